@@ -1,0 +1,76 @@
+const js = require('@eslint/js');
+const jest = require('eslint-plugin-jest');
+const globals = require('globals');
+const ts = require('typescript-eslint');
+
+const APPS = 'gateway controller projector notifier provisioner demand agent simulator'.split(' ');
+const TESTS = ['**/*.spec.ts', '**/testing/**', 'test/**'];
+
+const noReachingIn = {
+  regex: '(^|/)(apps|libs)/|^(\\.\\./)+[\\w-]+/src(/|$)',
+  message: 'Import another part by its @drover alias.',
+};
+const noApps = {
+  group: APPS.map((app) => `@drover/${app}`),
+  message: 'Only the cli composes apps. Services meet on NATS and in the read model.',
+};
+const noNats = { regex: '^nats(/|$)', message: 'Only libs/bus speaks to the nats package.' };
+const noSqlite = { regex: '^sqlite3$', message: 'Only libs/read-model speaks to sqlite3.' };
+const pure = {
+  regex: '^(?!\\.|zod$|immutable$)',
+  message: 'The rules are pure: they import no other part, no framework and no I/O.',
+};
+
+const restrictImports = (files, ...patterns) => ({
+  files,
+  ignores: TESTS,
+  rules: { 'no-restricted-imports': ['error', { patterns: [noReachingIn, ...patterns] }] },
+});
+
+module.exports = ts.config(
+  { ignores: ['dist', '.tools', 'coverage'] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  {
+    files: ['**/*.ts', '**/*.tsx'],
+    ignores: TESTS,
+    extends: [ts.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: __dirname } },
+    rules: {
+      '@typescript-eslint/switch-exhaustiveness-check': [
+        'error',
+        { considerDefaultExhaustiveForUnions: true },
+      ],
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      '@typescript-eslint/no-extraneous-class': ['error', { allowWithDecorator: true }],
+      '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
+    },
+  },
+  restrictImports(['apps/**', 'libs/**'], noApps, noNats, noSqlite),
+  restrictImports(['apps/cli/**'], noNats, noSqlite),
+  restrictImports(['libs/bus/**'], noApps, noSqlite),
+  restrictImports(['libs/read-model/**'], noApps, noNats),
+  restrictImports(['libs/fleet/**', 'libs/planner/**'], pure),
+  {
+    files: ['libs/fleet/**', 'libs/planner/**'],
+    ignores: TESTS,
+    rules: {
+      'no-restricted-properties': [
+        'error',
+        { object: 'Date', property: 'now', message: 'Time is passed in.' },
+        { object: 'Math', property: 'random', message: 'Randomness is passed in.' },
+      ],
+    },
+  },
+  {
+    files: TESTS.map((pattern) => [pattern, '**/*.ts']),
+    extends: [ts.configs.recommended, jest.configs['flat/recommended']],
+    rules: {
+      'jest/expect-expect': [
+        'error',
+        { assertFunctionNames: ['expect', 'expect*', 'fc.assert', '**.then*'] },
+      ],
+    },
+  },
+);

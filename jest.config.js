@@ -1,0 +1,16 @@
+const { compilerOptions } = require('./tsconfig.json');
+
+const aliases = Object.entries(compilerOptions.paths).map(([alias, [path]]) => [
+  `^${alias}$`,
+  `<rootDir>/${path}`,
+]);
+
+module.exports = {
+  roots: ['<rootDir>/apps', '<rootDir>/libs', '<rootDir>/test'],
+  testRegex: '\\.spec\\.ts$',
+  transform: { '\\.ts$': '@swc/jest' },
+  moduleNameMapper: Object.fromEntries(aliases),
+  // An upper bound for hangs. Tests wait for conditions, so a passing one never comes near it.
+  testTimeout: 120_000,
+  maxWorkers: 2,
+};

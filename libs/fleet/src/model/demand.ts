@@ -1,0 +1,48 @@
+import { z } from 'zod';
+import { SECOND, type Instant } from './time';
+
+const count = z.number().nonnegative();
+
+/** What the queue itself saw one prover do in the last hour. A host cannot inflate these. */
+export const ProverResult = z.object({
+  name: z.string(),
+  vast_id: z.number().nullable().describe('From the C.<id> in its node name'),
+  completed: count,
+  failed: count,
+  running: count,
+  cordoned: z.boolean(),
+});
+export type ProverResult = z.infer<typeof ProverResult>;
+
+/** The queue's figures. Null means that the source does not know, which is not zero. */
+export const DemandFigures = z.object({
+  pending: count,
+  running: count.default(0),
+  arrivals_per_hr: count.nullable().default(null),
+  completions_per_hr: count.nullable().default(null),
+  oldest_wait_s: count.nullable().default(null),
+  upcoming: z
+    .array(z.object({ in_s: count, count }))
+    .max(1000)
+    .default([]),
+  capped: z.boolean().default(false),
+});
+export type DemandFigures = z.infer<typeof DemandFigures>;
+
+/** One entry of the demand feed. */
+export const Demand = DemandFigures.extend({
+  observed_at: z.iso.datetime(),
+  source: z.enum(['curio', 'push']),
+  by_type: z.record(z.string(), z.object({ pending: count, running: count })).optional(),
+  stranded: count.optional().describe('Of pending: tasks that dead machines still own'),
+  due: count.optional().describe('Of pending: proofs that have no task row yet'),
+  failures_per_hr: count.optional(),
+  wait_p95_s: count.optional(),
+  paid_completions_per_hr: count.optional(),
+  provers: z.array(ProverResult).optional(),
+  warnings: z.array(z.string()).optional().describe('What could not be read, and why'),
+});
+export type Demand = z.infer<typeof Demand>;
+
+export const isStale = (demand: Demand | null, staleAfterS: number, now: Instant): boolean =>
+  demand === null || now - Date.parse(demand.observed_at) > staleAfterS * SECOND;

@@ -1,0 +1,18 @@
+/** Milliseconds since the epoch. The rules are always told the time and never ask for it. */
+export type Instant = number;
+
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+
+export const rfc3339 = (instant: Instant): string => new Date(instant).toISOString();
+
+export const startOfDay = (instant: Instant): Instant => Math.floor(instant / DAY) * DAY;
+
+/** A span as people say it: "45 s", "12 min", "2.5 h". */
+export function spoken(span: number): string {
+  if (span < 2 * MINUTE) return `${Math.round(span / SECOND)} s`;
+  if (span < 2 * HOUR) return `${Math.round(span / MINUTE)} min`;
+  return `${Number((span / HOUR).toFixed(1))} h`;
+}

@@ -1,0 +1,2 @@
+export { filterProblem, parseFilter, type Condition, type OfferFilter } from './parse';
+export { matchesFilter } from './match';
