@@ -7,6 +7,7 @@ const aliases = Object.entries(compilerOptions.paths).map(([alias, [path]]) => [
 
 module.exports = {
   roots: ['<rootDir>/apps', '<rootDir>/libs', '<rootDir>/test'],
+  globalSetup: '<rootDir>/test/support/temp-root.js',
   testRegex: '\\.spec\\.ts$',
   transform: { '\\.ts$': '@swc/jest' },
   moduleNameMapper: Object.fromEntries(aliases),

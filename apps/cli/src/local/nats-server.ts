@@ -1,0 +1,72 @@
+import { execFileSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { findProgram } from './find-program';
+import { launchNats } from './nats-process';
+
+const RESTART_PAUSE_MS = 1000;
+const STOP_PATIENCE_MS = 30_000;
+
+export interface NatsServerOptions {
+  /** Gets the `jetstream` store, and the server's own files as `nats-server.*`. */
+  dataDir: string;
+  onWarning?: (message: string) => void;
+}
+
+export interface NatsServer {
+  /** Holds the credentials, so keep it out of logs. */
+  url: string;
+  stop(): Promise<void>;
+}
+
+/** Drover's own nats-server. If it dies it is restarted at the same URL, until `stop`. */
+export async function startNatsServer(options: NatsServerOptions): Promise<NatsServer> {
+  const { dataDir, onWarning } = options;
+  const binary = findProgram('nats-server');
+  if (!binary) {
+    throw new Error('nats-server is not installed. Run `npm run setup`, or set DROVER_NATS_URL.');
+  }
+  const syncAlways = canSyncAlways(binary);
+  if (!syncAlways) {
+    onWarning?.(
+      'This nats-server is older than 2.10 and cannot sync each write, so a power cut can lose ' +
+        'the last two minutes of events. Install 2.10.27 or later.',
+    );
+  }
+
+  const settings = { binary, dataDir, syncAlways, password: randomBytes(24).toString('hex') };
+  let server = await launchNats(settings);
+  const stopping = new AbortController();
+  const isWanted = () => !stopping.signal.aborted;
+
+  async function supervise(): Promise<void> {
+    for (await server.exited; isWanted(); await server.exited) {
+      onWarning?.('nats-server is down. Restarting it.');
+      await sleep(RESTART_PAUSE_MS);
+      if (!isWanted()) return;
+      try {
+        server = await launchNats({ ...settings, port: server.port });
+      } catch (error) {
+        onWarning?.((error as Error).message);
+      }
+      if (!isWanted()) server.signal('TERM');
+    }
+  }
+  const supervised = supervise();
+
+  return {
+    url: server.url,
+    async stop() {
+      stopping.abort();
+      server.signal('TERM');
+      const force = setTimeout(() => server.signal('KILL'), STOP_PATIENCE_MS);
+      await supervised;
+      clearTimeout(force);
+    },
+  };
+}
+
+export function canSyncAlways(binary: string): boolean {
+  const version = execFileSync(binary, ['--version'], { encoding: 'utf8' });
+  return !/v2\.\d\./.test(version);
+}

@@ -1,0 +1,45 @@
+import { randomUUID } from 'node:crypto';
+import { launchNats } from '../../apps/cli/src/local/nats-process';
+import { canSyncAlways } from '../../apps/cli/src/local/nats-server';
+import { programPath } from './programs';
+import { removeDir, tempDir } from './temp';
+
+export type TestNats = Awaited<ReturnType<typeof startNats>>;
+
+/** A throw-away nats-server with JetStream. Its `url` holds a user and a password. */
+export async function startNats({ syncAlways = false } = {}) {
+  const binary = programPath('nats-server');
+  const dataDir = tempDir('nats');
+  const settings = {
+    binary,
+    dataDir,
+    password: randomUUID(),
+    syncAlways: syncAlways && canSyncAlways(binary),
+  };
+  let server = await launchNats(settings);
+
+  async function kill() {
+    server.signal('KILL');
+    await server.exited;
+  }
+
+  return {
+    url: server.url,
+    port: server.port,
+    dataDir,
+    /** Signal 9. The store stays. */
+    kill,
+    /** Comes back at the same URL with the same store, after a `kill` if it is still running. */
+    async restart() {
+      await kill();
+      server = await launchNats({ ...settings, port: server.port });
+    },
+    /** Connections stay open, and nothing answers until `resume`. */
+    pause: () => server.signal('STOP'),
+    resume: () => server.signal('CONT'),
+    async stop() {
+      await kill();
+      removeDir(dataDir);
+    },
+  };
+}
