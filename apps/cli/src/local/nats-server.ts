@@ -40,7 +40,8 @@ export async function startNatsServer(options: NatsServerOptions): Promise<NatsS
   const isWanted = () => !stopping.signal.aborted;
 
   async function supervise(): Promise<void> {
-    for (await server.exited; isWanted(); await server.exited) {
+    await server.exited;
+    while (isWanted()) {
       onWarning?.('nats-server is down. Restarting it.');
       await sleep(RESTART_PAUSE_MS);
       if (!isWanted()) return;
@@ -50,6 +51,7 @@ export async function startNatsServer(options: NatsServerOptions): Promise<NatsS
         onWarning?.((error as Error).message);
       }
       if (!isWanted()) server.signal('TERM');
+      await server.exited;
     }
   }
   const supervised = supervise();

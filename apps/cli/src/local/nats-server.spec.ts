@@ -1,0 +1,136 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { buildSync } from 'esbuild';
+import { connect } from 'nats';
+import { eventually } from '../../../../test/support/eventually';
+import { isListening } from '../../../../test/support/ports';
+import { describeWith, programPath } from '../../../../test/support/programs';
+import { tempDir } from '../../../../test/support/temp';
+import { startNatsServer } from './nats-server';
+import { lockStore } from './store-lock';
+
+const portOf = (url: string) => Number(new URL(url).port);
+const read = (folder: string, file: string) => readFileSync(join(folder, file), 'utf8');
+
+function connectTo(url: string) {
+  const { host, username, password } = new URL(url);
+  return connect({ servers: host, user: username, pass: password, reconnect: false });
+}
+
+/** A parent in a process group of its own, as a shell would start it. */
+async function startParent(dataDir: string) {
+  const outfile = join(tempDir(), 'parent.js');
+  const contents = `
+    require('./nats-server').startNatsServer({ dataDir: process.argv[2] }).then(({ url }) => {
+      process.on('SIGINT', () => console.log('interrupted'));
+      console.log(url);
+    });`;
+  buildSync({
+    stdin: { contents, resolveDir: __dirname },
+    bundle: true,
+    platform: 'node',
+    outfile,
+  });
+  const parent = spawn(process.execPath, [outfile, dataDir], { detached: true });
+  const lines = createInterface(parent.stdout);
+  const [url] = await once(lines, 'line');
+  return { parent, lines, url };
+}
+
+async function withPath(folders: string[], body: () => Promise<void>) {
+  const path = process.env.PATH;
+  process.env.PATH = [...folders, path].join(delimiter);
+  await body().finally(() => (process.env.PATH = path));
+}
+
+describeWith('nats-server')("Drover's own nats-server", () => {
+  it('admits only its generated credentials, which it keeps private', async () => {
+    const dataDir = join(tempDir(), 'a "quoted" $folder');
+    const server = await startNatsServer({ dataDir });
+
+    const client = await connectTo(server.url);
+    expect(client.info).toMatchObject({ jetstream: true, max_payload: 8 * 1024 * 1024 });
+    await client.close();
+    await expect(connect({ port: portOf(server.url) })).rejects.toThrow('Authorization');
+    expect(statSync(join(dataDir, 'nats-server.conf')).mode & 0o777).toBe(0o600);
+    expect(statSync(join(dataDir, 'jetstream')).isDirectory()).toBe(true);
+
+    await server.stop();
+    expect(await isListening(portOf(server.url))).toBe(false);
+  });
+
+  it.each([
+    ['2.9.10', [expect.stringContaining('older than 2.10')], false],
+    ['2.10.27', [], true],
+  ])('on %s, syncs each write or says that it cannot', async (version, expected, syncs) => {
+    const [bin, dataDir, warnings] = [tempDir(), tempDir(), []];
+    const script = `#!/bin/sh
+      [ "$1" = --version ] && echo "nats-server: v${version}" && exit
+      grep -v sync_interval "$2" > "$2.any" && exec ${programPath('nats-server')} -c "$2.any"`;
+    writeFileSync(join(bin, 'nats-server'), script, { mode: 0o755 });
+
+    await withPath([bin], async () => {
+      await (await startNatsServer({ dataDir, onWarning: (text) => warnings.push(text) })).stop();
+    });
+
+    expect(warnings).toEqual(expected);
+    expect(read(dataDir, 'nats-server.conf').includes('sync_interval: always')).toBe(syncs);
+  });
+
+  it("fails with the server's own reason", async () => {
+    const dataDir = tempDir();
+    writeFileSync(join(dataDir, 'jetstream'), 'a file where the store belongs');
+    await expect(startNatsServer({ dataDir })).rejects.toThrow(/did not start.*not a directory/);
+  });
+
+  it('follows a killed parent, and is back at once with its data', async () => {
+    const dataDir = tempDir();
+    const { parent, url } = await startParent(dataDir);
+    const before = await connectTo(url);
+    await (await before.jetstreamManager()).streams.add({ name: 'KEPT', subjects: ['kept'] });
+    await before.jetstream().publish('kept');
+    const oldPid = Number(read(dataDir, 'nats-server.pid'));
+
+    parent.kill('SIGKILL');
+    const server = await startNatsServer({ dataDir });
+
+    await before.closed();
+    await eventually(() => expect(() => process.kill(oldPid, 0)).toThrow('ESRCH'));
+    const after = await connectTo(server.url);
+    expect((await (await after.jetstreamManager()).streams.info('KEPT')).state.messages).toBe(1);
+    await after.close();
+    await server.stop();
+  });
+
+  it('holds its store against others for as long as it runs', async () => {
+    const dataDir = tempDir();
+    const lock = join(dataDir, 'nats-server.lock');
+    const server = await startNatsServer({ dataDir });
+    expect(await lockStore(lock, 0)).toBeUndefined();
+    await server.stop();
+    closeSync(await lockStore(lock, 10_000));
+  });
+
+  it('leaves Ctrl-C to its parent', async () => {
+    const { parent, lines, url } = await startParent(tempDir());
+    process.kill(-parent.pid, 'SIGINT');
+    await once(lines, 'line');
+    const client = await connectTo(url);
+    await expect(client.flush()).resolves.toBeUndefined();
+    parent.kill('SIGKILL');
+    await client.closed();
+  });
+
+  it('comes back at the same URL after a crash', async () => {
+    const [dataDir, warnings] = [tempDir(), []];
+    const server = await startNatsServer({ dataDir, onWarning: (text) => warnings.push(text) });
+    process.kill(Number(read(dataDir, 'nats-server.pid')), 'SIGKILL');
+    await eventually(() => expect(warnings).toContain('nats-server is down. Restarting it.'));
+    await (await eventually(() => connectTo(server.url))).close();
+    await server.stop();
+    expect(await isListening(portOf(server.url))).toBe(false);
+  });
+});
