@@ -1,0 +1,107 @@
+import type { Memory } from './memory';
+import type { Instant } from './units';
+
+export interface PlannerSettings {
+  target_proofs_hr: number;
+  min_proofs_hr: number;
+  wait_slo_s: number;
+  scale_down_after_s: number;
+  min_rate: number;
+  params_gb: number;
+}
+
+/** Null means that the source does not know, which is not zero. */
+export interface PlannerDemand {
+  pending: number;
+  running: number;
+  arrivals_per_hr: number | null;
+  completions_per_hr: number | null;
+  oldest_wait_s: number | null;
+  upcoming: readonly { in_s: number; count: number }[];
+  capped: boolean;
+  paid_completions_per_hr?: number;
+}
+
+export interface PlannerInstance {
+  uuid: string;
+  state: 'booting' | 'running' | 'draining';
+  machine_id: number | null;
+  /** Proofs per hour: measured, or expected while it boots, as `projected_proofs_hr` counts it. */
+  rate: number;
+  dph: number;
+  /** When it was launched if it is booting, else when it entered its state. */
+  since: Instant;
+  /** Since when it has reported idle. Null when it is busy or has not said. */
+  idle_since: Instant | null;
+  /** The operator keeps it, so the planner never stops it. */
+  held: boolean;
+  /** It is draining, and the agent may put it back to work. */
+  can_take_back: boolean;
+}
+
+/** What is left under each cap. Dollars and instances are negative when the fleet is over. */
+export interface Budget {
+  dph: number;
+  instances: number;
+  launches: number;
+  /** Killed but not yet destroyed: it uses the budget now and will give it back unprompted. */
+  ending?: { dph: number; instances: number };
+}
+
+export interface PlannerOffer {
+  id: number;
+  machine_id: number;
+  gpu_name: string;
+  num_gpus: number;
+  /** Dollars per hour, disk included. */
+  dph_total: number;
+  inet_down: number | null;
+  inet_down_cost: number | null;
+  reliability: number | null;
+  /** When the contract ends, in epoch seconds. */
+  end_date: number | null;
+}
+
+/** A recency-weighted mean. A weight of 0 means that nothing has been measured. */
+export interface Measure {
+  mean: number;
+  weight: number;
+}
+
+export interface TrackRecord {
+  /** Proofs per hour in the benchmark. */
+  rate: Measure;
+  boot_s: Measure;
+  /** The share of boots that failed, from 0 to 1. */
+  boot_failure: Measure;
+  /** Proofs per busy hour on real work. */
+  real_rate: Measure;
+}
+
+export interface Measured {
+  /** By machine id. */
+  machines: Readonly<Record<string, TrackRecord>>;
+  /** By `gpuKey`. */
+  gpus: Readonly<Record<string, TrackRecord>>;
+}
+
+export const gpuKey = (gpu: { gpu_name: string; num_gpus: number }): string =>
+  `${gpu.num_gpus}x ${gpu.gpu_name}`;
+
+export interface PlanInput {
+  now: Instant;
+  settings: PlannerSettings;
+  /** Null when the feed is stale. */
+  demand: PlannerDemand | null;
+  market_readable: boolean;
+  instances: readonly PlannerInstance[];
+  budget: Budget;
+  /**
+   * Without banned and cooling machines. Pass null first, and when the plan `wants_offers`,
+   * search and plan again with the same memory.
+   */
+  offers: readonly PlannerOffer[] | null;
+  measured: Measured;
+  /** From the previous plan. Null at first, and whenever it has been lost. */
+  memory: Memory | null;
+}

@@ -1,0 +1,29 @@
+import type { Measure, Measured, TrackRecord } from '../input';
+import { HOUR, SECOND, sum } from '../units';
+
+export const UNMEASURED: Measure = { mean: 0, weight: 0 };
+
+/** Image, proving parameters and benchmark, on a good connection. */
+export const USUAL_BOOT = HOUR;
+
+export function pool(measures: readonly Measure[]): Measure {
+  const weight = sum(measures, (measure) => measure.weight);
+  if (weight <= 0) return UNMEASURED;
+  return { mean: sum(measures, (measure) => measure.mean * measure.weight) / weight, weight };
+}
+
+/** A few measurements move the estimate part of the way from the prior, and many all the way. */
+export const shrink = (measure: Measure, prior: number, priorWeight: number): number =>
+  pool([measure, { mean: prior, weight: priorWeight }]).mean;
+
+export const meanOr = (measure: Measure | undefined, fallback: number): number =>
+  measure && measure.weight > 0 ? measure.mean : fallback;
+
+export const fleetWide = (measured: Measured, figure: keyof TrackRecord): Measure =>
+  pool(Object.values(measured.gpus).map((record) => record[figure]));
+
+/** Until a boot has been timed, assume one that leaves the objective within reach. */
+export function typicalBoot(measured: Measured, objective: number): number {
+  const assumed = Math.min(USUAL_BOOT, objective / 2);
+  return meanOr(fleetWide(measured, 'boot_s'), assumed / SECOND) * SECOND;
+}

@@ -1,0 +1,6 @@
+import type { Instant } from '../units';
+
+export interface QueueModel {
+  at: Instant;
+  empty_since: Instant | null;
+}
