@@ -1,0 +1,48 @@
+const { existsSync, lstatSync, readFileSync } = require('node:fs');
+const { say, step } = require('./progress');
+const { inProject } = require('./project');
+const { run } = require('./run');
+
+// With the scripts in the foreground, we can see when sqlite3 starts to compile.
+const NPM_CI = ['ci', '--include=dev', '--foreground-scripts', '--no-audit', '--no-fund'];
+
+exports.installDependencies = async function installDependencies() {
+  if (isLinked() || matchesLockfile()) return;
+
+  let compiling = false;
+  function watchForCompiler(text) {
+    if (compiling || !/^(gyp info|make: Entering)/m.test(text)) return;
+    compiling = true;
+    say('  sqlite3 could not download its binary, so it is compiling: about two minutes, once.');
+  }
+
+  await step('Installing dependencies', () =>
+    run('npm', [...NPM_CI, '--loglevel=warn'], {
+      env: { JOBS: 'max', ...process.env },
+      onOutput: watchForCompiler,
+    }).catch((error) => {
+      if (compiling) error.message += '\nCompiling sqlite3 needs python3, make and a C++ compiler.';
+      throw error;
+    }),
+  );
+};
+
+// `npm ci` would empty the folder behind a link, which other checkouts may be using.
+function isLinked() {
+  return lstatSync(inProject('node_modules'), { throwIfNoEntry: false })?.isSymbolicLink();
+}
+
+// npm writes its own record last, so an interrupted install has none, and one made by hand counts.
+function matchesLockfile() {
+  const record = inProject('node_modules', '.package-lock.json');
+  if (!existsSync(record)) return false;
+  const installed = packagesIn(record);
+  return Object.entries(packagesIn(inProject('package-lock.json'))).every(
+    ([path, { version, optional }]) =>
+      path in installed ? installed[path].version === version : path === '' || optional,
+  );
+}
+
+function packagesIn(lockfile) {
+  return JSON.parse(readFileSync(lockfile, 'utf8')).packages;
+}

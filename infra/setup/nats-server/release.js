@@ -1,0 +1,38 @@
+const { createHash } = require('node:crypto');
+const { writeFileSync } = require('node:fs');
+const { join } = require('node:path');
+const { run } = require('../run');
+
+const VERSION = 'v2.10.27';
+const RELEASES = 'https://github.com/nats-io/nats-server/releases/download';
+const ARCHITECTURES = { x64: 'amd64', ia32: '386', arm: 'arm7' };
+const DOWNLOAD_TIMEOUT_MS = 300_000;
+
+exports.fromRelease = async function fromRelease(folder) {
+  const release = `${process.env.DROVER_NATS_RELEASES_URL ?? RELEASES}/${VERSION}`;
+  const architecture = ARCHITECTURES[process.arch] ?? process.arch;
+  const name = `nats-server-${VERSION}-${process.platform}-${architecture}`;
+  const file = `${name}.tar.gz`;
+
+  const checksums = (await download(`${release}/SHA256SUMS`)).toString().split('\n');
+  const [expected] = checksums.find((line) => line.trim().endsWith(file))?.split(/\s/) ?? [];
+  if (!expected) throw new Error(`there is no ${file}`);
+
+  const archive = await download(`${release}/${file}`);
+  if (createHash('sha256').update(archive).digest('hex') !== expected) {
+    throw new Error(`${file} does not match its checksum`);
+  }
+  writeFileSync(join(folder, file), archive);
+  await run('tar', ['-xzf', file], { cwd: folder });
+  return join(folder, name, 'nats-server');
+};
+
+async function download(url) {
+  try {
+    const response = await fetch(url, { signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS) });
+    if (!response.ok) throw new Error(`HTTP ${response.status}`);
+    return Buffer.from(await response.arrayBuffer());
+  } catch (error) {
+    throw new Error(`could not download ${url} (${error.cause?.code ?? error.message})`);
+  }
+}

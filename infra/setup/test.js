@@ -1,0 +1,3 @@
+const { prepare } = require('./prepare');
+
+prepare({ natsServer: 'wanted' }).then(() => require('jest/bin/jest'));
