@@ -1,0 +1,59 @@
+import type { Instant, Offer, Quote, Rental } from '@drover/fleet';
+
+/** What the operator is willing to rent. */
+export interface Terms {
+  /** In vast.ai's filter language. */
+  filter: string;
+  /** Prices include this much disk, and offers with less do not qualify. */
+  disk_gb: number;
+}
+
+export interface SearchResult {
+  /** Cheapest first. */
+  offers: Offer[];
+  /** Rows that counted against the daily quota, including those dropped as unfit. */
+  rows: number;
+}
+
+export interface Order {
+  offer_id: number;
+  image: string;
+  disk_gb: number;
+  label: string;
+  env: Readonly<Record<string, string>>;
+  onstart: string;
+}
+
+export type RefusalCause = 'offer_gone' | 'no_credit' | 'key_rejected' | 'invalid';
+
+export type CreateOutcome =
+  | { status: 'created'; vast_id: number }
+  /** The create failed, yet left a stopped instance that bills for its disk. */
+  | { status: 'stopped'; vast_id: number }
+  /** Nothing was made, and the same order would fail again. */
+  | { status: 'refused'; cause: RefusalCause; reason: string }
+  /** Nothing was made, and the order may be sent again. */
+  | { status: 'postponed'; retry_at: Instant; reason: string }
+  /** An instance may exist. Look for its label, and never send the order again. */
+  | { status: 'uncertain'; reason: string };
+
+/** Where GPUs are rented. Unless it says otherwise, a method fails with a `MarketplaceError`. */
+export interface Marketplace {
+  search(terms: Terms, limit?: number): Promise<SearchResult>;
+  /** One offer's price right now, whether or not it meets the terms. Never throws. */
+  quote(offerId: number, terms: Terms): Promise<Quote>;
+  /** Resolves when a create would be sent at once. Never throws. */
+  readyToCreate(): Promise<void>;
+  /** Sends the order at most once. Never throws. */
+  create(order: Order): Promise<CreateOutcome>;
+  /** Every instance of the account, or an error. A listing may lag behind a create. */
+  list(): Promise<Rental[]>;
+  /** Null only when the marketplace clearly says that the instance is gone. */
+  lookUp(vastId: number): Promise<Rental | null>;
+  /** Resolves if the call was accepted or the instance is already gone. `lookUp` confirms it. */
+  destroy(vastId: number): Promise<void>;
+  /** Dollars left in the account. */
+  credit(): Promise<number>;
+  /** The end of the container's output: untrusted text. */
+  containerLog(vastId: number, lines?: number): Promise<string>;
+}

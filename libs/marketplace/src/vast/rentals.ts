@@ -1,0 +1,85 @@
+import { diskDph, type Rental } from '@drover/fleet';
+import { isIP } from 'node:net';
+import { redact } from './redact';
+import { figure, identifier, isRow, price, text, type Row } from './row';
+
+/** Copies named fields only, so a secret that vast.ai adds to its rows cannot come along. */
+export function toRental(row: unknown): Rental | null {
+  if (!isRow(row)) return null;
+  const vast_id = identifier(row.id);
+  if (vast_id === null) return null;
+  return {
+    vast_id,
+    machine_id: identifier(row.machine_id),
+    host_id: identifier(row.host_id),
+    gpu_name: text(row.gpu_name),
+    num_gpus: figure(row.num_gpus),
+    dph_total: price(row.dph_total),
+    disk_dph: diskPrice(row),
+    inet_down_cost: price(row.inet_down_cost),
+    start_date: figure(row.start_date),
+    end_date: figure(row.end_date),
+    geolocation: text(row.geolocation),
+    cpu_name: text(row.cpu_name),
+    cpu_ram_mb: figure(row.cpu_ram),
+    gpu_ram_mb: figure(row.gpu_ram),
+    ssh_cmd: sshCommand(row),
+    public_ip: publicIp(row),
+    label: text(row.label),
+    image: text(row.image_uuid, 1024) ?? text(row.image, 1024),
+    actual_status: text(row.actual_status),
+    intended_status: text(row.intended_status),
+    cur_state: text(row.cur_state),
+    next_state: text(row.next_state),
+    status_msg: statusMessage(row),
+    cpu_util: figure(row.cpu_util),
+    gpu_util: figure(row.gpu_util),
+    gpu_temp: figure(row.gpu_temp),
+    gpu_mem_bw: figure(row.gpu_mem_bw),
+    gpu_frac: figure(row.gpu_frac),
+    cuda_version: figure(row.cuda_max_good),
+    driver_version: text(row.driver_version),
+    inet_down_mbps: figure(row.inet_down),
+    inet_up_mbps: figure(row.inet_up),
+    mem_usage_gb: figure(row.mem_usage),
+    mem_limit_gb: figure(row.mem_limit),
+    disk_space_gb: figure(row.disk_space),
+    reliability: figure(row.reliability) ?? figure(row.reliability2),
+  };
+}
+
+/** What the container's own output might repeat. */
+export function secretsOf(row: Row): string[] {
+  const env = row.extra_env;
+  const values: unknown[] = Array.isArray(env)
+    ? env.map((pair): unknown => (Array.isArray(pair) ? pair[1] : pair))
+    : Object.values(isRow(env) ? env : {});
+  return [...values, row.onstart, row.jupyter_token].filter((value) => typeof value === 'string');
+}
+
+const statusMessage = (row: Row): string | null =>
+  typeof row.status_msg === 'string' ? text(redact(row.status_msg, secretsOf(row)), 2000) : null;
+
+function diskPrice(row: Row): number | null {
+  const storage_cost = price(row.storage_cost);
+  const diskGb = price(row.disk_space);
+  const computed =
+    storage_cost === null || diskGb === null ? null : diskDph({ storage_cost }, diskGb);
+  return price(row.storage_total_cost) ?? computed;
+}
+
+function publicIp(row: Row): string | null {
+  const address = text(row.public_ipaddr);
+  return address && isIP(address) ? address : null;
+}
+
+/** People paste this into a shell, so it is built from an address and a number, or not at all. */
+function sshCommand(row: Row): string | null {
+  const mappings = isRow(row.ports) ? row.ports['22/tcp'] : null;
+  const mapping: unknown = Array.isArray(mappings) ? mappings[0] : null;
+  const directPort = isRow(mapping) ? identifier(mapping.HostPort) : null;
+  const address = publicIp(row);
+  const [host, port] =
+    address && directPort ? [address, directPort] : [text(row.ssh_host), identifier(row.ssh_port)];
+  return host && port && /^\w[\w.:-]*$/.test(host) ? `ssh -p ${port} root@${host}` : null;
+}
