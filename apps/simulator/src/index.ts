@@ -1,0 +1,11 @@
+export { randomMachine } from './market/catalogue';
+export type { Contract } from './market/contract';
+export type { CallRecord } from './market/desk';
+export { FAILURES, rateLimited, type CannedReply, type Failure } from './market/failures';
+export type { Fault, Operation, Quirk } from './market/faults';
+export { InProcessMarketplace } from './market/in-process-marketplace';
+export type { Behaviour, Machine, MachineFault } from './market/machine';
+export { Market, type MarketOptions } from './market/market';
+export { RUNNING, STOPPED, type Status } from './market/status';
+export { Random } from './random';
+export { serveMarket, type ServedMarket } from './vast/serve-market';

@@ -1,0 +1,170 @@
+import { matchesFilter, SECOND, startOfDay, type Instant, type OfferFilter } from '@drover/fleet';
+import { orderProblem, type Order } from '@drover/marketplace';
+import type { Contract, Destroyer } from './contract';
+import { isFailure, rateLimited, type CannedReply, type Failure } from './failures';
+import type { Fault, Operation, Quirk } from './faults';
+import type { Market } from './market';
+import { offerRow, type Row } from './rows';
+import { RUNNING, STOPPED } from './status';
+
+export interface CallRecord {
+  at: Instant;
+  operation: Operation;
+  /** The offer or instance that it named. */
+  id: number | null;
+  /** What a create sent, whether or not it succeeded. */
+  order?: Order;
+  /** Injected, or earned: null if the call went well. */
+  fault: Fault | null;
+}
+
+export interface Failed {
+  failure: Failure | CannedReply;
+}
+
+export type Answer<T> = { value: T; quirk?: Quirk } | Failed;
+
+export interface Search {
+  filter: OfferFilter;
+  disk_gb: number;
+  limit: number;
+}
+
+export const DEFAULT_DISK_GB = 8;
+const MAX_SEARCH_ROWS = 512;
+
+/** The account's calls, the same over HTTP and in process: recorded, limited, and prone to faults. */
+export class Desk {
+  /** The latest calls, oldest first. Over HTTP each page of a listing is one. */
+  readonly calls: CallRecord[] = [];
+  private readonly quota = { day: 0, rows: 0 };
+  private readonly window = { ends: -Infinity, calls: 0 };
+
+  constructor(
+    private readonly market: Market,
+    private readonly history: number,
+  ) {}
+
+  callsTo(operation: Operation, id?: number): CallRecord[] {
+    return this.calls.filter((call) => call.operation === operation && (id ?? call.id) === call.id);
+  }
+
+  search(now: Instant, { filter, disk_gb, limit }: Search): Answer<Row[]> {
+    const quoted = filter.ask_contract_id?.eq;
+    const id = typeof quoted === 'number' ? quoted : null;
+    return this.serve({ at: now, operation: id === null ? 'search' : 'quote', id }, (quirk) => {
+      if (this.quota.day !== startOfDay(now))
+        Object.assign(this.quota, { day: startOfDay(now), rows: 0 });
+      if (this.quota.rows >= this.market.conditions.search_rows_per_day)
+        return { failure: 'search_quota' };
+      const careless = quirk === 'filter_ignored';
+      const rows = this.market
+        .onOffer(now)
+        .filter(({ offer_id }) => careless || (id ?? offer_id) === offer_id)
+        .map((machine) => offerRow(machine, careless ? DEFAULT_DISK_GB : disk_gb, now))
+        // A filter on `id` finds nothing on vast.ai either.
+        .filter((row) => careless || (!filter.id && matchesFilter(filter, row)))
+        .sort((a, b) => Number(a.dph_total) - Number(b.dph_total))
+        .slice(0, Math.min(limit, MAX_SEARCH_ROWS));
+      this.quota.rows += rows.length;
+      return { value: rows };
+    });
+  }
+
+  create(now: Instant, order: Order): Answer<Contract> {
+    return this.serve({ at: now, operation: 'create', id: order.offer_id, order }, (quirk) => {
+      if (orderProblem(order)) return { failure: 'invalid_args' };
+      if (this.market.creditAt(now) <= 0) return { failure: 'insufficient_credit' };
+      const contract = this.market.rent(now, order);
+      if (!contract) return { failure: 'offer_taken_400' };
+      if (quirk === 'stopped_instance') contract.setStatus(now, STOPPED);
+      return { value: contract, quirk };
+    });
+  }
+
+  list(now: Instant): Answer<{ shown: Contract[]; total: number }> {
+    return this.serve({ at: now, operation: 'list', id: null }, (quirk) => {
+      const listedUpTo = now - this.market.conditions.listing_lag_ms;
+      const all = this.market.live(now).filter(({ rented_at }) => rented_at <= listedUpTo);
+      const gappy = quirk === 'partial_listing' || quirk === 'short_listing';
+      const shown = quirk === 'empty_listing' ? [] : gappy ? all.filter((_, i) => i % 2) : all;
+      return { value: { shown, total: (quirk === 'short_listing' ? all : shown).length }, quirk };
+    });
+  }
+
+  lookUp(now: Instant, id: number): Answer<Contract | null> {
+    return this.serve({ at: now, operation: 'look_up', id }, (quirk) => ({
+      value: this.market.find(now, id),
+      quirk,
+    }));
+  }
+
+  destroy(now: Instant, id: number, by: Destroyer = 'account'): Answer<null> {
+    return this.serve({ at: now, operation: 'destroy', id }, (quirk) => {
+      const contract = this.market.find(now, id);
+      if (!contract) return { failure: 'not_found' };
+      if (quirk !== 'ignored_destroy') this.market.destroy(now, contract, by);
+      return { value: null };
+    });
+  }
+
+  manage(
+    now: Instant,
+    id: number,
+    change: { state?: 'running' | 'stopped'; label?: string },
+  ): Answer<null> {
+    return this.serve({ at: now, operation: 'manage', id }, () => {
+      const contract = this.market.find(now, id);
+      if (!contract) return { failure: 'no_such_instance' };
+      contract.label = change.label ?? contract.label;
+      contract.setStatus(
+        now,
+        change.state ? { running: RUNNING, stopped: STOPPED }[change.state] : {},
+      );
+      return { value: null };
+    });
+  }
+
+  credit(now: Instant): Answer<number> {
+    return this.serve({ at: now, operation: 'credit', id: null }, () => ({
+      value: this.market.creditAt(now),
+    }));
+  }
+
+  logs(now: Instant, id: number, lines: number): Answer<string> {
+    return this.serve({ at: now, operation: 'logs', id }, () => {
+      const contract = this.market.find(now, id);
+      return contract
+        ? { value: contract.log.slice(-lines).join('\n') }
+        : { failure: 'invalid_id' };
+    });
+  }
+
+  private serve<T>(
+    call: Omit<CallRecord, 'fault'>,
+    act: (quirk?: Quirk) => Answer<NoInfer<T>>,
+  ): Answer<T> {
+    const injected = this.throttle(call.at) ?? this.market.faults.take(call.operation);
+    const fault = injected?.fault;
+    let answer: Answer<T>;
+    if (typeof fault === 'object' || (fault !== undefined && isFailure(fault))) {
+      if (injected?.applied) act();
+      answer = { failure: fault };
+    } else {
+      answer = act(fault);
+    }
+    if (this.history > 0) {
+      const record = { ...call, fault: 'failure' in answer ? answer.failure : (fault ?? null) };
+      if (this.calls.push(record) > this.history) this.calls.shift();
+    }
+    return answer;
+  }
+
+  private throttle(now: Instant): { fault: Fault; applied: false } | null {
+    const limit = this.market.conditions.rate_limit;
+    if (!limit) return null;
+    if (now >= this.window.ends) Object.assign(this.window, { ends: now + limit.per_ms, calls: 0 });
+    if (++this.window.calls <= limit.calls) return null;
+    return { fault: rateLimited((this.window.ends - now) / SECOND), applied: false };
+  }
+}

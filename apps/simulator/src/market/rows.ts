@@ -1,0 +1,63 @@
+import { diskDph, SECOND, type Instant } from '@drover/fleet';
+import type { Contract } from './contract';
+import type { Machine } from './machine';
+
+export type Row = Record<string, unknown>;
+
+/** What offers and instances both show of a machine. Its behaviour is not among it. */
+function hardware(machine: Machine, diskGb: number): Row {
+  const { offer_id, proofs_hr, pull_ms, params_ms, bench_ms, fault, fault_after_ms, ...shown } =
+    machine;
+  return {
+    ...shown,
+    cpu_cores: machine.cpu_cores_effective,
+    gpu_total_ram: (machine.gpu_ram ?? 0) * machine.num_gpus,
+    gpu_frac: 1,
+    gpu_mem_bw: 890,
+    reliability2: machine.reliability,
+    storage_total_cost: diskDph(machine, diskGb),
+    dph_total: machine.dph_base + diskDph(machine, diskGb),
+    is_bid: false,
+  };
+}
+
+export function offerRow(machine: Machine, diskGb: number, now: Instant): Row {
+  return {
+    id: machine.offer_id,
+    ask_contract_id: machine.offer_id,
+    ...hardware(machine, diskGb),
+    duration: machine.end_date === null ? null : machine.end_date - now / SECOND,
+    external: null,
+    rentable: true,
+    rented: false,
+  };
+}
+
+export function instanceRow(contract: Contract, now: Instant): Row {
+  const { id, machine, order } = contract;
+  const status = contract.statusAt(now);
+  const running = status.actual_status === 'running';
+  const port = 20_000 + (id % 10_000);
+  return {
+    id,
+    ...hardware(machine, order.disk_gb),
+    ...status,
+    label: contract.label || null,
+    image_uuid: order.image,
+    disk_space: order.disk_gb,
+    start_date: contract.rented_at / SECOND,
+    gpu_util: running ? 87 : null,
+    gpu_temp: running ? 68 : null,
+    cpu_util: running ? 54 : null,
+    mem_usage: running ? 150 : null,
+    mem_limit: (machine.cpu_ram ?? 0) / 1000,
+    // An address reserved for documentation, with the stray newline that real ones can have.
+    public_ipaddr: `203.0.113.${1 + (machine.machine_id % 254)}\n`,
+    ssh_host: 'ssh.vast.invalid',
+    ssh_port: port,
+    ...(running && { ports: { '22/tcp': [{ HostIp: '0.0.0.0', HostPort: String(port) }] } }),
+    extra_env: Object.entries(order.env),
+    onstart: order.onstart,
+    jupyter_token: `jupyter-token-${id}`,
+  };
+}

@@ -1,0 +1,123 @@
+import { matchesFilter, type Instant } from '@drover/fleet';
+import { LRUCache } from 'lru-cache';
+import type { Answer } from '../market/desk';
+import type { CannedReply, Failure } from '../market/failures';
+import type { Quirk } from '../market/faults';
+import type { Market } from '../market/market';
+import { instanceRow } from '../market/rows';
+import { CreateBody, Filter, ListQuery, LogsBody, ManageBody, SearchBody } from './requests';
+
+export interface Request {
+  method: string;
+  url: URL;
+  /** The bearer token. */
+  key: string | null;
+  body: unknown;
+}
+
+type Response = CannedReply | Failure;
+
+const PAGE_SIZE = 25;
+
+/** vast.ai's routes and reply shapes, over a market. A malformed request throws. */
+export class VastApi {
+  private readonly uploads = new LRUCache<number, { text: string; polls: number }>({ max: 100 });
+  private lastUpload = 0;
+
+  constructor(
+    private readonly market: Market,
+    private readonly key: string,
+  ) {}
+
+  respond(now: Instant, { method, url, key, body }: Request): Response {
+    const { desk } = this.market;
+    const id = Number(/\/(\d+)\/?$/.exec(url.pathname)?.[1]);
+    const route = `${method} ${url.pathname.replace(/\/\d+(?=\/?$)/, '/:id')}`;
+    const success = () => ({ success: true });
+
+    if (route === 'GET /uploads/:id') return this.download(id, key);
+    if (key !== this.key) {
+      const own = this.market.live(now).find(({ container_key }) => container_key === key);
+      if (!own) return 'bad_key_404';
+      if (own.id !== id || route !== 'DELETE /api/v0/instances/:id/') return 'forbidden';
+      return shape(desk.destroy(now, id, 'container'), success);
+    }
+
+    switch (route) {
+      case 'POST /api/v0/bundles/':
+        return this.search(now, body);
+      case 'PUT /api/v0/asks/:id/':
+        return this.create(now, id, body);
+      case 'GET /api/v1/instances/':
+        return this.list(now, url.searchParams);
+      case 'GET /api/v0/instances/':
+        return 'deprecated';
+      case 'GET /api/v0/instances/:id/':
+        return shape(desk.lookUp(now, id), (contract, quirk) => {
+          const row = contract && instanceRow(contract, now);
+          return { instances: row && quirk === 'array_reply' ? [row] : row };
+        });
+      case 'DELETE /api/v0/instances/:id/':
+        return shape(desk.destroy(now, id), success);
+      case 'PUT /api/v0/instances/:id/':
+        return shape(desk.manage(now, id, ManageBody.parse(body)), success);
+      case 'PUT /api/v0/instances/request_logs/:id/':
+        return shape(desk.logs(now, id, LogsBody.parse(body).tail), (text) => {
+          this.uploads.set(++this.lastUpload, { text, polls: 0 });
+          return { success: true, result_url: `${url.origin}/uploads/${this.lastUpload}` };
+        });
+      case 'GET /api/v0/users/current/':
+        return shape(desk.credit(now), (credit) => ({ id: 1, balance: 0, credit, api_key: key }));
+      default:
+        return 'bare_404';
+    }
+  }
+
+  private search(now: Instant, body: unknown): Response {
+    const { type, order, limit, allocated_storage, ...conditions } = SearchBody.parse(body);
+    const search = { filter: Filter.parse(conditions), disk_gb: allocated_storage, limit };
+    return shape(this.market.desk.search(now, search), (offers) => ({ offers }));
+  }
+
+  private create(now: Instant, offer_id: number, body: unknown): Response {
+    const { disk, ...container } = CreateBody.parse(body);
+    const answer = this.market.desk.create(now, { offer_id, disk_gb: disk, ...container });
+    return shape(answer, ({ id, container_key }, quirk) =>
+      quirk === 'stopped_instance'
+        ? { success: false, new_contract: id }
+        : { success: true, new_contract: id, instance_api_key: container_key },
+    );
+  }
+
+  private list(now: Instant, query: URLSearchParams): Response {
+    const { limit, after_token, select_filters } = ListQuery.parse(Object.fromEntries(query));
+    const after = Number(after_token.replace('after-', ''));
+    return shape(this.market.desk.list(now), ({ shown, total }, quirk) => {
+      const rows = shown
+        .map((contract) => instanceRow(contract, now))
+        .filter((row) => matchesFilter(select_filters, row));
+      const rest = rows.filter(({ id }) => Number(id) > after);
+      const instances = rest.slice(0, Math.min(limit, PAGE_SIZE));
+      const more = rest.length > instances.length || quirk === 'endless_listing';
+      return {
+        success: true,
+        instances,
+        instances_found: instances.length,
+        total_instances: total - (shown.length - rows.length),
+        next_token: more ? `after-${Number(instances.at(-1)?.id ?? after + 1)}` : null,
+      };
+    });
+  }
+
+  /** Like object storage: the file is not there at first, and a bearer token is an error. */
+  private download(id: number, key: string | null): Response {
+    const upload = this.uploads.get(id);
+    if (key !== null) return { status: 400, body: '<Error><Code>InvalidArgument</Code></Error>' };
+    return upload && upload.polls++ > 0 ? { status: 200, body: upload.text } : 'bare_404';
+  }
+}
+
+function shape<T>(answer: Answer<T>, toBody: (value: T, quirk?: Quirk) => object): Response {
+  if ('failure' in answer) return answer.failure;
+  return { status: 200, body: toBody(answer.value, answer.quirk) };
+}
