@@ -1,0 +1,107 @@
+import { Socket } from 'node:net';
+import { Client, DatabaseError, escapeIdentifier } from 'pg';
+import { hostsIn, type CurioHost } from './hosts';
+import { Snapshot } from './snapshot';
+
+export interface CurioOptions {
+  /** `postgres://…`, with one host or several. */
+  url: string;
+  schema?: string;
+  /** For connecting, and for each query. */
+  timeoutMs?: number;
+}
+
+// YugabyteDB asks for a read to be restarted when it meets a write that is too close in time.
+const RESTART_READ = '40001';
+const ATTEMPTS = 3;
+
+/** Curio's database: whichever of its hosts answers, starting with the one that last did. */
+export class CurioDatabase {
+  private hosts: CurioHost[];
+  private readonly schema: string;
+  private readonly timeoutMs: number;
+
+  constructor({ url, schema = 'curio', timeoutMs = 5000 }: CurioOptions) {
+    this.hosts = hostsIn(url);
+    this.schema = schema;
+    this.timeoutMs = timeoutMs;
+  }
+
+  async read<T>(work: (snapshot: Snapshot) => Promise<T>, signal?: AbortSignal): Promise<T> {
+    const failures: string[] = [];
+    for (const host of this.hosts) {
+      signal?.throwIfAborted();
+      try {
+        const result = await retryingRestarts(() => this.readFrom(host, work, signal));
+        this.hosts = [host, ...this.hosts.filter((other) => other !== host)];
+        return result;
+      } catch (error) {
+        failures.push(`${host.name}: ${this.explain(error)}`);
+      }
+    }
+    throw new Error(`Cannot read Curio's database. ${failures.join(' ')}`);
+  }
+
+  // A connection for each read: reads are half a minute apart, and an idle one dies unnoticed.
+  private async readFrom<T>(
+    host: CurioHost,
+    work: (snapshot: Snapshot) => Promise<T>,
+    signal?: AbortSignal,
+  ): Promise<T> {
+    const socket = new Socket();
+    const hangUp = () => socket.destroy();
+    const client = new Client({
+      connectionString: host.url,
+      application_name: 'drover',
+      stream: () => socket,
+      connectionTimeoutMillis: this.timeoutMs,
+      // The server's own limit comes first. This one is for a server that has gone silent.
+      query_timeout: 2 * this.timeoutMs,
+    });
+    // The query in flight, or the next one, fails with the same error.
+    client.on('error', () => undefined);
+    signal?.addEventListener('abort', hangUp);
+    try {
+      await client.connect();
+      await client.query(`
+        BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+        SET LOCAL statement_timeout = ${this.timeoutMs};
+        SET LOCAL search_path = ${escapeIdentifier(this.schema)}`);
+      const result = await work(new Snapshot(client));
+      await client.query('COMMIT');
+      return result;
+    } finally {
+      signal?.removeEventListener('abort', hangUp);
+      // Say goodbye, but wait for no answer.
+      void client.end();
+      hangUp();
+    }
+  }
+
+  private explain(error: unknown): string {
+    const { message, code } = error as NodeJS.ErrnoException;
+    switch (code) {
+      case '42P01':
+        return (
+          `${message} in schema "${this.schema}". Check DROVER_CURIO_SCHEMA, the database's ` +
+          'name, and that this user has USAGE on the schema.'
+        );
+      case '42501':
+        return `${message}. Grant this user SELECT on it.`;
+      default:
+        // Node gives no message when every address of a name refuses.
+        return `${message || (code ?? 'unknown error')}.`;
+    }
+  }
+}
+
+async function retryingRestarts<T>(read: () => Promise<T>): Promise<T> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await read();
+    } catch (error) {
+      const restart = error instanceof DatabaseError && error.code === RESTART_READ;
+      if (!restart || attempt === ATTEMPTS) throw error;
+    }
+  }
+}
