@@ -1,0 +1,230 @@
+import { eventually } from '../support/eventually';
+import { describeWith } from '../support/programs';
+import { isAlive, WORKER_PROGRAMS } from './harness';
+import { DESTROY, useStandIn, VAST_ID } from './stand-in';
+
+const BOOT = [
+  ['/register', { label: `C.${VAST_ID}`, min_rate: 30 }],
+  ['/param-done', {}],
+  ['/bench-done', { rate: 60 }],
+  ['/running', {}],
+];
+const STEPS = ['params', 'bench', 'prover'];
+
+const expectDead = (pids: number[]) => eventually(() => expect(pids.filter(isAlive)).toEqual([]));
+
+describeWith(...WORKER_PROGRAMS)('worker.sh', () => {
+  const scene = useStandIn();
+  const { bootToRunning, expectHeartbeat, moreRequests } = scene;
+
+  describe('booting', () => {
+    it('reports each step once, in order', async () => {
+      await bootToRunning();
+      await moreRequests(3);
+      expect(scene.drover.reports).toEqual(BOOT);
+      expect(scene.machine.steps()).toEqual(STEPS);
+    });
+
+    it('destroys its instance, and proves nothing, when the benchmark is too slow', async () => {
+      scene.machine.write('rate', '12.5\n');
+      expect(await scene.machine.boot().exited).toBe(0);
+      expect(scene.drover.destroyed).toBe(true);
+      expect(scene.machine.steps()).toEqual(['params', 'bench']);
+    });
+
+    it('tries a failed step again', async () => {
+      await bootToRunning({ WORKER_PARAMS_CMD: '[ -e tried ] || { touch tried; exit 3; }' });
+      expect(scene.drover.logs.worker).toContain('params step ended with exit code 3');
+    });
+
+    it('gives up on a benchmark that prints no rate, and invents none', async () => {
+      scene.machine.write('rate', 'CUDA error\n');
+      scene.machine.boot({ WORKER_MAX_FAILURES: '2' });
+      await expectHeartbeat({ gave_up: true });
+      expect(scene.drover.reports).toEqual(BOOT.slice(0, 2));
+      expect(scene.drover.logs.bench).toContain('CUDA error');
+    });
+
+    it('resumes after a container restart, with one prover and no step done twice', async () => {
+      const first = await bootToRunning();
+      const pids = await scene.machine.proverPids();
+      await first.kill();
+      await expectDead(pids);
+
+      scene.drover.heartbeats = [];
+      await bootToRunning({ WORKER_RETRY_S: '30' });
+      expect(scene.machine.steps()).toEqual([...STEPS, 'prover']);
+      expect(scene.drover.logs.params).toBe('fetched the parameters\n');
+    });
+
+    it('refuses to run twice at once', async () => {
+      await bootToRunning();
+      const second = scene.machine.boot();
+      expect([await second.exited, second.output()]).toEqual([2, expect.stringMatching('already')]);
+    });
+
+    it.each([
+      [{ DROVER_WORKER_URL: undefined }, 'Set DROVER_WORKER_URL'],
+      [{ MIN_RATE: 'fast' }, 'MIN_RATE must be a number'],
+      [{ WORKER_CUT_OFF_S: '2h' }, 'whole numbers, not 2h'],
+      [{ WORKER_BENCH_CMD: undefined }, 'Set WORKER_BENCH_CMD'],
+    ])('refuses to start with %o', async (env, message) => {
+      const worker = scene.machine.boot(env);
+      expect([await worker.exited, worker.output()]).toEqual([2, expect.stringContaining(message)]);
+    });
+  });
+
+  describe('supervising', () => {
+    it('restarts a prover killed with signal 9, and ends what it left behind', async () => {
+      await bootToRunning();
+      await expectDead(await scene.machine.killProver());
+      const host = { prover_restarts: 1, prover_exit_code: 137 };
+      await expectHeartbeat({ prover_up: true, gave_up: false, host });
+    });
+
+    it('gives up on a prover that keeps dying, once its last words are shipped', async () => {
+      let [refusals, evidence] = [2, undefined];
+      scene.drover.intercept = (path, body) => {
+        if (body.includes('"gave_up":true')) evidence ??= scene.drover.logs.prover;
+        return body.includes('out of memory') && refusals-- > 0 ? [503] : undefined;
+      };
+      scene.machine.write('crash');
+      scene.machine.boot({ WORKER_MAX_FAILURES: '2', WORKER_RETRY_S: '1' });
+
+      await expectHeartbeat({ gave_up: true, prover_up: false, host: { prover_exit_code: 137 } });
+      expect(evidence).toBe('prover started\nout of memory'.repeat(2));
+      await moreRequests(3);
+      expect(scene.machine.steps()).toEqual([...STEPS, 'prover']);
+    });
+
+    it('does not hold rare deaths against a prover', async () => {
+      await bootToRunning({ WORKER_MAX_FAILURES: '2', WORKER_STABLE_S: '0' });
+      await expectDead(await scene.machine.killProver());
+      await expectDead(await scene.machine.killProver());
+      await expectHeartbeat({ prover_up: true, gave_up: false, host: { prover_restarts: 2 } });
+    });
+
+    it('kills a prover that has stopped answering', async () => {
+      await bootToRunning({ WORKER_READY_TIMEOUT_S: '2' });
+      const pids = await scene.machine.proverPids();
+      scene.machine.write('hung');
+      await expectHeartbeat({ prover_up: false });
+      await expectDead(pids);
+    });
+  });
+
+  describe('draining', () => {
+    it('cordons, says when it is idle, and uncordons when it is taken back', async () => {
+      scene.machine.write('busy');
+      await bootToRunning();
+      scene.drover.directive = 'drain';
+      await expectHeartbeat({ cordoned: true, busy: true });
+      scene.machine.remove('busy');
+      await expectHeartbeat({ cordoned: true, busy: false });
+
+      scene.drover.directive = 'run';
+      await expectHeartbeat({ cordoned: false, prover_up: true });
+      await moreRequests(3);
+      expect(scene.machine.steps()).toEqual([...STEPS, 'cordon', 'uncordon']);
+    });
+
+    it('claims no cordon that has failed, or that the queue may not have noticed', async () => {
+      scene.machine.write('no-cordon');
+      await bootToRunning({ WORKER_CORDON_SETTLE_S: '600' });
+      scene.drover.directive = 'drain';
+      await moreRequests(5);
+      scene.machine.remove('no-cordon');
+      await eventually(() => expect(scene.machine.steps()).toContain('cordon'));
+      await moreRequests(3);
+      expect(scene.drover.heartbeats.filter((beat) => beat.cordoned)).toEqual([]);
+    });
+
+    it('starts no prover while draining, and lifts the old cordon when taken back', async () => {
+      const first = await bootToRunning();
+      scene.drover.directive = 'drain';
+      await expectHeartbeat({ cordoned: true });
+      await first.kill();
+
+      scene.machine.boot({ WORKER_RETRY_S: '30' });
+      await expectHeartbeat({ cordoned: true, busy: false, prover_up: false });
+      scene.drover.directive = 'run';
+      await expectHeartbeat({ cordoned: false, prover_up: true });
+      expect(scene.machine.steps()).toEqual([...STEPS, 'cordon', 'prover', 'uncordon']);
+    });
+  });
+
+  describe('when Drover is in trouble', () => {
+    it('repeats every report through dropped connections, errors and pages of HTML', async () => {
+      const faults = {};
+      scene.drover.intercept = (path) =>
+        (faults[path] ??= [[0], [503], [429], [200, '<html>']]).shift();
+      await bootToRunning();
+      await eventually(() => expect(scene.drover.reports).toEqual(BOOT));
+      expect(scene.machine.steps()).toEqual(STEPS);
+    });
+
+    it('waits as long as a 429 asks', async () => {
+      const times = [];
+      scene.drover.intercept = () =>
+        times.push(performance.now()) === 1 ? [429, {}, { 'Retry-After': '3' }] : undefined;
+      await bootToRunning();
+      // The worker counts whole seconds.
+      expect(times[1] - times[0]).toBeGreaterThan(1900);
+    });
+
+    it('registers again when it is unknown, and replays its steps without redoing them', async () => {
+      await bootToRunning();
+      const pids = await scene.machine.proverPids();
+      scene.drover.uuid = '';
+      await eventually(() => expect(scene.drover.reports).toEqual([...BOOT, ...BOOT]));
+      expect(await scene.machine.proverPids()).toEqual(pids);
+      expect(scene.machine.steps()).toEqual(STEPS);
+    });
+
+    it.each([503, 401, 404])('cut off by %ds, proves on and leaves once idle', async (status) => {
+      scene.machine.write('busy');
+      const worker = await bootToRunning({ WORKER_CUT_OFF_S: '1' });
+      scene.drover.intercept = (path) => (path === DESTROY ? undefined : [status]);
+      const cutOffAt = performance.now();
+      while (performance.now() - cutOffAt < 1500) await moreRequests(2);
+      expect(scene.drover.destroyed).toBe(false);
+
+      scene.machine.remove('busy');
+      await worker.exited;
+      expect(scene.drover.destroyed).toBe(true);
+    });
+  });
+
+  describe('ending', () => {
+    it('stops in mid-step, and insists until vast.ai agrees', async () => {
+      const refusals = [[0], [429], [200, { success: false }], [404, { error: 'auth_error' }]];
+      scene.drover.intercept = (path) =>
+        path === DESTROY ? (refusals.shift() as never) : undefined;
+      const worker = scene.machine.boot({ WORKER_PARAMS_CMD: 'echo $$ > pid; sleep 600' });
+      await eventually(() => expect(scene.machine.read('pid')).not.toBe(''));
+
+      scene.drover.directive = 'stop';
+      expect([await worker.exited, scene.drover.destroyed, refusals]).toEqual([0, true, []]);
+      expect(scene.drover.logs.worker).toContain('told this worker to stop');
+      await expectDead([Number(scene.machine.read('pid'))]);
+    });
+
+    it.each([
+      ['killed', true],
+      ['something_else', false],
+    ])('on a 409 with code %s, destroys its instance: %s', async (code, destroys) => {
+      scene.drover.intercept = (path) => (path === DESTROY ? undefined : [409, { code }]);
+      await Promise.race([scene.machine.boot().exited, moreRequests(destroys ? 2 : 5)]);
+      expect(scene.drover.destroyed).toBe(destroys);
+    });
+
+    it('only exits when it has no key for its instance', async () => {
+      const worker = await bootToRunning({ CONTAINER_API_KEY: undefined });
+      const pids = await scene.machine.proverPids();
+      scene.drover.directive = 'stop';
+      expect(await worker.exited).toBe(0);
+      expect(scene.drover.requests).not.toContain(DESTROY);
+      await expectDead(pids);
+    });
+  });
+});

@@ -1,0 +1,83 @@
+import { spawnSync } from 'node:child_process';
+import { eventually } from '../support/eventually';
+import { describeWith, programPath } from '../support/programs';
+import { WORKER_PROGRAMS, WORKER_SCRIPT } from './harness';
+import { TOKEN, useStandIn } from './stand-in';
+
+describeWith('shellcheck')('worker.sh as text', () => {
+  it('is clean POSIX sh', () => {
+    const check = spawnSync(programPath('shellcheck'), ['--shell=sh', WORKER_SCRIPT]);
+    expect([check.stdout.toString(), check.status]).toEqual(['', 0]);
+  });
+});
+
+describeWith(...WORKER_PROGRAMS)('what worker.sh reports', () => {
+  const scene = useStandIn();
+  const { bootToRunning, expectHeartbeat } = scene;
+
+  it("carries the prover's status, the GPUs, the disk and the cgroup", async () => {
+    const status = { counters: { total_completed: 41 }, pipelines: [] };
+    scene.machine.write('status', JSON.stringify(status));
+    scene.machine.write('bin/nvidia-smi', '#!/bin/sh\necho "97, 71, 9000, 24564\n0, [N/A], 1, 2"');
+    scene.machine.write('cgroup/memory.max', '274877906944\n');
+    scene.machine.write('cgroup/memory.current', '1234\n');
+    scene.machine.write('cgroup/memory.events', 'oom 5\noom_kill 2\noom_group_kill 0\n');
+    await bootToRunning();
+
+    await expectHeartbeat({
+      cuzk: status,
+      proofs_done: 41,
+      host: {
+        gpus: [{ util: 97, temp: 71, mem_used_mb: 9000, mem_total_mb: 24564 }, { temp: null }],
+        disk_free_gb: expect.any(Number),
+        mem_limit_bytes: 274877906944,
+        mem_used_bytes: 1234,
+        oom_kills: 2,
+      },
+    });
+  });
+
+  it('reads cgroup v1, where no limit is a huge number', async () => {
+    scene.machine.write('cgroup/memory/memory.limit_in_bytes', '9223372036854771712\n');
+    scene.machine.write('cgroup/memory/memory.usage_in_bytes', '99\n');
+    scene.machine.write('cgroup/memory/memory.oom_control', 'oom_kill_disable 0\noom_kill 3\n');
+    await bootToRunning();
+    await expectHeartbeat({ host: { mem_limit_bytes: null, mem_used_bytes: 99, oom_kills: 3 } });
+  });
+
+  it('keeps its heartbeat when the status is broken, and does not guess at busy', async () => {
+    scene.machine.write('status', '{"cut": {"short"}');
+    await bootToRunning({ WORKER_BUSY_CMD: undefined });
+    expect(scene.drover.heartbeats.at(-1)).toMatchObject({ prover_up: true, busy: null });
+  });
+
+  it('ships a long log whole and once, although pushes fail', async () => {
+    let pushes = 0;
+    scene.drover.intercept = (path) =>
+      path === '/api/log-push' && pushes++ % 3 === 0 ? [503] : undefined;
+    await bootToRunning({ WORKER_PARAMS_CMD: 'seq 100000' });
+    const lines = Array.from({ length: 100_000 }, (_, index) => `${index + 1}\n`).join('');
+    await eventually(() => expect(scene.drover.logs.params === lines).toBe(true));
+  });
+
+  it('ships only the end of a flood, and frees the disk', async () => {
+    const flood = 'yes flood | head -c 21000000; echo the end';
+    await bootToRunning({ WORKER_PARAMS_CMD: `(${flood}) > all; cat all` });
+    expect(scene.drover.logs.params.slice(-14)).toBe('flood\nthe end\n');
+    expect(scene.drover.logs.params.length).toBeLessThan(5_000_000);
+    const log = `.drover-worker/${scene.drover.reports[0][1].label}/logs/params`;
+    expect(scene.machine.read(log).length).toBeLessThan(1_000_000);
+  });
+
+  it('keeps its keys out of command lines, logs and the reach of its steps', async () => {
+    const spy = `#!/bin/sh\necho "$@" >> curl-arguments\nexec ${programPath('curl')} "$@"`;
+    scene.machine.write('bin/curl', spy);
+    const worker = await bootToRunning({ WORKER_PARAMS_CMD: 'env' });
+    scene.drover.directive = 'stop';
+    await worker.exited;
+
+    const seen = [scene.machine.read('curl-arguments'), scene.drover.logs.params, worker.output()];
+    expect(seen.join()).toMatch(/DELETE[^]*MIN_RATE=30/);
+    expect(seen.join()).not.toMatch(new RegExp(`${TOKEN}|instance-key`));
+  });
+});
