@@ -24,6 +24,8 @@ const ALIASES = new Map([
   ['dlperf_usd', 'dlperf_per_dphtotal'],
   ['flops_usd', 'flops_per_dphtotal'],
   ['display_active', 'gpu_display_active'],
+  // A search by `id` finds nothing.
+  ['id', 'ask_contract_id'],
 ]);
 
 const UNITS = new Map([
@@ -49,7 +51,7 @@ const TERM =
 
 class FilterError extends Error {}
 
-/** What vast.ai's own clients add to every search. `field=any` removes one. */
+/** What vast.ai's own clients add to every search. Any term on the field replaces one. */
 const defaults = (): [string, Condition][] => [
   ['verified', { eq: true }],
   ['external', { eq: false }],
@@ -59,7 +61,8 @@ const defaults = (): [string, Condition][] => [
 
 /** Reads vast.ai's filter language, such as `dph<=0.9 gpu_name in [RTX_4090,RTX_5090]`. */
 export function parseFilter(text: string): OfferFilter {
-  const filter = new Map(defaults());
+  const filter = new Map<string, Condition>();
+  const untouched = new Map(defaults());
   const source = text.trim();
   const term = new RegExp(TERM);
   while (term.lastIndex < source.length) {
@@ -69,12 +72,13 @@ export function parseFilter(text: string): OfferFilter {
     if (!name || !operator || !value) {
       throw new FilterError(`cannot read "${rest}": write terms such as gpu_ram>=24`);
     }
-    const field = ALIASES.get(name) ?? name;
+    const field = ALIASES.get(name.toLowerCase()) ?? name.toLowerCase();
     if (RESERVED.has(field)) throw new FilterError(`${field} is not a field of an offer`);
-    if (operator === 'eq' && WILDCARDS.has(value)) filter.delete(field);
-    else filter.set(field, { ...filter.get(field), [operator]: operand(field, operator, value) });
+    untouched.delete(field);
+    if (operator === 'eq' && WILDCARDS.has(value.toLowerCase())) filter.delete(field);
+    else filter.set(field, narrowed(field, filter.get(field) ?? {}, operator, value));
   }
-  return Object.fromEntries(filter);
+  return Object.fromEntries([...untouched, ...filter]);
 }
 
 /** Why a filter cannot be read, or null if it can. */
@@ -85,6 +89,34 @@ export function filterProblem(text: string): string | null {
   } catch (error) {
     if (error instanceof FilterError) return error.message;
     throw error;
+  }
+}
+
+/** Terms are ANDed, and a search body has room for each operator only once. */
+function narrowed(
+  field: string,
+  condition: Condition,
+  operator: Operator,
+  text: string,
+): Condition {
+  const [old, added] = [condition[operator], operand(field, operator, text)];
+  if (old === undefined || old === added) return { ...condition, [operator]: added };
+  switch (operator) {
+    case 'eq':
+      throw new FilterError(
+        `${field} cannot be both ${String(old)} and ${String(added)}: use "in"`,
+      );
+    case 'neq':
+    case 'notin':
+      return { ...condition, notin: [condition.notin ?? [], added].flat() };
+    case 'in':
+      return { ...condition, in: [old].flat().filter((item) => [added].flat().includes(item)) };
+    case 'gt':
+    case 'gte':
+      return { ...condition, [operator]: Math.max(Number(old), Number(added)) };
+    case 'lt':
+    case 'lte':
+      return { ...condition, [operator]: Math.min(Number(old), Number(added)) };
   }
 }
 
@@ -106,9 +138,11 @@ function scalar(field: string, text: string): Scalar {
   const bare = text.replace(/^"(.*)"$/s, '$1');
   const word = WORDS.get(bare.toLowerCase());
   if (word !== undefined) return word;
-  if (field === 'driver_version' && /^\d+(\.\d+){1,2}$/.test(bare)) return driverNumber(bare);
-  if (/^-?(\d{1,15}\.?\d*|\.\d+)$/.test(bare)) return Number(bare) * (UNITS.get(field) ?? 1);
-  return bare.replaceAll('_', ' ');
+  if (field === 'driver_version' && /^\d{1,4}(\.\d{1,3}){0,2}$/.test(bare))
+    return driverNumber(bare);
+  if (!/^-?(\d{1,15}(\.\d*)?|\.\d+)$/.test(bare)) return bare.replaceAll('_', ' ');
+  // In floating point 16.1 × 1000 is a little over 16100, which would shut out an exact match.
+  return Number((Number(bare) * (UNITS.get(field) ?? 1)).toPrecision(15));
 }
 
 /** 535.86.05 is 535086005, so that versions compare as numbers. */
