@@ -77,8 +77,8 @@ export class Pacer {
   private releaseNext(): void {
     this.timer = undefined;
     if (this.waiters.length === 0) return;
-    if (this.paused) return this.releaseAt(this.pausedUntil);
-    this.waiters.shift()?.resolve(true);
-    this.releaseAt(Date.now() + RELEASE_GAP);
+    const paused = this.paused;
+    if (!paused) this.waiters.shift()?.resolve(true);
+    this.releaseAt(paused ? this.pausedUntil : Date.now() + RELEASE_GAP);
   }
 }

@@ -60,6 +60,9 @@ export class Reply {
       const message = `vast.ai's search quota is spent until 00:00 UTC ${detail}.`;
       return new MarketplaceError('search_quota', message, startOfDay(now) + DAY);
     }
+    if (this.succeeded) {
+      return new MarketplaceError('unreadable', `vast.ai's reply cannot be read ${detail}.`);
+    }
     const kind = this.status === 400 ? 'invalid' : 'unavailable';
     return new MarketplaceError(kind, `vast.ai could not ${action} ${detail}.`);
   }

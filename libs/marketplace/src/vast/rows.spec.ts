@@ -1,0 +1,94 @@
+import { Offer, Rental } from '@drover/fleet';
+import fc from 'fast-check';
+import { describeWithData, readSharedJson } from '../../../../test/support/shared-data';
+import { offersIn } from './offers';
+import { toRental } from './rentals';
+import { Reply } from './reply';
+
+const ANYTHING = { filter: 'verified=any', disk_gb: 8 };
+const OFFER = { id: 1, machine_id: 2, gpu_name: 'L40S', num_gpus: 1, dph_total: 0.5 };
+
+const withOddFields = (schema, ...others) =>
+  fc.dictionary(
+    fc.constantFrom(...Object.keys(schema.shape), ...others),
+    fc.jsonValue({ maxDepth: 2 }),
+  );
+
+it('skips offers that cannot be priced or rented, and keeps the rest', () => {
+  const odd = [{ dph_total: null }, { dph_total: -1 }, { machine_id: null }, { rentable: false }];
+  const rows = [
+    null,
+    'text',
+    ...odd.map((fields) => ({ ...OFFER, ...fields })),
+    { ...OFFER, id: '9' },
+  ];
+  expect(offersIn(rows, ANYTHING)).toMatchObject([{ id: 9, dph_total: 0.5, geolocation: null }]);
+});
+
+it('turns any row into a valid offer with a price, or into none', () => {
+  fc.assert(
+    fc.property(withOddFields(Offer), (fields) => {
+      for (const offer of offersIn([{ ...OFFER, ...fields }], ANYTHING)) {
+        expect(Offer.parse(offer).dph_total).toBeGreaterThan(0);
+      }
+    }),
+    { seed: 1, numRuns: 500 },
+  );
+});
+
+it('turns any row with an id into a valid rental', () => {
+  fc.assert(
+    fc.property(withOddFields(Rental, 'ports', 'extra_env', 'onstart', 'ssh_host'), (fields) => {
+      const rental = toRental({ ...fields, id: 7 });
+      expect(Rental.parse(rental)).toEqual(rental);
+    }),
+    { seed: 1, numRuns: 500 },
+  );
+});
+
+it.each([
+  [
+    { public_ipaddr: '203.0.113.9\n', ports: { '22/tcp': [{ HostPort: '20001' }] } },
+    'ssh -p 20001 root@203.0.113.9',
+  ],
+  [
+    { public_ipaddr: '203.0.113.9', ssh_host: 'ssh5.example', ssh_port: 11 },
+    'ssh -p 11 root@ssh5.example',
+  ],
+  [{ ssh_host: 'x; echo hello', ssh_port: 11 }, null],
+])('builds the SSH command from %j', (fields, command) => {
+  expect(toRental({ id: 7, ...fields }).ssh_cmd).toBe(command);
+});
+
+it.each([
+  ['7', '', 7000],
+  [null, '{"retry_after": 2.5}', 2500],
+  ['Thu, 01 Jan 1970 00:00:09 GMT', '', 9000],
+  ['soon', 'API requests too frequent', null],
+])('reads Retry-After %j with the body %j as %j ms', (header, body, wait) => {
+  expect(new Reply(429, body, header, []).requestedWait(0)).toBe(wait);
+});
+
+describeWithData('vast/offers-h100.json', 'vast/rate-limit-429.json')('recorded replies', () => {
+  const recorded = () => readSharedJson('vast/offers-h100.json').offers;
+
+  it("parses all 48 offers, at vast.ai's own prices", () => {
+    const offers = offersIn(recorded(), ANYTHING).map((offer) => Offer.parse(offer));
+    expect(offers).toHaveLength(48);
+    for (const { id, dph_total } of recorded()) {
+      expect(offers.find((offer) => offer.id === id).dph_total).toBeCloseTo(dph_total, 9);
+    }
+  });
+
+  it('prices them for a real disk', () => {
+    const offers = offersIn(recorded(), { ...ANYTHING, disk_gb: 250 });
+    expect(offers.find(({ id }) => id === 44075905).dph_total).toBeCloseTo(1.6261, 4);
+    expect(Math.min(...offers.map(({ disk_space }) => disk_space))).toBeGreaterThanOrEqual(250);
+  });
+
+  it('reads the wait from a real 429', () => {
+    const { status, headers, body } = readSharedJson('vast/rate-limit-429.json');
+    const reply = new Reply(status, JSON.stringify(body), headers['retry-after'], []);
+    expect([reply.asksToSlowDown, reply.requestedWait(0)]).toEqual([true, 10_000]);
+  });
+});
