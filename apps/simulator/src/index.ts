@@ -1,3 +1,6 @@
+export { startMarket } from './demo/demo-market';
+export { DEMO_SETTINGS, DEMO_SPEEDUP } from './demo/settings';
+export { startSimulation, type Simulation } from './demo/start-simulation';
 export { randomMachine } from './market/catalogue';
 export type { Contract } from './market/contract';
 export type { CallRecord } from './market/desk';
@@ -7,5 +10,8 @@ export { InProcessMarketplace } from './market/in-process-marketplace';
 export type { Behaviour, Machine, MachineFault } from './market/machine';
 export { Market, type MarketOptions } from './market/market';
 export { RUNNING, STOPPED, type Status } from './market/status';
+export { burstyArrivals } from './queue/bursts';
+export { ProofQueue } from './queue/proof-queue';
 export { Random } from './random';
 export { serveMarket, type ServedMarket } from './vast/serve-market';
+export { startWorkers, type Workers } from './workers/start-workers';

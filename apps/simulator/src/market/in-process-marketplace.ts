@@ -123,8 +123,6 @@ export class InProcessMarketplace implements Marketplace {
     const now = this.now();
     const reply = replyOf(failed);
     if (!reply) return new MarketplaceError('unavailable', 'vast.ai did not answer.');
-    if (reply.succeeded)
-      return new MarketplaceError('unreadable', "vast.ai's reply is unreadable.");
     if (!reply.asksToSlowDown) return reply.toError('serve the call', now);
     const retryAt = now + (reply.requestedWait(now) ?? SECOND);
     return new MarketplaceError('rate_limited', 'vast.ai asks for fewer requests.', retryAt);

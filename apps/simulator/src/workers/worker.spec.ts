@@ -1,0 +1,106 @@
+import { eventually } from '../../../../test/support/eventually';
+import { Market } from '../market/market';
+import { order } from '../testing/orders';
+import { startStandIn } from '../testing/stand-in-drover';
+import { serveMarket } from '../vast/serve-market';
+import { startWorkers } from './start-workers';
+
+let drover, server, workers;
+
+function rent(machine = {}) {
+  const env = { DROVER_WORKER_URL: drover.url, DROVER_TOKEN: 'its-token', MIN_RATE: '30' };
+  return server.model.rent(Date.now(), order(server.model.addMachine(machine).offer_id, env));
+}
+
+const steps = () =>
+  drover.calls
+    .filter(({ path, status }) => status === 200 && !/heartbeat|log-push/.test(path))
+    .map(({ path }) => path);
+
+const expectHeartbeat = (fields) =>
+  eventually(() => expect(drover.heartbeats().at(-1)).toMatchObject(fields));
+
+const BOOT = ['/register', '/param-done', '/bench-done', '/running'];
+
+beforeEach(async () => {
+  drover = await startStandIn();
+  server = await serveMarket(new Market({ machines: [], speedup: 12_000 }));
+  workers = startWorkers(server);
+});
+
+afterEach(async () => {
+  await workers.stop();
+  await server.close();
+  drover.close();
+});
+
+it('boots with its own token, ships its logs, and proves what waits', async () => {
+  workers.queue.post(0, 5);
+  const contract = rent();
+  await expectHeartbeat({ uuid: 'uuid-C.7001', prover_up: true, proofs_done: 5, busy: false });
+
+  expect(steps()).toEqual(BOOT);
+  expect(drover.calls[0].body).toEqual({ label: 'C.7001', min_rate: 30 });
+  expect(drover.calls.every(({ headers }) => headers.authorization === 'Bearer its-token')).toBe(
+    true,
+  );
+  expect(drover.to('/api/log-push').at(-1)).toMatchObject({
+    headers: { 'x-instance-uuid': 'uuid-C.7001', 'x-log-source': 'cuzk' },
+    body: expect.stringContaining('proof completed'),
+  });
+  expect(contract.traffic_gb).toBe(144);
+});
+
+it('goes no further than a failed benchmark', async () => {
+  rent({ proofs_hr: 12, params_ms: 0, bench_ms: 0 });
+  await eventually(() => expect(drover.to('/bench-done')).toHaveLength(1));
+  rent();
+  await expectHeartbeat({ uuid: 'uuid-C.7002' });
+  expect(drover.to('/running')).toMatchObject([{ body: { uuid: 'uuid-C.7002' } }]);
+});
+
+it('drains, comes back, and destroys its own instance when told to stop', async () => {
+  workers.queue.post(0, 2000);
+  const contract = rent();
+  await expectHeartbeat({ busy: true });
+  drover.directive = 'drain';
+  await expectHeartbeat({ busy: false, cordoned: true });
+  drover.directive = 'run';
+  await expectHeartbeat({ busy: true, cordoned: false });
+  drover.directive = 'stop';
+  await eventually(() => expect(contract.destroyed_by).toBe('container'));
+  expect(workers.queue.figures(0).running).toBe(0);
+});
+
+it('retries through an outage, and loses no log line', async () => {
+  drover.failWith = 503;
+  rent();
+  await eventually(() => expect(drover.to('/register').length).toBeGreaterThan(2));
+  drover.failWith = null;
+  await expectHeartbeat({ prover_up: true });
+  expect(steps()).toEqual(BOOT);
+  expect(drover.to('/api/log-push')[0].body).toContain('RTX 4090');
+});
+
+it('registers again when Drover has forgotten it, without a second download', async () => {
+  const contract = rent();
+  await expectHeartbeat({ prover_up: true });
+  drover.forgetAll();
+  await eventually(() => expect(steps()).toEqual([...BOOT, ...BOOT]));
+  expect(contract.traffic_gb).toBe(144);
+});
+
+it("gives up on a refusal, and says why in the container's log", async () => {
+  drover.failWith = 401;
+  const contract = rent();
+  await eventually(() => expect(contract.log.at(-1)).toContain('/register answered 401'));
+});
+
+it('gives its proof back when its host goes offline', async () => {
+  workers.queue.post(0, 2000);
+  const contract = rent();
+  await expectHeartbeat({ busy: true });
+  contract.setStatus(Date.now(), { actual_status: 'offline' });
+  await eventually(() => expect(workers.queue.figures(0).running).toBe(0));
+  expect(workers.queue.figures(0).pending).toBeGreaterThan(0);
+});
