@@ -67,9 +67,8 @@ main() {
 # The steps: parameters, benchmark, prover.
 
 supervise() {
-  if [ -n "$step_pid" ]; then
-    kill -0 "$step_pid" 2>/dev/null || step_ended
-  elif [ -z "$gave_up_at" ] && [ "$now" -ge "$next_start" ] && is_saved uuid; then
+  [ -z "$step_pid" ] || kill -0 "$step_pid" 2>/dev/null || step_ended
+  if [ -z "$step_pid$gave_up_at" ] && [ "$now" -ge "$next_start" ] && is_saved uuid; then
     start_next_step
   fi
 }
@@ -406,7 +405,7 @@ gpu_is_working() {
 }
 
 gpus() { # FIELDS
-  probe "nvidia-smi --query-gpu=$1 --format=csv,noheader,nounits" 2>/dev/null
+  command -v nvidia-smi >/dev/null && probe "nvidia-smi --query-gpu=$1 --format=csv,noheader,nounits" 2>/dev/null
 }
 
 cgroup() { # V2_FILE V1_FILE

@@ -10,7 +10,7 @@ export const WORKER_SCRIPT = join(__dirname, '../../infra/worker/worker.sh');
 /** What worker.sh needs, for `describeWith`. */
 export const WORKER_PROGRAMS = ['curl', 'flock', 'setsid', 'timeout'];
 
-const NO_WAITING = { WORKER_TICK_S: '0.05', WORKER_HEARTBEAT_S: '0', WORKER_RETRY_S: '0' };
+const NO_WAITING = { WORKER_TICK_S: '0.02', WORKER_HEARTBEAT_S: '0', WORKER_RETRY_S: '0' };
 
 // They run in the machine's folder, note themselves in `steps`, and obey files that a test writes.
 const STAND_IN_STEPS = {

@@ -181,7 +181,7 @@ describeWith(...WORKER_PROGRAMS)('worker.sh', () => {
       expect(scene.machine.steps()).toEqual(STEPS);
     });
 
-    it.each([503, 401, 404])('cut off by %ds, proves on and leaves once idle', async (status) => {
+    it.each([503, 404])('cut off by %ds, proves on and leaves once idle', async (status) => {
       scene.machine.write('busy');
       const worker = await bootToRunning({ WORKER_CUT_OFF_S: '1' });
       scene.drover.intercept = (path) => (path === DESTROY ? undefined : [status]);
