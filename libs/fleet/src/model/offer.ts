@@ -41,4 +41,5 @@ export const diskDph = (offer: Pick<Offer, 'storage_cost'>, diskGb: number): num
 export type Quote =
   | { status: 'quoted'; offer: Offer; in_filter: boolean }
   | { status: 'gone' }
-  | { status: 'unavailable'; reason: string };
+  | { status: 'unavailable'; reason: string }
+  | { status: 'unconfigured'; code: 'no_api_key' | 'no_public_url'; reason: string };

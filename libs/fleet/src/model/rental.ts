@@ -48,3 +48,30 @@ export const Rental = RentalFacts.extend({
   reliability: figure,
 });
 export type Rental = z.infer<typeof Rental>;
+
+/** A rental of which only the id is known so far. */
+export const bareRental = (vast_id: number): RentalFacts => ({
+  vast_id,
+  machine_id: null,
+  host_id: null,
+  gpu_name: null,
+  num_gpus: null,
+  dph_total: null,
+  disk_dph: null,
+  inet_down_cost: null,
+  start_date: null,
+  end_date: null,
+  geolocation: null,
+  cpu_name: null,
+  cpu_ram_mb: null,
+  gpu_ram_mb: null,
+  ssh_cmd: null,
+  public_ip: null,
+});
+
+/** A whole listing of the account. */
+export const Listing = z.object({
+  started_at: z.number().describe('When its first page was asked for, in epoch milliseconds'),
+  rentals: z.array(Rental),
+});
+export type Listing = z.infer<typeof Listing>;

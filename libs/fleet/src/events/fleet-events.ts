@@ -1,0 +1,123 @@
+import { z } from 'zod';
+import { Actor } from '../model/lifecycle';
+import { SettingsPatch } from '../model/settings';
+
+const time = z.iso.datetime();
+const by = z.object({ actor: Actor });
+const numbered = by.extend({ id: z.number() });
+const aboutMachine = by.extend({ machine_id: z.string() });
+
+export const Severity = z.enum(['info', 'warning', 'critical']);
+export type Severity = z.infer<typeof Severity>;
+
+export const ActionStatus = z.enum([
+  'proposed',
+  'pending',
+  'done',
+  'refused',
+  'rejected',
+  'expired',
+]);
+export type ActionStatus = z.infer<typeof ActionStatus>;
+
+const actionOutcome = {
+  status: ActionStatus,
+  uuid: z.string().nullable(),
+  refusal: z.object({ code: z.string(), message: z.string() }).nullable(),
+};
+
+export const ActionRecord = numbered.extend({
+  kind: z.enum(['launch', 'take_back', 'stop', 'ban']),
+  reason: z.string(),
+  key: z.string(),
+  run_id: z.string().nullable(),
+  offer_id: z.number().nullable(),
+  machine_id: z.number().nullable(),
+  gpu_name: z.string().nullable(),
+  dph: z.number().nullable(),
+  expected_rate: z.number().nullable(),
+  ...actionOutcome,
+});
+export type ActionRecord = z.infer<typeof ActionRecord>;
+
+export const ImportedMachine = z.object({
+  ban: z.object({ reason: z.string(), at: time }).nullable(),
+  results: z.array(
+    z.object({
+      gpu_name: z.string(),
+      num_gpus: z.number(),
+      bench_rate: z.number(),
+      cpu_ram_mb: z.number().nullable(),
+      measured_at: time,
+    }),
+  ),
+});
+
+export const FLEET_EVENTS = {
+  'drover.fleet.created': by
+    .extend({ fleet_id: z.string() })
+    .describe('The fleet got the id that its rentals are labelled with.'),
+
+  'drover.fleet.frozen': by
+    .extend({ key: z.string(), reason: z.string() })
+    .describe('The log may not match the world, so nothing is rented or destroyed.'),
+
+  'drover.fleet.confirmed': by.describe('An operator let a frozen fleet act again.'),
+
+  'drover.fleet.runner_ids_reserved': by
+    .extend({ last: z.number() })
+    .describe('Runner ids up to this one are never issued.'),
+
+  'drover.settings.changed': by
+    .extend({ changes: SettingsPatch, previous: SettingsPatch })
+    .describe('Settings changed.'),
+
+  'drover.runbook.changed': by
+    .extend({ text: z.string() })
+    .describe("The operator's part of the agent's runbook was replaced."),
+
+  'drover.machine.banned': aboutMachine
+    .extend({ reason: z.string() })
+    .describe("The machine is not rented again. An operator's ban also kills its workers."),
+
+  'drover.machine.unbanned': aboutMachine.describe('Its ban and its cool-down are lifted.'),
+
+  'drover.machine.imported': aboutMachine
+    .extend(ImportedMachine.shape)
+    .describe('What vast-manager knew of a machine was taken over.'),
+
+  'drover.note.added': numbered
+    .extend({ machine_id: z.number(), note: z.string(), author: z.string() })
+    .describe('A note on a machine.'),
+
+  'drover.note.removed': numbered.describe('A note was deleted.'),
+
+  'drover.alert.raised': numbered
+    .extend({
+      key: z.string().describe('Only one alert with this key is open at a time'),
+      severity: Severity,
+      message: z.string(),
+      standing: z.boolean().describe('It clears by itself when its cause ends'),
+    })
+    .describe('Something needs a person.'),
+
+  'drover.alert.acked': numbered.describe('A person has seen the alert.'),
+
+  'drover.alert.cleared': numbered
+    .extend({ key: z.string(), message: z.string(), standing: z.boolean() })
+    .describe('The alert is over.'),
+
+  'drover.action.recorded': ActionRecord.describe(
+    'The agent asked for something, with this result.',
+  ),
+
+  'drover.action.settled': numbered
+    .extend(actionOutcome)
+    .describe('An action that awaited approval was approved, rejected or left to expire.'),
+
+  'drover.instruction.given': numbered
+    .extend({ text: z.string(), key: z.string() })
+    .describe("An operator's message. It stays in the agent's context until it is withdrawn."),
+
+  'drover.instruction.withdrawn': numbered.describe("An operator's message no longer applies."),
+};

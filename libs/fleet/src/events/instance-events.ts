@@ -1,0 +1,137 @@
+import { z } from 'zod';
+import { Finding } from '../model/finding';
+import { Actor, Auth, Fault, KillCause, State, Usage } from '../model/lifecycle';
+import { Offer } from '../model/offer';
+import { RentalFacts } from '../model/rental';
+
+const time = z.iso.datetime();
+
+/** Enough of the instance for a consumer that keeps no state. */
+export const About = z.object({
+  actor: Actor,
+  label: z.string(),
+  machine_id: z.number().nullable(),
+  gpu_name: z.string().nullable(),
+  num_gpus: z.number().nullable(),
+  dph: z.number(),
+});
+export type About = z.infer<typeof About>;
+
+const transition = <To extends State>(to: To) =>
+  About.extend({ from: State.nullable(), to: z.literal(to) });
+
+export const ImportedInstance = z.object({
+  label: z.string(),
+  runner_id: z.number(),
+  state: State.exclude(['launching', 'draining']),
+  min_rate: z.number(),
+  registered_at: time,
+  params_done_at: time.nullable(),
+  bench_done_at: time.nullable(),
+  bench_rate: z.number().nullable(),
+  kill: z.object({ at: time, cause: KillCause, reason: z.string() }).nullable(),
+  rental: RentalFacts.nullable(),
+});
+
+export const INSTANCE_EVENTS = {
+  'drover.instance.launching': transition('launching')
+    .extend({
+      offer: Offer,
+      image: z.string(),
+      disk_gb: z.number(),
+      min_rate: z.number(),
+      traffic_usd: z.number().describe("Estimated price of the boot's download"),
+      reason: z.string(),
+      key: z.string().describe('Makes a repeated request harmless'),
+      run_id: z.string().nullable().describe("The agent's run that decided it"),
+    })
+    .describe('A launch passed the money rules. From here it counts against the budget.'),
+
+  'drover.instance.create_attempted': About.extend({ attempt_id: z.string() }).describe(
+    'One provisioner may now send the one create call.',
+  ),
+
+  'drover.instance.create_postponed': About.describe(
+    'The create call was rate-limited and made nothing, so it may be attempted again.',
+  ),
+
+  'drover.instance.rented': About.extend({
+    rental: RentalFacts,
+    listed: z.boolean().describe('False while only the answer to the create call says so'),
+    bench_rate: z.number().nullable().describe('Set if it benchmarked before its rental was known'),
+  }).describe('The marketplace holds a rental for this instance.'),
+
+  'drover.instance.adopted': About.extend({
+    rental: RentalFacts,
+    min_rate: z.number(),
+    reason: z.string(),
+  }).describe('A rental with no record was taken on, in the state launching.'),
+
+  'drover.instance.rental_changed': About.extend({ rental: RentalFacts }).describe(
+    'The marketplace shows the rental for the first time, or with other facts.',
+  ),
+
+  'drover.instance.imported': About.extend(ImportedInstance.shape).describe(
+    "A row of vast-manager's database was taken over.",
+  ),
+
+  'drover.instance.registered': transition('registered')
+    .extend({ runner_id: z.number(), min_rate: z.number(), auth: Auth })
+    .describe('The worker reported for the first time.'),
+
+  'drover.instance.params_done': transition('params_done').describe(
+    'The worker has the proving parameters.',
+  ),
+
+  'drover.instance.bench_done': transition('bench_done')
+    .extend({ rate: z.number() })
+    .describe('The worker passed its benchmark.'),
+
+  'drover.instance.running': transition('running')
+    .extend({
+      boot_s: z.number().nullable().describe('From launch to here; null if that was not seen'),
+      reason: z.string().optional().describe('Why it was taken back from draining'),
+    })
+    .describe('The worker takes work.'),
+
+  'drover.instance.draining': transition('draining')
+    .extend({ reason: z.string() })
+    .describe('The worker is to finish its work and take no more.'),
+
+  'drover.instance.killed': transition('killed')
+    .extend({
+      cause: KillCause,
+      reason: z.string(),
+      fault: Fault.nullable(),
+      rate: z.number().optional().describe('Of the benchmark that it failed'),
+      usage: Usage,
+    })
+    .describe('The instance is no longer wanted. It may still be billing.'),
+
+  'drover.instance.destroyed': About.extend({ reason: z.string() }).describe(
+    'The rental is confirmed gone, or was never made. Only this ends the bill.',
+  ),
+
+  'drover.instance.unlinked': About.describe(
+    "The rental that a killed worker's label names is not this fleet's to destroy.",
+  ),
+
+  'drover.instance.held': About.extend({ until: time, reason: z.string() }).describe(
+    'Its deadlines are suspended.',
+  ),
+
+  'drover.instance.released': About.describe('Its deadlines start again.'),
+
+  'drover.instance.reporting': About.describe(
+    'A worker with no token sent its first heartbeat, and is held to the deadline from now on.',
+  ),
+
+  'drover.instance.usage': About.extend({
+    usage: Usage,
+    real_rate: z.number().nullable().describe('Proofs per busy hour since the last such event'),
+  }).describe("A running worker's busy time, idle time and proofs so far."),
+
+  'drover.instance.diagnosed': z
+    .object({ actor: Actor, finding: Finding })
+    .describe('What the diagnosis found.'),
+};

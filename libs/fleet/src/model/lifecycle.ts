@@ -1,0 +1,49 @@
+import { z } from 'zod';
+
+export const State = z.enum([
+  'launching',
+  'registered',
+  'params_done',
+  'bench_done',
+  'running',
+  'draining',
+  'killed',
+]);
+export type State = z.infer<typeof State>;
+
+export const KillCause = z.enum([
+  'bench_failed',
+  'manual',
+  'disappeared',
+  'timeout',
+  'unhealthy',
+  'bad_host',
+  'launch_failed',
+  'scaled_down',
+]);
+export type KillCause = z.infer<typeof KillCause>;
+
+export const Fault = z
+  .enum(['machine', 'launch'])
+  .describe('machine: it is skipped for a while. launch: the set-up is to blame, not the machine');
+export type Fault = z.infer<typeof Fault>;
+
+export const Actor = z.enum(['operator', 'agent', 'worker', 'controller', 'provisioner', 'import']);
+export type Actor = z.infer<typeof Actor>;
+
+export const Auth = z
+  .enum(['instance', 'join', 'none'])
+  .describe("The worker's token: its own, the join token, or none (vast-manager's workers)");
+export type Auth = z.infer<typeof Auth>;
+
+export const Usage = z
+  .object({
+    busy_s: z.number(),
+    idle_s: z.number(),
+    proofs: z.number(),
+    counter: z.number().nullable().describe("The worker's own proofs_done, which may restart"),
+  })
+  .describe('Totals since the worker began to run');
+export type Usage = z.infer<typeof Usage>;
+
+export const NO_USAGE: Usage = { busy_s: 0, idle_s: 0, proofs: 0, counter: null };

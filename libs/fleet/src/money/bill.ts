@@ -1,0 +1,52 @@
+import { HOUR, SECOND, type Instant } from '../model/time';
+import type { Instance } from '../state/instance';
+
+/** Dollars, split in two ways that each add up to `total`. */
+export interface Bill {
+  total: number;
+  by_state: { booting: number; working: number; idle: number; failed: number };
+  by_item: { gpu: number; disk: number; traffic: number };
+}
+
+/**
+ * What an instance cost between two times. The full price is counted from the create call until
+ * the rental is confirmed gone, although vast.ai may charge less while an image loads.
+ */
+export function spentBetween(instance: Instance, from: Instant, to: Instant): number {
+  return rentBetween(instance, from, to) + trafficBetween(instance, from, to);
+}
+
+/** Its whole bill until `now`. */
+export function billOf(instance: Instance, now: Instant): Bill {
+  const { running_at, kill, usage, rental, dph } = instance;
+  const rent = rentBetween(instance, 0, now);
+  const traffic = trafficBetween(instance, 0, now);
+  const killedAt = kill?.at ?? now;
+  const boot = rentBetween(instance, 0, running_at ?? killedAt) + traffic;
+  const service = running_at === null ? 0 : rentBetween(instance, running_at, killedAt);
+  const idle = Math.min(service, (dph * usage.idle_s * SECOND) / HOUR);
+  const afterKill = rentBetween(instance, killedAt, now);
+  const neverWorked = kill !== null && running_at === null;
+  const disk = dph > 0 ? rent * Math.min(1, (rental?.disk_dph ?? 0) / dph) : 0;
+  return {
+    total: rent + traffic,
+    by_state: {
+      booting: neverWorked ? 0 : boot,
+      working: service - idle,
+      idle: idle + (neverWorked || kill?.fault ? 0 : afterKill),
+      failed: (neverWorked ? boot : 0) + (neverWorked || kill?.fault ? afterKill : 0),
+    },
+    by_item: { gpu: rent - disk, disk, traffic },
+  };
+}
+
+function rentBetween({ billed_from, ended_at, dph }: Instance, from: Instant, to: Instant): number {
+  if (billed_from === null) return 0;
+  return (dph * Math.max(0, Math.min(to, ended_at ?? to) - Math.max(from, billed_from))) / HOUR;
+}
+
+/** The download of the parameters begins with registration, and is booked then. */
+function trafficBetween({ launch, registered_at }: Instance, from: Instant, to: Instant): number {
+  const booked = registered_at !== null && from <= registered_at && registered_at <= to;
+  return booked ? (launch?.traffic_usd ?? 0) : 0;
+}

@@ -1,0 +1,96 @@
+import { DAY, HOUR, startOfDay, type Instant } from '../model/time';
+import { instancesWhere, type Fleet } from '../state/fleet';
+import { isLive, mayBeBilling, type Instance } from '../state/instance';
+import { spentBetween } from './bill';
+
+export type Cap = 'max_dph' | 'max_daily_usd' | 'max_instances';
+
+export interface Budget {
+  total_dph: number;
+  instances: number;
+  spent_today_usd: number;
+  /** What the tighter of max_dph and max_daily_usd leaves. Negative when over a cap. */
+  dph_left: number;
+  instances_left: number;
+  /** The cap that is exceeded, with its figures, or null. */
+  breach: { cap: Cap; message: string } | null;
+}
+
+/** A launch that is being considered. */
+export interface Extra {
+  dph: number;
+  traffic_usd: number;
+}
+
+/** Prices that add up to a cap exactly must fit under it, whatever floating point makes of them. */
+const ROUNDING = 1e-9;
+
+export const usd = (amount: number): string => `$${amount.toFixed(2)}`;
+
+export const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
+
+/** Everything that may be billing, against the caps. */
+export const budgetOf = (fleet: Fleet, now: Instant, extra?: Extra): Budget =>
+  measure(fleet, now, mayBeBilling, extra);
+
+/** The same, once what is draining or killed has gone. A breach here calls for another stop. */
+export const budgetAfterStops = (fleet: Fleet, now: Instant): Budget =>
+  measure(fleet, now, (instance) => isLive(instance) && instance.state !== 'draining');
+
+function measure(
+  fleet: Fleet,
+  now: Instant,
+  counts: (instance: Instance) => boolean,
+  extra?: Extra,
+): Budget {
+  const { max_dph, max_daily_usd, max_instances } = fleet.settings;
+  const billing = instancesWhere(fleet, mayBeBilling);
+  const counted = billing.filter(counts);
+  const total_dph = sum(counted.map(({ dph }) => dph)) + (extra?.dph ?? 0);
+  const instances = counted.length + (extra ? 1 : 0);
+
+  const today = startOfDay(now);
+  const spent_today_usd =
+    (fleet.ended_spend.day === today ? fleet.ended_spend.usd : 0) +
+    sum(billing.map((instance) => spentBetween(instance, today, now)));
+  const owed = spent_today_usd + sum(counted.map(trafficToCome)) + (extra?.traffic_usd ?? 0);
+  const daily_dph = dailyAllowance(max_daily_usd, owed, now);
+
+  const spending = `${usd(total_dph)} an hour`;
+  const breaches: [Cap, boolean, string][] = [
+    ['max_dph', total_dph > max_dph + ROUNDING, `${spending} is over max_dph (${usd(max_dph)})`],
+    [
+      'max_daily_usd',
+      total_dph > daily_dph + ROUNDING,
+      `${spending} is over the ${usd(daily_dph)} that max_daily_usd ` +
+        `(${usd(max_daily_usd ?? 0)}) allows, with ${usd(spent_today_usd)} spent today`,
+    ],
+    [
+      'max_instances',
+      instances > max_instances,
+      `${instances} instances are over max_instances (${max_instances})`,
+    ],
+  ];
+  const [cap, , message] = breaches.find(([, exceeded]) => exceeded) ?? [];
+  return {
+    total_dph,
+    instances,
+    spent_today_usd,
+    dph_left: Math.min(max_dph, daily_dph) - total_dph,
+    instances_left: max_instances - instances,
+    breach: cap && message ? { cap, message } : null,
+  };
+}
+
+const trafficToCome = ({ state, launch }: Instance): number =>
+  state === 'launching' ? (launch?.traffic_usd ?? 0) : 0;
+
+/**
+ * The hourly spend that keeps today, and a whole day like it, under the daily cap. Without the
+ * second condition, a fleet that was rented late in the evening would have to go at midnight.
+ */
+function dailyAllowance(cap: number | null, owed: number, now: Instant): number {
+  if (cap === null) return Infinity;
+  const hoursLeft = (startOfDay(now) + DAY - now) / HOUR;
+  return Math.max(0, Math.min(cap / 24, (cap - owed) / hoursLeft));
+}

@@ -1,0 +1,137 @@
+import { z } from 'zod';
+import { fact, type ActionRecord, type ActionStatus, type Fact } from '../../events';
+import type { Actor } from '../../model/lifecycle';
+import type { Mode } from '../../model/settings';
+import { SECOND } from '../../model/time';
+import type { Action } from '../../state/desk';
+import type { Fleet } from '../../state/fleet';
+import { answer, refuse, rule, type Context, type Decision, type RefusalCode } from '../decision';
+import * as field from '../fields';
+import { consider, type Intent } from './intents';
+
+export type Receipt = Pick<ActionRecord, 'id' | 'kind' | 'status' | 'uuid'>;
+
+const Why = z.object({
+  reason: field.reason,
+  key: field.key,
+  run_id: z.string().max(64).nullable().default(null),
+});
+const OnInstance = Why.extend({ uuid: field.uuid });
+const ById = z.object({ id: field.id });
+
+export const launch = rule(Why.extend({ offer_id: field.id }), (fleet, command, context) =>
+  act(fleet, { kind: 'launch', ...command }, context),
+);
+export const stop = rule(OnInstance, (fleet, command, context) =>
+  act(fleet, { kind: 'stop', ...command }, context),
+);
+export const takeBack = rule(OnInstance, (fleet, command, context) =>
+  act(fleet, { kind: 'take_back', ...command }, context),
+);
+export const ban = rule(Why.extend({ machine_id: field.id }), (fleet, command, context) =>
+  act(fleet, { kind: 'ban', ...command }, context),
+);
+
+/** Does, queues or only records what the agent asks for, as the mode says. */
+function act(fleet: Fleet, intent: Intent, context: Context): Decision<Receipt> {
+  const { actions, last_id } = fleet.desk;
+  const previous = actions.findLast((old) => isSame(old, intent));
+  const repeated = actions.find(({ key }) => key === intent.key);
+  if (repeated) return resultOf(repeated);
+  if (previous?.status === 'pending') return resultOf(previous);
+
+  const blank = { uuid: null, offer_id: null, machine_id: null, gpu_name: null, dph: null };
+  const draft = { ...blank, expected_rate: null, refusal: null, ...intent };
+  const recorded = (action: Omit<ActionRecord, 'id' | 'actor'>, ...effects: Fact[]) => {
+    const data = { ...action, id: last_id.action + 1, actor: 'agent' as const };
+    return resultOf(data, ...effects, fact('drover.action.recorded', data.id, data));
+  };
+
+  // A crash came between the launch and its record.
+  const launched = fleet.launches.by_key.get(intent.key);
+  if (launched) return recorded({ ...draft, status: 'done', uuid: launched.uuid });
+
+  const considered = consider(fleet, intent, context);
+  if ('needs_quote' in considered) return considered;
+  if ('refusal' in considered) {
+    const { code, message } = considered.refusal;
+    if (previous?.refusal?.code === code || code === 'rejected_recently') return considered;
+    const { facts } = recorded({ ...draft, status: 'refused', refusal: { code, message } });
+    return { ...considered, facts };
+  }
+
+  const action = { ...draft, ...considered.details };
+  const status = statusIn(fleet.settings.mode, action.kind);
+  if (status === 'done') return recorded({ ...action, status }, ...considered.effects);
+  const proposed = actions.findLast((old) => isSame(old, action));
+  if (proposed?.status === status) return resultOf(proposed);
+  return recorded({ ...action, status, uuid: action.kind === 'launch' ? null : action.uuid });
+}
+
+function statusIn(mode: Mode, kind: Intent['kind']): ActionStatus {
+  if (mode === 'observe') return 'proposed';
+  return mode === 'approve' && (kind === 'launch' || kind === 'stop') ? 'pending' : 'done';
+}
+
+function isSame(action: ActionRecord, intent: Intent): boolean {
+  if (action.kind !== intent.kind) return false;
+  if (intent.kind === 'launch') return action.offer_id === intent.offer_id;
+  return intent.kind === 'ban'
+    ? action.machine_id === intent.machine_id
+    : action.uuid === intent.uuid;
+}
+
+function resultOf({ id, kind, status, uuid, refusal }: ActionRecord, ...facts: Fact[]) {
+  return refusal
+    ? { ...refuse(refusal.code as RefusalCode, refusal.message), facts }
+    : answer<Receipt>({ id, kind, status, uuid }, ...facts);
+}
+
+function settled(action: Action, actor: Actor, outcome: Partial<Action>, ...effects: Fact[]) {
+  const { id, status, uuid, refusal } = { ...action, ...outcome };
+  const data = { actor, id, status, uuid, refusal };
+  return resultOf({ ...action, ...outcome }, ...effects, fact('drover.action.settled', id, data));
+}
+
+export const approve = rule(ById, (fleet, { id }, context) =>
+  withPending(fleet, id, 'done', (action) => {
+    const launched = fleet.launches.by_key.get(action.key);
+    if (launched) return settled(action, 'operator', { status: 'done', uuid: launched.uuid });
+
+    const considered = consider(fleet, action, context);
+    if ('needs_quote' in considered) return considered;
+    if ('effects' in considered) {
+      const outcome = { status: 'done', uuid: considered.details.uuid ?? null } as const;
+      return settled(action, 'operator', outcome, ...considered.effects);
+    }
+    const { code, message } = considered.refusal;
+    return settled(action, 'operator', { status: 'refused', refusal: { code, message } });
+  }),
+);
+
+export const reject = rule(ById, (fleet, { id }) =>
+  withPending(fleet, id, 'rejected', (action) =>
+    settled(action, 'operator', { status: 'rejected' }),
+  ),
+);
+
+function withPending(
+  { desk }: Fleet,
+  id: number,
+  wanted: ActionStatus,
+  decide: (action: Action) => Decision<Receipt>,
+): Decision<Receipt> {
+  if (id > desk.last_id.action) return refuse('not_found', `There is no action ${id}.`);
+  const action = desk.actions.find((one) => one.id === id);
+  if (action?.status === 'pending') return decide(action);
+  if (action?.status === wanted) return resultOf(action);
+  return refuse('wrong_state', `Action ${id} is ${action?.status ?? 'settled'}, not pending.`);
+}
+
+export function expireApprovals({ desk, settings }: Fleet, { now }: Context): Fact[] {
+  const isOver = ({ created_at }: Action) =>
+    settings.mode !== 'approve' || now - created_at >= settings.approval_timeout_s * SECOND;
+  return desk.actions
+    .filter((action) => action.status === 'pending' && isOver(action))
+    .flatMap((action) => settled(action, 'controller', { status: 'expired' }).facts);
+}

@@ -1,0 +1,128 @@
+import { fact, type ActionRecord, type Fact } from '../../events';
+import { budgetAfterStops, budgetOf } from '../../money/budget';
+import { expectedRate, rateOf } from '../../money/capacity';
+import type { Fleet } from '../../state/fleet';
+import { isLive, type Instance } from '../../state/instance';
+import { after, refuse, type Context, type NeedsQuote, type Refused } from '../decision';
+import { considerLaunch, whileFrozen } from '../launch';
+import { draining, kill, takenBack } from '../transitions';
+import { blindness, launchPause, offerProblem, rejection, targetReached } from './launch-limits';
+import { stopProblem } from './stop-limits';
+
+/** What the agent wants. `id` is set once it is an action that awaits approval. */
+export type Intent = Pick<ActionRecord, 'kind' | 'reason' | 'key' | 'run_id'> &
+  Partial<Pick<ActionRecord, 'id' | 'offer_id' | 'uuid' | 'machine_id'>>;
+
+/** What carrying an intent out would take. */
+export interface Effect {
+  effects: Fact[];
+  details: Partial<ActionRecord>;
+}
+
+/** Holds an intent against the money rules, whatever the mode. */
+export function consider(
+  fleet: Fleet,
+  intent: Intent,
+  context: Context,
+): Effect | Refused | NeedsQuote {
+  if (fleet.frozen) return whileFrozen(fleet);
+  if (intent.kind === 'launch') return launch(fleet, intent, context);
+  if (intent.kind === 'ban') return ban(fleet, intent);
+
+  const instance = fleet.instances.get(intent.uuid ?? '');
+  if (!instance || !isLive(instance)) {
+    return refuse('not_found', `No live instance has the uuid ${intent.uuid ?? ''}.`);
+  }
+  return (intent.kind === 'stop' ? stop : takeBack)(fleet, instance, intent, context);
+}
+
+function launch(fleet: Fleet, intent: Intent, context: Context): Effect | Refused | NeedsQuote {
+  const { now } = context;
+  const unwanted = blindness(fleet, context) ?? targetReached(fleet, intent.id);
+  if (unwanted) return unwanted;
+
+  const spare = fleet.instances.find((one) => !takeBackProblem(fleet, one, context));
+  if (spare) return takeBack(fleet, spare, intent, context);
+  const pause = launchPause(fleet, now);
+  if (pause) return pause;
+
+  const { disk_gb, min_rate } = fleet.settings;
+  const { reason, key, run_id } = intent;
+  const offer_id = intent.offer_id ?? 0;
+  const request = { offer_id, disk_gb, min_rate, actor: 'agent', reason, key, run_id } as const;
+  const considered = considerLaunch(fleet, request, context);
+  if (!('launching' in considered)) return considered;
+
+  const { uuid, offer, in_filter, launching } = considered;
+  if (!in_filter) return refuse('outside_filter', `Offer ${offer_id} does not meet offer_filter.`);
+  const { machine_id, gpu_name, dph_total: dph } = offer;
+  return (
+    offerProblem(fleet, offer, now) ?? {
+      effects: [launching],
+      details: { uuid, machine_id, gpu_name, dph, expected_rate: expectedRate(fleet, offer) },
+    }
+  );
+}
+
+/** Why the agent may not have this instance back, or null. */
+export function takeBackProblem(
+  fleet: Fleet,
+  instance: Instance,
+  { now }: Pick<Context, 'now'>,
+): Refused | null {
+  if (instance.state !== 'draining' || instance.drained_by !== 'agent') {
+    return refuse('wrong_state', 'The agent can take back only a worker that it is draining.');
+  }
+  if (!budgetOf(fleet, now).breach) return null;
+  const { breach } = budgetAfterStops(after(fleet, [takenBack(instance, 'agent', '')], now), now);
+  return breach && refuse(breach.cap, `With this worker, ${breach.message}.`);
+}
+
+function takeBack(
+  fleet: Fleet,
+  instance: Instance,
+  intent: Intent,
+  context: Context,
+): Effect | Refused {
+  return (
+    takeBackProblem(fleet, instance, context) ??
+    blindness(fleet, context) ??
+    targetReached(fleet, intent.id) ?? {
+      effects: [takenBack(instance, 'agent', intent.reason)],
+      details: { ...detailsOf(fleet, instance), kind: 'take_back', offer_id: null },
+    }
+  );
+}
+
+function stop(
+  fleet: Fleet,
+  instance: Instance,
+  { reason }: Intent,
+  context: Context,
+): Effect | Refused {
+  if (instance.state === 'draining') return refuse('wrong_state', 'It is draining already.');
+  const refused =
+    rejection(fleet, context.now, (old) => old.kind === 'stop' && old.uuid === instance.uuid) ??
+    stopProblem(fleet, instance, context);
+  if (refused) return refused;
+  const effects =
+    instance.state === 'running'
+      ? [draining(instance, 'agent', reason)]
+      : kill(instance, { actor: 'agent', cause: 'scaled_down', reason }, context);
+  return { effects, details: detailsOf(fleet, instance) };
+}
+
+function ban(fleet: Fleet, intent: Intent): Effect | Refused {
+  const machine_id = String(intent.machine_id);
+  // The agent's ban is the weaker one, so it must not replace a person's.
+  if (fleet.machines.get(machine_id)?.ban) {
+    return refuse('banned_machine', `Machine ${machine_id} is banned already.`);
+  }
+  const data = { actor: 'agent', machine_id, reason: intent.reason } as const;
+  return { effects: [fact('drover.machine.banned', machine_id, data)], details: {} };
+}
+
+function detailsOf(fleet: Fleet, instance: Instance): Partial<ActionRecord> {
+  const { uuid, machine_id, gpu_name, dph } = instance;
+  return { uuid, machine_id, gpu_name, dph, expected_rate: rateOf(fleet, instance) };
+}

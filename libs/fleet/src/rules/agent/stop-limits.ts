@@ -1,0 +1,63 @@
+import { HOUR } from '../../model/time';
+import { budgetAfterStops } from '../../money/budget';
+import { capacityOf, rateOf } from '../../money/capacity';
+import { freshDemand } from '../../senses/senses';
+import { instancesWhere, type Fleet } from '../../state/fleet';
+import { isHeld, isLive, mayBeBilling, type Instance } from '../../state/instance';
+import { refuse, type Context, type Refused } from '../decision';
+import { blindness } from './launch-limits';
+
+/** So long idle, a worker is surplus whatever the demand feed would say. */
+const CERTAINLY_SURPLUS_AFTER = 2 * HOUR;
+
+/** Why the agent may not stop this instance, or null. */
+export function stopProblem(fleet: Fleet, instance: Instance, context: Context): Refused | null {
+  const { now, senses } = context;
+  if (isHeld(instance, now)) {
+    return refuse('held', 'An operator is holding this instance.', instance.held_until ?? now);
+  }
+  const forCap = mayBeBilling(instance) && budgetAfterStops(fleet, now).breach !== null;
+  const idleSince = senses.pulses.get(instance.uuid)?.idle_since ?? now;
+  const mayGoBlind = forCap || now - idleSince >= CERTAINLY_SURPLUS_AFTER;
+  return (
+    (mayGoBlind ? null : blindness(fleet, context)) ??
+    (forCap ? null : stillNeeded(fleet, instance, context)) ??
+    idleOneFirst(fleet, instance, context)
+  );
+}
+
+function stillNeeded(fleet: Fleet, instance: Instance, { senses, now }: Context): Refused | null {
+  const staying = instancesWhere(
+    fleet,
+    (other) => other !== instance && isLive(other) && other.state !== 'draining',
+  );
+  // A machine that is still booting does not stand in for the last one that works.
+  const successors = staying.filter(
+    ({ state }) => instance.state !== 'running' || state === 'running',
+  );
+  const pending = freshDemand(senses, fleet.settings, now)?.pending ?? 0;
+  if (pending > 0 && successors.length === 0) {
+    return refuse('last_worker', `This is the last worker, and ${pending} proofs wait.`);
+  }
+  const { min_proofs_hr } = fleet.settings;
+  const left = capacityOf(fleet, staying).projected_proofs_hr;
+  if (left >= min_proofs_hr || rateOf(fleet, instance) === 0) return null;
+  const message = `${Math.round(left)} proofs an hour would be left, under min_proofs_hr (${min_proofs_hr}).`;
+  return refuse('below_minimum', message);
+}
+
+function idleOneFirst(fleet: Fleet, instance: Instance, context: Context): Refused | null {
+  const isIdle = ({ uuid }: Instance) => Boolean(context.senses.pulses.get(uuid)?.idle_since);
+  if (instance.state !== 'running' || isIdle(instance)) return null;
+  const idle = fleet.instances.find(
+    (other) =>
+      other.state === 'running' &&
+      isIdle(other) &&
+      // Stopping an idle worker that costs nothing would save nothing.
+      (mayBeBilling(other) || !mayBeBilling(instance)) &&
+      !stopProblem(fleet, other, context),
+  );
+  return idle
+    ? refuse('idle_first', `This worker is busy. Stop ${idle.uuid}, which is idle.`)
+    : null;
+}

@@ -1,0 +1,117 @@
+import type { z } from 'zod';
+import { stamp, type Fact } from '../events';
+import type { Quote } from '../model/offer';
+import { rfc3339, type Instant } from '../model/time';
+import type { Senses } from '../senses/senses';
+import { evolve } from '../state/evolve';
+import type { Fleet } from '../state/fleet';
+
+export interface Context {
+  now: Instant;
+  newId: () => string;
+  senses: Senses;
+  /** The marketplace's price, on the second try of a rule that asked for it. */
+  quote?: Quote;
+}
+
+export type RefusalCode =
+  | 'invalid'
+  | 'not_found'
+  | 'forbidden'
+  | 'killed'
+  | 'no_benchmark'
+  | 'wrong_state'
+  | 'unmanaged'
+  | 'frozen'
+  | 'key_reused'
+  | 'no_image'
+  | 'no_api_key'
+  | 'no_public_url'
+  | 'market_unreadable'
+  | 'offer_gone'
+  | 'offer_taken'
+  | 'outside_filter'
+  | 'contract_too_short'
+  | 'banned_machine'
+  | 'cooling_down'
+  | 'max_dph'
+  | 'max_daily_usd'
+  | 'max_instances'
+  | 'target_reached'
+  | 'rate_limited'
+  | 'launches_suspended'
+  | 'demand_stale'
+  | 'network_suspected'
+  | 'rejected_recently'
+  | 'held'
+  | 'idle_first'
+  | 'last_worker'
+  | 'below_minimum'
+  | 'too_many';
+
+export interface Refusal {
+  code: RefusalCode;
+  message: string;
+  /** When trying again could help, if that is known. */
+  retry_at?: string;
+}
+
+export interface Accepted<Reply> {
+  facts: Fact[];
+  reply: Reply;
+}
+
+/** A refusal can be worth recording too. */
+export interface Refused {
+  facts: Fact[];
+  refusal: Refusal;
+}
+
+/** Everything else allows the launch. Ask the marketplace, and decide again with its answer. */
+export interface NeedsQuote {
+  needs_quote: { offer_id: number; disk_gb: number };
+}
+
+export type Decision<Reply> = Accepted<Reply> | Refused | NeedsQuote;
+
+export interface Rule<Schema extends z.ZodType, Reply> {
+  schema: Schema;
+  decide: (fleet: Fleet, command: z.output<Schema>, context: Context) => Decision<Reply>;
+  /** What the controller learns from the command, given the fleet as the command found it. */
+  perceive?: (senses: Senses, command: z.output<Schema>, fleet: Fleet, now: Instant) => Senses;
+}
+
+export const rule = <Schema extends z.ZodType, Reply>(
+  schema: Schema,
+  decide: Rule<Schema, Reply>['decide'],
+  perceive?: Rule<Schema, Reply>['perceive'],
+): Rule<Schema, Reply> => ({ schema, decide, perceive });
+
+export const answer = <Reply>(reply: Reply, ...facts: Fact[]): Accepted<Reply> => ({
+  facts,
+  reply,
+});
+
+export const record = (...facts: Fact[]): Accepted<null> => answer(null, ...facts);
+
+export const nothingNew = (): Accepted<null> => record();
+
+export function refuse(code: RefusalCode, message: string, retryAt?: Instant): Refused {
+  const retry = retryAt === undefined ? {} : { retry_at: rfc3339(retryAt) };
+  return { facts: [], refusal: { code, message, ...retry } };
+}
+
+export const after = (fleet: Fleet, facts: Fact[], now: Instant): Fleet =>
+  facts.reduce((evolved, decided) => evolve(evolved, stamp(decided, now)), fleet);
+
+/** Takes several steps, each on the fleet as the earlier ones leave it. */
+export function inTurn(fleet: Fleet, now: Instant, steps: ((fleet: Fleet) => Fact[])[]): Fact[] {
+  const facts: Fact[] = [];
+  let current = fleet;
+  for (const step of steps) {
+    const decided = step(current);
+    current = after(current, decided, now);
+    facts.push(...decided);
+  }
+  return facts;
+}

@@ -1,0 +1,11 @@
+import { z } from 'zod';
+
+/** Safe as one token of a NATS subject. Wider than a UUID, for the sake of imported rows. */
+export const uuid = z.string().regex(/^[\w-]{1,64}$/, 'is not the uuid of an instance');
+export const id = z.number().int().positive();
+export const rate = z.number().nonnegative().max(1e6);
+export const reason = z.string().trim().min(1).max(2000);
+export const machineId = z.string().trim().min(1).max(64);
+
+/** Chosen by the caller. A command that comes again with the same key has no second effect. */
+export const key = z.string().min(1).max(300);

@@ -1,0 +1,96 @@
+import { fact, type Fact } from '../events';
+import { rentalLabel } from '../model/labels';
+import type { Actor } from '../model/lifecycle';
+import type { Offer, Quote } from '../model/offer';
+import { rfc3339, type Instant } from '../model/time';
+import { budgetOf } from '../money/budget';
+import type { Fleet } from '../state/fleet';
+import { refuse, type Context, type NeedsQuote, type Refused } from './decision';
+
+export interface LaunchRequest {
+  offer_id: number;
+  disk_gb: number;
+  min_rate: number;
+  actor: Actor;
+  reason: string;
+  key: string;
+  run_id: string | null;
+  /** Rent a machine that is cooling down. Nothing overrides the budget or a ban. */
+  force?: boolean;
+}
+
+export interface Allowed {
+  uuid: string;
+  offer: Offer;
+  in_filter: boolean;
+  launching: Fact;
+}
+
+/** The rules that hold for every launch, whoever asks. */
+export function considerLaunch(
+  fleet: Fleet,
+  request: LaunchRequest,
+  { now, newId, quote }: Context,
+): Allowed | Refused | NeedsQuote {
+  const { offer_id, disk_gb, min_rate, actor, reason, key, run_id } = request;
+  const { image, params_gb } = fleet.settings;
+  if (fleet.frozen !== null || fleet.id === null) return whileFrozen(fleet);
+  if (image === null) return refuse('no_image', 'Set `image` before launching.');
+  const rival = fleet.instances.find(({ launch }) => launch?.offer.id === offer_id);
+  if (rival) return refuse('offer_taken', `Offer ${offer_id} is already rented as ${rival.uuid}.`);
+  if (!quote) return { needs_quote: { offer_id, disk_gb } };
+  if (quote.status !== 'quoted') return unquoted(offer_id, quote);
+
+  const { offer, in_filter } = quote;
+  const avoided = machineProblem(fleet, offer.machine_id, request.force ? Infinity : now);
+  if (avoided) return avoided;
+  const traffic_usd = params_gb * (offer.inet_down_cost ?? 0);
+  const { breach } = budgetOf(fleet, now, { dph: offer.dph_total, traffic_usd });
+  if (breach) return refuse(breach.cap, `With offer ${offer_id}, ${breach.message}.`);
+
+  const uuid = newId();
+  const { machine_id, gpu_name, num_gpus, dph_total: dph } = offer;
+  const launching = fact('drover.instance.launching', uuid, {
+    ...{ actor, label: rentalLabel(fleet.id, uuid), machine_id, gpu_name, num_gpus, dph },
+    ...{ offer, image, disk_gb, min_rate, traffic_usd, reason, key, run_id },
+    from: null,
+    to: 'launching',
+  });
+  return { uuid, offer, in_filter, launching };
+}
+
+export const whileFrozen = ({ frozen }: Fleet): Refused =>
+  refuse(
+    'frozen',
+    `The fleet is frozen (${frozen ?? 'it has no id yet'}). Check it, then run \`drover confirm\`.`,
+  );
+
+/** Why a machine may not be rented now, or null. */
+export function machineProblem(
+  { machines }: Pick<Fleet, 'machines'>,
+  machineId: number | string,
+  now: Instant,
+): Refused | null {
+  const machine = machines.get(String(machineId));
+  if (machine?.ban) {
+    return refuse('banned_machine', `Machine ${machineId} is banned: ${machine.ban.reason}`);
+  }
+  const until = machine?.cooling_until ?? 0;
+  if (now >= until) return null;
+  const message = `Machine ${machineId} failed lately, and is skipped until ${rfc3339(until)}.`;
+  return refuse('cooling_down', message, until);
+}
+
+function unquoted(offerId: number, quote: Exclude<Quote, { status: 'quoted' }>): Refused {
+  switch (quote.status) {
+    case 'gone':
+      return refuse('offer_gone', `Offer ${offerId} is not on the market. Choose another.`);
+    case 'unconfigured':
+      return refuse(quote.code, quote.reason);
+    case 'unavailable':
+      return refuse(
+        'market_unreadable',
+        `The price of offer ${offerId} is unknown: ${quote.reason}`,
+      );
+  }
+}

@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import { fact, type Fact } from '../events';
+import { instancesWhere, type Fleet } from '../state/fleet';
+import { isLive } from '../state/instance';
+import { after, answer, nothingNew, record, rule, type Context } from './decision';
+import * as field from './fields';
+import { kill } from './transitions';
+
+const Target = z.object({ machine_id: field.machineId });
+
+export const ban = rule(
+  Target.extend({ reason: z.string().max(2000).default('') }),
+  (fleet, { machine_id, reason }, context) => {
+    const standing = fleet.machines.get(machine_id)?.ban;
+    const banned =
+      standing?.reason === reason && standing.actor !== 'agent'
+        ? []
+        : [fact('drover.machine.banned', machine_id, { actor: 'operator', machine_id, reason })];
+    const kills = enforceBans(after(fleet, banned, context.now), context);
+    const killed = kills.filter(({ type }) => type === 'drover.instance.killed');
+    return answer({ killed: killed.map(({ subject }) => subject) }, ...banned, ...kills);
+  },
+);
+
+export const unban = rule(Target, (fleet, { machine_id }, { now }) => {
+  const machine = fleet.machines.get(machine_id);
+  return machine?.ban || now < (machine?.cooling_until ?? 0)
+    ? record(fact('drover.machine.unbanned', machine_id, { actor: 'operator', machine_id }))
+    : nothingNew();
+});
+
+/** A person's ban also ends the workers on that machine. The agent's is for launches only. */
+export function enforceBans(fleet: Fleet, context: Context): Fact[] {
+  if (fleet.frozen) return [];
+  const placed = instancesWhere(fleet, (one) => isLive(one) && one.machine_id !== null);
+  return placed.flatMap((instance) => {
+    const standing = fleet.machines.get(String(instance.machine_id))?.ban;
+    if (!standing || standing.actor === 'agent') return [];
+    const why = standing.reason ? `: ${standing.reason}` : '';
+    const reason = `machine ${String(instance.machine_id)} is banned${why}`;
+    return kill(instance, { actor: 'operator', cause: 'bad_host', reason }, context);
+  });
+}

@@ -1,0 +1,73 @@
+import type { Fact } from '../../events';
+import type { Rental } from '../../model/rental';
+import { SECOND } from '../../model/time';
+import { silenceOf, type Sighting } from '../../senses/senses';
+import type { Fleet } from '../../state/fleet';
+import { isHeld, isLive, isWorking, type Instance } from '../../state/instance';
+import type { Context } from '../decision';
+import { kill } from '../transitions';
+
+/** In a booting rental's status_msg, these mean that its container will never start. */
+const FATAL_MESSAGES = [
+  'oci runtime create failed',
+  'failed to pull image',
+  'manifest unknown',
+  'unauthorized',
+  'no space left on device',
+  'unexpected eof',
+  'error response from daemon',
+];
+
+/** One word for how a rental is doing, from the marketplace's four. */
+export function statusOf(rental: Rental): string {
+  const wishes = [rental.cur_state, rental.next_state, rental.intended_status];
+  if (rental.actual_status !== 'exited' && wishes.every((wish) => wish === 'stopped')) {
+    return 'stopped';
+  }
+  return rental.actual_status ?? 'created';
+}
+
+/** A worker that sends heartbeats is alive, whatever the marketplace shows. */
+export function isQuiet({ settings }: Fleet, instance: Instance, { senses }: Context): boolean {
+  const usualPause = senses.pulses.get(instance.uuid)?.gap ?? 0;
+  const patience = 2 * Math.max(settings.monitor_interval_s * SECOND, usualPause);
+  return instance.state === 'launching' || silenceOf(senses, instance.uuid) >= patience;
+}
+
+/** Kills an instance whose container cannot start, or has stopped. */
+export function judgeCondition(
+  fleet: Fleet,
+  instance: Instance,
+  sighting: Sighting,
+  context: Context,
+): Fact[] {
+  const { now, senses } = context;
+  if (fleet.frozen || !isLive(instance) || isHeld(instance, now)) return [];
+  const reason =
+    cannotStart(instance, sighting.rental) ??
+    (isQuiet(fleet, instance, context) ? hasStopped(instance, sighting) : null);
+  if (reason === null) return [];
+
+  const contractEnded = (sighting.rental.end_date ?? Infinity) * SECOND <= now;
+  const outOfCredit = senses.credit_usd !== null && senses.credit_usd <= 0;
+  const cause = instance.state === 'launching' ? 'launch_failed' : 'unhealthy';
+  const fault = contractEnded || outOfCredit ? null : 'machine';
+  return kill(instance, { actor: 'provisioner', cause, reason, fault }, context);
+}
+
+function cannotStart({ state }: Instance, { actual_status, status_msg }: Rental): string | null {
+  if (state !== 'launching' || actual_status === 'running') return null;
+  const fatal = FATAL_MESSAGES.find((fragment) => status_msg?.toLowerCase().includes(fragment));
+  // The message is the host's text, and a reason reaches the agent. Only our fragment is quoted.
+  return fatal ? `its container cannot start: ${fatal}` : null;
+}
+
+function hasStopped(instance: Instance, { rental, times }: Sighting): string | null {
+  const status = statusOf(rental);
+  // `unknown` is one missed beat of the host's. A working instance has its own heartbeats.
+  const isDown =
+    ['exited', 'stopped', 'offline'].includes(status) ||
+    (status === 'unknown' && !isWorking(instance));
+  // Once could be a restart, or a slip of the marketplace's.
+  return isDown && times >= 2 ? `vast.ai shows it as ${status}` : null;
+}

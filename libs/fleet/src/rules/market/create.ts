@@ -1,0 +1,117 @@
+import { z } from 'zod';
+import { fact, type Fact } from '../../events';
+import { diskDph } from '../../model/offer';
+import { bareRental, type RentalFacts } from '../../model/rental';
+import { budgetOf } from '../../money/budget';
+import { instanceRenting, type Fleet } from '../../state/fleet';
+import { isLive, type Instance, type Launch } from '../../state/instance';
+import { answer, nothingNew, record, refuse, rule, type Context, type Decision } from '../decision';
+import * as field from '../fields';
+import { whileFrozen } from '../launch';
+import { about, destroyed, kill, rented, type Verdict } from '../transitions';
+
+/** Leave to send one create call. */
+export interface CreateGrant {
+  offer_id: number;
+  label: string;
+  image: string;
+  disk_gb: number;
+  onstart: string;
+  min_rate: number;
+}
+
+const Attempt = z.object({ uuid: field.uuid, attempt_id: field.key });
+
+const failed = (reason: string, fault: Verdict['fault'] = null): Verdict => ({
+  actor: 'provisioner',
+  cause: 'launch_failed',
+  reason,
+  fault,
+});
+
+export const attempt = rule(
+  Attempt,
+  (fleet, { uuid, attempt_id }, context): Decision<CreateGrant> => {
+    if (fleet.frozen) return whileFrozen(fleet);
+    const instance = fleet.instances.get(uuid);
+    if (!instance?.launch || instance.state !== 'launching' || instance.rental) {
+      return refuse('wrong_state', `${uuid} does not await a rental.`);
+    }
+    const { label, min_rate, launch } = instance;
+    const { image, disk_gb, offer } = launch;
+    const { onstart } = fleet.settings;
+    const grant = { offer_id: offer.id, label, image, disk_gb, onstart, min_rate };
+    // The same provisioner, whose first request went unanswered.
+    if (instance.attempt?.id === attempt_id) return answer(grant);
+    if (instance.attempt) return refuse('wrong_state', `A create call for ${uuid} may be out.`);
+
+    // A cap may have been lowered while the launch waited for its turn.
+    const { breach } = budgetOf(fleet, context.now);
+    if (breach) {
+      const facts = kill(instance, failed(`not rented, because ${breach.message}`), context);
+      return { ...refuse(breach.cap, breach.message), facts };
+    }
+    const data = { ...about(instance, 'provisioner'), attempt_id };
+    return answer(grant, fact('drover.instance.create_attempted', uuid, data));
+  },
+);
+
+/** An uncertain outcome is not reported: only a listing can settle it. */
+export const CreateOutcome = z.discriminatedUnion('status', [
+  z.object({ status: z.literal('created'), vast_id: field.id }),
+  z.object({ status: z.literal('stopped'), vast_id: field.id }),
+  z.object({ status: z.literal('refused'), reason: field.reason, offer_gone: z.boolean() }),
+  z.object({ status: z.literal('postponed') }),
+]);
+export type CreateOutcome = z.infer<typeof CreateOutcome>;
+
+export const reportCreate = rule(
+  Attempt.extend({ outcome: CreateOutcome }),
+  (fleet, { uuid, attempt_id, outcome }, context) => {
+    const instance = fleet.instances.get(uuid);
+    // If it has ended meanwhile, a listing finds the rental by its label.
+    if (!instance?.launch || instance.attempt?.id !== attempt_id) return nothingNew();
+    if ('vast_id' in outcome) {
+      const rental = factsFromOffer(outcome.vast_id, instance.launch);
+      return record(...created(fleet, instance, rental, outcome.status === 'stopped', context));
+    }
+    if (instance.rental) return nothingNew();
+    if (!isLive(instance)) return record(destroyed(instance, 'it was never rented'));
+    if (outcome.status === 'postponed') {
+      return record(fact('drover.instance.create_postponed', uuid, about(instance, 'provisioner')));
+    }
+    const verdict = failed(outcome.reason, outcome.offer_gone ? null : 'launch');
+    return record(...kill(instance, verdict, context), destroyed(instance, 'it was never rented'));
+  },
+);
+
+function created(
+  fleet: Fleet,
+  instance: Instance,
+  rental: RentalFacts,
+  stopped: boolean,
+  context: Context,
+): Fact[] {
+  const isNews = !instance.rental && !instanceRenting(fleet, rental.vast_id);
+  const verdict = failed('vast.ai made a stopped instance', 'machine');
+  return [
+    ...(isNews ? [rented(instance, rental, false)] : []),
+    ...(stopped && isLive(instance) ? kill(instance, verdict, context) : []),
+  ];
+}
+
+const factsFromOffer = (vastId: number, { offer, disk_gb }: Launch): RentalFacts => ({
+  ...bareRental(vastId),
+  machine_id: offer.machine_id,
+  host_id: offer.host_id,
+  gpu_name: offer.gpu_name,
+  num_gpus: offer.num_gpus,
+  dph_total: offer.dph_total,
+  disk_dph: diskDph(offer, disk_gb),
+  inet_down_cost: offer.inet_down_cost,
+  end_date: offer.end_date,
+  geolocation: offer.geolocation,
+  cpu_name: offer.cpu_name,
+  cpu_ram_mb: offer.cpu_ram,
+  gpu_ram_mb: offer.gpu_ram,
+});

@@ -1,0 +1,81 @@
+import { Map } from 'immutable';
+import { fact, type Fact } from '../../events';
+import { Listing, type Rental } from '../../model/rental';
+import { SECOND, type Instant } from '../../model/time';
+import type { Senses, Sighting } from '../../senses/senses';
+import { instanceLabelled, instanceRenting, instancesWhere, type Fleet } from '../../state/fleet';
+import { isLive, isOurLaunch, openClaim } from '../../state/instance';
+import { after, answer, inTurn, rule, type Context } from '../decision';
+import { about, destroyed, kill } from '../transitions';
+import { judgeCondition, statusOf } from './condition';
+import { account, isStray } from './ownership';
+import { withMarket } from './state';
+
+/** Takes in a whole listing, and answers with the ids that only a look-up can settle. */
+export const reportListing = rule(
+  Listing,
+  (fleet, listing, context) => {
+    const { now, senses } = context;
+    const steps = listing.rentals.flatMap((rental) => [
+      (current: Fleet) => account(current, rental),
+      (current: Fleet) => {
+        const instance = instanceRenting(current, rental.vast_id);
+        const sighting = nextSighting(senses, rental, now);
+        return instance ? judgeCondition(current, instance, sighting, context) : [];
+      },
+    ]);
+    const facts = inTurn(fleet, now, [
+      ...steps,
+      (current) => writeOffUnmade(current, listing.started_at),
+      (current) => dismissImpostors(current, context),
+    ]);
+    return answer({ look_up: inDoubt(after(fleet, facts, now), listing.rentals) }, ...facts);
+  },
+  (senses, { rentals }, _, now) => ({
+    ...withMarket(senses, { status: 'readable', problem: null, key_rejected: false }, now),
+    sightings: Map(rentals.map((rental) => [rental.vast_id, nextSighting(senses, rental, now)])),
+  }),
+);
+
+export function nextSighting(senses: Senses, rental: Rental, now: Instant): Sighting {
+  const last = senses.sightings.get(rental.vast_id);
+  return last && statusOf(last.rental) === statusOf(rental)
+    ? { ...last, rental, times: last.times + 1 }
+    : { rental, status_since: now, times: 1 };
+}
+
+/** A create call with no clear answer made nothing, if its label has not shown for so long. */
+function writeOffUnmade(fleet: Fleet, listedAt: Instant): Fact[] {
+  const longAgo = listedAt - fleet.settings.register_timeout_s * SECOND;
+  return instancesWhere(
+    fleet,
+    ({ kill: killed, attempt, rental }) =>
+      killed !== null && !rental && (attempt?.at ?? Infinity) <= longAgo,
+  ).map((instance) => destroyed(instance, 'no rental ever showed its label'));
+}
+
+/** A worker may name a rental of ours before we learn its id. One rental is one live record. */
+function dismissImpostors(fleet: Fleet, context: Context): Fact[] {
+  if (fleet.frozen) return [];
+  return instancesWhere(fleet, isOurLaunch).flatMap(({ uuid, rental }) => {
+    const impostor = rental && instanceLabelled(fleet, `C.${rental.vast_id}`);
+    if (!impostor || impostor.rental) return [];
+    const reason = `its label names the rental of ${uuid}`;
+    return [
+      ...kill(impostor, { actor: 'controller', cause: 'manual', reason }, context),
+      fact('drover.instance.unlinked', impostor.uuid, about(impostor, 'controller')),
+    ];
+  });
+}
+
+function inDoubt(fleet: Fleet, rentals: Rental[]): number[] {
+  const listed = new Set(rentals.map(({ vast_id }) => vast_id));
+  const ours = instancesWhere(fleet, () => true).flatMap((instance) => {
+    const { rental } = instance;
+    // Killed rentals are looked up as they are destroyed.
+    if (isLive(instance)) return rental && !listed.has(rental.vast_id) ? [rental.vast_id] : [];
+    return openClaim(instance) ?? [];
+  });
+  const strays = rentals.filter((rental) => isStray(fleet, rental)).map(({ vast_id }) => vast_id);
+  return [...new Set([...ours, ...strays])];
+}

@@ -1,0 +1,81 @@
+import { z } from 'zod';
+import { fact, type Fact } from '../../events';
+import { Rental } from '../../model/rental';
+import { MINUTE, SECOND } from '../../model/time';
+import { instanceRenting, instancesWhere, type Fleet } from '../../state/fleet';
+import { isLive, openClaim, type Instance } from '../../state/instance';
+import { adoptToDestroy } from '../adopt';
+import { answer, after, inTurn, rule, type Context } from '../decision';
+import * as field from '../fields';
+import { about, destroyed, kill } from '../transitions';
+import { isQuiet, judgeCondition } from './condition';
+import { nextSighting } from './listing';
+import { account, isStray, surprise } from './ownership';
+
+/** A new rental can take a while to show, even to a look-up. */
+const TIME_TO_SHOW = 5 * MINUTE;
+const LISTINGS_TO_SHOW = 4;
+
+/** `rental` is null only when vast.ai clearly said that the id is gone. An error is not reported. */
+export const reportLookUp = rule(
+  z.object({ vast_id: field.id, rental: Rental.nullable() }),
+  (fleet, { vast_id, rental }, context) => {
+    const facts = inTurn(fleet, context.now, [
+      (current) => (rental ? account(current, rental) : gone(current, vast_id, context)),
+      (current) => (rental ? present(current, rental, context) : []),
+      (current) => dropClaims(current, vast_id, rental !== null, context),
+    ]);
+    const billing = instanceRenting(after(fleet, facts, context.now), vast_id) !== undefined;
+    return answer({ billing }, ...facts);
+  },
+);
+
+function present(fleet: Fleet, rental: Rental, context: Context): Fact[] {
+  const instance = instanceRenting(fleet, rental.vast_id);
+  if (instance) {
+    const sighting = nextSighting(context.senses, rental, context.now);
+    return judgeCondition(fleet, instance, sighting, context);
+  }
+  if (fleet.frozen || !isStray(fleet, rental)) return [];
+  const reason = 'it turned up late, or twice, for a launch that no longer awaited it';
+  const verdict = { actor: 'provisioner', cause: 'launch_failed', reason } as const;
+  return [
+    ...adoptToDestroy(fleet, rental, verdict, context).facts,
+    ...surprise(fleet, rental, `is being destroyed: ${reason}`),
+  ];
+}
+
+function gone(fleet: Fleet, vastId: number, context: Context): Fact[] {
+  const instance = instanceRenting(fleet, vastId);
+  if (!instance) return [];
+  const confirmed = destroyed(instance, 'vast.ai no longer has it');
+  if (!isLive(instance)) return [confirmed];
+  if (mayBeTooNew(instance, context) || !isQuiet(fleet, instance, context)) return [];
+  const reason = `rental ${vastId} is gone from vast.ai`;
+  // The owner may have destroyed it in vast.ai's console, so the machine is blamed only in a boot.
+  const fault = instance.launch && instance.running_at === null ? 'machine' : null;
+  const verdict = { actor: 'provisioner', cause: 'disappeared', reason, fault } as const;
+  return [...kill(instance, verdict, context), confirmed];
+}
+
+function mayBeTooNew({ launch, listed, billed_from }: Instance, { now }: Context): boolean {
+  return launch !== null && !listed && now - (billed_from ?? now) < TIME_TO_SHOW;
+}
+
+/** Ends killed workers whose label names a rental that is not ours to destroy, or not there. */
+function dropClaims(fleet: Fleet, vastId: number, exists: boolean, { now }: Context): Fact[] {
+  const patience = exists ? 0 : LISTINGS_TO_SHOW * fleet.settings.monitor_interval_s * SECOND;
+  return instancesWhere(
+    fleet,
+    (one) => !isLive(one) && openClaim(one) === vastId && now - one.entered_at >= patience,
+  ).map(unlinked);
+}
+
+/** With no marketplace to ask, no claim will ever be confirmed. */
+export function dropAllClaims(fleet: Fleet, { senses }: Context): Fact[] {
+  if (senses.market.status !== 'unconfigured') return [];
+  return instancesWhere(fleet, (one) => !isLive(one) && openClaim(one) !== null).map(unlinked);
+}
+
+const unlinked = (instance: Instance): Fact =>
+  fact('drover.instance.unlinked', instance.uuid, about(instance, 'provisioner'));

@@ -1,0 +1,82 @@
+import { fact, type Fact } from '../../events';
+import { parseRentalLabel } from '../../model/labels';
+import { RentalFacts, type Rental } from '../../model/rental';
+import { instanceLabelled, instanceRenting, isKnown, type Fleet } from '../../state/fleet';
+import { isOurLaunch, openClaim, type Instance } from '../../state/instance';
+import { adopted } from '../adopt';
+import { raise } from '../alerts';
+import { about, aboutRental, rented } from '../transitions';
+
+/** Brings the record of one rental up to date, or gives it one if it is ours. */
+export function account(fleet: Fleet, rental: Rental): Fact[] {
+  const known = instanceRenting(fleet, rental.vast_id);
+  if (known) return refresh(known, rental);
+
+  const uuid = launchedAs(fleet, rental);
+  if (uuid === null) {
+    const worker = workerOn(fleet, rental);
+    return worker ? [rented(worker, RentalFacts.parse(rental))] : [];
+  }
+  if (!isKnown(fleet, uuid)) {
+    const reason = "it has this fleet's label, and the log had no record of it";
+    return [
+      adopted(fleet, uuid, rental, { actor: 'provisioner', reason }),
+      ...surprise(fleet, rental, `was adopted as ${uuid}: ${reason}`),
+    ];
+  }
+  const launch = fleet.instances.get(uuid);
+  if (!launch || launch.rental || !isOurLaunch(launch)) return [];
+  return [
+    rented(launch, RentalFacts.parse(rental)),
+    ...(launch.kill ? surprise(fleet, rental, `turned up after ${uuid} was killed`) : []),
+  ];
+}
+
+/** It has our label, but its launch has ended or has another rental. */
+export function isStray(fleet: Fleet, rental: Rental): boolean {
+  const uuid = launchedAs(fleet, rental);
+  return uuid !== null && isKnown(fleet, uuid) && !instanceRenting(fleet, rental.vast_id);
+}
+
+export const surprise = (fleet: Fleet, { vast_id }: Rental, what: string): Fact[] =>
+  raise(fleet, {
+    key: `rental:${vast_id}`,
+    severity: 'warning',
+    message: `Rental ${vast_id} ${what}.`,
+    standing: false,
+  });
+
+function launchedAs(fleet: Fleet, { label }: Rental): string | null {
+  const ours = parseRentalLabel(label);
+  return ours?.fleet_id === fleet.id ? ours.uuid : null;
+}
+
+/** The worker, started by hand, that runs on this rental. */
+function workerOn(fleet: Fleet, rental: Rental): Instance | undefined {
+  if (parseRentalLabel(rental.label)) return undefined;
+  const worker =
+    instanceLabelled(fleet, `C.${rental.vast_id}`) ??
+    instanceLabelled(fleet, rental.label ?? '') ??
+    fleet.instances.find((killed) => killed.kill !== null && openClaim(killed) === rental.vast_id);
+  if (!worker || worker.rental) return undefined;
+  // A label alone could name the owner's training job.
+  const isOurs = worker.origin === 'imported' || sameImage(rental.image, fleet.settings.image);
+  return isOurs ? worker : undefined;
+}
+
+function sameImage(one: string | null, other: string | null): boolean {
+  const short = (image: string) => image.replace(/^docker\.io\//, '').replace(/:latest$/, '');
+  return one !== null && other !== null && short(one) === short(other);
+}
+
+const FACTS = Object.keys(RentalFacts.shape) as (keyof RentalFacts)[];
+
+function refresh(instance: Instance, seen: Rental): Fact[] {
+  const known = instance.rental;
+  // A row that omits a field has not changed it.
+  const news = FACTS.filter((key) => seen[key] !== null && seen[key] !== known?.[key]);
+  if (!known || (instance.listed && news.length === 0)) return [];
+  const rental = { ...known, ...Object.fromEntries(news.map((key) => [key, seen[key]])) };
+  const data = { ...aboutRental(about(instance, 'provisioner'), rental), rental };
+  return [fact('drover.instance.rental_changed', instance.uuid, data)];
+}

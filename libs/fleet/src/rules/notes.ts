@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import { fact } from '../events';
+import { CAUSE_IN_WORDS, Finding } from '../model/finding';
+import type { Actor } from '../model/lifecycle';
+import type { Fleet } from '../state/fleet';
+import { answer, nothingNew, record, refuse, rule, type Accepted } from './decision';
+import * as field from './fields';
+
+const NewNote = z.object({ machine_id: field.id, note: field.reason });
+
+function noted(
+  { desk }: Fleet,
+  actor: Actor,
+  note: { machine_id: number; note: string; author: string },
+): Accepted<{ id: number }> {
+  const same = desk.notes.find(
+    (old) =>
+      old.machine_id === note.machine_id && old.note === note.note && old.author === note.author,
+  );
+  if (same) return answer({ id: same.id });
+  const id = desk.last_id.note + 1;
+  return answer({ id }, fact('drover.note.added', id, { actor, id, ...note }));
+}
+
+export const addByOperator = rule(
+  NewNote.extend({ author: z.string().trim().min(1).max(100).default('operator') }),
+  (fleet, note) => noted(fleet, 'operator', note),
+);
+
+export const addByAgent = rule(NewNote, (fleet, note) =>
+  noted(fleet, 'agent', { ...note, author: 'agent' }),
+);
+
+export const remove = rule(z.object({ id: field.id }), ({ desk }, { id }) => {
+  if (id > desk.last_id.note) return refuse('not_found', `There is no note ${id}.`);
+  if (!desk.notes.has(id)) return nothingNew();
+  return record(fact('drover.note.removed', id, { actor: 'operator', id }));
+});
+
+export const recordFinding = rule(
+  z.object({ uuid: field.uuid, finding: Finding }),
+  (fleet, { uuid, finding }) => {
+    const instance = fleet.instances.get(uuid);
+    const tombstone = fleet.ended.get(uuid);
+    const known = instance ?? tombstone;
+    if (!known) return refuse('not_found', `No instance has the uuid ${uuid}.`);
+    const { cause } = finding;
+    if (cause === (instance?.finding?.cause ?? tombstone?.finding)) return nothingNew();
+
+    const { machine_id } = known;
+    // The note reaches the agent's prompt, so it is made of our own words only.
+    const note = `Instance ${uuid}: ${CAUSE_IN_WORDS[cause]} (${cause}).`;
+    const isTelling = machine_id !== null && cause !== 'healthy' && cause !== 'unknown';
+    return record(
+      ...(isTelling ? noted(fleet, 'agent', { machine_id, note, author: 'diagnosis' }).facts : []),
+      fact('drover.instance.diagnosed', uuid, { actor: 'agent', finding }),
+    );
+  },
+);

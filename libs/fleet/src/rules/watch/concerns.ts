@@ -1,0 +1,128 @@
+import type { Fact, Severity } from '../../events';
+import { DAY, MINUTE, SECOND, spoken } from '../../model/time';
+import { budgetOf, usd } from '../../money/budget';
+import { freshDemand } from '../../senses/senses';
+import { instancesWhere, type Fleet } from '../../state/fleet';
+import { isLive, mayBeBilling } from '../../state/instance';
+import { clear, raise } from '../alerts';
+import { inTurn, type Context } from '../decision';
+
+/** What is wrong, `false` if nothing is, or `unknown`, which leaves its alert as it stands. */
+type Concern = (fleet: Fleet, context: Context) => { problem: string } | false | 'unknown';
+
+const problem = (message: string) => ({ problem: message });
+
+const overBudget: Concern = (fleet, { now }) => {
+  const { breach } = budgetOf(fleet, now);
+  return (
+    breach !== null && problem(`Over budget: ${breach.message}. Drain workers, or raise the cap.`)
+  );
+};
+
+const demandStale: Concern = ({ settings }, { senses, now }) => {
+  if (freshDemand(senses, settings, now)) return false;
+  if (!senses.demand && settings.target_proofs_hr + settings.min_proofs_hr === 0) return false;
+  const firstReadingDue = Math.min(settings.demand_stale_s, 2 * settings.demand_interval_s);
+  if (now - senses.started_at < firstReadingDue * SECOND) return 'unknown';
+  return problem(
+    `The demand feed is stale (last figures: ${senses.demand?.observed_at ?? 'none'}), so the ` +
+      'agent neither launches nor stops. Check DROVER_CURIO_URL, or what pushes to /api/demand.',
+  );
+};
+
+const keyRejected: Concern = (_, { senses: { market } }) => {
+  if (market.status === 'unknown') return 'unknown';
+  if (market.key_rejected) {
+    return problem('vast.ai rejects the API key, so nothing can be destroyed. Check VAST_API_KEY.');
+  }
+  return market.status === 'unreadable' ? 'unknown' : false;
+};
+
+const marketUnreadable: Concern = (fleet, { senses: { market }, now }) => {
+  if (market.status === 'readable' || market.key_rejected) return false;
+  if (market.status === 'unconfigured' && !fleet.instances.some(mayBeBilling)) return false;
+  // One failed listing is weather.
+  const lasting = now - market.since >= 2 * fleet.settings.monitor_interval_s * SECOND;
+  if (!lasting || (market.status === 'unknown' && now - market.since < MINUTE)) return 'unknown';
+  return problem(
+    `The marketplace cannot be read (${market.problem ?? 'the provisioner has not reported'}), ` +
+      'so the agent neither launches nor stops.',
+  );
+};
+
+const lowCredit: Concern = (fleet, { senses: { credit_usd }, now }) => {
+  if (credit_usd === null) return 'unknown';
+  const { total_dph } = budgetOf(fleet, now);
+  // Judged at no less than a dollar an hour, so that the warning comes before the first launch.
+  const dph = Math.max(total_dph, Math.min(fleet.settings.max_dph, 1));
+  return (
+    credit_usd < 24 * dph &&
+    problem(
+      `The vast.ai account has ${usd(credit_usd)} of credit, which is less than a day at ` +
+        `${usd(dph)} an hour. At zero, instances stop and their disks go on billing.`,
+    )
+  );
+};
+
+const stillBilling: Concern = (fleet, { now }) => {
+  const patience = 10 * fleet.settings.monitor_interval_s * SECOND;
+  const stuck = instancesWhere(
+    fleet,
+    (one) => !isLive(one) && one.rental !== null && now - one.entered_at >= patience,
+  );
+  const ids = stuck.map(({ rental }) => rental?.vast_id).join(', ');
+  return (
+    stuck.length > 0 &&
+    problem(
+      `Killed over ${spoken(patience)} ago and still billing: rental ${ids}. Drover keeps ` +
+        "trying to destroy it; you can also do so in vast.ai's console.",
+    )
+  );
+};
+
+const launchesSuspended: Concern = ({ launches }) =>
+  launches.suspension !== null &&
+  problem(
+    `${launches.failures_in_a_row} boots in a row failed, so the agent's launches are suspended ` +
+      'and single probes follow. Check `image`, `min_rate` and DROVER_PUBLIC_URL.',
+  );
+
+const frozen: Concern = (fleet) =>
+  fleet.frozen !== null &&
+  problem(
+    `The fleet is frozen: ${fleet.frozen}. Nothing is rented or destroyed. Compare it with ` +
+      'your vast.ai account, then run `drover confirm`.',
+  );
+
+const noGateway: Concern = (_, { senses, now }) =>
+  now - senses.listened_until > MINUTE &&
+  problem('No gateway is running, so workers cannot report and their deadlines are suspended.');
+
+const CONCERNS: Record<string, [Severity, Concern]> = {
+  over_budget: ['critical', overBudget],
+  demand_stale: ['warning', demandStale],
+  key_rejected: ['critical', keyRejected],
+  market_unreadable: ['warning', marketUnreadable],
+  low_credit: ['warning', lowCredit],
+  still_billing: ['critical', stillBilling],
+  launches_suspended: ['warning', launchesSuspended],
+  frozen: ['critical', frozen],
+  no_gateway: ['critical', noGateway],
+};
+
+/** Keeps one alert open for each concern, for as long as it lasts. */
+export function watchConcerns(fleet: Fleet, context: Context): Fact[] {
+  const steps = Object.entries(CONCERNS).map(([key, [severity, concern]]) => (current: Fleet) => {
+    const found = concern(current, context);
+    if (found === 'unknown') return [];
+    if (!found) return clear(current, key);
+    return raise(current, { key, severity, message: found.problem, standing: true });
+  });
+  return inTurn(fleet, context.now, steps);
+}
+
+/** An alert about one occurrence has no cause that could end. It goes when read and a day old. */
+export const retireAlerts = (fleet: Fleet, { now }: Context): Fact[] =>
+  [...fleet.desk.alerts.values()]
+    .filter(({ standing, acked, raised_at }) => !standing && acked && now - raised_at >= DAY)
+    .flatMap(({ key }) => clear(fleet, key));

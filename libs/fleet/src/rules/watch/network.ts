@@ -1,0 +1,60 @@
+import { z } from 'zod';
+import type { Fact } from '../../events';
+import { HOUR, SECOND, type Instant } from '../../model/time';
+import { silenceOf } from '../../senses/senses';
+import { instancesWhere, type Fleet } from '../../state/fleet';
+import { isWorking, type Instance } from '../../state/instance';
+import { clear, raise } from '../alerts';
+import { nothingNew, rule, type Context } from '../decision';
+
+export const NETWORK_SUSPECTED = 'network_suspected';
+const HOLD = HOUR;
+const FEWEST_FOR_SUSPICION = 3;
+
+/** Gateways announce themselves every second. */
+const SHORTEST_OUTAGE = 3 * SECOND;
+
+export const announceGateway = rule(z.object({}), nothingNew, (senses, _, { settings }, now) => {
+  // A break that is brief beside the deadline costs no worker its life, and restarts no clock.
+  const tolerated = Math.max(SHORTEST_OUTAGE, (settings.heartbeat_timeout_s * SECOND) / 20);
+  const unbroken = now - senses.listened_until <= tolerated;
+  return {
+    ...senses,
+    listening_since: unbroken ? senses.listening_since : now,
+    listened_until: now,
+  };
+});
+
+const halfTimeout = ({ settings }: Fleet): number => (settings.heartbeat_timeout_s * SECOND) / 2;
+
+export function isSilent(fleet: Fleet, instance: Instance, { senses }: Context): boolean {
+  const atWork = senses.listened_until - (instance.running_at ?? Infinity);
+  return Math.min(atWork, silenceOf(senses, instance.uuid)) >= halfTimeout(fleet);
+}
+
+export function networkHoldEnds({ desk }: Fleet): Instant | null {
+  const alert = desk.alerts.get(NETWORK_SUSPECTED);
+  return alert ? alert.raised_at + HOLD : null;
+}
+
+export const silenceIsExcused = (fleet: Fleet, { now }: Context): boolean =>
+  now < (networkHoldEnds(fleet) ?? 0);
+
+/** Workers on strangers' machines do not die together. If most fall silent, the fault is ours. */
+export function watchNetwork(fleet: Fleet, context: Context): Fact[] {
+  const { listening_since, listened_until } = context.senses;
+  if (listened_until - listening_since < halfTimeout(fleet)) return [];
+  const expected = instancesWhere(fleet, (one) => isWorking(one) && one.reporting);
+  const silent = expected.filter((instance) => isSilent(fleet, instance, context)).length;
+  if (silent < FEWEST_FOR_SUSPICION || silent <= expected.length / 2) {
+    return clear(fleet, NETWORK_SUSPECTED);
+  }
+  return raise(fleet, {
+    key: NETWORK_SUSPECTED,
+    severity: 'critical',
+    message:
+      `${silent} of ${expected.length} workers fell silent together, so the network is suspected. ` +
+      'Check that they can reach DROVER_PUBLIC_URL. For an hour, none is killed or replaced.',
+    standing: true,
+  });
+}

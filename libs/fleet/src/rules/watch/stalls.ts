@@ -1,0 +1,48 @@
+import type { Fact } from '../../events';
+import type { Demand } from '../../model/demand';
+import { HOUR } from '../../model/time';
+import { sum } from '../../money/budget';
+import { freshDemand } from '../../senses/senses';
+import { instancesWhere, type Fleet } from '../../state/fleet';
+import type { Instance } from '../../state/instance';
+import type { Context } from '../decision';
+import { kill } from '../transitions';
+import { isSilent } from './network';
+
+const STALLED_AFTER = HOUR;
+
+/** Kills workers that look alive, and complete nothing while others do and work waits. */
+export function watchStalls(fleet: Fleet, context: Context): Fact[] {
+  const { senses, now } = context;
+  const demand = freshDemand(senses, fleet.settings, now);
+  const anHourAgo = now - STALLED_AFTER;
+  const watchedSince = Math.max(senses.work_waiting_since ?? now, senses.listening_since);
+  if (fleet.frozen || !demand || watchedSince > anHourAgo) return [];
+
+  const running = instancesWhere(fleet, ({ state }) => state === 'running');
+  if (!running.some((instance) => completedLately(instance, demand, context))) return [];
+  const reason = 'it completed nothing for an hour, while others did and work waited';
+  return running
+    .filter((instance) => Math.max(instance.entered_at, instance.held_until ?? 0) <= anHourAgo)
+    .filter((instance) => !isSilent(fleet, instance, context))
+    .filter((instance) => completedLately(instance, demand, context) === false)
+    .flatMap((instance) =>
+      kill(
+        instance,
+        { actor: 'controller', cause: 'unhealthy', reason, fault: 'machine' },
+        context,
+      ),
+    );
+}
+
+/** Null if nobody has counted. The queue's count goes before the host's, which could be a lie. */
+function completedLately(instance: Instance, demand: Demand, context: Context): boolean | null {
+  const vastId = instance.rental?.vast_id;
+  const seenByQueue = demand.provers?.filter(({ vast_id }) => vast_id === vastId) ?? [];
+  if (seenByQueue.length > 0) return sum(seenByQueue.map(({ completed }) => completed)) > 0;
+
+  const pulse = context.senses.pulses.get(instance.uuid);
+  const anHourAgo = context.now - STALLED_AFTER;
+  if ((pulse?.progressed_at ?? 0) > anHourAgo) return true;
+  return (pulse?.counting_since ?? Infinity) <= anHourAgo ? false : null;
+}

@@ -1,0 +1,37 @@
+import { z } from 'zod';
+import type { Fleet } from '../../state/fleet';
+import { expireApprovals } from '../agent/actions';
+import { inTurn, record, rule } from '../decision';
+import { enforceBans } from '../machines';
+import { dropAllClaims } from '../market/look-up';
+import { retireAlerts, watchConcerns } from './concerns';
+import { watchContracts } from './contracts';
+import { enforceDeadlines } from './deadlines';
+import { watchNetwork } from './network';
+import { watchStalls } from './stalls';
+
+/** In order: the network is judged before any kill for silence, and alerts come last. */
+const WATCHES = [
+  watchNetwork,
+  enforceBans,
+  enforceDeadlines,
+  watchStalls,
+  watchContracts,
+  dropAllClaims,
+  expireApprovals,
+  watchConcerns,
+  retireAlerts,
+];
+
+/** Everything that follows from the passing of time. The controller sends it to itself. */
+export const sweep = rule(
+  z.object({}),
+  (fleet, _, context) => {
+    const steps = WATCHES.map((watch) => (current: Fleet) => watch(current, context));
+    return record(...inTurn(fleet, context.now, steps));
+  },
+  (senses, _, { instances }) => ({
+    ...senses,
+    pulses: senses.pulses.filter((__, uuid) => instances.has(uuid)),
+  }),
+);

@@ -1,0 +1,72 @@
+import { fact, type Fact } from '../../events';
+import { SECOND } from '../../model/time';
+import { isLive, isWorking, type Instance } from '../../state/instance';
+import { answer, nothingNew, record, refuse, rule } from '../decision';
+import * as field from '../fields';
+import { about, kill } from '../transitions';
+import { barred, Step } from './caller';
+
+const paramsDone = (instance: Instance): Fact =>
+  fact('drover.instance.params_done', instance.uuid, {
+    ...about(instance, 'worker'),
+    from: instance.state,
+    to: 'params_done',
+  });
+
+export const reportParams = rule(Step, (fleet, step) => {
+  const instance = fleet.instances.get(step.uuid);
+  return (
+    barred(fleet, step) ??
+    (instance?.state === 'registered' ? record(paramsDone(instance)) : nothingNew())
+  );
+});
+
+export const reportBenchmark = rule(Step.extend({ rate: field.rate }), (fleet, step, context) => {
+  const refused = barred(fleet, step);
+  if (refused) return refused;
+  const found = fleet.instances.get(step.uuid);
+  if (!found || !isLive(found)) return answer({ passed: false });
+  // Workers retry when a reply is lost, so only the first result counts.
+  if (found.state === 'bench_done' || isWorking(found)) return answer({ passed: true });
+
+  const implied = found.state === 'registered' ? [paramsDone(found)] : [];
+  const instance: Instance = { ...found, state: 'params_done' };
+  const { rate } = step;
+  if (rate < instance.min_rate) {
+    const reason = `bench_rate ${rate.toFixed(1)} below min_rate ${instance.min_rate.toFixed(1)}`;
+    const verdict = { actor: 'controller', cause: 'bench_failed', fault: 'machine' } as const;
+    const killed = kill(instance, { ...verdict, reason, rate }, context);
+    return answer({ passed: false }, ...implied, ...killed);
+  }
+  return answer(
+    { passed: true },
+    ...implied,
+    fact('drover.instance.bench_done', instance.uuid, {
+      ...about(instance, 'worker'),
+      from: 'params_done',
+      to: 'bench_done',
+      rate,
+    }),
+  );
+});
+
+export const reportRunning = rule(Step, (fleet, step, { now }) => {
+  const refused = barred(fleet, step);
+  if (refused) return refused;
+  const instance = fleet.instances.get(step.uuid);
+  if (!instance || !isLive(instance)) {
+    return refuse('not_found', `Instance ${step.uuid} was killed.`);
+  }
+  if (isWorking(instance)) return nothingNew();
+  if (instance.state !== 'bench_done') {
+    return refuse('no_benchmark', 'This instance has passed no benchmark. Call /bench-done first.');
+  }
+  return record(
+    fact('drover.instance.running', instance.uuid, {
+      ...about(instance, 'worker'),
+      from: 'bench_done',
+      to: 'running',
+      boot_s: instance.launch ? (now - instance.created_at) / SECOND : null,
+    }),
+  );
+});

@@ -1,0 +1,84 @@
+import type { z } from 'zod';
+import { fact, type Fact } from '../../events';
+import { Vitals, type Directive } from '../../model/heartbeat';
+import { HOUR, SECOND, type Instant } from '../../model/time';
+import { nextPulse, type Pulse } from '../../senses/pulse';
+import type { Senses } from '../../senses/senses';
+import type { Fleet } from '../../state/fleet';
+import { isHeld, isLive, isWorking, type Instance } from '../../state/instance';
+import { answer, rule, type Context, type Decision } from '../decision';
+import { about, kill, type Verdict } from '../transitions';
+import { barred, Step } from './caller';
+
+const Beat = Step.extend({ vitals: Vitals });
+type Beat = z.infer<typeof Beat>;
+
+/** Fewer proofs than this say more about rounding than about speed. */
+const PROOFS_FOR_A_RATE = 3;
+
+export const heartbeat = rule(Beat, decide, (senses, beat, fleet, now) => {
+  const instance = fleet.instances.get(beat.uuid);
+  if (!instance || barred(fleet, beat)) return senses;
+  return {
+    ...senses,
+    pulses: senses.pulses.set(beat.uuid, pulseOf(fleet, instance, beat, senses, now)),
+  };
+});
+
+function decide(fleet: Fleet, beat: Beat, context: Context): Decision<{ directive: Directive }> {
+  const refused = barred(fleet, beat);
+  if (refused) return refused;
+  const instance = fleet.instances.get(beat.uuid);
+  // `stop` makes a worker destroy its rental, which a frozen fleet may not cause.
+  if (!instance || !isLive(instance)) return answer({ directive: fleet.frozen ? 'drain' : 'stop' });
+
+  const { senses, now } = context;
+  const mayEnd = !fleet.frozen && !isHeld(instance, now);
+  const verdict = mayEnd && reasonToEnd(instance, beat.vitals, senses.pulses.get(beat.uuid));
+  if (verdict) return answer({ directive: 'stop' }, ...kill(instance, verdict, context));
+
+  const pulse = pulseOf(fleet, instance, beat, senses, now);
+  return answer(
+    { directive: instance.state === 'draining' ? 'drain' : 'run' },
+    ...(instance.reporting
+      ? usageIfDue(fleet, instance, pulse, now)
+      : [fact('drover.instance.reporting', instance.uuid, about(instance, 'worker'))]),
+  );
+}
+
+const pulseOf = (fleet: Fleet, instance: Instance, beat: Beat, senses: Senses, now: Instant) =>
+  nextPulse(senses.pulses.get(instance.uuid), {
+    instance,
+    vitals: beat.vitals,
+    now,
+    heartbeatTimeoutS: fleet.settings.heartbeat_timeout_s,
+  });
+
+function reasonToEnd(instance: Instance, vitals: Vitals, last?: Pulse): Verdict | null {
+  if (vitals.gave_up) {
+    const reason = 'its prover kept dying, and the worker gave up';
+    return { actor: 'controller', cause: 'unhealthy', fault: 'machine', reason };
+  }
+  // An idle worker that has not heard of the drain yet may take a task at any moment.
+  const takesNoMore = vitals.cordoned ?? last?.told_to_drain;
+  if (instance.state === 'draining' && vitals.busy === false && takesNoMore) {
+    return { actor: instance.drained_by ?? 'controller', cause: 'scaled_down', reason: 'drained' };
+  }
+  return null;
+}
+
+function usageIfDue(fleet: Fleet, instance: Instance, { usage }: Pulse, now: Instant): Fact[] {
+  const since = instance.usage_at ?? instance.running_at ?? now;
+  if (!isWorking(instance) || now - since < fleet.settings.usage_interval_s * SECOND) return [];
+  const proofs = usage.proofs - instance.usage.proofs;
+  const busyHours = ((usage.busy_s - instance.usage.busy_s) * SECOND) / HOUR;
+  // The first count may include the benchmark's proofs, or a time before Drover knew the worker.
+  const telling = instance.usage.counter !== null && proofs >= PROOFS_FOR_A_RATE && busyHours > 0;
+  return [
+    fact('drover.instance.usage', instance.uuid, {
+      ...about(instance, 'worker'),
+      usage,
+      real_rate: telling ? proofs / busyHours : null,
+    }),
+  ];
+}

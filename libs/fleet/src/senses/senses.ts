@@ -1,0 +1,64 @@
+import { Map } from 'immutable';
+import { isStale, type Demand } from '../model/demand';
+import type { Rental } from '../model/rental';
+import type { Settings } from '../model/settings';
+import type { Instant } from '../model/time';
+import type { Pulse } from './pulse';
+
+export interface Sighting {
+  rental: Rental;
+  /** Since when, and in how many listings in a row, it has shown this status. */
+  status_since: Instant;
+  times: number;
+}
+
+export interface MarketState {
+  status: 'unknown' | 'unconfigured' | 'readable' | 'unreadable';
+  since: Instant;
+  problem: string | null;
+  key_rejected: boolean;
+}
+
+/**
+ * What the controller has perceived since it started. It is too plentiful for the log, and safe
+ * to lose: every rule treats what it has not yet perceived as unknown.
+ */
+export interface Senses {
+  started_at: Instant;
+  /** The unbroken span in which a worker's call would have been heard. */
+  listening_since: Instant;
+  listened_until: Instant;
+  pulses: Map<string, Pulse>;
+  /** The last whole listing, by vast id. */
+  sightings: Map<number, Sighting>;
+  market: MarketState;
+  credit_usd: number | null;
+  demand: Demand | null;
+  work_waiting_since: Instant | null;
+}
+
+export const freshSenses = (now: Instant): Senses => ({
+  started_at: now,
+  listening_since: now,
+  listened_until: now,
+  pulses: Map(),
+  sightings: Map(),
+  market: { status: 'unknown', since: now, problem: null, key_rejected: false },
+  credit_usd: null,
+  demand: null,
+  work_waiting_since: null,
+});
+
+export function senseDemand(senses: Senses, demand: Demand, now: Instant): Senses {
+  const work_waiting_since = demand.pending > 0 ? (senses.work_waiting_since ?? now) : null;
+  return { ...senses, demand, work_waiting_since };
+}
+
+export const freshDemand = ({ demand }: Senses, settings: Settings, now: Instant): Demand | null =>
+  isStale(demand, settings.demand_stale_s, now) ? null : demand;
+
+/** For how long a worker could have been heard, and was not. */
+export function silenceOf(senses: Senses, uuid: string): number {
+  const heard_at = senses.pulses.get(uuid)?.heard_at ?? 0;
+  return Math.max(0, senses.listened_until - Math.max(heard_at, senses.listening_since));
+}

@@ -1,0 +1,113 @@
+import { Map } from 'immutable';
+import type { ActionRecord, FleetEvent, Severity } from '../events';
+import type { Instant } from '../model/time';
+
+export interface Alert {
+  id: number;
+  key: string;
+  severity: Severity;
+  message: string;
+  standing: boolean;
+  acked: boolean;
+  raised_at: Instant;
+}
+
+export interface Action extends ActionRecord {
+  created_at: Instant;
+  settled_at: Instant | null;
+}
+
+export interface Note {
+  id: number;
+  machine_id: number;
+  note: string;
+  author: string;
+  created_at: Instant;
+}
+
+export interface Instruction {
+  id: number;
+  text: string;
+  key: string;
+  created_at: Instant;
+}
+
+/** What people and the agent leave for each other. */
+export interface Desk {
+  /** The open ones, by key. */
+  alerts: Map<string, Alert>;
+  /** Oldest first: the latest ones, and all that await approval. */
+  actions: readonly Action[];
+  notes: Map<number, Note>;
+  instructions: readonly Instruction[];
+  runbook: string;
+  last_id: { alert: number; action: number; note: number; instruction: number };
+}
+
+export const EMPTY_DESK: Desk = {
+  alerts: Map(),
+  actions: [],
+  notes: Map(),
+  instructions: [],
+  runbook: '',
+  last_id: { alert: 0, action: 0, note: 0, instruction: 0 },
+};
+
+const ACTIONS_KEPT = 200;
+
+/** A flood of refusals must not push out a person's open question or recent answer. */
+const worthKeeping = (action: Action, latest: number): boolean =>
+  action.status === 'pending' ||
+  latest - action.id < (action.status === 'rejected' ? 10 * ACTIONS_KEPT : ACTIONS_KEPT);
+
+export function evolveDesk(desk: Desk, event: FleetEvent): Desk {
+  const at = Date.parse(event.time);
+  const counted = (kind: keyof Desk['last_id'], id: number): Desk => ({
+    ...desk,
+    last_id: { ...desk.last_id, [kind]: id },
+  });
+
+  switch (event.type) {
+    case 'drover.alert.raised': {
+      const { actor, ...raised } = event.data;
+      const alert = { ...raised, acked: false, raised_at: at };
+      return { ...counted('alert', alert.id), alerts: desk.alerts.set(alert.key, alert) };
+    }
+    case 'drover.alert.acked': {
+      const ack = (alert: Alert) =>
+        alert.id === event.data.id ? { ...alert, acked: true } : alert;
+      return { ...desk, alerts: desk.alerts.map(ack) };
+    }
+    case 'drover.alert.cleared':
+      return { ...desk, alerts: desk.alerts.delete(event.data.key) };
+    case 'drover.action.recorded': {
+      const action = { ...event.data, created_at: at, settled_at: null };
+      const kept = desk.actions.filter((older) => worthKeeping(older, action.id));
+      return { ...counted('action', action.id), actions: [...kept, action] };
+    }
+    case 'drover.action.settled': {
+      const { actor, id, ...outcome } = event.data;
+      const settle = (action: Action) =>
+        action.id === id ? { ...action, ...outcome, settled_at: at } : action;
+      return { ...desk, actions: desk.actions.map(settle) };
+    }
+    case 'drover.note.added': {
+      const { actor, ...note } = event.data;
+      const notes = desk.notes.set(note.id, { ...note, created_at: at });
+      return { ...counted('note', note.id), notes };
+    }
+    case 'drover.note.removed':
+      return { ...desk, notes: desk.notes.delete(event.data.id) };
+    case 'drover.instruction.given': {
+      const { actor, ...instruction } = event.data;
+      const instructions = [...desk.instructions, { ...instruction, created_at: at }];
+      return { ...counted('instruction', instruction.id), instructions };
+    }
+    case 'drover.instruction.withdrawn':
+      return { ...desk, instructions: desk.instructions.filter(({ id }) => id !== event.data.id) };
+    case 'drover.runbook.changed':
+      return { ...desk, runbook: event.data.text };
+    default:
+      return desk;
+  }
+}

@@ -1,0 +1,175 @@
+import type { About, EventData, InstanceEvent } from '../events';
+import { NO_USAGE } from '../model/lifecycle';
+import type { Instant } from '../model/time';
+import { mayBeBilling, openClaim, type Instance } from './instance';
+
+/** One instance after one of its events. Undefined if the event that began it is missing. */
+export function evolveInstance(
+  instance: Instance | undefined,
+  event: InstanceEvent,
+): Instance | undefined {
+  const at = Date.parse(event.time);
+  const before = instance ?? begin(event, at);
+  return before && { ...before, ...changes(before, event, at) };
+}
+
+function begin(event: InstanceEvent, at: Instant): Instance | undefined {
+  switch (event.type) {
+    case 'drover.instance.launching':
+      return blank(event.subject, 'launched', event.data, at);
+    case 'drover.instance.adopted':
+      return blank(event.subject, 'adopted', event.data, at);
+    case 'drover.instance.registered':
+      return event.data.from ? undefined : blank(event.subject, 'joined', event.data, at);
+    case 'drover.instance.imported':
+      return blank(event.subject, 'imported', event.data, at);
+    default:
+      return undefined;
+  }
+}
+
+function changes(instance: Instance, event: InstanceEvent, at: Instant): Partial<Instance> {
+  switch (event.type) {
+    case 'drover.instance.launching': {
+      const { offer, image, disk_gb, traffic_usd, actor, reason, run_id, min_rate } = event.data;
+      return { min_rate, launch: { offer, image, disk_gb, traffic_usd, actor, reason, run_id } };
+    }
+    case 'drover.instance.create_attempted':
+      return { attempt: { id: event.data.attempt_id, at } };
+    case 'drover.instance.create_postponed':
+      return { attempt: null };
+    case 'drover.instance.adopted':
+      return {
+        rental: event.data.rental,
+        listed: true,
+        billed_from: at,
+        min_rate: event.data.min_rate,
+      };
+    case 'drover.instance.rented':
+    case 'drover.instance.rental_changed': {
+      const { rental, dph, machine_id, gpu_name, num_gpus } = event.data;
+      const billed_from = instance.billed_from ?? instance.attempt?.at ?? at;
+      const listed = event.type === 'drover.instance.rental_changed' || event.data.listed;
+      return { rental, listed, dph, machine_id, gpu_name, num_gpus, billed_from };
+    }
+    case 'drover.instance.imported':
+      return imported(event.data, at);
+    case 'drover.instance.registered': {
+      const { label, runner_id, min_rate, auth } = event.data;
+      const identity = { label, runner_id, min_rate, auth, reporting: auth !== 'none' };
+      return { ...identity, state: 'registered', entered_at: at, registered_at: at };
+    }
+    case 'drover.instance.params_done':
+      return { state: 'params_done', entered_at: at, params_done_at: at };
+    case 'drover.instance.bench_done':
+      return {
+        state: 'bench_done',
+        entered_at: at,
+        bench_done_at: at,
+        bench_rate: event.data.rate,
+      };
+    case 'drover.instance.running':
+      return {
+        state: 'running',
+        entered_at: at,
+        running_at: instance.running_at ?? at,
+        drained_by: null,
+      };
+    case 'drover.instance.draining':
+      return { state: 'draining', entered_at: at, drained_by: event.data.actor };
+    case 'drover.instance.killed':
+      return killed(instance, event.data, at);
+    case 'drover.instance.destroyed':
+      return { destroyed_at: at, ended_at: at };
+    case 'drover.instance.unlinked':
+      return { ended_at: at };
+    case 'drover.instance.held':
+      return { held_until: Date.parse(event.data.until) };
+    case 'drover.instance.released':
+      return { held_until: at };
+    case 'drover.instance.reporting':
+      return { reporting: true };
+    case 'drover.instance.usage':
+      return { usage: event.data.usage, usage_at: at };
+    case 'drover.instance.diagnosed':
+      return { finding: event.data.finding };
+  }
+}
+
+function killed(
+  instance: Instance,
+  { from, cause, reason, actor, fault, rate, usage }: EventData<'drover.instance.killed'>,
+  at: Instant,
+): Partial<Instance> {
+  const mayHaveRental = mayBeBilling(instance) || openClaim(instance) !== null;
+  return {
+    state: 'killed',
+    entered_at: at,
+    kill: { at, from, cause, reason, actor, fault },
+    usage,
+    ended_at: mayHaveRental ? null : at,
+    ...(rate !== undefined && { bench_rate: rate, bench_done_at: at }),
+  };
+}
+
+function imported(row: EventData<'drover.instance.imported'>, at: Instant): Partial<Instance> {
+  const { runner_id, state, min_rate, bench_rate, rental } = row;
+  const kill = row.kill && { ...row.kill, at: Date.parse(row.kill.at) };
+  return {
+    runner_id,
+    state,
+    min_rate,
+    bench_rate,
+    rental,
+    listed: rental !== null,
+    auth: 'none',
+    created_at: Date.parse(row.registered_at),
+    registered_at: Date.parse(row.registered_at),
+    params_done_at: row.params_done_at === null ? null : Date.parse(row.params_done_at),
+    bench_done_at: row.bench_done_at === null ? null : Date.parse(row.bench_done_at),
+    running_at: state === 'running' ? at : null,
+    billed_from: rental && !kill ? at : null,
+    ...(kill && {
+      kill: { ...kill, from: null, actor: 'import', fault: null },
+      entered_at: kill.at,
+      ended_at: kill.at,
+    }),
+  };
+}
+
+function blank(uuid: string, origin: Instance['origin'], about: About, at: Instant): Instance {
+  return {
+    uuid,
+    label: about.label,
+    origin,
+    state: 'launching',
+    created_at: at,
+    entered_at: at,
+    launch: null,
+    attempt: null,
+    rental: null,
+    listed: false,
+    billed_from: null,
+    dph: about.dph,
+    machine_id: about.machine_id,
+    gpu_name: about.gpu_name,
+    num_gpus: about.num_gpus,
+    runner_id: null,
+    auth: null,
+    min_rate: 0,
+    bench_rate: null,
+    registered_at: null,
+    params_done_at: null,
+    bench_done_at: null,
+    running_at: null,
+    reporting: false,
+    held_until: null,
+    drained_by: null,
+    usage: NO_USAGE,
+    usage_at: null,
+    finding: null,
+    kill: null,
+    destroyed_at: null,
+    ended_at: null,
+  };
+}

@@ -1,0 +1,100 @@
+import { isInstanceEvent, type FleetEvent, type InstanceEvent } from '../events';
+import { startOfDay, type Instant } from '../model/time';
+import { spentBetween } from '../money/bill';
+import { evolveDesk } from './desk';
+import { evolveInstance } from './evolve-instance';
+import type { Fleet } from './fleet';
+import { isLive, isOurLaunch, type Instance } from './instance';
+import { evolveLaunches } from './launches';
+import { blankMachine, evolveMachine, machineIdIn } from './machine';
+import { evolveModels } from './track-record';
+
+/** The fleet after one more event. An event of an unknown type changes nothing. */
+export function evolve(fleet: Fleet, event: FleetEvent): Fleet {
+  const next = {
+    ...fleet,
+    launches: evolveLaunches(fleet.launches, event, fleet.instances.get(event.subject)),
+    machines: evolveMachines(fleet.machines, event),
+    models: evolveModels(fleet.models, event),
+  };
+  return Object.assign(
+    next,
+    isInstanceEvent(event) ? instanceChanges(fleet, event) : otherChanges(fleet, event),
+  );
+}
+
+function evolveMachines(machines: Fleet['machines'], event: FleetEvent): Fleet['machines'] {
+  const id = machineIdIn(event);
+  if (id === null) return machines;
+  return machines.set(id, evolveMachine(machines.get(id) ?? blankMachine(id), event));
+}
+
+function otherChanges(fleet: Fleet, event: FleetEvent): Partial<Fleet> {
+  switch (event.type) {
+    case 'drover.fleet.created':
+      return { id: event.data.fleet_id };
+    case 'drover.fleet.frozen':
+      return { frozen: event.data.reason, freezes: [...fleet.freezes, event.data.key] };
+    case 'drover.fleet.confirmed':
+      return { frozen: null };
+    case 'drover.fleet.runner_ids_reserved':
+      return { last_runner_id: Math.max(fleet.last_runner_id, event.data.last) };
+    case 'drover.settings.changed':
+      return { settings: { ...fleet.settings, ...event.data.changes } };
+    default:
+      return { desk: evolveDesk(fleet.desk, event) };
+  }
+}
+
+function instanceChanges(fleet: Fleet, event: InstanceEvent): Partial<Fleet> {
+  const uuid = event.subject;
+  const before = fleet.instances.get(uuid);
+  const tombstone = before ? undefined : fleet.ended.get(uuid);
+  if (tombstone) {
+    if (event.type !== 'drover.instance.diagnosed') return {};
+    return { ended: fleet.ended.set(uuid, { ...tombstone, finding: event.data.finding.cause }) };
+  }
+  const instance = evolveInstance(before, event);
+  if (!instance) return {};
+  return {
+    by_label: indexLabel(fleet.by_label, instance),
+    last_runner_id: Math.max(fleet.last_runner_id, instance.runner_id ?? 0),
+    ...(instance.ended_at === null
+      ? keep(fleet, instance)
+      : bury(fleet, instance, Date.parse(event.time))),
+  };
+}
+
+function indexLabel(index: Fleet['by_label'], instance: Instance): Fleet['by_label'] {
+  // A launched worker could send any label, so it may not occupy one.
+  if (isOurLaunch(instance)) return index;
+  if (isLive(instance)) return index.set(instance.label, instance.uuid);
+  return index.get(instance.label) === instance.uuid ? index.delete(instance.label) : index;
+}
+
+function keep({ instances, by_vast_id }: Fleet, instance: Instance): Partial<Fleet> {
+  const { uuid, rental } = instance;
+  return {
+    instances: instances.set(uuid, instance),
+    by_vast_id: rental ? by_vast_id.set(rental.vast_id, uuid) : by_vast_id,
+  };
+}
+
+function bury(fleet: Fleet, instance: Instance, at: Instant): Partial<Fleet> {
+  const { uuid, runner_id, machine_id, rental } = instance;
+  const day = startOfDay(at);
+  const earlier = fleet.ended_spend.day === day ? fleet.ended_spend.usd : 0;
+  const holdsRental = rental && fleet.by_vast_id.get(rental.vast_id) === uuid;
+  return {
+    instances: fleet.instances.delete(uuid),
+    by_vast_id: holdsRental ? fleet.by_vast_id.delete(rental.vast_id) : fleet.by_vast_id,
+    ended: fleet.ended.set(uuid, {
+      runner_id,
+      machine_id,
+      vast_id: rental?.vast_id ?? null,
+      our_launch: isOurLaunch(instance),
+      finding: instance.finding?.cause ?? null,
+    }),
+    ended_spend: { day, usd: earlier + spentBetween(instance, day, at) },
+  };
+}

@@ -1,0 +1,77 @@
+import { Map } from 'immutable';
+import type { FindingCause } from '../model/finding';
+import { DEFAULT_SETTINGS, type Settings } from '../model/settings';
+import type { Instant } from '../model/time';
+import { EMPTY_DESK, type Desk } from './desk';
+import type { Instance } from './instance';
+import { NO_LAUNCHES, type Launches } from './launches';
+import type { Machine } from './machine';
+import type { Models } from './track-record';
+
+/** All that the rules remember of an instance that has ended. The read model keeps the rest. */
+export interface Tombstone {
+  runner_id: number | null;
+  machine_id: number | null;
+  vast_id: number | null;
+  our_launch: boolean;
+  finding: FindingCause | null;
+}
+
+/** The log, folded. Immutable, so a decision that is not stored leaves no trace. */
+export interface Fleet {
+  id: string | null;
+  settings: Settings;
+  /** Why nothing may be rented or destroyed until an operator confirms, or null. */
+  frozen: string | null;
+  /** Keys of all freezes so far: confirmed damage must not freeze the fleet again. */
+  freezes: readonly string[];
+
+  /** Those that have not ended: live, or killed and perhaps still billing. */
+  instances: Map<string, Instance>;
+  ended: Map<string, Tombstone>;
+  /** Live workers that were started by hand. */
+  by_label: Map<string, string>;
+  by_vast_id: Map<number, string>;
+  last_runner_id: number;
+  /** What instances that have ended cost on the UTC day that begins at `day`. */
+  ended_spend: { day: Instant; usd: number };
+
+  launches: Launches;
+  machines: Map<string, Machine>;
+  models: Models;
+  desk: Desk;
+}
+
+export const EMPTY_FLEET: Fleet = {
+  id: null,
+  settings: DEFAULT_SETTINGS,
+  frozen: null,
+  freezes: [],
+  instances: Map(),
+  ended: Map(),
+  by_label: Map(),
+  by_vast_id: Map(),
+  last_runner_id: 0,
+  ended_spend: { day: 0, usd: 0 },
+  launches: NO_LAUNCHES,
+  machines: Map(),
+  models: {},
+  desk: EMPTY_DESK,
+};
+
+export function instancesWhere(fleet: Fleet, wanted: (instance: Instance) => boolean): Instance[] {
+  const found: Instance[] = [];
+  fleet.instances.forEach((instance) => {
+    if (wanted(instance)) found.push(instance);
+  });
+  return found;
+}
+
+export const instanceLabelled = (fleet: Fleet, label: string): Instance | undefined =>
+  fleet.instances.get(fleet.by_label.get(label) ?? '');
+
+export const instanceRenting = (fleet: Fleet, vastId: number | null): Instance | undefined =>
+  vastId === null ? undefined : fleet.instances.get(fleet.by_vast_id.get(vastId) ?? '');
+
+export const isKnown = (fleet: Fleet, uuid: string): boolean =>
+  fleet.instances.has(uuid) || fleet.ended.has(uuid);

@@ -1,0 +1,92 @@
+import type { Finding } from '../model/finding';
+import { claimedVastId } from '../model/labels';
+import type { Actor, Auth, Fault, KillCause, State, Usage } from '../model/lifecycle';
+import type { Offer } from '../model/offer';
+import type { RentalFacts } from '../model/rental';
+import type { Instant } from '../model/time';
+
+export interface Launch {
+  offer: Offer;
+  image: string;
+  disk_gb: number;
+  traffic_usd: number;
+  actor: Actor;
+  reason: string;
+  run_id: string | null;
+}
+
+export interface Kill {
+  at: Instant;
+  from: State | null;
+  cause: KillCause;
+  reason: string;
+  actor: Actor;
+  fault: Fault | null;
+}
+
+export interface Instance {
+  uuid: string;
+  /** The worker's own label once it has registered; until then the rental's. Untrusted text. */
+  label: string;
+  /** `joined` is a worker that was started by hand. */
+  origin: 'launched' | 'adopted' | 'joined' | 'imported';
+  state: State;
+  created_at: Instant;
+  entered_at: Instant;
+
+  launch: Launch | null;
+  /** The one create call that may have been sent. */
+  attempt: { id: string; at: Instant } | null;
+  rental: RentalFacts | null;
+  /** Whether the marketplace has shown the rental, and not only promised it. */
+  listed: boolean;
+  billed_from: Instant | null;
+  dph: number;
+  machine_id: number | null;
+  gpu_name: string | null;
+  num_gpus: number | null;
+
+  runner_id: number | null;
+  auth: Auth | null;
+  min_rate: number;
+  bench_rate: number | null;
+  registered_at: Instant | null;
+  params_done_at: Instant | null;
+  bench_done_at: Instant | null;
+  running_at: Instant | null;
+
+  /** Whether it is held to the heartbeat deadline. */
+  reporting: boolean;
+  /** When its latest hold ends or ended. Deadlines count from then. */
+  held_until: Instant | null;
+  drained_by: Actor | null;
+  usage: Usage;
+  usage_at: Instant | null;
+  finding: Finding | null;
+
+  kill: Kill | null;
+  destroyed_at: Instant | null;
+  /** Killed, with nothing left that could bill. */
+  ended_at: Instant | null;
+}
+
+export const isLive = (instance: Instance): boolean => instance.state !== 'killed';
+
+export const isWorking = ({ state }: Instance): boolean =>
+  state === 'running' || state === 'draining';
+
+export const isBooting = (instance: Instance): boolean => isLive(instance) && !isWorking(instance);
+
+/** Rented by Drover itself, so that its worker has a token of its own. */
+export const isOurLaunch = ({ origin }: Instance): boolean =>
+  origin === 'launched' || origin === 'adopted';
+
+export const mayBeBilling = (instance: Instance): boolean =>
+  instance.ended_at === null && (isOurLaunch(instance) || instance.rental !== null);
+
+export const isHeld = ({ held_until }: Instance, now: Instant): boolean =>
+  held_until !== null && now < held_until;
+
+/** The rental that a worker started by hand names, while the marketplace has not confirmed it. */
+export const openClaim = (instance: Instance): number | null =>
+  isOurLaunch(instance) || instance.rental ? null : claimedVastId(instance.label);

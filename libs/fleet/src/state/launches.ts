@@ -1,0 +1,81 @@
+import { Map } from 'immutable';
+import type { FleetEvent } from '../events';
+import { MINUTE, type Instant } from '../model/time';
+import type { Instance } from './instance';
+
+export const LAUNCH_WINDOW = 15 * MINUTE;
+const FAILURES_THAT_SUSPEND = 3;
+
+/** What past launches mean for the next one. */
+export interface Launches {
+  by_key: Map<string, { uuid: string; offer_id: number }>;
+  /** When the agent launched lately, oldest first. */
+  by_agent: readonly Instant[];
+  /** Offers that the marketplace would not rent lately. A cached search may still show them. */
+  refused: readonly { offer_id: number; at: Instant }[];
+  failures_in_a_row: number;
+  suspension: { since: Instant; failed_probes: number; last_failure_at: Instant } | null;
+}
+
+export const NO_LAUNCHES: Launches = {
+  by_key: Map(),
+  by_agent: [],
+  refused: [],
+  failures_in_a_row: 0,
+  suspension: null,
+};
+
+const FORGIVEN = { failures_in_a_row: 0, suspension: null };
+
+/** `instance` is the one that the event is about, as it was before. */
+export function evolveLaunches(
+  launches: Launches,
+  event: FleetEvent,
+  instance: Instance | undefined,
+): Launches {
+  switch (event.type) {
+    case 'drover.instance.launching': {
+      const { key, offer, actor } = event.data;
+      const at = Date.parse(event.time);
+      const recent = launches.by_agent.filter((earlier) => at - earlier < LAUNCH_WINDOW);
+      return {
+        ...launches,
+        by_key: launches.by_key.set(key, { uuid: event.subject, offer_id: offer.id }),
+        by_agent: actor === 'agent' ? [...recent, at] : recent,
+      };
+    }
+    case 'drover.instance.running':
+      return instance?.launch && event.data.from === 'bench_done'
+        ? { ...launches, ...FORGIVEN }
+        : launches;
+    case 'drover.instance.killed': {
+      if (!instance?.launch || instance.running_at !== null) return launches;
+      const at = Date.parse(event.time);
+      const wasRefused = event.data.cause === 'launch_failed';
+      const noted = wasRefused ? refused(launches, instance.launch.offer.id, at) : launches;
+      return event.data.fault ? failed(noted, instance, at) : noted;
+    }
+    case 'drover.settings.changed': {
+      // The operator has changed how machines boot, so the old failures say little.
+      const { image, onstart, min_rate } = event.data.changes;
+      return (image ?? onstart ?? min_rate) === undefined ? launches : { ...launches, ...FORGIVEN };
+    }
+    default:
+      return launches;
+  }
+}
+
+function refused(launches: Launches, offer_id: number, at: Instant): Launches {
+  const recent = launches.refused.filter((earlier) => at - earlier.at < LAUNCH_WINDOW);
+  return { ...launches, refused: [...recent, { offer_id, at }] };
+}
+
+function failed(launches: Launches, instance: Instance, at: Instant): Launches {
+  const failures_in_a_row = launches.failures_in_a_row + 1;
+  if (failures_in_a_row < FAILURES_THAT_SUSPEND) return { ...launches, failures_in_a_row };
+  const { since, failed_probes } = launches.suspension ?? { since: at, failed_probes: 0 };
+  // Machines that were already booting fail for the same reason. They are not probes.
+  const probes = failed_probes + (instance.created_at > since ? 1 : 0);
+  const suspension = { since, failed_probes: probes, last_failure_at: at };
+  return { ...launches, failures_in_a_row, suspension };
+}

@@ -1,0 +1,113 @@
+import type { EventData, FleetEvent } from '../events';
+import type { Actor, KillCause } from '../model/lifecycle';
+import { DAY, type Instant } from '../model/time';
+import {
+  hardwareKey,
+  measurementsIn,
+  NO_RECORD,
+  withSample,
+  type Measurement,
+  type TrackRecord,
+} from './track-record';
+
+export interface MachineResult extends TrackRecord {
+  gpu_name: string;
+  num_gpus: number;
+  best_rate: number | null;
+  cpu_ram_mb: number | null;
+  /** When it last ran a benchmark. */
+  measured_at: Instant | null;
+}
+
+export interface Machine {
+  /** Text, because vast-manager's list of bad hosts takes any. */
+  machine_id: string;
+  ban: { reason: string; actor: Actor; at: Instant } | null;
+  failures: number;
+  last_failure: { at: Instant; cause: KillCause } | null;
+  cooling_until: Instant | null;
+  /** By `hardwareKey`: one machine is offered with several GPU counts. */
+  results: Readonly<Record<string, MachineResult>>;
+  /** The RAM of its latest rental of each size, kept for that rental's benchmark. */
+  cpu_ram_mb: Readonly<Record<string, number | null>>;
+  imported: boolean;
+}
+
+const MACHINE_MEMORY = 0.7;
+const LONGEST_COOL_DOWN = 30 * DAY;
+
+/** The machine that an event is about, if any. */
+export function machineIdIn({ type, data }: FleetEvent): string | null {
+  if (!type.startsWith('drover.instance.') && !type.startsWith('drover.machine.')) return null;
+  return 'machine_id' in data && data.machine_id !== null ? String(data.machine_id) : null;
+}
+
+export const blankMachine = (machine_id: string): Machine => ({
+  machine_id,
+  ban: null,
+  failures: 0,
+  last_failure: null,
+  cooling_until: null,
+  results: {},
+  cpu_ram_mb: {},
+  imported: false,
+});
+
+export function evolveMachine(machine: Machine, event: FleetEvent): Machine {
+  const at = Date.parse(event.time);
+  if (event.type === 'drover.machine.imported') return imported(machine, event.data);
+  return measurementsIn(event).reduce(
+    (evolved, measurement) => measured(evolved, measurement, at),
+    { ...machine, ...changes(machine, event, at) },
+  );
+}
+
+function changes(machine: Machine, event: FleetEvent, at: Instant): Partial<Machine> {
+  switch (event.type) {
+    case 'drover.machine.banned':
+      return { ban: { reason: event.data.reason, actor: event.data.actor, at } };
+    case 'drover.machine.unbanned':
+      return { ban: null, cooling_until: null };
+    case 'drover.instance.rented':
+    case 'drover.instance.rental_changed': {
+      const { cpu_ram_mb } = event.data.rental;
+      return { cpu_ram_mb: { ...machine.cpu_ram_mb, [hardwareKey(event.data)]: cpu_ram_mb } };
+    }
+    case 'drover.instance.killed':
+      if (event.data.fault !== 'machine') return {};
+      return {
+        failures: machine.failures + 1,
+        last_failure: { at, cause: event.data.cause },
+        cooling_until: at + Math.min(DAY * 2 ** machine.failures, LONGEST_COOL_DOWN),
+      };
+    default:
+      return {};
+  }
+}
+
+function measured(machine: Machine, { sample, ...hardware }: Measurement, at: Instant): Machine {
+  const key = hardwareKey(hardware);
+  const before = machine.results[key];
+  const best = before?.best_rate ?? null;
+  const result: MachineResult = {
+    ...hardware,
+    ...withSample(before ?? NO_RECORD, sample, MACHINE_MEMORY),
+    best_rate: sample.rate === undefined ? best : Math.max(best ?? 0, sample.rate),
+    cpu_ram_mb: machine.cpu_ram_mb[key] ?? before?.cpu_ram_mb ?? null,
+    measured_at: sample.rate === undefined ? (before?.measured_at ?? null) : at,
+  };
+  return { ...machine, results: { ...machine.results, [key]: result } };
+}
+
+function imported(machine: Machine, data: EventData<'drover.machine.imported'>): Machine {
+  const ban = data.ban && { ...data.ban, at: Date.parse(data.ban.at), actor: data.actor };
+  return data.results.reduce<Machine>(
+    (evolved, { bench_rate, cpu_ram_mb, measured_at, ...hardware }) =>
+      measured(
+        { ...evolved, cpu_ram_mb: { ...evolved.cpu_ram_mb, [hardwareKey(hardware)]: cpu_ram_mb } },
+        { ...hardware, sample: { rate: bench_rate } },
+        Date.parse(measured_at),
+      ),
+    { ...machine, ban: machine.ban ?? ban, imported: true },
+  );
+}

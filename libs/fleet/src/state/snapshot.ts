@@ -1,0 +1,39 @@
+import { Map } from 'immutable';
+import { DEFAULT_SETTINGS } from '../model/settings';
+import type { Fleet } from './fleet';
+
+/** Raise it whenever `evolve` or the shape of `Fleet` changes: older snapshots are then ignored. */
+export const SNAPSHOT_FORMAT = 1;
+
+type Entries<T> = {
+  [K in keyof T]: T[K] extends Map<infer Key, infer Value> ? [Key, Value][] : T[K];
+};
+
+/** A fleet as plain JSON. */
+export type Snapshot = Entries<Omit<Fleet, 'launches' | 'desk'>> & {
+  launches: Entries<Fleet['launches']>;
+  desk: Entries<Fleet['desk']>;
+};
+
+export const toSnapshot = ({ launches, desk, ...fleet }: Fleet): Snapshot => ({
+  ...fleet,
+  instances: fleet.instances.toArray(),
+  ended: fleet.ended.toArray(),
+  by_label: fleet.by_label.toArray(),
+  by_vast_id: fleet.by_vast_id.toArray(),
+  machines: fleet.machines.toArray(),
+  launches: { ...launches, by_key: launches.by_key.toArray() },
+  desk: { ...desk, alerts: desk.alerts.toArray(), notes: desk.notes.toArray() },
+});
+
+export const fromSnapshot = ({ launches, desk, ...fleet }: Snapshot): Fleet => ({
+  ...fleet,
+  settings: { ...DEFAULT_SETTINGS, ...fleet.settings },
+  instances: Map(fleet.instances),
+  ended: Map(fleet.ended),
+  by_label: Map(fleet.by_label),
+  by_vast_id: Map(fleet.by_vast_id),
+  machines: Map(fleet.machines),
+  launches: { ...launches, by_key: Map(launches.by_key) },
+  desk: { ...desk, alerts: Map(desk.alerts), notes: Map(desk.notes) },
+});

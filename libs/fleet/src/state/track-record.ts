@@ -1,0 +1,104 @@
+import type { FleetEvent } from '../events';
+
+/** A mean in which recent samples weigh more. `weight` is the number of samples that it is worth. */
+export interface Estimate {
+  mean: number;
+  weight: number;
+}
+
+/** What has been measured of some hardware. A weight of zero means nothing yet. */
+export interface TrackRecord {
+  rate: Estimate;
+  boot_s: Estimate;
+  boot_failure: Estimate;
+  real_rate: Estimate;
+}
+
+export type Sample = Partial<Record<keyof TrackRecord, number>>;
+
+export interface Hardware {
+  gpu_name: string | null;
+  num_gpus: number | null;
+}
+
+export interface Measurement {
+  gpu_name: string;
+  num_gpus: number;
+  sample: Sample;
+}
+
+/** Track records by `hardwareKey`. */
+export type Models = Readonly<Record<string, TrackRecord>>;
+
+const UNKNOWN: Estimate = { mean: 0, weight: 0 };
+export const NO_RECORD: TrackRecord = {
+  rate: UNKNOWN,
+  boot_s: UNKNOWN,
+  boot_failure: UNKNOWN,
+  real_rate: UNKNOWN,
+};
+
+/** A model's record rests on many machines, so it forgets more slowly than a machine's. */
+const MODEL_MEMORY = 0.9;
+
+/** Rates are the host's own word. One liar may not move a whole model's figure far. */
+const MOST_TIMES_THE_MEAN = 3;
+
+export const hardwareKey = ({ gpu_name, num_gpus }: Hardware): string =>
+  `${num_gpus ?? 1}x ${gpu_name ?? 'unknown'}`;
+
+export function withSample(record: TrackRecord, sample: Sample, memory: number): TrackRecord {
+  const blend = (figure: keyof TrackRecord): Estimate => {
+    const value = sample[figure];
+    if (value === undefined) return record[figure];
+    const weight = record[figure].weight * memory + 1;
+    return { mean: record[figure].mean + (value - record[figure].mean) / weight, weight };
+  };
+  return {
+    rate: blend('rate'),
+    boot_s: blend('boot_s'),
+    boot_failure: blend('boot_failure'),
+    real_rate: blend('real_rate'),
+  };
+}
+
+/** What an event says about how well some hardware works. */
+export function measurementsIn(event: FleetEvent): Measurement[] {
+  const of = ({ gpu_name, num_gpus }: Hardware, sample: Sample): Measurement[] =>
+    gpu_name === null ? [] : [{ gpu_name, num_gpus: num_gpus ?? 1, sample }];
+
+  switch (event.type) {
+    case 'drover.instance.bench_done':
+      return of(event.data, { rate: event.data.rate });
+    case 'drover.instance.rented':
+      return event.data.bench_rate === null ? [] : of(event.data, { rate: event.data.bench_rate });
+    case 'drover.instance.running':
+      if (event.data.from === 'draining') return [];
+      return of(event.data, { boot_failure: 0, boot_s: event.data.boot_s ?? undefined });
+    case 'drover.instance.killed': {
+      const { fault, from, rate } = event.data;
+      const failedToBoot = fault === 'machine' && from !== 'running' && from !== 'draining';
+      return failedToBoot ? of(event.data, { boot_failure: 1, rate }) : [];
+    }
+    case 'drover.instance.usage':
+      if (event.data.real_rate === null) return [];
+      return of(event.data, { real_rate: event.data.real_rate });
+    case 'drover.machine.imported':
+      return event.data.results.flatMap((result) => of(result, { rate: result.bench_rate }));
+    default:
+      return [];
+  }
+}
+
+export function evolveModels(models: Models, event: FleetEvent): Models {
+  return measurementsIn(event).reduce((evolved, { sample, ...hardware }) => {
+    const key = hardwareKey(hardware);
+    const record = evolved[key] ?? NO_RECORD;
+    const plausible = (figure: 'rate' | 'real_rate') => {
+      const limit = record[figure].mean * MOST_TIMES_THE_MEAN || Infinity;
+      return sample[figure] === undefined ? undefined : Math.min(sample[figure], limit);
+    };
+    const clamped = { ...sample, rate: plausible('rate'), real_rate: plausible('real_rate') };
+    return { ...evolved, [key]: withSample(record, clamped, MODEL_MEMORY) };
+  }, models);
+}
