@@ -7,6 +7,8 @@ export interface Launch {
   /** What it adds to `projected_proofs_hr`. */
   expected_rate: number;
   usd_per_proof: number;
+  /** The dearer worker that is stopped once this one runs. */
+  replaces?: string;
   reason: string;
 }
 

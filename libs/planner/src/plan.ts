@@ -1,68 +1,75 @@
+import { grow } from './actions/grow';
+import { findReplacement, followReplacement, worthShoppingFor } from './actions/replace';
+import { stopsForCaps, stopsForLongIdle } from './actions/safeguards';
+import { shrink } from './actions/shrink';
+import { describeFleet, explain } from './explain';
 import type { PlanInput } from './input';
-import { estimateOffer } from './offers/estimate';
-import { typicalBoot } from './offers/experience';
+import { BLANK_MEMORY, type Memory } from './memory';
 import type { Plan } from './output';
-import { EPSILON, HOUR, SECOND, sum } from './units';
-import { counted, dollars, perHour } from './words';
+import { assess, type Situation } from './situation';
+import { observeArrivals } from './sizing/arrivals';
+import { probeCappedQueue } from './sizing/capped';
+import { sizeFleet, type Sizing } from './sizing/size';
+import { EPSILON } from './units';
 
+/** What to launch, take back and stop, and why. Production and the backtest both call this. */
 export function plan(input: PlanInput): Plan {
-  const { now, settings, demand, instances } = input;
-  const quiet = demand !== null && demand.pending + demand.running === 0;
-  const empty_since = quiet ? (input.memory?.queue?.empty_since ?? now) : null;
-  const result: Plan = {
-    launches: [],
-    take_backs: [],
-    stops: [],
-    explanation: 'Demand or the marketplace is unknown, so nothing changes.',
-    wants_offers: false,
-    memory: { queue: { at: now, empty_since } },
-  };
-  if (!demand || !input.market_readable) return result;
+  const situation = input.demand && assess(input, input.demand);
+  const past = input.memory ?? BLANK_MEMORY;
+  const arrivals = situation ? observeArrivals(past.arrivals, situation) : past.arrivals;
+  const memory = { ...past, arrivals, surplus_since: null };
 
-  const objective = settings.wait_slo_s * SECOND;
-  const window = Math.max(objective - typicalBoot(input.measured, objective), objective / 4);
-  const needed = Math.min(settings.target_proofs_hr, (demand.pending * HOUR) / window);
-  const wanted = Math.max(settings.min_proofs_hr, needed);
-  const active = instances.filter(({ state }) => state !== 'draining');
-  let projected = sum(active, ({ rate }) => rate);
-  const reason = `${counted(demand.pending, 'proof')} waiting need ${perHour(wanted)}`;
-  result.explanation = `${reason}, and ${perHour(projected)} run or boot.`;
+  const overCap = stopsForCaps(input);
+  if (overCap[0]) return proposal({ stops: overCap }, overCap[0].reason, memory);
 
-  for (const { uuid, rate, can_take_back } of instances) {
-    if (!can_take_back || projected >= wanted || input.budget.dph < 0) continue;
-    result.take_backs.push({ uuid, reason });
-    projected += rate;
+  if (!situation || !arrivals || !input.market_readable) {
+    const stops = stopsForLongIdle(input);
+    const unknown = situation ? 'the marketplace cannot be read' : 'the demand feed is stale';
+    const why = `${unknown}, so nothing is launched and only workers idle for 2 h are stopped`;
+    return proposal({ stops }, why, memory);
   }
 
-  let { dph } = input.budget;
-  const room = Math.min(input.budget.instances, input.budget.launches);
-  result.wants_offers = projected < wanted && dph > 0 && room > 0;
-  const taken = new Set(instances.map(({ machine_id }) => machine_id));
-  const ranked = (input.offers ?? [])
-    .map((offer) => ({ offer, ...estimateOffer(offer, input) }))
-    .sort((a, b) => a.score - b.score);
-  for (const { offer, unfit, expected_rate, usd_per_proof } of ranked) {
-    if (projected >= wanted || result.launches.length >= room) break;
-    if (unfit || taken.has(offer.machine_id) || offer.dph_total > dph + EPSILON) continue;
-    taken.add(offer.machine_id);
-    dph -= offer.dph_total;
-    projected += expected_rate;
-    result.launches.push({
-      offer_id: offer.id,
-      machine_id: offer.machine_id,
-      dph: offer.dph_total,
-      expected_rate,
-      usd_per_proof,
-      reason: `${reason}; ${dollars(usd_per_proof)} a proof`,
-    });
+  const capped = situation.demand.capped ? probeCappedQueue(past.probe, situation) : null;
+  const sizing = sizeFleet(arrivals, capped, situation);
+  return resize(sizing, situation, { ...past, arrivals, probe: capped?.probe ?? null });
+}
+
+function resize(sizing: Sizing, situation: Situation, past: Memory): Plan {
+  const { now, running, booting, projected } = situation;
+  const why = `${sizing.why}; ${describeFleet(situation)}`;
+  const { replacement, successor, stop } = followReplacement(past.replacement, situation);
+  const memory: Memory = { ...past, replacement, surplus_since: null };
+
+  if (sizing.add > EPSILON && projected < sizing.limit) {
+    const { obstacle, ...growth } = grow(sizing, situation);
+    return proposal(growth, obstacle ? `${why}, and ${obstacle}` : why, memory);
+  }
+  if (stop) return proposal({ stops: [stop] }, `${stop.reason}; ${why}`, memory);
+
+  const fleet = [...running, ...booting].filter((instance) => instance !== successor);
+  const { stops, surplus_since } = shrink(sizing, fleet, past.surplus_since, situation);
+  if (sizing.add > EPSILON) {
+    const reached = `${why}, and the target allows no more`;
+    return proposal({ stops }, reached, { ...memory, surplus_since });
+  }
+  if (surplus_since !== null) {
+    const spare = `${why}, which is more than it needs`;
+    return proposal({ stops }, spare, { ...memory, surplus_since });
   }
 
-  if (empty_since === null || now - empty_since < settings.scale_down_after_s * SECOND)
-    return result;
-  for (const { uuid, rate, held } of active) {
-    if (held || projected - rate < wanted) continue;
-    result.stops.push({ uuid, cause: 'surplus', reason: 'The queue is empty' });
-    projected -= rate;
-  }
-  return result;
+  const dearest = replacement ? undefined : worthShoppingFor(past.shopped_at, situation);
+  if (!dearest) return proposal({}, why, memory);
+  const launch = findReplacement(dearest, situation);
+  if (!launch) return proposal({ wants_offers: true }, why, { ...memory, shopped_at: now });
+  return proposal({ launches: [launch], wants_offers: true }, launch.reason, {
+    ...memory,
+    shopped_at: now,
+    replacement: { uuid: dearest.uuid, by_machine: launch.machine_id, proposed_at: now },
+  });
+}
+
+function proposal(chosen: Partial<Plan>, why: string, memory: Memory): Plan {
+  const { launches = [], take_backs = [], stops = [], wants_offers = false } = chosen;
+  const explanation = explain({ launches, take_backs, stops }, why);
+  return { launches, take_backs, stops, explanation, wants_offers, memory };
 }

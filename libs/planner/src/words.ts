@@ -10,6 +10,7 @@ export const counted = (count: number, noun: string): string =>
 
 export const perHour = (rate: number): string => `${Math.round(rate)} proofs/h`;
 
-export const dollars = (amount: number): string => `$${amount.toFixed(amount < 0.1 ? 4 : 2)}`;
+export const dollars = (amount: number): string =>
+  `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
 
 export const percent = (share: number): string => `${Math.round(share * 100)}%`;

@@ -1,16 +1,14 @@
-import { gpuKey, type Measure, type PlanInput, type PlannerOffer } from '../input';
-import type { TrackRecord } from '../input';
+import { gpuKey } from '../input';
+import type { Measure, PlanInput, PlannerOffer, TrackRecord } from '../input';
 import { clamp, HOUR, SECOND } from '../units';
 import { dollars, duration, percent, perHour } from '../words';
-import { fleetWide, meanOr, pool, shrink, UNMEASURED, USUAL_BOOT } from './experience';
+import { fleetWide, leastRate, meanOr, pool, shrink, UNMEASURED, USUAL_BOOT } from './experience';
 
 /** The work over which a boot's cost is spread. */
 const NOMINAL_STAY = 4 * HOUR;
 const SHORTEST_CONTRACT = 3 * HOUR;
 /** Hardware that was never tried ranks as this much faster, so that it gets its chance. */
 const CURIOSITY = 0.1;
-/** Stands in for a `min_rate` of zero. */
-export const ASSUMED_RATE = 30;
 const USUAL_BOOT_FAILURE = 0.1;
 const USUAL_MBIT_S = 1000;
 
@@ -18,7 +16,7 @@ export type EstimateContext = Pick<PlanInput, 'now' | 'measured'> & {
   settings: Pick<PlanInput['settings'], 'min_rate' | 'params_gb'>;
 };
 
-export interface OfferEstimate {
+export interface OfferFigures {
   /** Expected dollars per finished proof, with boots, failed boots and traffic. */
   usd_per_proof: number;
   /** What offers are ranked by: `usd_per_proof` less the allowance for unknown hardware. */
@@ -33,53 +31,65 @@ export interface OfferEstimate {
   boot_usd: number;
   /** Why the planner would not rent it, if so. */
   unfit: string | null;
+}
+
+export interface OfferEstimate extends OfferFigures {
   basis: string;
 }
 
 const speed = (record: TrackRecord | undefined): Measure =>
   record ? pool([record.rate, record.real_rate]) : UNMEASURED;
 
-export function estimateOffer(offer: PlannerOffer, context: EstimateContext): OfferEstimate {
-  const { measured, settings, now } = context;
+const trafficUsd = (offer: PlannerOffer, { settings }: EstimateContext): number =>
+  settings.params_gb * (offer.inet_down_cost ?? 0);
+
+export const contractLeft = (offer: PlannerOffer, { now }: EstimateContext): number =>
+  offer.end_date === null ? Infinity : Math.max(0, offer.end_date * SECOND - now);
+
+const stay = (contract: number, boot: number): number =>
+  clamp(contract - boot, NOMINAL_STAY / 100, NOMINAL_STAY);
+
+export function offerFigures(offer: PlannerOffer, context: EstimateContext): OfferFigures {
+  const { measured, settings } = context;
   const machine = measured.machines[offer.machine_id];
   const gpu = measured.gpus[gpuKey(offer)];
-  const leastRate = settings.min_rate || ASSUMED_RATE;
+  const [ofMachine, ofGpu] = [speed(machine), speed(gpu)];
 
-  const unknownRate = Math.max(leastRate, fleetWide(measured, 'rate').mean);
-  const rate = Math.max(1, shrink(speed(machine), meanOr(speed(gpu), unknownRate), 0.5));
+  const untried = Math.max(leastRate(settings), fleetWide(measured, 'rate').mean);
+  const rate = Math.max(1, shrink(ofMachine, meanOr(ofGpu, untried), 0.5));
   const boot = bootTime(offer, context, machine, gpu);
   const boot_failure = bootFailure(offer, machine, gpu);
-
-  const contract = offer.end_date === null ? Infinity : offer.end_date * SECOND - now;
-  const stay = clamp(contract - boot, NOMINAL_STAY / 100, NOMINAL_STAY);
-  const traffic = settings.params_gb * (offer.inet_down_cost ?? 0);
-  const boot_usd = ((offer.dph_total * boot) / HOUR + traffic) / (1 - boot_failure);
-  const usd_per_proof = (offer.dph_total + (boot_usd * HOUR) / stay) / rate;
-  const novelty = (1 / (1 + speed(gpu).weight) + 1 / (1 + speed(machine).weight)) / 2;
-
-  let source = 'assumed, as this hardware is untried';
-  if (speed(gpu).weight > 0) source = `measured on other ${gpuKey(offer)}`;
-  if (speed(machine).weight > 0) source = 'measured on this machine';
+  const attempt_usd = (offer.dph_total * boot) / HOUR + trafficUsd(offer, context);
+  const boot_usd = attempt_usd / (1 - boot_failure);
+  const contract = contractLeft(offer, context);
+  const usd_per_proof = (offer.dph_total + (boot_usd * HOUR) / stay(contract, boot)) / rate;
+  const novelty = (1 / (1 + ofGpu.weight) + 1 / (1 + ofMachine.weight)) / 2;
+  const expected_rate = meanOr(machine?.rate, meanOr(gpu?.rate, leastRate(settings)));
 
   let unfit = null;
-  if (rate < settings.min_rate) unfit = `it is expected to miss ${perHour(settings.min_rate)}`;
-  if (contract < SHORTEST_CONTRACT)
-    unfit = `its contract ends in ${duration(Math.max(0, contract))}`;
+  if (expected_rate < settings.min_rate) {
+    unfit = `it is expected to benchmark under ${perHour(settings.min_rate)}`;
+  }
+  if (contract < SHORTEST_CONTRACT) unfit = `its contract ends in ${duration(contract)}`;
 
-  return {
-    usd_per_proof,
-    score: usd_per_proof / (1 + CURIOSITY * novelty),
-    rate,
-    expected_rate: meanOr(machine?.rate, meanOr(gpu?.rate, leastRate)),
-    boot_s: boot / SECOND,
-    boot_failure,
-    boot_usd,
-    unfit,
-    basis:
-      `${perHour(rate)} (${source}) at ${dollars(offer.dph_total)}/h; a boot of ` +
-      `${duration(boot)} with ${dollars(traffic)} of traffic and a ${percent(boot_failure)} ` +
-      `chance of failing, spread over ${duration(stay)} of work`,
-  };
+  const score = usd_per_proof / (1 + CURIOSITY * novelty);
+  const boot_s = boot / SECOND;
+  return { usd_per_proof, score, rate, expected_rate, boot_s, boot_failure, boot_usd, unfit };
+}
+
+export function estimateOffer(offer: PlannerOffer, context: EstimateContext): OfferEstimate {
+  const figures = offerFigures(offer, context);
+  const { machines, gpus } = context.measured;
+  const boot = figures.boot_s * SECOND;
+  let source = 'assumed, as this hardware is untried';
+  if (speed(gpus[gpuKey(offer)]).weight > 0) source = `measured on other ${gpuKey(offer)}`;
+  if (speed(machines[offer.machine_id]).weight > 0) source = 'measured on this machine';
+  const basis =
+    `${perHour(figures.rate)} (${source}) at ${dollars(offer.dph_total)}/h; a boot of ` +
+    `${duration(boot)} with ${dollars(trafficUsd(offer, context))} of traffic and a ` +
+    `${percent(figures.boot_failure)} chance of failing, spread over ` +
+    `${duration(stay(contractLeft(offer, context), boot))} of work`;
+  return { ...figures, basis };
 }
 
 /** What such machines take, scaled by this one's bandwidth, until it has a record of its own. */

@@ -6,6 +6,9 @@ export const UNMEASURED: Measure = { mean: 0, weight: 0 };
 /** Image, proving parameters and benchmark, on a good connection. */
 export const USUAL_BOOT = HOUR;
 
+/** What untried hardware is taken to do. A `min_rate` of zero says nothing, so 30 stands in. */
+export const leastRate = ({ min_rate }: { min_rate: number }): number => min_rate || 30;
+
 export function pool(measures: readonly Measure[]): Measure {
   const weight = sum(measures, (measure) => measure.weight);
   if (weight <= 0) return UNMEASURED;

@@ -1,0 +1,84 @@
+import type { PlannerInstance } from '../input';
+import { contractLeft } from '../offers/estimate';
+import { launchOf, rankOffers } from '../offers/rank';
+import type { Launch, Stop } from '../output';
+import { isIdle, type Situation } from '../situation';
+import { HOUR, SECOND, type Instant } from '../units';
+import { dollars, duration } from '../words';
+import { launchObstacle } from './grow';
+import { dearestFirst, isIndispensable } from './stop-order';
+
+/** The saving is an estimate and the boot is certain, so it must pay for the boot twice. */
+const SAFETY = 2;
+/** Demand is not counted on for more objectives than this. */
+const LONGEST_OUTLOOK = 12;
+
+export interface Replacement {
+  uuid: string;
+  by_machine: number;
+  proposed_at: Instant;
+}
+
+/** The dearest working instance, if the time has come to look for a cheaper one. */
+export function worthShoppingFor(
+  shoppedAt: Instant | null,
+  situation: Situation,
+): PlannerInstance | undefined {
+  const { now, running, booting, budget, projected, ceiling, patience, boot } = situation;
+  if (shoppedAt !== null && now - shoppedAt < patience) return undefined;
+  if (booting.length > 0 || running.some(isIdle)) return undefined;
+  if (launchObstacle(budget, projected, ceiling)) return undefined;
+  return running
+    .filter(({ held, since }) => !held && now - since >= Math.max(patience, SAFETY * boot))
+    .sort(dearestFirst)[0];
+}
+
+export function findReplacement(old: PlannerInstance, situation: Situation): Launch | undefined {
+  const { now, budget, patience } = situation;
+  // A worker is expected to be needed for as long again as it has been.
+  const outlook = Math.min(now - old.since, LONGEST_OUTLOOK * patience);
+  for (const candidate of rankOffers(situation)) {
+    const { offer, figures } = candidate;
+    if (offer.dph_total > budget.dph || figures.rate < old.rate) continue;
+    const span = Math.min(outlook, contractLeft(offer, situation) - figures.boot_s * SECOND);
+    const saving = ((old.dph - (offer.dph_total * old.rate) / figures.rate) * span) / HOUR;
+    if (saving <= SAFETY * figures.boot_usd) continue;
+    const why =
+      `replacing ${old.uuid} should save ${dollars(saving)} in ${duration(span)}, ` +
+      `for a boot of ${dollars(figures.boot_usd)}`;
+    return { ...launchOf(candidate, why), replaces: old.uuid };
+  }
+  return undefined;
+}
+
+export interface Handover {
+  replacement: Replacement | null;
+  /** The new worker while it boots. It is not surplus, although the old one still works. */
+  successor?: PlannerInstance;
+  stop?: Stop;
+}
+
+export function followReplacement(replacement: Replacement | null, situation: Situation): Handover {
+  const { now, running, booting, settings, demand, patience } = situation;
+  const old = running.find(({ uuid, held }) => uuid === replacement?.uuid && !held);
+  if (!replacement || !old) return { replacement: null };
+  const successor = [...running, ...booting].find(
+    ({ machine_id }) => machine_id === replacement.by_machine,
+  );
+  // The launch may still be waiting for approval.
+  if (!successor)
+    return { replacement: now - replacement.proposed_at < patience ? replacement : null };
+  if (successor.state === 'booting') return { replacement, successor };
+
+  const better = dearestFirst(old, successor) < 0;
+  const idleGoFirst = !isIdle(old) && running.some((other) => other !== successor && isIdle(other));
+  if (
+    !better ||
+    idleGoFirst ||
+    isIndispensable(old, running, settings.min_proofs_hr, demand.pending > 0)
+  ) {
+    return { replacement: null };
+  }
+  const reason = `${successor.uuid} now makes proofs more cheaply`;
+  return { replacement, stop: { uuid: old.uuid, cause: 'replaced', reason } };
+}

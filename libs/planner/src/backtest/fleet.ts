@@ -1,0 +1,133 @@
+import type { Machine } from './market';
+import { exponential, seeded, type Random } from './random';
+import { MAX_WORKERS, minRate, PARAMS_GB, type Scenario } from './scenario';
+
+const LAUNCH_WINDOW_MIN = 15;
+const COOLING_MIN = 1440;
+
+export interface Worker {
+  machine: Machine;
+  launched: number;
+  /** The first minute in which it serves. */
+  ready: number;
+  dies: number;
+}
+
+export interface Boot {
+  machine: Machine;
+  outcome: 'running' | 'too_slow' | 'failed';
+}
+
+/** The rented workers of one replay. Totals are kept as it changes, so a quiet minute is free. */
+export class SimulatedFleet {
+  /** Each in the order of joining. */
+  booting: Worker[] = [];
+  running: Worker[] = [];
+  /** Proofs per hour of the running workers. */
+  rate = 0;
+  dph = 0;
+  traffic_usd = 0;
+  launches = 0;
+  /** The boots that ended at the start of this minute. */
+  boots: Boot[] = [];
+
+  private minute = 0;
+  private nextEvent = Infinity;
+  private recentLaunches: number[] = [];
+  /** By machine id: the minute from which it can be rented. */
+  private readonly freeFrom: Float64Array;
+  private readonly random: Random;
+
+  constructor(
+    private readonly market: readonly Machine[],
+    private readonly scenario: Scenario,
+  ) {
+    this.freeFrom = new Float64Array(market.length);
+    this.random = seeded(scenario.seed);
+  }
+
+  get size(): number {
+    return this.booting.length + this.running.length;
+  }
+
+  get launchesLeft(): number {
+    const recent = this.recentLaunches.filter((at) => at > this.minute - LAUNCH_WINDOW_MIN);
+    this.recentLaunches = recent;
+    return (this.scenario.launch_limit ?? Infinity) - recent.length;
+  }
+
+  offers(): Machine[] {
+    return this.market.filter((machine) => this.isFree(machine));
+  }
+
+  startMinute(minute: number): void {
+    this.minute = minute;
+    if (this.boots.length > 0) this.boots = [];
+    if (minute < this.nextEvent) return;
+
+    const booted = this.booting.filter(({ ready }) => ready <= minute);
+    this.booting = this.booting.filter(({ ready }) => ready > minute);
+    for (const worker of booted) this.finishBoot(worker);
+    for (const worker of this.running.filter(({ dies }) => dies <= minute)) this.release(worker);
+    this.nextEvent = Infinity;
+    for (const { ready } of this.booting) this.nextEvent = Math.min(this.nextEvent, ready);
+    for (const { dies } of this.running) this.nextEvent = Math.min(this.nextEvent, dies);
+  }
+
+  rent(machine: Machine): void {
+    const ready = this.minute + 1 + machine.truth.boot_min;
+    this.booting.push({ machine, launched: this.minute, ready, dies: Infinity });
+    this.freeFrom[machine.id] = Infinity;
+    this.nextEvent = Math.min(this.nextEvent, ready);
+    this.dph += machine.dph_total;
+    this.traffic_usd += PARAMS_GB * (machine.inet_down_cost ?? 0);
+    this.launches++;
+    if (this.scenario.launch_limit !== null) this.recentLaunches.push(this.minute);
+  }
+
+  release(worker: Worker): void {
+    const list = worker.ready > this.minute ? this.booting : this.running;
+    list.splice(list.lastIndexOf(worker), 1);
+    if (list === this.running)
+      this.rate = list.length > 0 ? this.rate - worker.machine.truth.rate : 0;
+    this.stopBilling(worker.machine, 0);
+  }
+
+  /** Drops the newest, booting ones first, or rents the cheapest per hour. */
+  resize(wanted: number): void {
+    while (this.size > wanted) {
+      const newest = this.booting.at(-1) ?? this.running.at(-1);
+      if (newest) this.release(newest);
+    }
+    if (this.size >= wanted) return;
+    const size = Math.min(wanted, MAX_WORKERS, this.size + this.launchesLeft);
+    for (const machine of this.market) {
+      if (this.size >= size) break;
+      if (this.isFree(machine)) this.rent(machine);
+    }
+  }
+
+  private isFree({ id }: Machine): boolean {
+    return (this.freeFrom[id] ?? 0) <= this.minute;
+  }
+
+  private finishBoot(worker: Worker): void {
+    const { machine } = worker;
+    const { lifetime_h, mixed_offers } = this.scenario;
+    let outcome: Boot['outcome'] =
+      machine.truth.rate < minRate(this.scenario) ? 'too_slow' : 'running';
+    if (this.random() < machine.truth.boot_failure) outcome = 'failed';
+    this.boots.push({ machine, outcome });
+    // Identical machines never run out, so only a mixed market skips one that failed.
+    if (outcome !== 'running') return this.stopBilling(machine, mixed_offers ? COOLING_MIN : 0);
+
+    if (lifetime_h !== null) worker.dies = this.minute + exponential(this.random, lifetime_h * 60);
+    this.running.push(worker);
+    this.rate += machine.truth.rate;
+  }
+
+  private stopBilling(machine: Machine, cooling: number): void {
+    this.dph -= machine.dph_total;
+    this.freeFrom[machine.id] = this.minute + cooling;
+  }
+}

@@ -1,0 +1,60 @@
+import type { PlanInput, PlannerDemand, PlannerInstance } from './input';
+import { fleetWide, leastRate, meanOr, shrink, typicalBoot } from './offers/experience';
+import { SECOND, sum } from './units';
+
+/** A boot that takes more of the objective than this leaves no useful time to prove in. */
+const LONGEST_USEFUL_BOOT = 0.9;
+
+/** The input when demand is known, with the figures that every rule derives from it. */
+export interface Situation extends PlanInput {
+  demand: PlannerDemand;
+  running: PlannerInstance[];
+  booting: PlannerInstance[];
+  /** Proofs per hour, running and booting. */
+  projected: number;
+  /** Nothing is added once `projected` reaches it. */
+  ceiling: number;
+  typical_rate: number;
+  boot: number;
+  boot_success: number;
+  /** Whether a worker that is launched when a proof arrives can start it on time. */
+  reachable: boolean;
+  /** The wait that the fleet is sized for: the objective, unless that is out of reach. */
+  patience: number;
+}
+
+export const capacity = (instances: readonly PlannerInstance[]): number =>
+  sum(instances, ({ rate }) => rate);
+
+export const isIdle = ({ state, idle_since }: PlannerInstance): boolean =>
+  state === 'running' && idle_since !== null;
+
+export function assess(input: PlanInput, demand: PlannerDemand): Situation {
+  const { now, settings, market_readable, instances, budget, offers, measured, memory } = input;
+  const running = instances.filter(({ state }) => state === 'running');
+  const booting = instances.filter(({ state }) => state === 'booting');
+  const objective = settings.wait_slo_s * SECOND;
+  const boot = typicalBoot(measured, objective);
+  const reachable = boot <= LONGEST_USEFUL_BOOT * objective;
+  return {
+    now,
+    settings,
+    demand,
+    market_readable,
+    instances,
+    budget,
+    offers,
+    measured,
+    memory,
+    running,
+    booting,
+    projected: capacity(running) + capacity(booting),
+    ceiling: Math.max(settings.target_proofs_hr, settings.min_proofs_hr),
+    typical_rate: meanOr(fleetWide(measured, 'rate'), leastRate(settings)),
+    boot,
+    // A run of failures must not be answered by renting many times over.
+    boot_success: Math.max(0.5, 1 - shrink(fleetWide(measured, 'boot_failure'), 0, 4)),
+    reachable,
+    patience: reachable ? objective : 2 * boot,
+  };
+}

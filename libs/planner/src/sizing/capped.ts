@@ -1,0 +1,61 @@
+import { isIdle, type Situation } from '../situation';
+import { EPSILON, type Instant } from '../units';
+import { rateInUse } from './arrivals';
+
+/** Each trial adds this share of the fleet, so that its effect stands out from the noise. */
+const STEP = 0.25;
+/** Shares of the added rate that must show up as paid proofs: to pass early, and at the end. */
+const CLEAR_GAIN = 0.9;
+const ENOUGH_GAIN = 0.5;
+const MOST_DOUBLINGS = 4;
+
+/** A queue that is only topped up hides its demand, so it is found by adding workers on trial. */
+export interface Probe {
+  saturated_since: Instant | null;
+  /** The fleet's capacity and its paid proofs per hour before the trial, and when it was in place. */
+  trial: { capacity: number; paid: number; running_at: Instant | null } | null;
+  /** After a trial that did not pay: the capacity to go back to, and until when. */
+  setback: { capacity: number; until: Instant; count: number } | null;
+}
+
+export interface ProbeAdvice {
+  probe: Probe;
+  paid: number;
+  /** Proofs per hour to add on trial. */
+  add: number;
+  /** The most capacity that has been seen to pay. */
+  limit: number;
+}
+
+export function probeCappedQueue(past: Probe | null, situation: Situation): ProbeAdvice {
+  const { now, demand, running, booting, projected, boot, patience } = situation;
+  // Completions are averaged over the recent past, so they take this long to show a change.
+  const settling = Math.max(boot, patience / 2);
+  const paid = demand.paid_completions_per_hr ?? demand.completions_per_hr ?? rateInUse(situation);
+  const saturated = demand.pending > 0 && running.length > 0 && !running.some(isIdle);
+  const saturated_since = saturated ? (past?.saturated_since ?? now) : null;
+  let setback = past?.setback ?? null;
+  let trial = past?.trial && projected > past.trial.capacity + EPSILON ? past.trial : null;
+
+  if (trial && booting.length === 0) {
+    const running_at = trial.running_at ?? now;
+    const gain = (paid - trial.paid) / (projected - trial.capacity);
+    const tried = now - running_at;
+    if (tried >= settling && gain < ENOUGH_GAIN) {
+      const count = Math.min(MOST_DOUBLINGS, (setback?.count ?? 0) + 1);
+      setback = { capacity: trial.capacity, until: now + 2 * settling * 2 ** count, count };
+      trial = null;
+    } else if (tried >= settling || (tried >= boot / 4 && gain >= CLEAR_GAIN)) {
+      [trial, setback] = [null, null];
+    } else {
+      trial = { ...trial, running_at };
+    }
+  }
+
+  const limit = setback && now < setback.until ? setback.capacity : Infinity;
+  const lasting = saturated_since !== null && now - saturated_since >= boot / 4;
+  const starts = !trial && lasting && booting.length === 0 && limit === Infinity;
+  if (starts) trial = { capacity: projected, paid, running_at: null };
+  const add = starts ? STEP * projected : 0;
+  return { probe: { saturated_since, trial, setback }, paid, add, limit };
+}

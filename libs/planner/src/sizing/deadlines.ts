@@ -1,0 +1,81 @@
+import type { PlannerInstance } from '../input';
+import type { Situation } from '../situation';
+import { EPSILON, HOUR, type Instant } from '../units';
+import type { Batch } from './arrivals';
+import type { Backlog } from './backlog';
+
+/**
+ * A launch has from the end of its boot until a proof's deadline to help. With less than this
+ * share of that time left, a whole boot would rescue few proofs, and they are let run late.
+ */
+const LEAST_USEFUL_WINDOW = 0.25;
+
+const windowMargin = ({ patience, boot }: Situation): number =>
+  LEAST_USEFUL_WINDOW * (patience - boot);
+
+/** The proofs per hour to launch now, so that every proof that can still be on time is. */
+export function rateToLaunch(backlog: Backlog, situation: Situation): number {
+  const { now, boot, running, booting, boot_success } = situation;
+  const fleet = [...running, ...booting];
+  return shortfall(backlog, fleet, situation, now + boot, windowMargin(situation)) / boot_success;
+}
+
+/** Whether these workers alone start every proof on time that is not late already. */
+export const meetsDeadlines = (
+  backlog: Backlog,
+  fleet: readonly PlannerInstance[],
+  situation: Situation,
+): boolean => shortfall(backlog, fleet, situation, situation.now, 0) === 0;
+
+/** The last safe moment to launch, if one worker is to do it all. */
+export function latestLaunch({ queued, upcoming }: Backlog, situation: Situation): Instant {
+  const { patience, boot, typical_rate } = situation;
+  let work = 0;
+  let latestStart = Infinity;
+  for (const { at, count } of [...queued, ...upcoming]) {
+    work += count;
+    latestStart = Math.min(latestStart, at + patience - (work * HOUR) / typical_rate);
+  }
+  return latestStart - boot - windowMargin(situation);
+}
+
+/** The rate that is missing, if it joins the fleet at `joins`. */
+function shortfall(
+  { queued, upcoming }: Backlog,
+  fleet: readonly PlannerInstance[],
+  situation: Situation,
+  joins: Instant,
+  leastWindow: number,
+): number {
+  const { now, patience, boot, boot_success } = situation;
+  const supply = fleet
+    .map(({ state, since, rate }) =>
+      state === 'booting'
+        ? { ready: since + boot, rate: rate * boot_success }
+        : { ready: now, rate },
+    )
+    .sort((a, b) => a.ready - b.ready);
+
+  const from = (start: Instant, batches: readonly Batch[]): number => {
+    let [work, rate, lost, joined, worst] = [0, 0, 0, 0, 0];
+    for (const { at, count } of batches) {
+      work += count;
+      const deadline = at + patience;
+      for (let next = supply[joined]; next && next.ready < deadline; next = supply[++joined]) {
+        rate += next.rate;
+        lost += next.rate * Math.max(0, next.ready - start);
+      }
+      const missing = work - (rate * (deadline - start) - lost) / HOUR;
+      const window = deadline - Math.max(joins, start);
+      if (missing > EPSILON && window > leastWindow) {
+        worst = Math.max(worst, (missing * HOUR) / window);
+      }
+    }
+    return worst;
+  };
+
+  // The empty batch stands for the next arrival, which waits behind even the proofs that are late.
+  const overall = from(now, [...queued, { at: now, count: 0 }, ...upcoming]);
+  // Time that the fleet idles before a batch arrives does nothing for that batch.
+  return Math.max(overall, ...upcoming.map(({ at }, index) => from(at, upcoming.slice(index))));
+}

@@ -1,0 +1,55 @@
+import type { Situation } from '../situation';
+import { HOUR, SECOND } from '../units';
+import { arrivalRate, OBJECTIVES_KEPT, rateInUse, type ArrivalHistory } from './arrivals';
+
+/** While a queue keeps them busy, workers cost nothing to keep, so a lull counts only this far. */
+const KEPT_THROUGH_A_LULL = 0.75;
+/** Demand is flat while its busiest recent objective is within this factor of its quietest. */
+const FLAT = 1.25;
+/** In a fleet this small, a part-used worker that is let go is needed again within hours. */
+const SMALL_FLEET = 3;
+/** Standing capacity over the arrival rate, when a launch would come too late. */
+const HEADROOM = 1.25;
+
+/** Until it has watched for one objective, the planner trusts no trend of its own. */
+export const knowsTheTrend = (history: ArrivalHistory, { now, patience }: Situation): boolean =>
+  now - history.watching_since >= patience;
+
+function recentRate(history: ArrivalHistory, { settings, patience }: Situation): number {
+  const span = Math.max(settings.scale_down_after_s * SECOND, history.gap, patience / 24);
+  return arrivalRate(history, Math.min(span, patience));
+}
+
+/**
+ * The proofs per hour worth keeping: the arrivals, and enough to clear the queue in half the
+ * objective. Shrinking before the queue is empty leaves the rest of the fleet work to stay for,
+ * and each one that is still there when more arrives saves a boot.
+ */
+export function rateToKeep(history: ArrivalHistory, situation: Situation): number {
+  const { demand, patience } = situation;
+  const clearing = (demand.pending * HOUR) / (patience / 2);
+  if (!knowsTheTrend(history, situation)) {
+    return clearing + Math.min(demand.arrivals_per_hr ?? Infinity, rateInUse(situation));
+  }
+  const usual = arrivalRate(history, patience);
+  const current = Math.min(usual, recentRate(history, situation));
+  return clearing + Math.max(current, demand.pending > 0 ? KEPT_THROUGH_A_LULL * usual : 0);
+}
+
+/** Capacity that has to stand ready, because the objective is shorter than a boot. */
+export function standingRate(history: ArrivalHistory, situation: Situation): number {
+  return situation.reachable ? 0 : HEADROOM * arrivalRate(history, situation.patience);
+}
+
+/** Flat demand on a small fleet is covered in full, so that renting and releasing stop. */
+export function flatRate(history: ArrivalHistory, situation: Situation): number {
+  const { now, patience, typical_rate } = situation;
+  const watched = Math.min(OBJECTIVES_KEPT, Math.floor((now - history.watching_since) / patience));
+  const latest = arrivalRate(history, patience);
+  if (watched === 0 || latest > SMALL_FLEET * typical_rate) return 0;
+  if (recentRate(history, situation) === 0) return 0;
+  const rates = Array.from({ length: watched }, (_, ago) =>
+    arrivalRate(history, patience, ago * patience),
+  );
+  return Math.max(...rates) <= FLAT * Math.min(...rates) ? latest : 0;
+}

@@ -1,0 +1,94 @@
+import type { Situation } from '../situation';
+import { EPSILON, SECOND, sum } from '../units';
+import { counted, duration, perHour } from '../words';
+import type { ArrivalHistory } from './arrivals';
+import { backlogOf, type Backlog } from './backlog';
+import type { ProbeAdvice } from './capped';
+import { latestLaunch, rateToLaunch } from './deadlines';
+import { flatRate, knowsTheTrend, rateToKeep, standingRate } from './keep';
+
+/** How large the fleet should be, in proofs per hour. Between `add` and `keep` nothing moves. */
+export interface Sizing {
+  backlog: Backlog;
+  /** What is missing now. */
+  add: number;
+  /** What is worth keeping, to the nearest worker. */
+  keep: number;
+  /** What stays even if it idles. */
+  floor: number;
+  /** Workers wholly above it go, even if they have work. */
+  limit: number;
+  /** Whether `keep` rests on enough history to act on at once. */
+  confident: boolean;
+  /** A clause that says why, with its numbers. */
+  why: string;
+}
+
+export function sizeFleet(
+  history: ArrivalHistory,
+  capped: ProbeAdvice | null,
+  situation: Situation,
+): Sizing {
+  const { now, demand, settings, projected, ceiling, boot } = situation;
+  const backlog = backlogOf(history, situation);
+  const confident = knowsTheTrend(history, situation);
+  const standing = standingRate(history, situation);
+  const reported = !confident && !capped && demand.pending > 0 ? (demand.arrivals_per_hr ?? 0) : 0;
+  const work = describeWork(backlog, situation);
+
+  let add = rateToLaunch(backlog, situation);
+  let why = work;
+  if (add > 0) {
+    const objective = duration(settings.wait_slo_s * SECOND);
+    why = `${work}, which takes ${perHour(add)} more to start within ${objective} when a boot takes ${duration(boot)}`;
+    // A lone worker does more for its boot if a few proofs are first left to gather.
+    const slack = projected === 0 ? latestLaunch(backlog, situation) - now - history.gap : 0;
+    if (confident && !capped && slack > 0) {
+      add = 0;
+      why = `${work}, and one worker launched within ${duration(slack)} starts them in time`;
+    }
+  }
+
+  const raise = (rate: number, reason: () => string) => {
+    if (rate > add + EPSILON) [add, why] = [rate, reason()];
+  };
+  raise(reported - projected, () => `${work} and ${perHour(reported)} arrive`);
+  raise(
+    standing - projected,
+    () =>
+      `a boot of ${duration(boot)} is too slow for the objective, so ${perHour(standing)} must stand ready`,
+  );
+  if (capped) {
+    const paying = `the capped queue pays for ${perHour(capped.paid)}`;
+    raise(capped.add, () => `every worker is busy and ${paying}, so more are worth a trial`);
+    if (capped.limit < Infinity) {
+      add = Math.min(add, Math.max(0, capped.limit - projected));
+      why = `${paying}, and capacity above ${perHour(capped.limit)} did not raise that`;
+    }
+  }
+  raise(
+    settings.min_proofs_hr - projected,
+    () => `min_proofs_hr asks for ${perHour(settings.min_proofs_hr)}`,
+  );
+
+  const saturated = capped !== null && capped.probe.saturated_since !== null;
+  return {
+    backlog,
+    add,
+    keep: saturated ? projected : rateToKeep(history, situation),
+    floor: Math.max(standing, reported, flatRate(history, situation)),
+    // A target of zero leaves launching to the operator. It is no order to drain a working fleet.
+    limit: Math.min(settings.target_proofs_hr > 0 ? ceiling : Infinity, capped?.limit ?? Infinity),
+    confident,
+    why,
+  };
+}
+
+function describeWork({ upcoming }: Backlog, { demand }: Situation): string {
+  const queue =
+    demand.pending > 0
+      ? `the queue holds ${counted(Math.ceil(demand.pending), 'proof')}`
+      : 'the queue is empty';
+  const soon = sum(upcoming, ({ count }) => count);
+  return soon > 0 ? `${queue} with ${Math.ceil(soon)} due soon` : queue;
+}
