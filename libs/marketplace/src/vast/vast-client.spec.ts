@@ -157,6 +157,7 @@ describe('list', () => {
     ['garbled', 'unreadable'],
     ['short_listing', 'unreadable'],
     ['endless_listing', 'unreadable'],
+    [{ status: 200, body: { instances: [], next_token: 26 } }, 'unreadable'],
     [{ status: 200, body: { instances: [{ label: 'no id' }] } }, 'unreadable'],
     [{ status: 200, body: { instances: [], next_token: 'after-1' } }, 'unreadable'],
   ])('fails rather than return the first page, when the rest is %j', async (fault, kind) => {

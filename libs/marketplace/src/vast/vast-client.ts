@@ -85,6 +85,7 @@ export class VastClient implements Marketplace {
       }
       token = text(page.next_token, Infinity);
       if (token === null) {
+        if (page.next_token) throw unreadable('listing has a "next_token" that is not text');
         const total = figure(page.total_instances) ?? 0;
         if (rentals.size >= total) return [...rentals.values()];
         throw unreadable(`listing ended after ${rentals.size} of ${total} instances`);
