@@ -1,6 +1,6 @@
 import type { PlanInput, PlannerDemand, PlannerInstance } from './input';
 import { fleetWide, leastRate, meanOr, shrink, typicalBoot } from './offers/experience';
-import { SECOND, sum } from './units';
+import { SECOND } from './units';
 
 /** A boot that takes more of the objective than this leaves no useful time to prove in. */
 const LONGEST_USEFUL_BOOT = 0.9;
@@ -24,7 +24,7 @@ export interface Situation extends PlanInput {
 }
 
 export const capacity = (instances: readonly PlannerInstance[]): number =>
-  sum(instances, ({ rate }) => rate);
+  instances.reduce((total, { rate }) => total + rate, 0);
 
 export const isIdle = ({ state, idle_since }: PlannerInstance): boolean =>
   state === 'running' && idle_since !== null;

@@ -122,6 +122,6 @@ function lastHour(): (count: number) => number {
   const counts: number[] = [];
   return (count) => {
     if (counts.push(count) > 60) counts.shift();
-    return sum(counts, (each) => each);
+    return counts.reduce((total, each) => total + each);
   };
 }

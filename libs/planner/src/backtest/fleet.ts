@@ -119,7 +119,10 @@ export class SimulatedFleet {
     if (this.random() < machine.truth.boot_failure) outcome = 'failed';
     this.boots.push({ machine, outcome });
     // Identical machines never run out, so only a mixed market skips one that failed.
-    if (outcome !== 'running') return this.stopBilling(machine, mixed_offers ? COOLING_MIN : 0);
+    if (outcome !== 'running') {
+      this.stopBilling(machine, mixed_offers ? COOLING_MIN : 0);
+      return;
+    }
 
     if (lifetime_h !== null) worker.dies = this.minute + exponential(this.random, lifetime_h * 60);
     this.running.push(worker);

@@ -1,5 +1,5 @@
 import type { Measure, Measured, TrackRecord } from '../input';
-import { HOUR, SECOND, sum } from '../units';
+import { HOUR, SECOND } from '../units';
 
 export const UNMEASURED: Measure = { mean: 0, weight: 0 };
 
@@ -10,9 +10,13 @@ export const USUAL_BOOT = HOUR;
 export const leastRate = ({ min_rate }: { min_rate: number }): number => min_rate || 30;
 
 export function pool(measures: readonly Measure[]): Measure {
-  const weight = sum(measures, (measure) => measure.weight);
-  if (weight <= 0) return UNMEASURED;
-  return { mean: sum(measures, (measure) => measure.mean * measure.weight) / weight, weight };
+  let total = 0;
+  let weight = 0;
+  for (const measure of measures) {
+    total += measure.mean * measure.weight;
+    weight += measure.weight;
+  }
+  return weight > 0 ? { mean: total / weight, weight } : UNMEASURED;
 }
 
 /** A few measurements move the estimate part of the way from the prior, and many all the way. */

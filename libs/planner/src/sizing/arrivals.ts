@@ -31,8 +31,8 @@ export function observeArrivals(past: ArrivalHistory | null, situation: Situatio
   );
   let arrived = demand.pending - past.pending + servedSince(past.seen_at, situation);
   // Proofs leave the queue in lumps, so one look can overcount and the next must take it back.
-  const slotStart = past.seen_at - patience / SLOTS_PER_OBJECTIVE;
-  let at = past.seen_at;
+  let at = (past.seen_at + now) / 2;
+  const slotStart = at - patience / SLOTS_PER_OBJECTIVE;
   for (let last = batches.at(-1); last; last = batches.at(-1)) {
     if (arrived >= -EPSILON && last.at <= slotStart) break;
     batches.pop();
@@ -76,6 +76,7 @@ function servedSince(then: Instant, situation: Situation): number {
 /** Proofs per hour over the `span` that ended `ago` before the last look. */
 export function arrivalRate(history: ArrivalHistory, span: number, ago = 0): number {
   const end = history.seen_at - ago;
-  const within = ({ at, count }: Batch) => (at >= end - span && at < end ? count : 0);
-  return (sum(history.batches, within) * HOUR) / span;
+  let total = 0;
+  for (const { at, count } of history.batches) if (at >= end - span && at < end) total += count;
+  return (total * HOUR) / span;
 }

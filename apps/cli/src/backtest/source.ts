@@ -1,0 +1,36 @@
+import { basename } from 'node:path';
+import { readArrivalHistory } from '@drover/demand';
+import { readTrace, type TraceFormat } from './trace/read';
+import type { Trace } from './trace/trace';
+
+export interface Source {
+  source: string;
+  trace: Trace;
+}
+
+export async function loadSource(
+  path: string | undefined,
+  options: TraceFormat & { fromCurio?: number },
+): Promise<Source> {
+  const { fromCurio: days } = options;
+  if (path !== undefined && days === undefined) {
+    return { source: basename(path), trace: await readTrace(path, options) };
+  }
+  if (path === undefined && days !== undefined) return fromCurio(days);
+  throw new Error('Give either a trace file or --from-curio DAYS.');
+}
+
+async function fromCurio(days: number): Promise<Source> {
+  const { DROVER_CURIO_URL: url, DROVER_CURIO_SCHEMA: schema } = process.env;
+  if (!url)
+    throw new Error("--from-curio needs DROVER_CURIO_URL, the address of Curio's database.");
+  const { start, bucket_s, counts } = await readArrivalHistory({
+    url,
+    schema: schema || undefined,
+    days,
+  });
+  return {
+    source: `Curio's last ${days} days`,
+    trace: { start, bucket_min: bucket_s / 60, counts, gaps: [] },
+  };
+}
