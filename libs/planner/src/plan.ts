@@ -9,7 +9,7 @@ import type { Plan } from './output';
 import { assess, type Situation } from './situation';
 import { observeArrivals } from './sizing/arrivals';
 import { probeCappedQueue } from './sizing/capped';
-import { sizeFleet, type Sizing } from './sizing/size';
+import { sizeFleet, type Sizer } from './sizing/size';
 import { EPSILON } from './units';
 
 /** What to launch, take back and stop, and why. Production and the backtest both call this. */
@@ -30,18 +30,19 @@ export function plan(input: PlanInput): Plan {
   }
 
   const capped = situation.demand.capped ? probeCappedQueue(past.probe, situation) : null;
-  const sizing = sizeFleet(arrivals, capped, situation);
-  return resize(sizing, situation, { ...past, arrivals, probe: capped?.probe ?? null });
+  const size: Sizer = (fleet) => sizeFleet(arrivals, capped, fleet);
+  return resize(size, situation, { ...past, arrivals, probe: capped?.probe ?? null });
 }
 
-function resize(sizing: Sizing, situation: Situation, past: Memory): Plan {
+function resize(size: Sizer, situation: Situation, past: Memory): Plan {
   const { now, running, booting, projected } = situation;
+  const sizing = size(situation);
   const why = `${sizing.why}; ${describeFleet(situation)}`;
   const { replacement, successor, stop } = followReplacement(past.replacement, situation);
   const memory: Memory = { ...past, replacement, surplus_since: null };
 
   if (sizing.add > EPSILON && projected < sizing.limit) {
-    const { obstacle, ...growth } = grow(sizing, situation);
+    const { obstacle, ...growth } = grow(sizing, size, situation);
     return proposal(growth, obstacle ? `${why}, and ${obstacle}` : why, memory);
   }
   if (stop) return proposal({ stops: [stop] }, `${stop.reason}; ${why}`, memory);

@@ -50,10 +50,13 @@ export function assess(input: PlanInput, demand: PlannerDemand): Situation {
     booting,
     projected: capacity(running) + capacity(booting),
     ceiling: Math.max(settings.target_proofs_hr, settings.min_proofs_hr),
-    typical_rate: meanOr(fleetWide(measured, 'rate'), leastRate(settings)),
+    typical_rate: Math.max(
+      settings.min_rate,
+      meanOr(fleetWide(measured, 'rate'), leastRate(settings)),
+    ),
     boot,
     // A run of failures must not be answered by renting many times over.
-    boot_success: Math.max(0.5, 1 - shrink(fleetWide(measured, 'boot_failure'), 0, 4)),
+    boot_success: Math.max(0.5, 1 - shrink(fleetWide(measured, 'boot_failure'), 0, 2)),
     reachable,
     patience: reachable ? objective : 2 * boot,
   };

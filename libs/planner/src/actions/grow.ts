@@ -2,9 +2,10 @@ import type { Budget } from '../input';
 import { launchOf, rankOffers } from '../offers/rank';
 import type { Launch, TakeBack } from '../output';
 import type { Situation } from '../situation';
-import type { Sizing } from '../sizing/size';
+import type { Sizer, Sizing } from '../sizing/size';
 import { EPSILON } from '../units';
 import { dollars, perHour } from '../words';
+import { dearestFirst } from './stop-order';
 
 export interface Growth {
   launches: Launch[];
@@ -22,22 +23,33 @@ export function launchObstacle(budget: Budget, projected: number, ceiling: numbe
   return budget.launches < 1 ? 'the launch limit allows no more for now' : null;
 }
 
-export function grow({ add, why }: Sizing, situation: Situation): Growth {
-  const { ceiling, instances, offers } = situation;
-  const budget = { ...situation.budget };
-  const wanted = situation.projected + add - EPSILON;
-  let { projected } = situation;
+/** A draining worker needs no boot, so it does more than its rate: size again after each. */
+function takeBack(first: Sizing, size: Sizer, before: Situation) {
+  const { budget, ceiling, instances } = before;
+  // Over a cap, whatever is draining has to go.
+  const overCap = budget.dph < -EPSILON || budget.instances < 0;
+  const draining = instances
+    .filter(({ state, can_take_back }) => state === 'draining' && can_take_back && !overCap)
+    .sort((a, b) => dearestFirst(b, a));
 
   const take_backs: TakeBack[] = [];
-  const draining = instances
-    .filter(({ state, can_take_back }) => state === 'draining' && can_take_back)
-    .sort((a, b) => a.dph * b.rate - b.dph * a.rate);
-  // Over a cap, whatever is draining has to go.
-  for (const { uuid, rate } of budget.dph < -EPSILON || budget.instances < 0 ? [] : draining) {
-    if (projected >= Math.min(wanted, ceiling - EPSILON)) break;
-    take_backs.push({ uuid, reason: `${why}; this worker needs no boot` });
-    projected += rate;
+  let [sizing, after] = [first, before];
+  for (const worker of draining) {
+    if (sizing.add <= EPSILON || after.projected >= ceiling - EPSILON) break;
+    take_backs.push({ uuid: worker.uuid, reason: `${sizing.why}; this worker needs no boot` });
+    const running = [...after.running, { ...worker, state: 'running' as const }];
+    after = { ...after, running, projected: after.projected + worker.rate };
+    sizing = size(after);
   }
+  return { take_backs, sizing, after };
+}
+
+export function grow(first: Sizing, size: Sizer, situation: Situation): Growth {
+  const { ceiling, offers } = situation;
+  const { take_backs, sizing, after } = takeBack(first, size, situation);
+  const budget = { ...situation.budget };
+  const wanted = after.projected + sizing.add - EPSILON;
+  let { projected } = after;
 
   const wants_offers = projected < wanted && !launchObstacle(budget, projected, ceiling);
   const launches: Launch[] = [];
@@ -46,7 +58,7 @@ export function grow({ add, why }: Sizing, situation: Situation): Growth {
     if (projected >= wanted || launchObstacle(budget, projected, ceiling)) break;
     const { machine_id, dph_total } = candidate.offer;
     if (taken.has(machine_id) || dph_total > budget.dph + EPSILON / 1000) continue;
-    launches.push(launchOf(candidate, why));
+    launches.push(launchOf(candidate, sizing.why));
     taken.add(machine_id);
     projected += candidate.figures.expected_rate;
     budget.dph -= dph_total;

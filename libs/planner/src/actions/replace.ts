@@ -6,7 +6,7 @@ import { isIdle, type Situation } from '../situation';
 import { HOUR, SECOND, type Instant } from '../units';
 import { dollars, duration } from '../words';
 import { launchObstacle } from './grow';
-import { dearestFirst, isIndispensable } from './stop-order';
+import { dearestFirst, isIndispensable, stopOrder } from './stop-order';
 
 /** The saving is an estimate and the boot is certain, so it must pay for the boot twice. */
 const SAFETY = 2;
@@ -53,7 +53,7 @@ export function findReplacement(old: PlannerInstance, situation: Situation): Lau
 
 export interface Handover {
   replacement: Replacement | null;
-  /** The new worker while it boots. It is not surplus, although the old one still works. */
+  /** The new worker until it takes over. It is not surplus, although the old one still works. */
   successor?: PlannerInstance;
   stop?: Stop;
 }
@@ -70,14 +70,12 @@ export function followReplacement(replacement: Replacement | null, situation: Si
     return { replacement: now - replacement.proposed_at < patience ? replacement : null };
   if (successor.state === 'booting') return { replacement, successor };
 
-  const better = dearestFirst(old, successor) < 0;
-  const idleGoFirst = !isIdle(old) && running.some((other) => other !== successor && isIdle(other));
-  if (
-    !better ||
-    idleGoFirst ||
-    isIndispensable(old, running, settings.min_proofs_hr, demand.pending > 0)
-  ) {
-    return { replacement: null };
+  const needed = isIndispensable(old, running, settings.min_proofs_hr, demand.pending > 0);
+  const overdue = now - successor.since > settings.scale_down_after_s * SECOND;
+  if (needed || dearestFirst(old, successor) >= 0) return { replacement: null };
+  // A busy worker may not go while another idles, so give the new one time to take up work.
+  if (!isIdle(old) && stopOrder(running).some(isIdle)) {
+    return overdue ? { replacement: null } : { replacement, successor };
   }
   const reason = `${successor.uuid} now makes proofs more cheaply`;
   return { replacement, stop: { uuid: old.uuid, cause: 'replaced', reason } };

@@ -20,7 +20,6 @@ export function stopsForCaps({ budget, instances }: PlanInput): Stop[] {
   const stops: Stop[] = [];
   for (const instance of stopOrder(instances)) {
     if (dph <= EPSILON && count <= 0) break;
-    if (count <= 0 && instance.dph === 0) continue;
     stops.push({ uuid: instance.uuid, cause: 'over_cap', reason });
     dph -= instance.dph;
     count--;

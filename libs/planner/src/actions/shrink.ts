@@ -21,39 +21,51 @@ export function shrink(
   const { now, demand, settings } = situation;
   const grace = settings.scale_down_after_s * SECOND;
   const since = Math.min(now, surplusSince ?? now);
-  const lasting = now - since >= grace;
   // A boot is too dear to throw away on one reading of the queue.
   const prompt = sizing.confident && !fleet.some(({ state }) => state === 'booting');
 
   const stops: Stop[] = [];
   let left = fleet;
   let total = capacity(fleet);
-  let [waiting, idleStays] = [false, false];
+  let [surplus, idleStays] = [false, false];
+  // If a worker is needed, so is every later one that is no slower.
+  let slowestNeeded = Infinity;
+
   for (const instance of stopOrder(fleet)) {
     if (idleStays && !isIdle(instance)) break;
     const after = total - instance.rate;
     const idleFor = isIdle(instance) ? now - (instance.idle_since ?? now) : 0;
     const overLimit = after >= sizing.limit - EPSILON;
-    const spare = after + instance.rate / 2 >= sizing.keep;
-    const unwanted = (spare || idleFor >= grace) && after >= sizing.floor - EPSILON;
-    const others = overLimit || unwanted ? left.filter((other) => other !== instance) : null;
-    const surplus =
-      others !== null &&
-      !isIndispensable(instance, left, settings.min_proofs_hr, demand.pending > 0) &&
-      (overLimit || meetsDeadlines(sizing.backlog, others, situation));
+    const spare = after + instance.rate / 2 >= sizing.keep || idleFor >= grace;
+    const unwanted = overLimit || (spare && after >= sizing.floor - EPSILON);
+    const due = Math.max(now - since, idleFor) >= grace || (prompt && !overLimit);
 
-    if (surplus && (lasting || idleFor >= grace || (prompt && !overLimit))) {
-      const idle = idleFor > 0 ? `; it has idled for ${duration(idleFor)}` : '';
-      const enough = overLimit
-        ? `the limit is ${perHour(sizing.limit)}`
-        : `${perHour(after)} is enough`;
-      const reason = `${sizing.why}, and ${enough}${idle}`;
-      stops.push({ uuid: instance.uuid, cause: 'surplus', reason });
-      [left, total] = [others, after];
-    } else {
-      waiting ||= surplus;
-      idleStays ||= isIdle(instance);
+    if (unwanted && instance.rate < slowestNeeded && (due || !surplus)) {
+      const others = left.filter((other) => other !== instance);
+      const needed =
+        isIndispensable(instance, left, settings.min_proofs_hr, demand.pending > 0) ||
+        (!overLimit && !meetsDeadlines(sizing.backlog, others, situation));
+      if (needed) slowestNeeded = instance.rate;
+      else surplus = true;
+      if (due && !needed) {
+        stops.push(surplusStop(instance, sizing, after, idleFor));
+        [left, total] = [others, after];
+        continue;
+      }
     }
+    idleStays ||= isIdle(instance);
   }
-  return { stops, surplus_since: waiting || stops.length > 0 ? since : null };
+  return { stops, surplus_since: surplus ? since : null };
+}
+
+function surplusStop(
+  { uuid }: PlannerInstance,
+  { why, limit }: Sizing,
+  after: number,
+  idleFor: number,
+): Stop {
+  const enough =
+    after >= limit - EPSILON ? `the limit is ${perHour(limit)}` : `${perHour(after)} is enough`;
+  const idle = idleFor > 0 ? `; it has idled for ${duration(idleFor)}` : '';
+  return { uuid, cause: 'surplus', reason: `${why}, and ${enough}${idle}` };
 }

@@ -11,10 +11,10 @@ function tier(instance: PlannerInstance): number {
 export const dearestFirst = (a: PlannerInstance, b: PlannerInstance): number =>
   b.dph * a.rate - a.dph * b.rate;
 
-/** The workers that the planner may stop, in the order in which it would. */
+/** The workers that the planner may stop, in that order. Stopping a free one saves nothing. */
 export const stopOrder = (instances: readonly PlannerInstance[]): PlannerInstance[] =>
   instances
-    .filter(({ state, held }) => state !== 'draining' && !held)
+    .filter(({ state, held, dph }) => state !== 'draining' && !held && dph > 0)
     .sort(
       (a, b) =>
         tier(a) - tier(b) || (a.state === 'booting' ? 0 : dearestFirst(a, b)) || b.since - a.since,

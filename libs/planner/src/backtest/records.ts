@@ -4,7 +4,7 @@ import type { Boot } from './fleet';
 import type { Machine } from './market';
 
 /** Each measurement leaves the earlier ones this much of their weight. */
-const RECENCY = 0.95;
+const RECENCY = 0.9;
 
 const BLANK: TrackRecord = {
   rate: UNMEASURED,
@@ -44,8 +44,11 @@ export class Records implements Measured {
     this.machines[key] = afterBoot(this.machines[key], boot);
   }
 
-  expectedRate(machine: Machine, fallback: number): number {
+  expectedRate(machine: Machine, minRate: number): number {
     const known = [this.machines[machine.machine_id], this.gpus[gpuKey(machine)]];
-    return known.find((record) => record && record.rate.weight > 0)?.rate.mean ?? fallback;
+    return Math.max(
+      minRate,
+      known.find((record) => record && record.rate.weight > 0)?.rate.mean ?? 0,
+    );
   }
 }

@@ -10,6 +10,8 @@ const SHORTEST_CONTRACT = 3 * HOUR;
 /** Hardware that was never tried ranks as this much faster, so that it gets its chance. */
 const CURIOSITY = 0.1;
 const USUAL_BOOT_FAILURE = 0.1;
+/** The least chance of failing, for hardware that is expected to benchmark under `min_rate`. */
+const LIKELY_TOO_SLOW = 0.5;
 const USUAL_MBIT_S = 1000;
 
 export type EstimateContext = Pick<PlanInput, 'now' | 'measured'> & {
@@ -55,23 +57,20 @@ export function offerFigures(offer: PlannerOffer, context: EstimateContext): Off
   const gpu = measured.gpus[gpuKey(offer)];
   const [ofMachine, ofGpu] = [speed(machine), speed(gpu)];
 
-  const untried = Math.max(leastRate(settings), fleetWide(measured, 'rate').mean);
-  const rate = Math.max(1, shrink(ofMachine, meanOr(ofGpu, untried), 0.5));
+  const usualRate =
+    ofGpu.weight > 0 ? ofGpu.mean : Math.max(leastRate(settings), fleetWide(measured, 'rate').mean);
+  const rate = Math.max(1, shrink(ofMachine, usualRate, 0.5));
   const boot = bootTime(offer, context, machine, gpu);
-  const boot_failure = bootFailure(offer, machine, gpu);
+  const tooSlow = rate < settings.min_rate ? LIKELY_TOO_SLOW : 0;
+  const boot_failure = Math.max(tooSlow, bootFailure(offer, machine, gpu));
   const attempt_usd = (offer.dph_total * boot) / HOUR + trafficUsd(offer, context);
   const boot_usd = attempt_usd / (1 - boot_failure);
   const contract = contractLeft(offer, context);
   const usd_per_proof = (offer.dph_total + (boot_usd * HOUR) / stay(contract, boot)) / rate;
   const novelty = (1 / (1 + ofGpu.weight) + 1 / (1 + ofMachine.weight)) / 2;
-  const expected_rate = meanOr(machine?.rate, meanOr(gpu?.rate, leastRate(settings)));
-
-  let unfit = null;
-  if (expected_rate < settings.min_rate) {
-    unfit = `it is expected to benchmark under ${perHour(settings.min_rate)}`;
-  }
-  if (contract < SHORTEST_CONTRACT) unfit = `its contract ends in ${duration(contract)}`;
-
+  const benchmarked = meanOr(machine?.rate, meanOr(gpu?.rate, leastRate(settings)));
+  const expected_rate = Math.max(benchmarked, settings.min_rate);
+  const unfit = contract < SHORTEST_CONTRACT ? `its contract ends in ${duration(contract)}` : null;
   const score = usd_per_proof / (1 + CURIOSITY * novelty);
   const boot_s = boot / SECOND;
   return { usd_per_proof, score, rate, expected_rate, boot_s, boot_failure, boot_usd, unfit };
@@ -102,7 +101,8 @@ function bootTime(
   const download = (mbitS: number) => ((settings.params_gb * 8000) / mbitS) * SECOND;
   const extra = download(Math.max(1, offer.inet_down ?? USUAL_MBIT_S)) - download(USUAL_MBIT_S);
   const slowness = Math.max(0.5, 1 + extra / USUAL_BOOT);
-  const usual = meanOr(gpu?.boot_s, meanOr(fleetWide(measured, 'boot_s'), USUAL_BOOT / SECOND));
+  const timed = gpu && gpu.boot_s.weight > 0 ? gpu.boot_s : fleetWide(measured, 'boot_s');
+  const usual = meanOr(timed, USUAL_BOOT / SECOND);
   return shrink(machine?.boot_s ?? UNMEASURED, usual * slowness, 0.25) * SECOND;
 }
 

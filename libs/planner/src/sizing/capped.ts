@@ -1,4 +1,4 @@
-import { isIdle, type Situation } from '../situation';
+import { capacity, isIdle, type Situation } from '../situation';
 import { EPSILON, type Instant } from '../units';
 import { rateInUse } from './arrivals';
 
@@ -21,8 +21,8 @@ export interface Probe {
 export interface ProbeAdvice {
   probe: Probe;
   paid: number;
-  /** Proofs per hour to add on trial. */
-  add: number;
+  /** The capacity to try, or 0. */
+  wanted: number;
   /** The most capacity that has been seen to pay. */
   limit: number;
 }
@@ -37,13 +37,18 @@ export function probeCappedQueue(past: Probe | null, situation: Situation): Prob
   let setback = past?.setback ?? null;
   let trial = past?.trial && projected > past.trial.capacity + EPSILON ? past.trial : null;
 
+  const stepBack = (capacity: number, count: number) => ({
+    capacity,
+    count,
+    until: now + 2 * settling * 2 ** count,
+  });
+
   if (trial && booting.length === 0) {
     const running_at = trial.running_at ?? now;
     const gain = (paid - trial.paid) / (projected - trial.capacity);
     const tried = now - running_at;
     if (tried >= settling && gain < ENOUGH_GAIN) {
-      const count = Math.min(MOST_DOUBLINGS, (setback?.count ?? 0) + 1);
-      setback = { capacity: trial.capacity, until: now + 2 * settling * 2 ** count, count };
+      setback = stepBack(trial.capacity, Math.min(MOST_DOUBLINGS, (setback?.count ?? 0) + 1));
       trial = null;
     } else if (tried >= settling || (tried >= boot / 4 && gain >= CLEAR_GAIN)) {
       [trial, setback] = [null, null];
@@ -52,10 +57,21 @@ export function probeCappedQueue(past: Probe | null, situation: Situation): Prob
     }
   }
 
+  const busySince = Math.max(saturated_since ?? now, ...running.map(({ since }) => since));
+  // The market has shrunk, and the fleet is kept busy with work that nobody pays for.
+  if (
+    !trial &&
+    running.length > 1 &&
+    now - busySince >= settling &&
+    paid < ENOUGH_GAIN * capacity(running)
+  ) {
+    setback = stepBack(Math.max(1, paid), 1);
+  }
+
   const limit = setback && now < setback.until ? setback.capacity : Infinity;
   const lasting = saturated_since !== null && now - saturated_since >= boot / 4;
   const starts = !trial && lasting && booting.length === 0 && limit === Infinity;
   if (starts) trial = { capacity: projected, paid, running_at: null };
-  const add = starts ? STEP * projected : 0;
-  return { probe: { saturated_since, trial, setback }, paid, add, limit };
+  const wanted = starts ? (1 + STEP) * projected : 0;
+  return { probe: { saturated_since, trial, setback }, paid, wanted, limit };
 }

@@ -48,10 +48,12 @@ function shortfall(
   leastWindow: number,
 ): number {
   const { now, patience, boot, boot_success } = situation;
+  // A boot that is overdue is expected to take as much longer again.
+  const readyAt = (since: Instant) => Math.max(since + boot, 2 * now - since - boot);
   const supply = fleet
     .map(({ state, since, rate }) =>
       state === 'booting'
-        ? { ready: since + boot, rate: rate * boot_success }
+        ? { ready: readyAt(since), rate: rate * boot_success }
         : { ready: now, rate },
     )
     .sort((a, b) => a.ready - b.ready);

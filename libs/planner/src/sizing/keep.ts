@@ -3,7 +3,7 @@ import { HOUR, SECOND } from '../units';
 import { arrivalRate, OBJECTIVES_KEPT, rateInUse, type ArrivalHistory } from './arrivals';
 
 /** While a queue keeps them busy, workers cost nothing to keep, so a lull counts only this far. */
-const KEPT_THROUGH_A_LULL = 0.75;
+const KEPT_THROUGH_A_LULL = 2 / 3;
 /** Demand is flat while its busiest recent objective is within this factor of its quietest. */
 const FLAT = 1.25;
 /** In a fleet this small, a part-used worker that is let go is needed again within hours. */
@@ -31,14 +31,16 @@ export function rateToKeep(history: ArrivalHistory, situation: Situation): numbe
   if (!knowsTheTrend(history, situation)) {
     return clearing + Math.min(demand.arrivals_per_hr ?? Infinity, rateInUse(situation));
   }
-  const usual = arrivalRate(history, patience);
-  const current = Math.min(usual, recentRate(history, situation));
-  return clearing + Math.max(current, demand.pending > 0 ? KEPT_THROUGH_A_LULL * usual : 0);
+  const usual = demand.pending > 0 ? KEPT_THROUGH_A_LULL * arrivalRate(history, patience) : 0;
+  return clearing + Math.max(recentRate(history, situation), usual);
 }
 
 /** Capacity that has to stand ready, because the objective is shorter than a boot. */
 export function standingRate(history: ArrivalHistory, situation: Situation): number {
-  return situation.reachable ? 0 : HEADROOM * arrivalRate(history, situation.patience);
+  const { reachable, patience, boot } = situation;
+  return reachable
+    ? 0
+    : HEADROOM * Math.max(arrivalRate(history, patience), arrivalRate(history, boot));
 }
 
 /** Flat demand on a small fleet is covered in full, so that renting and releasing stop. */

@@ -24,6 +24,8 @@ export interface Sizing {
   why: string;
 }
 
+export type Sizer = (situation: Situation) => Sizing;
+
 export function sizeFleet(
   history: ArrivalHistory,
   capped: ProbeAdvice | null,
@@ -60,7 +62,10 @@ export function sizeFleet(
   );
   if (capped) {
     const paying = `the capped queue pays for ${perHour(capped.paid)}`;
-    raise(capped.add, () => `every worker is busy and ${paying}, so more are worth a trial`);
+    raise(
+      capped.wanted - projected,
+      () => `every worker is busy and ${paying}, so more are worth a trial`,
+    );
     if (capped.limit < Infinity) {
       add = Math.min(add, Math.max(0, capped.limit - projected));
       why = `${paying}, and capacity above ${perHour(capped.limit)} did not raise that`;
@@ -78,7 +83,10 @@ export function sizeFleet(
     keep: saturated ? projected : rateToKeep(history, situation),
     floor: Math.max(standing, reported, flatRate(history, situation)),
     // A target of zero leaves launching to the operator. It is no order to drain a working fleet.
-    limit: Math.min(settings.target_proofs_hr > 0 ? ceiling : Infinity, capped?.limit ?? Infinity),
+    limit: Math.min(
+      settings.target_proofs_hr > 0 ? ceiling : Infinity,
+      Math.max(settings.min_proofs_hr, capped?.limit ?? Infinity),
+    ),
     confident,
     why,
   };
