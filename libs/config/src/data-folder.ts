@@ -1,0 +1,49 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { SetupError, type Config } from './config';
+
+/** What `drover up` makes for itself unless the environment gives it: its file, and its size. */
+const GENERATED = {
+  DROVER_ADMIN_TOKEN: { file: 'admin-token', bytes: 24 },
+  DROVER_SECRET: { file: 'secret', bytes: 32 },
+  // Kept outside the log too, so that a fleet that loses its log still knows its rentals.
+  DROVER_FLEET_ID: { file: 'fleet-id', bytes: 4 },
+} as const;
+type Generated = keyof typeof GENERATED;
+
+export function prepareDataFolder({ DROVER_DATA_DIR }: Config): void {
+  try {
+    mkdirSync(DROVER_DATA_DIR, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    throw new SetupError(`DROVER_DATA_DIR cannot be used: ${(error as Error).message}`);
+  }
+}
+
+/** The value from the environment, else from the data folder. */
+export function kept(config: Config, name: Generated): string | undefined {
+  const path = join(config.DROVER_DATA_DIR, GENERATED[name].file);
+  return config[name] ?? (existsSync(path) ? readFileSync(path, 'utf8').trim() : undefined);
+}
+
+export function keep(config: Config, name: Generated, value: string): string {
+  const path = join(config.DROVER_DATA_DIR, GENERATED[name].file);
+  writeFileSync(`${path}.new`, `${value}\n`, { mode: 0o600, flush: true });
+  renameSync(`${path}.new`, path);
+  return value;
+}
+
+/** Fills in the secrets that the environment leaves open. */
+export function withDataFolder(config: Config): Config {
+  const value = (name: Generated) =>
+    kept(config, name) ?? keep(config, name, randomBytes(GENERATED[name].bytes).toString('hex'));
+  return {
+    ...config,
+    DROVER_ADMIN_TOKEN: value('DROVER_ADMIN_TOKEN'),
+    DROVER_SECRET: value('DROVER_SECRET'),
+    DROVER_FLEET_ID: value('DROVER_FLEET_ID'),
+  };
+}
+
+export const databaseUrl = (config: Config): string =>
+  config.DROVER_DATABASE_URL ?? `sqlite:${join(config.DROVER_DATA_DIR, 'read-model.sqlite')}`;

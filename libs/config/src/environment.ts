@@ -1,0 +1,124 @@
+import envPaths from 'env-paths';
+import { isIP } from 'node:net';
+import { resolve } from 'node:path';
+import { z } from 'zod';
+
+const optional = z.string().optional();
+const flag = z.stringbool({ error: 'must be true or false' }).default(false);
+
+const address = z.string().transform((text, context) => {
+  const [, bracketed, plain, port] = /^(?:\[([\da-f:]+)\]|([\w.-]*)):(\d{1,5})$/i.exec(text) ?? [];
+  if (port === undefined || Number(port) > 65_535) {
+    context.addIssue(`must be HOST:PORT, such as 127.0.0.1:1235, and not "${text}"`);
+    return z.NEVER;
+  }
+  return {
+    host: bracketed ?? (plain === '' || plain === undefined ? '0.0.0.0' : plain),
+    port: Number(port),
+  };
+});
+export type Address = z.infer<typeof address>;
+
+// Messages about these never repeat the value, which may hold a password.
+const httpUrl = z.url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' });
+const baseUrl = httpUrl.transform((url) => url.replace(/\/+$/, ''));
+const postgresUrl = /^postgres(ql)?:\/\/./;
+const token = z.string().regex(/^[\x21-\x7e]+$/, 'must be printable ASCII with no spaces');
+const natsUrls = z
+  .string()
+  .refine(
+    (text) =>
+      text
+        .split(',')
+        .every(
+          (url) =>
+            /^\s*((nats|tls):\/\/)?[^\s/]+\/?\s*$/.test(url) && URL.canParse(withNatsScheme(url)),
+        ),
+    'must be nats://HOST:PORT, or several with commas',
+  );
+
+export const withNatsScheme = (url: string): string =>
+  url.includes('://') ? url.trim() : `nats://${url.trim()}`;
+
+/** Every variable that Drover reads. */
+export const Environment = z
+  .object({
+    DROVER_DATA_DIR: z
+      .string()
+      .default(() => envPaths('drover', { suffix: '' }).data)
+      .transform((path) => resolve(path)),
+    DROVER_LISTEN: address.prefault('127.0.0.1:1235'),
+    DROVER_UI_LISTEN: address.prefault('127.0.0.1:1236'),
+    DROVER_HEALTH_LISTEN: address.optional(),
+    DROVER_PUBLIC_URL: baseUrl.optional(),
+    DROVER_ALLOW_HTTP: flag,
+    DROVER_LEGACY_WORKERS: flag,
+    DROVER_URL: baseUrl.default('http://127.0.0.1:1236'),
+    DROVER_ADMIN_TOKEN: token.optional(),
+    DROVER_VIEWER_TOKEN: token.optional(),
+    DROVER_JOIN_TOKEN: token.optional(),
+    DROVER_SECRET: optional,
+    DROVER_FLEET_ID: z
+      .string()
+      .regex(/^[0-9a-z]{4,32}$/, 'must be 4 to 32 lower-case letters and digits')
+      .optional(),
+    DROVER_NATS_URL: natsUrls.optional(),
+    DROVER_NATS_REPLICAS: z.enum(['1', '3', '5'], 'must be 1, 3 or 5').transform(Number).optional(),
+    DROVER_DATABASE_URL: z
+      .string()
+      .refine(
+        (url) => postgresUrl.test(url) || /^sqlite:./.test(url),
+        'must be postgres://… or sqlite:PATH',
+      )
+      .optional(),
+    DROVER_CURIO_URL: z.string().regex(postgresUrl, 'must be a postgres:// URL').optional(),
+    DROVER_CURIO_SCHEMA: z
+      .string()
+      .regex(/^\w{1,63}$/, 'must be the name of a schema')
+      .default('curio'),
+    VAST_API_KEY: token.optional(),
+    VAST_URL: baseUrl.default('https://console.vast.ai'),
+    DROVER_MODEL: optional,
+    OPENAI_BASE_URL: baseUrl.optional(),
+    OPENAI_API_KEY: optional,
+    DROVER_WEBHOOK_URL: httpUrl.optional(),
+    DROVER_PING_URL: httpUrl.optional(),
+    DROVER_WORKER_ENV_FILE: optional,
+    DROVER_LOG_LEVEL: z
+      .enum(['debug', 'info', 'warn', 'error'], 'must be debug, info, warn or error')
+      .default('info'),
+  })
+  .superRefine((env, context) => {
+    const complain = (name: keyof typeof env, message: string) =>
+      context.addIssue({ code: 'custom', path: [name], message });
+    if (
+      env.DROVER_PUBLIC_URL &&
+      !env.DROVER_ALLOW_HTTP &&
+      !isSafeForScripts(env.DROVER_PUBLIC_URL)
+    ) {
+      complain(
+        'DROVER_PUBLIC_URL',
+        'must be https, because workers run a script from it. DROVER_ALLOW_HTTP=true allows http',
+      );
+    }
+    const { DROVER_ADMIN_TOKEN: admin, DROVER_VIEWER_TOKEN: viewer, DROVER_JOIN_TOKEN: join } = env;
+    if (viewer && viewer === admin)
+      complain('DROVER_VIEWER_TOKEN', 'must differ from the admin token');
+    if (join && [admin, viewer, env.DROVER_SECRET].includes(join)) {
+      complain(
+        'DROVER_JOIN_TOKEN',
+        'must differ from every other secret, because hosts can read it',
+      );
+    }
+  });
+
+function isSafeForScripts(url: string): boolean {
+  // A value that is no URL at all has been complained about already.
+  if (!URL.canParse(url)) return true;
+  const { protocol, hostname } = new URL(url);
+  const isLoopback =
+    hostname === 'localhost' ||
+    hostname === '[::1]' ||
+    (isIP(hostname) === 4 && hostname.startsWith('127.'));
+  return protocol === 'https:' || isLoopback;
+}

@@ -1,0 +1,4 @@
+export * from './config';
+export * from './data-folder';
+export * from './environment';
+export * from './secrets';

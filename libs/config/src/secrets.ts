@@ -1,0 +1,38 @@
+import { createHmac, timingSafeEqual } from 'node:crypto';
+import type { Config } from './config';
+
+/** A launched worker's token. It fixes which instance the worker speaks for, and is not stored. */
+export const instanceToken = (secret: string, uuid: string): string =>
+  `${uuid}.${createHmac('sha256', secret).update(`instance:${uuid}`).digest('base64url')}`;
+
+/** The instance that a token speaks for, or null if it is not one of ours. */
+export function instanceOfToken(secret: string, token: string): string | null {
+  const [uuid = ''] = token.split('.', 1);
+  return sameSecret(token, instanceToken(secret, uuid)) ? uuid : null;
+}
+
+export function sameSecret(given: string, expected: string): boolean {
+  const [one, other] = [Buffer.from(given), Buffer.from(expected)];
+  return one.length === other.length && timingSafeEqual(one, other);
+}
+
+/** Shorter texts would match ordinary words. */
+const SHORTEST_SECRET = 8;
+
+/** Replaces every configured secret in a text that is about to be logged or stored. */
+export function secretRedactor(config: Config): (text: string) => string {
+  const urls = [config.DROVER_NATS_URL, config.DROVER_DATABASE_URL, config.DROVER_CURIO_URL];
+  const passwords = urls.flatMap((url) => [...(url ?? '').matchAll(/\/\/[^:@/]*:([^@]+)@/g)]);
+  const secrets = [
+    config.DROVER_ADMIN_TOKEN,
+    config.DROVER_VIEWER_TOKEN,
+    config.DROVER_JOIN_TOKEN,
+    config.DROVER_SECRET,
+    config.VAST_API_KEY,
+    config.OPENAI_API_KEY,
+    config.DROVER_WEBHOOK_URL,
+    config.DROVER_PING_URL,
+    ...passwords.map(([, password]) => password),
+  ].filter((secret): secret is string => secret !== undefined && secret.length >= SHORTEST_SECRET);
+  return (text) => secrets.reduce((clean, secret) => clean.replaceAll(secret, '[secret]'), text);
+}
