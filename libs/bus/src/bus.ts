@@ -1,0 +1,98 @@
+import { Transport, type NatsOptions } from '@nestjs/microservices';
+import type { NatsConnection } from 'nats';
+import { connectionOptions, connectToNats } from './connection';
+import type {
+  AgentRun,
+  DemandEntry,
+  LogLine,
+  MarketEntry,
+  TelemetryEntry,
+  ThreadEntry,
+} from './feeds';
+import type { Access } from './jetstream/cursor';
+import { Journal } from './jetstream/journal';
+import { createStreams } from './jetstream/streams';
+import type { LeaseEntry } from './lease';
+import { EventLog } from './log/event-log';
+import { Snapshots } from './log/snapshots';
+import { Commands } from './requests/commands';
+import { Queries } from './requests/queries';
+
+export interface BusOptions {
+  /** One URL, or several with commas. */
+  url: string;
+  /** The service or command that connects. */
+  name: string;
+  /** Hears of trouble that is being retried. */
+  warn?: (message: string) => void;
+}
+
+const JETSTREAM_TIMEOUT_MS = 2500;
+
+/** One connection to NATS, and everything that services say to each other over it. */
+export class Bus {
+  readonly name: string;
+  readonly log: EventLog;
+  readonly snapshots: Snapshots;
+  readonly commands: Commands;
+  readonly queries: Queries;
+
+  readonly thread: Journal<ThreadEntry>;
+  readonly demand: Journal<DemandEntry>;
+  readonly telemetry: Journal<TelemetryEntry>;
+  readonly logs: Journal<LogLine[]>;
+  readonly runs: Journal<AgentRun>;
+  readonly market: Journal<MarketEntry>;
+  /** The last value on each subject, kept for ever. Its writer knows its shape. */
+  readonly checkpoints: Journal<unknown>;
+  readonly leases: Journal<LeaseEntry>;
+
+  private constructor(
+    private readonly options: BusOptions,
+    private readonly access: Access,
+  ) {
+    this.name = options.name;
+    this.log = new EventLog(access);
+    this.snapshots = new Snapshots(access);
+    this.commands = new Commands(access.connection, access.warn);
+    this.queries = new Queries(access.connection);
+    this.thread = new Journal(access, 'THREAD');
+    this.demand = new Journal(access, 'DEMAND');
+    this.telemetry = new Journal(access, 'TELEMETRY');
+    this.logs = new Journal(access, 'LOGS');
+    this.runs = new Journal(access, 'RUNS');
+    this.market = new Journal(access, 'MARKET');
+    this.checkpoints = new Journal(access, 'CHECKPOINTS');
+    this.leases = new Journal(access, 'LEASES');
+  }
+
+  static async connect(options: BusOptions): Promise<Bus> {
+    const { url, name, warn = () => undefined } = options;
+    const connection = await connectToNats(url, name);
+    const manager = await connection.jetstreamManager({
+      checkAPI: false,
+      timeout: JETSTREAM_TIMEOUT_MS,
+    });
+    return new Bus(options, { connection, manager, warn, inboxPrefix: `_INBOX.${name}` });
+  }
+
+  get server(): NatsConnection['info'] {
+    return this.access.connection.info;
+  }
+
+  /** By default, three copies on a cluster and one on a single server. */
+  async createStreams(replicas = this.server?.cluster ? 3 : 1): Promise<void> {
+    await createStreams(this.access.manager, replicas);
+    await this.snapshots.create(replicas);
+  }
+
+  /** Nest's own NATS transport, for the handlers of commands and queries. */
+  requestTransport(): NatsOptions {
+    const options = { ...connectionOptions(this.options.url, this.name), queue: this.name };
+    return { transport: Transport.NATS, options };
+  }
+
+  async close(): Promise<void> {
+    await this.access.connection.close();
+  }
+}

@@ -1,0 +1,38 @@
+import { SetupError, withNatsScheme } from '@drover/config';
+import { connect, type ConnectionOptions, type NatsConnection } from 'nats';
+import { messageOf } from './errors';
+
+/** The client does not read credentials from a URL, so they are taken out here. */
+export function connectionOptions(urls: string, name: string): ConnectionOptions {
+  const parsed = urls.split(',').map((url) => new URL(withNatsScheme(url)));
+  const { username = '', password = '' } = parsed.find((url) => url.username) ?? {};
+  const [user, pass] = [decodeURIComponent(username), decodeURIComponent(password)];
+  return {
+    servers: parsed.map(({ host }) => host),
+    ...(pass ? { user, pass } : user && { token: user }),
+    ...(parsed.some(({ protocol }) => protocol === 'tls:') && { tls: {} }),
+    name: `drover-${name}`,
+    // Its own prefix lets NATS permissions keep one service from reading another's replies.
+    inboxPrefix: `_INBOX.${name}`,
+    timeout: 5000,
+    maxReconnectAttempts: -1,
+    reconnectTimeWait: 250,
+    ignoreAuthErrorAbort: true,
+    // A server that has frozen is left within five seconds.
+    pingInterval: 1500,
+    maxPingOut: 2,
+    noAsyncTraces: true,
+  };
+}
+
+export async function connectToNats(urls: string, name: string): Promise<NatsConnection> {
+  const options = connectionOptions(urls, name);
+  try {
+    return await connect(options);
+  } catch (error) {
+    const servers = [options.servers].flat().join(', ');
+    throw new SetupError(
+      `Cannot connect to NATS at ${servers} (${messageOf(error)}). Check DROVER_NATS_URL.`,
+    );
+  }
+}

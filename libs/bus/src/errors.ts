@@ -1,0 +1,15 @@
+/** A service, or NATS itself, is away. Trying again later can help. */
+export class Unavailable extends Error {}
+
+/** A fenced append was rejected, because someone else has written since. */
+export class Conflict extends Error {}
+
+/** The log no longer holds the event at a consumer's checkpoint: it has lost its tail. */
+export class LogDiverged extends Error {
+  constructor(readonly seq: number) {
+    super(`The log no longer holds event ${seq}, which was read from it before.`);
+  }
+}
+
+export const messageOf = (error: unknown): string =>
+  error instanceof Error ? error.message : JSON.stringify(error);

@@ -1,0 +1,13 @@
+export * from './bus';
+export * from './errors';
+export * from './feeds';
+export type { Entry, Journal } from './jetstream/journal';
+export { STREAMS, type StreamName } from './jetstream/streams';
+export * from './lease';
+export * from './log/event-log';
+export * from './log/fleet-replica';
+export * from './log/folded';
+export * from './log/jetstream-transport';
+export * from './pause';
+export * from './requests/commands';
+export * from './requests/queries';

@@ -1,0 +1,160 @@
+import {
+  AckPolicy,
+  createInbox,
+  DeliverPolicy,
+  nanos,
+  type JetStreamManager,
+  type Msg,
+  type NatsConnection,
+  type Subscription,
+} from 'nats';
+import { Unavailable } from '../errors';
+
+export interface Start {
+  /** The sequence number after which to begin. */
+  after?: number;
+  /** Or the time at which to begin, in epoch milliseconds. */
+  since?: number;
+  /** A subject, with wildcards or without. */
+  filter?: string;
+}
+
+export interface Delivery {
+  seq: number;
+  subject: string;
+  string(): string;
+}
+
+const PULL_LASTS_MS = 2000;
+const SILENCE_MS = PULL_LASTS_MS + 1500;
+const PULL_EXPIRED = 408;
+
+/**
+ * Reads a stream in order through a throw-away consumer, and fails at the first sign of a lost
+ * message. The client's own ordered consumer does much the same, but buffers without limit behind
+ * a slow reader, and hides its restarts from readers that must check the log after one.
+ */
+export class Cursor {
+  private readonly inbox: string;
+  private readonly subscription: Subscription;
+  private buffer: Delivery[] = [];
+  private delivered = 0;
+  private asked = 0;
+  private failure: Error | null = null;
+  private wake: (() => void) | null = null;
+
+  private constructor(
+    private readonly connection: NatsConnection,
+    private readonly manager: JetStreamManager,
+    private readonly consumer: { stream: string; name: string; inboxPrefix: string },
+    /** How many messages were known to be left when the last one arrived. */
+    private left: number,
+  ) {
+    this.inbox = createInbox(consumer.inboxPrefix);
+    this.subscription = connection.subscribe(this.inbox, {
+      callback: (error, message) => this.receive(error, message),
+    });
+  }
+
+  static async open(
+    { connection, manager, inboxPrefix }: Access,
+    stream: string,
+    { after = 0, since, filter }: Start,
+  ): Promise<Cursor> {
+    const { name, num_pending } = await manager.consumers.add(stream, {
+      ...(since === undefined
+        ? { deliver_policy: DeliverPolicy.StartSequence, opt_start_seq: after + 1 }
+        : {
+            deliver_policy: DeliverPolicy.StartTime,
+            opt_start_time: new Date(since).toISOString(),
+          }),
+      filter_subject: filter,
+      ack_policy: AckPolicy.None,
+      mem_storage: true,
+      num_replicas: 1,
+      inactive_threshold: nanos(30_000),
+    });
+    return new Cursor(connection, manager, { stream, name, inboxPrefix }, num_pending);
+  }
+
+  get hasMore(): boolean {
+    return this.left > 0 || this.buffer.length > 0;
+  }
+
+  /** The messages that have arrived. Empty if none came for a while, or the cursor was closed. */
+  async next(batch: number): Promise<Delivery[]> {
+    if (this.buffer.length === 0 && !this.failure) {
+      if (this.asked === 0) this.pull(batch);
+      await this.news();
+    }
+    if (this.buffer.length === 0 && this.failure) throw this.failure;
+    const messages = this.buffer;
+    this.buffer = [];
+    return messages;
+  }
+
+  close(): void {
+    this.wake?.();
+    if (this.subscription.isClosed() || this.connection.isClosed()) return;
+    this.subscription.unsubscribe();
+    // The server drops an unused consumer by itself, so a failure here costs nothing.
+    this.manager.consumers.delete(this.consumer.stream, this.consumer.name).catch(() => false);
+  }
+
+  private pull(batch: number): void {
+    const { stream, name } = this.consumer;
+    const request = JSON.stringify({ batch, expires: nanos(PULL_LASTS_MS) });
+    this.connection.publish(`$JS.API.CONSUMER.MSG.NEXT.${stream}.${name}`, request, {
+      reply: this.inbox,
+    });
+    this.asked = batch;
+  }
+
+  private news(): Promise<void> {
+    return new Promise((resolve) => {
+      const silence = setTimeout(() => this.fail('JetStream has stopped answering'), SILENCE_MS);
+      this.wake = () => {
+        clearTimeout(silence);
+        this.wake = null;
+        resolve();
+      };
+    });
+  }
+
+  private receive(error: Error | null, message: Msg): void {
+    if (this.failure) return;
+    if (error) return this.fail(error.message);
+    if (message.subject !== this.inbox) return this.accept(message);
+    if (message.headers?.code !== PULL_EXPIRED) {
+      return this.fail(`JetStream ended the read (${message.headers?.status ?? 'no status'})`);
+    }
+    this.asked = 0;
+    this.left = 0;
+    this.wake?.();
+  }
+
+  private accept(message: Msg): void {
+    // $JS.ACK.[DOMAIN.ACCOUNT.]STREAM.CONSUMER.TRIES.SEQUENCE.DELIVERY.TIME.LEFT
+    const tokens = (message.reply ?? '').split('.');
+    const [seq = 0, delivery, , left = 0] = tokens.slice(tokens.length === 9 ? 5 : 7).map(Number);
+    if (delivery !== ++this.delivered) return this.fail('A message was lost');
+    this.asked--;
+    this.left = left;
+    this.buffer.push({ seq, subject: message.subject, string: () => message.string() });
+    this.wake?.();
+  }
+
+  private fail(reason: string): void {
+    this.failure = new Unavailable(`${reason}.`);
+    this.wake?.();
+  }
+}
+
+/** One connection's way into JetStream. */
+export interface Access {
+  connection: NatsConnection;
+  manager: JetStreamManager;
+  inboxPrefix: string;
+  /** Hears of trouble that is being retried. */
+  warn: (message: string) => void;
+}

@@ -1,0 +1,162 @@
+import type { JetStreamClient, MsgRequest } from 'nats';
+import { Conflict, messageOf, Unavailable } from '../errors';
+import { pause } from '../pause';
+import { Cursor, type Access, type Delivery, type Start } from './cursor';
+import { apiErrorCode, type StreamName } from './streams';
+
+export interface Entry<T> {
+  seq: number;
+  subject: string;
+  value: T;
+}
+
+export interface Fence {
+  /** The stream's last sequence number must be this one. */
+  lastSequence?: number;
+  /** Or the subject's. */
+  lastSubjectSequence?: number;
+}
+
+export interface Follow extends Start {
+  signal: AbortSignal;
+  /** Runs before the first read and after every break. What it throws, except `Unavailable`, ends the following. */
+  onConnect?: () => Promise<void>;
+}
+
+const BATCH = 1000;
+const RETRY_PAUSE_MS = 250;
+const WRONG_LAST_SEQUENCE = 10071;
+const NO_SUCH_MESSAGE = 10037;
+
+/** A JetStream stream of JSON values. Whatever goes wrong with NATS is thrown as `Unavailable`. */
+export class Journal<T> {
+  private readonly client: JetStreamClient;
+
+  constructor(
+    private readonly access: Access,
+    readonly stream: StreamName,
+    /** Stands in for a message that is not JSON. Without it, such a message is left out. */
+    private readonly unreadable?: T,
+  ) {
+    this.client = access.manager.jetstream();
+  }
+
+  /** Resolves with its sequence number once JetStream has stored the value. */
+  async append(subject: string, value: T, expect?: Fence): Promise<number> {
+    try {
+      const { seq } = await this.client.publish(subject, JSON.stringify(value), { expect });
+      // A cluster can acknowledge with zero, having stored nothing.
+      if (seq === 0) throw new Error('it stored nothing');
+      return seq;
+    } catch (error) {
+      if (apiErrorCode(error) === WRONG_LAST_SEQUENCE) throw new Conflict(messageOf(error));
+      throw this.away(error);
+    }
+  }
+
+  /** The sequence number of the last append, or zero. */
+  async head(): Promise<number> {
+    const info = await this.reach(this.access.manager.streams.info(this.stream));
+    return info.state.last_seq;
+  }
+
+  at(seq: number): Promise<Entry<T> | null> {
+    return this.get({ seq });
+  }
+
+  /** The latest entry on a subject, which may have wildcards. */
+  last(subject: string): Promise<Entry<T> | null> {
+    return this.get({ last_by_subj: subject });
+  }
+
+  /** What is stored now, oldest first. */
+  async read(range: Start & { limit?: number } = {}): Promise<Entry<T>[]> {
+    const entries: Entry<T>[] = [];
+    for await (const batch of this.scan(range)) entries.push(...batch);
+    return entries;
+  }
+
+  /** The same in batches, for more than should be held in memory. */
+  async *scan({ limit = Infinity, ...start }: Start & { limit?: number } = {}) {
+    const cursor = await this.reach(Cursor.open(this.access, this.stream, start));
+    try {
+      for (let wanted = limit; wanted > 0 && cursor.hasMore;) {
+        const messages = await cursor.next(Math.min(wanted, BATCH));
+        wanted -= messages.length;
+        yield messages.flatMap((message) => this.decode(message));
+      }
+    } finally {
+      cursor.close();
+    }
+  }
+
+  /** What is stored and what is still to come, in order, through any outage, until the signal. */
+  async *follow({ signal, onConnect, ...start }: Follow): AsyncGenerator<Entry<T>[]> {
+    let position = start;
+    let troubled = false;
+    while (!signal.aborted) {
+      try {
+        await onConnect?.();
+        for await (const batch of this.tail(position, signal)) {
+          troubled = false;
+          const last = batch.at(-1);
+          if (!last) continue;
+          position = { after: last.seq, filter: start.filter };
+          yield batch;
+        }
+      } catch (error) {
+        if (!(error instanceof Unavailable)) throw error;
+        if (!troubled)
+          this.access.warn(
+            `Reading ${this.stream} broke off, and is being retried: ${error.message}`,
+          );
+        troubled = true;
+        await pause(RETRY_PAUSE_MS, signal);
+      }
+    }
+  }
+
+  private async *tail(start: Start, signal: AbortSignal) {
+    const cursor = await this.reach(Cursor.open(this.access, this.stream, start));
+    const close = () => cursor.close();
+    signal.addEventListener('abort', close);
+    try {
+      while (!signal.aborted) {
+        const messages = await this.reach(cursor.next(BATCH));
+        yield messages.flatMap((message) => this.decode(message));
+      }
+    } finally {
+      signal.removeEventListener('abort', close);
+      close();
+    }
+  }
+
+  private async get(request: MsgRequest): Promise<Entry<T> | null> {
+    try {
+      const message = await this.access.manager.streams.getMessage(this.stream, request);
+      return this.decode(message)[0] ?? null;
+    } catch (error) {
+      if (apiErrorCode(error) === NO_SUCH_MESSAGE) return null;
+      throw this.away(error);
+    }
+  }
+
+  private decode(message: Delivery): Entry<T>[] {
+    const { seq, subject } = message;
+    try {
+      return [{ seq, subject, value: JSON.parse(message.string()) as T }];
+    } catch {
+      this.access.warn(`Message ${seq} of ${this.stream} is not JSON.`);
+      return this.unreadable ? [{ seq, subject, value: this.unreadable }] : [];
+    }
+  }
+
+  private reach<R>(request: Promise<R>): Promise<R> {
+    return request.catch((error: unknown) => Promise.reject(this.away(error)));
+  }
+
+  private away(error: unknown): Unavailable {
+    if (error instanceof Unavailable) return error;
+    return new Unavailable(`The stream ${this.stream} is out of reach (${messageOf(error)}).`);
+  }
+}

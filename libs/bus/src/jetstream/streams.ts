@@ -1,0 +1,48 @@
+import { SetupError } from '@drover/config';
+import { DAY, HOUR } from '@drover/fleet';
+import { nanos, NatsError, type JetStreamManager, type StreamConfig } from 'nats';
+import { messageOf } from '../errors';
+
+const MB = 2 ** 20;
+const STREAM_NOT_FOUND = 10059;
+
+const limited = (age: number, megabytes: number, perSubject = -1): Partial<StreamConfig> => ({
+  max_age: nanos(age),
+  max_bytes: megabytes * MB,
+  max_msgs_per_subject: perSubject,
+});
+
+/** FLEET is kept for ever. Every other stream is limited, so that none can crowd it out. */
+export const STREAMS = {
+  FLEET: { subjects: ['fleet.>'] },
+  THREAD: { subjects: ['thread.>'], ...limited(90 * DAY, 128) },
+  DEMAND: { subjects: ['demand.>'], ...limited(30 * DAY, 128) },
+  TELEMETRY: { subjects: ['telemetry.>'], ...limited(7 * DAY, 256, 120) },
+  LOGS: { subjects: ['logs.>'], ...limited(7 * DAY, 512, 2000) },
+  RUNS: { subjects: ['runs.>'], ...limited(90 * DAY, 256) },
+  MARKET: { subjects: ['market.>'], ...limited(7 * DAY, 32, 1) },
+  CHECKPOINTS: { subjects: ['checkpoint.>'], max_msgs_per_subject: 1 },
+  // Last, so that a service that holds a lease knows that every stream is there.
+  LEASES: { subjects: ['lease.>'], ...limited(HOUR, 1, 1) },
+} satisfies Record<string, Partial<StreamConfig>>;
+
+export type StreamName = keyof typeof STREAMS;
+
+/** Creates the streams that are missing. One that exists keeps the limits that its owner gave it. */
+export async function createStreams(manager: JetStreamManager, replicas: number): Promise<void> {
+  for (const [name, config] of Object.entries(STREAMS)) {
+    try {
+      await manager.streams.info(name).catch((error: unknown) => {
+        if (apiErrorCode(error) !== STREAM_NOT_FOUND) throw error;
+        return manager.streams.add({ name, num_replicas: replicas, ...config });
+      });
+    } catch (error) {
+      throw new SetupError(
+        `Cannot create the stream ${name} (${messageOf(error)}). NATS needs JetStream, and 2 GB for it.`,
+      );
+    }
+  }
+}
+
+export const apiErrorCode = (error: unknown): number | undefined =>
+  error instanceof NatsError ? error.api_error?.err_code : undefined;

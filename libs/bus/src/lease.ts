@@ -1,0 +1,104 @@
+import { Conflict, Unavailable } from './errors';
+import type { Entry, Journal } from './jetstream/journal';
+import { pause } from './pause';
+
+/** Null once its holder has let go. */
+export interface LeaseEntry {
+  holder: string | null;
+}
+
+const RENEW_EVERY_MS = 1000;
+const VALID_FOR_MS = 4000;
+/** Longer than a lease is valid, so that two holders never both believe in theirs. */
+const TAKE_OVER_AFTER_MS = 5000;
+const LOOK_EVERY_MS = 250;
+
+/**
+ * Makes one replica of a service the active one. Each side measures time on its own monotonic
+ * clock, so the machines' clocks need not agree. Safety does not rest on it: appends are fenced.
+ */
+export class Lease {
+  private readonly releasing = new AbortController();
+  /** Resolves when the lease is released, or another holder has it. */
+  readonly ended: Promise<void>;
+
+  private constructor(
+    private readonly journal: Journal<LeaseEntry>,
+    private readonly claim: { subject: string; holder: string },
+    private seq: number,
+    private renewedAt: number,
+  ) {
+    this.ended = this.keep();
+  }
+
+  /** Waits for its turn. Null if the signal comes first. */
+  static async acquire(
+    journal: Journal<LeaseEntry>,
+    {
+      service,
+      holder,
+      signal,
+      onWait,
+    }: { service: string; holder: string; signal: AbortSignal; onWait: () => void },
+  ): Promise<Lease | null> {
+    const subject = `lease.${service}`;
+    let watched = { seq: -1, since: 0 };
+    while (!signal.aborted) {
+      try {
+        const current = await journal.last(subject);
+        const [seq, now] = [current?.seq ?? 0, performance.now()];
+        if (seq !== watched.seq) watched = { seq, since: now };
+        if (isFreeFor(holder, current) || now - watched.since >= TAKE_OVER_AFTER_MS) {
+          const taken = await journal.append(subject, { holder }, { lastSubjectSequence: seq });
+          return new Lease(journal, { subject, holder }, taken, now);
+        }
+      } catch (error) {
+        if (!(error instanceof Conflict || error instanceof Unavailable)) throw error;
+      }
+      onWait();
+      await pause(LOOK_EVERY_MS, signal);
+    }
+    return null;
+  }
+
+  /** False after a pause or an outage that was long enough for a standby to take over. */
+  get isHeld(): boolean {
+    return performance.now() - this.renewedAt < VALID_FOR_MS;
+  }
+
+  /** Lets a standby take over at once. */
+  async release(): Promise<void> {
+    this.releasing.abort();
+    await this.ended;
+    const fence = { lastSubjectSequence: this.seq };
+    // If this fails, the lease is another's already, or lapses by itself.
+    await this.journal.append(this.claim.subject, { holder: null }, fence).catch(() => 0);
+  }
+
+  private async keep(): Promise<void> {
+    const { signal } = this.releasing;
+    do await pause(RENEW_EVERY_MS, signal);
+    while (!signal.aborted && (await this.renew()));
+    this.renewedAt = -Infinity;
+  }
+
+  /** False if the lease is lost. An outage leaves the question open. */
+  private async renew(): Promise<boolean> {
+    const { subject, holder } = this.claim;
+    const askedAt = performance.now();
+    try {
+      this.seq = await this.journal.append(subject, { holder }, { lastSubjectSequence: this.seq });
+      this.renewedAt = askedAt;
+      return true;
+    } catch (error) {
+      if (!(error instanceof Conflict)) return true;
+      // A renewal of our own may have been stored after we stopped waiting for it.
+      const current = await this.journal.last(subject).catch(() => undefined);
+      if (current?.value.holder === holder) this.seq = current.seq;
+      return current === undefined || current?.value.holder === holder;
+    }
+  }
+}
+
+const isFreeFor = (holder: string, current: Entry<LeaseEntry> | null): boolean =>
+  !current || current.value.holder === null || current.value.holder === holder;

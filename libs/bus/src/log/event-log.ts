@@ -1,0 +1,103 @@
+import { stamp, type Fact, type FleetEvent, type EventType, type Instant } from '@drover/fleet';
+import { randomUUID } from 'node:crypto';
+import { LogDiverged } from '../errors';
+import type { Access } from '../jetstream/cursor';
+import { Journal, type Entry } from '../jetstream/journal';
+
+/** A CloudEvent as FLEET stores it. Its type may be one that this release does not know. */
+export type StoredEvent<T extends EventType = EventType> = FleetEvent<T> & {
+  specversion: '1.0';
+  id: string;
+  source: string;
+  datacontenttype: 'application/json';
+};
+
+export type LogEvent<T extends EventType = EventType> = StoredEvent<T> & { seq: number };
+
+/** The last event that a consumer has dealt with. The id shows whether the log still holds it. */
+export interface Checkpoint {
+  seq: number;
+  id: string | null;
+}
+
+export const BEGINNING: Checkpoint = { seq: 0, id: null };
+export const UNREADABLE = 'drover.unreadable';
+
+interface Range {
+  after?: number;
+  limit?: number;
+  /** Only this instance's events. */
+  uuid?: string;
+}
+
+/** The stream FLEET: the only source of truth. */
+export class EventLog {
+  readonly journal: Journal<StoredEvent>;
+
+  constructor(access: Access) {
+    this.journal = new Journal(access, 'FLEET', { type: UNREADABLE } as unknown as StoredEvent);
+  }
+
+  /** Throws `Conflict` unless the log still ends at `after`. Only the controller may append. */
+  async append(fact: Fact, now: Instant, after: number): Promise<LogEvent> {
+    const event: StoredEvent = {
+      specversion: '1.0',
+      id: randomUUID(),
+      source: 'drover/controller',
+      datacontenttype: 'application/json',
+      ...stamp(fact, now),
+    };
+    const seq = await this.journal.append(subjectOf(fact), event, { lastSequence: after });
+    return { seq, ...event };
+  }
+
+  head(): Promise<number> {
+    return this.journal.head();
+  }
+
+  async read({ uuid, ...range }: Range = {}): Promise<LogEvent[]> {
+    const entries = await this.journal.read({
+      ...range,
+      filter: uuid && `fleet.instance.${uuid}.*`,
+    });
+    return entries.map(toEvent);
+  }
+
+  async *scan(after = 0): AsyncGenerator<LogEvent[]> {
+    for await (const batch of this.journal.scan({ after })) yield batch.map(toEvent);
+  }
+
+  /** Every event after the checkpoint, in order. Throws `LogDiverged` if the log loses its tail. */
+  async *follow(from: Checkpoint, signal: AbortSignal): AsyncGenerator<LogEvent[]> {
+    let checkpoint = from;
+    const onConnect = async () => {
+      if (!(await this.holds(checkpoint))) throw new LogDiverged(checkpoint.seq);
+    };
+    for await (const batch of this.journal.follow({ after: from.seq, signal, onConnect })) {
+      const events = batch.map(toEvent);
+      checkpoint = checkpointAfter(events) ?? checkpoint;
+      yield events;
+    }
+  }
+
+  /** Whether the log continues from this checkpoint. One that lost its tail may have regrown. */
+  async holds({ seq, id }: Checkpoint): Promise<boolean> {
+    if (seq === 0) return true;
+    const entry = await this.journal.at(seq);
+    return entry ? id === null || toEvent(entry).id === id : seq <= (await this.head());
+  }
+}
+
+export function checkpointAfter(events: readonly LogEvent[]): Checkpoint | null {
+  const last: Partial<LogEvent> | undefined = events.at(-1);
+  return last?.seq ? { seq: last.seq, id: last.id ?? null } : null;
+}
+
+const toEvent = ({ seq, value }: Entry<StoredEvent>): LogEvent => ({ seq, ...value });
+
+/** `fleet.instance.UUID.NAME`, `fleet.machine.ID.NAME`, and `fleet.ENTITY.NAME` for the rest. */
+export function subjectOf({ type, subject }: Pick<Fact, 'type' | 'subject'>): string {
+  const [, entity = '', name = ''] = type.split('.');
+  if (entity !== 'instance' && entity !== 'machine') return `fleet.${entity}.${name}`;
+  return `fleet.${entity}.${subject.replace(/[^\w-]/g, '_')}.${name}`;
+}

@@ -1,0 +1,84 @@
+import type { Fleet } from '@drover/fleet';
+import { filter, firstValueFrom, Subject, timeout, type Observable } from 'rxjs';
+import type { Bus } from '../bus';
+import { LogDiverged, Unavailable } from '../errors';
+import { pause } from '../pause';
+import type { LogEvent } from './event-log';
+import { catchUp, fold, NOTHING_FOLDED, type Folded } from './folded';
+
+const PATIENCE_MS = 10_000;
+
+/** The fleet in memory, kept up to date, for a service that acts on its present state. */
+export class FleetReplica {
+  private readonly batches = new Subject<readonly LogEvent[]>();
+  private readonly closing = new AbortController();
+  private readonly following: Promise<void>;
+
+  /** The events that have just been folded into `fleet`. Empty after the log was read afresh. */
+  readonly changes: Observable<readonly LogEvent[]> = this.batches;
+
+  private constructor(
+    private readonly bus: Bus,
+    private folded: Folded,
+  ) {
+    this.following = this.follow();
+  }
+
+  static async open(bus: Bus): Promise<FleetReplica> {
+    return new FleetReplica(bus, await catchUp(bus.log, await bus.snapshots.load()));
+  }
+
+  get fleet(): Fleet {
+    return this.folded.fleet;
+  }
+
+  get seq(): number {
+    return this.folded.checkpoint.seq;
+  }
+
+  /** The fleet once it includes that event, or by default all that the log holds now. */
+  async reach(seq?: number): Promise<Fleet> {
+    const wanted = seq ?? (await this.bus.log.head());
+    if (this.seq >= wanted) return this.fleet;
+    const reached = this.batches.pipe(
+      filter(() => this.seq >= wanted),
+      timeout(PATIENCE_MS),
+    );
+    await firstValueFrom(reached).catch(() => {
+      throw new Unavailable(`Event ${wanted} has not arrived.`);
+    });
+    return this.fleet;
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort();
+    await this.following;
+    this.batches.complete();
+  }
+
+  private async follow(): Promise<void> {
+    const { signal } = this.closing;
+    while (!signal.aborted) {
+      try {
+        for await (const events of this.bus.log.follow(this.folded.checkpoint, signal)) {
+          this.folded = fold(this.folded, events);
+          this.batches.next(events);
+        }
+      } catch (error) {
+        if (!(error instanceof LogDiverged)) throw error;
+        await this.startOver(signal);
+      }
+    }
+  }
+
+  /** Nothing is shown until the end, because a half-read log holds wishes that are long past. */
+  private async startOver(signal: AbortSignal): Promise<void> {
+    try {
+      this.folded = await catchUp(this.bus.log, NOTHING_FOLDED);
+      this.batches.next([]);
+    } catch (error) {
+      if (!(error instanceof Unavailable)) throw error;
+      await pause(250, signal);
+    }
+  }
+}

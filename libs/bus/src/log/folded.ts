@@ -1,0 +1,77 @@
+import { EMPTY_FLEET, evolve, isKnownEvent, type Fleet } from '@drover/fleet';
+import { messageOf, Unavailable } from '../errors';
+import {
+  BEGINNING,
+  checkpointAfter,
+  UNREADABLE,
+  type Checkpoint,
+  type EventLog,
+  type LogEvent,
+} from './event-log';
+
+export interface Damage {
+  /** The same damage has the same key, whenever it is found. */
+  key: string;
+  reason: string;
+}
+
+/** The fleet as of one event, and what was wrong with the log on the way there. */
+export interface Folded {
+  fleet: Fleet;
+  checkpoint: Checkpoint;
+  damage: readonly Damage[];
+}
+
+export const NOTHING_FOLDED: Folded = { fleet: EMPTY_FLEET, checkpoint: BEGINNING, damage: [] };
+
+/** One is enough to freeze the fleet. A ruined log must not fill the memory with the rest. */
+const DAMAGE_NOTED = 10;
+
+export function fold(folded: Folded, events: readonly LogEvent[]): Folded {
+  let { fleet } = folded;
+  let { seq } = folded.checkpoint;
+  const damage = [...folded.damage];
+  for (const event of events) {
+    if (event.seq !== seq + 1) damage.push(gap(seq + 1, event.seq - 1));
+    seq = event.seq;
+    try {
+      if (isKnownEvent(event)) fleet = evolve(fleet, event);
+      else if (!isReadable(event)) throw new Error('it is not a CloudEvent');
+    } catch (error) {
+      damage.push({
+        key: `event:${seq}`,
+        reason: `event ${seq} cannot be read (${messageOf(error)})`,
+      });
+    }
+  }
+  const checkpoint = checkpointAfter(events) ?? folded.checkpoint;
+  return { fleet, checkpoint, damage: damage.slice(-DAMAGE_NOTED) };
+}
+
+const isReadable = ({ type }: { type?: unknown }) =>
+  typeof type === 'string' && type !== UNREADABLE;
+
+const gap = (from: number, to: number): Damage => ({
+  key: `gap:${from}-${to}`,
+  reason: `events ${from} to ${to} are missing from the log`,
+});
+
+export const lostTail = ({ seq, id }: Checkpoint): Damage => ({
+  key: `tail:${seq}:${id ?? ''}`,
+  reason: `the log has lost its latest events, and no longer holds event ${seq}`,
+});
+
+/** Folds all that the log holds now. If it no longer continues from `start`, it begins afresh. */
+export async function catchUp(log: EventLog, start: Folded): Promise<Folded> {
+  const continues = await log.holds(start.checkpoint);
+  let folded = continues ? start : { ...NOTHING_FOLDED, damage: [lostTail(start.checkpoint)] };
+  const head = await log.head();
+  if (folded.checkpoint.seq >= head) return folded;
+
+  for await (const events of log.scan(folded.checkpoint.seq)) folded = fold(folded, events);
+  const { seq } = folded.checkpoint;
+  if (seq >= head) return folded;
+  if (await log.journal.at(head)) throw new Unavailable('The replica that was read is behind.');
+  const damage = [...folded.damage, gap(seq + 1, head)];
+  return { ...folded, checkpoint: { seq: head, id: null }, damage };
+}

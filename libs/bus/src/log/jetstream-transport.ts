@@ -1,0 +1,128 @@
+import { isKnownEvent } from '@drover/fleet';
+import { Server, type CustomTransportStrategy, type MessageHandler } from '@nestjs/microservices';
+import { isObservable, lastValueFrom } from 'rxjs';
+import type { Bus } from '../bus';
+import { LogDiverged, messageOf, Unavailable } from '../errors';
+import { pause } from '../pause';
+import { checkpointAfter, type Checkpoint, type LogEvent } from './event-log';
+import { lostTail } from './folded';
+
+/** Where a service keeps its place in the log, together with its output. */
+export interface EventConsumer {
+  /** Forgets whatever the handlers did since the last commit, and says where to go on from. */
+  resume(): Promise<Checkpoint>;
+  /** The handlers have had every event up to this one. */
+  commit(checkpoint: Checkpoint): Promise<void>;
+  /** The log has lost the event at the checkpoint. `resume` must give one that it does hold. */
+  rewind(): Promise<void>;
+}
+
+const FIRST_PAUSE_MS = 100;
+const LONGEST_PAUSE_MS = 5000;
+const FAILURES_BEFORE_ALERT = 3;
+
+/**
+ * Brings FLEET to `@EventPattern` handlers: in order, one at a time, from the consumer's
+ * checkpoint. A pattern is an event's type, or the start of one with `*` after it. An event whose
+ * handler fails is tried again until it works, with an alert, and never skipped.
+ */
+export class JetStreamTransport extends Server implements CustomTransportStrategy {
+  private readonly closing = new AbortController();
+  private readonly handlersByType = new Map<string, MessageHandler[]>();
+  private consuming: Promise<void> = Promise.resolve();
+
+  constructor(
+    private readonly bus: Bus,
+    /** Called once Nest has built the providers. */
+    private readonly consumer: () => EventConsumer,
+  ) {
+    super();
+  }
+
+  listen(ready: () => void): void {
+    this.consuming = this.consume(this.consumer());
+    ready();
+  }
+
+  /** Lets the batch in hand finish. */
+  async close(): Promise<void> {
+    this.closing.abort();
+    await this.consuming;
+  }
+
+  on(): never {
+    throw new Error('The JetStream transport emits no events of its own.');
+  }
+
+  unwrap(): never {
+    throw new Error('The JetStream transport has no server of its own. Inject the Bus.');
+  }
+
+  private async consume(consumer: EventConsumer): Promise<void> {
+    const { signal } = this.closing;
+    const key = `stuck:${this.bus.name}`;
+    let failures = 0;
+    // The process before this one may have left the alert open.
+    let mayBeAlerting = true;
+    while (!signal.aborted) {
+      try {
+        await this.resume(consumer, signal, () => {
+          if (mayBeAlerting) this.bus.commands.tell('service.clear_alert', { key });
+          [failures, mayBeAlerting] = [0, false];
+        });
+      } catch (error) {
+        const message = `The ${this.bus.name} is stuck, and keeps trying: ${describe(error)}`;
+        if (++failures === FAILURES_BEFORE_ALERT) {
+          this.logger.error(message);
+          this.bus.commands.tell('service.alert', { key, severity: 'critical', message });
+          mayBeAlerting = true;
+        }
+        await pause(Math.min(FIRST_PAUSE_MS * 2 ** failures, LONGEST_PAUSE_MS), signal);
+      }
+    }
+  }
+
+  private async resume(consumer: EventConsumer, signal: AbortSignal, onCommit: () => void) {
+    let checkpoint = await consumer.resume();
+    try {
+      for await (const events of this.bus.log.follow(checkpoint, signal)) {
+        for (const event of events) await this.handle(event);
+        checkpoint = checkpointAfter(events) ?? checkpoint;
+        await consumer.commit(checkpoint);
+        onCommit();
+      }
+    } catch (error) {
+      if (!(error instanceof LogDiverged)) throw error;
+      // First, because after the rewind nobody would know any more that events were lost.
+      await this.bus.commands.send('service.freeze', lostTail(checkpoint));
+      await consumer.rewind();
+    }
+  }
+
+  /** `Server.handleEvent` would swallow a handler's error, and knows no wildcards. */
+  private async handle(event: LogEvent): Promise<void> {
+    if (!isKnownEvent(event)) return;
+    try {
+      for (const handler of this.handlersOf(event.type)) {
+        const result: unknown = await handler(event);
+        if (isObservable(result)) await lastValueFrom(result, { defaultValue: null });
+      }
+    } catch (error) {
+      throw new Unavailable(`event ${event.seq} (${event.type}) failed: ${describe(error)}`);
+    }
+  }
+
+  private handlersOf(type: string): MessageHandler[] {
+    const known = this.handlersByType.get(type);
+    if (known) return known;
+    const handlers = [...this.messageHandlers]
+      .filter(([pattern]) =>
+        pattern.endsWith('*') ? type.startsWith(pattern.slice(0, -1)) : pattern === type,
+      )
+      .map(([, handler]) => handler);
+    this.handlersByType.set(type, handlers);
+    return handlers;
+  }
+}
+
+const describe = (error: unknown): string => messageOf(error).slice(0, 500);

@@ -1,0 +1,62 @@
+import type { CommandInput, CommandName, Refusal, Reply } from '@drover/fleet';
+import type { NatsConnection } from 'nats';
+import { messageOf, Unavailable } from '../errors';
+import { pause } from '../pause';
+import { request } from './requester';
+
+/** `seq` is the end of the log once the command's events, if it had any, were stored. */
+export type Outcome<R> = { seq: number } & (
+  { ok: true; reply: R } | { ok: false; refusal: Refusal }
+);
+
+export const commandSubject = (name: string): string => `cmd.${name}`;
+
+const TRY_MS = 4000;
+const PATIENCE_MS = 3000;
+const RETRY_PAUSE_MS = 100;
+
+/** These wait for the marketplace's price, or store many events. */
+const SLOW_TRY_MS = 45_000;
+const SLOW = new Set<CommandName>([
+  'operator.launch',
+  'operator.approve',
+  'operator.kill_all',
+  'operator.import',
+  'agent.launch',
+  'market.listing',
+]);
+
+/** Sends commands to the controller. Any of them can be repeated, so a lost one is. */
+export class Commands {
+  constructor(
+    private readonly connection: NatsConnection,
+    private readonly warn: (message: string) => void,
+  ) {}
+
+  /** Throws `Unavailable` if no controller has answered after `patienceMs`. */
+  async send<N extends CommandName>(
+    name: N,
+    command: CommandInput<N>,
+    { patienceMs = PATIENCE_MS } = {},
+  ): Promise<Outcome<Reply<N>>> {
+    const giveUpAt = performance.now() + patienceMs;
+    const message = { service: 'controller', pattern: commandSubject(name), data: command };
+    const timeout = SLOW.has(name) ? SLOW_TRY_MS : TRY_MS;
+    for (;;) {
+      try {
+        return (await request(this.connection, message, timeout)) as Outcome<Reply<N>>;
+      } catch (error) {
+        const hopeless = !(error instanceof Unavailable) || this.connection.isClosed();
+        if (hopeless || performance.now() >= giveUpAt) throw error;
+        await pause(RETRY_PAUSE_MS);
+      }
+    }
+  }
+
+  /** For news whose sender has better things to do than wait. A failure is logged. */
+  tell<N extends CommandName>(name: N, command: CommandInput<N>): void {
+    this.send(name, command, { patienceMs: 30_000 }).catch((error: unknown) => {
+      if (!this.connection.isClosed()) this.warn(`${name} was not delivered: ${messageOf(error)}`);
+    });
+  }
+}
