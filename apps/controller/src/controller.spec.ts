@@ -1,0 +1,95 @@
+import { fact } from '@drover/fleet';
+import { eventually } from '../../../test/support/eventually';
+import { describeWith } from '../../../test/support/programs';
+import { startServices } from '../../../test/support/services';
+import { controller } from '.';
+
+describeWith('nats-server')('the controller', () => {
+  let drover;
+  beforeEach(async () => (drover = await startServices()));
+  afterEach(() => drover.stop());
+
+  const caller = { auth: 'join' };
+  const register = (label) => drover.send('worker.register', { caller, label });
+  const types = async () => (await drover.bus.log.read()).map(({ type }) => type);
+
+  it('has stored a CloudEvent by the time that it answers', async () => {
+    const { uuid } = await register('C.1');
+
+    expect(await drover.bus.log.journal.last(`fleet.instance.${uuid}.registered`)).toMatchObject({
+      value: {
+        specversion: '1.0',
+        type: 'drover.instance.registered',
+        subject: uuid,
+        data: { actor: 'worker', from: null, to: 'registered' },
+      },
+    });
+  });
+
+  it('names the field of a bad command, and records nothing', async () => {
+    const { uuid } = await register('C.1');
+    const before = await types();
+
+    const outcome = await drover.bus.commands.send('worker.bench_done', { caller, uuid, rate: -1 });
+
+    expect(outcome.refusal).toEqual({ code: 'invalid', message: expect.stringMatching(/^rate: /) });
+    expect(await types()).toEqual(before);
+  });
+
+  it('gives concurrent workers distinct runner ids, and a repeated one the same', async () => {
+    const labels = Array.from({ length: 40 }, (_, n) => `worker-${n % 20}`);
+
+    const identities = await Promise.all(labels.map(register));
+
+    expect(new Set(identities.map(({ runner_id }) => runner_id)).size).toBe(20);
+    expect(identities.slice(20)).toEqual(identities.slice(0, 20));
+  });
+
+  it('decides again when a rival has written first', async () => {
+    const { log } = drover.bus;
+    const reserved = fact('drover.fleet.runner_ids_reserved', 'fleet', {
+      actor: 'import',
+      last: 41,
+    });
+    await log.append(reserved, Date.now(), await log.head());
+
+    expect(await register('C.1')).toMatchObject({ runner_id: 42 });
+  });
+
+  it('hands over to a standby, which knows the same fleet', async () => {
+    const identity = await register('C.1');
+    const standby = await drover.run(controller);
+
+    await drover.replicas.controller.stop();
+    await standby.active;
+
+    expect(await register('C.1')).toEqual(identity);
+    expect(await register('C.2')).toMatchObject({ runner_id: 2 });
+  });
+
+  it('carries on after NATS is killed', async () => {
+    const identity = await register('C.1');
+
+    await drover.nats.restart();
+
+    expect(await register('C.2')).toMatchObject({ runner_id: 2 });
+    expect(await register('C.1')).toEqual(identity);
+  });
+
+  it('freezes the fleet over an event that it cannot read, and not again once confirmed', async () => {
+    await drover.bus.log.journal.append('fleet.settings.changed', {
+      type: 'drover.settings.changed',
+    });
+    await register('C.1');
+    await eventually(async () => expect(await types()).toContain('drover.alert.raised'));
+    await drover.send('operator.confirm');
+
+    await drover.replicas.controller.stop();
+    await (
+      await drover.run(controller)
+    ).active;
+    await register('C.2');
+
+    expect((await types()).filter((type) => type === 'drover.fleet.frozen')).toHaveLength(1);
+  });
+});

@@ -1,0 +1,117 @@
+import { Bus, Conflict, messageOf, Unavailable, type Outcome } from '@drover/bus';
+import {
+  decide,
+  freshSenses,
+  perceive,
+  senseDemand,
+  type Command,
+  type CommandName,
+  type Decision,
+  type Demand,
+  type Quote,
+  type Reply,
+  type Senses,
+} from '@drover/fleet';
+import { Runtime } from '@drover/runtime';
+import { Injectable } from '@nestjs/common';
+import { Mutex } from 'async-mutex';
+import { randomUUID } from 'node:crypto';
+import { Ledger } from './ledger';
+
+const TRIES = 3;
+/** By then its sender has given up, and may be acting on the belief that nothing happened. */
+const LONGEST_WAIT_MS = 4000;
+
+/** Takes commands one at a time: decide, append, and only then answer. */
+@Injectable()
+export class Decider {
+  private readonly turn = new Mutex();
+  private perceived = freshSenses(Date.now());
+
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly bus: Bus,
+    private readonly runtime: Runtime,
+  ) {}
+
+  get senses(): Senses {
+    return this.perceived;
+  }
+
+  senseDemand(demand: Demand): void {
+    this.perceived = senseDemand(this.perceived, demand, Date.now());
+  }
+
+  async execute<N extends CommandName>(
+    name: N,
+    command: Command<N>,
+    quote?: Quote,
+  ): Promise<Outcome<Reply<N>>> {
+    const queuedAt = performance.now();
+    const { decision, seq } = await this.turn.runExclusive(async () => {
+      if (performance.now() - queuedAt > LONGEST_WAIT_MS) {
+        throw new Unavailable('The controller is overloaded.');
+      }
+      return { decision: await this.settle(name, command, quote), seq: this.ledger.seq };
+    });
+    if ('reply' in decision) return { ok: true, reply: decision.reply, seq };
+    if ('refusal' in decision) return { ok: false, refusal: decision.refusal, seq };
+    // Asked for outside the turn, so that a slow marketplace holds up nobody else.
+    return this.execute(name, command, await this.quote(decision.needs_quote));
+  }
+
+  /** Resolves once the command in hand is stored. */
+  idle(): Promise<void> {
+    return this.turn.waitForUnlock();
+  }
+
+  private async settle<N extends CommandName>(name: N, command: Command<N>, quote?: Quote) {
+    for (let tries = 1; ; tries++) {
+      try {
+        await this.prepare();
+        return await this.apply(name, command, quote);
+      } catch (error) {
+        if (!(error instanceof Conflict)) throw error;
+        if (tries === TRIES) throw new Unavailable('Another controller is writing to the log.');
+      }
+    }
+  }
+
+  private async prepare(): Promise<void> {
+    // The fence guards appends. This guards the answers that need none.
+    if (!this.runtime.isActive()) {
+      this.ledger.doubt();
+      throw new Unavailable('The controller has lost touch with NATS, or is handing over.');
+    }
+    await this.ledger.catchUp();
+    for (let damage; (damage = this.ledger.newDamage);) await this.apply('service.freeze', damage);
+    if (this.ledger.fleet.id === null) {
+      const fleet_id = this.runtime.config.DROVER_FLEET_ID ?? randomUUID().slice(0, 8);
+      await this.apply('controller.create_fleet', { fleet_id });
+    }
+  }
+
+  private async apply<N extends CommandName>(
+    name: N,
+    command: Command<N>,
+    quote?: Quote,
+  ): Promise<Decision<Reply<N>>> {
+    const [before, now] = [this.ledger.fleet, Date.now()];
+    const context = { now, newId: randomUUID, senses: this.perceived, quote };
+    const decision = decide(before, name, command, context);
+    if ('needs_quote' in decision) return decision;
+    await this.ledger.append(decision.facts, now);
+    this.perceived = perceive(this.perceived, name, command, {
+      before,
+      after: this.ledger.fleet,
+      now,
+    });
+    return decision;
+  }
+
+  private quote(question: { offer_id: number; disk_gb: number }): Promise<Quote> {
+    return this.bus.queries
+      .ask('provisioner.quote', question)
+      .catch((error: unknown) => ({ status: 'unavailable', reason: messageOf(error) }));
+  }
+}

@@ -1,0 +1,16 @@
+import { startResponder, type Service } from '@drover/runtime';
+import { Module } from '@nestjs/common';
+import { Decider } from './decider';
+import { Ledger } from './ledger';
+import { RequestsController } from './requests.controller';
+import { Watchman } from './watchman';
+
+@Module({ controllers: [RequestsController], providers: [Ledger, Decider, Watchman] })
+class ControllerModule {}
+
+/** Decides each command, enforces the money rules, watches deadlines, and alone writes the log. */
+export const controller: Service = {
+  name: 'controller',
+  prepare: ({ bus, config }) => bus.createStreams(config.DROVER_NATS_REPLICAS),
+  start: (runtime) => startResponder(runtime, ControllerModule),
+};

@@ -1,0 +1,93 @@
+import {
+  Bus,
+  catchUp,
+  fold,
+  messageOf,
+  NOTHING_FOLDED,
+  type Damage,
+  type Folded,
+} from '@drover/bus';
+import type { Fact, Fleet, Instant } from '@drover/fleet';
+import { Runtime } from '@drover/runtime';
+import { Injectable } from '@nestjs/common';
+
+/** Folding this many events takes a fraction of a second. */
+const EVENTS_PER_SNAPSHOT = 20_000;
+
+/** The log and the fleet that it folds to, kept in step by fenced appends. */
+@Injectable()
+export class Ledger {
+  private folded: Folded = NOTHING_FOLDED;
+  private mayBeBehind = true;
+  private snapshotSeq = 0;
+
+  constructor(
+    private readonly bus: Bus,
+    private readonly runtime: Runtime,
+  ) {}
+
+  get fleet(): Fleet {
+    return this.folded.fleet;
+  }
+
+  get seq(): number {
+    return this.folded.checkpoint.seq;
+  }
+
+  /** What is wrong with the log, and has not frozen the fleet yet. */
+  get newDamage(): Damage | undefined {
+    return this.folded.damage.find(({ key }) => !this.fleet.freezes.includes(key));
+  }
+
+  async open(): Promise<void> {
+    this.folded = await this.bus.snapshots.load();
+    this.snapshotSeq = this.seq;
+  }
+
+  /** Call it when the log may have changed behind our back, as after an outage. */
+  doubt(): void {
+    this.mayBeBehind = true;
+  }
+
+  async catchUp(): Promise<void> {
+    if (!this.mayBeBehind) return;
+    this.folded = await catchUp(this.bus.log, this.folded);
+    this.mayBeBehind = false;
+  }
+
+  /**
+   * One append at a time. With several in flight, the one after a rejected append could match a
+   * rival's sequence number and pass the fence.
+   */
+  async append(facts: readonly Fact[], now: Instant): Promise<void> {
+    for (const fact of facts) {
+      try {
+        this.folded = fold(this.folded, [await this.bus.log.append(fact, now, this.seq)]);
+      } catch (error) {
+        // After a timeout the event may be stored all the same. Only the log can tell.
+        this.doubt();
+        throw error;
+      }
+    }
+  }
+
+  async snapshotIfDue(): Promise<void> {
+    // The distance grows with the fleet, so that snapshots stay a fixed share of the work.
+    const distance = Math.max(EVENTS_PER_SNAPSHOT, this.fleet.ended.size / 4);
+    if (this.seq - this.snapshotSeq >= distance || this.seq < this.snapshotSeq)
+      await this.snapshot();
+  }
+
+  async snapshot(): Promise<void> {
+    const { folded } = this;
+    if (folded.checkpoint.seq === this.snapshotSeq) return;
+    try {
+      await this.bus.snapshots.save(folded);
+      this.snapshotSeq = folded.checkpoint.seq;
+    } catch (error) {
+      this.runtime.log.warn(
+        `No snapshot was saved, which only slows the next start: ${messageOf(error)}`,
+      );
+    }
+  }
+}

@@ -1,0 +1,39 @@
+import { commandSubject, querySubject, type Outcome, type Question, type Watch } from '@drover/bus';
+import { isCommandName, ruleFor } from '@drover/fleet';
+import { Controller } from '@nestjs/common';
+import { Ctx, MessagePattern, NatsContext, Payload } from '@nestjs/microservices';
+import { Decider } from './decider';
+
+@Controller()
+export class RequestsController {
+  constructor(private readonly decider: Decider) {}
+
+  /** The name comes from the subject, which NATS permissions guard, and never from the payload. */
+  @MessagePattern(commandSubject('>'))
+  async command(
+    @Payload() payload: unknown,
+    @Ctx() context: NatsContext,
+  ): Promise<Outcome<unknown>> {
+    const name = context.getSubject().slice(commandSubject('').length);
+    if (!isCommandName(name)) return invalid(`There is no command ${name}.`);
+    const parsed = ruleFor(name).schema.safeParse(payload);
+    if (parsed.success) return this.decider.execute(name, parsed.data);
+    const problems = parsed.error.issues.map(({ path, message }) =>
+      path.length > 0 ? `${path.join('.')}: ${message}` : message,
+    );
+    return invalid(problems.slice(0, 5).join('; '));
+  }
+
+  @MessagePattern(querySubject('controller.watch'))
+  watch(@Payload() { uuid }: Question<'controller.watch'>): Watch {
+    const { listening_since, market, credit_usd, pulses } = this.decider.senses;
+    const wanted = uuid === undefined ? pulses : pulses.filter((_, key) => key === uuid);
+    return { listening_since, market, credit_usd, pulses: wanted.toObject() };
+  }
+}
+
+const invalid = (message: string): Outcome<never> => ({
+  ok: false,
+  refusal: { code: 'invalid', message },
+  seq: 0,
+});

@@ -1,0 +1,49 @@
+import { Bus, SUBJECTS } from '@drover/bus';
+import { inBackground, repeat, Runtime, type Loop } from '@drover/runtime';
+import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { Decider } from './decider';
+import { Ledger } from './ledger';
+
+const SWEEP_EVERY_MS = 500;
+const SNAPSHOT_CHECK_EVERY_MS = 5000;
+
+/** Does what nobody asks for: watches deadlines, listens to the demand feed, saves snapshots. */
+@Injectable()
+export class Watchman implements OnModuleInit, OnModuleDestroy {
+  private loops: Loop[] = [];
+
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly decider: Decider,
+    private readonly bus: Bus,
+    private readonly runtime: Runtime,
+  ) {}
+
+  async onModuleInit(): Promise<void> {
+    const { log } = this.runtime;
+    await this.ledger.open();
+    await this.ledger.catchUp();
+    const latest = await this.bus.demand.last(SUBJECTS.demand('*'));
+    if (latest) this.decider.senseDemand(latest.value);
+    const sweep = () => this.decider.execute('controller.sweep', {});
+    await sweep();
+
+    this.loops = [
+      repeat({ what: 'Watching deadlines', log, everyMs: () => SWEEP_EVERY_MS }, sweep),
+      repeat({ what: 'Saving snapshots', log, everyMs: () => SNAPSHOT_CHECK_EVERY_MS }, () =>
+        this.ledger.snapshotIfDue(),
+      ),
+      inBackground(async (signal) => {
+        for await (const entries of this.bus.demand.follow({ after: latest?.seq, signal })) {
+          for (const { value } of entries) this.decider.senseDemand(value);
+        }
+      }),
+    ];
+  }
+
+  async onModuleDestroy(): Promise<void> {
+    await Promise.all(this.loops.map((loop) => loop.stop()));
+    await this.decider.idle();
+    if (this.runtime.isActive()) await this.ledger.snapshot();
+  }
+}

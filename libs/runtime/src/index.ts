@@ -1,0 +1,5 @@
+export * from './log';
+export * from './nest';
+export * from './repeat';
+export * from './run-service';
+export * from './service';

@@ -1,0 +1,111 @@
+import { Bus, Lease, pause, SUBJECTS, Unavailable } from '@drover/bus';
+import { required, type Config } from '@drover/config';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { Registry } from 'prom-client';
+import { createLog, toLogLine, type LogSink } from './log';
+import { Runtime, type Application, type Service } from './service';
+
+export interface RunOptions {
+  config: Config;
+  logSink: LogSink;
+  /**
+   * This replica's name in its lease. A successor with the same name need not wait for the lease
+   * to lapse, so give one only if something else keeps two from running at once.
+   */
+  holder?: string;
+}
+
+export interface RunningService<App extends Application = Application> {
+  runtime: Runtime;
+  /** Resolves when it first becomes the active replica. */
+  active: Promise<App>;
+  /** Resolves after `stop`, and rejects if the service cannot go on. */
+  ended: Promise<void>;
+  stop(): Promise<void>;
+}
+
+const RETRY_PAUSE_MS = 500;
+
+/** Connects a service, and runs it whenever it is the active replica. */
+export async function runService<App extends Application>(
+  service: Service<App>,
+  { config, logSink, holder = randomUUID() }: RunOptions,
+): Promise<RunningService<App>> {
+  const { name } = service;
+  const toStream: LogSink = (record) => {
+    // The operator's console shows these. Without NATS, the other sink is enough.
+    bus.logs.append(SUBJECTS.serviceLogs(name), [toLogLine(record)]).catch(() => 0);
+  };
+  const log = createLog(name, config, [logSink, toStream]);
+  const url = required(config, 'DROVER_NATS_URL');
+  const bus: Bus = await Bus.connect({ url, name, warn: (message) => log.warn(message) });
+
+  let lease: Lease | null = null;
+  const isActive = () => service.scalesOut === true || lease?.isHeld === true;
+  const runtime = new Runtime(config, bus, log, new Registry(), isActive);
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  const stopped = once(signal, 'abort');
+
+  async function serve(onActive: (app: App) => void, until: Promise<unknown>): Promise<void> {
+    try {
+      const app = await service.start(runtime);
+      log.info(`The ${name} has started.`);
+      onActive(app);
+      await until;
+      await app.close();
+    } catch (error) {
+      if (!(error instanceof Unavailable)) throw error;
+      log.warn(`The ${name} cannot start yet: ${error.message}`);
+      await pause(RETRY_PAUSE_MS, signal);
+    } finally {
+      runtime.metrics.clear();
+    }
+  }
+
+  async function takeTurns(onActive: (app: App) => void): Promise<void> {
+    while (!signal.aborted) {
+      if (!service.scalesOut) {
+        const onWait = onlyOnce(() => log.info(`The ${name} is standing by.`));
+        lease = await Lease.acquire(bus.leases, { service: name, holder, signal, onWait });
+        if (!lease) return;
+      }
+      try {
+        await serve(onActive, lease ? Promise.race([stopped, lease.ended]) : stopped);
+      } finally {
+        await lease?.release();
+      }
+    }
+  }
+
+  try {
+    await service.prepare?.(runtime);
+  } catch (error) {
+    await bus.close();
+    throw error;
+  }
+  let onActive: (app: App) => void;
+  const firstTurn = new Promise<App>((resolve) => (onActive = resolve));
+  const ended = takeTurns((app) => onActive(app)).finally(() => bus.close());
+  const active = Promise.race([firstTurn, ended.then(() => firstTurn)]);
+  // A caller may watch either promise. Both reject with the same error.
+  active.catch(() => undefined);
+  return {
+    runtime,
+    active,
+    ended,
+    async stop() {
+      stopping.abort();
+      await ended.catch(() => undefined);
+    },
+  };
+}
+
+function onlyOnce(action: () => void): () => void {
+  let done = false;
+  return () => {
+    if (!done) action();
+    done = true;
+  };
+}

@@ -1,0 +1,42 @@
+import type { Bus } from '@drover/bus';
+import type { Config } from '@drover/config';
+import type { Registry } from 'prom-client';
+import type { Log } from './log';
+
+export const SERVICE_NAMES = [
+  'controller',
+  'projector',
+  'notifier',
+  'provisioner',
+  'demand',
+  'agent',
+  'gateway',
+] as const;
+export type ServiceName = (typeof SERVICE_NAMES)[number];
+
+/** What every service is given. It is a class so that Nest can inject it, like the `Bus`. */
+export class Runtime {
+  constructor(
+    readonly config: Config,
+    readonly bus: Bus,
+    readonly log: Log,
+    /** Emptied whenever the service stops being the active one. */
+    readonly metrics: Registry,
+    /** False from the moment that a standby could have taken over. */
+    readonly isActive: () => boolean,
+  ) {}
+}
+
+export interface Application {
+  close(): Promise<void>;
+}
+
+export interface Service<App extends Application = Application> {
+  name: ServiceName;
+  /** Whether all replicas work at once. Otherwise one does, and the others stand by. */
+  scalesOut?: boolean;
+  /** Runs once, on standbys too. A `SetupError` from here stops start-up with one line. */
+  prepare?(runtime: Runtime): Promise<void> | void;
+  /** Runs each time that this replica becomes the active one. */
+  start(runtime: Runtime): Promise<App>;
+}
