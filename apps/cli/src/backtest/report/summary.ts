@@ -120,7 +120,7 @@ export function verdict({ policies: { drover, ...baselines }, scenario }: Report
     const hint =
       scenario.boot_min >= scenario.wait_slo_min
         ? 'A boot takes as long as the objective or longer, so only standing capacity can meet a burst.'
-        : 'Bursts outran the launch limit, failed boots or the most workers that a replay allows (500).';
+        : 'Demand outran the launch limit, the failed boots or the 500 workers of a replay; --mean-rate scales it.';
     return `Drover misses the objective here: ${onTime(drover.score)} on time. ${hint}`;
   }
   const [best] = Object.entries(baselines)
