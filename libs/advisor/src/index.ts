@@ -1,0 +1,7 @@
+export * from './advise';
+export * from './estimate';
+export * from './performance-report';
+export * from './plan-input';
+export * from './runbook';
+export * from './scene';
+export * from './text';

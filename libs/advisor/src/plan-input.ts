@@ -1,0 +1,118 @@
+import {
+  budgetAfterStops,
+  budgetOf,
+  hardwareKey,
+  instancesWhere,
+  isBooting,
+  isHeld,
+  isLive,
+  launchesLeft,
+  mayBeBilling,
+  offerProblem,
+  rateOf,
+  rejection,
+  sum,
+  takeBackProblem,
+  type Action,
+  type Fleet,
+  type Instance,
+  type Offer,
+} from '@drover/fleet';
+import type { Budget, Memory, PlanInput, PlannerInstance } from '@drover/planner';
+import { measuredFor, recordOf } from './estimate';
+import { isMarketReadable, knownDemand, launchBlock, type Scene } from './scene';
+
+/** The scene as the planner takes it, without anything that the controller would refuse. */
+export function planInput(
+  scene: Scene,
+  offers: readonly Offer[] | null,
+  memory: Memory | null,
+): PlanInput {
+  const { now, fleet } = scene;
+  const live = instancesWhere(fleet, isLive).map((instance) => describe(instance, scene));
+  const candidates = offers && oneRecordEach(fleet, rentable(scene, offers));
+  return {
+    now,
+    settings: fleet.settings,
+    demand: knownDemand(scene),
+    market_readable: isMarketReadable(scene),
+    instances: [...live, ...awaitedLaunches(fleet).map((action) => asBooting(action, scene))],
+    budget: budgetLeft(scene, live),
+    offers: candidates,
+    measured: measuredFor(fleet, candidates ?? []),
+    memory,
+  };
+}
+
+/** The offers that the agent may rent, each taken by itself. */
+export const rentable = ({ fleet, now }: Scene, offers: readonly Offer[]): Offer[] =>
+  offers.filter((offer) => {
+    const traffic_usd = fleet.settings.params_gb * (offer.inet_down_cost ?? 0);
+    const { breach } = budgetOf(fleet, now, { dph: offer.dph_total, traffic_usd });
+    return !breach && !offerProblem(fleet, offer, now);
+  });
+
+export const awaitedLaunches = ({ desk }: Fleet): Action[] =>
+  desk.actions.filter(({ kind, status }) => kind === 'launch' && status === 'pending');
+
+/** The planner takes one record for each machine, and a record holds for one GPU count only. */
+function oneRecordEach(fleet: Fleet, offers: Offer[]): Offer[] {
+  const measured = offers.filter((offer) => recordOf(fleet, offer));
+  const sizes = new Map(measured.map((offer) => [offer.machine_id, hardwareKey(offer)]));
+  return offers.filter(
+    (offer) => (sizes.get(offer.machine_id) ?? hardwareKey(offer)) === hardwareKey(offer),
+  );
+}
+
+function describe(instance: Instance, { fleet, watch, now }: Scene): PlannerInstance {
+  const { uuid, machine_id, state } = instance;
+  const frozen = fleet.frozen !== null;
+  const spared = rejection(fleet, now, (old) => old.kind === 'stop' && old.uuid === uuid) !== null;
+  return {
+    uuid,
+    state: state === 'running' || state === 'draining' ? state : 'booting',
+    machine_id,
+    rate: rateOf(fleet, instance),
+    dph: mayBeBilling(instance) ? instance.dph : 0,
+    since: isBooting(instance) ? instance.created_at : instance.entered_at,
+    idle_since: watch.pulses[uuid]?.idle_since ?? null,
+    held: frozen || spared || isHeld(instance, now),
+    can_take_back: !frozen && !takeBackProblem(fleet, instance, { now }),
+  };
+}
+
+/** Its boot cannot begin before it is approved, and there is nothing to stop yet. */
+const asBooting = (action: Action, { now }: Scene): PlannerInstance => ({
+  uuid: `action-${action.id}`,
+  state: 'booting',
+  machine_id: action.machine_id,
+  rate: action.expected_rate ?? 0,
+  dph: action.dph ?? 0,
+  since: now,
+  idle_since: null,
+  held: true,
+  can_take_back: false,
+});
+
+function budgetLeft(scene: Scene, live: PlannerInstance[]): Budget {
+  const { fleet, now } = scene;
+  const [present, afterStops] = [budgetOf(fleet, now), budgetAfterStops(fleet, now)];
+  const awaited = awaitedLaunches(fleet);
+  const dph = reserve(present.dph_left, sum(awaited.map((action) => action.dph ?? 0)));
+  const instances = reserve(present.instances_left, awaited.length);
+  const allowed = Math.min(launchesLeft(fleet, now), fleet.launches.suspension ? 1 : Infinity);
+  const draining = live.filter(({ state }) => state === 'draining');
+  return {
+    dph,
+    instances,
+    launches: launchBlock(scene) === null ? reserve(allowed, awaited.length) : 0,
+    // The planner counts the draining ones itself. With this, it sees the controller's breach.
+    ending: {
+      dph: afterStops.dph_left - present.dph_left - sum(draining.map((worker) => worker.dph)),
+      instances: afterStops.instances_left - present.instances_left - draining.length,
+    },
+  };
+}
+
+/** What awaits approval uses up room, but never puts the fleet over a cap. */
+const reserve = (left: number, asked: number): number => Math.max(Math.min(left, 0), left - asked);
