@@ -1,0 +1,87 @@
+import { ROUTES } from '../routes';
+import { KEEP_ALIVE_MS, STREAM_START_HEADER, type ApiEvent } from '../shapes/events';
+import { ApiError, send, type Connection } from './request';
+
+export interface FollowOptions {
+  /** The last event that is already known. Without it, following begins now. */
+  after?: number;
+  /** Only this instance's events. */
+  uuid?: string;
+  signal?: AbortSignal;
+  /** Called when the stream opens, and when it breaks or cannot be opened. */
+  onConnection?: (connected: boolean) => void;
+}
+
+const FIRST_PAUSE_MS = 250;
+const LONGEST_PAUSE_MS = 3000;
+const LONGEST_SILENCE_MS = 3 * KEEP_ALIVE_MS;
+
+/**
+ * Every event, once and in order, through any outage, until the signal. It throws only what
+ * trying again cannot mend, such as a wrong token. Unlike EventSource, it can send a token.
+ */
+export async function* follow(
+  connection: Connection,
+  { after, uuid, signal, onConnection }: FollowOptions = {},
+): AsyncGenerator<ApiEvent> {
+  let pauseMs = FIRST_PAUSE_MS;
+  const isOver = () => signal?.aborted === true;
+  while (!isOver()) {
+    const attempt = new AbortController();
+    const hangUp = () => attempt.abort();
+    const unlessSilent = <T>(awaited: Promise<T>) => {
+      const watchdog = setTimeout(hangUp, LONGEST_SILENCE_MS);
+      return awaited.finally(() => clearTimeout(watchdog));
+    };
+    signal?.addEventListener('abort', hangUp);
+    try {
+      const opening = send(connection, ROUTES.eventStream, { after, uuid }, attempt.signal);
+      const response = await unlessSilent(opening);
+      after = Number(response.headers.get(STREAM_START_HEADER) ?? after ?? 0);
+      pauseMs = FIRST_PAUSE_MS;
+      onConnection?.(true);
+      for await (const line of linesOf(response, unlessSilent)) {
+        if (!line.startsWith('data:')) continue;
+        const event = JSON.parse(line.slice('data:'.length)) as ApiEvent;
+        after = event.seq;
+        yield event;
+      }
+    } catch (error) {
+      if (isFinal(error)) throw error;
+    } finally {
+      signal?.removeEventListener('abort', hangUp);
+      hangUp();
+    }
+    if (isOver()) return;
+    onConnection?.(false);
+    await pause(pauseMs, signal);
+    pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS);
+  }
+}
+
+const isFinal = (error: unknown): boolean =>
+  error instanceof ApiError && error.status >= 400 && error.status < 500 && error.status !== 429;
+
+/** Whole lines only: one that the connection cut off is sent again after resuming. */
+async function* linesOf(response: Response, guard: <T>(read: Promise<T>) => Promise<T>) {
+  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = '';
+  while (reader) {
+    const { done, value } = await guard(reader.read());
+    if (done) return;
+    const lines = (rest + value).split('\n');
+    rest = lines.pop() ?? '';
+    yield* lines;
+  }
+}
+
+const pause = (ms: number, signal?: AbortSignal) =>
+  new Promise<void>((resolve) => {
+    const wake = () => {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', wake);
+      resolve();
+    };
+    const timer = setTimeout(wake, ms);
+    signal?.addEventListener('abort', wake);
+  });

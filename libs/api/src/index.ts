@@ -1,0 +1,13 @@
+export * from './client/client';
+export type { FollowOptions } from './client/follow';
+export { ApiError, type Connection } from './client/request';
+export * from './route';
+export * from './routes';
+export * from './shapes/agent';
+export * from './shapes/events';
+export { Ok, Problem } from './shapes/fields';
+export * from './shapes/fleet';
+export * from './shapes/machines';
+export { Costs } from './shapes/money';
+export * from './shapes/overview';
+export * from './shapes/vast-manager';

@@ -1,0 +1,27 @@
+import type { RouteInput, RouteReply, RouteRequest } from '../route';
+import { AGENT_ROUTES } from './agent';
+import { FLEET_ROUTES } from './fleet';
+import { MACHINE_ROUTES } from './machines';
+import { WATCH_ROUTES } from './watch';
+import { healthz, WORKER_ROUTES } from './workers';
+
+export type { Page } from './page';
+export { WORKER_ROUTES };
+
+export const OPERATOR_ROUTES = {
+  ...FLEET_ROUTES,
+  ...MACHINE_ROUTES,
+  ...AGENT_ROUTES,
+  ...WATCH_ROUTES,
+  healthz,
+};
+
+/** Every route of both ports: the source of the types, the validation, OpenAPI and the client. */
+export const ROUTES = { ...WORKER_ROUTES, ...OPERATOR_ROUTES };
+
+type Routes = typeof ROUTES;
+export type RouteName = keyof Routes;
+
+export type InputOf<N extends RouteName> = RouteInput<Routes[N]>;
+export type RequestOf<N extends RouteName> = RouteRequest<Routes[N]>;
+export type ReplyOf<N extends RouteName> = RouteReply<Routes[N]>;

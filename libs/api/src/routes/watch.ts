@@ -1,0 +1,123 @@
+import { DemandFigures } from '@drover/fleet';
+import { z } from 'zod';
+import type { Route } from '../route';
+import { ApiEvent } from '../shapes/events';
+import { atMost, moment, Ok, seq, uuid, whole } from '../shapes/fields';
+import { Costs } from '../shapes/money';
+import { DemandView, Overview, SeriesPoint } from '../shapes/overview';
+import { LogLine } from '../shapes/vast-manager';
+import { Page } from './page';
+
+export const WATCH_ROUTES = {
+  overview: {
+    method: 'GET',
+    path: '/api/overview',
+    access: 'viewer',
+    summary: 'Work, cost, the agent, and what needs a person',
+    reply: Overview,
+  },
+  series: {
+    method: 'GET',
+    path: '/api/series',
+    access: 'viewer',
+    summary: 'Demand, capacity and spend over time. By default, the last day',
+    query: z.object({
+      from: moment.optional(),
+      to: moment.optional(),
+      points: whole(2, 500).default(120),
+    }),
+    reply: z.object({ step_s: z.number(), points: z.array(SeriesPoint) }),
+  },
+  demand: {
+    method: 'GET',
+    path: '/api/demand',
+    access: 'viewer',
+    summary: "The queue's latest figures",
+    reply: DemandView,
+  },
+  pushDemand: {
+    method: 'POST',
+    path: '/api/demand',
+    access: 'admin',
+    summary: "Report the figures of a queue other than Curio's",
+    body: DemandFigures,
+    reply: Ok,
+  },
+  costs: {
+    method: 'GET',
+    path: '/api/costs',
+    access: 'viewer',
+    summary: 'Spend by instance, machine, day and state',
+    query: z.object({
+      since: moment.optional().describe('Only instances that billed after this time'),
+      format: z.enum(['json', 'csv']).default('json'),
+      by: z
+        .enum(['instance', 'machine', 'day', 'state'])
+        .default('instance')
+        .describe('Which table the CSV holds'),
+    }),
+    reply: Costs,
+  },
+  events: {
+    method: 'GET',
+    path: '/api/events',
+    access: 'viewer',
+    summary: 'The log, oldest first',
+    query: Page.extend({ uuid: uuid.optional() }),
+    reply: z.object({ events: z.array(ApiEvent) }),
+  },
+  eventStream: {
+    method: 'GET',
+    path: '/api/events/stream',
+    access: 'viewer',
+    summary: 'The log as server-sent events. With no place to resume from, it begins now',
+    query: z.object({ after: seq.optional(), uuid: uuid.optional() }),
+    headers: z.object({ 'last-event-id': seq.optional() }),
+    reply: z.string(),
+    produces: 'text/event-stream',
+  },
+  managerLogs: {
+    method: 'GET',
+    path: '/api/manager-logs',
+    access: 'viewer',
+    summary: "The end of Drover's own log, oldest first",
+    query: z.object({ tail: atMost(10_000).default(500) }),
+    reply: z.array(LogLine),
+  },
+  whoami: {
+    method: 'GET',
+    path: '/api/whoami',
+    access: 'viewer',
+    summary: 'What the token may do',
+    reply: z.object({ role: z.enum(['admin', 'viewer']), version: z.string() }),
+  },
+  metrics: {
+    method: 'GET',
+    path: '/metrics',
+    access: 'viewer',
+    summary: 'Prometheus metrics',
+    reply: z.string(),
+    produces: 'text/plain; version=0.0.4',
+  },
+  openapi: {
+    method: 'GET',
+    path: '/openapi.json',
+    access: 'viewer',
+    summary: 'These routes, in OpenAPI',
+    reply: z.record(z.string(), z.unknown()),
+  },
+  asyncapi: {
+    method: 'GET',
+    path: '/asyncapi.json',
+    access: 'viewer',
+    summary: 'The events, in AsyncAPI',
+    reply: z.record(z.string(), z.unknown()),
+  },
+  readyz: {
+    method: 'GET',
+    path: '/readyz',
+    access: 'public',
+    summary: 'Whether the gateway reaches the log and is not stopping',
+    reply: Ok,
+  },
+} satisfies Record<string, Route>;

@@ -1,0 +1,49 @@
+import { ActionRecord, Severity } from '@drover/fleet';
+import { z } from 'zod';
+import { text, time } from './fields';
+
+export const ThreadLine = z.object({
+  seq: z.number(),
+  time,
+  role: z.enum(['system', 'operator', 'agent']),
+  text: z.string(),
+  event: z
+    .object({ seq: z.number(), type: z.string(), subject: z.string(), actor: z.string() })
+    .optional(),
+  run_id: z.string().optional(),
+});
+export type ThreadLine = z.infer<typeof ThreadLine>;
+
+export const ActionView = ActionRecord.extend({ created_at: time, settled_at: time.nullable() });
+export type ActionView = z.infer<typeof ActionView>;
+
+export const AlertView = z.object({
+  id: z.number(),
+  severity: Severity,
+  message: z.string(),
+  acked: z.boolean(),
+  key: z.string(),
+  standing: z.boolean().describe('It clears by itself when its cause ends'),
+  raised_at: time,
+  cleared_at: time.nullable(),
+});
+export type AlertView = z.infer<typeof AlertView>;
+
+export const InstructionView = z.object({ id: z.number(), text: z.string(), created_at: time });
+export type InstructionView = z.infer<typeof InstructionView>;
+
+export const RunView = z.object({
+  id: z.string(),
+  started_at: time,
+  duration_ms: z.number(),
+  trigger: z.string(),
+  decided_by: z.enum(['model', 'planner']),
+  observation: z.string(),
+  tool_calls: z.array(z.object({ name: z.string(), arguments: z.unknown(), result: z.string() })),
+  verdict: z.enum(['acted', 'proposed', 'refused', 'nothing']),
+  summary: z.string(),
+  failure: text.describe("Why the model's part failed, so that the planner took over"),
+  action_ids: z.array(z.number()),
+  tokens: z.object({ input: z.number(), output: z.number() }),
+});
+export type RunView = z.infer<typeof RunView>;

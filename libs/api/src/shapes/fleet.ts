@@ -1,0 +1,111 @@
+import {
+  Actor,
+  Auth,
+  Fault,
+  Finding,
+  Heartbeat,
+  KillCause,
+  Offer,
+  Rental,
+  RentalFacts,
+  State,
+  Usage,
+} from '@drover/fleet';
+import { z } from 'zod';
+import { figure, text, time } from './fields';
+import { Bill } from './money';
+
+export const FleetRow = z.object({
+  uuid: z.string(),
+  label: z.string(),
+  state: State,
+  vast_id: figure,
+  machine_id: figure,
+  gpu_name: text,
+  dph: z.number(),
+  bench_rate: figure,
+  kill_cause: KillCause.nullable(),
+  destroyed: z.boolean().describe('It is confirmed gone, or was killed with no rental'),
+  billing: z.boolean().describe('It may be costing money, even if it was killed'),
+  origin: z.enum(['launched', 'adopted', 'joined', 'imported']),
+  runner_id: figure,
+  num_gpus: figure,
+  min_rate: z.number(),
+  kill_reason: text,
+  spent_usd: z.number(),
+  created_at: time,
+  entered_at: time.describe('When it entered its state'),
+  killed_at: time.nullable(),
+  ended_at: time.nullable().describe('When its bill ended'),
+  held_until: time.nullable().describe('Null unless it is held'),
+  deadline: z
+    .object({ at: time, setting: z.string(), cause: KillCause, reason: z.string() })
+    .nullable()
+    .describe('When it will be killed unless it does something'),
+  heard_at: time.nullable().describe('Its last heartbeat'),
+  prover_up: z.boolean().nullable(),
+  busy: z.boolean().nullable(),
+  gpu_util: figure.describe('Percent'),
+  gpu_temp: figure.describe('Degrees Celsius'),
+  mem_usage_gb: figure,
+  mem_limit_gb: figure,
+  status_msg: text,
+  geolocation: text,
+  ssh_cmd: text,
+  history: z.array(z.object({ state: State, at: time })).describe('Oldest first'),
+});
+export type FleetRow = z.infer<typeof FleetRow>;
+
+export const Unmanaged = z.object({
+  vast_id: z.number(),
+  label: text,
+  dph: figure,
+  gpu_name: text,
+  num_gpus: figure,
+  status: text,
+});
+export type Unmanaged = z.infer<typeof Unmanaged>;
+
+export const FleetView = z.object({
+  instances: z.array(FleetRow).describe('Newest first'),
+  unmanaged: z.array(Unmanaged).describe('The rest of the account. Empty for a past time'),
+  capacity_proofs_hr: z.number(),
+  projected_proofs_hr: z.number(),
+  target_proofs_hr: z.number(),
+  total_dph: z.number(),
+  at: time,
+  seq: z.number().describe('Follow the events after this one to miss no change'),
+});
+export type FleetView = z.infer<typeof FleetView>;
+
+export const InstanceView = FleetRow.extend({
+  auth: Auth.nullable(),
+  launch: z
+    .object({
+      offer: Offer,
+      image: z.string(),
+      disk_gb: z.number(),
+      traffic_usd: z.number(),
+      actor: Actor,
+      reason: z.string(),
+      run_id: text,
+    })
+    .nullable(),
+  rental: RentalFacts.nullable(),
+  listing: Rental.nullable().describe('As the last listing of the marketplace showed it'),
+  kill: z
+    .object({
+      at: time,
+      from: State.nullable(),
+      cause: KillCause,
+      reason: z.string(),
+      actor: Actor,
+      fault: Fault.nullable(),
+    })
+    .nullable(),
+  usage: Usage,
+  bill: Bill,
+  heartbeat: Heartbeat.extend({ time }).nullable(),
+  finding: Finding.nullable(),
+});
+export type InstanceView = z.infer<typeof InstanceView>;

@@ -1,0 +1,39 @@
+import { z } from 'zod';
+import { figure, text, time } from './fields';
+
+const usd = z.number();
+const ByState = z.object({ booting: usd, working: usd, idle: usd, failed: usd });
+
+export const Bill = z.object({
+  total: usd,
+  by_state: ByState,
+  by_item: z.object({ gpu: usd, disk: usd, traffic: usd }),
+});
+
+const spending = { usd, proofs: z.number(), usd_per_proof: figure };
+
+export const Costs = z.object({
+  total_usd: usd,
+  proofs: z.number(),
+  usd_per_proof: figure,
+  by_instance: z.array(
+    z.object({
+      uuid: z.string(),
+      label: z.string(),
+      machine_id: figure,
+      gpu_name: text,
+      dph: z.number(),
+      from: time,
+      to: time.nullable().describe('Null while it bills'),
+      ...spending,
+      by_state: ByState,
+    }),
+  ),
+  by_machine: z.array(
+    z.object({ machine_id: figure, gpu_name: text, instances: z.number(), ...spending }),
+  ),
+  by_day: z.array(z.object({ day: z.iso.date().describe('In UTC'), usd })),
+  by_state: ByState,
+  by_item: Bill.shape.by_item,
+});
+export type Costs = z.infer<typeof Costs>;

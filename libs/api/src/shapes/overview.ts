@@ -1,0 +1,71 @@
+import { Demand, Mode, State } from '@drover/fleet';
+import { z } from 'zod';
+import { figure, text, time } from './fields';
+
+export const DemandView = Demand.extend({
+  pending: figure,
+  running: figure,
+  observed_at: time.nullable(),
+  source: Demand.shape.source.nullable(),
+  stale: z.boolean(),
+}).describe('Until the first reading, the figures are null and it is stale');
+export type DemandView = z.infer<typeof DemandView>;
+
+export const Source = z.object({
+  name: z.enum(['marketplace', 'demand', 'heartbeats', 'agent']),
+  at: time.nullable().describe('When it was last heard from'),
+  stale: z.boolean(),
+  problem: text,
+});
+export type Source = z.infer<typeof Source>;
+
+export const SetupStep = z.object({
+  key: z.enum(['api_key', 'public_url', 'image', 'budget', 'target', 'demand', 'mode']),
+  done: z.boolean(),
+  what: z.string(),
+  how: z.string(),
+});
+export type SetupStep = z.infer<typeof SetupStep>;
+
+export const Overview = z.object({
+  at: time,
+  seq: z.number(),
+  mode: Mode,
+  frozen: text.describe('Why nothing is rented or destroyed until an operator confirms'),
+  budget: z.object({
+    total_dph: z.number(),
+    max_dph: z.number(),
+    spent_today_usd: z.number(),
+    max_daily_usd: figure,
+    instances: z.number(),
+    max_instances: z.number(),
+    breach: text,
+    credit_usd: figure,
+  }),
+  usd_per_proof: figure.describe("The last day's spend over the proofs that workers reported"),
+  usd_per_proof_at_capacity: figure.describe('total_dph over capacity_proofs_hr'),
+  capacity_proofs_hr: z.number(),
+  projected_proofs_hr: z.number(),
+  target_proofs_hr: z.number(),
+  states: z.record(State, z.number()).describe('killed counts only those that may still bill'),
+  open_alerts: z.number().describe('Not yet acknowledged'),
+  pending_actions: z.number(),
+  demand: DemandView,
+  sources: z.array(Source),
+  setup: z.array(SetupStep),
+});
+export type Overview = z.infer<typeof Overview>;
+
+export const SeriesPoint = z.object({
+  time,
+  pending: figure,
+  running: figure,
+  arrivals_per_hr: figure,
+  completions_per_hr: figure,
+  capacity_proofs_hr: z.number(),
+  projected_proofs_hr: z.number(),
+  instances: z.number(),
+  dph: z.number(),
+  spent_usd: z.number().describe('Since the first point'),
+});
+export type SeriesPoint = z.infer<typeof SeriesPoint>;
