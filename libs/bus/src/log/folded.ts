@@ -38,10 +38,7 @@ export function fold(folded: Folded, events: readonly LogEvent[]): Folded {
       if (isKnownEvent(event)) fleet = evolve(fleet, event);
       else if (!isReadable(event)) throw new Error('it is not a CloudEvent');
     } catch (error) {
-      damage.push({
-        key: `event:${seq}`,
-        reason: `event ${seq} cannot be read (${messageOf(error)})`,
-      });
+      damage.push(unreadable(seq, error));
     }
   }
   const checkpoint = checkpointAfter(events) ?? folded.checkpoint;
@@ -50,6 +47,11 @@ export function fold(folded: Folded, events: readonly LogEvent[]): Folded {
 
 const isReadable = ({ type }: { type?: unknown }) =>
   typeof type === 'string' && type !== UNREADABLE;
+
+export const unreadable = (seq: number, cause: unknown): Damage => ({
+  key: `event:${seq}`,
+  reason: `event ${seq} cannot be read (${messageOf(cause).slice(0, 200)})`,
+});
 
 const gap = (from: number, to: number): Damage => ({
   key: `gap:${from}-${to}`,

@@ -1,0 +1,93 @@
+import { messageOf, pause } from '@drover/bus';
+import { SetupError } from '@drover/config';
+import { DataSource, MigrationExecutor, type DataSourceOptions } from 'typeorm';
+import { MIGRATIONS } from './migrations';
+import { CheckpointRow, TABLES } from './rows';
+
+const PATIENCE_MS = 5000;
+const LONGEST_QUERY_MS = 30_000;
+/** Any number will do, as long as every replica uses the same. */
+const MIGRATION_LOCK = 0x64726f76;
+
+export const sqlitePath = (url: string): string | null =>
+  url.startsWith('sqlite:') ? url.replace(/^sqlite:(\/\/(?=\/))?/, '') : null;
+
+/** Where the database is, with no password. */
+export function locationOf(url: string): string {
+  if (!URL.canParse(url)) return sqlitePath(url) ?? 'an address that is not a URL';
+  const { host, pathname } = new URL(url);
+  return sqlitePath(url) ?? `${host}${pathname}`;
+}
+
+/** A connection of its own for SQLite, a pool for PostgreSQL. Throws `SetupError`. */
+export async function connect(url: string): Promise<DataSource> {
+  const giveUpAt = performance.now() + PATIENCE_MS;
+  for (;;) {
+    try {
+      return await new DataSource(optionsFor(url)).initialize();
+    } catch (error) {
+      // SQLite does not wait for a rival that is switching a new file to WAL.
+      const isBusy = messageOf(error).includes('SQLITE_BUSY');
+      if (!isBusy || performance.now() > giveUpAt) throw cannotUse(url, error);
+      await pause(20);
+    }
+  }
+}
+
+export function cannotUse(url: string, error: unknown): SetupError {
+  const advice = /SQLITE_(NOTADB|CORRUPT)/.test(messageOf(error))
+    ? 'Delete that file, and it is rebuilt from the log'
+    : 'Check DROVER_DATABASE_URL';
+  return new SetupError(
+    `Cannot use the database at ${locationOf(url)} (${causeOf(error)}). ${advice}.`,
+  );
+}
+
+/** A host with several addresses fails with one error for each, and no message of its own. */
+export const causeOf = (error: unknown): string =>
+  messageOf(error instanceof AggregateError ? error.errors[0] : error);
+
+/** All in one transaction under a lock, so that replicas may start together. */
+export async function migrate(source: DataSource): Promise<void> {
+  const runner = source.createQueryRunner();
+  const executor = new MigrationExecutor(source, runner);
+  executor.transaction = 'none';
+  try {
+    if (source.options.type === 'sqlite') await runner.query('BEGIN IMMEDIATE');
+    else await runner.query(`BEGIN; SELECT pg_advisory_xact_lock(${MIGRATION_LOCK})`);
+    await executor.executePendingMigrations();
+    await runner.query('COMMIT');
+  } catch (error) {
+    await runner.query('ROLLBACK').catch(() => undefined);
+    throw error;
+  } finally {
+    await runner.release();
+  }
+}
+
+function optionsFor(url: string): DataSourceOptions {
+  const schema = {
+    entities: [CheckpointRow, ...TABLES],
+    migrations: MIGRATIONS,
+    migrationsTableName: 'drover_migrations',
+  };
+  const database = sqlitePath(url);
+  if (database !== null) {
+    return { ...schema, type: 'sqlite', database, enableWAL: true, busyTimeout: PATIENCE_MS };
+  }
+  return {
+    ...schema,
+    type: 'postgres',
+    url,
+    applicationName: 'drover',
+    installExtensions: false,
+    connectTimeoutMS: PATIENCE_MS,
+    poolSize: 5,
+    extra: {
+      keepAlive: true,
+      query_timeout: LONGEST_QUERY_MS,
+      // A paused projector must not keep its successor locked out.
+      idle_in_transaction_session_timeout: PATIENCE_MS,
+    },
+  };
+}

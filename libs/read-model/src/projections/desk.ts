@@ -1,0 +1,61 @@
+import type { LogEvent } from '@drover/bus';
+import {
+  EMPTY_DESK,
+  evolveDesk,
+  type Action,
+  type Alert,
+  type Desk,
+  type Instant,
+  type Instruction,
+  type Note,
+} from '@drover/fleet';
+import { ActionRow, AlertRow, InstructionRow, NoteRow, rowKey } from '../database/rows';
+import { inBody, type Projection } from './projection';
+
+export interface AlertRecord extends Alert {
+  cleared_at: Instant | null;
+}
+
+/** Each entity is evolved on a desk that holds nothing else. */
+const deskAfter = (held: Partial<Desk>, event: LogEvent) =>
+  evolveDesk({ ...EMPTY_DESK, ...held }, event);
+
+const idOf = (entity: string) => {
+  const prefix = `drover.${entity}.`;
+  return ({ type, data }: LogEvent) => (type.startsWith(prefix) && 'id' in data ? data.id : null);
+};
+
+export const alerts: Projection<AlertRecord, AlertRow> = {
+  table: AlertRow,
+  keyOf: idOf('alert'),
+  evolve(alert, event) {
+    const held = alert && { alerts: EMPTY_DESK.alerts.set(alert.key, alert) };
+    const open = deskAfter({ ...held }, event).alerts.first();
+    if (open) return { cleared_at: null, ...open };
+    return alert && { ...alert, cleared_at: Date.parse(event.time) };
+  },
+  ...inBody(({ id, cleared_at }: AlertRecord) => ({ id, cleared_at })),
+};
+
+export const actions: Projection<Action, ActionRow> = {
+  table: ActionRow,
+  keyOf: idOf('action'),
+  evolve: (action, event) => deskAfter({ actions: action ? [action] : [] }, event).actions.at(-1),
+  ...inBody(({ id, status }: Action) => ({ id, status: rowKey(status) })),
+};
+
+export const notes: Projection<Note, NoteRow> = {
+  table: NoteRow,
+  keyOf: idOf('note'),
+  evolve: (note, event) =>
+    deskAfter(note ? { notes: EMPTY_DESK.notes.set(note.id, note) } : {}, event).notes.first(),
+  ...inBody(({ id, machine_id }: Note) => ({ id, machine_id })),
+};
+
+export const instructions: Projection<Instruction, InstructionRow> = {
+  table: InstructionRow,
+  keyOf: idOf('instruction'),
+  evolve: (instruction, event) =>
+    deskAfter({ instructions: instruction ? [instruction] : [] }, event).instructions.at(-1),
+  ...inBody(({ id }: Instruction) => ({ id })),
+};

@@ -1,0 +1,63 @@
+import {
+  blankMachine,
+  EMPTY_FLEET,
+  evolve,
+  evolveMachine,
+  evolveModels,
+  machineIdIn,
+  type Fleet,
+  type FleetEvent,
+  type Machine,
+} from '@drover/fleet';
+import type { LogEvent } from '@drover/bus';
+import { MachineRow, OverviewRow, SettingChangeRow, THE_OVERVIEW } from '../database/rows';
+import { inBody, type Projection } from './projection';
+
+/** What there is only one of. */
+export interface Overview extends Pick<Fleet, 'id' | 'frozen' | 'settings' | 'models'> {
+  /** The operator's part of the agent's runbook. */
+  runbook: string;
+}
+
+const overviewOf = ({ id, frozen, settings, models, desk }: Fleet): Overview => ({
+  id,
+  frozen,
+  settings,
+  models,
+  runbook: desk.runbook,
+});
+
+export const EMPTY_OVERVIEW = overviewOf(EMPTY_FLEET);
+
+const isAboutWholeFleet = ({ type }: FleetEvent) =>
+  /^drover\.(fleet|settings|runbook)\./.test(type);
+
+export const overview: Projection<Overview, OverviewRow> = {
+  table: OverviewRow,
+  keyOf: () => THE_OVERVIEW,
+  evolve(before = EMPTY_OVERVIEW, event) {
+    if (isAboutWholeFleet(event)) {
+      const desk = { ...EMPTY_FLEET.desk, runbook: before.runbook };
+      return overviewOf(evolve({ ...EMPTY_FLEET, ...before, desk }, event));
+    }
+    const models = evolveModels(before.models, event);
+    return models === before.models ? before : { ...before, models };
+  },
+  ...inBody<Overview, object>(() => ({})),
+};
+
+/** There are few, so the settings of a past time are simply folded from them. */
+export const settingChanges: Projection<LogEvent, SettingChangeRow> = {
+  table: SettingChangeRow,
+  keyOf: ({ type, seq }) => (type === 'drover.settings.changed' ? seq : null),
+  evolve: (_, event) => event,
+  ...inBody(({ seq, time }: LogEvent) => ({ seq, at: Date.parse(time) })),
+};
+
+export const machines: Projection<Machine, MachineRow> = {
+  table: MachineRow,
+  keyOf: machineIdIn,
+  evolve: (machine, event) =>
+    evolveMachine(machine ?? blankMachine(machineIdIn(event) ?? ''), event),
+  ...inBody(({ ban }: Machine) => ({ banned_at: ban?.at ?? null })),
+};

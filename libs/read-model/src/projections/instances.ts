@@ -1,0 +1,92 @@
+import {
+  evolveInstance,
+  isInstanceEvent,
+  type Instance,
+  type Instant,
+  type State,
+} from '@drover/fleet';
+import { InstanceRow, rowKey } from '../database/rows';
+import type { Projection } from './projection';
+
+export interface InstanceRecord extends Instance {
+  /** Each state that it has entered, oldest first. */
+  history: { state: State; at: Instant }[];
+}
+
+/** The values that an event replaced. Undoing these in turn leads back to any past time. */
+export interface Revision {
+  at: Instant;
+  was: Partial<Instance>;
+}
+
+interface Tracked {
+  instance: Instance;
+  history: InstanceRecord['history'];
+  revisions: Revision[];
+  version: string;
+  first_seq: number;
+}
+
+export const instances: Projection<Tracked, InstanceRow> = {
+  table: InstanceRow,
+  keyOf: (event) => (isInstanceEvent(event) ? event.subject : null),
+
+  evolve(tracked, event) {
+    if (!isInstanceEvent(event)) return tracked;
+    const before = tracked?.instance;
+    const instance = evolveInstance(before, event);
+    if (!instance) return tracked;
+    const { history = [], revisions = [], first_seq = event.seq } = tracked ?? {};
+    const { state, entered_at } = instance;
+    // Usage comes for as long as a worker runs, and would make its row grow without end.
+    const isRevision = before && event.type !== 'drover.instance.usage';
+    return {
+      instance,
+      history: state === before?.state ? history : [...history, { state, at: entered_at }],
+      revisions: isRevision
+        ? [...revisions, { at: Date.parse(event.time), was: replaced(before, instance) }]
+        : revisions,
+      version: rowKey(`${event.seq}-${event.id}`),
+      first_seq,
+    };
+  },
+
+  toRow: ({ instance, history, revisions, version, first_seq }) => ({
+    version,
+    first_seq,
+    vast_id: instance.rental?.vast_id ?? null,
+    created_at: instance.created_at,
+    ended_at: instance.ended_at,
+    body: JSON.stringify({ ...instance, history }),
+    revisions: JSON.stringify(revisions),
+  }),
+
+  fromRow({ body, revisions, version, first_seq }) {
+    const { history, ...instance } = JSON.parse(body) as InstanceRecord;
+    return {
+      instance,
+      history,
+      revisions: JSON.parse(revisions) as Revision[],
+      version,
+      first_seq,
+    };
+  },
+};
+
+function replaced(before: Instance, after: Instance): Partial<Instance> {
+  const was: Record<string, unknown> = {};
+  for (const field of Object.keys(after) as (keyof Instance)[]) {
+    if (before[field] !== after[field]) was[field] = before[field];
+  }
+  return was;
+}
+
+/** The instance as it was at a time. Only `usage` may be more recent. */
+export function asItWas(record: InstanceRecord, revisions: Revision[], at: Instant) {
+  const later = revisions.filter((revision) => revision.at > at);
+  const then = later.reduceRight<InstanceRecord>(
+    (undone, { was }) => ({ ...undone, ...was }),
+    record,
+  );
+  return { ...then, history: record.history.filter((step) => step.at <= at) };
+}

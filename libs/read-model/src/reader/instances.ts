@@ -1,0 +1,124 @@
+import { DAY, type Instant } from '@drover/fleet';
+import { IsNull, LessThanOrEqual, MoreThan, MoreThanOrEqual } from 'typeorm';
+import type { FindManyOptions, FindOptionsWhere } from 'typeorm';
+import { InstanceRow, rowKey } from '../database/rows';
+import { Statements } from '../database/statements';
+import { asItWas, type InstanceRecord, type Revision } from '../projections/instances';
+import type { Connection } from './connection';
+
+/** Selects the instances that existed at some time within it. Either end may be open. */
+export interface Period {
+  from?: Instant;
+  to?: Instant;
+}
+
+const PAGE = 1000;
+
+/** Every list is in the order in which the log first told of each instance. */
+export class InstanceQueries {
+  /** The last answer of `current`, by version. Between two calls, few instances change. */
+  private known = new Map<string, InstanceRecord>();
+
+  constructor(private readonly connection: Connection) {}
+
+  /**
+   * Those that have not ended, and those that ended since a time: of these at most `mostEnded`,
+   * the latest. Callers share the records, and must not change them.
+   */
+  async current({
+    endedSince,
+    mostEnded,
+  }: { endedSince?: Instant; mostEnded?: number } = {}): Promise<InstanceRecord[]> {
+    const list = (options: FindManyOptions<InstanceRow>) =>
+      this.connection.rows(InstanceRow, ['key', 'version', 'first_seq'], options);
+    // In this order, one that ends between the two queries is in both, and never in neither.
+    const rows = await list({ where: { ended_at: IsNull() } });
+    const ended =
+      endedSince === undefined
+        ? []
+        : await list({
+            where: { ended_at: MoreThanOrEqual(endedSince) },
+            order: { ended_at: 'DESC' },
+            take: mostEnded,
+          });
+    const wanted = [...new Map([...rows, ...ended].map((row) => [row.key, row])).values()];
+    return this.load(wanted.sort((a, b) => a.first_seq - b.first_seq));
+  }
+
+  /** All that existed in a period, or ever. */
+  async all(period: Period = {}): Promise<InstanceRecord[]> {
+    const records: InstanceRecord[] = [];
+    for await (const page of this.scan(period)) records.push(...page);
+    return records;
+  }
+
+  /** The same in pages, for more than should be held in memory. */
+  async *scan(period: Period = {}): AsyncGenerator<InstanceRecord[]> {
+    for (let after = 0; ;) {
+      const rows = await this.connection.rows(InstanceRow, ['first_seq', 'body'], {
+        where: during(period).map((where) => ({ ...where, first_seq: MoreThan(after) })),
+        order: { first_seq: 'ASC' },
+        take: PAGE,
+      });
+      const last = rows.at(-1);
+      if (last) yield rows.map(({ body }) => parse(body));
+      if (!last || rows.length < PAGE) return;
+      after = last.first_seq;
+    }
+  }
+
+  /** What `current` would have given at a past time. Only `usage` may be more recent. */
+  async at(time: Instant, endedSince = time - DAY): Promise<InstanceRecord[]> {
+    const rows = await this.connection.rows(InstanceRow, ['first_seq', 'body', 'revisions'], {
+      where: during({ from: endedSince, to: time }),
+    });
+    return rows
+      .sort((a, b) => a.first_seq - b.first_seq)
+      .map(({ body, revisions }) =>
+        asItWas(parse(body), JSON.parse(revisions) as Revision[], time),
+      );
+  }
+
+  byUuid(uuid: string): Promise<InstanceRecord | null> {
+    return this.latest({ key: rowKey(uuid) });
+  }
+
+  /** One rental can have had several records. This is the live one, or else the latest. */
+  async byVastId(vast_id: number): Promise<InstanceRecord | null> {
+    return (await this.latest({ vast_id, ended_at: IsNull() })) ?? this.latest({ vast_id });
+  }
+
+  private async latest(where: FindOptionsWhere<InstanceRow>): Promise<InstanceRecord | null> {
+    const [record] = await this.connection.bodies<InstanceRecord, InstanceRow>(InstanceRow, {
+      where,
+      order: { first_seq: 'DESC' },
+      take: 1,
+    });
+    return record ?? null;
+  }
+
+  private async load(wanted: { key: string; version: string }[]): Promise<InstanceRecord[]> {
+    const { known } = this;
+    const missing = wanted.filter(({ version }) => !known.has(version)).map(({ key }) => key);
+    const rows = await this.connection.read((manager) =>
+      new Statements(manager, InstanceRow).select(missing, ['key', 'version', 'body']),
+    );
+    const fetched = new Map(rows.map((row) => [row.key, row]));
+    const records = new Map<string, InstanceRecord>();
+    for (const { key, version } of wanted) {
+      const row = fetched.get(key);
+      const record = row ? parse(row.body) : known.get(version);
+      if (record) records.set(row?.version ?? version, record);
+    }
+    this.known = records;
+    return [...records.values()];
+  }
+}
+
+const parse = (body: string) => JSON.parse(body) as InstanceRecord;
+
+function during({ from, to }: Period): FindOptionsWhere<InstanceRow>[] {
+  const begun = to === undefined ? {} : { created_at: LessThanOrEqual(to) };
+  if (from === undefined) return [begun];
+  return [IsNull(), MoreThanOrEqual(from)].map((ended_at) => ({ ...begun, ended_at }));
+}
