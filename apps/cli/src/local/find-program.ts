@@ -1,10 +1,11 @@
-import { accessSync, constants, existsSync, statSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
+import { inPackage } from '@drover/config';
+import { accessSync, constants, statSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
 
 /** The program's path: on PATH, else where set-up puts programs, else in one of `alsoIn`. */
 export function findProgram(name: string, alsoIn: string[] = []): string | undefined {
   const onPath = (process.env.PATH ?? '').split(delimiter).filter(Boolean);
-  return [...onPath, join(projectRoot(), '.tools', 'bin'), ...alsoIn]
+  return [...onPath, inPackage('.tools', 'bin'), ...alsoIn]
     .map((folder) => join(folder, name))
     .find(isProgram);
 }
@@ -16,10 +17,4 @@ function isProgram(path: string): boolean {
   } catch {
     return false;
   }
-}
-
-// This file runs from the sources under jest and from dist otherwise, so its depth varies.
-function projectRoot(folder = __dirname): string {
-  const isRoot = existsSync(join(folder, 'package.json')) || folder === dirname(folder);
-  return isRoot ? folder : projectRoot(dirname(folder));
 }

@@ -1,0 +1,22 @@
+import { Command } from 'commander';
+import { COMMANDS } from './commands';
+import { version } from './version';
+
+async function main(): Promise<void> {
+  const program = new Command('drover')
+    .description('Keeps a fleet of GPUs rented on vast.ai the right size for a proof queue')
+    .version(version());
+
+  // Only the command that is run gets loaded: the services take a second, a status should not.
+  const wanted = COMMANDS.get(process.argv[2] ?? '');
+  for (const load of wanted ? [wanted] : new Set(COMMANDS.values())) {
+    for (const command of [await load()].flat()) program.addCommand(command);
+  }
+  await program.parseAsync();
+}
+
+main().catch((error: unknown) => {
+  const debugging = process.env.DROVER_LOG_LEVEL === 'debug';
+  const message = error instanceof Error ? (debugging && error.stack) || error.message : error;
+  process.stderr.write(`drover: ${String(message)}\n`, () => process.exit(1));
+});

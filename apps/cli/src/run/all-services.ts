@@ -1,0 +1,40 @@
+import { required, type Config } from '@drover/config';
+import { runService, SERVICE_NAMES, type Application } from '@drover/runtime';
+import { openDataFolder } from '../local/data-folder';
+import { SERVICES } from '../services';
+import type { Lifetime } from './lifetime';
+import { troubleToStderr, warn } from './narrate';
+
+export interface Drover {
+  config: Config;
+  workersUrl: string;
+  operatorsUrl: string;
+  adminToken: string;
+}
+
+/** Runs every service in this process, on the data folder, through the same code as `serve`. */
+export async function startAllServices(given: Config, lifetime: Lifetime): Promise<Drover> {
+  const folder = await openDataFolder(given, warn);
+  lifetime.defer(() => folder.close());
+  const { config } = folder;
+  // The folder's lock keeps out a twin, so after a crash there is no lease to wait for.
+  const holder = folder.ownsNats ? 'up' : undefined;
+
+  let last: Application | undefined;
+  for (const name of SERVICE_NAMES) {
+    const service = await SERVICES[name]?.();
+    if (!service) continue;
+    const running = await runService(service, { config, holder, logSink: troubleToStderr(config) });
+    lifetime.defer(() => running.stop());
+    lifetime.dependOn(running.ended);
+    // On a shared NATS, another replica may be the active one for as long as it likes.
+    if (folder.ownsNats || service.scalesOut) last = await running.active;
+  }
+  // The gateway starts last, so that whoever finds a port open finds everything behind it.
+  const { workersUrl, operatorsUrl } = last as Application &
+    Pick<Drover, 'workersUrl' | 'operatorsUrl'>;
+  return { config, workersUrl, operatorsUrl, adminToken: required(config, 'DROVER_ADMIN_TOKEN') };
+}
+
+export const signInLink = ({ operatorsUrl, adminToken }: Drover): string =>
+  `${operatorsUrl}/#token=${encodeURIComponent(adminToken)}`;

@@ -1,0 +1,85 @@
+import { Bus } from '@drover/bus';
+import { currentEnv, parseConfig, required, type Config, type Env } from '@drover/config';
+import { DEMO_SETTINGS, startMarket, startSimulation } from '@drover/simulator';
+import { Command } from 'commander';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import colors from 'picocolors';
+import { signInLink, startAllServices } from './all-services';
+import { freePort } from './free-port';
+import { Lifetime } from './lifetime';
+import { narrateThread, say, warn } from './narrate';
+import { withFlags, withPorts, type GatewayOptions } from './options';
+
+/** All that the demo takes from the environment. Nothing in here can reach a real account. */
+const HARMLESS = [
+  'DROVER_LISTEN',
+  'DROVER_UI_LISTEN',
+  'DROVER_ADMIN_TOKEN',
+  'DROVER_VIEWER_TOKEN',
+  'DROVER_JOIN_TOKEN',
+  'DROVER_LOG_LEVEL',
+];
+
+export const demoCommand = (): Command =>
+  withPorts(new Command('demo'))
+    .description('Run Drover on a simulated marketplace and queue. Nothing is rented or kept')
+    .action((flags: GatewayOptions) => Lifetime.run((lifetime) => demo(flags, lifetime)));
+
+async function demo(flags: GatewayOptions, lifetime: Lifetime): Promise<void> {
+  const env = withFlags(currentEnv(), flags);
+  const base = await withDemoPorts(Object.fromEntries(HARMLESS.map((name) => [name, env[name]])));
+  const dataDir = mkdtempSync(join(tmpdir(), 'drover-demo-'));
+  lifetime.defer(() => rmSync(dataDir, { recursive: true, force: true }));
+  const market = await startMarket();
+  lifetime.defer(() => market.close());
+
+  const config = {
+    ...base,
+    DROVER_DATA_DIR: dataDir,
+    VAST_URL: market.url,
+    VAST_API_KEY: market.key,
+  };
+  const drover = await startAllServices(config, lifetime);
+  const { operatorsUrl, adminToken } = drover;
+  say(
+    colors.bold('Drover demo: the marketplace, the workers and the queue are simulated.'),
+    'No money is spent, and a minute passes in a second. Ctrl-C stops it.',
+    '',
+    `  Sign in   ${signInLink(drover)}`,
+    `  Commands  DROVER_URL=${operatorsUrl} DROVER_ADMIN_TOKEN=${adminToken} npm start -- status`,
+    '',
+  );
+  await narrateThread(drover.config, lifetime);
+
+  const simulation = startSimulation({ market, operatorsUrl, adminToken, onProblem: warn });
+  lifetime.defer(() => simulation.stop());
+  await applyDemoSettings(drover.config);
+}
+
+/** Unless told otherwise it stays off the real workers' port, and yields the operators' one. */
+async function withDemoPorts(env: Env): Promise<Config> {
+  const config = parseConfig({ ...env, DROVER_LISTEN: env.DROVER_LISTEN ?? '127.0.0.1:0' });
+  const { DROVER_LISTEN: workers, DROVER_UI_LISTEN: operators } = config;
+  const port = workers.port || (await freePort(workers));
+  const host = ['0.0.0.0', '::'].includes(workers.host) ? '127.0.0.1' : workers.host;
+  return {
+    ...config,
+    DROVER_LISTEN: { ...workers, port },
+    DROVER_UI_LISTEN: env.DROVER_UI_LISTEN
+      ? operators
+      : { ...operators, port: await freePort(operators) },
+    DROVER_PUBLIC_URL: `http://${host.includes(':') ? `[${host}]` : host}:${port}`,
+  };
+}
+
+async function applyDemoSettings(config: Config): Promise<void> {
+  const bus = await Bus.connect({ url: required(config, 'DROVER_NATS_URL'), name: 'cli' });
+  try {
+    const outcome = await bus.commands.send('operator.configure', { patch: DEMO_SETTINGS });
+    if (!outcome.ok) throw new Error(outcome.refusal.message);
+  } finally {
+    await bus.close();
+  }
+}

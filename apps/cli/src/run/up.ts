@@ -1,0 +1,31 @@
+import { currentEnv, parseConfig } from '@drover/config';
+import { Command } from 'commander';
+import colors from 'picocolors';
+import { signInLink, startAllServices } from './all-services';
+import { Lifetime } from './lifetime';
+import { narrateThread, say } from './narrate';
+import { withFlags, withGatewayOptions, type GatewayOptions } from './options';
+
+export const upCommand = (): Command =>
+  withGatewayOptions(new Command('up'))
+    .description('Run every service in one process, with its own nats-server unless one is named')
+    .action((flags: GatewayOptions) => Lifetime.run((lifetime) => up(flags, lifetime)));
+
+async function up(flags: GatewayOptions, lifetime: Lifetime): Promise<void> {
+  const given = parseConfig(withFlags(currentEnv(), flags));
+  const drover = await startAllServices(given, lifetime);
+  await narrateThread(drover.config, lifetime);
+
+  // A token from the environment is the user's secret, and output often ends up in a log.
+  const link = given.DROVER_ADMIN_TOKEN
+    ? `${drover.operatorsUrl} (sign in with DROVER_ADMIN_TOKEN)`
+    : signInLink(drover);
+  say(
+    colors.bold('Drover is up.'),
+    `  Sign in   ${link}`,
+    `  Workers   ${drover.workersUrl}`,
+    `  Data      ${given.DROVER_DATA_DIR}`,
+    ...(given.VAST_API_KEY ? [] : ['VAST_API_KEY is not set, so nothing can be rented yet.']),
+    '',
+  );
+}
