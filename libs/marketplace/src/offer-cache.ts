@@ -43,14 +43,17 @@ export class OfferCache {
   }
 
   /**
-   * With the ration or the quota spent, the last answer stands however old it is: every launch is
-   * quoted afresh anyway. Any other failure is thrown, since unknown offers are not "no offers".
+   * With the ration or the quota spent, the last answer stands however old it is: no launch is
+   * priced from it. Any other failure is thrown, since unknown offers are not "no offers".
    */
   async offers(terms: Terms): Promise<CachedOffers> {
-    const { offers, searched_at } = await this.answer(terms);
-    const isTaken = ({ id }: Offer) =>
-      searched_at < (this.takenAt.get(id) ?? -Infinity) + HIDE_TAKEN_FOR;
-    return { offers: offers.filter((offer) => !isTaken(offer)), searched_at };
+    return this.lessTaken(await this.answer(terms));
+  }
+
+  /** The offers whose prices are recent enough to launch on. It never searches. */
+  fresh(terms: Terms): Offer[] {
+    const last = this.answers.get(keyOf(terms));
+    return last && this.isFresh(last) ? this.lessTaken(last).offers : [];
   }
 
   /** The offer was rented, by us or by someone else. */
@@ -58,10 +61,20 @@ export class OfferCache {
     this.takenAt.set(offerId, this.now());
   }
 
+  private lessTaken({ offers, searched_at }: CachedOffers): CachedOffers {
+    const isTaken = ({ id }: Offer) =>
+      searched_at < (this.takenAt.get(id) ?? -Infinity) + HIDE_TAKEN_FOR;
+    return { offers: offers.filter((offer) => !isTaken(offer)), searched_at };
+  }
+
+  private isFresh({ searched_at }: CachedOffers): boolean {
+    return this.now() - searched_at < this.maxAge;
+  }
+
   private async answer(terms: Terms): Promise<CachedOffers> {
-    const key = `${terms.disk_gb} ${terms.filter}`;
+    const key = keyOf(terms);
     const last = this.answers.get(key);
-    if (last && this.now() - last.searched_at < this.maxAge) return last;
+    if (last && this.isFresh(last)) return last;
 
     let search = this.searches.get(key);
     if (!search) {
@@ -106,6 +119,8 @@ export class OfferCache {
     this.rationRestoredAt = restoredAt;
   }
 }
+
+const keyOf = ({ disk_gb, filter }: Terms): string => `${disk_gb} ${filter}`;
 
 const timeToEarn = (rows: number): number => (rows * DAY) / ROWS_PER_DAY;
 

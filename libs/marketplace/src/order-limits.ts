@@ -12,17 +12,27 @@ export function orderProblem(order: Omit<Order, 'offer_id'>): string | null {
   if (!order.image.trim()) return 'the image is empty';
   if (!(order.disk_gb >= MIN_DISK_GB)) return `the disk must be at least ${MIN_DISK_GB} GB`;
 
-  const variables = Object.entries(order.env);
-  const sizes: Size[] = [
-    ['the image name', order.image, MAX_BYTES.image],
-    ['the label', order.label, MAX_BYTES.label],
-    ['onstart', order.onstart, MAX_BYTES.onstart],
+  return (
+    oversized([
+      ['the image name', order.image, MAX_BYTES.image],
+      ['the label', order.label, MAX_BYTES.label],
+      ['onstart', order.onstart, MAX_BYTES.onstart],
+    ]) ?? envProblem(order.env)
+  );
+}
+
+export function envProblem(env: Order['env']): string | null {
+  const variables = Object.entries(env);
+  return oversized([
     ...variables.flatMap(([name, value]): Size[] => [
       ["a variable's name", name, MAX_BYTES.variable],
       [`the value of ${name}`, value, MAX_BYTES.variable],
     ]),
     ['the environment', variables.map((pair) => pair.join('=')).join(' '), MAX_BYTES.env],
-  ];
+  ]);
+}
+
+function oversized(sizes: Size[]): string | null {
   for (const [what, text, limit] of sizes) {
     const bytes = Buffer.byteLength(text);
     if (bytes > limit) return `${what} has ${bytes} bytes, and vast.ai allows ${limit}`;

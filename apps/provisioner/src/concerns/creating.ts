@@ -1,0 +1,115 @@
+import {
+  instancesWhere,
+  isLive,
+  SECOND,
+  type CommandInput,
+  type CreateGrant,
+  type CreateOutcome,
+  type Fleet,
+  type Instance,
+  type Instant,
+} from '@drover/fleet';
+import type { OfferCache } from '@drover/marketplace';
+import { report, type Concern, type Ports } from '../ports';
+import type { WorkerEnv } from '../worker-env';
+import { backOff, Errand } from './errand';
+
+/** A process that was paused for longer may be acting on a launch that has been written off. */
+const GRANT_LASTS = 10 * SECOND;
+
+/** Rents what has been launched, oldest first and one at a time, as vast.ai's rate limit wants. */
+export class Creating implements Concern {
+  private readonly errand: Errand;
+  private unreported: CommandInput<'market.created'> | null = null;
+  private resumesAt: Instant = -Infinity;
+
+  constructor(
+    private readonly ports: Ports,
+    private readonly workerEnv: WorkerEnv,
+    private readonly offers: Pick<OfferCache, 'forget'>,
+  ) {
+    this.errand = new Errand('Renting', ports, backOff(ports));
+  }
+
+  async wake(): Promise<void> {
+    if (!this.unreported && !this.next()) return;
+    await this.errand.ifDue(async () => {
+      await this.reportOutcome();
+      for (let launch; (launch = this.next());) {
+        await this.rent(launch.uuid);
+        await this.reportOutcome();
+      }
+    });
+  }
+
+  private next(): Instance | undefined {
+    const { replica, now, isActive } = this.ports;
+    if (now() < this.resumesAt || !isActive()) return undefined;
+    return awaitingCreate(replica.fleet).sort((a, b) => a.created_at - b.created_at)[0];
+  }
+
+  private async rent(uuid: string): Promise<void> {
+    const { marketplace, replica, send, now, newId, isActive } = this.ports;
+    await marketplace.readyToCreate();
+    if (!isActive()) return;
+
+    const attempt = { uuid, attempt_id: newId() };
+    const askedAt = now();
+    // If the answer is lost, the attempt may be on record with nothing sent. This frees it again.
+    this.unreported = { ...attempt, outcome: { status: 'postponed' } };
+    const granted = await send('market.attempt', attempt);
+    if (!granted.ok) this.unreported = null;
+    const fleet = await replica.reach(granted.seq);
+    if (!granted.ok) {
+      // The refusal changed nothing, so asking again at once would get the same.
+      if (this.next()?.uuid === uuid) throw new Error(granted.refusal.message);
+      return;
+    }
+    if (now() - askedAt > GRANT_LASTS) throw new Error('The leave to rent came too late.');
+    if (!isActive() || !isStillWanted(fleet, uuid)) return;
+
+    this.unreported = null;
+    const outcome = await this.create(uuid, granted.reply);
+    this.unreported = outcome && { ...attempt, outcome };
+  }
+
+  /** Null if nobody can tell what came of it. A listing will show its label, or never will. */
+  private async create(uuid: string, grant: CreateGrant): Promise<CreateOutcome | null> {
+    const { min_rate, ...order } = grant;
+    const env = this.workerEnv(uuid, min_rate);
+    const outcome = await this.ports.marketplace.create({ ...order, env });
+    if (outcome.status === 'postponed') {
+      this.resumesAt = Math.max(outcome.retry_at, this.ports.now() + SECOND);
+      this.ports.warn(`Renting offer ${order.offer_id} has to wait: ${outcome.reason}`);
+      return { status: 'postponed' };
+    }
+    if (outcome.status === 'refused') {
+      const offer_gone = outcome.cause === 'offer_gone';
+      if (offer_gone) this.offers.forget(order.offer_id);
+      return { status: 'refused', reason: outcome.reason, offer_gone };
+    }
+    this.offers.forget(order.offer_id);
+    if (outcome.status !== 'uncertain') return outcome;
+    this.ports.warn(`Offer ${order.offer_id} may have been rented as ${uuid}: ${outcome.reason}`);
+    return null;
+  }
+
+  private async reportOutcome(): Promise<void> {
+    if (!this.unreported) return;
+    const { seq } = await report(this.ports, 'market.created', this.unreported);
+    this.unreported = null;
+    await this.ports.replica.reach(seq);
+  }
+}
+
+const awaitingCreate = (fleet: Fleet): Instance[] =>
+  instancesWhere(
+    fleet,
+    ({ state, launch, attempt, rental }) =>
+      fleet.frozen === null && state === 'launching' && launch !== null && !attempt && !rental,
+  );
+
+function isStillWanted({ frozen, instances }: Fleet, uuid: string): boolean {
+  const instance = instances.get(uuid);
+  return frozen === null && instance !== undefined && isLive(instance);
+}

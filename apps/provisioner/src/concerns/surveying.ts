@@ -1,0 +1,61 @@
+import { messageOf } from '@drover/bus';
+import type { Listing } from '@drover/fleet';
+import { MarketplaceError } from '@drover/marketplace';
+import { report, type Concern, type Ports } from '../ports';
+import { Errand, monitorInterval } from './errand';
+
+/** Tells the controller what the account holds, and looks up what a listing leaves in doubt. */
+export class Surveying implements Concern {
+  private readonly errand: Errand;
+  private readonly beingLookedUp = new Set<number>();
+
+  constructor(private readonly ports: Ports) {
+    this.errand = new Errand('Listing the rentals', ports, () => monitorInterval(ports));
+  }
+
+  async wake(): Promise<void> {
+    let inDoubt: number[] = [];
+    await this.errand.ifDue(async () => (inDoubt = await this.survey()));
+    // Outside the errand, so that a look-up that hangs does not delay the next listing.
+    await Promise.all(inDoubt.map((vastId) => this.lookUp(vastId)));
+  }
+
+  private async survey(): Promise<number[]> {
+    const listing = await this.list();
+    const [{ reply }] = await Promise.all([
+      report(this.ports, 'market.listing', listing),
+      this.ports.publish(listing).catch((error: unknown) => {
+        this.ports.warn(`The listing was not published: ${messageOf(error)}`);
+      }),
+    ]);
+    return reply.look_up;
+  }
+
+  private async list(): Promise<Listing> {
+    const started_at = this.ports.now();
+    try {
+      return { started_at, rentals: await this.ports.marketplace.list() };
+    } catch (error) {
+      await report(this.ports, 'market.trouble', {
+        status: 'unreadable',
+        problem: messageOf(error),
+        key_rejected: error instanceof MarketplaceError && error.kind === 'key_rejected',
+      });
+      throw error;
+    }
+  }
+
+  /** An error is never an answer. The next listing asks again. */
+  private async lookUp(vast_id: number): Promise<void> {
+    if (this.beingLookedUp.has(vast_id)) return;
+    this.beingLookedUp.add(vast_id);
+    try {
+      const rental = await this.ports.marketplace.lookUp(vast_id);
+      await report(this.ports, 'market.look_up', { vast_id, rental });
+    } catch (error) {
+      this.ports.warn(`Looking up rental ${vast_id} failed: ${messageOf(error)}`);
+    } finally {
+      this.beingLookedUp.delete(vast_id);
+    }
+  }
+}

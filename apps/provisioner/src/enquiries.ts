@@ -1,0 +1,89 @@
+import {
+  messageOf,
+  type Answer,
+  type LaunchSetup,
+  type OfferList,
+  type Question,
+} from '@drover/bus';
+import { instanceRenting, type Quote } from '@drover/fleet';
+import type { OfferCache, Terms } from '@drover/marketplace';
+import { NO_KEY } from './concerns/lacking-key';
+import type { Ports } from './ports';
+
+/** The answers to the `provisioner.*` queries. None of them throws. */
+export interface Enquiries {
+  setup(): LaunchSetup;
+  quote(question: Question<'provisioner.quote'>): Promise<Quote>;
+  offers(question: Question<'provisioner.offers'>): Promise<OfferList>;
+  containerLog(vastId: number): Promise<Answer<'provisioner.container_log'>>;
+}
+
+const NO_PUBLIC_URL = 'DROVER_PUBLIC_URL is not set, so a rented machine could not reach Drover.';
+
+export const enquiriesWithNoKey = (public_url: boolean): Enquiries => ({
+  setup: () => ({ api_key: false, public_url }),
+  quote: () => Promise.resolve({ status: 'unconfigured', code: 'no_api_key', reason: NO_KEY }),
+  offers: () => Promise.resolve({ status: 'unconfigured', reason: NO_KEY }),
+  containerLog: () => Promise.resolve({ text: null }),
+});
+
+export class MarketEnquiries implements Enquiries {
+  constructor(
+    private readonly ports: Pick<Ports, 'marketplace' | 'replica' | 'warn'>,
+    private readonly cache: OfferCache,
+    private readonly hasPublicUrl: boolean,
+  ) {}
+
+  setup(): LaunchSetup {
+    return { api_key: true, public_url: this.hasPublicUrl };
+  }
+
+  async quote({ offer_id, disk_gb }: Question<'provisioner.quote'>): Promise<Quote> {
+    if (!this.hasPublicUrl) {
+      return { status: 'unconfigured', code: 'no_public_url', reason: NO_PUBLIC_URL };
+    }
+    const terms = { ...(await this.terms()), disk_gb };
+    const cached = this.quoteFromCache(offer_id, terms);
+    if (cached) return cached;
+    const quote = await this.ports.marketplace.quote(offer_id, terms);
+    if (quote.status === 'quoted') return quote;
+
+    // vast.ai does not document a search by offer, and may ignore or reject that filter.
+    await this.cache.offers(terms).catch(() => undefined);
+    return this.quoteFromCache(offer_id, terms) ?? quote;
+  }
+
+  async offers({ filter }: Question<'provisioner.offers'>): Promise<OfferList> {
+    const terms = await this.terms();
+    try {
+      const found = await this.cache.offers({ ...terms, filter: filter ?? terms.filter });
+      return { status: 'listed', ...found };
+    } catch (error) {
+      return { status: 'unavailable', reason: messageOf(error) };
+    }
+  }
+
+  async containerLog(vastId: number): Promise<Answer<'provisioner.container_log'>> {
+    const { marketplace, replica, warn } = this.ports;
+    // The owner's other instances are none of Drover's business.
+    if (!instanceRenting(replica.fleet, vastId)) return { text: null };
+    try {
+      return { text: await marketplace.containerLog(vastId) };
+    } catch (error) {
+      warn(`Fetching the log of rental ${vastId} failed: ${messageOf(error)}`);
+      return { text: null };
+    }
+  }
+
+  private quoteFromCache(offerId: number, terms: Terms): Quote | null {
+    const offer = this.cache.fresh(terms).find(({ id }) => id === offerId);
+    return offer ? { status: 'quoted', offer, in_filter: true } : null;
+  }
+
+  /** Whoever asks may have changed the settings a moment ago. */
+  private async terms(): Promise<Terms> {
+    const { replica } = this.ports;
+    const { settings } = await replica.reach().catch(() => replica.fleet);
+    return { filter: settings.offer_filter, disk_gb: settings.disk_gb };
+  }
+}

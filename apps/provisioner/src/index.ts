@@ -1,0 +1,26 @@
+import { FleetReplica } from '@drover/bus';
+import { Runtime, startResponder, type Service } from '@drover/runtime';
+import { Module } from '@nestjs/common';
+import { QueriesController } from './service/queries.controller';
+import { Waker } from './service/waker';
+import { workerEnvOf } from './worker-env';
+
+export type { Ports } from './ports';
+export { provisioning, type Provisioning } from './provisioning';
+export { workerEnvOf } from './worker-env';
+
+const waker = {
+  provide: Waker,
+  inject: [Runtime],
+  useFactory: async (runtime: Runtime) => new Waker(runtime, await FleetReplica.open(runtime.bus)),
+};
+
+@Module({ controllers: [QueriesController], providers: [waker] })
+class ProvisionerModule {}
+
+/** Makes vast.ai match the log, and reports what vast.ai shows. The controller does the judging. */
+export const provisioner: Service = {
+  name: 'provisioner',
+  prepare: ({ config }) => void workerEnvOf(config),
+  start: (runtime) => startResponder(runtime, ProvisionerModule),
+};

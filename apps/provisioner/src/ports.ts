@@ -1,0 +1,38 @@
+import type { Outcome } from '@drover/bus';
+import type { CommandInput, CommandName, Fleet, Instant, Listing, Reply } from '@drover/fleet';
+import type { Marketplace } from '@drover/marketplace';
+
+/** Everything that the concerns know of the world. They have no timers and no sockets of their own. */
+export interface Ports {
+  marketplace: Marketplace;
+  replica: {
+    /** May be behind the log. */
+    readonly fleet: Fleet;
+    /** The fleet once it includes that event, or by default all that the log holds now. */
+    reach(seq?: number): Promise<Fleet>;
+  };
+  /** Throws if the controller has not answered, although it may have acted. */
+  send: <N extends CommandName>(name: N, command: CommandInput<N>) => Promise<Outcome<Reply<N>>>;
+  publish: (listing: Listing) => Promise<unknown>;
+  now: () => Instant;
+  newId: () => string;
+  /** False from the moment that a standby could have taken over. */
+  isActive: () => boolean;
+  warn: (message: string) => void;
+}
+
+export interface Concern {
+  /** Starts whatever is due, and resolves when that has ended. Call it at any time, however often. */
+  wake(): Promise<unknown>;
+}
+
+/** Sends news that the controller has no ground to refuse. */
+export async function report<N extends CommandName>(
+  { send }: Pick<Ports, 'send'>,
+  name: N,
+  command: CommandInput<N>,
+): Promise<{ reply: Reply<N>; seq: number }> {
+  const outcome = await send(name, command);
+  if (!outcome.ok) throw new Error(`The controller refused ${name}: ${outcome.refusal.message}`);
+  return outcome;
+}

@@ -1,0 +1,72 @@
+import { FleetReplica, pause, SUBJECTS } from '@drover/bus';
+import { VastClient } from '@drover/marketplace';
+import type { Runtime } from '@drover/runtime';
+import type { OnModuleDestroy, OnModuleInit } from '@nestjs/common';
+import { randomUUID } from 'node:crypto';
+import { interval, merge, startWith, type Subscription } from 'rxjs';
+import type { Ports } from '../ports';
+import { provisioning, provisioningWithNoKey, type Provisioning } from '../provisioning';
+import { workerEnvOf } from '../worker-env';
+import { metered } from './metered-marketplace';
+
+const WAKE_EVERY_MS = 200;
+/** Time for a create in flight to be answered and recorded. Cut off, it is found by its label. */
+const TIME_TO_FINISH_MS = 3000;
+
+/** Connects the concerns to NATS and vast.ai, and wakes them on each change and as time passes. */
+export class Waker implements OnModuleInit, OnModuleDestroy {
+  readonly provisioning: Provisioning;
+  private readonly client: VastClient | null;
+  private readonly inHand = new Set<Promise<unknown>>();
+  private waking: Subscription | undefined;
+  private stopping = false;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly replica: FleetReplica,
+  ) {
+    const { config, metrics } = runtime;
+    const { VAST_URL: url, VAST_API_KEY: key } = config;
+    const workerEnv = workerEnvOf(config);
+    this.client = key === undefined ? null : new VastClient({ url, key });
+    this.provisioning = this.client
+      ? provisioning({ ...this.ports(), marketplace: metered(this.client, metrics) }, workerEnv)
+      : provisioningWithNoKey(this.ports(), config.DROVER_PUBLIC_URL !== undefined);
+  }
+
+  onModuleInit(): void {
+    this.waking = merge(this.replica.changes, interval(WAKE_EVERY_MS))
+      .pipe(startWith(null))
+      .subscribe(() => this.wake());
+  }
+
+  async onModuleDestroy(): Promise<void> {
+    this.stopping = true;
+    this.waking?.unsubscribe();
+    const finished = new AbortController();
+    void Promise.all(this.inHand).then(() => finished.abort());
+    await pause(TIME_TO_FINISH_MS, finished.signal);
+    this.client?.close();
+    await this.replica.close();
+  }
+
+  private wake(): void {
+    for (const concern of this.provisioning.concerns) {
+      const work = concern.wake().finally(() => this.inHand.delete(work));
+      this.inHand.add(work);
+    }
+  }
+
+  private ports(): Omit<Ports, 'marketplace'> {
+    const { bus, log, isActive } = this.runtime;
+    return {
+      replica: this.replica,
+      send: (name, command) => bus.commands.send(name, command),
+      publish: (listing) => bus.market.append(SUBJECTS.listing, listing),
+      now: Date.now,
+      newId: randomUUID,
+      isActive: () => !this.stopping && isActive(),
+      warn: (message) => log[this.stopping ? 'debug' : 'warn'](message),
+    };
+  }
+}

@@ -1,0 +1,47 @@
+import { instanceToken, readEnvFile, required, SetupError, type Config } from '@drover/config';
+import { envProblem } from '@drover/marketplace';
+
+/** The variables of one launched worker. They hold secrets, and go to the marketplace alone. */
+export type WorkerEnv = (uuid: string, minRate: number) => Record<string, string>;
+
+const SET_BY_DROVER = ['DROVER_WORKER_URL', 'DROVER_TOKEN', 'MIN_RATE'];
+const NEVER_FOR_HOSTS = ['VAST_API_KEY', 'DROVER_SECRET', 'DROVER_ADMIN_TOKEN'] as const;
+const ANY_UUID = '00000000-0000-0000-0000-000000000000';
+
+/** Null if nothing can be launched. Throws a `SetupError` for what would fail every launch. */
+export function workerEnvOf(config: Config): WorkerEnv | null {
+  const { VAST_API_KEY, DROVER_PUBLIC_URL: url, DROVER_WORKER_ENV_FILE: path } = config;
+  const variables = path === undefined ? {} : readVariables(path, config);
+  if (VAST_API_KEY === undefined) return null;
+  const secret = required(config, 'DROVER_SECRET');
+  if (url === undefined) return null;
+
+  const workerEnv: WorkerEnv = (uuid, minRate) => ({
+    ...variables,
+    DROVER_WORKER_URL: url,
+    DROVER_TOKEN: instanceToken(secret, uuid),
+    MIN_RATE: String(minRate),
+  });
+  const problem = envProblem(workerEnv(ANY_UUID, Number.MAX_SAFE_INTEGER));
+  if (problem) {
+    throw new SetupError(`Check DROVER_WORKER_ENV_FILE and DROVER_PUBLIC_URL: ${problem}.`);
+  }
+  return workerEnv;
+}
+
+function readVariables(path: string, config: Config): Record<string, string> {
+  const variables = readEnvFile(path);
+  for (const [name, value] of Object.entries(variables)) {
+    const problem = variableProblem(name, value, config);
+    if (problem) throw new SetupError(`DROVER_WORKER_ENV_FILE (${path}) ${problem}.`);
+  }
+  return variables;
+}
+
+function variableProblem(name: string, value: string, config: Config): string | null {
+  // Not quoted, since a broken line may be the end of a password.
+  if (!/^[A-Za-z_]\w*$/.test(name)) return 'has a line that is not NAME=value';
+  if (SET_BY_DROVER.includes(name)) return `sets ${name}, which Drover sets for each launch`;
+  const leaked = NEVER_FOR_HOSTS.find((secret) => config[secret] === value);
+  return leaked ? `would show ${leaked} to every host, as ${name}` : null;
+}
