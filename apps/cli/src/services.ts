@@ -3,4 +3,5 @@ import type { Service, ServiceName } from '@drover/runtime';
 /** Each is loaded on demand, so that a process holds only the service that it runs. */
 export const SERVICES: Partial<Record<ServiceName, () => Promise<Service>>> = {
   controller: async () => (await import('@drover/controller')).controller,
+  provisioner: async () => (await import('@drover/provisioner')).provisioner,
 };
