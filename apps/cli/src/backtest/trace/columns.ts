@@ -6,6 +6,7 @@ import { badCell, type Cell } from './trace';
 const DELIMITERS = [',', ';', '\t', '|'];
 /** The table has to begin within this many rows. */
 const ROWS_SAMPLED = 50;
+const LONGEST_ROW = 10_000;
 const COUNT_NAME = /arriv|count|proof|value|task|job|request/i;
 const CLOCK_ALONE = /^\d{1,2}:\d\d/;
 
@@ -31,6 +32,7 @@ function rowsOf(file: Buffer, delimiter: string, to?: number): Row[] {
     relax_column_count: true,
     relax_quotes: true,
     skip_records_with_empty_values: true,
+    max_record_size: LONGEST_ROW,
     to,
     on_record: (record, { lines }) => {
       const cells = record.map((cell) => cell.trim().replace(/^"(.*)"$/, '$1'));

@@ -99,6 +99,8 @@ describe('a trace that cannot be trusted', () => {
     [CLEAN.replace('23:30', '23:00'), /line 3 has the same time as line 2/],
     [`${CLEAN}2026-03-14T00:37:00Z,1`, /line 5 is 37 min after line 4/],
     [CLEAN.replace('2026-03-14', '2062-03-14'), /lines 2 and 4 .* can span 366/],
+    ['\n'.repeat(550_001), /550001 lines and the limit/],
+    [`a${' '.repeat(200_000)}b`, /Max Record Size.* at line 1/],
     ['', /no row .* has a time and a count/],
   ])('is refused with its cause: %#', (text, message) => {
     expect(() => read(text)).toThrow(message);

@@ -6,6 +6,14 @@ import { readTimes, type DateOrder } from './times';
 import type { Trace } from './trace';
 
 const MOST_MB = 16;
+/** A year of minutes fits. */
+const MOST_LINES = 550_000;
+
+function countLines(file: Buffer): number {
+  let lines = 0;
+  for (let at = file.indexOf(0x0a); at >= 0; at = file.indexOf(0x0a, at + 1)) lines++;
+  return lines;
+}
 
 /** What settles a file that could be read in two ways. */
 export interface TraceFormat {
@@ -15,6 +23,12 @@ export interface TraceFormat {
 }
 
 export function parseTrace(file: Buffer, format: TraceFormat = {}): Trace {
+  const lines = countLines(file);
+  if (lines > MOST_LINES) {
+    throw new Error(
+      `it has ${lines} lines and the limit is ${MOST_LINES}; use longer buckets or a shorter span`,
+    );
+  }
   const { delimiter, times, counts } = findColumns(file, format.column);
   const instants = readTimes(times, format.dateOrder);
   const values = readCounts(counts, delimiter, format.decimal);

@@ -23,7 +23,7 @@ interface Spelling {
 }
 
 function spell(text: string): Spelling | null {
-  const plain = text.toLowerCase().replace(/\s/g, ' ').replace(WEEKDAY, '');
+  const plain = text.toLowerCase().replace(/\s+/g, ' ').replace(WEEKDAY, '');
   if (EPOCH.test(plain)) {
     const offset = Number(plain) * (/^\d{13}$/.test(plain) ? 1 : SECOND);
     return { year: 1970, first: 1, second: 1, order: 'dmy', offset };
