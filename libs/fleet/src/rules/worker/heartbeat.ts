@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { fact, type Fact } from '../../events';
 import { Vitals, type Directive } from '../../model/heartbeat';
+import type { Usage } from '../../model/lifecycle';
 import { HOUR, SECOND, type Instant } from '../../model/time';
 import { nextPulse, type Pulse } from '../../senses/pulse';
 import type { Senses } from '../../senses/senses';
@@ -15,6 +16,8 @@ type Beat = z.infer<typeof Beat>;
 
 /** Fewer proofs than this say more about rounding than about speed. */
 const PROOFS_FOR_A_RATE = 3;
+/** The count is the host's word. Far above its own benchmark, it is not believed. */
+const MOST_TIMES_THE_BENCHMARK = 2;
 
 export const heartbeat = rule(Beat, decide, (senses, beat, fleet, now) => {
   const instance = fleet.instances.get(beat.uuid);
@@ -70,15 +73,14 @@ function reasonToEnd(instance: Instance, vitals: Vitals, last?: Pulse): Verdict 
 function usageIfDue(fleet: Fleet, instance: Instance, { usage }: Pulse, now: Instant): Fact[] {
   const since = instance.usage_at ?? instance.running_at ?? now;
   if (!isWorking(instance) || now - since < fleet.settings.usage_interval_s * SECOND) return [];
-  const proofs = usage.proofs - instance.usage.proofs;
-  const busyHours = ((usage.busy_s - instance.usage.busy_s) * SECOND) / HOUR;
+  const data = { ...about(instance, 'worker'), usage, real_rate: realRate(instance, usage) };
+  return [fact('drover.instance.usage', instance.uuid, data)];
+}
+
+function realRate({ usage: before, bench_rate }: Instance, usage: Usage): number | null {
+  const proofs = usage.proofs - before.proofs;
+  const rate = proofs / (((usage.busy_s - before.busy_s) * SECOND) / HOUR);
   // The first count may include the benchmark's proofs, or a time before Drover knew the worker.
-  const telling = instance.usage.counter !== null && proofs >= PROOFS_FOR_A_RATE && busyHours > 0;
-  return [
-    fact('drover.instance.usage', instance.uuid, {
-      ...about(instance, 'worker'),
-      usage,
-      real_rate: telling ? proofs / busyHours : null,
-    }),
-  ];
+  if (before.counter === null || proofs < PROOFS_FOR_A_RATE) return null;
+  return rate <= (bench_rate ?? 0) * MOST_TIMES_THE_BENCHMARK ? rate : null;
 }

@@ -1,0 +1,43 @@
+import { billOf, evolveInstance, HOUR, isInstanceEvent, spentBetween } from '..';
+import { NOON, Scenario } from '../testing/scenario';
+
+function billAfter(story) {
+  const drover = new Scenario({ params_gb: 100 });
+  drover.quote(1, { dph_total: 1, storage_cost: 0.288, inet_down_cost: 0.01 });
+  const uuid = drover.rented(1);
+  story(drover, uuid);
+  drover.lookUp(1);
+  const instance = drover.events.filter(isInstanceEvent).reduce(evolveInstance, undefined);
+  return { instance, ...billOf(instance, drover.now + 99 * HOUR) };
+}
+
+const closeTo = (figures) =>
+  Object.fromEntries(Object.entries(figures).map(([name, usd]) => [name, expect.closeTo(usd, 1)]));
+
+it('splits the bill of a worker from rental to destroyed', () => {
+  const { instance, total, by_state, by_item } = billAfter((drover, uuid) => {
+    drover.now += HOUR;
+    drover.boot(uuid);
+    drover.pass(3 * HOUR, () => drover.beat(uuid, { busy: true }));
+    drover.pass(2 * HOUR, () => drover.beat(uuid, { busy: false }));
+    drover.send('operator.kill', { uuid });
+    drover.now += HOUR;
+  });
+
+  expect(total).toBeCloseTo(8);
+  expect(by_state).toEqual(closeTo({ booting: 2, working: 3, idle: 3, failed: 0 }));
+  expect(by_item).toEqual(closeTo({ gpu: 6.3, disk: 0.7, traffic: 1 }));
+  // Its traffic is booked at the very moment at which the two spans meet.
+  const halves =
+    spentBetween(instance, 0, NOON + HOUR) + spentBetween(instance, NOON + HOUR, Infinity);
+  expect(halves).toBeCloseTo(total);
+});
+
+it('books a failed boot as failed', () => {
+  const { by_state } = billAfter((drover, uuid) => {
+    drover.now += 2 * HOUR;
+    drover.boot(uuid, 1);
+  });
+
+  expect(by_state).toEqual(closeTo({ booting: 0, working: 0, idle: 0, failed: 3 }));
+});

@@ -1,0 +1,202 @@
+import { DAY, HOUR, MINUTE, SECOND } from '../..';
+import { LEGACY, own, Scenario } from '../../testing/scenario';
+
+let drover: Scenario;
+beforeEach(() => (drover = new Scenario()));
+
+describe('deadlines', () => {
+  const steps = [
+    ['worker.register', { label: 'C.1' }],
+    ['worker.params_done', {}],
+    ['worker.bench_done', { rate: 65 }],
+    ['worker.running', {}],
+  ];
+
+  it.each([
+    ['launching', 0, 45, 'timeout'],
+    ['registered', 1, 90, 'timeout'],
+    ['params_done', 2, 45, 'timeout'],
+    ['bench_done', 3, 45, 'timeout'],
+    ['running', 4, 10, 'unhealthy'],
+  ])('end %s', (from, taken, minutes, cause) => {
+    const uuid = drover.rented(1);
+    for (const [name, more] of steps.slice(0, taken)) drover.send(name, { ...own(uuid), ...more });
+
+    drover.pass(minutes * MINUTE - SECOND);
+    expect(drover.stateOf(uuid)).toBe(from);
+    drover.pass(SECOND);
+    expect(drover.killOf(uuid)).toMatchObject({ from, cause });
+  });
+
+  it('are not reset by heartbeats without a prover', () => {
+    const uuid = drover.running(1);
+
+    drover.pass(10 * MINUTE, () => drover.beat(uuid, { prover_up: false }));
+
+    expect(drover.killOf(uuid).reason).toBe('its prover was down for 10 min');
+  });
+
+  it('hold a worker with no token to heartbeats only once it has sent one', () => {
+    const { uuid } = drover.send('worker.register', { caller: LEGACY, label: 'old' }).reply;
+    drover.send('worker.bench_done', { caller: LEGACY, uuid, rate: 65 });
+    drover.send('worker.running', { caller: LEGACY, uuid });
+    drover.pass(3 * HOUR);
+
+    drover.send('worker.heartbeat', { caller: LEGACY, uuid, vitals: { prover_up: false } });
+    drover.pass(9 * MINUTE);
+    expect(drover.stateOf(uuid)).toBe('running');
+    drover.pass(MINUTE);
+    expect(drover.killOf(uuid).cause).toBe('unhealthy');
+  });
+
+  it('do not count the time that Drover was down', () => {
+    const fleet = [drover.running(1), drover.rented(2)];
+
+    drover.outage(DAY);
+    drover.pass(9 * MINUTE);
+
+    expect(fleet.map(drover.stateOf)).toEqual(['running', 'launching']);
+  });
+
+  it('do not count the time that no gateway listened', () => {
+    const uuid = drover.running(1);
+
+    drover.now += HOUR;
+    drover.send('controller.sweep');
+    expect(drover.alerts()).toContain('no_gateway');
+    drover.pass(9 * MINUTE);
+
+    expect(drover.stateOf(uuid)).toBe('running');
+  });
+
+  it('drain a worker before its contract ends', () => {
+    drover.quote(1, { end_date: (drover.now + HOUR) / SECOND });
+    const uuid = drover.running(1);
+
+    drover.pass(30 * MINUTE, () => drover.beat(uuid));
+
+    expect(drover.instance(uuid)).toMatchObject({ state: 'draining', drained_by: 'controller' });
+  });
+});
+
+describe('silence', () => {
+  const start = (count) => Array.from({ length: count }, (_, n) => drover.running(n + 1));
+  const alive = (fleet) => fleet.filter((uuid) => drover.stateOf(uuid) === 'running').length;
+
+  it.each([
+    [2, 0],
+    [6, 3],
+  ])('of %i workers, with %i still heard, is their own', (count, heard) => {
+    const fleet = start(count);
+
+    drover.pass(10 * MINUTE, () => fleet.slice(0, heard).forEach((uuid) => drover.beat(uuid)));
+
+    expect(alive(fleet)).toBe(heard);
+  });
+
+  it('of most workers holds their kills and replacements for an hour', () => {
+    drover.configure({ mode: 'auto', target_proofs_hr: 1000 });
+    const fleet = start(3);
+
+    drover.pass(HOUR);
+    drover.demand(50);
+    drover.list();
+    expect(alive(fleet)).toBe(3);
+    expect(drover.alerts()).toContain('network_suspected');
+    expect(drover.agent('launch', { offer_id: 9 }).refusal.code).toBe('network_suspected');
+
+    drover.pass(6 * MINUTE);
+    expect(alive(fleet)).toBe(0);
+  });
+
+  it('that is ending spares the workers who come back last', () => {
+    const fleet = start(4);
+    drover.pass(30 * MINUTE);
+
+    drover.pass(5 * MINUTE, () => fleet.slice(1).forEach((uuid) => drover.beat(uuid)));
+
+    expect(drover.alerts()).not.toContain('network_suspected');
+    expect(alive(fleet)).toBe(4);
+  });
+});
+
+describe('a worker that completes nothing', () => {
+  function anHour({ pending = 9, otherWorks = true, provers = undefined }) {
+    const [stuck, other] = [drover.running(1), drover.running(2)];
+    let done = 0;
+    drover.pass(62 * MINUTE, () => {
+      drover.demand(pending, { provers });
+      drover.beat(stuck, { proofs_done: provers ? done : 0 });
+      drover.beat(other, { proofs_done: otherWorks ? ++done : 0 });
+    });
+    return [stuck, other].map(drover.stateOf);
+  }
+
+  it('is unhealthy while others do and work waits', () =>
+    expect(anHour({})).toEqual(['killed', 'running']));
+
+  it('is fine with nothing to do', () =>
+    expect(anHour({ pending: 0 })).toEqual(['running', 'running']));
+
+  it('is not to blame when nobody does', () =>
+    expect(anHour({ otherWorks: false })).toEqual(['running', 'running']));
+
+  it("cannot hide behind its own count when the queue's says otherwise", () => {
+    const provers = [
+      { name: 'C.1', vast_id: 1, completed: 0, failed: 0, running: 1, cordoned: false },
+    ];
+
+    expect(anHour({ provers })).toEqual(['killed', 'running']);
+  });
+});
+
+describe('alerts', () => {
+  const raised = (key) =>
+    drover.events.filter(({ type, data }) => type.endsWith('raised') && data.key === key);
+
+  it('are raised once, and cleared when their cause ends', () => {
+    drover.rented(1);
+    drover.configure({ max_dph: 0.1 });
+    drover.pass(5 * MINUTE);
+    expect(raised('over_budget')).toHaveLength(1);
+
+    drover.configure({ max_dph: 1 });
+    drover.pass(SECOND);
+    expect(drover.alerts()).not.toContain('over_budget');
+  });
+
+  it('name a rejected key at once, and outlast a restart', () => {
+    drover.send('market.trouble', { status: 'unreadable', problem: '404', key_rejected: true });
+    drover.pass(SECOND);
+    drover.outage(MINUTE);
+    drover.pass(SECOND);
+
+    expect(drover.fleet.desk.alerts.get('key_rejected').message).toContain('VAST_API_KEY');
+    expect(raised('key_rejected')).toHaveLength(1);
+  });
+
+  it('tell of a rental that will not be destroyed', () => {
+    drover.send('operator.kill', { uuid: drover.rented(1) });
+
+    drover.pass(5 * MINUTE);
+
+    expect(drover.alerts()).toContain('still_billing');
+  });
+
+  it('tell of low credit', () => {
+    drover.send('market.credit', { usd: 3 });
+    drover.pass(SECOND);
+
+    expect(drover.alerts()).toContain('low_credit');
+  });
+
+  it('leave a new install in peace', () => {
+    drover.configure({ max_dph: 0 });
+
+    drover.pass(HOUR, () =>
+      drover.send('market.trouble', { status: 'unconfigured', problem: 'no key' }),
+    );
+
+    expect(drover.alerts()).toEqual([]);
+  });
+});

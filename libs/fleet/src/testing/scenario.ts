@@ -1,0 +1,135 @@
+import {
+  decide,
+  Demand,
+  EMPTY_FLEET,
+  EVENTS,
+  evolve,
+  freshSenses,
+  perceive,
+  rentalLabel,
+  rfc3339,
+  ruleFor,
+  SECOND,
+  senseDemand,
+  stamp,
+} from '..';
+import { IMAGE, offer, rental } from './samples';
+
+export const NOON = Date.parse('2026-03-02T12:00:00Z');
+export const JOIN = { auth: 'join' };
+export const LEGACY = { auth: 'none' };
+export const own = (uuid) => ({ caller: { auth: 'instance', uuid }, uuid });
+
+/** The controller without its I/O, and a clock that moves only when told to. */
+export class Scenario {
+  now = NOON;
+  fleet = EMPTY_FLEET;
+  senses = freshSenses(NOON);
+  events = [];
+  /** What the marketplace would quote, by offer id. Any other offer is an ordinary one. */
+  quotes = new Map();
+  private ids = 0;
+  private keys = 0;
+
+  constructor(settings = {}) {
+    this.send('controller.create_fleet', { fleet_id: 'test' });
+    this.configure({ image: IMAGE, max_dph: 10, ...settings });
+  }
+
+  /** Gives `{reply}` or `{refusal}`, with the names of the events that were recorded. */
+  send(name, input = {}) {
+    const command = ruleFor(name).schema.parse(input);
+    const { fleet: before, now, senses } = this;
+    const newId = () => `00000000-0000-4000-8000-${String(++this.ids).padStart(12, '0')}`;
+    let decision: Record<string, never> = decide(before, name, command, { now, newId, senses });
+    if (decision.needs_quote) {
+      const { offer_id } = decision.needs_quote;
+      const quote = this.quotes.get(offer_id) ?? this.quote(offer_id);
+      decision = decide(before, name, command, { now, newId, senses, quote });
+    }
+    const { facts, reply, refusal } = decision;
+    for (const fact of facts) {
+      expect(EVENTS[fact.type].parse(fact.data)).toEqual(fact.data);
+      this.events.push(stamp(fact, now));
+      this.fleet = evolve(this.fleet, this.events.at(-1));
+    }
+    this.senses = perceive(senses, name, command, { before, after: this.fleet, now });
+    return { reply, refusal, recorded: facts.map(({ type }) => type.split('.').at(-1)) };
+  }
+
+  quote(id, more = {}, in_filter = true) {
+    const quote = { status: 'quoted', offer: offer(id, more), in_filter };
+    this.quotes.set(id, quote);
+    return quote;
+  }
+
+  configure = (patch) => this.send('operator.configure', { patch });
+  key = () => `key-${++this.keys}`;
+  instance = (uuid) => this.fleet.instances.get(uuid);
+  stateOf = (uuid) => this.instance(uuid)?.state ?? (this.fleet.ended.has(uuid) ? 'ended' : null);
+  alerts = () => [...this.fleet.desk.alerts.keys()];
+  killOf = (uuid) =>
+    this.events.find(({ type, subject }) => subject === uuid && type.endsWith('.killed'))?.data;
+
+  launch = (offer_id, more = {}) =>
+    this.send('operator.launch', { offer_id, key: this.key(), ...more });
+
+  agent = (verb, command) =>
+    this.send(`agent.${verb}`, { reason: 'why', key: this.key(), ...command });
+
+  /** A launch whose create call succeeded. Its vast id is its offer's id. */
+  rented(offerId, more = {}) {
+    const { uuid } = this.launch(offerId, more).reply;
+    return this.create(uuid, { status: 'created', vast_id: offerId });
+  }
+
+  create(uuid, outcome?) {
+    this.send('market.attempt', { uuid, attempt_id: 'only' });
+    if (outcome) this.send('market.created', { uuid, attempt_id: 'only', outcome });
+    return uuid;
+  }
+
+  boot(uuid, rate = 65) {
+    const label = `C.${this.instance(uuid).rental.vast_id}`;
+    this.send('worker.register', { ...own(uuid), label });
+    if (this.send('worker.bench_done', { ...own(uuid), rate }).reply.passed) {
+      this.send('worker.running', own(uuid));
+    }
+    return uuid;
+  }
+
+  running = (offerId, rate = 65) => this.boot(this.rented(offerId), rate);
+
+  beat = (uuid, vitals = {}) =>
+    this.send('worker.heartbeat', { ...own(uuid), vitals: { prover_up: true, ...vitals } });
+
+  /** The marketplace's row for one of our launches. */
+  row = (uuid, more = {}) =>
+    rental(this.instance(uuid)?.rental?.vast_id, { label: rentalLabel('test', uuid), ...more });
+
+  list = (...rentals) => this.send('market.listing', { started_at: this.now, rentals });
+  lookUp = (vast_id, found = null) => this.send('market.look_up', { vast_id, rental: found });
+
+  demand(pending, more = {}) {
+    const figures = { pending, observed_at: rfc3339(this.now), source: 'push', ...more };
+    this.senses = senseDemand(this.senses, Demand.parse(figures), this.now);
+  }
+
+  /** Time passes with Drover up. `meanwhile` runs at every step, before the sweep. */
+  pass(span, meanwhile = () => undefined) {
+    const end = this.now + span;
+    const step = (this.fleet.settings.heartbeat_timeout_s * SECOND) / 20;
+    while (this.now < end) {
+      this.now = Math.min(this.now + step, end);
+      this.send('worker.listening');
+      meanwhile();
+      this.send('controller.sweep');
+    }
+  }
+
+  /** Time passes with Drover down, and it starts again. */
+  outage(span) {
+    this.now += span;
+    this.senses = freshSenses(this.now);
+  }
+}
