@@ -47,6 +47,6 @@ function rentBetween({ billed_from, ended_at, dph }: Instance, from: Instant, to
 
 /** The download of the parameters begins with registration, and is booked then. */
 function trafficBetween({ launch, registered_at }: Instance, from: Instant, to: Instant): number {
-  const booked = registered_at !== null && from <= registered_at && registered_at <= to;
+  const booked = registered_at !== null && from < registered_at && registered_at <= to;
   return booked ? (launch?.traffic_usd ?? 0) : 0;
 }

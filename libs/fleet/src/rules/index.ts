@@ -15,6 +15,7 @@ import * as notes from './notes';
 import { importRows } from './operator/import';
 import * as instances from './operator/instances';
 import * as instructions from './operator/instructions';
+import { killAll, killOne } from './operator/kill';
 import { configure } from './operator/settings';
 import { announceGateway, networkHoldEnds } from './watch/network';
 import { sweep } from './watch/sweep';
@@ -34,8 +35,8 @@ export const RULES = {
 
   'operator.configure': configure,
   'operator.launch': instances.launch,
-  'operator.kill': instances.killOne,
-  'operator.kill_all': instances.killAll,
+  'operator.kill': killOne,
+  'operator.kill_all': killAll,
   'operator.drain': instances.drain,
   'operator.take_back': instances.takeBack,
   'operator.hold': instances.hold,

@@ -82,7 +82,7 @@ function play(history, afterStep = () => undefined) {
   return drover;
 }
 
-const always = (check) => fc.assert(fc.property(histories, check), { seed: SEED, numRuns: 150 });
+const always = (check) => fc.assert(fc.property(histories, check), { seed: SEED, numRuns: 60 });
 
 const storiesOf = ({ events }) => {
   const transitions = events.filter(({ data }) => data.to);

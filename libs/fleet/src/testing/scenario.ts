@@ -49,7 +49,7 @@ export class Scenario {
     }
     const { facts, reply, refusal } = decision;
     for (const fact of facts) {
-      expect(EVENTS[fact.type].parse(fact.data)).toEqual(fact.data);
+      EVENTS[fact.type].strict().parse(fact.data);
       this.events.push(stamp(fact, now));
       this.fleet = evolve(this.fleet, this.events.at(-1));
     }

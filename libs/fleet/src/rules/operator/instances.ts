@@ -1,24 +1,15 @@
 import { z } from 'zod';
 import { fact } from '../../events';
-import { bareRental } from '../../model/rental';
 import { Settings } from '../../model/settings';
 import { HOUR, rfc3339, SECOND } from '../../model/time';
-import {
-  instanceLabelled,
-  instanceRenting,
-  instancesWhere,
-  isKnown,
-  type Fleet,
-} from '../../state/fleet';
+import { isKnown, type Fleet } from '../../state/fleet';
 import { isHeld, isLive, type Instance } from '../../state/instance';
-import { adoptToDestroy } from '../adopt';
-import { answer, nothingNew, record, refuse, rule, type Context, type Decision } from '../decision';
+import { answer, nothingNew, record, refuse, rule, type Decision } from '../decision';
 import * as field from '../fields';
 import { considerLaunch, machineProblem, whileFrozen } from '../launch';
-import { about, draining, kill, takenBack, type Verdict } from '../transitions';
-import { settingsChanged } from './settings';
+import { about, draining, takenBack } from '../transitions';
 
-const Target = z.object({ uuid: field.uuid, reason: field.reason.optional() });
+export const Target = z.object({ uuid: field.uuid, reason: field.reason.optional() });
 
 /** Long enough to debug, short enough that a forgotten hold does not bill for a weekend. */
 const DEFAULT_HOLD_S = (4 * HOUR) / SECOND;
@@ -53,69 +44,6 @@ export const launch = rule(
     return answer({ uuid: considered.uuid }, considered.launching);
   },
 );
-
-const manually = (reason = 'killed by an operator'): Verdict => ({
-  actor: 'operator',
-  cause: 'manual',
-  reason,
-});
-
-export const killOne = rule(
-  Target.partial()
-    .extend({ vast_id: field.id.optional(), force: z.boolean().default(false) })
-    .refine(({ uuid, vast_id }) => uuid ?? vast_id, 'Give uuid or vast_id'),
-  (fleet, { uuid, vast_id, force, reason }, context): Decision<{ killed: string[] }> => {
-    if (fleet.frozen) return whileFrozen(fleet);
-    if (uuid && !isKnown(fleet, uuid)) return noSuchInstance(uuid);
-    const named = fleet.instances.get(uuid ?? '');
-    const rents = named?.rental?.vast_id;
-    if (vast_id && rents && rents !== vast_id) {
-      return refuse(
-        'invalid',
-        `uuid ${uuid ?? ''} is the rental ${rents}, not vast_id ${vast_id}.`,
-      );
-    }
-    const instance = uuid ? named : recordOfRental(fleet, vast_id ?? 0);
-    if (instance && isLive(instance)) {
-      return answer({ killed: [instance.uuid] }, ...kill(instance, manually(reason), context));
-    }
-    const isOurs = vast_id === undefined || (uuid && !force) || instanceRenting(fleet, vast_id);
-    return isOurs
-      ? answer({ killed: [] })
-      : killUnmanaged(fleet, { vast_id, force, reason }, context);
-  },
-);
-
-const recordOfRental = (fleet: Fleet, vastId: number): Instance | undefined =>
-  instanceRenting(fleet, vastId) ?? instanceLabelled(fleet, `C.${vastId}`);
-
-function killUnmanaged(
-  fleet: Fleet,
-  { vast_id, force, reason }: { vast_id: number; force: boolean; reason?: string },
-  context: Context,
-): Decision<{ killed: string[] }> {
-  const listed = context.senses.sightings.get(vast_id)?.rental;
-  if (force) {
-    const verdict = manually(reason ?? 'an unmanaged rental, destroyed by an operator');
-    const { uuid, facts } = adoptToDestroy(fleet, listed ?? bareRental(vast_id), verdict, context);
-    return answer({ killed: [uuid] }, ...facts);
-  }
-  if (fleet.ended.some((ended) => ended.vast_id === vast_id) && !listed) {
-    return answer({ killed: [] });
-  }
-  return refuse('unmanaged', `Rental ${vast_id} is not this fleet's. Use force to destroy it.`);
-}
-
-export const killAll = rule(Target.omit({ uuid: true }), (fleet, { reason }, context) => {
-  if (fleet.frozen) return whileFrozen(fleet);
-  const live = instancesWhere(fleet, isLive);
-  return answer(
-    { killed: live.map(({ uuid }) => uuid) },
-    // First, so that the agent replaces nothing even if Drover dies half-way through.
-    ...settingsChanged(fleet, { mode: 'observe' }, 'operator'),
-    ...live.flatMap((instance) => kill(instance, manually(reason), context)),
-  );
-});
 
 export const drain = rule(Target, (fleet, { uuid, reason = 'drained by an operator' }) =>
   withLive(fleet, uuid, (instance) => {
@@ -155,7 +83,8 @@ export const release = rule(Target, (fleet, { uuid }, { now }) =>
   ),
 );
 
-const noSuchInstance = (uuid: string) => refuse('not_found', `No instance has the uuid ${uuid}.`);
+export const noSuchInstance = (uuid: string) =>
+  refuse('not_found', `No instance has the uuid ${uuid}.`);
 
 function withLive<Reply>(
   fleet: Fleet,

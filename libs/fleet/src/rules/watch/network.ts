@@ -41,20 +41,29 @@ export const silenceIsExcused = (fleet: Fleet, { now }: Context): boolean =>
   now < (networkHoldEnds(fleet) ?? 0);
 
 /** Workers on strangers' machines do not die together. If most fall silent, the fault is ours. */
-export function watchNetwork(fleet: Fleet, context: Context): Fact[] {
-  const { listening_since, listened_until } = context.senses;
-  if (listened_until - listening_since < halfTimeout(fleet)) return [];
+function massSilence(fleet: Fleet, context: Context): { silent: number; of: number } | null {
   const expected = instancesWhere(fleet, (one) => isWorking(one) && one.reporting);
   const silent = expected.filter((instance) => isSilent(fleet, instance, context)).length;
-  if (silent < FEWEST_FOR_SUSPICION || silent <= expected.length / 2) {
-    return clear(fleet, NETWORK_SUSPECTED);
-  }
+  const isMass = silent >= FEWEST_FOR_SUSPICION && silent > expected.length / 2;
+  return isMass ? { silent, of: expected.length } : null;
+}
+
+export function suspectNetwork(fleet: Fleet, context: Context): Fact[] {
+  const found = massSilence(fleet, context);
+  if (!found) return [];
   return raise(fleet, {
     key: NETWORK_SUSPECTED,
     severity: 'critical',
     message:
-      `${silent} of ${expected.length} workers fell silent together, so the network is suspected. ` +
+      `${found.silent} of ${found.of} workers fell silent together, so the network is suspected. ` +
       'Check that they can reach DROVER_PUBLIC_URL. For an hour, none is killed or replaced.',
     standing: true,
   });
+}
+
+export function trustNetworkAgain(fleet: Fleet, context: Context): Fact[] {
+  const { listening_since, listened_until } = context.senses;
+  const canTell = listened_until - listening_since >= halfTimeout(fleet);
+  if (networkHoldEnds(fleet) === null || !canTell || massSilence(fleet, context)) return [];
+  return clear(fleet, NETWORK_SUSPECTED);
 }

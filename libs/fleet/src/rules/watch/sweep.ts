@@ -7,14 +7,15 @@ import { dropAllClaims } from '../market/look-up';
 import { retireAlerts, watchConcerns } from './concerns';
 import { watchContracts } from './contracts';
 import { enforceDeadlines } from './deadlines';
-import { watchNetwork } from './network';
+import { suspectNetwork, trustNetworkAgain } from './network';
 import { watchStalls } from './stalls';
 
-/** In order: the network is judged before any kill for silence, and alerts come last. */
+/** In order: suspicion of the network begins before the kills for silence and ends after them. */
 const WATCHES = [
-  watchNetwork,
+  suspectNetwork,
   enforceBans,
   enforceDeadlines,
+  trustNetworkAgain,
   watchStalls,
   watchContracts,
   dropAllClaims,

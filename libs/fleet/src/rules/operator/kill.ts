@@ -1,0 +1,79 @@
+import { z } from 'zod';
+import { bareRental } from '../../model/rental';
+import {
+  instanceLabelled,
+  instanceRenting,
+  instancesWhere,
+  isKnown,
+  type Fleet,
+} from '../../state/fleet';
+import { isLive, type Instance } from '../../state/instance';
+import { adoptToDestroy } from '../adopt';
+import { answer, refuse, rule, type Context, type Decision } from '../decision';
+import * as field from '../fields';
+import { whileFrozen } from '../launch';
+import { kill, type Verdict } from '../transitions';
+import { noSuchInstance, Target } from './instances';
+import { settingsChanged } from './settings';
+
+type Killing = Decision<{ killed: string[] }>;
+
+const manually = (reason = 'killed by an operator'): Verdict => ({
+  actor: 'operator',
+  cause: 'manual',
+  reason,
+});
+
+export const killOne = rule(
+  Target.partial()
+    .extend({ vast_id: field.id.optional(), force: z.boolean().default(false) })
+    .refine(({ uuid, vast_id }) => uuid ?? vast_id, 'Give uuid or vast_id'),
+  (fleet, { uuid, vast_id, force, reason }, context): Killing => {
+    if (fleet.frozen) return whileFrozen(fleet);
+    const verdict = manually(reason);
+    if (uuid === undefined)
+      return killRental(fleet, { vast_id: vast_id ?? 0, force }, verdict, context);
+
+    if (!isKnown(fleet, uuid)) return noSuchInstance(uuid);
+    const instance = fleet.instances.get(uuid);
+    const rents = instance?.rental?.vast_id;
+    if (vast_id && rents && rents !== vast_id) {
+      return refuse('invalid', `uuid ${uuid} is the rental ${rents}, not vast_id ${vast_id}.`);
+    }
+    return killEach([instance], verdict, context);
+  },
+);
+
+function killRental(
+  fleet: Fleet,
+  { vast_id, force }: { vast_id: number; force: boolean },
+  verdict: Verdict,
+  context: Context,
+): Killing {
+  const renter = instanceRenting(fleet, vast_id);
+  if (renter) return killEach([renter], verdict, context);
+
+  const listed = context.senses.sightings.get(vast_id)?.rental;
+  if (force) {
+    const { uuid, facts } = adoptToDestroy(fleet, listed ?? bareRental(vast_id), verdict, context);
+    return answer({ killed: [uuid] }, ...facts);
+  }
+  if (fleet.ended.some((ended) => ended.vast_id === vast_id)) return answer({ killed: [] });
+  // Its rental is destroyed once a listing shows it to be ours.
+  const unlisted = listed ? undefined : instanceLabelled(fleet, `C.${vast_id}`);
+  if (unlisted) return killEach([unlisted], verdict, context);
+  return refuse('unmanaged', `Rental ${vast_id} is not this fleet's. Use force to destroy it.`);
+}
+
+export const killAll = rule(Target.omit({ uuid: true }), (fleet, { reason }, context): Killing => {
+  if (fleet.frozen) return whileFrozen(fleet);
+  const { reply, facts } = killEach(instancesWhere(fleet, isLive), manually(reason), context);
+  // The mode goes first, so that the agent replaces nothing even if Drover dies half-way through.
+  return answer(reply, ...settingsChanged(fleet, { mode: 'observe' }, 'operator'), ...facts);
+});
+
+function killEach(instances: (Instance | undefined)[], verdict: Verdict, context: Context) {
+  const live = instances.filter((instance) => instance !== undefined).filter(isLive);
+  const facts = live.flatMap((instance) => kill(instance, verdict, context));
+  return answer({ killed: live.map(({ uuid }) => uuid) }, ...facts);
+}
