@@ -123,13 +123,10 @@ export class Cursor {
 
   private receive(error: Error | null, message: Msg): void {
     if (this.failure) return;
-    if (error) return this.fail(error.message);
-    if (message.subject !== this.inbox) return this.accept(message);
-    if (message.headers?.code !== PULL_EXPIRED) {
-      return this.fail(`JetStream ended the read (${message.headers?.status ?? 'no status'})`);
-    }
-    this.asked = 0;
-    this.left = 0;
+    if (error) this.fail(error.message);
+    else if (message.subject !== this.inbox) this.accept(message);
+    else if (message.headers?.code === PULL_EXPIRED) [this.asked, this.left] = [0, 0];
+    else this.fail(`JetStream ended the read (${message.headers?.status ?? 'no status'})`);
     this.wake?.();
   }
 
@@ -137,11 +134,13 @@ export class Cursor {
     // $JS.ACK.[DOMAIN.ACCOUNT.]STREAM.CONSUMER.TRIES.SEQUENCE.DELIVERY.TIME.LEFT
     const tokens = (message.reply ?? '').split('.');
     const [seq = 0, delivery, , left = 0] = tokens.slice(tokens.length === 9 ? 5 : 7).map(Number);
-    if (delivery !== ++this.delivered) return this.fail('A message was lost');
+    if (delivery !== ++this.delivered) {
+      this.fail('A message was lost');
+      return;
+    }
     this.asked--;
     this.left = left;
     this.buffer.push({ seq, subject: message.subject, string: () => message.string() });
-    this.wake?.();
   }
 
   private fail(reason: string): void {

@@ -1,0 +1,141 @@
+import { fact, SNAPSHOT_FORMAT } from '@drover/fleet';
+import { eventually } from '../../../test/support/eventually';
+import { startNats } from '../../../test/support/nats';
+import { describeWith } from '../../../test/support/programs';
+import {
+  BEGINNING,
+  Bus,
+  catchUp,
+  Conflict,
+  FleetReplica,
+  Lease,
+  LogDiverged,
+  NOTHING_FOLDED,
+  Unavailable,
+} from '.';
+
+describeWith('nats-server')('the bus', () => {
+  let nats, bus, stopping;
+  beforeEach(async () => {
+    nats = await startNats();
+    bus = await Bus.connect({ url: nats.url, name: 'test' });
+    await bus.createStreams();
+    stopping = new AbortController();
+  });
+  afterEach(async () => {
+    stopping.abort();
+    await bus.close();
+    await nats.stop();
+  });
+
+  const reserve = (last) =>
+    fact('drover.fleet.runner_ids_reserved', 'fleet', { actor: 'import', last });
+  const append = async (...numbers) => {
+    for (const n of numbers) await bus.log.append(reserve(n), Date.now(), await bus.log.head());
+  };
+
+  it('rejects an append from a writer that is behind', async () => {
+    await append(1);
+
+    await expect(bus.log.append(reserve(2), Date.now(), 0)).rejects.toThrow(Conflict);
+    expect(await bus.log.head()).toBe(1);
+  });
+
+  it('reads a range of a stream by subject, across batches', async () => {
+    const numbers = Array.from({ length: 2500 }, (_, n) => n);
+    await Promise.all(numbers.map((n) => bus.thread.append(`thread.${n % 2 ? 'odd' : 'even'}`, n)));
+    const values = async (range) => (await bus.thread.read(range)).map(({ value }) => value);
+
+    expect(await values({})).toEqual(numbers);
+    expect(await values({ after: 10, limit: 3, filter: 'thread.odd' })).toEqual([11, 13, 15]);
+    expect(await values({ after: 2500 })).toEqual([]);
+  });
+
+  it('follows the log in order, once, through a crash of the server', async () => {
+    const seen = [];
+    const following = (async () => {
+      for await (const events of bus.log.follow(BEGINNING, stopping.signal)) {
+        seen.push(...events.map(({ data }) => data.last));
+      }
+    })();
+    await append(1, 2);
+    await nats.restart();
+    await eventually(() => bus.log.head());
+    await append(3, 4);
+
+    await eventually(() => expect(seen).toEqual([1, 2, 3, 4]));
+    stopping.abort();
+    await following;
+  });
+
+  it.each([
+    ['is shorter than the checkpoint', { seq: 3, id: 'lost' }],
+    ['has another event at the checkpoint', { seq: 2, id: 'lost' }],
+  ])('notices a log that %s', async (_, checkpoint) => {
+    await append(1, 2);
+
+    await expect(bus.log.follow(checkpoint, stopping.signal).next()).rejects.toThrow(LogDiverged);
+    const { fleet, damage } = await catchUp(bus.log, { ...NOTHING_FOLDED, checkpoint });
+    expect(fleet.last_runner_id).toBe(2);
+    expect(damage).toEqual([expect.objectContaining({ reason: expect.stringContaining('lost') })]);
+  });
+
+  it('skips a type of event that a later release wrote', async () => {
+    await bus.log.journal.append('fleet.weather.changed', { type: 'drover.weather.changed' });
+    await append(5);
+
+    expect(await catchUp(bus.log, NOTHING_FOLDED)).toMatchObject({
+      fleet: { last_runner_id: 5 },
+      damage: [],
+    });
+  });
+
+  it('starts a replica from the snapshot, and keeps it up to date', async () => {
+    await append(1);
+    const folded = await catchUp(bus.log, NOTHING_FOLDED);
+    await bus.snapshots.save({
+      ...folded,
+      fleet: { ...folded.fleet, id: `only in format ${SNAPSHOT_FORMAT}` },
+    });
+    await append(2);
+
+    const replica = await FleetReplica.open(bus);
+    await append(3);
+
+    expect(await replica.reach()).toMatchObject({
+      id: expect.stringContaining('only'),
+      last_runner_id: 3,
+    });
+    await replica.close();
+  });
+
+  it('says that the controller is away', async () => {
+    const sent = bus.commands.send('operator.confirm', {}, { patienceMs: 0 });
+
+    await expect(sent).rejects.toEqual(new Unavailable('The controller is not running.'));
+  });
+
+  it('passes a lease on when its holder goes quiet, and the holder knows before then', async () => {
+    const acquire = (through, holder) =>
+      Lease.acquire(through.leases, {
+        service: 'agent',
+        holder,
+        signal: stopping.signal,
+        onWait() {},
+      });
+    const doomed = await Bus.connect({ url: nats.url, name: 'doomed' });
+    const first = await acquire(doomed, 'first');
+    await doomed.close();
+
+    const second = await acquire(bus, 'second');
+
+    expect(first.isHeld).toBe(false);
+    await Promise.all([first.release(), second.release()]);
+  });
+});
+
+it('names the server, and not the password, when NATS cannot be reached', async () => {
+  await expect(
+    Bus.connect({ url: 'nats://drover:hunter22@127.0.0.1:1', name: 'test' }),
+  ).rejects.toThrow(/^Cannot connect to NATS at 127\.0\.0\.1:1 (?!.*hunter22)/);
+});
