@@ -67,7 +67,7 @@ export async function startConsumer(
 
 async function listen(app: INestMicroservice, { log }: Runtime): Promise<Application> {
   app.useGlobalFilters(new KeepTheCause(log));
-  await app.init();
+  // This initialises it too. After `init`, Nest would run every start-up hook a second time.
   await app.listen();
   return app;
 }
