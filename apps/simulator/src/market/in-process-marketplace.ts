@@ -37,7 +37,7 @@ export class InProcessMarketplace implements Marketplace {
     return promised(() => {
       const search = { filter: searchFilter(terms), disk_gb: terms.disk_gb, limit };
       const rows = this.valueOf(this.market.desk.search(this.now(), search));
-      return { offers: offersIn(rows, terms), rows: rows.length };
+      return { offers: offersIn(rows, terms, this.now()), rows: rows.length };
     });
   }
 
@@ -48,7 +48,12 @@ export class InProcessMarketplace implements Marketplace {
       limit: 64,
     };
     return promised(() =>
-      quoteIn(this.valueOf(this.market.desk.search(this.now(), search)), offerId, terms),
+      quoteIn(
+        this.valueOf(this.market.desk.search(this.now(), search)),
+        offerId,
+        terms,
+        this.now(),
+      ),
     ).catch((error: unknown) => ({ status: 'unavailable', reason: (error as Error).message }));
   }
 

@@ -3,6 +3,8 @@ import {
   filterProblem,
   matchesFilter,
   parseFilter,
+  SECOND,
+  type Instant,
   type Offer,
   type OfferFilter,
   type Quote,
@@ -21,20 +23,25 @@ export function searchFilter({ filter, disk_gb }: Terms): OfferFilter {
 }
 
 /** The rows of a search that can be read and really meet the terms, cheapest first. */
-export function offersIn(rows: readonly unknown[], terms: Terms): Offer[] {
+export function offersIn(rows: readonly unknown[], terms: Terms, now: Instant): Offer[] {
   const filter = searchFilter(terms);
   const offers = new Map<number, Offer>();
   for (const row of rows.filter(isRow)) {
-    const offer = toOffer(row, terms.disk_gb);
+    const offer = toOffer(row, terms.disk_gb, now);
     if (offer && meets(filter, row, offer)) offers.set(offer.id, offer);
   }
   return [...offers.values()].sort((a, b) => a.dph_total - b.dph_total);
 }
 
-export function quoteIn(rows: readonly unknown[], offerId: number, terms: Terms): Quote {
+export function quoteIn(
+  rows: readonly unknown[],
+  offerId: number,
+  terms: Terms,
+  now: Instant,
+): Quote {
   const row = rows.filter(isRow).find(({ id }) => identifier(id) === offerId);
   if (!row || row.rentable === false) return { status: 'gone' };
-  const offer = toOffer(row, terms.disk_gb);
+  const offer = toOffer(row, terms.disk_gb, now);
   return offer
     ? { status: 'quoted', offer, in_filter: meets(searchFilter(terms), row, offer) }
     : { status: 'unavailable', reason: `vast.ai shows offer ${offerId} without a price or a GPU.` };
@@ -43,7 +50,7 @@ export function quoteIn(rows: readonly unknown[], offerId: number, terms: Terms)
 const meets = (filter: OfferFilter, row: Row, { dph_total }: Offer): boolean =>
   matchesFilter(filter, { ...row, dph_total });
 
-function toOffer(row: Row, diskGb: number): Offer | null {
+function toOffer(row: Row, diskGb: number, now: Instant): Offer | null {
   const id = identifier(row.id);
   const machine_id = identifier(row.machine_id);
   const gpu_name = text(row.gpu_name);
@@ -72,8 +79,19 @@ function toOffer(row: Row, diskGb: number): Offer | null {
     driver_version: text(row.driver_version),
     geolocation: text(row.geolocation),
     verification: text(row.verification),
-    end_date: figure(row.end_date),
+    end_date: endDateOf(row, now),
   };
+}
+
+/** Further apart than this, `end_date` and `duration` differ by more than clocks and delays do. */
+const AGREE_WITHIN_S = 600;
+
+/** Where the two disagree, the time left goes before the date, since it needs no shared clock. */
+function endDateOf(row: Row, now: Instant): number | null {
+  const [stated, duration] = [figure(row.end_date), figure(row.duration)];
+  if (duration === null) return stated;
+  const derived = Math.round(now / SECOND + duration);
+  return stated !== null && Math.abs(stated - derived) <= AGREE_WITHIN_S ? stated : derived;
 }
 
 /** A row may be priced for the default disk instead of ours, so the higher total counts. */

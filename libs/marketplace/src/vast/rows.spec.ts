@@ -6,6 +6,7 @@ import { toRental } from './rentals';
 import { Reply } from './reply';
 
 const ANYTHING = { filter: 'verified=any', disk_gb: 8 };
+const NOW = 1_800_000_000_000;
 const OFFER = { id: 1, machine_id: 2, gpu_name: 'L40S', num_gpus: 1, dph_total: 0.5 };
 
 const withOddFields = (schema, ...others) =>
@@ -22,13 +23,26 @@ it('skips offers that cannot be priced or rented, and keeps the rest', () => {
     ...odd.map((fields) => ({ ...OFFER, ...fields })),
     { ...OFFER, id: '9' },
   ];
-  expect(offersIn(rows, ANYTHING)).toMatchObject([{ id: 9, dph_total: 0.5, geolocation: null }]);
+  expect(offersIn(rows, ANYTHING, NOW)).toMatchObject([
+    { id: 9, dph_total: 0.5, geolocation: null },
+  ]);
+});
+
+it.each([
+  [{ end_date: 1_800_003_590, duration: 3600 }, 1_800_003_590],
+  [{ end_date: 1_700_000_000, duration: 3600 }, 1_800_003_600],
+  [{ end_date: 1_900_000_000, duration: 3600 }, 1_800_003_600],
+  [{ duration: 3600 }, 1_800_003_600],
+  [{ end_date: 1_900_000_000 }, 1_900_000_000],
+  [{}, null],
+])('takes the end of the contract in %j to be %j', (fields, end_date) => {
+  expect(offersIn([{ ...OFFER, ...fields }], ANYTHING, NOW)).toMatchObject([{ end_date }]);
 });
 
 it('turns any row into a valid offer with a price, or into none', () => {
   fc.assert(
     fc.property(withOddFields(Offer), (fields) => {
-      for (const offer of offersIn([{ ...OFFER, ...fields }], ANYTHING)) {
+      for (const offer of offersIn([{ ...OFFER, ...fields }], ANYTHING, NOW)) {
         expect(Offer.parse(offer).dph_total).toBeGreaterThan(0);
       }
     }),
@@ -73,7 +87,7 @@ describeWithData('vast/offers-h100.json', 'vast/rate-limit-429.json')('recorded 
   const recorded = () => readSharedJson('vast/offers-h100.json').offers;
 
   it("parses all 48 offers, at vast.ai's own prices", () => {
-    const offers = offersIn(recorded(), ANYTHING).map((offer) => Offer.parse(offer));
+    const offers = offersIn(recorded(), ANYTHING, NOW).map((offer) => Offer.parse(offer));
     expect(offers).toHaveLength(48);
     for (const { id, dph_total } of recorded()) {
       expect(offers.find((offer) => offer.id === id).dph_total).toBeCloseTo(dph_total, 9);
@@ -81,7 +95,7 @@ describeWithData('vast/offers-h100.json', 'vast/rate-limit-429.json')('recorded 
   });
 
   it('prices them for a real disk', () => {
-    const offers = offersIn(recorded(), { ...ANYTHING, disk_gb: 250 });
+    const offers = offersIn(recorded(), { ...ANYTHING, disk_gb: 250 }, NOW);
     expect(offers.find(({ id }) => id === 44075905).dph_total).toBeCloseTo(1.6261, 4);
     expect(Math.min(...offers.map(({ disk_space }) => disk_space))).toBeGreaterThanOrEqual(250);
   });

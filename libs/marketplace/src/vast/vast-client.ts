@@ -37,7 +37,7 @@ export class VastClient implements Marketplace {
 
   async search(terms: Terms, limit = SEARCH_LIMIT): Promise<SearchResult> {
     const rows = await this.offerRows(searchFilter(terms), terms.disk_gb, limit, 'read');
-    return { offers: offersIn(rows, terms), rows: rows.length };
+    return { offers: offersIn(rows, terms, Date.now()), rows: rows.length };
   }
 
   async quote(offerId: number, terms: Terms): Promise<Quote> {
@@ -45,7 +45,7 @@ export class VastClient implements Marketplace {
       // A search by `id` finds nothing, whatever the offer.
       const filter = { ask_contract_id: { eq: offerId }, rentable: { eq: true } };
       const rows = await this.offerRows(filter, terms.disk_gb, SEARCH_LIMIT, 'create');
-      return quoteIn(rows, offerId, terms);
+      return quoteIn(rows, offerId, terms, Date.now());
     } catch (error) {
       return { status: 'unavailable', reason: (error as Error).message };
     }
