@@ -4,4 +4,5 @@ import type { Service, ServiceName } from '@drover/runtime';
 export const SERVICES: Partial<Record<ServiceName, () => Promise<Service>>> = {
   controller: async () => (await import('@drover/controller')).controller,
   provisioner: async () => (await import('@drover/provisioner')).provisioner,
+  demand: async () => (await import('@drover/demand')).demand,
 };

@@ -1,3 +1,5 @@
+import { SetupError } from '@drover/config';
+
 export interface CurioHost {
   /** `host:port`, safe to show. */
   name: string;
@@ -22,7 +24,7 @@ export function hostsIn(url: string): CurioHost[] {
 function parseHost(text: string): { host: string; port?: string } {
   const [, host, port] = HOST.exec(text.trim()) ?? [];
   if (!host || Number(port) > 65535) {
-    throw new Error(
+    throw new SetupError(
       'DROVER_CURIO_URL must look like postgres://USER:PASSWORD@HOST1,HOST2:5433/yugabyte, ' +
         'with any special character in the password percent-encoded.',
     );
