@@ -3,6 +3,7 @@ import type { Service, ServiceName } from '@drover/runtime';
 /** Each is loaded on demand, so that a process holds only the service that it runs. */
 export const SERVICES: Partial<Record<ServiceName, () => Promise<Service>>> = {
   controller: async () => (await import('@drover/controller')).controller,
+  projector: async () => (await import('@drover/projector')).projector,
   provisioner: async () => (await import('@drover/provisioner')).provisioner,
   demand: async () => (await import('@drover/demand')).demand,
 };
