@@ -239,6 +239,12 @@ describe('replacing a worker', () => {
     expect(fleetOfOne(price, age).look()).toMatchObject({ launches: [], wants_offers: true });
   });
 
+  it('does not look for one while another drains', () => {
+    const fleet = fleetOfOne(0.5, 24 * HOUR);
+    fleet.state.instances = [...fleet.running, worker('leaving', { state: 'draining' })];
+    expect(fleet.look()).toMatchObject({ launches: [], wants_offers: false });
+  });
+
   it('searches once an objective', () => {
     const fleet = fleetOfOne(0.89, 24 * HOUR);
     fleet.run(6 * 3600, 60);

@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { currentEnv, parseConfig } from '@drover/config';
 import { readArrivalHistory } from '@drover/demand';
 import { readTrace, type TraceFormat } from './trace/read';
 import type { Trace } from './trace/trace';
@@ -21,12 +22,12 @@ export async function loadSource(
 }
 
 async function fromCurio(days: number): Promise<Source> {
-  const { DROVER_CURIO_URL: url, DROVER_CURIO_SCHEMA: schema } = process.env;
+  const { DROVER_CURIO_URL: url, DROVER_CURIO_SCHEMA: schema } = parseConfig(currentEnv());
   if (!url)
     throw new Error("--from-curio needs DROVER_CURIO_URL, the address of Curio's database.");
   const { start, bucket_s, counts } = await readArrivalHistory({
     url,
-    schema: schema || undefined,
+    schema,
     days,
   });
   return {

@@ -24,9 +24,9 @@ export function worthShoppingFor(
   shoppedAt: Instant | null,
   situation: Situation,
 ): PlannerInstance | undefined {
-  const { now, running, booting, budget, projected, ceiling, patience, boot } = situation;
+  const { now, running, instances, budget, projected, ceiling, patience, boot } = situation;
   if (shoppedAt !== null && now - shoppedAt < patience) return undefined;
-  if (booting.length > 0 || running.some(isIdle)) return undefined;
+  if (running.length < instances.length || running.some(isIdle)) return undefined;
   if (launchObstacle(budget, projected, ceiling)) return undefined;
   return running
     .filter(({ held, since }) => !held && now - since >= Math.max(patience, SAFETY * boot))
