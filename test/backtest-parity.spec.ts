@@ -1,0 +1,113 @@
+import { advise } from '@drover/advisor';
+import { Demand, instancesWhere, isBooting, MINUTE, rfc3339 } from '@drover/fleet';
+import { DEFAULT_SCENARIO, drover, plan, replay, worldOf } from '@drover/planner';
+import type { Plan, PlannerDemand } from '@drover/planner';
+import { offer } from '../libs/fleet/src/testing/samples';
+import { Scenario } from '../libs/fleet/src/testing/scenario';
+import { synthetic } from '../libs/planner/src/testing/synthetic';
+
+const { worker_rate, dph, boot_min } = DEFAULT_SCENARIO;
+const PRICED = { dph_total: dph };
+
+/** The controller's rules and log, and the advisor, with workers that behave as the model's do. */
+class LiveFleet {
+  readonly refusals = [];
+  private readonly controller = new Scenario({
+    mode: 'auto',
+    target_proofs_hr: 1e6,
+    max_dph: 1e3,
+    max_instances: 500,
+    max_launches_per_15m: 500,
+  });
+  private memory = null;
+  private lastOffer = 0;
+
+  /** The backtest is told a worker's rate and boot time. A live fleet has to measure them. */
+  constructor() {
+    const { controller } = this;
+    controller.list();
+    const { uuid } = controller.launch(++this.lastOffer).reply;
+    controller.now += boot_min * MINUTE;
+    this.finishBoots();
+    controller.send('operator.kill', { uuid, reason: 'measured' });
+  }
+
+  minute(demand: PlannerDemand): Plan {
+    const { controller } = this;
+    this.finishBoots();
+    instancesWhere(controller.fleet, ({ state }) => state === 'running')
+      .sort((a, b) => a.runner_id - b.runner_id)
+      .forEach(({ uuid }, at) => controller.beat(uuid, { busy: at < demand.running - 1e-6 }));
+    controller.now += MINUTE;
+    controller.demand(demand.pending, demand);
+
+    const { now, fleet, senses } = controller;
+    const scene = {
+      now,
+      fleet,
+      watch: { market: senses.market, pulses: senses.pulses.toObject() },
+      demand: Demand.parse({ ...demand, source: 'push', observed_at: rfc3339(now) }),
+    };
+    let proposal = advise(scene, null, this.memory);
+    if (proposal.wants_offers) {
+      const offers = Array.from({ length: 100 }, () => offer(++this.lastOffer, PRICED));
+      proposal = advise(scene, offers, this.memory);
+    }
+    this.memory = proposal.memory;
+    this.carryOut(proposal);
+    return proposal;
+  }
+
+  private carryOut({ launches, stops }: Plan): void {
+    const { controller } = this;
+    const replies = [
+      ...launches.map(({ offer_id }) => {
+        controller.quote(offer_id, PRICED);
+        return controller.agent('launch', { offer_id });
+      }),
+      ...stops.map(({ uuid }) => controller.agent('stop', { uuid })),
+    ];
+    this.refusals.push(...replies.flatMap(({ refusal }) => refusal ?? []));
+    // The model's work is fluid, so a drain takes no time.
+    for (const { uuid } of stops) controller.send('operator.kill', { uuid, reason: 'drained' });
+  }
+
+  private finishBoots(): void {
+    const { controller } = this;
+    const due = instancesWhere(controller.fleet, isBooting)
+      .filter(({ created_at }) => controller.now - created_at >= boot_min * MINUTE)
+      .sort((a, b) => a.launch.offer.id - b.launch.offer.id);
+    for (const { uuid, launch } of due) {
+      controller.create(uuid, { status: 'created', vast_id: launch.offer.id });
+      controller.boot(uuid, worker_rate);
+    }
+  }
+}
+
+const gist = ({ launches, stops, explanation }: Plan) => ({
+  launches: launches.length,
+  stops: stops.length,
+  explanation,
+});
+
+it('the live system decides as the backtest does, minute by minute', () => {
+  const world = worldOf(synthetic('on and off', 1.5), DEFAULT_SCENARIO);
+  const live = new LiveFleet();
+  let last: { demand: PlannerDemand; proposal: Plan };
+  const policy = drover(world, {
+    planner: (input) => (last = { demand: input.demand, proposal: plan(input) }).proposal,
+  });
+
+  const [replayed, lived] = [[], []];
+  replay(world, (view) => {
+    const wanted = policy(view);
+    replayed.push(gist(last.proposal));
+    lived.push(gist(live.minute(last.demand)));
+    return wanted;
+  });
+
+  expect(replayed.filter(({ launches }) => launches > 0).length).toBeGreaterThan(10);
+  expect(replayed.filter(({ stops }) => stops > 0).length).toBeGreaterThan(5);
+  expect(live.refusals).toEqual([]);
+  expect(lived).toEqual(replayed);
+});
