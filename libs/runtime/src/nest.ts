@@ -10,6 +10,7 @@ import {
   type Type,
 } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
+import { Gauge } from 'prom-client';
 import { throwError, type Observable } from 'rxjs';
 import type { Log } from './log';
 import { Runtime, type Application } from './service';
@@ -56,6 +57,7 @@ export async function startConsumer(
     options,
   );
   await listen(app, runtime);
+  measureLag(runtime, strategy);
   return {
     async close() {
       // Nest would otherwise destroy the providers under a handler that is still running.
@@ -63,6 +65,18 @@ export async function startConsumer(
       await app.close();
     },
   };
+}
+
+function measureLag({ bus, metrics }: Runtime, transport: JetStreamTransport): void {
+  new Gauge({
+    name: 'drover_consumer_lag_events',
+    help: 'Events in the log that this consumer has yet to deal with',
+    labelNames: ['consumer'],
+    registers: [metrics],
+    async collect() {
+      this.set({ consumer: bus.name }, await transport.lag().catch(() => NaN));
+    },
+  });
 }
 
 async function listen(app: INestMicroservice, { log }: Runtime): Promise<Application> {

@@ -29,20 +29,28 @@ const DAMAGE_NOTED = 10;
 
 export function fold(folded: Folded, events: readonly LogEvent[]): Folded {
   let { fleet } = folded;
-  let { seq } = folded.checkpoint;
-  const damage = [...folded.damage];
+  const damage = [...folded.damage, ...damageIn(events, folded.checkpoint)];
   for (const event of events) {
-    if (event.seq !== seq + 1) damage.push(gap(seq + 1, event.seq - 1));
-    seq = event.seq;
     try {
       if (isKnownEvent(event)) fleet = evolve(fleet, event);
-      else if (!isReadable(event)) throw new Error('it is not a CloudEvent');
     } catch (error) {
-      damage.push(unreadable(seq, error));
+      damage.push(unreadable(event.seq, error));
     }
   }
   const checkpoint = checkpointAfter(events) ?? folded.checkpoint;
   return { fleet, checkpoint, damage: damage.slice(-DAMAGE_NOTED) };
+}
+
+/** What is missing from the events that follow a checkpoint, or is no event at all. */
+export function damageIn(events: readonly LogEvent[], after: Checkpoint): Damage[] {
+  const damage: Damage[] = [];
+  let { seq } = after;
+  for (const event of events) {
+    if (event.seq !== seq + 1) damage.push(gap(seq + 1, event.seq - 1));
+    seq = event.seq;
+    if (!isReadable(event)) damage.push(unreadable(seq, new Error('it is not a CloudEvent')));
+  }
+  return damage;
 }
 
 const isReadable = ({ type }: { type?: unknown }) =>

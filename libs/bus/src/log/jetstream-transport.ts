@@ -4,8 +4,8 @@ import { isObservable, lastValueFrom } from 'rxjs';
 import type { Bus } from '../bus';
 import { LogDiverged, messageOf, Unavailable } from '../errors';
 import { pause } from '../pause';
-import { checkpointAfter, type Checkpoint, type LogEvent } from './event-log';
-import { lostTail } from './folded';
+import { BEGINNING, checkpointAfter, type Checkpoint, type LogEvent } from './event-log';
+import { damageIn, lostTail } from './folded';
 
 /** Where a service keeps its place in the log, together with its output. */
 export interface EventConsumer {
@@ -15,6 +15,8 @@ export interface EventConsumer {
   commit(checkpoint: Checkpoint): Promise<void>;
   /** The log has lost the event at the checkpoint. `resume` must give one that it does hold. */
   rewind(): Promise<void>;
+  /** Aborts if the output is found to have changed since `resume`, which is then called again. */
+  readonly displaced?: AbortSignal;
 }
 
 const FIRST_PAUSE_MS = 100;
@@ -30,6 +32,7 @@ export class JetStreamTransport extends Server implements CustomTransportStrateg
   private readonly closing = new AbortController();
   private readonly handlersByType = new Map<string, MessageHandler[]>();
   private consuming: Promise<void> = Promise.resolve();
+  private checkpoint = BEGINNING;
 
   constructor(
     private readonly bus: Bus,
@@ -48,6 +51,11 @@ export class JetStreamTransport extends Server implements CustomTransportStrateg
   async close(): Promise<void> {
     this.closing.abort();
     await this.consuming;
+  }
+
+  /** How many events the consumer has yet to deal with. */
+  async lag(): Promise<number> {
+    return Math.max(0, (await this.bus.log.head()) - this.checkpoint.seq);
   }
 
   on(): never {
@@ -83,18 +91,24 @@ export class JetStreamTransport extends Server implements CustomTransportStrateg
   }
 
   private async resume(consumer: EventConsumer, signal: AbortSignal, onCommit: () => void) {
-    let checkpoint = await consumer.resume();
+    this.checkpoint = await consumer.resume();
+    const until = consumer.displaced ? AbortSignal.any([signal, consumer.displaced]) : signal;
     try {
-      for await (const events of this.bus.log.follow(checkpoint, signal)) {
+      for await (const events of this.bus.log.follow(this.checkpoint, until)) {
+        // The controller may have started from a snapshot, and never come by this part of the log.
+        for (const damage of damageIn(events, this.checkpoint)) {
+          await this.bus.commands.send('service.freeze', damage);
+        }
         for (const event of events) await this.handle(event);
-        checkpoint = checkpointAfter(events) ?? checkpoint;
-        await consumer.commit(checkpoint);
+        const reached = checkpointAfter(events) ?? this.checkpoint;
+        await consumer.commit(reached);
+        this.checkpoint = reached;
         onCommit();
       }
     } catch (error) {
       if (!(error instanceof LogDiverged)) throw error;
       // First, because after the rewind nobody would know any more that events were lost.
-      await this.bus.commands.send('service.freeze', lostTail(checkpoint));
+      await this.bus.commands.send('service.freeze', lostTail(this.checkpoint));
       await consumer.rewind();
     }
   }
