@@ -4,6 +4,7 @@ import type { Service, ServiceName } from '@drover/runtime';
 export const SERVICES: Partial<Record<ServiceName, () => Promise<Service>>> = {
   controller: async () => (await import('@drover/controller')).controller,
   projector: async () => (await import('@drover/projector')).projector,
+  notifier: async () => (await import('@drover/notifier')).notifier,
   provisioner: async () => (await import('@drover/provisioner')).provisioner,
   demand: async () => (await import('@drover/demand')).demand,
 };

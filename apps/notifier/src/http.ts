@@ -1,0 +1,54 @@
+export interface Failure {
+  /** Never holds the address, which is a secret. */
+  problem: string;
+  status?: number;
+  retryAfterMs?: number;
+}
+
+const TIMEOUT_MS = 10_000;
+
+/** One POST of JSON, or a GET without any. Null if it was accepted. */
+export async function call(
+  address: string,
+  { json, signal }: { json?: unknown; signal?: AbortSignal } = {},
+): Promise<Failure | null> {
+  const timeout = AbortSignal.timeout(TIMEOUT_MS);
+  try {
+    const { url, headers } = withoutCredentials(address);
+    if (json !== undefined) headers.set('content-type', 'application/json');
+    const response = await fetch(url, {
+      ...(json !== undefined && { method: 'POST', body: JSON.stringify(json) }),
+      headers,
+      // A redirect would turn the POST into a GET, and its success would mean nothing.
+      redirect: json === undefined ? 'follow' : 'manual',
+      signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
+    });
+    await response.body?.cancel().catch(() => undefined);
+    if (response.ok) return null;
+    const { status } = response;
+    const retryAfterMs = waitFor(response.headers.get('retry-after') ?? '');
+    return { problem: `it answered ${status}`, status, retryAfterMs };
+  } catch (error) {
+    if (timeout.aborted) return { problem: 'it did not answer' };
+    const { cause } = error as { cause?: { code?: string } };
+    return { problem: `it cannot be reached: ${cause?.code ?? 'no connection'}` };
+  }
+}
+
+/** `fetch` refuses a URL with a user in it. */
+function withoutCredentials(address: string) {
+  const url = new URL(address);
+  const headers = new Headers();
+  if (url.username || url.password) {
+    const credentials = decodeURIComponent(`${url.username}:${url.password}`);
+    headers.set('authorization', `Basic ${Buffer.from(credentials).toString('base64')}`);
+    url.username = url.password = '';
+  }
+  return { url, headers };
+}
+
+/** Retry-After holds seconds or a date. */
+function waitFor(header: string): number | undefined {
+  const ms = /^[\d.]+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
+  return ms > 0 ? ms : undefined;
+}

@@ -1,0 +1,5 @@
+import { oneLine } from '@drover/advisor';
+
+/** Anyone's words as one line that any JSON reader accepts, and no longer than `length`. */
+export const line = (text: string, length: number): string =>
+  oneLine(text, length).replace(/\p{Cs}/gu, '\uFFFD');

@@ -1,0 +1,117 @@
+import {
+  Bus,
+  SUBJECTS,
+  Unavailable,
+  unreadable,
+  type Checkpoint,
+  type EventConsumer,
+  type LogEvent,
+} from '@drover/bus';
+import { repeat, Runtime, type Loop } from '@drover/runtime';
+import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { Mutex } from 'async-mutex';
+import { Bookmark, placeBefore, START, type Place } from '../bookmark';
+import { sentenceOf, type Sentence } from './sentence';
+
+interface Progress extends Place {
+  /** The id of the event in our last entry. A different one there is news to this bookmark. */
+  told: string | null;
+}
+
+const SUBJECT = SUBJECTS.thread('notifier');
+const SAVE_EVERY_MS = 250;
+
+/**
+ * Writes each event's sentence into the thread once. An entry names its event, so the last entry
+ * is a checkpoint that cannot part from the output. The bookmark trails it, and outlives it.
+ */
+@Injectable()
+export class Scribe implements EventConsumer, OnModuleInit, OnModuleDestroy {
+  private readonly bookmark: Bookmark<Progress>;
+  private readonly bookmarking = new Mutex();
+  private progress: Progress = { ...START, told: null };
+  private saved = this.progress;
+  /** Where our last entry is in the thread. A twin that has written since makes us fail. */
+  private fence = 0;
+  private saving: Loop | undefined;
+
+  constructor(
+    private readonly bus: Bus,
+    private readonly runtime: Runtime,
+  ) {
+    this.bookmark = new Bookmark(bus, 'thread');
+  }
+
+  async tell(event: LogEvent): Promise<void> {
+    const { seq, id, time, type, subject, data } = event;
+    const sentence = await this.sentenceFor(event);
+    if (sentence) {
+      if (!this.runtime.isActive()) throw new Unavailable('Another notifier may have taken over.');
+      const entry = { time, ...sentence, event: { seq, id, type, subject, actor: data.actor } };
+      this.fence = await this.bus.thread.append(SUBJECT, entry, {
+        lastSubjectSequence: this.fence,
+      });
+    }
+    this.progress = { seq, id, time, told: sentence ? id : this.progress.told };
+  }
+
+  async resume(): Promise<Checkpoint> {
+    // If our entries have just expired, nothing else knows how far we had come.
+    await this.save().catch(() => undefined);
+    return this.bookmarking.runExclusive(async () => {
+      this.saved = (await this.bookmark.load()) ?? { ...START, told: null };
+      this.progress = this.saved;
+      const last = await this.bus.thread.last(SUBJECT);
+      this.fence = last?.seq ?? 0;
+      if (last?.value.event && last.value.event.id !== this.saved.told) {
+        const { seq, id } = last.value.event;
+        this.progress = { seq, id, time: last.value.time, told: id };
+      }
+      return this.progress;
+    });
+  }
+
+  /** Every entry has been stored by now. Saving the bookmark too would double the disk's work. */
+  commit({ seq, id }: Checkpoint): Promise<void> {
+    if (seq !== this.progress.seq) this.progress = { ...this.progress, seq, id };
+    return Promise.resolve();
+  }
+
+  async rewind(): Promise<void> {
+    this.progress = { ...this.progress, ...(await placeBefore(this.bus, this.progress)) };
+    await this.save();
+  }
+
+  onModuleInit(): void {
+    const { log } = this.runtime;
+    this.saving = repeat(
+      { what: "Saving the thread's checkpoint", log, everyMs: () => SAVE_EVERY_MS },
+      () => this.save(),
+    );
+  }
+
+  async onModuleDestroy(): Promise<void> {
+    await this.saving?.stop();
+    // The last entry is enough for the next start.
+    await this.save().catch(() => undefined);
+  }
+
+  private save(): Promise<void> {
+    return this.bookmarking.runExclusive(async () => {
+      const { progress } = this;
+      if (progress === this.saved) return;
+      await this.bookmark.save(progress);
+      this.saved = progress;
+    });
+  }
+
+  /** Trying a malformed event again would not help, and would hold up every alert behind it. */
+  private async sentenceFor(event: LogEvent): Promise<Sentence | null> {
+    try {
+      return sentenceOf(event);
+    } catch (error) {
+      await this.bus.commands.send('service.freeze', unreadable(event.seq, error));
+      return null;
+    }
+  }
+}

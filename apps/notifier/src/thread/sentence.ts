@@ -1,0 +1,94 @@
+import type { ThreadEntry } from '@drover/bus';
+import { rfc3339, type About, type EventData, type FleetEvent } from '@drover/fleet';
+import { line } from '../text';
+
+export type Sentence = Pick<ThreadEntry, 'role' | 'text'>;
+
+const LABEL_LENGTH = 60;
+const REASON_LENGTH = 300;
+const MESSAGE_LENGTH = 2000;
+
+/** How an event reads in the thread. Null for chatter, which would only wake the agent. */
+export function sentenceOf(event: FleetEvent): Sentence | null {
+  if (event.type === 'drover.instruction.given') return { role: 'operator', text: event.data.text };
+  const text = accountOf(event);
+  return text === null ? null : { role: 'system', text };
+}
+
+function accountOf({ type, subject, data }: FleetEvent): string | null {
+  switch (type) {
+    case 'drover.instance.launching':
+    case 'drover.instance.registered':
+    case 'drover.instance.params_done':
+    case 'drover.instance.bench_done':
+    case 'drover.instance.running':
+    case 'drover.instance.draining':
+    case 'drover.instance.killed': {
+      const step = data.from ? `${data.from} → ${data.to}` : `→ ${data.to}`;
+      const why = because('reason' in data ? data.reason : undefined);
+      const rate = type === 'drover.instance.bench_done' ? `, ${round(data.rate)} proofs/hr` : '';
+      return `[State change] uuid=${subject}: ${step}${why} ${described(data)}${rate}`;
+    }
+    case 'drover.instance.adopted':
+      return `[Adopted] uuid=${subject}: rental ${data.rental.vast_id}${because(data.reason)} ${described(data)}`;
+    case 'drover.instance.held':
+      return `[Hold] uuid=${subject}: no deadline applies until ${rfc3339(Date.parse(data.until))}${because(data.reason)}`;
+    case 'drover.instance.released':
+      return `[Hold] uuid=${subject}: its deadlines apply again`;
+    case 'drover.settings.changed':
+      return `[Config change] ${changed(data)} (by the ${data.actor})`;
+    case 'drover.alert.raised':
+      return `[Alert] #${data.id} ${data.severity}: ${line(data.message, MESSAGE_LENGTH)}`;
+    case 'drover.alert.cleared':
+      return `[Alert cleared] #${data.id}: ${line(data.message, REASON_LENGTH)}`;
+    case 'drover.instruction.withdrawn':
+      return `[Withdrawn] The operator's message #${data.id} no longer applies`;
+    case 'drover.action.settled':
+      return settled(data);
+    case 'drover.machine.banned':
+      return `[Ban] machine ${quoted(data.machine_id)} was banned by the ${data.actor}${because(data.reason)}`;
+    case 'drover.machine.unbanned':
+      return `[Ban lifted] machine ${quoted(data.machine_id)} may be rented again`;
+    case 'drover.fleet.frozen':
+      return `[Frozen] Nothing is rented or destroyed until an operator confirms${because(data.reason)}`;
+    case 'drover.fleet.confirmed':
+      return '[Confirmed] An operator has let the frozen fleet act again';
+    default:
+      return null;
+  }
+}
+
+/** With its own quotes escaped, a label cannot pass for the rest of the sentence. */
+const quoted = (text: string, length = LABEL_LENGTH): string => JSON.stringify(line(text, length));
+
+const because = (reason?: string): string => (reason ? ` (${line(reason, REASON_LENGTH)})` : '');
+
+const round = (figure: number): number => Number(figure.toFixed(3));
+
+function described({ label, gpu_name, num_gpus, dph }: About): string {
+  const gpu = gpu_name === null ? 'GPU unknown' : `${num_gpus ?? 1}x ${line(gpu_name, 40)}`;
+  return `label=${quoted(label)}, ${gpu}, ${dph > 0 ? `$${dph.toFixed(3)}/hr` : 'price unknown'}`;
+}
+
+function changed({ changes, previous }: EventData<'drover.settings.changed'>): string {
+  const shown = (value: unknown) =>
+    typeof value === 'string' && !/^\w{1,20}$/.test(value) ? quoted(value, 120) : String(value);
+  const before = new Map(Object.entries(previous));
+  return Object.entries(changes)
+    .map(([key, value]) => `${key}: ${shown(before.get(key) ?? null)} → ${shown(value)}`)
+    .join(', ');
+}
+
+function settled({ id, status, uuid, refusal }: EventData<'drover.action.settled'>): string {
+  const action = `action #${id}${uuid === null ? '' : ` (uuid=${uuid})`}`;
+  switch (status) {
+    case 'rejected':
+      return `[Rejected] The operator rejected ${action}`;
+    case 'expired':
+      return `[Expired] Nobody approved ${action}`;
+    case 'refused':
+      return `[Approved] The operator approved ${action}, but it was refused${because(refusal?.message)}`;
+    default:
+      return `[Approved] The operator approved ${action}`;
+  }
+}

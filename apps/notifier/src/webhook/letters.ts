@@ -1,0 +1,61 @@
+import type { LogEvent } from '@drover/bus';
+import { EVENTS, Severity, type EventData } from '@drover/fleet';
+
+/** One message to the webhook, which deals with every alert event up to `through`. */
+export interface Letter {
+  /** Empty if none of those events needs telling. */
+  lines: string[];
+  through: LogEvent;
+}
+
+/** Our own alert that the webhook is down. It would arrive only once it was untrue. */
+export const WEBHOOK_ALERT = 'webhook';
+const MOST_SEPARATE_MESSAGES = 5;
+
+type Raised = EventData<'drover.alert.raised'>;
+
+/** The next message for the alert events that wait. A backlog becomes one digest, not a flood. */
+export function nextLetter(waiting: LogEvent[]): Letter | null {
+  const last = waiting.at(-1);
+  if (!last) return null;
+  const news = waiting.filter((event) => lineOf(event) !== null);
+  const [first] = news;
+  if (!first) return { lines: [], through: last };
+  if (news.length <= MOST_SEPARATE_MESSAGES) return { lines: linesOf([first]), through: first };
+  const open = stillOpen(news);
+  const rest = news.filter((event) => !open.includes(event));
+  return { lines: linesOf([...open, ...rest]), through: last };
+}
+
+/** For a webhook that is new to this log: only what still waits for a person, in one message. */
+export function firstLetter(history: LogEvent[]): Letter | null {
+  const last = history.at(-1);
+  return last ? { lines: linesOf(stillOpen(history)), through: last } : null;
+}
+
+/** The alerts that were raised and neither acknowledged nor cleared, most severe first. */
+function stillOpen(events: LogEvent[]): LogEvent[] {
+  const open = new Map<number, LogEvent & { data: Raised }>();
+  for (const event of events.filter(isWellFormed)) {
+    if (event.type === 'drover.alert.raised') open.set(event.data.id, event);
+    else open.delete(event.data.id);
+  }
+  const rank = ({ data }: { data: Raised }) => Severity.options.indexOf(data.severity);
+  return [...open.values()].sort((a, b) => rank(b) - rank(a));
+}
+
+const linesOf = (events: LogEvent[]): string[] => events.flatMap((event) => lineOf(event) ?? []);
+
+function lineOf(event: LogEvent): string | null {
+  if (!isWellFormed(event) || event.type === 'drover.alert.acked') return null;
+  const { type, data } = event;
+  if (data.key === `service:${WEBHOOK_ALERT}`) return null;
+  if (type === 'drover.alert.raised') return `Drover [${data.severity}] ${data.message}`;
+  return data.standing ? `Drover [resolved] ${data.message}` : null;
+}
+
+const ALERT_TYPES = ['drover.alert.raised', 'drover.alert.acked', 'drover.alert.cleared'] as const;
+
+/** The thread's consumer reports an event that is not. */
+const isWellFormed = (event: LogEvent): event is LogEvent<(typeof ALERT_TYPES)[number]> =>
+  ALERT_TYPES.some((type) => type === event.type && EVENTS[type].safeParse(event.data).success);
