@@ -345,9 +345,14 @@ log() {
 }
 
 ship_logs() {
+  shipping=true
   for source in params bench prover worker; do
-    [ ! -f "$WORKER_STATE/logs/$source" ] || ship_log "$WORKER_STATE/logs/$source" || return
+    file=$WORKER_STATE/logs/$source
+    [ -f "$file" ] || continue
+    trim_log "$file"
+    if "$shipping"; then ship_log "$file" || shipping=false; fi
   done
+  "$shipping"
 }
 
 ship_log() { # FILE
@@ -364,8 +369,16 @@ ship_log() { # FILE
     sent=$((sent + $(wc -c <"$WORKER_STATE/request")))
     save "sent_$source" "$sent"
   done
+}
 
-  if [ "$size" -gt $FILE_BYTES ]; then : >"$1" && forget "sent_$source"; fi
+# Keeps only what is still to be sent. It is done in place, since the step has the file open.
+trim_log() { # FILE
+  [ "$(wc -c <"$1")" -gt $FILE_BYTES ] || return 0
+  sent=$(saved "sent_$source")
+  tail -c "+$((${sent:-0} + 1))" "$1" | tail -c $BACKLOG_BYTES >"$WORKER_STATE/chunk"
+  : >"$1"
+  cat "$WORKER_STATE/chunk" >>"$1"
+  forget "sent_$source"
 }
 
 # Whole lines. A line's beginning waits for its end, unless it is huge or its writer is gone.

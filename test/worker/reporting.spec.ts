@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { eventually } from '../support/eventually';
 import { describeWith, programPath } from '../support/programs';
 import { WORKER_PROGRAMS, WORKER_SCRIPT } from './harness';
-import { TOKEN, useStandIn } from './stand-in';
+import { TOKEN, useStandIn, VAST_ID } from './stand-in';
 
 describeWith('shellcheck')('worker.sh as text', () => {
   it('is clean POSIX sh', () => {
@@ -60,13 +60,15 @@ describeWith(...WORKER_PROGRAMS)('what worker.sh reports', () => {
     await eventually(() => expect(scene.drover.logs.params === lines).toBe(true));
   });
 
-  it('ships only the end of a flood, and frees the disk', async () => {
-    const flood = 'yes flood | head -c 21000000; echo the end';
-    await bootToRunning({ WORKER_PARAMS_CMD: `(${flood}) > all; cat all` });
-    expect(scene.drover.logs.params.slice(-14)).toBe('flood\nthe end\n');
-    expect(scene.drover.logs.params.length).toBeLessThan(5_000_000);
-    const log = `.drover-worker/${scene.drover.reports[0][1].label}/logs/params`;
-    expect(scene.machine.read(log).length).toBeLessThan(1_000_000);
+  it('keeps a flood from filling the disk during an outage, and ships its end', async () => {
+    const logBytes = () => scene.machine.read(`.drover-worker/C.${VAST_ID}/logs/params`).length;
+    scene.machine.write('flood', `${'flood\n'.repeat(3_333_333)}the end\n`);
+    scene.drover.intercept = (path) => (path === '/api/log-push' ? [503] : undefined);
+    await bootToRunning({ WORKER_PARAMS_CMD: 'cat flood' });
+    expect(logBytes()).toBe(800_000);
+
+    scene.drover.intercept = () => undefined;
+    await eventually(() => expect(scene.drover.logs.params.slice(-14)).toBe('flood\nthe end\n'));
   });
 
   it('keeps its keys out of command lines, logs and the reach of its steps', async () => {
