@@ -59,7 +59,7 @@ const pulseOf = (fleet: Fleet, instance: Instance, beat: Beat, senses: Senses, n
 
 function reasonToEnd(instance: Instance, vitals: Vitals, last?: Pulse): Verdict | null {
   if (vitals.gave_up) {
-    const reason = 'its prover kept dying, and the worker gave up';
+    const reason = 'the worker gave up, because its prover or a step of its boot kept failing';
     return { actor: 'controller', cause: 'unhealthy', fault: 'machine', reason };
   }
   // An idle worker that has not heard of the drain yet may take a task at any moment.
