@@ -7,5 +7,6 @@ export const COMMANDS = new Map<string, Load>([
   ['demo', async () => (await import('./run/demo.js')).demoCommand()],
   ['up', async () => (await import('./run/up.js')).upCommand()],
   ['serve', async () => (await import('./run/serve.js')).serveCommand()],
+  ['import', async () => (await import('./import/command.js')).importCommand()],
   ['backtest', async () => (await import('./backtest/command.js')).backtestCommand()],
 ]);

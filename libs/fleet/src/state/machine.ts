@@ -30,7 +30,8 @@ export interface Machine {
   results: Readonly<Record<string, MachineResult>>;
   /** The RAM of its latest rental of each size, kept for that rental's benchmark. */
   cpu_ram_mb: Readonly<Record<string, number | null>>;
-  imported: boolean;
+  /** When vast-manager banned it, so that the same ban is not imported again once lifted. */
+  imported_ban_at: Instant | null;
 }
 
 const MACHINE_MEMORY = 0.7;
@@ -50,7 +51,7 @@ export const blankMachine = (machine_id: string): Machine => ({
   cooling_until: null,
   results: {},
   cpu_ram_mb: {},
-  imported: false,
+  imported_ban_at: null,
 });
 
 export function evolveMachine(machine: Machine, event: FleetEvent): Machine {
@@ -108,6 +109,6 @@ function imported(machine: Machine, data: EventData<'drover.machine.imported'>):
         { ...hardware, sample: { rate: bench_rate } },
         Date.parse(measured_at),
       ),
-    { ...machine, ban: machine.ban ?? ban, imported: true },
+    { ...machine, ban: machine.ban ?? ban, imported_ban_at: ban?.at ?? machine.imported_ban_at },
   );
 }

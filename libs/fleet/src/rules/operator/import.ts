@@ -3,6 +3,8 @@ import { fact, ImportedInstance, ImportedMachine, type Fact } from '../../events
 import { claimedVastId } from '../../model/labels';
 import { rfc3339, type Instant } from '../../model/time';
 import { instanceLabelled, instanceRenting, isKnown, type Fleet } from '../../state/fleet';
+import { blankMachine } from '../../state/machine';
+import { hardwareKey } from '../../state/track-record';
 import { answer, inTurn, rule } from '../decision';
 import * as field from '../fields';
 import { aboutRental } from '../transitions';
@@ -23,23 +25,47 @@ export const importRows = rule(
       ...machines.map((row) => (current: Fleet) => importMachine(current, row)),
       ...instances.map((row) => (current: Fleet) => importInstance(current, row, now)),
     ]);
-    const count = (type: Fact['type']) => facts.filter((made) => made.type === type).length;
-    return answer(
-      { instances: count('drover.instance.imported'), machines: count('drover.machine.imported') },
-      ...facts,
-    );
+    const added = facts.filter((made) => made.type === 'drover.instance.imported');
+    const learnt = facts.filter((made) => made.type === 'drover.machine.imported');
+    const reply = {
+      instances: added.length,
+      bad_hosts: learnt.filter(({ data }) => data.ban).length,
+      host_perf: learnt.flatMap(({ data }) => data.results).length,
+      remarks: added.flatMap((made) => clashes(fleet, made, instances)),
+    };
+    return answer(reply, ...facts);
   },
 );
+
+function clashes(
+  fleet: Fleet,
+  { subject, data }: Fact<'drover.instance.imported'>,
+  rows: z.infer<typeof InstanceRow>[],
+): string[] {
+  if (rows.find(({ uuid }) => uuid === subject)?.state === 'killed') return [];
+  if (data.kill) return [`${subject} is imported as killed: ${data.kill.reason}`];
+  const other = fleet.instances.find(({ runner_id }) => runner_id === data.runner_id);
+  return other ? [`${subject} shares the runner id ${data.runner_id} with ${other.uuid}`] : [];
+}
 
 const reserveRunnerIds = (fleet: Fleet, last: number): Fact[] =>
   last > fleet.last_runner_id
     ? [fact('drover.fleet.runner_ids_reserved', 'fleet', { actor: 'import', last })]
     : [];
 
-const importMachine = (fleet: Fleet, row: z.infer<typeof MachineRow>): Fact[] =>
-  fleet.machines.get(row.machine_id)?.imported
-    ? []
-    : [fact('drover.machine.imported', row.machine_id, { actor: 'import', ...row })];
+/** A later copy of the file adds what is new in it, and never undoes an operator's unban. */
+function importMachine(fleet: Fleet, row: z.infer<typeof MachineRow>): Fact[] {
+  const { machine_id } = row;
+  const known = fleet.machines.get(machine_id) ?? blankMachine(machine_id);
+  const ban = row.ban && Date.parse(row.ban.at) > (known.imported_ban_at ?? -1) ? row.ban : null;
+  const results = row.results.filter(
+    (result) => result.bench_rate > (known.results[hardwareKey(result)]?.best_rate ?? -1),
+  );
+  if (!ban && results.length === 0) return [];
+  return [
+    fact('drover.machine.imported', machine_id, { actor: 'import', machine_id, ban, results }),
+  ];
+}
 
 function importInstance(
   fleet: Fleet,

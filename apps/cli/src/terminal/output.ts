@@ -1,0 +1,45 @@
+import picocolors from 'picocolors';
+import { inert, inertJson } from './inert';
+
+export const colors = picocolors.createColors(process.stdout.isTTY && picocolors.isColorSupported);
+
+export type Paint = (text: string) => string;
+
+/** Text that is safe to print as it is, colours and all. */
+export class Styled {
+  private constructor(readonly text: string) {}
+
+  static of(line: Line, paint: Paint = String): Styled {
+    return new Styled(paint(line instanceof Styled ? line.text : inert(line)));
+  }
+
+  static join(parts: Line[], separator = ' '): Styled {
+    return new Styled(parts.map((part) => Styled.of(part).text).join(separator));
+  }
+}
+
+/** A plain string may hold a stranger's words, so it is made inert on its way out. */
+export type Line = string | Styled;
+
+const writeLines = (stream: NodeJS.WriteStream, lines: Line[]): void => {
+  if (lines.length > 0) stream.write(`${Styled.join(lines, '\n').text}\n`);
+};
+
+export const print = (lines: Line[]): void => writeLines(process.stdout, lines);
+
+/** For what is said beside the result, so that it stays out of a pipe. */
+export const remark = (...lines: Line[]): void => writeLines(process.stderr, lines);
+
+export const printJson = (value: unknown): void =>
+  void process.stdout.write(`${inertJson(value, 2)}\n`);
+
+export const printJsonLine = (value: unknown): void =>
+  void process.stdout.write(`${inertJson(value)}\n`);
+
+/** A reader that has seen enough, such as `head`, ends the command without complaint. */
+export function endWithTheReader(): void {
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') throw error;
+    process.exit();
+  });
+}

@@ -1,0 +1,79 @@
+import { readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Bus } from '@drover/bus';
+import {
+  insert,
+  SCHEMA,
+  stateDb,
+  uuidOf,
+  worker,
+} from '../../libs/read-model/src/vast-manager/testing/state-db';
+import { runDrover } from '../support/drover';
+import { startNats } from '../support/nats';
+import { startServices } from '../support/services';
+import { tempDir } from '../support/temp';
+
+const workers = (count) => Array.from({ length: count }, (_, n) => worker(n + 1));
+const banned = insert('bad_hosts', {
+  machine_id: '9',
+  reason: 'ECC',
+  added_at: '2020-03-01 12:00:00',
+});
+
+async function imported(path, env) {
+  const { code, stdout, stderr } = await runDrover(['import', path, '--json'], env);
+  expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+  return JSON.parse(stdout).added;
+}
+
+describe('drover import', () => {
+  it('fills a NATS server that has no controller, in batches, and only once', async () => {
+    const nats = await startNats();
+    const bus = await Bus.connect({ url: nats.url, name: 'test' });
+    try {
+      const [path, env] = [
+        await stateDb(SCHEMA, banned, ...workers(60)),
+        { DROVER_NATS_URL: nats.url },
+      ];
+      const importedEvents = async () =>
+        (await bus.log.read()).filter(({ data }) => data.actor === 'import');
+      expect(await imported(path, env)).toEqual({ instances: 60, bad_hosts: 1, host_perf: 0 });
+      expect(await importedEvents()).toHaveLength(62);
+      expect(await imported(path, env)).toEqual({ instances: 0, bad_hosts: 0, host_perf: 0 });
+      expect(await importedEvents()).toHaveLength(62);
+    } finally {
+      await bus.close();
+      await nats.stop();
+    }
+  });
+
+  it('goes through a running controller, and fails for the rows that it leaves out', async () => {
+    const services = await startServices();
+    try {
+      const path = await stateDb(SCHEMA, worker(1), worker(2, { state: '\x1b[2J' }));
+      const { code, stdout, stderr } = await runDrover(['import', path], services.env);
+      expect(code).toBe(1);
+      expect(stdout).toMatch(/^instances +1 +0$/m);
+      expect(stderr).toContain(
+        `left out: instances row 2 (uuid "${uuidOf(2)}"): state "\\u001b[2J"`,
+      );
+      const register = (label) =>
+        services.send('worker.register', { caller: { auth: 'none' }, label });
+      expect(await register('C.701')).toEqual({ uuid: uuidOf(1), runner_id: 1 });
+      expect(await register('new')).toMatchObject({ runner_id: 3 });
+    } finally {
+      await services.stop();
+    }
+  });
+
+  it('refuses another file by name, before it touches the data folder', async () => {
+    const [path, DROVER_DATA_DIR] = [join(tempDir(), 'notes.txt'), tempDir('data')];
+    writeFileSync(path, 'Rent more GPUs.\n'.repeat(20));
+    expect(await runDrover(['import', path], { DROVER_DATA_DIR })).toEqual({
+      code: 1,
+      stdout: '',
+      stderr: `drover: ${path} is not vast-manager's database: it is not an SQLite file.\n`,
+    });
+    expect(readdirSync(DROVER_DATA_DIR)).toEqual([]);
+  });
+});
