@@ -1,5 +1,6 @@
 const js = require('@eslint/js');
 const jest = require('eslint-plugin-jest');
+const reactHooks = require('eslint-plugin-react-hooks');
 const globals = require('globals');
 const ts = require('typescript-eslint');
 
@@ -16,6 +17,10 @@ const noApps = {
 };
 const noNats = { regex: '^nats(/|$)', message: 'Only libs/bus speaks to the nats package.' };
 const noSqlite = { regex: '^sqlite3$', message: 'Only libs/read-model speaks to sqlite3.' };
+const inBrowser = {
+  regex: '^node:|^@drover/(?!api$|fleet$)',
+  message: 'The dashboard runs in a browser, and knows Drover by its API.',
+};
 const pure = {
   regex: '^(?!\\.|zod$|immutable$)',
   message: 'The rules are pure: they import no other part, no framework and no I/O.',
@@ -62,6 +67,22 @@ module.exports = ts.config(
         'error',
         { object: 'Date', property: 'now', message: 'Time is passed in.' },
         { object: 'Math', property: 'random', message: 'Randomness is passed in.' },
+      ],
+    },
+  },
+  restrictImports(['apps/dashboard/src/**'], inBrowser),
+  {
+    files: ['apps/dashboard/src/**'],
+    plugins: { 'react-hooks': reactHooks },
+    rules: {
+      'react-hooks/rules-of-hooks': 'error',
+      'react-hooks/exhaustive-deps': 'error',
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: ':matches(Identifier, JSXIdentifier)[name=/(inner|outer|Adjacent)HTML$/i]',
+          message: 'Labels, notes, logs and model output are untrusted, and stay text.',
+        },
       ],
     },
   },

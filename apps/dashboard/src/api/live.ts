@@ -1,0 +1,50 @@
+import type { RouteName } from '@drover/api';
+import { createStore } from '../ui/store';
+import { refresh, refreshAll } from './cache';
+import { api, signOut } from './session';
+import { isTransition, type Transition } from './transitions';
+
+export const connection = createStore<'connecting' | 'live' | 'lost'>('connecting');
+export const recentTransitions = createStore<readonly Transition[]>([]);
+
+const TRANSITIONS_KEPT = 2000;
+const FRAME_MS = 16;
+
+/** What an event can change, by the middle word of its type. Every event may change the overview. */
+const ROUTES_CHANGED: Partial<Record<string, RouteName[]>> = {
+  instance: ['fleet', 'instance', 'events', 'machines', 'thread'],
+  settings: ['config', 'fleet', 'offers', 'thread'],
+  runbook: ['runbook'],
+  machine: ['machines', 'offers', 'thread'],
+  note: ['machines', 'notes', 'offers'],
+  alert: ['alerts', 'thread'],
+  action: ['actions', 'runs', 'thread'],
+  instruction: ['instructions', 'thread'],
+};
+
+/** Keeps the cache up with the event stream until the signal. */
+export async function followEvents(signal: AbortSignal): Promise<void> {
+  connection.set('connecting');
+  recentTransitions.set([]);
+  const unshown: Transition[] = [];
+  const show = () =>
+    recentTransitions.set(
+      [...recentTransitions.get(), ...unshown.splice(0)].slice(-TRANSITIONS_KEPT),
+    );
+
+  function onConnection(connected: boolean) {
+    connection.set(connected ? 'live' : 'lost');
+    if (connected) refreshAll();
+  }
+
+  try {
+    for await (const event of api().follow({ signal, onConnection })) {
+      // A burst is drawn once.
+      if (isTransition(event) && unshown.push(event) === 1) setTimeout(show, FRAME_MS);
+      refresh('overview');
+      ROUTES_CHANGED[event.type.split('.')[1] ?? '']?.forEach(refresh);
+    }
+  } catch (error) {
+    if (!signal.aborted) signOut(`You were signed out. ${(error as Error).message}`);
+  }
+}

@@ -1,0 +1,61 @@
+import type { Client, InputOf, ReplyOf, RouteName } from '@drover/api';
+import {
+  keepPreviousData,
+  useMutation,
+  useQuery,
+  type UseQueryResult,
+} from '@tanstack/react-query';
+import { toast } from '../ui/toasts';
+import { api } from './session';
+
+type Readable = RouteName & keyof Client;
+
+/** Heartbeats, logs, demand and the agent's thinking are not events, so their routes are polled. */
+const POLL_MS: Partial<Record<RouteName, number>> = {
+  overview: 2000,
+  instance: 2000,
+  instanceLogs: 2000,
+  managerLogs: 2000,
+  thread: 2000,
+  fleet: 4000,
+  runs: 4000,
+  costs: 15_000,
+  offers: 30_000,
+};
+const RETRY_MS = 5000;
+
+interface Options {
+  enabled?: boolean;
+  /** Show the last input's reply until this one's arrives. */
+  keepPrevious?: boolean;
+}
+
+export function useApi<N extends Readable>(
+  name: N,
+  input?: InputOf<N>,
+  { enabled, keepPrevious }: Options = {},
+): UseQueryResult<ReplyOf<N>> {
+  return useQuery({
+    queryKey: [name, input],
+    queryFn: () => (api()[name] as (input?: InputOf<N>) => Promise<ReplyOf<N>>)(input),
+    refetchInterval: ({ state }) => POLL_MS[name] ?? (state.error ? RETRY_MS : false),
+    placeholderData: keepPrevious ? keepPreviousData : undefined,
+    enabled,
+  });
+}
+
+/** A command that needs no dialog. A toast tells of its outcome. */
+export function useCommand(send: (client: Client) => Promise<unknown>, done: string) {
+  const { mutate, isPending } = useMutation({
+    mutationFn: () => send(api()),
+    onSuccess: () => toast(done),
+    onError: (error) => toast(error.message, 'bad'),
+  });
+  return { onClick: () => mutate(), disabled: isPending };
+}
+
+/** When the log began, in epoch milliseconds. */
+export function useBeginning(): number | undefined {
+  const first = useApi('events', { limit: 1 }).data?.events[0];
+  return first && Date.parse(first.time);
+}

@@ -1,0 +1,82 @@
+import { ApiError, createClient, type Client } from '@drover/api';
+import { createStore, useStore } from '../ui/store';
+import { cache } from './cache';
+
+export type Session =
+  | { status: 'checking' }
+  | { status: 'out'; problem?: string }
+  | { status: 'in'; role: 'admin' | 'viewer'; version: string };
+
+const STORED_TOKEN = 'drover.token';
+const RETRY_MS = 2000;
+
+export const session = createStore<Session>({ status: 'checking' });
+
+// The page's own folder, so that a proxy may serve Drover under a path.
+const url = new URL('.', location.href).href;
+let client = createClient({ url });
+let retry: number | undefined;
+
+export const api = (): Client => client;
+
+export function useIsAdmin(): boolean {
+  const current = useStore(session);
+  return current.status === 'in' && current.role === 'admin';
+}
+
+/** Signs in by the link's token, or by the last one that worked. */
+export function restoreSession(): void {
+  const token = takeTokenFromLink() ?? localStorage.getItem(STORED_TOKEN);
+  if (token) void signIn(token);
+  else session.set({ status: 'out' });
+
+  addEventListener('hashchange', () => {
+    const linked = takeTokenFromLink();
+    if (!linked) return;
+    session.set({ status: 'checking' });
+    void signIn(linked);
+  });
+}
+
+function takeTokenFromLink(): string | null {
+  if (!location.hash.startsWith('#token=')) return null;
+  const token = tokenIn(location.hash);
+  history.replaceState(null, '', `${location.pathname}#/`);
+  return token;
+}
+
+/** People paste the whole link as often as the token. */
+export function tokenIn(pasted: string): string {
+  const [, linked] = pasted.trim().split('#token=');
+  if (linked === undefined) return pasted.trim();
+  return new URLSearchParams(`token=${linked.replaceAll('+', '%2B')}`).get('token') ?? '';
+}
+
+export async function signIn(token: string): Promise<void> {
+  clearTimeout(retry);
+  if (!/^[ -~]+$/.test(token)) return session.set({ status: 'out', problem: WRONG_TOKEN });
+  const candidate = createClient({ url, token });
+  try {
+    const identity = await candidate.whoami();
+    client = candidate;
+    cache.clear();
+    localStorage.setItem(STORED_TOKEN, token);
+    session.set({ status: 'in', ...identity });
+  } catch (error) {
+    if (isRefusedToken(error)) return session.set({ status: 'out', problem: WRONG_TOKEN });
+    session.set({ status: 'out', problem: `${(error as Error).message} Trying again…` });
+    retry = window.setTimeout(() => void signIn(token), RETRY_MS);
+  }
+}
+
+export function signOut(problem?: string): void {
+  localStorage.removeItem(STORED_TOKEN);
+  client = createClient({ url });
+  session.set({ status: 'out', problem });
+  cache.clear();
+}
+
+const WRONG_TOKEN = 'Drover does not know this token.';
+
+const isRefusedToken = (error: unknown): boolean =>
+  error instanceof ApiError && (error.status === 401 || error.status === 403);

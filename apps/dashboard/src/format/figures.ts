@@ -1,0 +1,44 @@
+/** What stands for a figure that nobody knows. Unknown is not zero. */
+export const UNKNOWN = '–';
+
+type Figure = number | null | undefined;
+
+const known =
+  (format: (value: number) => string) =>
+  (value: Figure): string =>
+    value == null || !Number.isFinite(value) ? UNKNOWN : format(value);
+
+const decimals = (minimumFractionDigits: number, maximumFractionDigits: number) =>
+  new Intl.NumberFormat('en-US', { minimumFractionDigits, maximumFractionDigits });
+
+const [WHOLE, TENTHS, CENTS] = [decimals(0, 0), decimals(0, 1), decimals(2, 2)];
+const FRACTIONS_OF_CENTS = new Intl.NumberFormat('en-US', {
+  minimumSignificantDigits: 2,
+  maximumSignificantDigits: 2,
+});
+
+export const whole = known((value) => WHOLE.format(value));
+
+export const rate = known((value) => (value < 100 ? TENTHS : WHOLE).format(value));
+
+/** A proof costs less than a cent, so small sums keep two significant digits. */
+export const usd = known(
+  (value) => `$${(value > 0 && value < 0.1 ? FRACTIONS_OF_CENTS : CENTS).format(value)}`,
+);
+
+export const dph = known((value) => `$${CENTS.format(value)}/h`);
+
+export const percent = known((value) => `${WHOLE.format(value)}%`);
+
+export const celsius = known((value) => `${WHOLE.format(value)}°C`);
+
+export const gigabytes = known((value) => `${rate(value)} GB`);
+
+export const megabytes = known((value) => `${WHOLE.format(value / 1024)} GB`);
+
+export const bytes = known((value) => `${rate(value / 2 ** 30)} GiB`);
+
+export const plural = (count: number, noun: string): string =>
+  `${whole(count)} ${noun}${count === 1 ? '' : 's'}`;
+
+export const sum = (values: number[]): number => values.reduce((total, each) => total + each, 0);

@@ -1,0 +1,48 @@
+import { UNKNOWN } from './figures';
+
+/** Epoch milliseconds, or RFC 3339. */
+export type Time = number | string;
+
+export const instant = (time: Time): number => (typeof time === 'number' ? time : Date.parse(time));
+
+const UNITS = [
+  ['d', 86_400],
+  ['h', 3600],
+  ['m', 60],
+  ['s', 1],
+] as const;
+
+/** The largest units that apply: "2h 5m", or "2h" with a precision of one. */
+export function duration(seconds: number | null | undefined, precision = 2): string {
+  if (seconds == null) return UNKNOWN;
+  let rest = Math.max(0, Math.round(seconds));
+  const first = UNITS.findIndex(([, size]) => rest >= size);
+  if (first < 0) return '0s';
+  return UNITS.slice(first, first + precision)
+    .flatMap(([unit, size]) => {
+      const count = Math.floor(rest / size);
+      rest -= count * size;
+      return count > 0 ? [`${count}${unit}`] : [];
+    })
+    .join(' ');
+}
+
+function formatter(options: Intl.DateTimeFormatOptions) {
+  const format = new Intl.DateTimeFormat('en-US', { hourCycle: 'h23', ...options });
+  return (time: Time): string =>
+    Number.isNaN(instant(time)) ? UNKNOWN : format.format(instant(time));
+}
+
+const DATE = { month: 'short', day: 'numeric' } as const;
+const MINUTES = { hour: '2-digit', minute: '2-digit' } as const;
+
+export const calendarDay = formatter(DATE);
+export const minuteOfDay = formatter(MINUTES);
+export const timeOfDay = formatter({ ...MINUTES, second: '2-digit' });
+export const dateAndTime = formatter({ ...DATE, ...MINUTES, second: '2-digit' });
+
+/** The value of a datetime-local input, which is in the browser's time zone. */
+export function localInput(at: number): string {
+  const offset = new Date(at).getTimezoneOffset() * 60_000;
+  return new Date(at - offset).toISOString().slice(0, 19);
+}

@@ -1,0 +1,88 @@
+import { Compass } from 'lucide-react';
+import { useEffect, useRef } from 'react';
+import { Link, Route, Router, Switch, useLocation } from 'wouter';
+import { useHashLocation } from 'wouter/use-hash-location';
+import { followEvents } from '../api/live';
+import { session } from '../api/session';
+import { DialogOutlet, openDialog } from '../ui/dialog';
+import { Empty } from '../ui/feedback';
+import { useStore } from '../ui/store';
+import { Toasts } from '../ui/toasts';
+import { AgentPage } from '../views/agent/page';
+import { CostsPage } from '../views/costs/page';
+import { FleetPage } from '../views/fleet/page';
+import { InstancePage } from '../views/instance/page';
+import { LogPage } from '../views/logs/page';
+import { OffersPage } from '../views/offers/page';
+import { OverviewPage } from '../views/overview/page';
+import { SettingsPage } from '../views/settings/page';
+import { Banners } from './banners';
+import { ErrorBoundary } from './error-boundary';
+import './shell.css';
+import { Sidebar } from './sidebar';
+import { SignIn } from './sign-in';
+
+export function App() {
+  const current = useStore(session);
+  if (current.status === 'checking') return null;
+  if (current.status === 'out') return <SignIn problem={current.problem} />;
+  return (
+    <Router hook={useHashLocation}>
+      <Console />
+    </Router>
+  );
+}
+
+function Console() {
+  useEffect(() => {
+    const following = new AbortController();
+    void followEvents(following.signal);
+    return () => {
+      following.abort();
+      openDialog(null);
+    };
+  }, []);
+
+  const [location] = useLocation();
+  const section = location.split('/')[1];
+  const main = useRef<HTMLElement>(null);
+  useEffect(() => {
+    // As after a page load: the keyboard and the eye both start at the top of the new view.
+    main.current?.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }, [section]);
+
+  return (
+    <div className="shell">
+      <Sidebar />
+      <main ref={main} tabIndex={-1} className="stack">
+        <Banners />
+        <ErrorBoundary key={section}>
+          <Views />
+        </ErrorBoundary>
+      </main>
+      <DialogOutlet />
+      <Toasts />
+    </div>
+  );
+}
+
+function Views() {
+  return (
+    <Switch>
+      <Route path="/" component={OverviewPage} />
+      <Route path="/fleet/:tab?">{({ tab }) => <FleetPage tab={tab} />}</Route>
+      <Route path="/instances/:uuid">{({ uuid }) => <InstancePage key={uuid} uuid={uuid} />}</Route>
+      <Route path="/offers/:tab?">{({ tab }) => <OffersPage tab={tab} />}</Route>
+      <Route path="/agent/*?" component={AgentPage} />
+      <Route path="/costs" component={CostsPage} />
+      <Route path="/settings" component={SettingsPage} />
+      <Route path="/log" component={LogPage} />
+      <Route>
+        <Empty icon={Compass} title="There is no such page">
+          <Link href="/">Go to the overview</Link>
+        </Empty>
+      </Route>
+    </Switch>
+  );
+}

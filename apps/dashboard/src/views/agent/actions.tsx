@@ -1,0 +1,155 @@
+import type { ActionView } from '@drover/api';
+import type { ActionStatus } from '@drover/fleet';
+import { ListChecks } from 'lucide-react';
+import { Link } from 'wouter';
+import { useApi, useCommand } from '../../api/queries';
+import { api, useIsAdmin } from '../../api/session';
+import { dph, rate } from '../../format/figures';
+import { capitalised, dotted } from '../../format/words';
+import { Button } from '../../ui/button';
+import { Dialog, openDialog } from '../../ui/dialog';
+import { Empty, Loaded } from '../../ui/feedback';
+import { Badge, type Tone } from '../../ui/indicators';
+import { Card, Item } from '../../ui/layout';
+import { Ago } from '../../ui/time';
+
+const VERBS = { launch: 'Launch', take_back: 'Take back', stop: 'Stop', ban: 'Ban' };
+
+const TONES: Record<ActionStatus, Tone> = {
+  proposed: 'info',
+  pending: 'warn',
+  done: 'good',
+  refused: 'bad',
+  rejected: 'neutral',
+  expired: 'neutral',
+};
+
+export const usePendingActions = (): ActionView[] =>
+  useApi('actions', { status: 'pending' }).data?.actions.toReversed() ?? [];
+
+export function Approvals() {
+  const pending = usePendingActions();
+  return (
+    <Card title="Approvals" flush>
+      <ul className="items">
+        {pending.map((action) => (
+          <ActionItem key={action.id} action={action} />
+        ))}
+        {pending.length === 0 && (
+          <Item>
+            <span className="muted">
+              Nothing waits. In approve mode, each launch and stop comes here first.
+            </span>
+          </Item>
+        )}
+      </ul>
+    </Card>
+  );
+}
+
+export function Actions() {
+  return (
+    <Card title="Actions" flush>
+      <Loaded query={useApi('actions')}>
+        {({ actions }) => {
+          const settled = actions.filter(({ status }) => status !== 'pending');
+          return settled.length > 0 ? (
+            <ul className="items">
+              {settled.map((action) => (
+                <ActionItem key={action.id} action={action} />
+              ))}
+            </ul>
+          ) : (
+            <Empty icon={ListChecks} title="No actions yet">
+              Everything that the agent does or proposes is listed here, with its reason.
+            </Empty>
+          );
+        }}
+      </Loaded>
+    </Card>
+  );
+}
+
+function titleOf({ kind, gpu_name, machine_id, uuid, offer_id }: ActionView): string {
+  const machine = machine_id === null ? null : `machine ${machine_id}`;
+  const target = [gpu_name, machine].filter(Boolean).join(' on ');
+  return `${VERBS[kind]} ${target || (uuid?.slice(0, 8) ?? `offer ${String(offer_id)}`)}`;
+}
+
+/** A `brief` one gives its reason only while it waits for an answer. */
+export function ActionItem({ action, brief }: { action: ActionView; brief?: boolean }) {
+  const { status, uuid, refusal, run_id } = action;
+  const mayAnswer = useIsAdmin() && status === 'pending';
+  const terms = dotted(
+    action.dph !== null && dph(action.dph),
+    action.expected_rate !== null && `${rate(action.expected_rate)} proofs/h`,
+  );
+  return (
+    <Item
+      actions={
+        mayAnswer ? (
+          <Answer action={action} />
+        ) : (
+          <Badge tone={TONES[status]}>{capitalised(status)}</Badge>
+        )
+      }
+      meta={
+        <>
+          {terms && `${terms} · `}
+          <Ago time={action.created_at} />
+          {run_id && !brief && (
+            <>
+              {' '}
+              · <Link href={`/agent/runs/${run_id}`}>its run</Link>
+            </>
+          )}
+        </>
+      }
+    >
+      <div className="item-title">
+        {uuid ? <Link href={`/instances/${uuid}`}>{titleOf(action)}</Link> : titleOf(action)}
+      </div>
+      {(!brief || status === 'pending') && (
+        <div className={brief ? 'clamped' : undefined}>{action.reason}</div>
+      )}
+      {refusal && (
+        <div className="toned" data-tone="bad">
+          {refusal.message}
+        </div>
+      )}
+    </Item>
+  );
+}
+
+function Answer({ action }: { action: ActionView }) {
+  const { id, kind } = action;
+  const reject = useCommand(
+    (client) => client.reject({ id }),
+    'Rejected. It stays away for an hour.',
+  );
+  const approve = useCommand((client) => client.approve({ id }), 'Approved.');
+  const confirmStop = { onClick: () => openDialog(<StopDialog action={action} />) };
+  return (
+    <>
+      <Button small {...reject}>
+        Reject
+      </Button>
+      <Button small variant="primary" {...(kind === 'stop' ? confirmStop : approve)}>
+        Approve
+      </Button>
+    </>
+  );
+}
+
+function StopDialog({ action }: { action: ActionView }) {
+  const approve = () =>
+    api()
+      .approve({ id: action.id })
+      .then(() => 'Approved.');
+  return (
+    <Dialog title={`${titleOf(action)}?`} confirm="Stop" danger onConfirm={approve}>
+      <p>It finishes any work that it has, and is then destroyed.</p>
+      <p className="prose muted">{action.reason}</p>
+    </Dialog>
+  );
+}

@@ -1,0 +1,76 @@
+import type { AlertView } from '@drover/api';
+import { BellOff, CircleAlert, Info, TriangleAlert } from 'lucide-react';
+import { useState } from 'react';
+import { useApi, useCommand } from '../../api/queries';
+import { useIsAdmin } from '../../api/session';
+import { Button } from '../../ui/button';
+import { Empty, Loaded } from '../../ui/feedback';
+import { Choice } from '../../ui/fields';
+import { Badge } from '../../ui/indicators';
+import { Card, Item } from '../../ui/layout';
+import { Ago } from '../../ui/time';
+
+const SEVERITIES = {
+  info: { icon: Info, tone: 'info' },
+  warning: { icon: TriangleAlert, tone: 'warn' },
+  critical: { icon: CircleAlert, tone: 'bad' },
+};
+
+const SCOPES = [
+  { value: 'open', label: 'Open' },
+  { value: 'all', label: 'All' },
+];
+
+export function Alerts() {
+  const [scope, setScope] = useState('open');
+  return (
+    <Card
+      title="Alerts"
+      flush
+      actions={<Choice label="Show" options={SCOPES} value={scope} onChange={setScope} />}
+    >
+      <Loaded query={useApi('alerts', scope === 'all' ? { include: 'cleared' } : undefined)}>
+        {({ alerts }) =>
+          alerts.length > 0 ? (
+            <ul className="items">
+              {alerts.map((alert) => (
+                <AlertItem key={alert.id} alert={alert} />
+              ))}
+            </ul>
+          ) : (
+            <Empty icon={BellOff} title="No alerts">
+              Drover raises one only when it needs a person.
+            </Empty>
+          )
+        }
+      </Loaded>
+    </Card>
+  );
+}
+
+export function AlertItem({ alert }: { alert: AlertView }) {
+  const { icon: Icon, tone } = SEVERITIES[alert.severity];
+  return (
+    <Item
+      lead={<Icon className="toned" data-tone={tone} role="img" aria-label={alert.severity} />}
+      meta={<Ago time={alert.raised_at} />}
+      actions={<Acknowledgement {...alert} />}
+    >
+      {alert.message}
+    </Item>
+  );
+}
+
+function Acknowledgement({ id, acked, cleared_at }: AlertView) {
+  const ack = useCommand((client) => client.ackAlert({ id }), 'Alert acknowledged.');
+  const isAdmin = useIsAdmin();
+  if (acked) return <Badge>Acknowledged</Badge>;
+  if (cleared_at) return <Badge tone="good">Cleared</Badge>;
+  return (
+    isAdmin && (
+      <Button small {...ack}>
+        Acknowledge
+      </Button>
+    )
+  );
+}

@@ -1,0 +1,125 @@
+import type { Costs } from '@drover/api';
+import { Download } from 'lucide-react';
+import { useState } from 'react';
+import { Link } from 'wouter';
+import { useCommand } from '../../api/queries';
+import { dph, usd, whole } from '../../format/figures';
+import { dateAndTime } from '../../format/times';
+import { nameOf } from '../../format/words';
+import { Button } from '../../ui/button';
+import { download } from '../../ui/download';
+import { Choice } from '../../ui/fields';
+import { Meter } from '../../ui/indicators';
+import { Panel } from '../../ui/layout';
+import { figureColumn, Lines, Table, type Column } from '../../ui/table';
+
+type Row<Key extends 'by_instance' | 'by_machine' | 'by_day'> = Costs[Key][number];
+type Spending = Pick<Row<'by_machine'>, 'usd' | 'proofs' | 'usd_per_proof'>;
+
+const GROUPINGS = [
+  { value: 'instance', label: 'By instance' },
+  { value: 'machine', label: 'By machine' },
+  { value: 'day', label: 'By day' },
+] as const;
+
+const SPENDING: Column<Spending>[] = [
+  figureColumn('Proofs', (row) => row.proofs, whole, 'tablet'),
+  figureColumn('Per proof', (row) => row.usd_per_proof, usd),
+  figureColumn('Spent', (row) => row.usd, usd),
+];
+
+const BY_INSTANCE: Column<Row<'by_instance'>>[] = [
+  {
+    title: 'Instance',
+    sortBy: nameOf,
+    cell: (row) => (
+      <Lines below={row.gpu_name}>
+        <Link href={`/instances/${row.uuid}`}>{nameOf(row)}</Link>
+      </Lines>
+    ),
+  },
+  {
+    title: 'Billed',
+    from: 'tablet',
+    sortBy: (row) => row.from,
+    cell: ({ from, to }) => (
+      <Lines below={to ? `until ${dateAndTime(to)}` : 'until now'}>{dateAndTime(from)}</Lines>
+    ),
+  },
+  figureColumn('Price', (row) => row.dph, dph, 'tablet'),
+  figureColumn('Idle', (row) => row.by_state.idle, usd, 'desktop'),
+  figureColumn('Failed', (row) => row.by_state.failed, usd, 'desktop'),
+  ...SPENDING,
+];
+
+const BY_MACHINE: Column<Row<'by_machine'>>[] = [
+  {
+    title: 'Machine',
+    sortBy: (row) => row.machine_id,
+    cell: (row) => <Lines below={row.gpu_name}>Machine {row.machine_id ?? 'unknown'}</Lines>,
+  },
+  figureColumn('Rentals', (row) => row.instances, whole, 'tablet'),
+  ...SPENDING,
+];
+
+function byDay(days: Row<'by_day'>[]): Column<Row<'by_day'>>[] {
+  const dearest = Math.max(...days.map((day) => day.usd));
+  return [
+    { title: 'Day (UTC)', width: 120, sortBy: (row) => row.day, cell: (row) => row.day },
+    {
+      title: 'Against the dearest',
+      cell: (row) => <Meter label={row.day} value={row.usd} max={dearest} tone="info" />,
+    },
+    figureColumn('Spent', (row) => row.usd, usd),
+  ];
+}
+
+export function CostTables({ costs, since }: { costs: Costs; since?: string }) {
+  const [by, setBy] = useState<(typeof GROUPINGS)[number]['value']>('instance');
+  const csv = useCommand(
+    async (client) => download(`drover-costs-by-${by}.csv`, await client.costsCsv({ by, since })),
+    'Downloaded.',
+  );
+  const toolbar = (
+    <>
+      <Choice label="Group" options={GROUPINGS} value={by} onChange={setBy} />
+      <div className="push">
+        <Button icon={Download} {...csv}>
+          CSV
+        </Button>
+      </div>
+    </>
+  );
+  const shared = {
+    label: `Costs by ${by}`,
+    initialSort: { title: by === 'day' ? 'Day (UTC)' : 'Spent', descending: true },
+  };
+  return (
+    <Panel label="Costs" toolbar={toolbar}>
+      {by === 'instance' && (
+        <Table
+          {...shared}
+          rows={costs.by_instance}
+          columns={BY_INSTANCE}
+          keyOf={(row) => row.uuid}
+        />
+      )}
+      {by === 'machine' && (
+        <Table
+          {...shared}
+          rows={costs.by_machine}
+          columns={BY_MACHINE}
+          keyOf={(row) => String(row.machine_id)}
+        />
+      )}
+      {by === 'day' && (
+        <Table
+          {...shared}
+          rows={costs.by_day}
+          columns={byDay(costs.by_day)}
+          keyOf={(row) => row.day}
+        />
+      )}
+    </Panel>
+  );
+}

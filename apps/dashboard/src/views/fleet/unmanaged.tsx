@@ -1,0 +1,64 @@
+import type { Unmanaged } from '@drover/api';
+import { CircleCheck } from 'lucide-react';
+import { api, useIsAdmin } from '../../api/session';
+import { dph } from '../../format/figures';
+import { dotted, gpus } from '../../format/words';
+import { Button } from '../../ui/button';
+import { Dialog, openDialog } from '../../ui/dialog';
+import { Empty } from '../../ui/feedback';
+import { Card, Item } from '../../ui/layout';
+
+const describe = (rental: Unmanaged) =>
+  dotted(`Rental ${rental.vast_id}`, gpus(rental), dph(rental.dph), rental.status);
+
+export function UnmanagedRentals({ rentals }: { rentals: Unmanaged[] }) {
+  const isAdmin = useIsAdmin();
+  return (
+    <Card
+      title="The rest of the account"
+      unit="Drover leaves these alone, and they are outside its budget"
+      flush
+    >
+      {rentals.length === 0 && <Empty icon={CircleCheck} title="No other rentals" />}
+      <ul className="items">
+        {rentals.map((rental) => (
+          <Item
+            key={rental.vast_id}
+            meta={describe(rental)}
+            actions={
+              isAdmin && (
+                <Button small onClick={() => openDialog(<DestroyDialog rental={rental} />)}>
+                  Destroy
+                </Button>
+              )
+            }
+          >
+            {rental.label ?? 'No label'}
+          </Item>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+function DestroyDialog({ rental }: { rental: Unmanaged }) {
+  async function destroy() {
+    await api().kill({ vast_id: rental.vast_id, force: true });
+    return `Destroying rental ${rental.vast_id}.`;
+  }
+  return (
+    <Dialog
+      title={`Destroy rental ${rental.vast_id}?`}
+      confirm="Destroy"
+      danger
+      onConfirm={destroy}
+    >
+      <p>
+        Drover did not rent this, and does not know what it runs. Everything on its disk is lost.
+      </p>
+      <ul className="items">
+        <Item meta={describe(rental)}>{rental.label ?? 'No label'}</Item>
+      </ul>
+    </Dialog>
+  );
+}

@@ -1,0 +1,95 @@
+import type { InstanceView } from '@drover/api';
+import { useApi } from '../../api/queries';
+import { Breakdown } from '../../charts/breakdown';
+import { dph, rate, usd, whole } from '../../format/figures';
+import { dateAndTime } from '../../format/times';
+import { dotted, gpus, KILL_CAUSES, nameOf } from '../../format/words';
+import { Loaded, Notice } from '../../ui/feedback';
+import { Stat } from '../../ui/indicators';
+import { Card, Page } from '../../ui/layout';
+import { Ago, Countdown } from '../../ui/time';
+import { byItem, byState } from '../costs/parts';
+import { awaited } from '../fleet/columns';
+import { CommandButtons } from '../fleet/commands';
+import { isLive, isStillBilling, StateBadge } from '../fleet/states';
+import { LINES_FETCHED } from '../logs/lines';
+import { LogViewer } from '../logs/viewer';
+import { CuzkPanel } from './cuzk';
+import { Diagnosis } from './diagnosis';
+import { Hardware, Machine } from './hardware';
+import './instance.css';
+import { Story } from './story';
+
+export function InstancePage({ uuid }: { uuid: string }) {
+  return <Loaded query={useApi('instance', { uuid })}>{(row) => <Instance row={row} />}</Loaded>;
+}
+
+function Instance({ row }: { row: InstanceView }) {
+  const { uuid, bill } = row;
+  const logs = useApi('instanceLogs', { uuid, tail: LINES_FETCHED });
+  return (
+    <Page
+      title={nameOf(row)}
+      about={
+        <>
+          <StateBadge row={row} />
+          {dotted(gpus(row), row.geolocation)}
+        </>
+      }
+      actions={<CommandButtons rows={[row]} />}
+    >
+      {isStillBilling(row) && (
+        <Notice tone="bad">
+          <strong>Killed but still billing, at {dph(row.dph)}.</strong> Drover keeps trying until
+          vast.ai confirms that the rental is gone.
+        </Notice>
+      )}
+      <div className="stats">
+        <Fate row={row} />
+        <Stat
+          label="Benchmark"
+          value={rate(row.bench_rate)}
+          unit={`proofs/h, min ${rate(row.min_rate)}`}
+        />
+        <Stat
+          label="Proofs"
+          value={whole(row.usage.proofs)}
+          unit={row.usage.proofs > 0 && `at ${usd(bill.total / row.usage.proofs)}`}
+        />
+        <Stat label="Spent" value={usd(bill.total)} unit={`at ${dph(row.dph)}`} />
+      </div>
+      <div className="columns lopsided">
+        <div className="stack">
+          <Diagnosis row={row} />
+          {isLive(row) && <CuzkPanel heartbeat={row.heartbeat} />}
+          <Story row={row} />
+          <Loaded query={logs}>
+            {(lines) => <LogViewer lines={lines} fileName={`${uuid}.log`} />}
+          </Loaded>
+        </div>
+        <div className="stack">
+          <Hardware row={row} />
+          {row.machine_id !== null && <Machine id={row.machine_id} />}
+          <Card title="Bill" actions={<strong>{usd(bill.total)}</strong>}>
+            <Breakdown parts={byState(bill.by_state)} />
+            <Breakdown parts={byItem(bill.by_item)} />
+          </Card>
+        </div>
+      </div>
+    </Page>
+  );
+}
+
+function Fate({ row: { kill, held_until, deadline } }: { row: InstanceView }) {
+  if (kill) return <Stat label={KILL_CAUSES[kill.cause]} value={<Ago time={kill.at} />} />;
+  if (held_until)
+    return (
+      <Stat
+        label="Held"
+        value={<Countdown to={held_until} />}
+        unit={`until ${dateAndTime(held_until)}`}
+      />
+    );
+  if (!deadline) return <Stat label="Deadline" value="None" />;
+  return <Stat label="Deadline" value={<Countdown to={deadline.at} />} unit={awaited(deadline)} />;
+}

@@ -1,0 +1,60 @@
+import type { ApiEvent, InstanceView } from '@drover/api';
+import { useQuery } from '@tanstack/react-query';
+import { Link } from 'wouter';
+import { api } from '../../api/session';
+import { plural, usd } from '../../format/figures';
+import { dateAndTime } from '../../format/times';
+import { capitalised } from '../../format/words';
+import { Loaded } from '../../ui/feedback';
+import { Dot } from '../../ui/indicators';
+import { Card } from '../../ui/layout';
+import { chapterOf, type Chapter } from './chapters';
+
+const PAGE = 1000;
+
+async function eventsOf(uuid: string, after = 0): Promise<ApiEvent[]> {
+  const { events } = await api().events({ uuid, after, limit: PAGE });
+  const last = events[PAGE - 1];
+  return last ? [...events, ...(await eventsOf(uuid, last.seq))] : events;
+}
+
+export function Story({ row }: { row: InstanceView }) {
+  const { uuid, bill, usage, ended_at } = row;
+  const story = useQuery({ queryKey: ['events', uuid], queryFn: () => eventsOf(uuid) });
+  const reckoning = `${usd(bill.total)} for ${plural(usage.proofs, 'proof')}`;
+  return (
+    <Card title="Story">
+      <Loaded query={story}>
+        {(events) => (
+          <ol className="story">
+            {events.map((event) => {
+              const chapter = chapterOf(event);
+              return chapter && <Step key={event.seq} time={event.time} {...chapter} />;
+            })}
+            <Step
+              tone="neutral"
+              title={ended_at ? `Its bill: ${reckoning}` : `So far: ${reckoning}`}
+            />
+          </ol>
+        )}
+      </Loaded>
+    </Card>
+  );
+}
+
+function Step({ title, tone, detail, runId, time }: Chapter & { time?: string }) {
+  return (
+    <li>
+      <Dot tone={tone} />
+      <div>
+        <div className="item-title">{title}</div>
+        {detail && (
+          <div className="prose muted">
+            {capitalised(detail)} {runId && <Link href={`/agent/runs/${runId}`}>See the run</Link>}
+          </div>
+        )}
+      </div>
+      {time && <time className="muted small">{dateAndTime(time)}</time>}
+    </li>
+  );
+}

@@ -1,0 +1,69 @@
+import type { MachineView } from '@drover/api';
+import { Ban, ShieldCheck } from 'lucide-react';
+import { useApi, useCommand } from '../../api/queries';
+import { useIsAdmin } from '../../api/session';
+import { plural } from '../../format/figures';
+import { dateAndTime } from '../../format/times';
+import { dotted, KILL_CAUSES } from '../../format/words';
+import { Button } from '../../ui/button';
+import { openDialog } from '../../ui/dialog';
+import { Empty, Loaded } from '../../ui/feedback';
+import { Badge } from '../../ui/indicators';
+import { Card, Item } from '../../ui/layout';
+import { BanDialog } from './dialogs';
+
+export function Bans() {
+  const ban = useIsAdmin() && (
+    <Button small icon={Ban} onClick={() => openDialog(<BanDialog />)}>
+      Ban a machine
+    </Button>
+  );
+  return (
+    <Card title="Machines that are not rented" flush actions={ban}>
+      <Loaded query={useApi('machines')}>
+        {({ machines }) => {
+          const shunned = machines.filter((machine) => machine.ban ?? machine.cooling_until);
+          return shunned.length > 0 ? (
+            <ul className="items">
+              {shunned.map((machine) => (
+                <Shunned key={machine.machine_id} {...machine} />
+              ))}
+            </ul>
+          ) : (
+            <Empty icon={ShieldCheck} title="No bans">
+              A machine that fails is skipped for a day by itself. A ban lasts until you lift it.
+            </Empty>
+          );
+        }}
+      </Loaded>
+    </Card>
+  );
+}
+
+function Shunned({ machine_id, ban, cooling_until, failures, last_failure }: MachineView) {
+  const lift = useCommand(
+    (client) => client.unban({ id: machine_id }),
+    `Machine ${machine_id} may be rented again.`,
+  );
+  const why = ban
+    ? dotted(ban.reason, `by the ${ban.actor}`, dateAndTime(ban.at))
+    : dotted(
+        last_failure && KILL_CAUSES[last_failure.cause],
+        plural(failures, 'failure'),
+        cooling_until && `until ${dateAndTime(cooling_until)}`,
+      );
+  return (
+    <Item
+      meta={why}
+      actions={
+        useIsAdmin() && (
+          <Button small {...lift}>
+            Lift
+          </Button>
+        )
+      }
+    >
+      Machine {machine_id} <Badge tone={ban ? 'bad' : 'warn'}>{ban ? 'Banned' : 'Skipped'}</Badge>
+    </Item>
+  );
+}

@@ -1,0 +1,109 @@
+import type { OfferView } from '@drover/api';
+import { useIsAdmin } from '../../api/session';
+import { dph, megabytes, percent, rate, usd, whole } from '../../format/figures';
+import { duration } from '../../format/times';
+import { dotted, gpus } from '../../format/words';
+import { Button } from '../../ui/button';
+import { openDialog } from '../../ui/dialog';
+import { Lines, type Column } from '../../ui/table';
+import { MachineButtons } from '../machines/dialogs';
+import { Standing } from '../machines/standing';
+import { LaunchDialog, offerName } from './launch';
+
+export const OFFER_COLUMNS: Column<OfferView>[] = [
+  {
+    title: 'Offer',
+    sortBy: gpus,
+    cell: (offer) => (
+      <Lines below={dotted(`Machine ${offer.machine_id}`, offer.geolocation)}>
+        <strong>{gpus(offer)}</strong>
+      </Lines>
+    ),
+  },
+  {
+    title: 'Per proof',
+    kind: 'figure',
+    width: 84,
+    sortBy: ({ estimate }) => estimate.usd_per_proof,
+    cell: ({ estimate, dph_total }) => (
+      <Lines below={dph(dph_total)}>
+        <strong title={estimate.basis}>{usd(estimate.usd_per_proof)}</strong>
+      </Lines>
+    ),
+  },
+  {
+    title: 'Per day',
+    kind: 'figure',
+    width: 80,
+    from: 'desktop',
+    sortBy: (offer) => offer.dph_total,
+    cell: (offer) => usd(24 * offer.dph_total),
+  },
+  {
+    title: 'Proofs/h',
+    kind: 'figure',
+    width: 100,
+    from: 'tablet',
+    sortBy: ({ estimate }) => estimate.rate,
+    cell: ({ estimate, known_perf }) => (
+      <Lines below={known_perf ? `best ${rate(known_perf.bench_rate)}` : 'estimated'}>
+        <span title={estimate.basis}>{rate(estimate.rate)}</span>
+      </Lines>
+    ),
+  },
+  {
+    title: 'RAM',
+    kind: 'figure',
+    width: 88,
+    from: 'desktop',
+    sortBy: (offer) => offer.cpu_ram,
+    cell: (offer) => (
+      <Lines below={`${whole(offer.cpu_cores_effective)} cores`}>{megabytes(offer.cpu_ram)}</Lines>
+    ),
+  },
+  {
+    title: 'Boot',
+    kind: 'figure',
+    width: 108,
+    from: 'desktop',
+    sortBy: ({ estimate }) => estimate.boot_s,
+    cell: ({ estimate }) => (
+      <Lines below={`${percent(100 * estimate.boot_failure)} fail`}>
+        {duration(Math.round(estimate.boot_s / 60) * 60 || estimate.boot_s)}
+      </Lines>
+    ),
+  },
+  {
+    title: 'Notes',
+    from: 'tablet',
+    cell: (offer) => (
+      <Standing
+        {...offer}
+        ban={offer.is_bad_host ? (offer.bad_reason ?? '') : undefined}
+        unfit={offer.estimate.unfit}
+      />
+    ),
+  },
+  {
+    title: 'Machine',
+    kind: 'actions',
+    width: 64,
+    from: 'tablet',
+    cell: (offer) => <MachineButtons machineId={offer.machine_id} banned={offer.is_bad_host} />,
+  },
+  { title: 'Launch', kind: 'actions', width: 84, cell: (offer) => <LaunchButton offer={offer} /> },
+];
+
+function LaunchButton({ offer }: { offer: OfferView }) {
+  if (!useIsAdmin()) return null;
+  return (
+    <Button
+      small
+      aria-label={`Launch ${offerName(offer)}`}
+      disabled={offer.is_bad_host}
+      onClick={() => openDialog(<LaunchDialog offers={[offer]} />)}
+    >
+      Launch
+    </Button>
+  );
+}

@@ -1,0 +1,50 @@
+import type { SetupStep } from '@drover/api';
+import { Circle, CircleCheck } from 'lucide-react';
+import { useIsAdmin } from '../../api/session';
+import { Button } from '../../ui/button';
+import { Card, Item } from '../../ui/layout';
+import { editBudget, editImage, editTarget } from '../settings/dialogs';
+
+const EDITORS: Partial<Record<SetupStep['key'], { label: string; onClick: () => void }>> = {
+  image: { label: 'Set the image', onClick: editImage },
+  budget: { label: 'Set a budget', onClick: editBudget },
+  target: { label: 'Set a target', onClick: editTarget },
+};
+
+export function Setup({ steps }: { steps: SetupStep[] }) {
+  const isAdmin = useIsAdmin();
+  // To stay in observe is a choice, and no reason to show the list for ever.
+  if (steps.every(({ done, key }) => done || key === 'mode')) return null;
+  const progress = `${steps.filter(({ done }) => done).length} of ${steps.length} done`;
+  return (
+    <Card title="Still to set up" flush actions={<span className="muted">{progress}</span>}>
+      <ul className="items">
+        {steps.map(({ key, done, what, how }) => {
+          const editor = isAdmin && !done && EDITORS[key];
+          return (
+            <Item
+              key={key}
+              lead={
+                done ? (
+                  <CircleCheck className="toned" data-tone="good" role="img" aria-label="Done" />
+                ) : (
+                  <Circle className="muted" role="img" aria-label="To do" />
+                )
+              }
+              meta={!done && how}
+              actions={
+                editor && (
+                  <Button small onClick={editor.onClick}>
+                    {editor.label}
+                  </Button>
+                )
+              }
+            >
+              <span className={done ? 'muted' : undefined}>{what}</span>
+            </Item>
+          );
+        })}
+      </ul>
+    </Card>
+  );
+}

@@ -1,0 +1,61 @@
+import type { Settings } from '@drover/fleet';
+import { useApi, useCommand } from '../../api/queries';
+import { useIsAdmin } from '../../api/session';
+import { plural } from '../../format/figures';
+import { Button } from '../../ui/button';
+import { Loaded } from '../../ui/feedback';
+import { Card, Page } from '../../ui/layout';
+import { GROUPS, keysIn } from './catalogue';
+import { SettingField, useSettingsForm } from './form';
+import { KillAll } from './kill-all';
+import { ModeSwitch } from './mode-switch';
+import { Runbook } from './runbook';
+import './settings.css';
+
+export function SettingsPage() {
+  const isAdmin = useIsAdmin();
+  return (
+    <Page title="Settings" actions={<ModeSwitch />}>
+      <Loaded query={useApi('config')}>{(settings) => <Form settings={settings} />}</Loaded>
+      <Runbook />
+      {isAdmin && <KillAll />}
+    </Page>
+  );
+}
+
+function Form({ settings }: { settings: Settings }) {
+  const form = useSettingsForm(settings);
+  const save = useCommand(form.save, 'Settings saved.');
+  return (
+    <form
+      className="stack"
+      onSubmit={(event) => {
+        event.preventDefault();
+        save.onClick();
+      }}
+    >
+      {GROUPS.map((group) => (
+        <Card key={group} title={group}>
+          <div className="settings">
+            {keysIn(group).map((key) => (
+              <SettingField key={key} name={key} form={form} />
+            ))}
+          </div>
+        </Card>
+      ))}
+      {form.changed + form.invalid > 0 && (
+        <div className="save-bar row">
+          <span className="toned" data-tone={form.invalid > 0 ? 'bad' : 'neutral'}>
+            {form.invalid > 0
+              ? `${plural(form.invalid, 'value')} to mend`
+              : plural(form.changed, 'unsaved change')}
+          </span>
+          <Button onClick={form.discard}>Discard</Button>
+          <Button type="submit" variant="primary" disabled={save.disabled || form.invalid > 0}>
+            Save changes
+          </Button>
+        </div>
+      )}
+    </form>
+  );
+}

@@ -1,0 +1,36 @@
+import { useState } from 'react';
+import { useApi, useCommand } from '../../api/queries';
+import { useIsAdmin } from '../../api/session';
+import { Button } from '../../ui/button';
+import { Field } from '../../ui/fields';
+import { Card } from '../../ui/layout';
+
+export function Runbook() {
+  const saved = useApi('runbook').data?.text;
+  const [typed, setTyped] = useState<string>();
+  const text = typed ?? saved ?? '';
+  const save = useCommand((client) => client.setRunbook({ text }), 'Runbook saved.');
+  const isAdmin = useIsAdmin();
+  const isChanged = saved !== undefined && text !== saved;
+  return (
+    <Card
+      title="Runbook"
+      actions={
+        isChanged && (
+          <Button small variant="primary" {...save}>
+            Save runbook
+          </Button>
+        )
+      }
+    >
+      <Field
+        label="Your part of the runbook"
+        hint="What the model should know about your cluster. It cannot loosen the budget."
+        rows={5}
+        value={text}
+        onChange={setTyped}
+        disabled={!isAdmin || saved === undefined}
+      />
+    </Card>
+  );
+}
