@@ -45,6 +45,18 @@ describeWith('nats-server')('the controller', () => {
     expect(identities.slice(20)).toEqual(identities.slice(0, 20));
   });
 
+  it('counts commands by outcome, appends, and the events in the log', async () => {
+    await register('C.1');
+    await drover.bus.commands.send('worker.running', { caller, uuid: 'nobody' });
+
+    const text = await drover.replicas.controller.runtime.metrics.metrics();
+
+    expect(text).toContain('drover_commands_total{command="worker.register",outcome="ok"} 1');
+    expect(text).toContain('drover_commands_total{command="worker.running",outcome="refused"} 1');
+    expect(text).toContain('drover_append_seconds_count 2');
+    expect(text).toContain('drover_log_events 2');
+  });
+
   it('decides again when a rival has written first', async () => {
     const { log } = drover.bus;
     const reserved = fact('drover.fleet.runner_ids_reserved', 'fleet', {

@@ -2,10 +2,11 @@ import { startResponder, type Service } from '@drover/runtime';
 import { Module } from '@nestjs/common';
 import { Decider } from './decider';
 import { Ledger } from './ledger';
+import { Metrics } from './metrics';
 import { RequestsController } from './requests.controller';
 import { Watchman } from './watchman';
 
-@Module({ controllers: [RequestsController], providers: [Ledger, Decider, Watchman] })
+@Module({ controllers: [RequestsController], providers: [Metrics, Ledger, Decider, Watchman] })
 class ControllerModule {}
 
 /** Decides each command, enforces the money rules, watches deadlines, and alone writes the log. */

@@ -10,6 +10,7 @@ import {
 import type { Fact, Fleet, Instant } from '@drover/fleet';
 import { Runtime } from '@drover/runtime';
 import { Injectable } from '@nestjs/common';
+import { Metrics } from './metrics';
 
 /** Folding this many events takes a fraction of a second. */
 const EVENTS_PER_SNAPSHOT = 20_000;
@@ -24,6 +25,7 @@ export class Ledger {
   constructor(
     private readonly bus: Bus,
     private readonly runtime: Runtime,
+    private readonly metrics: Metrics,
   ) {}
 
   get fleet(): Fleet {
@@ -51,7 +53,7 @@ export class Ledger {
 
   async catchUp(): Promise<void> {
     if (!this.mayBeBehind) return;
-    this.folded = await catchUp(this.bus.log, this.folded);
+    this.advance(await catchUp(this.bus.log, this.folded));
     this.mayBeBehind = false;
   }
 
@@ -61,12 +63,15 @@ export class Ledger {
    */
   async append(facts: readonly Fact[], now: Instant): Promise<void> {
     for (const fact of facts) {
+      const stopTimer = this.metrics.appendSeconds.startTimer();
       try {
-        this.folded = fold(this.folded, [await this.bus.log.append(fact, now, this.seq)]);
+        this.advance(fold(this.folded, [await this.bus.log.append(fact, now, this.seq)]));
       } catch (error) {
         // After a timeout the event may be stored all the same. Only the log can tell.
         this.doubt();
         throw error;
+      } finally {
+        stopTimer();
       }
     }
   }
@@ -89,5 +94,10 @@ export class Ledger {
         `No snapshot was saved, which only slows the next start: ${messageOf(error)}`,
       );
     }
+  }
+
+  private advance(folded: Folded): void {
+    this.folded = folded;
+    this.metrics.logEvents.set(this.seq);
   }
 }

@@ -3,10 +3,14 @@ import { isCommandName, ruleFor } from '@drover/fleet';
 import { Controller } from '@nestjs/common';
 import { Ctx, MessagePattern, NatsContext, Payload } from '@nestjs/microservices';
 import { Decider } from './decider';
+import { Metrics } from './metrics';
 
 @Controller()
 export class RequestsController {
-  constructor(private readonly decider: Decider) {}
+  constructor(
+    private readonly decider: Decider,
+    private readonly metrics: Metrics,
+  ) {}
 
   /** The name comes from the subject, which NATS permissions guard, and never from the payload. */
   @MessagePattern(commandSubject('>'))
@@ -17,7 +21,7 @@ export class RequestsController {
     const name = context.getSubject().slice(commandSubject('').length);
     if (!isCommandName(name)) return invalid(`There is no command ${name}.`);
     const parsed = ruleFor(name).schema.safeParse(payload);
-    if (parsed.success) return this.decider.execute(name, parsed.data);
+    if (parsed.success) return this.metrics.count(name, this.decider.execute(name, parsed.data));
     const problems = parsed.error.issues.map(({ path, message }) =>
       path.length > 0 ? `${path.join('.')}: ${message}` : message,
     );

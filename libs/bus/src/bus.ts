@@ -1,5 +1,6 @@
 import { Transport, type NatsOptions } from '@nestjs/microservices';
 import type { NatsConnection } from 'nats';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { connectionOptions, connectToNats } from './connection';
 import type {
   AgentRun,
@@ -78,6 +79,15 @@ export class Bus {
 
   get server(): NatsConnection['info'] {
     return this.access.connection.info;
+  }
+
+  /** Whether a server answers now. One that has frozen keeps its connections open. */
+  isReachable(): Promise<boolean> {
+    const answered = this.access.connection.rtt().then(
+      () => true,
+      () => false,
+    );
+    return Promise.race([answered, sleep(JETSTREAM_TIMEOUT_MS, false, { ref: false })]);
   }
 
   /** By default, three copies on a cluster and one on a single server. */

@@ -1,3 +1,4 @@
+export * from './health';
 export * from './log';
 export * from './nest';
 export * from './repeat';

@@ -1,5 +1,11 @@
 import { currentEnv, parseConfig } from '@drover/config';
-import { jsonToStdout, runService, SERVICE_NAMES, type ServiceName } from '@drover/runtime';
+import {
+  jsonToStdout,
+  runService,
+  serveHealth,
+  SERVICE_NAMES,
+  type ServiceName,
+} from '@drover/runtime';
 import { Argument, Command } from 'commander';
 import { SERVICES } from '../services';
 import { Lifetime } from './lifetime';
@@ -20,4 +26,8 @@ async function serve(name: ServiceName, flags: GatewayOptions, lifetime: Lifetim
   const running = await runService(service, { config, logSink: jsonToStdout });
   lifetime.defer(() => running.stop());
   lifetime.dependOn(running.ended);
+  if (config.DROVER_HEALTH_LISTEN) {
+    const health = await serveHealth(running.runtime, config.DROVER_HEALTH_LISTEN);
+    lifetime.defer(() => health.close());
+  }
 }
