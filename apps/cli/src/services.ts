@@ -7,4 +7,5 @@ export const SERVICES: Partial<Record<ServiceName, () => Promise<Service>>> = {
   notifier: async () => (await import('@drover/notifier')).notifier,
   provisioner: async () => (await import('@drover/provisioner')).provisioner,
   demand: async () => (await import('@drover/demand')).demand,
+  gateway: async () => (await import('@drover/gateway')).gateway,
 };

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 
 /** Who may call a route. The admin token may do all that the viewer's may. */
 export type Access = 'public' | 'worker' | 'viewer' | 'admin';
@@ -20,6 +20,9 @@ export interface Route {
   /** The reply's media type, unless it is JSON. */
   produces?: string;
 }
+
+export const successOf = ({ reply }: Route): number =>
+  reply instanceof z.ZodUndefined ? 204 : 200;
 
 export const PARTS = ['params', 'query', 'headers', 'body'] as const;
 export type Part = (typeof PARTS)[number];

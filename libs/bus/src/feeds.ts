@@ -48,6 +48,7 @@ export interface AgentRun {
 }
 
 export const SUBJECTS = {
+  instanceEvents: (uuid: string) => `fleet.instance.${uuid}.*`,
   thread: (writer: 'notifier' | 'agent' | '*') => `thread.${writer}`,
   demand: (source: Demand['source'] | '*') => `demand.${source}`,
   telemetry: (uuid: string) => `telemetry.${uuid}`,

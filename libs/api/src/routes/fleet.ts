@@ -1,7 +1,17 @@
 import { Finding, Settings } from '@drover/fleet';
 import { z } from 'zod';
 import type { Route } from '../route';
-import { atMost, id, machineId, moment, Ok, reason, time, uuid } from '../shapes/fields';
+import {
+  atMost,
+  id,
+  machineId,
+  moment,
+  Ok,
+  reason,
+  time,
+  unlessBlank,
+  uuid,
+} from '../shapes/fields';
 import { FleetView, InstanceView } from '../shapes/fleet';
 import { Dashboard, LogLine, StatusRow } from '../shapes/vast-manager';
 
@@ -65,12 +75,9 @@ export const FLEET_ROUTES = {
     headers: z.object({ 'idempotency-key': z.string().min(1).max(255).optional() }),
     body: z.object({
       offer_id: id,
-      machine_id: z.union([z.literal(0), z.literal(''), machineId]).nullish(),
+      machine_id: unlessBlank(machineId),
       min_rate: z.number().max(1e6).nullish().describe('By default, the setting'),
-      disk: z
-        .union([z.literal(0), Settings.shape.disk_gb])
-        .nullish()
-        .describe('GB'),
+      disk: unlessBlank(Settings.shape.disk_gb).describe('GB'),
       reason: reason.optional(),
       force: z.boolean().optional().describe('Rent a machine that is cooling down'),
     }),
@@ -86,8 +93,8 @@ export const FLEET_ROUTES = {
     access: 'admin',
     summary: 'Kill and destroy an instance, by uuid or by vast_id',
     body: z.object({
-      uuid: z.union([z.literal(''), uuid]).nullish(),
-      vast_id: z.union([z.literal(0), id]).nullish(),
+      uuid: unlessBlank(uuid),
+      vast_id: unlessBlank(id),
       reason: reason.optional(),
       force: z.boolean().optional().describe('Destroy a rental that is not managed'),
     }),

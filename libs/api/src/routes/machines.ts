@@ -47,7 +47,7 @@ export const MACHINE_ROUTES = {
     reply: z.object({
       offers: z.array(OfferView),
       total: z.number(),
-      filtered: z.number().describe('How many of them are on banned machines'),
+      filtered: z.number().describe('The same, as in vast-manager'),
       filter: z.string(),
       searched_at: time,
     }),

@@ -32,6 +32,16 @@ export const machineId = z
   .transform(String)
   .pipe(z.string().trim().min(1).max(64));
 
+/** vast-manager's callers send null, 0 or "" for what they leave open. */
+export const unlessBlank = <Schema extends z.ZodType>(schema: Schema) =>
+  z
+    .preprocess(
+      (given: z.input<Schema> | null | undefined) =>
+        given === null || given === 0 || given === '' ? undefined : given,
+      schema.optional(),
+    )
+    .optional();
+
 /** Becomes epoch milliseconds. In a query string, the plus of an offset arrives as a space. */
 export const moment = z
   .string()

@@ -25,7 +25,7 @@ export const FleetRow = z.object({
   dph: z.number(),
   bench_rate: figure,
   kill_cause: KillCause.nullable(),
-  destroyed: z.boolean().describe('It is confirmed gone, or was killed with no rental'),
+  destroyed: z.boolean().describe('It is confirmed gone, or was killed and named no rental'),
   billing: z.boolean().describe('It may be costing money, even if it was killed'),
   origin: z.enum(['launched', 'adopted', 'joined', 'imported']),
   runner_id: figure,

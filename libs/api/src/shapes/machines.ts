@@ -36,6 +36,8 @@ export const MachineView = z.object({
 export type MachineView = z.infer<typeof MachineView>;
 
 export const OfferView = Offer.extend({
+  reliability2: figure.describe("vast-manager's name for reliability"),
+  gpu_total_ram: figure,
   is_bad_host: z.boolean(),
   bad_reason: z.string().optional(),
   known_perf: HostPerf.optional(),

@@ -42,7 +42,7 @@ export const Overview = z.object({
     breach: text,
     credit_usd: figure,
   }),
-  usd_per_proof: figure.describe("The last day's spend over the proofs that workers reported"),
+  usd_per_proof: figure.describe('Bills over reported proofs, for the instances of the last day'),
   usd_per_proof_at_capacity: figure.describe('total_dph over capacity_proofs_hr'),
   capacity_proofs_hr: z.number(),
   projected_proofs_hr: z.number(),

@@ -5,7 +5,7 @@ import { time } from './fields';
 export const StatusRow = z.object({
   uuid: z.string(),
   label: z.string(),
-  runner_id: z.number().describe('0 until the worker has registered'),
+  runner_id: z.number(),
   state: State,
   min_rate: z.number(),
   registered_at: time.optional(),
@@ -25,7 +25,7 @@ export const HostPerf = z.object({
   gpu_name: z.string(),
   num_gpus: z.number(),
   bench_rate: z.number().describe('Its best ever'),
-  cpu_ram_mb: z.number(),
+  cpu_ram_mb: z.number().optional(),
   measured_at: time,
 });
 export type HostPerf = z.infer<typeof HostPerf>;

@@ -1,6 +1,7 @@
 import { stamp, type Fact, type FleetEvent, type EventType, type Instant } from '@drover/fleet';
 import { randomUUID } from 'node:crypto';
 import { LogDiverged } from '../errors';
+import { SUBJECTS } from '../feeds';
 import type { Access } from '../jetstream/cursor';
 import { Journal, type Entry } from '../jetstream/journal';
 
@@ -58,13 +59,14 @@ export class EventLog {
   async read({ uuid, ...range }: Range = {}): Promise<LogEvent[]> {
     const entries = await this.journal.read({
       ...range,
-      filter: uuid && `fleet.instance.${uuid}.*`,
+      filter: uuid && SUBJECTS.instanceEvents(uuid),
     });
     return entries.map(toEvent);
   }
 
-  async *scan(after = 0): AsyncGenerator<LogEvent[]> {
-    for await (const batch of this.journal.scan({ after })) yield batch.map(toEvent);
+  async *scan(after = 0, uuid?: string): AsyncGenerator<LogEvent[]> {
+    const filter = uuid && SUBJECTS.instanceEvents(uuid);
+    for await (const batch of this.journal.scan({ after, filter })) yield batch.map(toEvent);
   }
 
   /** Every event after the checkpoint, in order. Throws `LogDiverged` if the log loses its tail. */

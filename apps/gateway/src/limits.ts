@@ -1,0 +1,36 @@
+const KIB = 1024;
+const MIB = 1024 * KIB;
+
+/** So much at once, and then so much a second. */
+export interface Rate {
+  burst: number;
+  perSecond: number;
+}
+
+/** Each gateway counts for itself. docs/api.md states these. */
+export const LIMITS = {
+  /** worker.sh sends at most 100 kB of cuzk's status. */
+  jsonBytes: 128 * KIB,
+  jsonDepth: 32,
+  /** As in vast-manager, the rest of a longer push is dropped. */
+  logPushKeptBytes: 256 * KIB,
+  logPushBytes: MIB,
+  logLines: 10_000,
+  requestMs: 30_000,
+
+  worker: {
+    requests: { burst: 300, perSecond: 50 },
+    logBytes: { burst: 8 * MIB, perSecond: 32 * KIB },
+  },
+  /** For all the workers at one address that have no token of their own. */
+  address: {
+    instances: { burst: 100_000, perSecond: 1 },
+    refusals: { burst: 1000, perSecond: 50 },
+    logBytes: { burst: 128 * MIB, perSecond: 2 * MIB },
+    commandsAtOnce: 64,
+    commandsWaiting: 2000,
+  },
+
+  subscribers: 5000,
+  subscriberBacklogBytes: MIB,
+};

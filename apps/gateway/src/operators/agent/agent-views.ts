@@ -1,0 +1,69 @@
+import { performanceReport } from '@drover/advisor';
+import type { ActionView, AlertView, RequestOf, RunView } from '@drover/api';
+import { Bus, SUBJECTS } from '@drover/bus';
+import { MINUTE, rfc3339, type Finding } from '@drover/fleet';
+import { Injectable } from '@nestjs/common';
+import { notFound } from '../../http/failure';
+import { rangeOf } from '../sources/paging';
+import { Tables } from '../sources/tables';
+import { timeOrNull } from '../times';
+
+/** A self-hosted model reading a worker's logs takes its time. */
+const DIAGNOSIS_PATIENCE_MS = 3 * MINUTE;
+
+@Injectable()
+export class AgentViews {
+  constructor(
+    private readonly tables: Tables,
+    private readonly bus: Bus,
+  ) {}
+
+  async actions(filter: RequestOf<'actions'>): Promise<ActionView[]> {
+    const actions = await this.tables.read((model) => model.actions(filter));
+    return actions.map((action) => ({
+      ...action,
+      created_at: rfc3339(action.created_at),
+      settled_at: timeOrNull(action.settled_at),
+    }));
+  }
+
+  async alerts({ include }: RequestOf<'alerts'>): Promise<AlertView[]> {
+    const alerts = await this.tables.read((model) =>
+      Promise.all([model.openAlerts(), include ? model.clearedAlerts() : []]),
+    );
+    return alerts.flat().map((alert) => ({
+      ...alert,
+      raised_at: rfc3339(alert.raised_at),
+      cleared_at: timeOrNull(alert.cleared_at),
+    }));
+  }
+
+  async runs(tail: number): Promise<RunView[]> {
+    const range = await rangeOf(this.bus.runs, { tail, limit: tail });
+    const entries = range ? await this.bus.runs.read(range) : [];
+    return [...new Map(entries.map(({ value }) => [value.id, value])).values()].reverse();
+  }
+
+  async run(id: string): Promise<RunView> {
+    const entry = await this.bus.runs.last(SUBJECTS.run(id));
+    if (!entry) throw notFound(`No run with the id ${id} is on record.`);
+    return entry.value;
+  }
+
+  performance(): Promise<string> {
+    return this.tables.read(async (model) =>
+      performanceReport({
+        machines: await model.machines(),
+        notes: await model.notes(),
+        actions: await model.actions(),
+      }),
+    );
+  }
+
+  async diagnose(uuid: string): Promise<Finding> {
+    const patience = { timeoutMs: DIAGNOSIS_PATIENCE_MS };
+    const { finding } = await this.bus.queries.ask('agent.diagnose', { uuid }, patience);
+    if (!finding) throw notFound(`No instance has the uuid ${uuid}.`);
+    return finding;
+  }
+}

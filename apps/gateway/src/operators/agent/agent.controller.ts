@@ -1,0 +1,58 @@
+import type { RequestOf } from '@drover/api';
+import { Controller } from '@nestjs/common';
+import { Endpoint } from '../../http/endpoint';
+import { Orders } from '../orders';
+import { AgentViews } from './agent-views';
+
+@Controller()
+export class AgentController {
+  constructor(
+    private readonly views: AgentViews,
+    private readonly orders: Orders,
+  ) {}
+
+  @Endpoint('actions')
+  async actions(filter: RequestOf<'actions'>) {
+    return { actions: await this.views.actions(filter) };
+  }
+
+  @Endpoint('approve')
+  approve(action: RequestOf<'approve'>) {
+    return this.orders.give('operator.approve', action);
+  }
+
+  @Endpoint('reject')
+  reject(action: RequestOf<'reject'>) {
+    return this.orders.give('operator.reject', action);
+  }
+
+  @Endpoint('alerts')
+  async alerts(filter: RequestOf<'alerts'>) {
+    return { alerts: await this.views.alerts(filter) };
+  }
+
+  @Endpoint('ackAlert')
+  ackAlert(alert: RequestOf<'ackAlert'>) {
+    return this.orders.give('operator.ack_alert', alert);
+  }
+
+  @Endpoint('runs')
+  async runs({ limit }: RequestOf<'runs'>) {
+    return { runs: await this.views.runs(limit) };
+  }
+
+  @Endpoint('run')
+  run({ id }: RequestOf<'run'>) {
+    return this.views.run(id);
+  }
+
+  @Endpoint('perf')
+  perf() {
+    return this.views.performance();
+  }
+
+  @Endpoint('diagnose')
+  async diagnose({ uuid }: RequestOf<'diagnose'>) {
+    return { finding: await this.views.diagnose(uuid) };
+  }
+}

@@ -1,0 +1,44 @@
+import { runbook } from '@drover/advisor';
+import type { RequestOf } from '@drover/api';
+import { Controller } from '@nestjs/common';
+import { Endpoint } from '../../http/endpoint';
+import { Orders } from '../orders';
+import { Tables } from '../sources/tables';
+
+@Controller()
+export class SettingsController {
+  constructor(
+    private readonly tables: Tables,
+    private readonly orders: Orders,
+  ) {}
+
+  @Endpoint('config')
+  config() {
+    return this.tables.read((model) => model.settings());
+  }
+
+  @Endpoint('configure')
+  configure(patch: RequestOf<'configure'>) {
+    return this.orders.send('operator.configure', { patch });
+  }
+
+  @Endpoint('configureByPost')
+  configureByPost(patch: RequestOf<'configure'>) {
+    return this.configure(patch);
+  }
+
+  @Endpoint('runbook')
+  async operatorsPart() {
+    return { text: (await this.tables.read((model) => model.overview())).runbook };
+  }
+
+  @Endpoint('setRunbook')
+  setRunbook(part: RequestOf<'setRunbook'>) {
+    return this.orders.give('operator.set_runbook', part);
+  }
+
+  @Endpoint('docs')
+  async docs() {
+    return runbook((await this.operatorsPart()).text);
+  }
+}

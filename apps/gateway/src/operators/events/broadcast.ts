@@ -1,0 +1,70 @@
+import { KEEP_ALIVE_MS } from '@drover/api';
+import { LogDiverged, Unavailable, type EventLog } from '@drover/bus';
+import { framesOf, type Subscriber } from './subscriber';
+
+/** One reader of the log, shared by all subscribers that are up to date. It ends with the last. */
+export class Broadcast {
+  private readonly everyone = new Set<Subscriber>();
+  private readonly upToDate = new Set<Subscriber>();
+  private readonly ending = new AbortController();
+  private readonly keepingAlive = setInterval(() => {
+    for (const subscriber of this.upToDate) subscriber.keepAlive();
+  }, KEEP_ALIVE_MS);
+
+  constructor(
+    private readonly log: EventLog,
+    /** The last event that went out. */
+    private seq: number,
+  ) {
+    void this.relay();
+  }
+
+  get size(): number {
+    return this.everyone.size;
+  }
+
+  get hasEnded(): boolean {
+    return this.ending.signal.aborted;
+  }
+
+  /** It reads by itself until it has passed the broadcast, and joins in that same tick. */
+  async add(subscriber: Subscriber): Promise<void> {
+    this.everyone.add(subscriber);
+    while (subscriber.after < this.seq) {
+      const { seq } = this;
+      for await (const events of this.log.scan(subscriber.after, subscriber.uuid)) {
+        await subscriber.replay(events);
+        if (subscriber.isGone) return;
+      }
+      // A cluster's replica may lag, and what it lacks must not be passed over.
+      if (subscriber.after < seq && !subscriber.uuid) throw new Unavailable('The log is behind.');
+      subscriber.after = Math.max(subscriber.after, seq);
+    }
+    if (!subscriber.isGone) this.upToDate.add(subscriber);
+  }
+
+  remove(subscriber: Subscriber): void {
+    this.everyone.delete(subscriber);
+    this.upToDate.delete(subscriber);
+    if (this.size === 0) this.end();
+  }
+
+  end(): void {
+    this.ending.abort();
+    clearInterval(this.keepingAlive);
+    for (const subscriber of this.everyone) subscriber.hangUp();
+  }
+
+  private async relay(): Promise<void> {
+    try {
+      for await (const events of this.log.follow({ seq: this.seq, id: null }, this.ending.signal)) {
+        this.seq = events.at(-1)?.seq ?? this.seq;
+        const frames = Buffer.from(framesOf(events));
+        for (const subscriber of this.upToDate) subscriber.push(events, frames);
+      }
+    } catch (error) {
+      if (!(error instanceof LogDiverged)) throw error;
+      this.end();
+    }
+  }
+}

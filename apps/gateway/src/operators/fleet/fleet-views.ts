@@ -1,0 +1,102 @@
+import type { Dashboard, FleetView, InstanceView, StatusRow } from '@drover/api';
+import { billOf, capacityOf, DAY, mayBeBilling, rfc3339, sum, type Instant } from '@drover/fleet';
+import type { InstanceRecord } from '@drover/read-model';
+import { Injectable } from '@nestjs/common';
+import { notFound } from '../../http/failure';
+import { badHosts } from '../machines/shapes';
+import { Logs } from '../sources/logs';
+import { NO_MARKET, Observations } from '../sources/observations';
+import { Tables } from '../sources/tables';
+import { fleetRow, listedRental, strangers, unmanagedRow } from './rows';
+import { dashboardOf, highestRunnerFirst, statusRow } from './vast-manager';
+
+/** vast-manager's page asks every few seconds. /status has all the rest. */
+const ENDED_ON_DASHBOARD = 1000;
+
+@Injectable()
+export class FleetViews {
+  constructor(
+    private readonly tables: Tables,
+    private readonly observations: Observations,
+    private readonly logs: Logs,
+  ) {}
+
+  fleet(at?: Instant): Promise<FleetView> {
+    return this.tables.read(async (model, seq) => {
+      const isPast = at !== undefined && at < Date.now();
+      const now = isPast ? at : Date.now();
+      const [records, settings, market, watch] = await Promise.all([
+        isPast ? model.instances.at(now) : model.instances.current({ endedSince: now - DAY }),
+        model.settings(isPast ? now : undefined),
+        isPast ? NO_MARKET : this.observations.market(),
+        isPast ? null : this.observations.watch(),
+      ]);
+      const experience = await model.experience(records.map(({ machine_id }) => machine_id));
+      const surroundings = { now, settings, market, watch };
+      return {
+        instances: records.map((record) => fleetRow(record, surroundings)).reverse(),
+        unmanaged: strangers(records, market).map(unmanagedRow),
+        ...capacityOf(experience, records),
+        target_proofs_hr: settings.target_proofs_hr,
+        total_dph: sum(records.filter(mayBeBilling).map(({ dph }) => dph)),
+        at: rfc3339(now),
+        seq,
+      };
+    });
+  }
+
+  async instance(uuid: string): Promise<InstanceView> {
+    const record = await this.record(uuid);
+    const [settings, market, watch, heartbeat] = await Promise.all([
+      this.tables.asTheyAre.settings(),
+      this.observations.market(),
+      this.observations.watch(uuid),
+      this.observations.heartbeat(uuid),
+    ]);
+    const now = Date.now();
+    const { auth, launch, rental, kill, usage, finding } = record;
+    return {
+      ...fleetRow(record, { now, settings, market, watch }),
+      ...{ auth, launch, rental, usage, finding, heartbeat },
+      listing: listedRental(record, market) ?? null,
+      kill: kill && { ...kill, at: rfc3339(kill.at) },
+      bill: billOf(record, now),
+    };
+  }
+
+  /** Throws 404. */
+  async record(uuid: string): Promise<InstanceRecord> {
+    const record = await this.tables.read((model) => model.instances.byUuid(uuid));
+    if (!record) throw notFound(`No instance has the uuid ${uuid}.`);
+    return record;
+  }
+
+  async cuzkStatus(uuid: string): Promise<Record<string, unknown>> {
+    const cuzk = (await this.observations.heartbeat(uuid))?.cuzk;
+    if (!cuzk) throw notFound(`The uuid ${uuid} has no heartbeat with cuzk's status.`);
+    return cuzk;
+  }
+
+  async status(): Promise<StatusRow[]> {
+    const records = await this.tables.read((model) => model.instances.all());
+    return highestRunnerFirst(records.filter(({ runner_id }) => runner_id !== null)).map(statusRow);
+  }
+
+  dashboard(): Promise<Dashboard> {
+    return this.tables.read(async (model) => {
+      const [instances, bans, market, linesOf] = await Promise.all([
+        model.instances.current({ endedSince: 0, mostEnded: ENDED_ON_DASHBOARD }),
+        model.bans(),
+        this.observations.market(),
+        this.logs.lineCounts(),
+      ]);
+      return dashboardOf({
+        instances,
+        bad_hosts: badHosts(bans),
+        market,
+        linesOf,
+        now: Date.now(),
+      });
+    });
+  }
+}

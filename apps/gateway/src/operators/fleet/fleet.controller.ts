@@ -1,0 +1,43 @@
+import type { RequestOf } from '@drover/api';
+import { Controller } from '@nestjs/common';
+import { Endpoint } from '../../http/endpoint';
+import { Logs } from '../sources/logs';
+import { FleetViews } from './fleet-views';
+
+@Controller()
+export class FleetController {
+  constructor(
+    private readonly views: FleetViews,
+    private readonly logs: Logs,
+  ) {}
+
+  @Endpoint('fleet')
+  fleet({ at }: RequestOf<'fleet'>) {
+    return this.views.fleet(at);
+  }
+
+  @Endpoint('instance')
+  instance({ uuid }: RequestOf<'instance'>) {
+    return this.views.instance(uuid);
+  }
+
+  @Endpoint('status')
+  status() {
+    return this.views.status();
+  }
+
+  @Endpoint('dashboard')
+  dashboard() {
+    return this.views.dashboard();
+  }
+
+  @Endpoint('instanceLogs')
+  instanceLogs({ uuid, tail, source }: RequestOf<'instanceLogs'>) {
+    return this.logs.ofInstance(uuid, tail, source);
+  }
+
+  @Endpoint('cuzkStatus')
+  cuzkStatus({ uuid }: RequestOf<'cuzkStatus'>) {
+    return this.views.cuzkStatus(uuid);
+  }
+}

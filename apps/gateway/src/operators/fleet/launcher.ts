@@ -1,0 +1,84 @@
+import type { ReplyOf, RequestOf } from '@drover/api';
+import { Bus, SUBJECTS, type LogEvent } from '@drover/bus';
+import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { randomUUID } from 'node:crypto';
+import { OK } from '../../http/endpoint';
+import { Failure } from '../../http/failure';
+import { Orders } from '../orders';
+import { nullIfAway } from '../sources/observations';
+
+/** A create call takes a second or two, but may have to wait for its turn. */
+const RENTAL_PATIENCE_MS = 15_000;
+
+const settlesTheCreate = ({ type }: Pick<LogEvent, 'type'>) =>
+  type === 'drover.instance.rented' || type === 'drover.instance.killed';
+
+/** Launches for an operator, and waits for vast.ai's id as vast-manager's callers expect. */
+@Injectable()
+export class Launcher implements OnModuleDestroy {
+  private readonly waiting = new Set<AbortController>();
+
+  constructor(
+    private readonly bus: Bus,
+    private readonly orders: Orders,
+  ) {}
+
+  async deploy(request: RequestOf<'deploy'>): Promise<ReplyOf<'deploy'>> {
+    const command = commandOf(request);
+    const { uuid } = await this.orders.send('operator.launch', command);
+    await this.awaitCreate(uuid);
+    // A create can be recorded as a rental and its kill. A repeat is answered only after both.
+    await this.bus.commands.send('operator.launch', command, { patienceMs: 0 }).catch(nullIfAway);
+
+    const [first, next] = (await this.bus.log.read({ uuid })).filter(settlesTheCreate);
+    const failure = [first, next].find((event) => event && endedTheLaunch(event, first));
+    if (failure?.type === 'drover.instance.killed') {
+      const message = `Offer ${command.offer_id} was not rented as ${uuid}: ${failure.data.reason}`;
+      throw new Failure(409, message, { code: failure.data.cause });
+    }
+    if (first?.type !== 'drover.instance.rented') {
+      const message = 'The launch is recorded, and vast.ai has not answered yet. Do not repeat it.';
+      return { ...OK, uuid, instance_id: 0, message };
+    }
+    const instance_id = first.data.rental.vast_id;
+    return { ...OK, uuid, instance_id, message: `Rented instance ${instance_id}.` };
+  }
+
+  onModuleDestroy(): void {
+    for (const wait of this.waiting) wait.abort();
+  }
+
+  private async awaitCreate(uuid: string): Promise<void> {
+    const wait = new AbortController();
+    const timer = setTimeout(() => wait.abort(), RENTAL_PATIENCE_MS);
+    this.waiting.add(wait);
+    try {
+      const from = { filter: SUBJECTS.instanceEvents(uuid), signal: wait.signal };
+      for await (const batch of this.bus.log.journal.follow(from)) {
+        if (batch.some(({ value }) => settlesTheCreate(value))) return;
+      }
+    } finally {
+      clearTimeout(timer);
+      this.waiting.delete(wait);
+    }
+  }
+}
+
+/** A kill before any rental, or because the rental that was made is of no use. */
+const endedTheLaunch = (event: LogEvent, first: LogEvent | undefined): boolean =>
+  event.type === 'drover.instance.killed' &&
+  (event === first || event.data.cause === 'launch_failed');
+
+function commandOf(request: RequestOf<'deploy'>) {
+  const { offer_id, machine_id, min_rate, disk, reason, force } = request;
+  const given = request['idempotency-key'];
+  return {
+    offer_id,
+    reason,
+    force,
+    machine_id,
+    min_rate: min_rate && min_rate > 0 ? min_rate : undefined,
+    disk_gb: disk,
+    key: `deploy:${given ?? randomUUID()}`,
+  };
+}

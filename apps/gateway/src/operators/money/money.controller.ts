@@ -1,0 +1,25 @@
+import type { RequestOf } from '@drover/api';
+import { Controller, StreamableFile } from '@nestjs/common';
+import { Endpoint } from '../../http/endpoint';
+import { costsCsv } from './csv';
+import { History } from './history';
+
+@Controller()
+export class MoneyController {
+  constructor(private readonly history: History) {}
+
+  @Endpoint('costs')
+  async costs({ since, format, by }: RequestOf<'costs'>) {
+    const costs = await this.history.costs(since);
+    if (format === 'json') return costs;
+    return new StreamableFile(Buffer.from(costsCsv(costs, by)), {
+      type: 'text/csv; charset=utf-8',
+      disposition: `attachment; filename="drover-costs-by-${by}.csv"`,
+    });
+  }
+
+  @Endpoint('series')
+  series(period: RequestOf<'series'>) {
+    return this.history.series(period);
+  }
+}

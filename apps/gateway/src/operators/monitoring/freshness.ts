@@ -1,0 +1,83 @@
+import type { DemandView, Source } from '@drover/api';
+import type { AgentRun, Watch } from '@drover/bus';
+import {
+  isStale,
+  MINUTE,
+  SECOND,
+  type Demand,
+  type Instance,
+  type Instant,
+  type Settings,
+} from '@drover/fleet';
+import type { Market } from '../sources/observations';
+import { timeOrNull } from '../times';
+
+const NO_READING = {
+  pending: null,
+  running: null,
+  arrivals_per_hr: null,
+  completions_per_hr: null,
+  oldest_wait_s: null,
+  upcoming: [],
+  capped: false,
+  observed_at: null,
+  source: null,
+};
+
+export const demandView = (
+  demand: Demand | null,
+  settings: Settings,
+  now: Instant,
+): DemandView => ({
+  ...(demand ?? NO_READING),
+  stale: isStale(demand, settings.demand_stale_s, now),
+});
+
+interface Heard {
+  market: Market;
+  watch: Watch | null;
+  demand: Demand | null;
+  lastRun: AgentRun | null;
+  instances: readonly Instance[];
+  settings: Settings;
+  now: Instant;
+}
+
+/** The age of each source of data. One that repeats is stale once it has missed a few turns. */
+export function sourcesOf(heard: Heard): Source[] {
+  const { market, watch, demand, lastRun, instances, settings, now } = heard;
+  const olderThan = (at: Instant | null, span: number) => at === null || now - at > span;
+  const turns = (intervalS: number) => 3 * intervalS * SECOND + MINUTE;
+  const lastBeat = Object.values(watch?.pulses ?? {}).reduce<Instant | null>(
+    (latest, { heard_at }) => Math.max(latest ?? 0, heard_at),
+    null,
+  );
+  const expectsBeats = instances.some(({ state, reporting }) => state === 'running' && reporting);
+  const ranAt = lastRun && Date.parse(lastRun.started_at);
+  return [
+    {
+      name: 'marketplace',
+      at: timeOrNull(market.listed_at),
+      stale: olderThan(market.listed_at, turns(settings.monitor_interval_s)),
+      problem: watch?.market.problem ?? null,
+    },
+    {
+      name: 'demand',
+      at: demand?.observed_at ?? null,
+      stale: isStale(demand, settings.demand_stale_s, now),
+      problem: demand?.warnings?.[0] ?? null,
+    },
+    {
+      name: 'heartbeats',
+      at: timeOrNull(lastBeat),
+      stale: expectsBeats && olderThan(lastBeat, (settings.heartbeat_timeout_s * SECOND) / 2),
+      problem: watch ? null : 'The controller does not answer.',
+    },
+    {
+      name: 'agent',
+      at: timeOrNull(ranAt),
+      stale: olderThan(ranAt, turns(settings.agent_interval_s)),
+      problem: lastRun?.failure ?? null,
+    },
+  ];
+}

@@ -1,0 +1,129 @@
+import type { DemandView, Overview } from '@drover/api';
+import { Bus, SUBJECTS } from '@drover/bus';
+import {
+  budgetOf,
+  capacityOf,
+  DAY,
+  EMPTY_FLEET,
+  rfc3339,
+  spentBetween,
+  startOfDay,
+  State,
+  sum,
+  type DemandFigures,
+  type Instance,
+  type Instant,
+  type Settings,
+} from '@drover/fleet';
+import type { ReadModel } from '@drover/read-model';
+import { Injectable } from '@nestjs/common';
+import { perProof } from '../money/costs';
+import { Observations } from '../sources/observations';
+import { Tables } from '../sources/tables';
+import { demandView, sourcesOf } from './freshness';
+import { setupSteps } from './setup-steps';
+
+@Injectable()
+export class Overviews {
+  constructor(
+    private readonly tables: Tables,
+    private readonly observations: Observations,
+    private readonly bus: Bus,
+  ) {}
+
+  async demand(): Promise<DemandView> {
+    const settings = await this.tables.read((model) => model.settings());
+    return demandView(await this.observations.demand(), settings, Date.now());
+  }
+
+  async pushDemand(figures: DemandFigures): Promise<void> {
+    const reading = { ...figures, source: 'push' as const, observed_at: rfc3339(Date.now()) };
+    await this.bus.demand.append(SUBJECTS.demand('push'), reading);
+  }
+
+  fresh(): Promise<Overview> {
+    return this.tables.read((model, seq) => this.of(model, seq));
+  }
+
+  async of(model: ReadModel, seq: number): Promise<Overview> {
+    const { observations } = this;
+    const [
+      { settings, frozen },
+      instances,
+      alerts,
+      pending,
+      market,
+      watch,
+      demand,
+      lastRun,
+      setup,
+    ] = await Promise.all([
+      model.overview(),
+      model.instances.current({ endedSince: Date.now() - DAY }),
+      model.openAlerts(),
+      model.actions({ status: 'pending' }),
+      observations.market(),
+      observations.watch(),
+      observations.demand(),
+      observations.lastRun(),
+      observations.launchSetup(),
+    ]);
+    const experience = await model.experience(instances.map(({ machine_id }) => machine_id));
+    const now = Date.now();
+    const budget = budgetView(instances, settings, now);
+    const capacity = capacityOf(experience, instances);
+    return {
+      at: rfc3339(now),
+      seq,
+      mode: settings.mode,
+      frozen,
+      budget: { ...budget, credit_usd: watch?.credit_usd ?? null },
+      usd_per_proof: perProof(
+        sum(instances.map((instance) => spentBetween(instance, 0, now))),
+        sum(instances.map(({ usage }) => usage.proofs)),
+      ),
+      usd_per_proof_at_capacity: perProof(budget.total_dph, capacity.capacity_proofs_hr),
+      ...capacity,
+      target_proofs_hr: settings.target_proofs_hr,
+      states: countByState(instances.filter(({ ended_at }) => ended_at === null)),
+      open_alerts: alerts.filter(({ acked }) => !acked).length,
+      pending_actions: pending.length,
+      demand: demandView(demand, settings, now),
+      sources: sourcesOf({ market, watch, demand, lastRun, instances, settings, now }),
+      setup: setupSteps(settings, setup, demand),
+    };
+  }
+}
+
+/** By the controller's own rule, so that the page and a refusal never disagree. */
+function budgetView(instances: readonly Instance[], settings: Settings, now: Instant) {
+  const day = startOfDay(now);
+  const ended = instances.filter(({ ended_at }) => ended_at !== null);
+  const open = instances.filter(({ ended_at }) => ended_at === null);
+  const budget = budgetOf(
+    {
+      ...EMPTY_FLEET,
+      settings,
+      instances: EMPTY_FLEET.instances.merge(
+        open.map((one): [string, Instance] => [one.uuid, one]),
+      ),
+      ended_spend: { day, usd: sum(ended.map((instance) => spentBetween(instance, day, now))) },
+    },
+    now,
+  );
+  const { max_dph, max_daily_usd, max_instances } = settings;
+  return {
+    total_dph: budget.total_dph,
+    max_dph,
+    spent_today_usd: budget.spent_today_usd,
+    max_daily_usd,
+    instances: budget.instances,
+    max_instances,
+    breach: budget.breach?.message ?? null,
+  };
+}
+
+const countByState = (instances: readonly Instance[]) =>
+  Object.fromEntries(
+    State.options.map((state) => [state, instances.filter((one) => one.state === state).length]),
+  ) as Overview['states'];

@@ -1,0 +1,52 @@
+import { openApi, type RequestOf } from '@drover/api';
+import { Bus } from '@drover/bus';
+import { Runtime } from '@drover/runtime';
+import { Controller, Req } from '@nestjs/common';
+import type { FastifyRequest } from 'fastify';
+import { Endpoint, OK } from '../../http/endpoint';
+import { VERSION } from '../../package-root';
+import { OperatorsDoorman } from '../doorman';
+import { asyncApi } from '../events/asyncapi';
+import { Logs } from '../sources/logs';
+
+@Controller()
+export class SystemController {
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly bus: Bus,
+    private readonly logs: Logs,
+    private readonly doorman: OperatorsDoorman,
+  ) {}
+
+  /** Another service's absence does not count: every gateway would drop out with it. */
+  @Endpoint('readyz')
+  async readyz() {
+    await this.bus.log.head();
+    return OK;
+  }
+
+  @Endpoint('whoami')
+  whoami(_: RequestOf<'whoami'>, @Req() request: FastifyRequest) {
+    return { role: this.doorman.roleOf(request), version: VERSION };
+  }
+
+  @Endpoint('managerLogs')
+  managerLogs({ tail }: RequestOf<'managerLogs'>) {
+    return this.logs.ofServices(tail);
+  }
+
+  @Endpoint('metrics')
+  metrics() {
+    return this.runtime.metrics.metrics();
+  }
+
+  @Endpoint('openapi')
+  openapi() {
+    return openApi(VERSION);
+  }
+
+  @Endpoint('asyncapi')
+  asyncapi() {
+    return asyncApi(VERSION);
+  }
+}

@@ -1,0 +1,55 @@
+import { Bus, pause, SUBJECTS, type LogLine } from '@drover/bus';
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { LIMITS } from '../../limits';
+import { nullIfAway } from './observations';
+
+/** The first count after a start may have the whole stream to read. It goes on meanwhile. */
+const COUNTING_PATIENCE_MS = 1000;
+
+@Injectable()
+export class Logs {
+  private readonly counts = new LRUCache<string, number>({ max: 20_000 });
+  private countedTo = 0;
+  private counting: Promise<unknown> | null = null;
+
+  constructor(private readonly bus: Bus) {}
+
+  ofInstance(uuid: string, tail: number, source?: string): Promise<LogLine[]> {
+    return this.tail(SUBJECTS.instanceLogs(uuid), tail, source);
+  }
+
+  ofServices(tail: number): Promise<LogLine[]> {
+    return this.tail(SUBJECTS.serviceLogs('*'), tail);
+  }
+
+  /** How many lines each instance has. Only what is new since the last call is read. */
+  async lineCounts(): Promise<(uuid: string) => number> {
+    this.counting ??= this.count()
+      .catch(nullIfAway)
+      .finally(() => (this.counting = null));
+    const waiting = new AbortController();
+    await Promise.race([this.counting, pause(COUNTING_PATIENCE_MS, waiting.signal)]);
+    waiting.abort();
+    return (uuid) => Math.min(this.counts.peek(SUBJECTS.instanceLogs(uuid)) ?? 0, LIMITS.logLines);
+  }
+
+  private async count(): Promise<void> {
+    if ((await this.bus.logs.head()) <= this.countedTo) return;
+    for await (const batch of this.bus.logs.scan({ after: this.countedTo })) {
+      for (const { seq, subject, value } of batch) {
+        this.counts.set(subject, (this.counts.get(subject) ?? 0) + value.length);
+        this.countedTo = seq;
+      }
+    }
+  }
+
+  private async tail(filter: string, tail: number, source?: string): Promise<LogLine[]> {
+    let lines: LogLine[] = [];
+    for await (const batch of this.bus.logs.scan({ filter })) {
+      const more = batch.flatMap(({ value }) => value);
+      lines = lines.concat(source ? more.filter(({ src }) => src === source) : more).slice(-tail);
+    }
+    return lines;
+  }
+}

@@ -1,0 +1,58 @@
+import { Bus, SUBJECTS, Unavailable, type Watch } from '@drover/bus';
+import type { Demand, Instant, Rental } from '@drover/fleet';
+import { Injectable } from '@nestjs/common';
+
+/** The last whole listing of the account. */
+export interface Market {
+  listed_at: Instant | null;
+  rentals: ReadonlyMap<number, Rental>;
+}
+
+export const NO_MARKET: Market = { listed_at: null, rentals: new Map() };
+
+/** A view is worth more without a service's figures than late. */
+const PATIENCE = { timeoutMs: 2000 };
+
+/** What services have perceived, and the log does not hold. */
+@Injectable()
+export class Observations {
+  private listing = { seq: 0, market: NO_MARKET };
+
+  constructor(private readonly bus: Bus) {}
+
+  async market(): Promise<Market> {
+    if ((await this.bus.market.head()) === this.listing.seq) return this.listing.market;
+    const entry = await this.bus.market.last(SUBJECTS.listing);
+    if (!entry) return NO_MARKET;
+    const rentals = new Map(entry.value.rentals.map((rental) => [rental.vast_id, rental]));
+    this.listing = { seq: entry.seq, market: { listed_at: entry.value.started_at, rentals } };
+    return this.listing.market;
+  }
+
+  async demand(): Promise<Demand | null> {
+    return (await this.bus.demand.last(SUBJECTS.demand('*')))?.value ?? null;
+  }
+
+  async heartbeat(uuid: string) {
+    return (await this.bus.telemetry.last(SUBJECTS.telemetry(uuid)))?.value ?? null;
+  }
+
+  async lastRun() {
+    return (await this.bus.runs.last(SUBJECTS.run('*')))?.value ?? null;
+  }
+
+  /** Null while the controller is away. */
+  watch(uuid?: string): Promise<Watch | null> {
+    return this.bus.queries.ask('controller.watch', { uuid }, PATIENCE).catch(nullIfAway);
+  }
+
+  /** Null while the provisioner is away. */
+  launchSetup() {
+    return this.bus.queries.ask('provisioner.setup', {}, PATIENCE).catch(nullIfAway);
+  }
+}
+
+export function nullIfAway(error: unknown): null {
+  if (error instanceof Unavailable) return null;
+  throw error;
+}

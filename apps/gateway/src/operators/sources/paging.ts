@@ -1,0 +1,12 @@
+import type { Page } from '@drover/api';
+import type { Journal } from '@drover/bus';
+
+/** The stretch of a journal that a page asks for, or null if there is nothing in it. */
+export async function rangeOf(
+  journal: Pick<Journal<unknown>, 'head'>,
+  { after = 0, limit, tail }: Partial<Page>,
+): Promise<{ after: number; limit: number | undefined } | null> {
+  const head = await journal.head();
+  if (after >= head) return null;
+  return { after: Math.max(after, head - (tail ?? head)), limit };
+}

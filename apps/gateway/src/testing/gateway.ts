@@ -1,0 +1,44 @@
+import { createClient } from '@drover/api';
+import { projector } from '@drover/projector';
+import { SECRETS, startServices } from '../../../../test/support/services';
+import { gateway } from '..';
+
+export const ADMIN = SECRETS.DROVER_ADMIN_TOKEN;
+export const VIEWER = SECRETS.DROVER_VIEWER_TOKEN;
+export const JOIN = SECRETS.DROVER_JOIN_TOKEN;
+
+/** One request, with a body that is sent as it is if it is text. */
+export async function call(url, token, method, path, body = undefined, headers = {}) {
+  const response = await fetch(url + path, {
+    method,
+    headers: { ...(token && { authorization: `Bearer ${token}` }), ...headers },
+    body: typeof body === 'object' && !Buffer.isBuffer(body) ? JSON.stringify(body) : body,
+  });
+  const text = await response.text();
+  const isJson = text !== '' && response.headers.get('content-type')?.includes('json');
+  const { status } = response;
+  return { status, headers: response.headers, body: isJson ? JSON.parse(text) : text };
+}
+
+/** A gateway with the controller, the projector and any other services, and ways to call it. */
+export async function startGateway(more = [], env = {}) {
+  const system = await startServices([projector, ...more, gateway], env);
+  const { workersUrl, operatorsUrl } = system.apps.gateway;
+  const worker = createClient({ url: workersUrl, token: JOIN });
+  return {
+    ...system,
+    workersUrl,
+    operatorsUrl,
+    worker,
+    admin: createClient({ url: operatorsUrl, token: ADMIN }),
+    asWorker: (...request) => call(workersUrl, JOIN, ...request),
+    asAdmin: (...request) => call(operatorsUrl, ADMIN, ...request),
+    /** Takes a worker with the join token all the way to `running`. */
+    async boot(label, rate = 60) {
+      const { uuid } = await worker.register({ label });
+      await worker.benchDone({ uuid, rate });
+      await worker.running({ uuid });
+      return uuid;
+    },
+  };
+}

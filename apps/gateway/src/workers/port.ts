@@ -1,0 +1,22 @@
+import { WORKER_ROUTES } from '@drover/api';
+import { Module } from '@nestjs/common';
+import { HealthController } from '../http/health.controller';
+import type { PortPlan } from '../http/port';
+import { WorkersDoorman } from './doorman';
+import { Intake } from './intake';
+import { Throttle } from './throttle';
+import { WorkersController } from './workers.controller';
+
+@Module({
+  controllers: [WorkersController, HealthController],
+  providers: [WorkersDoorman, Throttle, Intake],
+})
+class WorkersModule {}
+
+export const WORKERS_PORT: PortPlan = {
+  name: 'workers',
+  variable: 'DROVER_LISTEN',
+  module: WorkersModule,
+  routes: WORKER_ROUTES,
+  doorman: WorkersDoorman,
+};

@@ -1,0 +1,93 @@
+import type { Outcome } from '@drover/bus';
+import type { Caller } from '@drover/fleet';
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { accepted } from '../http/failure';
+import { LIMITS } from '../limits';
+import { Allowance, MOST_REMEMBERED } from './allowance';
+import { Lanes } from './lanes';
+
+export interface Visitor {
+  caller: Caller;
+  address: string;
+}
+
+type Send<Reply> = () => Promise<Outcome<Reply>>;
+
+const { worker, address: shared } = LIMITS;
+
+/**
+ * Keeps one worker from slowing the others. A worker with its own token is counted by that token.
+ * Those that share one are counted by the instance that they name, and by their address for what
+ * a made-up name would otherwise get round.
+ */
+@Injectable()
+export class Throttle {
+  private readonly requests = new Allowance(worker.requests, 'requests from this worker');
+  private readonly logBytes = new Allowance(worker.logBytes, 'bytes of logs from this worker');
+  private readonly instances = new Allowance(shared.instances, 'instances from this address');
+  private readonly refusals = new Allowance(shared.refusals, 'refused calls from this address');
+  private readonly allLogBytes = new Allowance(shared.logBytes, 'bytes of logs from this address');
+  private readonly lanes = new Lanes(shared);
+  /** Who the controller has let speak for which instance. */
+  private readonly vouched = new LRUCache<string, true>({ max: MOST_REMEMBERED });
+
+  atTheDoor(caller: Caller): void {
+    if (caller.auth === 'instance') this.requests.take(keyOf(caller, caller.uuid));
+  }
+
+  async register<Reply extends { uuid: string }>(from: Visitor, label: string, send: Send<Reply>) {
+    const isShared = from.caller.auth !== 'instance';
+    this.count(from, `label:${label}`);
+    if (isShared) this.instances.check(from.address);
+    const reply = await this.relay(from, send);
+    const key = keyOf(from.caller, reply.uuid);
+    if (isShared && !this.vouched.has(key)) this.instances.spend(from.address);
+    this.vouched.set(key, true);
+    return reply;
+  }
+
+  /** A command about an instance. Its refusal is thrown. */
+  async step<Reply>(from: Visitor, uuid: string, send: Send<Reply>): Promise<Reply> {
+    const key = keyOf(from.caller, uuid);
+    const isVouched = this.vouched.get(key);
+    if (!isVouched && from.caller.auth !== 'instance') this.refusals.check(from.address);
+    this.count(from, uuid);
+    const reply = await this.relay(from, send, isVouched);
+    this.vouched.set(key, true);
+    return reply;
+  }
+
+  /** For a call that needs no command. The controller is asked once who the caller is. */
+  async vouch(from: Visitor, uuid: string, identify: Send<unknown>): Promise<void> {
+    if (this.vouched.get(keyOf(from.caller, uuid))) this.count(from, uuid);
+    else await this.step(from, uuid, identify);
+  }
+
+  /** Packs logs if there is room for more, and charges for what they will take to store. */
+  meterLogs<Packed extends { bytes: number }>(from: Visitor, uuid: string, pack: () => Packed) {
+    const key = keyOf(from.caller, uuid);
+    const isShared = from.caller.auth !== 'instance';
+    this.logBytes.check(key);
+    if (isShared) this.allLogBytes.check(from.address);
+    const packed = pack();
+    this.logBytes.spend(key, packed.bytes);
+    if (isShared) this.allLogBytes.spend(from.address, packed.bytes);
+    return packed;
+  }
+
+  private count({ caller }: Visitor, name: string): void {
+    if (caller.auth !== 'instance') this.requests.take(keyOf(caller, name));
+  }
+
+  private async relay<Reply>({ caller, address }: Visitor, send: Send<Reply>, isVouched = false) {
+    if (caller.auth === 'instance') return accepted(await send());
+    const outcome = await this.lanes.run(address, send);
+    if (!outcome.ok && !isVouched) this.refusals.spend(address);
+    return accepted(outcome);
+  }
+}
+
+/** The caller is part of it, so that nobody can use up the allowance of a worker with a token. */
+const keyOf = (caller: Caller, name: string): string =>
+  `${caller.auth === 'instance' ? `instance:${caller.uuid}` : caller.auth} ${name}`;
