@@ -1,29 +1,33 @@
-// Bundles the dashboard into dist/dashboard, or into the folder that is given. `--watch` rebuilds.
+// Bundles the dashboard into dist/dashboard. With `--watch`, again on each change.
 const { cpSync } = require('node:fs');
-const { join, resolve } = require('node:path');
-const { parseArgs } = require('node:util');
+const { join } = require('node:path');
 const esbuild = require('esbuild');
 
-const { values, positionals } = parseArgs({
-  options: { watch: { type: 'boolean' } },
-  allowPositionals: true,
-});
-const outdir = resolve(positionals[0] ?? join(__dirname, '..', '..', 'dist', 'dashboard'));
+const watch = process.argv.includes('--watch');
+const outdir = join(__dirname, '..', '..', 'dist', 'dashboard');
+
+// Zod's messages in other languages would be a quarter of the bundle.
+const englishOnly = {
+  name: 'english-only',
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({ contents: 'export {}' })),
+};
 
 const options = {
   entryPoints: { app: join(__dirname, 'src', 'main.tsx') },
   outdir,
   tsconfig: join(__dirname, 'tsconfig.json'),
   bundle: true,
-  minify: !values.watch,
+  plugins: [englishOnly],
+  minify: !watch,
   format: 'esm',
   target: ['chrome123', 'firefox128', 'safari17.5'],
-  logLevel: values.watch ? 'info' : 'warning',
+  logLevel: watch ? 'info' : 'warning',
 };
 
 async function build() {
   cpSync(join(__dirname, 'public'), outdir, { recursive: true });
-  if (values.watch) await (await esbuild.context(options)).watch();
+  if (watch) await (await esbuild.context(options)).watch();
   else await esbuild.build(options);
 }
 

@@ -1,0 +1,38 @@
+import { dph, percent, rate, usd } from './figures';
+import { dateAndTime, duration } from './times';
+import { nameOf } from './words';
+
+it.each([
+  [0, '$0.00'],
+  [0.00734, '$0.0073'],
+  [0.1, '$0.10'],
+  [1234.5, '$1,234.50'],
+])('writes %d dollars as %s', (value, text) => expect(usd(value)).toBe(text));
+
+it('never passes off an unknown figure as zero', () => {
+  const written = [
+    usd(null),
+    dph(undefined),
+    rate(Infinity),
+    percent(0 / 0),
+    duration(null),
+    dateAndTime('soon'),
+  ];
+  expect(new Set(written)).toEqual(new Set(['–']));
+});
+
+it.each([
+  [-5, '0s'],
+  [59.6, '1m'],
+  [3605, '1h'],
+  [7500, '2h 5m'],
+  [90_000, '1d 1h'],
+])('writes %d seconds as %s', (seconds, text) => expect(duration(seconds)).toBe(text));
+
+it('names a launch by its rental until its worker has a label', () => {
+  const uuid = '0a1b2c3d-0000-4000-8000-000000000000';
+  const label = `drover-f1-${uuid}`;
+  expect(nameOf({ uuid, label })).toBe('0a1b2c3d');
+  expect(nameOf({ uuid, label, vast_id: 7 })).toBe('C.7');
+  expect(nameOf({ uuid, label: 'rack-4', vast_id: 7 })).toBe('rack-4');
+});
