@@ -10,7 +10,8 @@ module.exports = {
   globalSetup: '<rootDir>/test/support/temp-root.js',
   testRegex: '\\.spec\\.ts$',
   transform: { '\\.ts$': '@swc/jest' },
-  moduleNameMapper: Object.fromEntries(aliases),
+  // A dynamic import names the built file.
+  moduleNameMapper: { ...Object.fromEntries(aliases), '^(\\..*)\\.js$': '$1' },
   // An upper bound for hangs. Tests wait for conditions, so a passing one never comes near it.
   testTimeout: 120_000,
   maxWorkers: 2,

@@ -7,5 +7,6 @@ export const SERVICES: Partial<Record<ServiceName, () => Promise<Service>>> = {
   notifier: async () => (await import('@drover/notifier')).notifier,
   provisioner: async () => (await import('@drover/provisioner')).provisioner,
   demand: async () => (await import('@drover/demand')).demand,
+  agent: async () => (await import('@drover/agent')).agent,
   gateway: async () => (await import('@drover/gateway')).gateway,
 };

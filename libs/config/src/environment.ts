@@ -81,6 +81,11 @@ export const Environment = z
     DROVER_MODEL: optional,
     OPENAI_BASE_URL: baseUrl.optional(),
     OPENAI_API_KEY: optional,
+    DROVER_MODEL_TIMEOUT_S: z.coerce
+      .number('must be a number of seconds')
+      .min(1, 'must be at least 1')
+      .max(3600, 'must be at most 3600')
+      .default(120),
     DROVER_WEBHOOK_URL: httpUrl.optional(),
     DROVER_PING_URL: httpUrl.optional(),
     DROVER_WORKER_ENV_FILE: optional,

@@ -1,0 +1,149 @@
+import { oneLine } from '@drover/advisor';
+import { isLive, type Finding, type FindingCause, type HostReport } from '@drover/fleet';
+import type { Dossier } from './dossier';
+
+interface Signature {
+  cause: FindingCause;
+  advice: string;
+  /** Empty if this is not what happened. */
+  evidence(dossier: Dossier): string[];
+}
+
+const QUOTES = 3;
+const KILLED_BY_SIGNAL_9 = 137;
+const NEARLY_FULL_GB = 1;
+const GIB = 2 ** 30;
+
+const said = ({ logs, market, instance }: Dossier, pattern: RegExp): string[] =>
+  [...logs, `marketplace: ${market.message ?? ''}`, `kill: ${instance.kill?.reason ?? ''}`]
+    .filter((line) => pattern.test(line))
+    .slice(-QUOTES);
+
+const lastHost = ({ heartbeats }: Dossier): HostReport => heartbeats.at(-1)?.host ?? {};
+
+const when = (condition: boolean, ...evidence: string[]): string[] => (condition ? evidence : []);
+
+const killedFor = ({ instance: { kill } }: Dossier, cause: string, from?: string): string[] =>
+  when(kill?.cause === cause && (!from || kill.from === from), `kill: ${kill?.reason ?? ''}`);
+
+/** The watchdog's signal 9 leaves no last words: only an exit code, and memory that was high. */
+function watchdog(dossier: Dossier): string[] {
+  const { prover_exit_code, oom_kills } = lastHost(dossier);
+  // The worker itself ends a prover that hangs, with the same signal.
+  const hung = said(dossier, /has not answered for \d+ s\. Killing it/).length > 0;
+  const evidence = [
+    ...said(dossier, /out of memory: killed|oom-kill|OOMKilled/i),
+    ...when((oom_kills ?? 0) > 0, `heartbeat: oom_kills is ${oom_kills ?? 0}`),
+    ...when(!hung, ...said(dossier, /(exit code|exited with status) 137\b/)),
+    ...when(!hung && prover_exit_code === KILLED_BY_SIGNAL_9, 'heartbeat: the prover got signal 9'),
+  ];
+  const peak = Math.max(0, ...dossier.heartbeats.map(({ host }) => host?.mem_used_bytes ?? 0));
+  const memory = when(peak > 0, `heartbeat: memory in use reached ${Math.round(peak / GIB)} GiB`);
+  return when(evidence.length > 0, ...evidence, ...memory);
+}
+
+function unreachable(dossier: Dossier): string[] {
+  const { instance, market, heartbeats } = dossier;
+  const wasWell = heartbeats.at(-1)?.prover_up !== false;
+  return [
+    ...when(market.status === 'offline', 'marketplace: the machine is offline'),
+    ...said(dossier, /^kill: vast\.ai shows it as (offline|unknown)/),
+    ...when(
+      wasWell && instance.kill?.cause === 'unhealthy',
+      ...said(dossier, /^kill: it sent no heartbeat/),
+    ),
+  ];
+}
+
+const isFetching = ({ instance }: Dossier): boolean =>
+  ['launching', 'registered'].includes(instance.kill?.from ?? instance.state);
+
+/** In the order in which one explains another: a full disk breaks a download, and so on. */
+const SIGNATURES: Signature[] = [
+  {
+    cause: 'disk_full',
+    advice: 'Raise disk_gb, or find what fills the disk.',
+    evidence: (dossier) => [
+      ...said(dossier, /no space left on device|ENOSPC|disk quota exceeded/i),
+      ...when(
+        (lastHost(dossier).disk_free_gb ?? Infinity) < NEARLY_FULL_GB,
+        'heartbeat: under 1 GB of disk is free',
+      ),
+    ],
+  },
+  {
+    cause: 'driver_crash',
+    advice: 'The fault is in the host. Ban the machine if it happens again.',
+    evidence: (dossier) =>
+      said(
+        dossier,
+        /NVRM: Xid|fallen off the bus|CUDA error: (?!out of memory)|determine the device handle|Failed to initialize NVML/i,
+      ),
+  },
+  {
+    cause: 'memory_watchdog',
+    advice: "Set cuzk's memory.total_budget below the container's limit, or rent more RAM.",
+    evidence: watchdog,
+  },
+  {
+    cause: 'host_unreachable',
+    advice: 'If many hosts go at once, check that DROVER_PUBLIC_URL can be reached.',
+    evidence: unreachable,
+  },
+  {
+    cause: 'broken_download',
+    advice: 'If other machines fail alike, check the image and the source of the parameters.',
+    evidence: (dossier) =>
+      when(
+        isFetching(dossier),
+        ...said(
+          dossier,
+          /unexpected EOF|(failed to|error) pull(ing)? image|manifest unknown|checksum mismatch|curl: \(\d+\)|params step ended with exit code/i,
+        ),
+      ),
+  },
+  {
+    cause: 'slow_download',
+    advice: 'Ask for more inet_down in offer_filter, or allow the download more time.',
+    evidence: (dossier) => [
+      ...killedFor(dossier, 'timeout', 'registered'),
+      ...when(dossier.market.status === 'loading', ...killedFor(dossier, 'timeout', 'launching')),
+    ],
+  },
+  {
+    cause: 'slow_hardware',
+    advice: 'Nothing to do: the machine is skipped for a while, and its record counts against it.',
+    evidence: (dossier) => killedFor(dossier, 'bench_failed'),
+  },
+];
+
+/** What the worker's own exit says when nothing more telling does. A model may know better. */
+const PROVER_CRASH: Signature = {
+  cause: 'prover_crash',
+  advice: "Read the prover's log. If other machines fail alike, suspect the image.",
+  evidence: (dossier) =>
+    said(
+      dossier,
+      /panicked at|prover (step ended|exited) with|prover has not answered|^kill: its prover/,
+    ),
+};
+
+/** The finding that needs no model. */
+export function recognise(dossier: Dossier): Finding {
+  for (const signature of [...SIGNATURES, PROVER_CRASH]) {
+    const evidence = signature.evidence(dossier).map((line) => oneLine(line, 500));
+    const { cause, advice } = signature;
+    if (evidence.length > 0) return { cause, evidence, advice, found_by: 'signature' };
+  }
+  const { instance, heartbeats } = dossier;
+  const isWell = isLive(instance) && (instance.state !== 'running' || heartbeats.at(-1)?.prover_up);
+  return {
+    cause: isWell ? 'healthy' : 'unknown',
+    evidence: dossier.events.slice(-QUOTES).map((line) => oneLine(line, 500)),
+    advice: isWell ? 'No known fault shows.' : 'No known fault shows. Read its logs.',
+    found_by: 'signature',
+  };
+}
+
+export const isConclusive = ({ cause }: Finding): boolean =>
+  SIGNATURES.some((signature) => signature.cause === cause);

@@ -1,0 +1,107 @@
+import { oneLine } from '@drover/advisor';
+import { messageOf } from '@drover/bus';
+import { spoken } from '@drover/fleet';
+import { HumanMessage, SystemMessage, ToolMessage } from '@langchain/core/messages';
+import { ChatOpenAICompletions } from '@langchain/openai';
+import { createAgent, createMiddleware, tool } from 'langchain';
+import { roomBeside } from '../prompt/tokens';
+import { fit } from './fit';
+import type { Conversation, Model, Task } from './model';
+import { Referee } from './referee';
+import { complete, ModelFailure, type Server } from './server';
+import { specOf } from './tool';
+import { ToolRunner } from './tool-runner';
+
+/** Well above what the referee's limit on steps can use, so that the referee speaks first. */
+const GRAPH_STEPS_PER_STEP = 10;
+
+/** A LangChain agent on a chat-completions server, whatever the model is called. */
+export class LangChainModel implements Model {
+  constructor(private readonly server: Server) {
+    // LangChain has no switch for tracing or for its gateway. It obeys these wherever it runs.
+    for (const name of Object.keys(process.env)) {
+      if (/^LANG(SMITH|CHAIN)_/.test(name)) Reflect.deleteProperty(process.env, name);
+    }
+  }
+
+  async converse(task: Task): Promise<Conversation> {
+    const { timeout_ms } = this.server;
+    const ending = new AbortController();
+    const end = () => ending.abort();
+    const timer = setTimeout(end, timeout_ms);
+    task.signal.addEventListener('abort', end);
+    if (task.signal.aborted) end();
+
+    const { signal } = ending;
+    const [referee, runner] = [new Referee(task), new ToolRunner(signal)];
+    const outcome = await this.talk({ ...task, signal }, referee, runner).then(
+      (text) => ({ text, failure: null }),
+      (error: unknown) => {
+        const late = `It had not finished after ${spoken(timeout_ms)} (DROVER_MODEL_TIMEOUT_S).`;
+        return { text: '', failure: signal.aborted ? late : failureIn(error) };
+      },
+    );
+    clearTimeout(timer);
+    task.signal.removeEventListener('abort', end);
+    end();
+    await runner.idle();
+    return { ...outcome, calls: runner.calls, tokens: referee.tokens };
+  }
+
+  private async talk(task: Task, referee: Referee, runner: ToolRunner): Promise<string> {
+    const { system, prompt, tools, budget, steps, signal } = task;
+    const room = roomBeside(budget, system, tools);
+    const limits = createMiddleware({
+      name: 'Limits',
+      wrapModelCall: async (request, handler) => {
+        const messages = [new SystemMessage(system), ...fit(request.messages, room)];
+        return referee.review(await handler({ ...request, messages }));
+      },
+      wrapToolCall: async ({ toolCall: { id } }) =>
+        new ToolMessage({
+          tool_call_id: id ?? '',
+          content: await runner.run(referee.callWith(id)),
+        }),
+    });
+    const declared = tools.map(specOf).map(({ function: { name, description, parameters } }) =>
+      // The middleware runs each call, once the referee has checked it.
+      tool(() => '', { name, description, schema: parameters }),
+    );
+    const agent = createAgent({
+      model: this.client(referee, signal),
+      tools: declared,
+      middleware: [limits],
+    });
+    const { messages } = await agent.invoke(
+      { messages: [new HumanMessage(prompt)] },
+      { signal, recursionLimit: steps * GRAPH_STEPS_PER_STEP },
+    );
+    return messages.at(-1)?.text ?? '';
+  }
+
+  /** Streaming would repair truncated arguments, and fetch a tokenizer from the internet. */
+  private client(referee: Referee, signal: AbortSignal): ChatOpenAICompletions {
+    const { server } = this;
+    const send = async (_url: unknown, request?: RequestInit) => {
+      const body = request?.body as string;
+      referee.admit(body);
+      return Response.json(await complete(server, body, signal));
+    };
+    return new ChatOpenAICompletions({
+      model: server.model,
+      // The client insists on a key. `complete` sends the real one, if there is one.
+      apiKey: 'unused',
+      streaming: false,
+      maxRetries: 0,
+      configuration: { baseURL: server.url, fetch: send },
+    });
+  }
+}
+
+/** The layers in between wrap an error in their own. */
+function failureIn(error: unknown): string {
+  for (let inner = error; inner; inner = (inner as { cause?: unknown }).cause) {
+    if (inner instanceof ModelFailure) return inner.message;
+  }
+  return `Its answer could not be used (${oneLine(messageOf(error), 200)}).`;
+}

@@ -1,0 +1,89 @@
+import { oneLine } from '@drover/advisor';
+import { messageOf, pause } from '@drover/bus';
+import { SECOND } from '@drover/fleet';
+import { z } from 'zod';
+
+/** An OpenAI-compatible chat-completions server. */
+export interface Server {
+  model: string;
+  url: string;
+  key: string | undefined;
+  /** For a whole conversation. */
+  timeout_ms: number;
+}
+
+/** The model's part of a run cannot go on. The message is for operators. */
+export class ModelFailure extends Error {}
+
+const TRIES = 3;
+const FIRST_PAUSE_MS = 250;
+/** The planner can decide now, so a longer wait is not worth it. */
+const LONGEST_PAUSE_MS = 5 * SECOND;
+
+const Completion = z.looseObject({
+  choices: z.array(z.looseObject({ message: z.looseObject({}) })).min(1),
+});
+
+type Attempt = { completion: object } | { problem: string; retry: boolean; after_ms?: number };
+
+/** The one place from which a request goes to a model. It follows no redirect. */
+export async function complete(server: Server, body: string, signal: AbortSignal): Promise<object> {
+  for (let tries = 1; ; tries++) {
+    const attempt = await post(server, body, signal);
+    if ('completion' in attempt) return attempt.completion;
+    const wait = attempt.after_ms ?? FIRST_PAUSE_MS * tries;
+    if (!attempt.retry || tries === TRIES || wait > LONGEST_PAUSE_MS || signal.aborted) {
+      const problem = server.key
+        ? attempt.problem.replaceAll(server.key, '[key]')
+        : attempt.problem;
+      throw new ModelFailure(`${new URL(server.url).host} ${oneLine(problem, 300)}`);
+    }
+    await pause(wait, signal);
+  }
+}
+
+async function post({ url, key }: Server, body: string, signal: AbortSignal): Promise<Attempt> {
+  const headers = {
+    'content-type': 'application/json',
+    ...(key && { authorization: `Bearer ${key}` }),
+  };
+  const request = { method: 'POST', headers, body, signal, redirect: 'manual' } as const;
+  try {
+    const response = await fetch(`${url}/chat/completions`, request);
+    return judge(response, await response.text());
+  } catch (error) {
+    const cause = (error as { cause?: { code?: string; message?: string } }).cause;
+    const why = cause?.code ?? cause?.message ?? messageOf(error);
+    return { problem: `cannot be reached (${why}). Check OPENAI_BASE_URL.`, retry: true };
+  }
+}
+
+function judge({ ok, status, headers }: Response, text: string): Attempt {
+  if (ok) {
+    const parsed = Completion.safeParse(jsonIn(text));
+    if (parsed.success) return { completion: parsed.data };
+    return {
+      problem: 'did not answer with a chat completion. Check OPENAI_BASE_URL.',
+      retry: false,
+    };
+  }
+  const said = z.object({ error: z.object({ message: z.string() }) }).safeParse(jsonIn(text));
+  const problem = `answered ${status}.${adviceOn(status)} ${said.data?.error.message ?? ''}`;
+  const after_ms = Number(headers.get('retry-after')) * SECOND || undefined;
+  return { problem, retry: status === 408 || status === 429 || status >= 500, after_ms };
+}
+
+function adviceOn(status: number): string {
+  if (status < 400) return ' Redirects are not followed: set OPENAI_BASE_URL to the final address.';
+  if (status === 401 || status === 403) return ' Check OPENAI_API_KEY.';
+  return status === 404 ? ' Check DROVER_MODEL, and that OPENAI_BASE_URL ends in /v1.' : '';
+}
+
+/** Undefined if the text is not JSON. */
+export function jsonIn(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,93 @@
+import { minuteOf, oneLine } from '@drover/advisor';
+import { DAY, type Instruction } from '@drover/fleet';
+import type { Agenda } from '../run/agenda';
+import { threadView } from './thread';
+import { clip, firstThatFit, lastThatFit, tokensIn } from './tokens';
+import {
+  actionsView,
+  demandView,
+  instancesView,
+  noteLine,
+  notesOf,
+  planView,
+  totalsView,
+} from './views';
+
+/** The rest of the room is for tool calls and their results. */
+const BRIEFING_SHARE = 0.7;
+const HEADINGS_TOKENS = 100;
+
+/** Of the briefing's room, once the totals, the demand and the plan are in. They add up to one. */
+const SHARES = {
+  standing: 0.2,
+  runbook: 0.06,
+  notes: 0.1,
+  history: 0.08,
+  actions: 0.05,
+  news: 0.16,
+  instances: 0.2,
+  messages: 0.15,
+};
+
+/** More would fit a large budget, but every run pays for them. */
+const MOST = { notes: 20, history: 8, actions: 10, news: 30, instances: 40, plan: 12 };
+
+export interface Briefing {
+  text: string;
+  /** The ids of the operators' messages for which there was no room. */
+  left_out: number[];
+}
+
+const messageLine = ({ id, created_at, text }: Instruction): string =>
+  `#${id} (${minuteOf(created_at)}) ${oneLine(text)}`;
+
+const section = (heading: string, lines: readonly string[]): string[] =>
+  lines.length > 0 ? [[`## ${heading}`, ...lines].join('\n')] : [];
+
+function someOf(lines: readonly string[], most: number, tokens: number): string[] {
+  const shown = firstThatFit(lines.slice(0, most), tokens);
+  return shown.length < lines.length
+    ? [...shown, `(and ${lines.length - shown.length} more)`]
+    : shown;
+}
+
+/** The observation that a run starts from. What changes least comes first, for servers' caches. */
+export function briefing(agenda: Agenda, room: number): Briefing {
+  const { scene, messages } = agenda;
+  const { fleet, now } = scene;
+  const present = [...totalsView(scene), demandView(scene)];
+  const plan = someOf(planView(agenda.plan), MOST.plan, Math.max(250, room / 5));
+  const spare = Math.max(0, room * BRIEFING_SHARE - tokensIn([present, plan]) - HEADINGS_TOKENS);
+  const share = (part: keyof typeof SHARES) => spare * SHARES[part];
+
+  const firstNew = messages[0]?.id ?? Infinity;
+  const standing = fleet.desk.instructions.filter(({ id }) => id < firstNew);
+  const kept = lastThatFit(standing.map(messageLine), share('standing'));
+  const perMessage = Math.max(60, share('messages') / messages.length);
+  const history = agenda.history.filter(({ value }) => now - Date.parse(value.time) < DAY);
+  const runbook = fleet.desk.runbook.trim();
+
+  const text = [
+    ...section("The operator's runbook", runbook ? [clip(runbook, share('runbook'))] : []),
+    ...section("Operators' messages, already answered", kept),
+    ...section('Machine notes', someOf(notesOf(fleet).map(noteLine), MOST.notes, share('notes'))),
+    ...section(
+      'Your last actions',
+      lastThatFit(actionsView(fleet).slice(-MOST.actions), share('actions')),
+    ),
+    ...section('Earlier', threadView(history, MOST.history, share('history'))),
+    ...section('Since your last look', threadView(agenda.unread, MOST.news, share('news'))),
+    ...section('Now', [
+      ...present,
+      ...someOf(instancesView(scene), MOST.instances, share('instances')),
+    ]),
+    ...section("The planner's proposal", plan),
+    ...section(
+      "Operators' new messages, to answer now",
+      messages.map((message) => clip(messageLine(message), perMessage)),
+    ),
+  ].join('\n\n');
+  const cut = messages.filter((message) => tokensIn(messageLine(message)) > perMessage);
+  const dropped = standing.slice(0, standing.length - kept.length);
+  return { text, left_out: [...dropped, ...cut].map(({ id }) => id) };
+}

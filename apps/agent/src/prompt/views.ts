@@ -1,0 +1,150 @@
+import {
+  actionInWords,
+  knownDemand,
+  launchBlock,
+  minuteOf,
+  offerEstimate,
+  oneLine,
+  rentable,
+  type Scene,
+} from '@drover/advisor';
+import {
+  budgetOf,
+  capacityOf,
+  instancesWhere,
+  isHeld,
+  isLive,
+  launchesLeft,
+  rateOf,
+  SECOND,
+  spoken,
+  sum,
+  usd,
+  type Fleet,
+  type Instance,
+  type Note,
+  type Offer,
+} from '@drover/fleet';
+import type { Plan } from '@drover/planner';
+import { defanged, fenced } from './untrusted';
+
+const OFFERS_SHOWN = 20;
+const NOTES_PER_OFFER = 3;
+const INSTANCES_RECORDED = 100;
+
+const gpus = ({ num_gpus, gpu_name }: Pick<Instance, 'num_gpus' | 'gpu_name'>): string =>
+  gpu_name === null ? 'unknown GPU' : `${num_gpus ?? 1}x ${defanged(gpu_name, 24)}`;
+
+export function totalsView(scene: Scene): string[] {
+  const { fleet, now, watch } = scene;
+  const { settings } = fleet;
+  const capacity = capacityOf(fleet, fleet.instances.values());
+  const budget = budgetOf(fleet, now);
+  const dailyCap = settings.max_daily_usd === null ? '' : ` of ${usd(settings.max_daily_usd)}`;
+  return [
+    `Time ${minuteOf(now)} UTC. Mode ${settings.mode}. Marketplace ${watch.market.status}.`,
+    `Proofs/h: ${Math.round(capacity.capacity_proofs_hr)} running, ` +
+      `${Math.round(capacity.projected_proofs_hr)} with those booting, ` +
+      `target ${settings.target_proofs_hr}, minimum ${settings.min_proofs_hr}.`,
+    `Spend: ${usd(budget.total_dph)}/h of ${usd(settings.max_dph)}, ` +
+      `${usd(budget.spent_today_usd)} today${dailyCap}, ` +
+      `${budget.instances} of ${settings.max_instances} instances. ` +
+      (launchBlock(scene) ?? `${launchesLeft(fleet, now)} launches left for now.`),
+  ];
+}
+
+export const instancesView = (scene: Scene): string[] =>
+  instancesWhere(scene.fleet, isLive)
+    .sort((a, b) => b.entered_at - a.entered_at)
+    .map((instance) => instanceLine(instance, scene));
+
+export const fleetView = (scene: Scene): string[] => [
+  ...totalsView(scene),
+  ...instancesView(scene),
+];
+
+function instanceLine(instance: Instance, { fleet, watch, now }: Scene): string {
+  const { uuid, state, entered_at, machine_id, dph, origin, label } = instance;
+  const pulse = watch.pulses[uuid];
+  return [
+    `${uuid} ${state} ${spoken(now - entered_at)}`,
+    machine_id !== null && `machine ${machine_id}`,
+    gpus(instance),
+    `${Math.round(rateOf(fleet, instance))} proofs/h`,
+    `${usd(dph)}/h`,
+    pulse?.idle_since && `idle ${spoken(now - pulse.idle_since)}`,
+    state === 'running' && pulse?.prover_up === false && 'prover down',
+    isHeld(instance, now) && 'held by an operator',
+    // Operators know the workers that they started themselves by their labels.
+    (origin === 'joined' || origin === 'imported') && `label ${fenced(defanged(label, 80))}`,
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+export function demandView(scene: Scene): string {
+  const demand = knownDemand(scene);
+  if (!demand) return 'Demand: stale, so it is unknown.';
+  const { pending, running, arrivals_per_hr, completions_per_hr, oldest_wait_s } = demand;
+  const upcoming = sum(demand.upcoming.map(({ count }) => count));
+  const figures = [
+    `${pending} pending`,
+    `${running} running`,
+    arrivals_per_hr !== null && `${Math.round(arrivals_per_hr)} arrive/h`,
+    completions_per_hr !== null && `${Math.round(completions_per_hr)} complete/h`,
+    oldest_wait_s !== null && `the oldest has waited ${spoken(oldest_wait_s * SECOND)}`,
+    upcoming > 0 && `${upcoming} upcoming`,
+    demand.capped && 'capped, so real demand may be higher',
+  ].filter(Boolean);
+  const objective = spoken(scene.fleet.settings.wait_slo_s * SECOND);
+  return `Demand: ${figures.join(', ')}. Proofs should start within ${objective}.`;
+}
+
+export const planView = ({ explanation, launches, take_backs, stops }: Plan): string[] => [
+  oneLine(explanation, 600),
+  ...take_backs.map(({ uuid }) => `- take back ${uuid}`),
+  ...launches.map(
+    ({ offer_id, machine_id, expected_rate, dph }) =>
+      `- launch offer ${offer_id} (machine ${machine_id}, ${Math.round(expected_rate)} proofs/h, ${usd(dph)}/h)`,
+  ),
+  ...stops.map(({ uuid }) => `- stop ${uuid}`),
+];
+
+/** Newest first. */
+export const notesOf = ({ desk }: Fleet): Note[] =>
+  [...desk.notes.values()].sort((a, b) => b.id - a.id);
+
+export const noteLine = ({ machine_id, author, created_at, note }: Note): string =>
+  `machine ${machine_id} (${oneLine(author, 30)}, ${minuteOf(created_at)}): ${oneLine(note, 300)}`;
+
+export const actionsView = ({ desk }: Fleet): string[] =>
+  desk.actions.map((action) => {
+    const status = action.refusal ? `refused (${action.refusal.code})` : action.status;
+    return `${minuteOf(action.created_at)} ${actionInWords(action)}: ${status}`;
+  });
+
+export function offersView(scene: Scene, offers: readonly Offer[]): string {
+  const { fleet, now } = scene;
+  const notes = notesOf(fleet);
+  const lines = rentable(scene, offers)
+    .map((offer) => ({ offer, estimate: offerEstimate(fleet, offer, now) }))
+    .sort((a, b) => a.estimate.score - b.estimate.score)
+    .slice(0, OFFERS_SHOWN)
+    .flatMap(({ offer, estimate }) => [
+      `offer ${offer.id}: machine ${offer.machine_id}, ${gpus(offer)}, ${usd(offer.dph_total)}/h, ` +
+        `${Math.round(estimate.rate)} proofs/h, $${estimate.usd_per_proof.toFixed(4)} a proof`,
+      ...notes
+        .filter(({ machine_id }) => machine_id === offer.machine_id)
+        .slice(0, NOTES_PER_OFFER)
+        .map((note) => `  note on ${noteLine(note)}`),
+    ]);
+  return (
+    lines.join('\n') || `Of ${offers.length} offers, none is both allowed and within the budget.`
+  );
+}
+
+/** What the planner decided on, for the record of a run with no model. */
+export const observation = (scene: Scene, plan: Plan): string =>
+  [...fleetView(scene).slice(0, INSTANCES_RECORDED), demandView(scene), ...planView(plan)].join(
+    '\n',
+  );

@@ -1,0 +1,63 @@
+import { oneLine } from '@drover/advisor';
+import type { AgentRun } from '@drover/bus';
+import { sum, usd, type Action, type Fleet, type Refusal } from '@drover/fleet';
+
+/** What a run really did. Its actions come from the log, and never from the model's word. */
+export interface Deeds {
+  actions: readonly Action[];
+  refusals: readonly Pick<Refusal, 'message'>[];
+  asides: readonly string[];
+}
+
+const VERBS: Record<Action['kind'], [toDo: string, done: string]> = {
+  take_back: ['take back', 'took back'],
+  launch: ['launch', 'launched'],
+  stop: ['stop', 'stopped'],
+  ban: ['ban', 'banned'],
+};
+
+export const actionsOf = ({ desk }: Fleet, runId: string): Action[] =>
+  desk.actions.filter(({ run_id }) => run_id === runId);
+
+export const counted = (count: number, noun: string): string =>
+  `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+export function verdictOf({ actions, refusals, asides }: Deeds): AgentRun['verdict'] {
+  if (asides.length > 0 || actions.some(({ status }) => status === 'done')) return 'acted';
+  if (actions.some(({ status }) => status !== 'refused')) return 'proposed';
+  return actions.length + refusals.length > 0 ? 'refused' : 'nothing';
+}
+
+/** "Launched 2 workers (130 proofs/h, $1.20/h): why." `why` has its own full stop. */
+export function account({ actions, refusals, asides }: Deeds, why: string): string {
+  const accepted = actions.filter(({ status }) => status !== 'refused');
+  const clauses = [...groups(accepted).map(clauseOf), ...asides];
+  const done = clauses.join(' and ') || 'no change';
+  const sentence = `${done.charAt(0).toUpperCase()}${done.slice(1)}: ${why}`;
+  const [first] = refusals;
+  if (!first) return sentence;
+  const were = refusals.length === 1 ? 'was' : 'were';
+  return `${sentence} ${counted(refusals.length, 'request')} ${were} refused: ${oneLine(first.message, 300)}`;
+}
+
+function groups(actions: readonly Action[]): [Action, ...Action[]][] {
+  const byKind = new Map<string, [Action, ...Action[]]>();
+  for (const action of actions) {
+    const key = `${action.kind} ${action.status}`;
+    byKind.set(key, [action, ...(byKind.get(key) ?? [])]);
+  }
+  return [...byKind.values()];
+}
+
+function clauseOf(actions: [Action, ...Action[]]): string {
+  const [{ kind, status }] = actions;
+  const [toDo, done] = VERBS[kind];
+  const rate = Math.round(sum(actions.map(({ expected_rate }) => expected_rate ?? 0)));
+  const price = usd(sum(actions.map(({ dph }) => dph ?? 0)));
+  const what =
+    kind === 'ban'
+      ? `machine ${actions.map(({ machine_id }) => machine_id).join(', ')}`
+      : `${counted(actions.length, 'worker')} (${rate} proofs/h, ${price}/h)`;
+  if (status === 'done') return `${done} ${what}`;
+  return `${status === 'proposed' ? 'would' : 'asked for approval to'} ${toDo} ${what}`;
+}

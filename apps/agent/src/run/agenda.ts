@@ -1,0 +1,74 @@
+import type { Scene } from '@drover/advisor';
+import { HOUR, SECOND, type Instruction } from '@drover/fleet';
+import type { Plan } from '@drover/planner';
+import type { Progress } from '../ports';
+import { isNews, type Line, type Mail } from '../waking/inbox';
+import { counted } from './account';
+import { isEmpty, shapeOf } from './proposer';
+
+export const MOST_UNDONE_RUNS = 3;
+const MESSAGES_PER_RUN = 5;
+const SHAPES_KEPT = 20;
+/** A proposal that comes and goes with the noise in the queue is still the same one. */
+const FORGET_AFTER = HOUR;
+
+/** What one look has found. */
+export interface Agenda {
+  scene: Scene;
+  plan: Plan;
+  /** Operators' messages that await their answer. */
+  messages: Instruction[];
+  /** The thread, as far as the agent has dealt with it, and since. */
+  history: Line[];
+  unread: Line[];
+  is_plan_new: boolean;
+  /** Why a model would have to think, in words. Empty if nothing is new. */
+  triggers: string[];
+}
+
+export function agendaOf(scene: Scene, plan: Plan, mail: Mail, progress: Progress): Agenda {
+  const { fleet, now } = scene;
+  const messages = fleet.desk.instructions
+    .filter(({ id }) => id > progress.answered)
+    .slice(0, MESSAGES_PER_RUN);
+  // Operators' messages are taken from the log, which has them first and keeps them for ever.
+  const thread = mail.thread.filter(({ value }) => value.role !== 'operator');
+  const unread = thread.filter(({ seq }) => seq > progress.read_seq);
+  const news = unread.filter(isNews).length;
+
+  const raisedAt = progress.raised[shapeOf(plan, fleet)];
+  const is_plan_new = !isEmpty(plan) && raisedAt === undefined;
+  const isOverdue =
+    isNeeded(plan, scene) &&
+    progress.undone_runs < MOST_UNDONE_RUNS &&
+    now - (raisedAt ?? now) >= fleet.settings.agent_interval_s * SECOND;
+
+  const triggers = [
+    messages.length > 0 && counted(messages.length, 'operator message'),
+    news > 0 && `${counted(news, 'change')} in the thread`,
+    mail.demand_changed && 'a change in demand',
+    is_plan_new && 'a new proposal',
+    isOverdue && 'a proposal that is still undone',
+  ].filter((trigger) => trigger !== false);
+  const history = thread.slice(0, thread.length - unread.length);
+  return { scene, plan, messages, history, unread, is_plan_new, triggers };
+}
+
+/** In observe nothing is ever carried out, so nothing can be overdue. */
+export const isNeeded = (plan: Plan, { fleet }: Scene): boolean =>
+  !isEmpty(plan) && fleet.settings.mode !== 'observe';
+
+/** The record of proposals, once this look's has been put forward. */
+export function withRaised(
+  { scene, plan }: Agenda,
+  raised: Progress['raised'],
+): Progress['raised'] {
+  const entries = Object.entries(raised);
+  if (isEmpty(plan)) {
+    return Object.fromEntries(entries.filter(([, at]) => scene.now - at < FORGET_AFTER));
+  }
+  return {
+    ...Object.fromEntries(entries.slice(-SHAPES_KEPT)),
+    [shapeOf(plan, scene.fleet)]: scene.now,
+  };
+}

@@ -1,0 +1,135 @@
+import type { Scene } from '@drover/advisor';
+import type { AgentRun } from '@drover/bus';
+import { SECOND, type Action, type Fleet, type Instant } from '@drover/fleet';
+import { reportTrouble } from '../alerts';
+import { Diagnostician } from '../diagnosis/diagnostician';
+import type { Model } from '../model/model';
+import type { FleetAccess, Logbook, Progress } from '../ports';
+import type { Mail } from '../waking/inbox';
+import { actionsOf } from './account';
+import { agendaOf, isNeeded, MOST_UNDONE_RUNS, withRaised, type Agenda } from './agenda';
+import { isEmpty, Proposer } from './proposer';
+import { conclude, resume } from './resume';
+import { Run } from './run';
+
+/** A model that takes this long to fail is left alone for a while, so that it delays nothing. */
+const SLOW_FAILURE = 10 * SECOND;
+
+interface Bearings {
+  progress: Progress;
+  proposer: Proposer;
+}
+
+const resizes = ({ kind, status }: Action): boolean =>
+  kind !== 'ban' && (status === 'done' || status === 'pending');
+
+/** Looks at the fleet, and decides if there is cause to. The caller makes one look at a time. */
+export class Agent {
+  readonly diagnostician: Diagnostician;
+  private bearings: Bearings | null = null;
+  private modelRestsUntil: Instant = 0;
+
+  constructor(
+    private readonly access: FleetAccess,
+    private readonly logbook: Logbook,
+    private readonly model: Model | null,
+  ) {
+    this.diagnostician = new Diagnostician(access, model);
+  }
+
+  /** Returns the run, or null if there was nothing to record. */
+  async look(mail: Mail, signal: AbortSignal): Promise<AgentRun | null> {
+    const scene = await this.access.observe();
+    const bearings = this.bearings ?? (await this.takeBearings(scene));
+    // If this look breaks off, the next one finds out from the records how far it came.
+    this.bearings = null;
+    const plan = await bearings.proposer.propose(scene);
+    const agenda = agendaOf(scene, plan, mail, bearings.progress);
+    const { run, progress } = await this.decide(agenda, bearings, signal);
+    this.bearings = { ...bearings, progress };
+    return run;
+  }
+
+  private async takeBearings(scene: Scene): Promise<Bearings> {
+    const progress = await resume(this.logbook, scene);
+    return { progress, proposer: await Proposer.resume(this.access, scene, progress.memory) };
+  }
+
+  private async decide(agenda: Agenda, { progress, proposer }: Bearings, signal: AbortSignal) {
+    const { access, logbook, diagnostician } = this;
+    const { scene, plan, messages, triggers } = agenda;
+    const model = this.modelFor(agenda);
+    const thinking = model !== null && triggers.length > 0;
+    const plannerActs = model === null && (isNeeded(plan, scene) || agenda.is_plan_new);
+    if (!thinking && !plannerActs && messages.length === 0) {
+      proposer.remember(plan);
+      return { run: null, progress: await this.passOver(agenda, progress) };
+    }
+
+    const begun = { ...progress, thinking, answering: messages.at(-1)?.id ?? progress.answered };
+    if (thinking || messages.length > 0) await logbook.saveProgress(begun);
+    const run = new Run(progress.next_run_id, agenda, { access, proposer, diagnostician });
+    if (thinking) await run.byModel(model, signal);
+    signal.throwIfAborted();
+    if (!thinking || run.failure !== null) await run.byPlanner({ afresh: thinking });
+    proposer.remember(run.plan);
+
+    const { fleet, now } = await access.observe();
+    const record = run.record(fleet, now);
+    const next = { ...advanced(begun, agenda, record, fleet), memory: proposer.memory };
+    if (!thinking && messages.length === 0 && record.action_ids.length === 0) {
+      return { run: null, progress: next };
+    }
+    await logbook.saveRun(record);
+    const concluded = await conclude(logbook, record, next);
+    if (thinking) await this.judgeModel(run, record, concluded, { ...scene, fleet, now });
+    return { run: record, progress: concluded };
+  }
+
+  /** An operator's message is always worth a try. */
+  private modelFor({ scene, messages }: Agenda): Model | null {
+    const rests = scene.now < this.modelRestsUntil && messages.length === 0;
+    return rests ? null : this.model;
+  }
+
+  private async passOver(agenda: Agenda, progress: Progress): Promise<Progress> {
+    const { scene, plan } = agenda;
+    const read_seq = agenda.unread.at(-1)?.seq ?? progress.read_seq;
+    if (!this.model) await reportTrouble(this.access, scene.fleet, 'model_failed', null);
+    if (isNeeded(plan, scene)) return { ...progress, read_seq };
+    await reportTrouble(this.access, scene.fleet, 'plan_undone', null);
+    return { ...progress, read_seq, undone_runs: 0, raised: withRaised(agenda, progress.raised) };
+  }
+
+  private async judgeModel(run: Run, record: AgentRun, progress: Progress, { fleet, now }: Scene) {
+    const wasSlow = run.failure !== null && record.duration_ms >= SLOW_FAILURE;
+    this.modelRestsUntil = wasSlow ? now + fleet.settings.agent_interval_s * SECOND : 0;
+    const undone =
+      progress.undone_runs >= MOST_UNDONE_RUNS
+        ? `The planner says: ${run.plan.explanation} The model says: ${record.summary}`
+        : null;
+    const overflow =
+      run.left_out.length > 0
+        ? `The agent no longer sees message ${run.left_out.join(', ')}. Withdraw some, or raise it.`
+        : null;
+    await reportTrouble(this.access, fleet, 'model_failed', run.failure);
+    await reportTrouble(this.access, fleet, 'plan_undone', undone);
+    await reportTrouble(this.access, fleet, 'instructions_overflow', overflow);
+  }
+}
+
+function advanced(progress: Progress, agenda: Agenda, record: AgentRun, fleet: Fleet): Progress {
+  const { scene, plan, unread } = agenda;
+  const actions = actionsOf(fleet, record.id);
+  // After a change, or when an offer has gone, the next plan is a new one even if it looks alike.
+  const movesOn = actions.some(
+    (action) => resizes(action) || action.refusal?.code === 'offer_gone',
+  );
+  const undone = record.decided_by === 'model' && isNeeded(plan, scene) && !actions.some(resizes);
+  return {
+    ...progress,
+    read_seq: unread.at(-1)?.seq ?? progress.read_seq,
+    raised: movesOn && !isEmpty(plan) ? {} : withRaised(agenda, progress.raised),
+    undone_runs: undone ? progress.undone_runs + 1 : 0,
+  };
+}

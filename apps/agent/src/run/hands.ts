@@ -1,0 +1,103 @@
+import { oneLine } from '@drover/advisor';
+import type { AgentRun, Outcome } from '@drover/bus';
+import type { Receipt, Refusal, Severity } from '@drover/fleet';
+import type { Plan } from '@drover/planner';
+import type { FleetAccess } from '../ports';
+
+const LONGEST_REASON = 1000;
+
+const RECEIPTS: Record<Receipt['status'], string> = {
+  done: 'Done',
+  pending: "Awaits an operator's approval",
+  proposed: 'Recorded as a proposal only, because the mode is observe',
+  refused: 'Refused',
+  rejected: 'Rejected by an operator',
+  expired: 'Expired',
+};
+
+/** The commands of one run. The planner and the model act through these, and nothing else. */
+export class Hands {
+  readonly calls: AgentRun['tool_calls'] = [];
+  readonly refusals: Refusal[] = [];
+  /** What it did that is not an action in the log, as clauses: "noted machine 7". */
+  readonly asides: string[] = [];
+
+  constructor(
+    private readonly access: FleetAccess,
+    private readonly runId: string,
+    private readonly onOfferGone: (offerId: number) => void,
+  ) {}
+
+  async launch(offer_id: number, reason: string): Promise<string> {
+    const why = this.why(`launch:${offer_id}`, reason);
+    const outcome = await this.access.send('agent.launch', { offer_id, ...why });
+    if (!outcome.ok && ['offer_gone', 'outside_filter'].includes(outcome.refusal.code)) {
+      this.onOfferGone(offer_id);
+    }
+    return this.receipt(outcome);
+  }
+
+  async stop(uuid: string, reason: string): Promise<string> {
+    const why = this.why(`stop:${uuid}`, reason);
+    return this.receipt(await this.access.send('agent.stop', { uuid, ...why }));
+  }
+
+  async takeBack(uuid: string, reason: string): Promise<string> {
+    const why = this.why(`take_back:${uuid}`, reason);
+    return this.receipt(await this.access.send('agent.take_back', { uuid, ...why }));
+  }
+
+  async ban(machine_id: number, reason: string): Promise<string> {
+    const why = this.why(`ban:${machine_id}`, reason);
+    return this.receipt(await this.access.send('agent.ban', { machine_id, ...why }));
+  }
+
+  async note(machine_id: number, note: string): Promise<string> {
+    const outcome = await this.access.send('agent.add_note', { machine_id, note });
+    return this.aside(outcome, `added a note on machine ${machine_id}`);
+  }
+
+  async alert(severity: Severity, message: string): Promise<string> {
+    const outcome = await this.access.send('agent.alert', { severity, message });
+    return this.aside(outcome, 'sent an alert');
+  }
+
+  /** Returns a line for each step. `remark` is added to the planner's own reasons. */
+  async apply({ take_backs, launches, stops }: Plan, remark = ''): Promise<string> {
+    const why = (reason: string) => (remark ? `${reason} (${remark})` : reason);
+    const lines: string[] = [];
+    for (const { uuid, reason } of take_backs) {
+      lines.push(`take back ${uuid}: ${await this.takeBack(uuid, why(reason))}`);
+    }
+    for (const { offer_id, reason } of launches) {
+      lines.push(`launch offer ${offer_id}: ${await this.launch(offer_id, why(reason))}`);
+    }
+    for (const { uuid, reason } of stops) {
+      lines.push(`stop ${uuid}: ${await this.stop(uuid, why(reason))}`);
+    }
+    return lines.join('\n');
+  }
+
+  private why(what: string, reason: string) {
+    const { runId } = this;
+    return { reason: oneLine(reason, LONGEST_REASON), key: `${runId}:${what}`, run_id: runId };
+  }
+
+  private receipt(outcome: Outcome<Receipt>): string {
+    if (!outcome.ok) return this.refused(outcome.refusal);
+    const { id, kind, status, uuid } = outcome.reply;
+    return `${RECEIPTS[status]} (action ${id}: ${kind}${uuid ? ` ${uuid}` : ''}).`;
+  }
+
+  private aside(outcome: Outcome<unknown>, clause: string): string {
+    if (!outcome.ok) return this.refused(outcome.refusal);
+    if (!this.asides.includes(clause)) this.asides.push(clause);
+    return 'Done.';
+  }
+
+  private refused(refusal: Refusal): string {
+    this.refusals.push(refusal);
+    const retry = refusal.retry_at ? ` Try again at ${refusal.retry_at}.` : '';
+    return `Refused (${refusal.code}): ${oneLine(refusal.message, 400)}${retry}`;
+  }
+}

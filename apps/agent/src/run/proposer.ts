@@ -1,0 +1,68 @@
+import { advise, recollect, type Scene } from '@drover/advisor';
+import { MINUTE, SECOND, type Fleet, type Instant, type Offer } from '@drover/fleet';
+import type { Memory, Plan } from '@drover/planner';
+import type { FleetAccess } from '../ports';
+
+/** The planner looks back over this many objectives. */
+const OBJECTIVES_RECALLED = 3;
+/** A cached search goes on showing an offer that has gone. */
+const AVOID_FOR = 15 * MINUTE;
+
+export const isEmpty = ({ launches, take_backs, stops }: Plan): boolean =>
+  launches.length + take_backs.length + stops.length === 0;
+
+/** Offers come and go by the minute. Two plans that differ only in those are the same proposal. */
+export function shapeOf({ launches, take_backs, stops }: Plan, { settings }: Fleet): string {
+  const uuids = (steps: { uuid: string }[]) => steps.map(({ uuid }) => uuid).sort();
+  return JSON.stringify([settings.mode, launches.length, uuids(take_backs), uuids(stops)]);
+}
+
+/** Asks the planner, and keeps what it remembers from one plan to the next. */
+export class Proposer {
+  private readonly avoided = new Map<number, Instant>();
+
+  private constructor(
+    private readonly access: FleetAccess,
+    public memory: Memory | null,
+  ) {}
+
+  /** Shows the planner the readings that it has missed. */
+  static async resume(access: FleetAccess, scene: Scene, saved: Memory | null): Promise<Proposer> {
+    const horizon = scene.now - OBJECTIVES_RECALLED * scene.fleet.settings.wait_slo_s * SECOND;
+    const missed = await access.demandSince(Math.max(horizon, saved?.arrivals?.seen_at ?? 0));
+    return new Proposer(access, recollect(scene, missed, saved));
+  }
+
+  /** Until the plan is given to `remember`, asking again gives the same answer. */
+  async propose(scene: Scene): Promise<Plan> {
+    const first = advise(scene, null, this.memory);
+    if (!first.wants_offers) return withoutAwaited(first, scene.fleet);
+    const listed = await this.access.offers();
+    if (listed.status !== 'listed') {
+      const explanation = `${first.explanation} The search failed: ${listed.reason}`;
+      return withoutAwaited({ ...first, explanation }, scene.fleet);
+    }
+    const offers = this.stillOffered(listed.offers, scene.now);
+    return withoutAwaited(advise(scene, offers, this.memory), scene.fleet);
+  }
+
+  remember(plan: Plan): void {
+    this.memory = plan.memory;
+  }
+
+  avoid(offerId: number, now: Instant): void {
+    this.avoided.set(offerId, now + AVOID_FOR);
+  }
+
+  stillOffered(offers: readonly Offer[], now: Instant): Offer[] {
+    for (const [id, until] of this.avoided) if (until <= now) this.avoided.delete(id);
+    return offers.filter(({ id }) => !this.avoided.has(id));
+  }
+}
+
+/** A stop that awaits approval has been asked for already. */
+function withoutAwaited(plan: Plan, { desk }: Fleet): Plan {
+  const awaited = desk.actions.filter(({ status }) => status === 'pending');
+  const stops = plan.stops.filter(({ uuid }) => !awaited.some((action) => action.uuid === uuid));
+  return { ...plan, stops };
+}

@@ -1,0 +1,83 @@
+import { runbook } from '@drover/advisor';
+import { CAUSE_IN_WORDS, Severity } from '@drover/fleet';
+import type { Plan } from '@drover/planner';
+import { z } from 'zod';
+import { defineTool, type Tool } from '../model/tool';
+import { demandView, fleetView, offersView } from '../prompt/views';
+import type { Hands } from './hands';
+import { isEmpty } from './proposer';
+import type { Means } from './run';
+
+const id = z.preprocess(
+  (value) => (typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value),
+  z.number().int().positive(),
+);
+const uuid = z.string().regex(/^[\w-]{1,64}$/, 'must be the whole uuid of an instance');
+const words = z.string().trim().min(1).max(1000);
+
+type Kit = Means & { hands: Hands; freshPlan: () => Promise<Plan> };
+
+/** The same names and words in every run, so that a server can cache them. */
+export function toolsFor({ access, proposer, diagnostician, hands, freshPlan }: Kit): Tool[] {
+  return [
+    defineTool('get_fleet', 'Capacity, budget and every instance, now.', {}, async () =>
+      fleetView(await access.observe()).join('\n'),
+    ),
+    defineTool('get_demand', 'The proof queue, now.', {}, async () =>
+      demandView(await access.observe()),
+    ),
+    defineTool('list_offers', 'Offers that you may rent, best value first.', {}, async () => {
+      const [scene, listed] = await Promise.all([access.observe(), access.offers()]);
+      if (listed.status !== 'listed') return `The search failed: ${listed.reason}`;
+      return offersView(scene, proposer.stillOffered(listed.offers, scene.now));
+    }),
+    defineTool('get_docs', 'The runbook.', {}, async () =>
+      runbook((await access.observe()).fleet.desk.runbook),
+    ),
+    defineTool(
+      'apply_plan',
+      "Carry out the planner's proposal.",
+      { reason: words },
+      async (call) => {
+        const plan = await freshPlan();
+        return isEmpty(plan) ? plan.explanation : hands.apply(plan, call.reason);
+      },
+    ),
+    defineTool('launch_instance', 'Rent one offer.', { offer_id: id, reason: words }, (call) =>
+      hands.launch(call.offer_id, call.reason),
+    ),
+    defineTool(
+      'stop_instance',
+      'Drain and destroy one instance.',
+      { uuid, reason: words },
+      (call) => hands.stop(call.uuid, call.reason),
+    ),
+    defineTool(
+      'diagnose_instance',
+      'Find out what ails an instance.',
+      { uuid },
+      async (call, signal) => {
+        const finding = await diagnostician.diagnose(call.uuid, signal);
+        // Its evidence and advice derive from the host's text, so only the cause is passed on.
+        return finding
+          ? `${finding.cause}: ${CAUSE_IN_WORDS[finding.cause]}.`
+          : `No instance has the uuid ${call.uuid}.`;
+      },
+    ),
+    defineTool(
+      'add_note',
+      'Remember a fact about a machine.',
+      { machine_id: id, note: words },
+      (call) => hands.note(call.machine_id, call.note),
+    ),
+    defineTool(
+      'ban_machine',
+      'Never rent this machine again.',
+      { machine_id: id, reason: words },
+      (call) => hands.ban(call.machine_id, call.reason),
+    ),
+    defineTool('send_alert', 'Call a person.', { severity: Severity, message: words }, (call) =>
+      hands.alert(call.severity, call.message),
+    ),
+  ];
+}

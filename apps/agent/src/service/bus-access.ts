@@ -1,0 +1,98 @@
+import type { Scene } from '@drover/advisor';
+import { messageOf, SUBJECTS, type Bus, type FleetReplica, type OfferList } from '@drover/bus';
+import {
+  isInstanceEvent,
+  SECOND,
+  type CommandInput,
+  type Demand,
+  type FleetEvent,
+  type Instant,
+} from '@drover/fleet';
+import type { AgentCommand, FleetAccess, Traces } from '../ports';
+
+/** Readings closer together than a span's share add nothing to the planner's memory. */
+const MOST_READINGS = 1000;
+const MOST_LOG_LINES = 2000;
+const CONTAINER_LOG_PATIENCE = 8 * SECOND;
+
+/** The fleet over NATS. */
+export class BusAccess implements FleetAccess {
+  constructor(
+    private readonly bus: Bus,
+    private readonly replica: FleetReplica,
+  ) {}
+
+  async observe(): Promise<Scene> {
+    const [watch, latest] = await Promise.all([
+      this.bus.queries.ask('controller.watch', {}, { timeoutMs: 5 * SECOND }),
+      this.bus.demand.last(SUBJECTS.demand('*')),
+    ]);
+    const fleet = await this.replica.reach();
+    return { now: Date.now(), fleet, watch, demand: latest?.value ?? null };
+  }
+
+  offers(): Promise<OfferList> {
+    return this.bus.queries
+      .ask('provisioner.offers', {})
+      .catch((error: unknown) => ({ status: 'unavailable', reason: messageOf(error) }));
+  }
+
+  async demandSince(since: Instant): Promise<Demand[]> {
+    const gap = (Date.now() - since) / MOST_READINGS;
+    const readings: Demand[] = [];
+    let next = 0;
+    for await (const entries of this.bus.demand.scan({ since: Math.max(1, since) })) {
+      for (const { value } of entries) {
+        if (Date.parse(value.observed_at) < next) continue;
+        readings.push(value);
+        next = Date.parse(value.observed_at) + gap;
+      }
+    }
+    return readings;
+  }
+
+  async traces(uuid: string): Promise<Traces> {
+    const { bus } = this;
+    const stored: FleetEvent[] = await bus.log.read({ uuid });
+    const events = stored.filter(isInstanceEvent);
+    const [vast_id] = events.flatMap(
+      ({ data }) => ('rental' in data && data.rental?.vast_id) || [],
+    );
+    const [heartbeats, logs, listing, container_log] = await Promise.all([
+      bus.telemetry.read({ filter: SUBJECTS.telemetry(uuid) }),
+      this.lastLogLines(uuid),
+      bus.market.last(SUBJECTS.listing),
+      vast_id === undefined ? null : this.containerLog(vast_id),
+    ]);
+    const rental = listing?.value.rentals.find((one) => one.vast_id === vast_id) ?? null;
+    return {
+      events,
+      heartbeats: heartbeats.map(({ value }) => value),
+      logs,
+      rental,
+      container_log,
+    };
+  }
+
+  send<N extends AgentCommand>(name: N, command: CommandInput<N>) {
+    return this.bus.commands.send(name, command);
+  }
+
+  private async lastLogLines(uuid: string): Promise<Traces['logs']> {
+    let lines: Traces['logs'] = [];
+    for await (const entries of this.bus.logs.scan({ filter: SUBJECTS.instanceLogs(uuid) })) {
+      lines = [...lines, ...entries.flatMap(({ value }) => value)].slice(-MOST_LOG_LINES);
+    }
+    return lines;
+  }
+
+  /** The rental may be gone already. The diagnosis then does without. */
+  private containerLog(vast_id: number): Promise<string | null> {
+    return this.bus.queries
+      .ask('provisioner.container_log', { vast_id }, { timeoutMs: CONTAINER_LOG_PATIENCE })
+      .then(
+        ({ text }) => text,
+        () => null,
+      );
+  }
+}

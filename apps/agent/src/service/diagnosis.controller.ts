@@ -1,0 +1,26 @@
+import { FleetReplica, querySubject, type Answer, type Question } from '@drover/bus';
+import { isKnown, SECOND } from '@drover/fleet';
+import { Controller } from '@nestjs/common';
+import { MessagePattern, Payload } from '@nestjs/microservices';
+import { Agent } from '../run/agent';
+
+/** A person is waiting, and their query gives up after thirty seconds. */
+const PATIENCE = 25 * SECOND;
+
+@Controller()
+export class DiagnosisController {
+  constructor(
+    private readonly agent: Agent,
+    private readonly replica: FleetReplica,
+  ) {}
+
+  @MessagePattern(querySubject('agent.diagnose'))
+  async diagnose(
+    @Payload() { uuid }: Question<'agent.diagnose'>,
+  ): Promise<Answer<'agent.diagnose'>> {
+    if (!isKnown(await this.replica.reach(), uuid)) return { finding: null };
+    return {
+      finding: await this.agent.diagnostician.diagnose(uuid, AbortSignal.timeout(PATIENCE)),
+    };
+  }
+}

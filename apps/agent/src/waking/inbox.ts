@@ -1,0 +1,66 @@
+import type { Entry, ThreadEntry } from '@drover/bus';
+import { sum, type Demand } from '@drover/fleet';
+import { tellsOfOwnTrouble } from '../alerts';
+
+export type Line = Entry<ThreadEntry>;
+
+/** What the agent is woken with. */
+export interface Mail {
+  /** The latest entries, oldest first, whether it has dealt with them or not. */
+  thread: readonly Line[];
+  demand_changed: boolean;
+}
+
+export const THREAD_KEPT = 2000;
+
+/** The planner sees every reading, and speaks up when it must. The model needs only large moves. */
+const REAL_CHANGE = { proofs: 5, share: 0.3 };
+
+/** Whether an entry tells the agent something that it did not do itself. */
+export const isNews = ({ value: { role, event, text } }: Line): boolean =>
+  role === 'operator' ||
+  (role === 'system' && event?.actor !== 'agent' && !tellsOfOwnTrouble(text));
+
+const workIn = ({ pending, upcoming }: Demand): number =>
+  pending + sum(upcoming.map(({ count }) => count));
+
+/** Gathers the thread and the demand feed between two looks. */
+export class Inbox {
+  private thread: readonly Line[] = [];
+  private lastChange = { work: 0, capped: false };
+  private demandChanged = false;
+  private waiting = false;
+
+  constructor(demand: Demand | null = null) {
+    if (demand) this.lastChange = { work: workIn(demand), capped: demand.capped };
+  }
+
+  /** Whether there is news that no look has taken yet. */
+  get hasNews(): boolean {
+    return this.waiting;
+  }
+
+  /** Returns whether the entries hold news. */
+  addEntries(entries: readonly Line[]): boolean {
+    this.thread = [...this.thread, ...entries].slice(-THREAD_KEPT);
+    const news = entries.some(isNews);
+    this.waiting ||= news;
+    return news;
+  }
+
+  /** Returns whether demand has really changed since it last did. */
+  addReading(demand: Demand): boolean {
+    const [before, work] = [this.lastChange, workIn(demand)];
+    const enough = Math.max(REAL_CHANGE.proofs, REAL_CHANGE.share * before.work);
+    if (Math.abs(work - before.work) < enough && demand.capped === before.capped) return false;
+    this.lastChange = { work, capped: demand.capped };
+    this.demandChanged = this.waiting = true;
+    return true;
+  }
+
+  take(): Mail {
+    const mail = { thread: this.thread, demand_changed: this.demandChanged };
+    this.demandChanged = this.waiting = false;
+    return mail;
+  }
+}
