@@ -1,3 +1,5 @@
+import { isNativeError } from 'node:util/types';
+
 /** A service, or NATS itself, is away. Trying again later can help. */
 export class Unavailable extends Error {}
 
@@ -11,5 +13,6 @@ export class LogDiverged extends Error {
   }
 }
 
+/** An error from another realm, as Node's own are under a test runner, is no `Error` here. */
 export const messageOf = (error: unknown): string =>
-  error instanceof Error ? error.message : JSON.stringify(error);
+  error instanceof Error || isNativeError(error) ? error.message : JSON.stringify(error);
