@@ -8,5 +8,8 @@ export const COMMANDS = new Map<string, Load>([
   ['up', async () => (await import('./run/up.js')).upCommand()],
   ['serve', async () => (await import('./run/serve.js')).serveCommand()],
   ['import', async () => (await import('./import/command.js')).importCommand()],
+  ['backup', async () => (await import('./data/commands.js')).backupCommand()],
+  ['restore', async () => (await import('./data/commands.js')).restoreCommand()],
+  ['rebuild', async () => (await import('./data/commands.js')).rebuildCommand()],
   ['backtest', async () => (await import('./backtest/command.js')).backtestCommand()],
 ]);

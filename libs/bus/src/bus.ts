@@ -16,6 +16,7 @@ import { createStreams } from './jetstream/streams';
 import type { LeaseEntry } from './lease';
 import { EventLog } from './log/event-log';
 import { Snapshots } from './log/snapshots';
+import { Restoration } from './log/restoration';
 import { Commands } from './requests/commands';
 import { Queries } from './requests/queries';
 
@@ -35,6 +36,7 @@ export class Bus {
   readonly name: string;
   readonly log: EventLog;
   readonly snapshots: Snapshots;
+  readonly restoration: Restoration;
   readonly commands: Commands;
   readonly queries: Queries;
 
@@ -55,6 +57,7 @@ export class Bus {
     this.name = options.name;
     this.log = new EventLog(access);
     this.snapshots = new Snapshots(access);
+    this.restoration = new Restoration(access);
     this.commands = new Commands(access.connection, access.warn);
     this.queries = new Queries(access.connection);
     this.thread = new Journal(access, 'THREAD');
@@ -90,8 +93,12 @@ export class Bus {
     return Promise.race([answered, sleep(JETSTREAM_TIMEOUT_MS, false, { ref: false })]);
   }
 
-  /** By default, three copies on a cluster and one on a single server. */
-  async createStreams(replicas = this.server?.cluster ? 3 : 1): Promise<void> {
+  /** Three copies of each stream on a cluster, and one on a single server. */
+  get defaultReplicas(): number {
+    return this.server?.cluster ? 3 : 1;
+  }
+
+  async createStreams(replicas = this.defaultReplicas): Promise<void> {
     await createStreams(this.access.manager, replicas);
     await this.snapshots.create(replicas);
   }

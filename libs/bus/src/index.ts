@@ -8,6 +8,7 @@ export * from './log/event-log';
 export * from './log/fleet-replica';
 export * from './log/folded';
 export * from './log/jetstream-transport';
+export { ARCHIVED, type ArchivedStream } from './log/restoration';
 export * from './pause';
 export * from './requests/commands';
 export * from './requests/queries';

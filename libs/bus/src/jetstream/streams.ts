@@ -1,6 +1,6 @@
 import { SetupError } from '@drover/config';
 import { DAY, HOUR } from '@drover/fleet';
-import { nanos, NatsError, type JetStreamManager, type StreamConfig } from 'nats';
+import { nanos, NatsError, type JetStreamManager, type StreamConfig, type StreamInfo } from 'nats';
 import { messageOf } from '../errors';
 
 const MB = 2 ** 20;
@@ -28,21 +28,42 @@ export const STREAMS = {
 
 export type StreamName = keyof typeof STREAMS;
 
+/** FLEET's description from the moment that a restore creates it until the restore is whole. */
+export const BEING_RESTORED = 'An unfinished restore';
+
 /** Creates the streams that are missing. One that exists keeps the limits that its owner gave it. */
 export async function createStreams(manager: JetStreamManager, replicas: number): Promise<void> {
-  for (const [name, config] of Object.entries(STREAMS)) {
-    try {
-      await manager.streams.info(name).catch((error: unknown) => {
-        if (apiErrorCode(error) !== STREAM_NOT_FOUND) throw error;
-        return manager.streams.add({ name, num_replicas: replicas, ...config });
-      });
-    } catch (error) {
-      throw new SetupError(
-        `Cannot create the stream ${name} (${messageOf(error)}). NATS needs JetStream, and 2 GB for it.`,
-      );
-    }
+  for (const name of Object.keys(STREAMS) as StreamName[]) {
+    const { config } = await ensureStream(manager, name, { num_replicas: replicas });
+    if (config.description === BEING_RESTORED) throw unfinishedRestore();
   }
 }
+
+export async function ensureStream(
+  manager: JetStreamManager,
+  name: StreamName,
+  config: Partial<StreamConfig>,
+): Promise<StreamInfo> {
+  try {
+    const existing = await streamInfo(manager, name);
+    return existing ?? (await manager.streams.add({ name, ...STREAMS[name], ...config }));
+  } catch (error) {
+    throw new SetupError(
+      `Cannot create the stream ${name} (${messageOf(error)}). NATS needs JetStream, and 2 GB for it.`,
+    );
+  }
+}
+
+export const streamInfo = (manager: JetStreamManager, name: StreamName) =>
+  manager.streams.info(name).catch((error: unknown) => {
+    if (apiErrorCode(error) !== STREAM_NOT_FOUND) throw error;
+    return null;
+  });
+
+export const unfinishedRestore = (): SetupError =>
+  new SetupError(
+    'The log is only part of a backup: a restore is under way, or was interrupted. Run `drover restore` again.',
+  );
 
 export const apiErrorCode = (error: unknown): number | undefined =>
   error instanceof NatsError ? error.api_error?.err_code : undefined;

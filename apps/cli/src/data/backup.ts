@@ -1,0 +1,53 @@
+import { SUBJECTS, type ArchivedStream, type Bus, type Journal } from '@drover/bus';
+import { SetupError, type Config } from '@drover/config';
+import { existsSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { inWords, type Message } from './backup-file/format';
+import { isBackup } from './backup-file/read';
+import { writeBackup } from './backup-file/write';
+import type { Progress } from './progress';
+import { withBus } from './target';
+
+/** Without it, a restored Drover sends one digest of its open alerts, and none that is past. */
+const WEBHOOK_CHECKPOINT = SUBJECTS.checkpoint('notifier', 'webhook');
+
+export async function backup(config: Config, path: string, progress: Progress): Promise<string[]> {
+  await requirePlaceFor(path);
+  const counts = await withBus(config, async (bus) => {
+    await bus.restoration.requireWholeLog();
+    return writeBackup(path, messagesOf(bus, progress));
+  });
+  return [`Saved ${path} (${inWords(counts)}).`];
+}
+
+async function requirePlaceFor(path: string): Promise<void> {
+  if (!existsSync(dirname(path))) throw new SetupError(`There is no folder ${dirname(path)}.`);
+  const info = statSync(path, { throwIfNoEntry: false });
+  if (!info || (info.isFile() && (info.size === 0 || (await isBackup(path))))) return;
+  throw new SetupError(`${path} exists and is not a backup, so it is left alone. Name a new file.`);
+}
+
+/** Drover may be running. What refers to an event is read before the log, which then holds it. */
+async function* messagesOf(bus: Bus, progress: Progress): AsyncGenerator<Message[]> {
+  const checkpoints = await bus.checkpoints.read();
+  yield checkpoints
+    .filter(({ subject }) => subject !== WEBHOOK_CHECKPOINT)
+    .map((entry) => ({ stream: 'CHECKPOINTS', ...entry }));
+  yield* upToHead('RUNS', bus.runs, progress);
+  yield* upToHead('THREAD', bus.thread, progress);
+  yield* upToHead('FLEET', bus.log.journal, progress);
+}
+
+async function* upToHead<T>(stream: ArchivedStream, journal: Journal<T>, progress: Progress) {
+  const head = await journal.head();
+  let reached = 0;
+  for await (const entries of journal.scan()) {
+    yield entries.map((entry) => ({ stream, ...entry }));
+    reached = entries.at(-1)?.seq ?? reached;
+    progress.show(`Saving ${stream}`, reached, head);
+    if (reached >= head) return;
+  }
+  if (head > 0 && (await journal.at(head))) {
+    throw new Error(`Reading ${stream} ended early, at ${reached} of ${head}. Try again.`);
+  }
+}

@@ -1,0 +1,23 @@
+import { catchUp, NOTHING_FOLDED, type Bus, type Damage } from '@drover/bus';
+import { decide, freshSenses, type Fleet } from '@drover/fleet';
+import { randomUUID } from 'node:crypto';
+
+/**
+ * Freezes a fleet that has no controller, by the controller's own rule and behind the same fence.
+ * Gives the fleet as it was before.
+ */
+export async function freezeOffline(
+  { log }: Bus,
+  damage: Damage,
+  start = NOTHING_FOLDED,
+): Promise<Fleet> {
+  const { fleet, checkpoint } = await catchUp(log, start);
+  const now = Date.now();
+  const context = { now, newId: randomUUID, senses: freshSenses(now) };
+  const decision = decide(fleet, 'service.freeze', damage, context);
+  let { seq } = checkpoint;
+  for (const fact of 'facts' in decision ? decision.facts : []) {
+    ({ seq } = await log.append(fact, now, seq));
+  }
+  return fleet;
+}

@@ -1,0 +1,47 @@
+import { ARCHIVED, type Bus } from '@drover/bus';
+import { keep, type Config } from '@drover/config';
+import { randomUUID } from 'node:crypto';
+import { inWords, totalOf } from './backup-file/format';
+import { readBackup } from './backup-file/read';
+import { freezeOffline } from './freeze';
+import type { Progress } from './progress';
+import { withBus } from './target';
+
+export async function restore(config: Config, path: string, progress: Progress): Promise<string[]> {
+  let checked = 0;
+  const { header, counts } = await readBackup(path, (messages) => {
+    progress.show('Checking the backup', (checked += messages.length));
+  });
+
+  await withBus(config, async (bus) => {
+    await bus.restoration.begin(config.DROVER_NATS_REPLICAS ?? bus.defaultReplicas);
+    await copy(path, bus, (done) => progress.show('Restoring', done, totalOf(counts)));
+    // The fleet that was backed up may still be running, and both would act on its rentals.
+    const { id } = await freezeOffline(bus, {
+      key: `restore:${randomUUID()}`,
+      reason: `it was restored from a backup of ${header.created_at}`,
+    });
+    if (id !== null && !config.DROVER_NATS_URL) keep(config, 'DROVER_FLEET_ID', id);
+    await bus.restoration.finish();
+  });
+
+  return [
+    `Restored the backup of ${header.created_at} (${inWords(counts)}).`,
+    'The fleet is frozen and in `observe`: nothing is rented or destroyed.',
+    'Start Drover, compare the fleet with your vast.ai account, then run `drover confirm`.',
+    "A backup holds no secret. Launched workers' tokens work only with the DROVER_SECRET of before.",
+  ];
+}
+
+async function copy(path: string, { restoration }: Bus, onProgress: (done: number) => void) {
+  let done = 0;
+  await readBackup(path, async (messages) => {
+    for (const stream of ARCHIVED) {
+      await restoration.write(
+        stream,
+        messages.filter((message) => message.stream === stream),
+      );
+    }
+    onProgress((done += messages.length));
+  });
+}

@@ -1,0 +1,107 @@
+import { SetupError } from '@drover/config';
+import type { Access } from '../jetstream/cursor';
+import { Journal, type Entry } from '../jetstream/journal';
+import {
+  BEING_RESTORED,
+  ensureStream,
+  streamInfo,
+  unfinishedRestore,
+  type StreamName,
+} from '../jetstream/streams';
+import { pause } from '../pause';
+
+/** What a backup holds. FLEET is last, as it bears the mark. */
+export const ARCHIVED = ['CHECKPOINTS', 'RUNS', 'THREAD', 'FLEET'] as const;
+export type ArchivedStream = (typeof ARCHIVED)[number];
+
+/** With no rival, appends may overlap: the first rejection ends the whole restore. */
+const APPENDS_IN_FLIGHT = 64;
+/** Long enough for a running service to renew its lease. */
+const LISTEN_MS = 1500;
+
+/** Fills empty streams from a backup. Until `finish`, the log is marked and no controller starts. */
+export class Restoration {
+  private readonly heads = new Map<ArchivedStream, number>();
+
+  constructor(private readonly access: Access) {}
+
+  /** Throws `SetupError` unless there is a log, and no restore has left it unfinished. */
+  async requireWholeLog(): Promise<void> {
+    const log = await this.info('FLEET');
+    if (log?.config.description === BEING_RESTORED) throw unfinishedRestore();
+    if (!log?.state.last_seq) {
+      throw new SetupError('There is no log here. Check DROVER_DATA_DIR or DROVER_NATS_URL.');
+    }
+  }
+
+  /** Throws `SetupError` if the target holds data. What an interrupted restore left is dropped. */
+  async begin(num_replicas: number): Promise<void> {
+    const { manager } = this.access;
+    const wasInterrupted = (await this.info('FLEET'))?.config.description === BEING_RESTORED;
+    if (!wasInterrupted) await this.requireNoData();
+    await this.requireNoService();
+    // The mark is the last thing to go and the first to come, so no leftover is ever without it.
+    for (const name of ARCHIVED) if (await this.info(name)) await manager.streams.delete(name);
+    await ensureStream(manager, 'FLEET', { num_replicas, description: BEING_RESTORED });
+    for (const name of ARCHIVED) await ensureStream(manager, name, { num_replicas });
+  }
+
+  /** Stores each entry under its own sequence number. They must come in order. */
+  async write(stream: ArchivedStream, entries: Entry<unknown>[]): Promise<void> {
+    const journal = new Journal<unknown>(this.access, stream);
+    let appends: Promise<number>[] = [];
+    for (const entry of entries) {
+      const head = this.heads.get(stream) ?? 0;
+      // Checkpoints are found by subject, and their numbers are mostly gaps.
+      const seq = stream === 'CHECKPOINTS' ? head + 1 : entry.seq;
+      if (seq > head + 1 || appends.length === APPENDS_IN_FLIGHT) {
+        await Promise.all(appends);
+        appends = [];
+        await this.skipTo(entry.subject, journal, head, seq);
+      }
+      appends.push(journal.append(entry.subject, entry.value, { lastSequence: seq - 1 }));
+      this.heads.set(stream, seq);
+    }
+    await Promise.all(appends);
+  }
+
+  async finish(): Promise<void> {
+    await this.access.manager.streams.update('FLEET', { description: '' });
+  }
+
+  /** Uses up the numbers between `head` and `seq`, which had expired or were lost. */
+  private async skipTo(subject: string, journal: Journal<unknown>, head: number, seq: number) {
+    const { streams } = this.access.manager;
+    if (head === 0 && seq > 1) {
+      await streams.purge(journal.stream, { seq });
+      return;
+    }
+    for (let last = head; last < seq - 1; last++) {
+      const filler = await journal.append(subject, null, { lastSequence: last });
+      await streams.deleteMessage(journal.stream, filler, false);
+    }
+  }
+
+  private async requireNoData(): Promise<void> {
+    for (const name of ARCHIVED.toReversed()) {
+      if (!(await this.info(name))?.state.messages) continue;
+      throw new SetupError(
+        `The target holds data already (the stream ${name}), and a restore never overwrites any. ` +
+          'Give it a new DROVER_DATA_DIR, or a NATS with no streams.',
+      );
+    }
+  }
+
+  private async requireNoService(): Promise<void> {
+    const renewals = async () => (await this.info('LEASES'))?.state.last_seq ?? 0;
+    const before = await renewals();
+    if (before === 0) return;
+    await pause(LISTEN_MS);
+    if ((await renewals()) === before) return;
+    throw new SetupError('A service of Drover is running on this NATS. Stop them all first.');
+  }
+
+  private info(name: StreamName) {
+    return streamInfo(this.access.manager, name);
+  }
+}
