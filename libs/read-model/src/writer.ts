@@ -66,12 +66,13 @@ export class ReadModelWriter {
     let events = batch.events.filter(isKnownEvent);
     for (;;) {
       try {
-        return await this.transaction(async (manager) => {
+        await this.transaction(async (manager) => {
           // First, so that it also takes the lock.
           const moved = await manager.update(CheckpointRow, at(batch.from), columnsOf(batch.to));
           if (moved.affected !== 1) throw new Conflict('Another writer has moved the read model.');
           await project(manager, events);
         });
+        return;
       } catch (error) {
         if (!(error instanceof MalformedEvent)) throw error;
         await report(unreadable(error.event.seq, error.cause));

@@ -16,10 +16,10 @@ describeWith('nats-server')('the thread', () => {
   const entries = async () => (await drover.bus.thread.read()).map(({ value }) => value);
   const labels = async () =>
     (await entries()).flatMap(({ text }) => /label="(\w+)"/.exec(text)?.[1] ?? []);
-  const expectLabels = (...wanted) =>
-    eventually(async () => expect(await labels()).toContain(wanted.at(-1))).then(async () =>
-      expect(await labels()).toEqual(wanted),
-    );
+  async function expectLabels(...wanted) {
+    await eventually(async () => expect(await labels()).toContain(wanted.at(-1)));
+    expect(await labels()).toEqual(wanted);
+  }
   const purge = (stream) => withStreams(drover.nats.url, (streams) => streams.purge(stream));
 
   /** With no lease and no background saving, so that a test decides each step and each crash. */

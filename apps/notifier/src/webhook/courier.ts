@@ -68,7 +68,10 @@ export class Courier {
     await this.moveTo({ seq: through.seq, id: through.id, time: through.time });
     if (lines.length === 0) return;
     const failure = await call(this.address, { json: payloadOf(lines) });
-    if (!failure) return this.succeeded();
+    if (!failure) {
+      this.succeeded();
+      return;
+    }
 
     const isRefused = REFUSALS.has(failure.status ?? 0);
     this.failed(failure, isRefused);
@@ -92,7 +95,10 @@ export class Courier {
       after: place.seq,
       filter: ALERTS,
       signal: AbortSignal.any([signal, broken.signal]),
-      onConnect: () => Promise.resolve(++connections > 1 ? broken.abort() : undefined),
+      onConnect() {
+        if (++connections > 1) broken.abort();
+        return Promise.resolve();
+      },
     });
     await alerts.next();
     await alerts.return(undefined);

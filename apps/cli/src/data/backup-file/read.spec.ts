@@ -1,0 +1,77 @@
+import fc from 'fast-check';
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { HOSTILE } from '../../../../../test/fixtures/story';
+import { tempDir } from '../../../../../test/support/temp';
+import { readBackup } from './read';
+import { writeBackup } from './write';
+
+const MESSAGES = [1, 2, 5].map((seq) => ({
+  stream: 'FLEET',
+  seq,
+  subject: 'fleet.note.added',
+  value: { seq, note: HOSTILE },
+}));
+
+describe('a backup file', () => {
+  let folder, path;
+  beforeEach(async () => {
+    folder = tempDir('backup');
+    path = join(folder, 'backup');
+    await writeBackup(path, [MESSAGES]);
+  });
+
+  async function read(bytes = readFileSync(path)) {
+    const [copy, messages] = [join(folder, 'copy'), []];
+    writeFileSync(copy, bytes);
+    await readBackup(copy, (batch) => void messages.push(...batch));
+    return messages;
+  }
+  const edited = (edit) => gzipSync(edit(String(gunzipSync(readFileSync(path)))));
+
+  it('gives back what was written, and only to its owner', async () => {
+    expect(await read()).toEqual(MESSAGES);
+    expect(statSync(path).mode & 0o777).toBe(0o600);
+  });
+
+  it('is left as it was by a write that fails', async () => {
+    function* failing() {
+      yield MESSAGES.slice(0, 1);
+      throw new Error('NATS went away');
+    }
+
+    await expect(writeBackup(path, failing())).rejects.toThrow('NATS went away');
+
+    expect(readdirSync(folder)).toEqual(['backup']);
+    expect(await read()).toEqual(MESSAGES);
+  });
+
+  it.each([
+    ['a changed value', (text) => text.replace('{"seq":5', '{"seq":6'), /checksum does not match/],
+    ['a lost line', (text) => text.replace(/\n[^\n]*/, ''), /checksum does not match/],
+    ['a doubled line', (text) => text.replace(/\n[^\n]*/, '$&$&'), /damaged/],
+    ['no trailer', (text) => text.replace(/\{"counts.*\n/, ''), /its end is missing/],
+    ['a second backup after it', (text) => text + text, /goes on after its end/],
+    ['a later version', (text) => text.replace('"version":1', '"version":2'), /newer Drover/],
+    ['other contents', () => '{"hello":1}\n', /not a file as `drover backup` writes/],
+  ])('is refused with %s', async (_, edit, message) => {
+    await expect(read(edited(edit))).rejects.toThrow(message);
+  });
+
+  it('is refused if it is empty, not gzipped, a folder or missing', async () => {
+    await expect(read(Buffer.alloc(0))).rejects.toThrow(/is empty/);
+    await expect(read(Buffer.from('SQLite format 3'))).rejects.toThrow(/gzipped JSON lines/);
+    await expect(readBackup(folder, () => undefined)).rejects.toThrow(/not a file/);
+    await expect(readBackup(`${path}.no`, () => undefined)).rejects.toThrow(/no such file/);
+  });
+
+  it('is refused wherever it is cut off', async () => {
+    const bytes = readFileSync(path);
+
+    const property = fc.asyncProperty(fc.nat(bytes.length - 1), (length) =>
+      expect(read(bytes.subarray(0, length))).rejects.toThrow(/damaged|empty|not a file/),
+    );
+    await fc.assert(property, { seed: 1, numRuns: 40 });
+  });
+});
