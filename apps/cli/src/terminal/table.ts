@@ -41,3 +41,18 @@ function aligned(rows: Styled[][], isRight: (column: number) => boolean = () => 
     return Styled.join(padded, GAP);
   });
 }
+
+/** A table, or what to say in place of an empty one. */
+export const tableOr = <Row>(
+  empty: string,
+  rows: readonly Row[],
+  columns: Column<Row>[],
+): Line[] => (rows.length === 0 ? [empty] : table(rows, columns));
+
+const LONGEST_CELL = 32;
+
+/** For a stranger's text in the middle of a row, where a long one would push the rest off screen. */
+export function clipped(text: string | null): string | null {
+  const letters = Array.from(text ?? '');
+  return letters.length > LONGEST_CELL ? `${letters.slice(0, LONGEST_CELL - 1).join('')}…` : text;
+}

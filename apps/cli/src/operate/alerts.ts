@@ -1,0 +1,51 @@
+import type { AlertView, Client } from '@drover/api';
+import type { Command } from 'commander';
+import { command, type Result } from '../terminal/command';
+import { Failure } from '../terminal/failure';
+import { moment } from '../terminal/format';
+import { colors, Styled } from '../terminal/output';
+import { tableOr } from '../terminal/table';
+import { wholes } from './arguments';
+import { withApi } from './connect';
+
+const PAINTS = { info: colors.dim, warning: colors.yellow, critical: colors.red };
+
+export const alertsCommand = (): Command =>
+  command('alerts', 'List the open alerts, or acknowledge some', 'alerts', 'alerts ack 3')
+    .option('--cleared', 'also list those that are over')
+    .action(withApi(list))
+    .addCommand(
+      command('ack', 'Say that you have seen alerts', 'alerts ack 3 4', 'alerts ack --all')
+        .argument('[id...]', "the alerts' ids", wholes)
+        .option('--all', 'every open alert')
+        .action(withApi(acknowledge)),
+    );
+
+async function list(api: Client, { cleared }: { cleared?: boolean }): Promise<Result> {
+  const json = await api.alerts({ include: cleared ? 'cleared' : undefined });
+  const text = tableOr('No open alerts.', json.alerts, [
+    { title: 'id', cell: ({ id }) => id },
+    { title: 'severity', cell: ({ severity }) => Styled.of(severity, PAINTS[severity]) },
+    { title: 'raised', cell: ({ raised_at }) => moment(raised_at) },
+    { title: 'state', cell: stateOf },
+    { title: 'message', cell: ({ message }) => message },
+  ]);
+  return { json, text };
+}
+
+function stateOf({ cleared_at, acked }: AlertView): string {
+  if (cleared_at) return 'cleared';
+  return acked ? 'acked' : 'new';
+}
+
+async function acknowledge(api: Client, ids: number[], { all = false }): Promise<Result> {
+  if (all === ids.length > 0) throw new Failure('usage', "Give the alerts' ids, or --all.");
+  const unread = async () =>
+    (await api.alerts()).alerts.filter(({ acked }) => !acked).map(({ id }) => id);
+  const acked = all ? await unread() : ids;
+  for (const id of acked) await api.ackAlert({ id });
+  return {
+    json: { ok: true, acked },
+    text: [acked.length > 0 ? `Acknowledged ${acked.join(', ')}.` : 'No alert is new.'],
+  };
+}

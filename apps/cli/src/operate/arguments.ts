@@ -1,0 +1,46 @@
+import { InvalidArgumentError } from 'commander';
+import { SECONDS_IN } from '../terminal/format';
+
+/** Ids are often copied with the # that the thread writes before them. */
+export function whole(text: string): number {
+  const value = /^#?\d+$/.test(text) ? Number(text.replace('#', '')) : NaN;
+  if (Number.isSafeInteger(value)) return value;
+  throw new InvalidArgumentError('Give a whole number.');
+}
+
+export const wholes = (text: string, earlier: number[] = []): number[] => [...earlier, whole(text)];
+
+export function amount(text: string): number {
+  if (/^\d*\.?\d+$/.test(text) && Number(text) > 0) return Number(text);
+  throw new InvalidArgumentError('Give a number above zero, such as 2.5.');
+}
+
+/** "90s", "45m" or "1.5h" in seconds. Undefined for any other text. */
+export function secondsIn(text: string): number | undefined {
+  const [, figure, unit = ''] = /^(\d*\.?\d+) ?([smhd])$/.exec(text) ?? [];
+  const size = SECONDS_IN[unit];
+  return size && Number(figure) * size;
+}
+
+export function duration(text: string): number {
+  const seconds = secondsIn(text);
+  if (seconds) return seconds;
+  throw new InvalidArgumentError('Give a time with its unit, such as 90s, 45m, 2h or 1d.');
+}
+
+const DATE_OR_TIME = /^\d{4}-\d\d-\d\d(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d))?$/;
+
+/** A time, a date in UTC, or so long ago, as RFC 3339. */
+export function pastTime(text: string): string {
+  const ago = secondsIn(text);
+  const at = new Date(ago === undefined ? text : Date.now() - ago * 1000);
+  if ((ago !== undefined || DATE_OR_TIME.test(text)) && at.getTime() >= 0) return at.toISOString();
+  throw new InvalidArgumentError('Give a time such as 2030-01-31T12:00Z, or an age such as 2h.');
+}
+
+export const UUID = ['<uuid>', "an instance's uuid, or a unique prefix of it"] as const;
+export const REASON = ['--reason <text>', 'why, for the record'] as const;
+
+export interface ReasonOption {
+  reason?: string;
+}

@@ -1,0 +1,109 @@
+import { ApiError, createClient, ROUTES, type Client, type Route } from '@drover/api';
+import { currentEnv, kept, parseConfig, type Config } from '@drover/config';
+import { action, type Result } from '../terminal/command';
+import { Failure } from '../terminal/failure';
+
+const READ_PATIENCE_MS = 20_000;
+/** These may wait for the marketplace or the model. */
+const SLOW_PATIENCE_MS = 180_000;
+
+export interface Session {
+  api: Client;
+  /** Turns what `api` threw into a line that says what to do. */
+  explain: (error: unknown) => unknown;
+}
+
+/** A fault in a variable that only the services read must not keep an operator from a kill. */
+function operatorConfig(): Config {
+  const { DROVER_URL, DROVER_DATA_DIR, DROVER_ADMIN_TOKEN, DROVER_VIEWER_TOKEN } = currentEnv();
+  return parseConfig({ DROVER_URL, DROVER_DATA_DIR, DROVER_ADMIN_TOKEN, DROVER_VIEWER_TOKEN });
+}
+
+export function connect(config = operatorConfig()): Session {
+  const token = kept(config, 'DROVER_ADMIN_TOKEN') ?? config.DROVER_VIEWER_TOKEN;
+  return {
+    api: impatient(createClient({ url: config.DROVER_URL, token }), config),
+    explain: (error) => (error instanceof ApiError ? failureOf(error, config, token) : error),
+  };
+}
+
+/** An action that talks to a running Drover. */
+export const withApi = <Args extends unknown[]>(
+  work: (api: Client, ...args: Args) => Promise<Result | undefined>,
+) =>
+  action(async (...args: Args) => {
+    const { api, explain } = connect();
+    try {
+      return await work(api, ...args);
+    } catch (error) {
+      throw explain(error);
+    }
+  });
+
+type AnyCall = (input: unknown, options: { signal: AbortSignal }) => Promise<unknown>;
+
+/** The same client, which gives up on a server that hangs or is not Drover. */
+function impatient(client: Client, config: Config): Client {
+  const guarded = Object.entries<Route>(ROUTES).map(([name, { method, produces }]) => {
+    const patienceMs = method === 'GET' && name !== 'offers' ? READ_PATIENCE_MS : SLOW_PATIENCE_MS;
+    const call = async (input: unknown) => {
+      const signal = AbortSignal.timeout(patienceMs);
+      const reply = await (client[name as keyof Client] as AnyCall)(input, { signal }).catch(
+        (error: unknown) => {
+          // A connection that breaks in mid-reply is no `ApiError`.
+          throw error instanceof ApiError ? error : new ApiError(0, { error: 'No answer.' });
+        },
+      );
+      if (typeof reply === 'string' && !produces) throw notDrover(config);
+      return reply;
+    };
+    return [name, call] as const;
+  });
+  return { ...client, ...Object.fromEntries(guarded) };
+}
+
+/** With no password, should the URL hold one. */
+const placeOf = ({ DROVER_URL }: Config): string => DROVER_URL.replace(/\/\/[^/]*@/, '//');
+
+const notDrover = (config: Config) =>
+  new Failure(
+    'unreachable',
+    `What answers at ${placeOf(config)} is not Drover's port for operators. Check DROVER_URL.`,
+  );
+
+function failureOf({ status, message }: ApiError, config: Config, token?: string): Failure {
+  switch (status) {
+    case 0:
+    case 502:
+    case 504:
+      return new Failure(
+        'unreachable',
+        `Drover does not answer at ${placeOf(config)}. Start it with \`drover up\`, or set DROVER_URL.`,
+      );
+    case 503:
+      return new Failure('unreachable', message);
+    case 401:
+      return new Failure('unauthorized', tokenAdvice(config, token));
+    case 403:
+      return new Failure('unauthorized', 'That token may not do this. Set DROVER_ADMIN_TOKEN.');
+    case 400:
+    case 413:
+      return new Failure('usage', message);
+    case 404:
+      return new Failure('not_found', message);
+    case 409:
+    case 429:
+      return new Failure('refused', message);
+    default:
+      return new Failure('failed', message);
+  }
+}
+
+function tokenAdvice(config: Config, token?: string): string {
+  const remedy = 'Set DROVER_ADMIN_TOKEN to the token in the sign-in link that Drover printed.';
+  if (!token)
+    return `There is no token in the environment or in ${config.DROVER_DATA_DIR}. ${remedy}`;
+  const names = ['DROVER_ADMIN_TOKEN', 'DROVER_VIEWER_TOKEN'] as const;
+  const source = names.find((name) => config[name] === token) ?? config.DROVER_DATA_DIR;
+  return `Drover at ${placeOf(config)} does not accept the token in ${source}. ${remedy}`;
+}

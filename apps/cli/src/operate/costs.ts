@@ -1,0 +1,90 @@
+import type { Client, Costs } from '@drover/api';
+import { Option, type Command } from 'commander';
+import { command, type Result } from '../terminal/command';
+import { dollars, perProof, shares, short } from '../terminal/format';
+import { inertLines } from '../terminal/inert';
+import type { Line } from '../terminal/output';
+import { clipped, pairs, table, type Column } from '../terminal/table';
+import { pastTime } from './arguments';
+import { withApi } from './connect';
+
+type Spending = Pick<Costs['by_machine'][number], 'usd' | 'proofs' | 'usd_per_proof'>;
+
+const SPENT: Column<{ usd: number }> = {
+  title: 'spent',
+  cell: ({ usd }) => dollars(usd),
+  right: true,
+};
+const RETURN: Column<Spending>[] = [
+  SPENT,
+  { title: 'proofs', cell: ({ proofs }) => proofs, right: true },
+  { title: 'a proof', cell: ({ usd_per_proof }) => perProof(usd_per_proof), right: true },
+];
+const HARDWARE: Column<{ machine_id: number | null; gpu_name: string | null }>[] = [
+  { title: 'machine', cell: ({ machine_id }) => machine_id },
+  { title: 'gpu', cell: ({ gpu_name }) => clipped(gpu_name) },
+];
+
+const TABLES = {
+  day: ({ by_day }: Costs) =>
+    table(by_day, [{ title: 'day (utc)', cell: ({ day }) => day }, SPENT]),
+  instance: ({ by_instance }: Costs) =>
+    table(by_instance, [
+      { title: 'uuid', cell: ({ uuid }) => short(uuid) },
+      { title: 'label', cell: ({ label }) => clipped(label) },
+      ...HARDWARE,
+      ...RETURN,
+    ]),
+  machine: ({ by_machine }: Costs) =>
+    table(by_machine, [
+      ...HARDWARE,
+      { title: 'rentals', cell: ({ instances }) => instances, right: true },
+      ...RETURN,
+    ]),
+  state: ({ by_state }: Costs) =>
+    table(
+      Object.entries(by_state).map(([state, usd]) => ({ state, usd })),
+      [{ title: 'state', cell: ({ state }) => state }, SPENT],
+    ),
+};
+
+interface Options {
+  by: keyof typeof TABLES;
+  since?: string;
+  csv?: boolean;
+}
+
+export const costsCommand = (): Command =>
+  command(
+    'costs',
+    'Show what was spent, and on what',
+    'costs --by machine --since 7d',
+    'costs --by instance --csv',
+  )
+    .addOption(new Option('--by <what>', 'which table').choices(Object.keys(TABLES)).default('day'))
+    .option(
+      '--since <time>',
+      'only instances that billed after this time, or this recently',
+      pastTime,
+    )
+    .addOption(new Option('--csv', 'print the table as CSV').conflicts('json'))
+    .action(withApi(costs));
+
+async function costs(api: Client, { by, since, csv }: Options): Promise<Result> {
+  if (csv) return { json: null, text: inertLines((await api.costsCsv({ by, since })).trimEnd()) };
+  const spent = await api.costs({ since });
+  const isEmpty = spent.by_instance.length === 0;
+  return {
+    json: spent,
+    text: isEmpty ? ['Nothing was spent.'] : [...totals(spent), '', ...TABLES[by](spent)],
+  };
+}
+
+function totals({ total_usd, proofs, usd_per_proof, by_state, by_item }: Costs): Line[] {
+  const each = perProof(usd_per_proof);
+  return pairs([
+    ['Total', `${dollars(total_usd)}${each ? ` for ${proofs} proofs, ${each} each` : ''}`],
+    ['By state', shares(by_state) || null],
+    ['By item', shares(by_item) || null],
+  ]);
+}

@@ -1,0 +1,116 @@
+import type { ApiEvent, Client } from '@drover/api';
+import { EVENTS } from '@drover/fleet';
+import { InvalidArgumentError, type Command } from 'commander';
+import { command, type JsonOption } from '../terminal/command';
+import { moment, short } from '../terminal/format';
+import { colors, print, printJsonLine, remark, Styled, type Line } from '../terminal/output';
+import { pastTime, whole } from './arguments';
+import { withApi } from './connect';
+import { detailOf } from './event-text';
+import { findUuid } from './find-instance';
+
+interface Options extends JsonOption {
+  follow?: boolean;
+  after?: number;
+  since?: string;
+  tail?: number;
+  uuid?: string;
+  type?: string[];
+}
+
+const PAGE = 1000;
+const TAIL_BEFORE_FOLLOWING = 10;
+
+export const eventsCommand = (): Command =>
+  command(
+    'events',
+    'Print the log of events, oldest first. With --json, one object a line',
+    'events --follow',
+    'events --type killed,alert --since 2h',
+    'events --follow --json --after 1200',
+  )
+    .option('-f, --follow', 'go on printing, with no gap even if Drover restarts')
+    .option('--after <seq>', 'only events after this one', whole)
+    .option('--since <time>', 'only events from this time on, or this recent', pastTime)
+    .option(
+      '-n, --tail <count>',
+      `only the last so many (with --follow alone: ${TAIL_BEFORE_FOLLOWING})`,
+      whole,
+    )
+    .option('--uuid <uuid>', "only this instance's events")
+    .option('--type <types>', 'only these, such as killed, alert or instance.running', types)
+    .action(withApi(events));
+
+/** A type is named by any run of its words. */
+const isOfType = (type: string, words: string): boolean => `.${type}.`.includes(`.${words}.`);
+
+function types(text: string, earlier: string[] = []): string[] {
+  const named = text.split(',').map((words) => words.trim().replace(/\.?\*$/, ''));
+  const unknown = named.find((words) => !Object.keys(EVENTS).some((type) => isOfType(type, words)));
+  if (unknown === undefined) return [...earlier, ...named];
+  const known = Object.keys(EVENTS).map((type) => type.replace('drover.', ''));
+  throw new InvalidArgumentError(`There is no type "${unknown}". There are: ${known.join(', ')}.`);
+}
+
+async function events(api: Client, options: Options): Promise<undefined> {
+  const { follow, since, type, json } = options;
+  const uuid = options.uuid === undefined ? undefined : await findUuid(api, options.uuid);
+  const fromNow = follow && options.after === undefined && since === undefined;
+  const tail = options.tail ?? (fromNow ? TAIL_BEFORE_FOLLOWING : undefined);
+  const isWanted = (event: ApiEvent) =>
+    (!type || type.some((words) => isOfType(event.type, words))) &&
+    (!since || Date.parse(event.time) >= Date.parse(since));
+  const show = (event: ApiEvent) => (json ? printJsonLine(event) : print([lineOf(event)]));
+
+  let after = options.after ?? 0;
+  if (tail !== undefined && !type && !uuid) {
+    const [last] = (await api.events({ tail: 1 })).events;
+    after = Math.max(after, (last?.seq ?? 0) - tail);
+  }
+  let kept: ApiEvent[] = [];
+  for await (const page of pagesOf(api, { after, uuid })) {
+    after = page.at(-1)?.seq ?? after;
+    if (tail === undefined) page.filter(isWanted).forEach(show);
+    else if (tail > 0) kept = [...kept, ...page.filter(isWanted)].slice(-tail);
+  }
+  kept.forEach(show);
+  if (!follow) return;
+  for await (const event of api.follow({ after, uuid, onConnection: outageReporter() })) {
+    if (isWanted(event)) show(event);
+  }
+}
+
+/** The log as far as it goes now. */
+export async function* pagesOf(api: Client, { after, uuid }: { after: number; uuid?: string }) {
+  for (;;) {
+    const { events: page } = await api.events({ after, uuid, limit: PAGE });
+    yield page;
+    if (page.length < PAGE) return;
+    after = page.at(-1)?.seq ?? after;
+  }
+}
+
+function outageReporter(): (connected: boolean) => void {
+  let wasConnected = true;
+  return (connected) => {
+    if (connected === wasConnected) return;
+    wasConnected = connected;
+    remark(
+      connected ? 'drover: Connected again.' : 'drover: The connection is lost. Trying again…',
+    );
+  };
+}
+
+function lineOf(event: ApiEvent): Line {
+  const { seq, time, type, subject = '' } = event as Partial<ApiEvent>;
+  const name = (type ?? '').replace('drover.', '').padEnd(25);
+  const isBad = type === 'drover.instance.killed' || type === 'drover.alert.raised';
+  return Styled.join(
+    [
+      Styled.of(`${String(seq).padStart(6)}  ${time ? moment(time) : '-'}`, colors.dim),
+      isBad ? Styled.of(name, colors.red) : name,
+      `${short(subject).padEnd(8)}  ${detailOf(event)}`.trimEnd(),
+    ],
+    '  ',
+  );
+}
