@@ -22,7 +22,7 @@ function operatorConfig(): Config {
 export function connect(config = operatorConfig()): Session {
   const token = kept(config, 'DROVER_ADMIN_TOKEN') ?? config.DROVER_VIEWER_TOKEN;
   return {
-    api: impatient(createClient({ url: config.DROVER_URL, token }), config),
+    api: guarded(createClient({ url: config.DROVER_URL, token }), config),
     explain: (error) => (error instanceof ApiError ? failureOf(error, config, token) : error),
   };
 }
@@ -43,24 +43,27 @@ export const withApi = <Args extends unknown[]>(
 type AnyCall = (input: unknown, options: { signal: AbortSignal }) => Promise<unknown>;
 
 /** The same client, which gives up on a server that hangs or is not Drover. */
-function impatient(client: Client, config: Config): Client {
-  const guarded = Object.entries<Route>(ROUTES).map(([name, { method, produces }]) => {
+function guarded(client: Client, config: Config): Client {
+  const calls = Object.entries<Route>(ROUTES).map(([name, { method, produces }]) => {
     const patienceMs = method === 'GET' && name !== 'offers' ? READ_PATIENCE_MS : SLOW_PATIENCE_MS;
+    const send = client[name as keyof Client] as AnyCall;
     const call = async (input: unknown) => {
       const signal = AbortSignal.timeout(patienceMs);
-      const reply = await (client[name as keyof Client] as AnyCall)(input, { signal }).catch(
-        (error: unknown) => {
-          // A connection that breaks in mid-reply is no `ApiError`.
-          throw error instanceof ApiError ? error : new ApiError(0, { error: 'No answer.' });
-        },
-      );
+      const reply = await send(input, { signal }).catch(async (error: unknown) => {
+        // A timeout, or a connection that broke in mid-reply.
+        if (!(error instanceof ApiError)) throw new ApiError(0, { error: 'No answer.' });
+        const isStranger = isNotFound(error) && (await client.whoami({}, { signal }).then(() => false, isNotFound));
+        throw isStranger ? notDrover(config) : error;
+      });
       if (typeof reply === 'string' && !produces) throw notDrover(config);
       return reply;
     };
     return [name, call] as const;
   });
-  return { ...client, ...Object.fromEntries(guarded) };
+  return { ...client, ...Object.fromEntries(calls) };
 }
+
+export const isNotFound = (error: unknown): boolean => error instanceof ApiError && error.status === 404;
 
 /** With no password, should the URL hold one. */
 const placeOf = ({ DROVER_URL }: Config): string => DROVER_URL.replace(/\/\/[^/]*@/, '//');

@@ -35,7 +35,7 @@ async function logs(
     prefix === undefined
       ? await ownLog(api, { source, tail })
       : await api.instanceLogs({ uuid: await findUuid(api, prefix), source, tail });
-  if (lines.length === 0) remark(`There are no such lines.`);
+  if (lines.length === 0) remark('There are no such lines.');
   return {
     json: lines,
     text: lines.map(({ ts, src, text }) =>

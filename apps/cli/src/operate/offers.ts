@@ -3,7 +3,7 @@ import { Option, type Command } from 'commander';
 import { command, type Result } from '../terminal/command';
 import { confirm, YES, type YesOption } from '../terminal/confirm';
 import { Failure } from '../terminal/failure';
-import { dollars, gpus, moment, perProof, rate, short } from '../terminal/format';
+import { dollars, gpus, moment, perProof, place, rate, short } from '../terminal/format';
 import { colors, Styled, type Line } from '../terminal/output';
 import { clipped, tableOr } from '../terminal/table';
 import { amount, REASON, whole, type ReasonOption } from './arguments';
@@ -33,7 +33,7 @@ async function offers(api: Client, { filter, limit }: { filter?: string; limit?:
     { title: '$/h', cell: ({ dph_total }) => dph_total.toFixed(3), right: true },
     { title: 'proofs/h', cell: rateOf, right: true },
     { title: 'a proof', cell: ({ estimate }) => perProof(estimate.usd_per_proof), right: true },
-    { title: 'place', cell: ({ geolocation }) => clipped(geolocation) },
+    { title: 'place', cell: ({ geolocation }) => clipped(place(geolocation)) },
     { title: 'note', cell: noteOn },
   ]);
   return {

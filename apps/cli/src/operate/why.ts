@@ -1,12 +1,12 @@
-import { ApiError, type ApiEvent, type Client, type InstanceView, type RunView } from '@drover/api';
+import type { ApiEvent, Client, InstanceView, RunView } from '@drover/api';
 import { CAUSE_IN_WORDS, type Finding } from '@drover/fleet';
 import type { Command } from 'commander';
 import { command, type Result } from '../terminal/command';
-import { between, dollars, gpus, moment, perProof, shares } from '../terminal/format';
+import { between, dollars, gpus, moment, perProof, place, shares } from '../terminal/format';
 import { colors, Styled, type Line } from '../terminal/output';
 import { pairs, table, type Cell } from '../terminal/table';
 import { UUID } from './arguments';
-import { withApi } from './connect';
+import { isNotFound, withApi } from './connect';
 import { detailOf, usageOf } from './event-text';
 import { pagesOf } from './events';
 import { findUuid } from './find-instance';
@@ -64,7 +64,7 @@ async function why(api: Client, prefix: string): Promise<Result> {
 async function runBehind(api: Client, { launch }: InstanceView): Promise<RunView | null> {
   if (!launch?.run_id) return null;
   return api.run({ id: launch.run_id }).catch((error: unknown) => {
-    if (error instanceof ApiError && error.status === 404) return null;
+    if (isNotFound(error)) return null;
     throw error;
   });
 }
@@ -75,7 +75,7 @@ function identity(instance: InstanceView): Entry[] {
     gpus(instance),
     machine_id && `machine ${machine_id}`,
     vast_id && `rental ${vast_id}`,
-    geolocation,
+    place(geolocation),
     dph > 0 && `${dollars(dph, 3)}/h`,
   ];
   return [
@@ -86,7 +86,7 @@ function identity(instance: InstanceView): Entry[] {
 }
 
 const decision = ({ launch, origin }: InstanceView, run: RunView | null): Entry[] => [
-  ['Origin', launch ? `launched by the ${launch.actor}: ${launch.reason}` : ORIGINS[origin]],
+  ['Origin', launch ? `${launch.reason} (decided by the ${launch.actor})` : ORIGINS[origin]],
   ['Run', run && `the ${run.decided_by}, woken by ${run.trigger}. ${run.summary}`],
 ];
 

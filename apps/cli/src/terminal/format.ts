@@ -35,6 +35,10 @@ export const rate = (figure: Maybe): string | null => figure?.toFixed(1) ?? null
 export const gpus = (hardware: { gpu_name: string | null; num_gpus?: Maybe }): string | null =>
   hardware.gpu_name && `${hardware.num_gpus ? `${hardware.num_gpus}x ` : ''}${hardware.gpu_name}`;
 
+/** vast.ai writes ", US" where it knows only the country. */
+export const place = (geolocation: string | null): string | null =>
+  geolocation?.replace(/^[,\s]+/, '') ?? null;
+
 /** Enough of a uuid to name the instance in a command. */
 export const short = (uuid: string): string => uuid.slice(0, 8);
 

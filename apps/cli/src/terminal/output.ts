@@ -42,4 +42,6 @@ export function endWithTheReader(): void {
     if (error.code !== 'EPIPE') throw error;
     process.exit();
   });
+  // With nowhere left to complain to, the exit code still tells.
+  process.stderr.on('error', () => undefined);
 }
