@@ -20,7 +20,7 @@ export const reportListing = rule(
       (current: Fleet) => account(current, rental),
       (current: Fleet) => {
         const instance = instanceRenting(current, rental.vast_id);
-        const sighting = nextSighting(senses, rental, now);
+        const sighting = nextSighting(senses, rental, listing.started_at);
         return instance ? judgeCondition(current, instance, sighting, context) : [];
       },
     ]);
@@ -31,17 +31,21 @@ export const reportListing = rule(
     ]);
     return answer({ look_up: inDoubt(after(fleet, facts, now), listing.rentals) }, ...facts);
   },
-  (senses, { rentals }, _, now) => ({
+  (senses, { rentals, started_at }, _, now) => ({
     ...withMarket(senses, { status: 'readable', problem: null, key_rejected: false }, now),
-    sightings: Map(rentals.map((rental) => [rental.vast_id, nextSighting(senses, rental, now)])),
+    sightings: Map(
+      rentals.map((rental) => [rental.vast_id, nextSighting(senses, rental, started_at)]),
+    ),
   }),
 );
 
-export function nextSighting(senses: Senses, rental: Rental, now: Instant): Sighting {
+export function nextSighting(senses: Senses, rental: Rental, seenAt: Instant): Sighting {
   const last = senses.sightings.get(rental.vast_id);
-  return last && statusOf(last.rental) === statusOf(rental)
-    ? { ...last, rental, times: last.times + 1 }
-    : { rental, status_since: now, times: 1 };
+  if (!last || statusOf(last.rental) !== statusOf(rental)) {
+    return { rental, status_since: seenAt, times: 1 };
+  }
+  // A listing whose answer was lost comes again, and is no second witness.
+  return { ...last, rental, times: last.times + (seenAt === last.status_since ? 0 : 1) };
 }
 
 /** A create call with no clear answer made nothing, if its label has not shown for so long. */
@@ -49,8 +53,9 @@ function writeOffUnmade(fleet: Fleet, listedAt: Instant): Fact[] {
   const longAgo = listedAt - fleet.settings.register_timeout_s * SECOND;
   return instancesWhere(
     fleet,
-    ({ kill: killed, attempt, rental }) =>
-      killed !== null && !rental && (attempt?.at ?? Infinity) <= longAgo,
+    ({ kill: killed, launch, attempt, rental }) =>
+      // With no attempt, a crash came between the kill and the end of its record.
+      killed !== null && launch !== null && !rental && (!attempt || attempt.at <= longAgo),
   ).map((instance) => destroyed(instance, 'no rental ever showed its label'));
 }
 

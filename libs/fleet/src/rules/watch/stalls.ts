@@ -11,11 +11,14 @@ import { isSilent } from './network';
 
 const STALLED_AFTER = HOUR;
 
+/** Counted back from when a gateway last listened, since no report of a proof has come after. */
+const anHourBefore = ({ senses }: Context) => senses.listened_until - STALLED_AFTER;
+
 /** Kills workers that look alive, and complete nothing while others do and work waits. */
 export function watchStalls(fleet: Fleet, context: Context): Fact[] {
   const { senses, now } = context;
   const demand = freshDemand(senses, fleet.settings, now);
-  const anHourAgo = now - STALLED_AFTER;
+  const anHourAgo = anHourBefore(context);
   const watchedSince = Math.max(senses.work_waiting_since ?? now, senses.listening_since);
   if (fleet.frozen || !demand || watchedSince > anHourAgo) return [];
 
@@ -42,7 +45,7 @@ function completedLately(instance: Instance, demand: Demand, context: Context): 
   if (seenByQueue.length > 0) return sum(seenByQueue.map(({ completed }) => completed)) > 0;
 
   const pulse = context.senses.pulses.get(instance.uuid);
-  const anHourAgo = context.now - STALLED_AFTER;
+  const anHourAgo = anHourBefore(context);
   if ((pulse?.progressed_at ?? 0) > anHourAgo) return true;
   return (pulse?.counting_since ?? Infinity) <= anHourAgo ? false : null;
 }
