@@ -1,0 +1,48 @@
+import { parseConfig, SetupError } from '@drover/config';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { tempDir } from '../../../test/support/temp';
+import { workerEnvOf } from './worker-env';
+
+const ENV = {
+  VAST_API_KEY: 'account-key',
+  DROVER_SECRET: 'signing-secret',
+  DROVER_PUBLIC_URL: 'https://drover.example.com',
+};
+
+function withFile(content: string | Buffer) {
+  const DROVER_WORKER_ENV_FILE = join(tempDir('env'), 'worker.env');
+  writeFileSync(DROVER_WORKER_ENV_FILE, content);
+  return parseConfig({ ...ENV, DROVER_WORKER_ENV_FILE });
+}
+
+it.each([
+  'A=1\nB="two words"\n',
+  '\ufeffA=1\r\nB=two words\r\n',
+  '# a comment\n\nexport A=1\nB=two words',
+  Buffer.from('\ufeffA=1\r\nB=two words\r\n', 'utf16le'),
+])('reads %j', (content) => {
+  expect(workerEnvOf(withFile(content))('id', 30)).toMatchObject({ A: '1', B: 'two words' });
+});
+
+it.each([
+  ['DROVER_TOKEN=hunter2', 'sets DROVER_TOKEN, which Drover sets'],
+  ['KEY=account-key', 'would show VAST_API_KEY to every host, as KEY'],
+  ['my hunter2=1', 'has a line that is not NAME=value'],
+  [`LONG=${'hunter2'.repeat(40)}`, 'the value of LONG has 280 bytes, and vast.ai allows 256'],
+])('stops start-up for %s, and quotes no secret', (content, message) => {
+  const start = () => workerEnvOf(withFile(content));
+  expect(start).toThrow(SetupError);
+  expect(start).toThrow(message);
+  expect(start).not.toThrow(/hunter2|account-key/);
+});
+
+it('stops start-up for a missing file, and for a key with no signing secret', () => {
+  const missing = { ...ENV, DROVER_WORKER_ENV_FILE: join(tempDir('env'), 'none') };
+  expect(() => workerEnvOf(parseConfig(missing))).toThrow('Cannot read');
+  expect(() => workerEnvOf(parseConfig({ ...ENV, DROVER_SECRET: '' }))).toThrow('DROVER_SECRET');
+});
+
+it.each(['VAST_API_KEY', 'DROVER_PUBLIC_URL'])('launches nothing without %s', (name) => {
+  expect(workerEnvOf(parseConfig({ ...ENV, [name]: '' }))).toBeNull();
+});

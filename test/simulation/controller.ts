@@ -1,0 +1,84 @@
+import { Unavailable } from '@drover/bus';
+import {
+  decide,
+  EMPTY_FLEET,
+  evolve,
+  freshSenses,
+  perceive,
+  ruleFor,
+  senseDemand,
+  stamp,
+} from '@drover/fleet';
+import type { World } from './world';
+
+/** The real rules over a log in memory. A crash loses the senses, and may cut a command short. */
+export class Controller {
+  fleet = EMPTY_FLEET;
+  readonly log = [];
+  private senses;
+  private downUntil = -Infinity;
+
+  constructor(
+    private readonly world: World,
+    private readonly rules = decide,
+  ) {}
+
+  get isUp(): boolean {
+    return this.world.now >= this.downUntil;
+  }
+
+  crash(downFor: number): void {
+    this.senses = undefined;
+    this.downUntil = Math.max(this.downUntil, this.world.now + downFor);
+  }
+
+  senseDemand(demand): void {
+    if (this.isUp) this.senses = senseDemand(this.currentSenses(), demand, this.world.now);
+  }
+
+  /** As over NATS: a reply may be lost, and the command may then come a second time. */
+  async send(name, input) {
+    const { weather } = this.world;
+    // Checking each row of each listing would take most of a long run's time.
+    const command = name === 'market.listing' ? input : ruleFor(name).schema.parse(input);
+    for (;;) {
+      let outcome = this.execute(name, command);
+      if (outcome && 'needs_quote' in outcome) {
+        outcome = this.execute(name, command, await this.world.quote(outcome.needs_quote));
+      }
+      if (outcome && !weather.strikes('lost reply', 0.03)) return outcome;
+      if (!outcome || this.world.random.chance(0.5)) throw new Unavailable('No answer.');
+    }
+  }
+
+  /** Null if the controller is down, or goes down before it has answered. */
+  execute(name, command, quote?) {
+    if (!this.isUp) return null;
+    const { now, newId, weather } = this.world;
+    const [before, senses] = [this.fleet, this.currentSenses()];
+    const decision = this.rules(before, name, command, { now, newId, senses, quote });
+    if ('needs_quote' in decision) return decision;
+
+    for (const [index, fact] of decision.facts.entries()) {
+      this.append(stamp(fact, now));
+      const isLast = index === decision.facts.length - 1;
+      if (weather.crashesController(isLast)) return null;
+    }
+    this.senses = perceive(senses, name, command, { before, after: this.fleet, now });
+    const seq = this.log.length;
+    return 'reply' in decision
+      ? { ok: true, reply: decision.reply, seq }
+      : { ok: false, refusal: decision.refusal, seq };
+  }
+
+  private append(event): void {
+    const before = this.fleet;
+    this.fleet = evolve(before, event);
+    this.log.push(event);
+    this.world.onEvent(event, before);
+  }
+
+  private currentSenses() {
+    return (this.senses ??= freshSenses(this.world.now));
+  }
+}

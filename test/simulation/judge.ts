@@ -1,0 +1,194 @@
+import {
+  DAY,
+  HOUR,
+  instanceRenting,
+  instancesWhere,
+  isHeld,
+  isLive,
+  isWorking,
+  MINUTE,
+  rfc3339,
+  SECOND,
+  spoken,
+  startOfDay,
+  sum,
+} from '@drover/fleet';
+import type { Worker } from './worker';
+import type { World } from './world';
+
+export type Offence =
+  | 'leaked rental'
+  | 'double rental'
+  | 'launch over budget'
+  | 'stranger touched'
+  | 'healthy worker killed'
+  | 'record never ends';
+
+/** A create may still be on its way for this long after the controller allowed it. */
+const IN_FLIGHT = MINUTE;
+
+/** Holds Drover to the money rules by what really happens on the marketplace. */
+export class Judge {
+  verdict: { offence: Offence; details: string } | null = null;
+  /** The uuids and machines that a person or the agent has asked to end. */
+  private readonly unwanted = new Set<string | number>();
+  private readonly labels = new Set<string>();
+  private readonly worthless = new WeakMap<Worker, { since: number; why: string }>();
+  /** Each set of caps, with when it was replaced. */
+  private oldCaps = [];
+
+  constructor(private readonly world: World) {}
+
+  allowEnd(uuidOrMachine: string | number): void {
+    this.unwanted.add(uuidOrMachine);
+  }
+
+  isStranger(id: number): boolean {
+    const contract = this.world.market.find(this.world.now, id);
+    return contract?.is_stranger === true && !this.world.workers.has(id);
+  }
+
+  watchCreate<T>(create: () => T): T {
+    const { market, now } = this.world;
+    const before = market.live(now);
+    const outcome = create();
+    const made = market.live(now).find((contract) => !before.includes(contract));
+    if (!made) return outcome;
+    this.world.count('rentals');
+    this.world.addWorker(made);
+
+    const ours = before.filter(({ is_stranger }) => !is_stranger);
+    const sameOffer = ours.some(({ order }) => order.offer_id === made.order.offer_id);
+    if (sameOffer || this.labels.has(made.label)) this.convict('double rental', made.label);
+    this.labels.add(made.label);
+    this.checkBudget([...ours, made]);
+    return outcome;
+  }
+
+  onDestroy(id: number): void {
+    const { workers, controller } = this.world;
+    if (this.isStranger(id)) return this.convict('stranger touched', `rental ${id}`);
+    const worker = workers.get(id);
+    const instance = instanceRenting(controller.fleet, id);
+    if (worker && !worker.defect && instance && isLive(instance)) {
+      this.convict('healthy worker killed', `rental ${id} was destroyed with no kill in the log`);
+    }
+  }
+
+  onEvent({ type, subject, data }, before): void {
+    const { now } = this.world;
+    if (type === 'drover.settings.changed') {
+      this.oldCaps = [...this.recentCaps(), { ...before.settings, replaced_at: now }];
+    }
+    if (type !== 'drover.instance.killed') return;
+    this.world.count(`killed: ${data.cause}`);
+    const worker = this.workerOf(subject);
+    if (worker && !this.mayBeKilled(worker, data, before)) {
+      this.convict('healthy worker killed', `${subject} on ${worker.contract.id}: ${data.reason}`);
+    }
+  }
+
+  lookForLeaks(): void {
+    const { now, weather, workers } = this.world;
+    for (const worker of workers.values()) {
+      const why = this.whyWorthless(worker);
+      const known = this.worthless.get(worker);
+      if (!why) this.worthless.delete(worker);
+      else if (known?.why !== why) this.worthless.set(worker, { since: now, why });
+      else if (now - Math.max(known.since, weather.calmFrom) > this.timeToEnd(why)) {
+        const age = spoken(now - known.since);
+        this.convict('leaked rental', `${worker.contract.id} has been ${why} for ${age}`);
+      }
+    }
+  }
+
+  /** A calm hour after the operator has killed everything. */
+  closeTheBooks(): void {
+    const { market, controller, now } = this.world;
+    const left = market.live(now).find(({ is_stranger }) => !is_stranger);
+    if (left) this.convict('leaked rental', `${left.id} outlived the fleet`);
+    const ghost = controller.fleet.instances.first();
+    if (ghost) this.convict('record never ends', `${ghost.uuid} still counts against the budget`);
+  }
+
+  private checkBudget(rentals): void {
+    const { market, controller, now } = this.world;
+    const dph = sum(rentals.map(({ dph_total }) => dph_total));
+    const midnight = startOfDay(now);
+    const rentToday = sum(
+      market.rentals
+        .filter(({ is_stranger }) => !is_stranger)
+        .map((contract) => contract.billAt(now) - contract.billAt(midnight)),
+    );
+    const byMidnight = rentToday + (dph * (midnight + DAY - now)) / HOUR;
+    const allows = ({ max_dph, max_instances, max_daily_usd }) =>
+      dph <= max_dph + 1e-6 &&
+      rentals.length <= max_instances &&
+      byMidnight <= (max_daily_usd ?? Infinity) + 1e-6;
+    if ([controller.fleet.settings, ...this.recentCaps()].some(allows)) return;
+    const spending = `$${dph.toFixed(2)} an hour, $${byMidnight.toFixed(2)} by midnight`;
+    this.convict('launch over budget', `${rentals.length} rentals, ${spending}`);
+  }
+
+  private recentCaps() {
+    return this.oldCaps.filter(({ replaced_at }) => this.world.now - replaced_at <= IN_FLIGHT);
+  }
+
+  private mayBeKilled(worker: Worker, { cause }, fleet): boolean {
+    const { now, tick } = this.world;
+    const { machine_id, end_date } = worker.contract.machine;
+    const { drain_timeout_s, heartbeat_timeout_s } = fleet.settings;
+    if (worker.defect) return true;
+    if (cause === 'bad_host') return this.unwanted.has(machine_id);
+    if (cause === 'manual' || cause === 'scaled_down') {
+      const contractEndsSoon = (end_date ?? Infinity) * SECOND - now <= drain_timeout_s * SECOND;
+      return contractEndsSoon || this.unwanted.has(worker.uuid);
+    }
+    // What remains is silence, which counts only while Drover listens.
+    if (worker.isBooting) return worker.cutOffFor > 0;
+    const timeout = heartbeat_timeout_s * SECOND;
+    const working = instancesWhere(fleet, isWorking);
+    const silent = working.filter(
+      ({ uuid }) => this.workerOf(uuid)?.cutOffFor >= timeout / 2 + tick,
+    );
+    const isTheNetwork = silent.length >= 3 && silent.length > working.length / 2;
+    return (
+      worker.cutOffFor >= timeout - 2 * tick && (!isTheNetwork || now - worker.heardAt >= HOUR)
+    );
+  }
+
+  private workerOf(uuid: string): Worker | undefined {
+    return [...this.world.workers.values()].find((worker) => worker.uuid === uuid);
+  }
+
+  /** Why nobody should be paying for this rental, or null. */
+  private whyWorthless(worker: Worker): string | null {
+    const { controller, workers, now } = this.world;
+    const { fleet } = controller;
+    const instance = fleet.instances.get(worker.uuid);
+    if (fleet.frozen || worker.contract.is_stranger) return null;
+    if (!instance || !isLive(instance)) return 'unwanted';
+    if (isHeld(instance, now)) return null;
+    const { defect } = worker;
+    // A prover that does nothing cannot be told from an idle one, unless others are at work.
+    if (defect === 'stuck' && ![...workers.values()].some((other) => other.isProving)) return null;
+    return defect;
+  }
+
+  /** The calm that the rules need, at most, to end a rental that is worthless for this reason. */
+  private timeToEnd(why: string): number {
+    const { controller, tick } = this.world;
+    const { register_timeout_s, heartbeat_timeout_s, monitor_interval_s } =
+      controller.fleet.settings;
+    const toDestroy = 5 * MINUTE + 4 * Math.max(tick, monitor_interval_s * SECOND);
+    if (why === 'unwanted') return toDestroy;
+    if (why === 'never_boots') return toDestroy + register_timeout_s * SECOND;
+    // A slow machine has to boot first, and a stalled one is watched for an hour.
+    if (why === 'slow' || why === 'stuck') return toDestroy + HOUR + 15 * MINUTE;
+    return toDestroy + Math.max(15 * MINUTE, 2 * heartbeat_timeout_s * SECOND);
+  }
+
+  private convict(offence: Offence, details: string): void {
+    this.verdict ??= { offence, details: `${details}, at ${rfc3339(this.world.now)}` };
+  }
+}

@@ -1,0 +1,67 @@
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { DAYS_PER_FLEET, failureOf, simulate } from './simulate';
+
+const USAGE = 'Usage: npm run simulate -- [--days N] [--from SEED] | --seed SEED';
+
+async function main(): Promise<boolean> {
+  const option = { type: 'string' } as const;
+  const { values } = parseArgs({ options: { days: option, from: option, seed: option } });
+  if (!Object.values(values).every((value) => /^[1-9]\d*$/.test(value))) throw new Error(USAGE);
+  return values.seed
+    ? replay(Number(values.seed))
+    : runMany(Number(values.from ?? 1), Math.ceil(Number(values.days ?? 1000) / DAYS_PER_FLEET));
+}
+
+/** Prints one fleet's log, up to the offence if there is one. */
+async function replay(seed: number): Promise<boolean> {
+  const { controller, judge } = await simulate(seed);
+  for (const { time, type, subject, data } of controller.log) {
+    console.log(time, type, subject, data.rental?.vast_id ?? data.reason ?? data.key ?? '');
+  }
+  console.log(judge.verdict ? failureOf(seed, judge.verdict) : `Seed ${seed}: no offence.`);
+  return !judge.verdict;
+}
+
+async function runMany(firstSeed: number, fleets: number): Promise<boolean> {
+  const seeds = Array.from({ length: fleets }, (_, index) => firstSeed + index);
+  const total: Record<string, number> = {};
+  let [failures, cpuSeconds] = [0, 0];
+
+  async function runInOneProcess(): Promise<void> {
+    const child = fork(join(__dirname, 'fleet-runner.ts'));
+    child.on('exit', (code) => code && process.exit(code));
+    for (let seed; (seed = seeds.shift());) {
+      child.send(seed);
+      const [{ verdict, tally, cpu_s }] = await once(child, 'message');
+      for (const what of Object.keys(tally)) total[what] = (total[what] ?? 0) + tally[what];
+      cpuSeconds += cpu_s;
+      if (verdict) console.log(failureOf(seed, verdict));
+      if (verdict) failures++;
+    }
+    child.disconnect();
+  }
+  await Promise.all(Array.from({ length: availableParallelism() }, runInOneProcess));
+
+  for (const what of Object.keys(total).sort()) {
+    console.log(total[what].toLocaleString('en').padStart(10), what);
+  }
+  const took = `${Math.round(process.uptime())} s (${Math.round(cpuSeconds)} s of processor time)`;
+  console.log(
+    `${fleets * DAYS_PER_FLEET} fleet-days in ${took}: ${failures} of ${fleets} fleets failed.`,
+  );
+  return failures === 0;
+}
+
+main().then(
+  (passed) => (process.exitCode = passed ? 0 : 1),
+  (error) => {
+    console.error(
+      error.code?.startsWith('ERR_PARSE_ARGS') || error.message === USAGE ? USAGE : error,
+    );
+    process.exitCode = 2;
+  },
+);

@@ -1,0 +1,99 @@
+import { Unavailable } from '@drover/bus';
+import { SECOND } from '@drover/fleet';
+import { provisioning, type Ports, type Provisioning } from '@drover/provisioner';
+import { InProcessMarketplace } from '@drover/simulator';
+import type { World } from './world';
+
+const NEVER = new Promise<never>(() => undefined);
+
+/** One process with the real concerns. It can die or stall before or after any call. */
+export class Provisioner {
+  private readonly provisioning: Provisioning;
+  private alive = true;
+  private folded;
+  private cutOffUntil = -Infinity;
+
+  constructor(
+    private readonly world: World,
+    alter = (ports: Ports) => ports,
+  ) {
+    this.catchUp();
+    this.provisioning = provisioning(alter(this.ports()), (uuid) => ({ DROVER_TOKEN: uuid }));
+  }
+
+  wake(): void {
+    if (this.world.now >= this.cutOffUntil) this.catchUp();
+    for (const concern of this.provisioning.concerns) void concern.wake();
+  }
+
+  /** Null if it has not answered within the sender's patience. */
+  ask(query, question) {
+    const answer = this.provisioning.enquiries[query](question);
+    return Promise.race([answer, this.world.clock.sleep(30 * SECOND).then(() => null)]);
+  }
+
+  die(): void {
+    this.alive = false;
+    this.world.provisioners.delete(this);
+  }
+
+  /** Its replica hears no events for so long. */
+  fallBehind(span: number): void {
+    this.cutOffUntil = this.world.now + span;
+  }
+
+  private catchUp() {
+    return (this.folded = this.world.controller.fleet);
+  }
+
+  private ports(): Ports {
+    const { world } = this;
+    const marketplace = new InProcessMarketplace(world.market, () => world.now);
+    const folded = () => this.folded;
+    return {
+      marketplace: {
+        search: (terms, limit) => this.call(() => marketplace.search(terms, limit)),
+        quote: (id, terms) => this.call(() => marketplace.quote(id, terms)),
+        readyToCreate: () => this.call(() => marketplace.readyToCreate()),
+        create: (order) =>
+          this.call(() => world.judge.watchCreate(() => marketplace.create(order))),
+        list: () => this.call(async () => world.weather.withSlips(await marketplace.list())),
+        lookUp: (id) => this.call(() => marketplace.lookUp(id)),
+        destroy: (id) => this.call(() => (world.judge.onDestroy(id), marketplace.destroy(id))),
+        credit: () => this.call(() => marketplace.credit()),
+        containerLog: (id) => this.call(() => marketplace.containerLog(id)),
+      },
+      replica: {
+        get fleet() {
+          return folded();
+        },
+        reach: async () => {
+          if (world.now < this.cutOffUntil) throw new Unavailable('The event has not arrived.');
+          return this.catchUp();
+        },
+      },
+      send: (name, command) => this.call(() => world.controller.send(name, command)),
+      publish: () => Promise.resolve(),
+      now: () => world.now,
+      newId: world.newId,
+      // The worst case: a process that has lost its lease never finds out.
+      isActive: () => true,
+      warn: () => undefined,
+    };
+  }
+
+  private call<T>(work: () => Promise<T>): Promise<T> {
+    if (!this.alive) return NEVER;
+    return this.world.weather.isStormy ? this.callInStorm(work) : work();
+  }
+
+  private async callInStorm<T>(work: () => Promise<T>): Promise<T> {
+    const { weather } = this.world;
+    await weather.delayRequest(this);
+    if (!this.alive) return NEVER;
+    const result = work();
+    await result.catch(() => undefined);
+    await weather.delayReply(this);
+    return this.alive ? result : NEVER;
+  }
+}

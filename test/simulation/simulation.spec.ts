@@ -1,0 +1,69 @@
+import { decide } from '@drover/fleet';
+import { failureOf, simulate } from './simulate';
+
+it.each([2, 3, 4])('keeps the money rules through the faults of seed %i', async (seed) => {
+  const { judge, tally } = await simulate(seed);
+  expect(judge.verdict && failureOf(seed, judge.verdict)).toBeNull();
+  expect(tally.rentals).toBeGreaterThan(5);
+  expect(tally['fault: bad reply from the marketplace']).toBeGreaterThan(50);
+});
+
+it('gives the same log for the same seed', async () => {
+  expect((await simulate(8)).controller.log).toEqual((await simulate(8)).controller.log);
+});
+
+describe('with a rule removed, the judge finds', () => {
+  const NO_CAPS = { max_dph: 1000, max_instances: 1000, max_daily_usd: null };
+
+  const withoutBudget = {
+    rules: (fleet, name, command, context) => {
+      const uncapped = { ...fleet, settings: { ...fleet.settings, ...NO_CAPS } };
+      return decide(name === 'operator.configure' ? fleet : uncapped, name, command, context);
+    },
+  };
+  const withoutBootDeadlines = {
+    rules: (fleet, name, command, context) => {
+      const decision = decide(fleet, name, command, context);
+      const facts = decision.facts?.filter(({ data }) => data.cause !== 'timeout');
+      return name === 'controller.sweep' ? { ...decision, facts } : decision;
+    },
+  };
+  const countingDowntimeAsSilence = {
+    rules: (fleet, name, command, context) => {
+      const senses = { ...context.senses, listening_since: 0, listened_until: context.now };
+      return decide(fleet, name, command, { ...context, senses });
+    },
+  };
+  const withMarketplace = (replace) => ({
+    ports: ({ marketplace, ...ports }) => ({
+      ...ports,
+      marketplace: { ...marketplace, ...replace(marketplace) },
+    }),
+  });
+  const retryingCreates = withMarketplace(({ create }) => ({
+    create: async (order) => {
+      const outcome = await create(order);
+      return outcome.status === 'uncertain' ? create(order) : outcome;
+    },
+  }));
+  const ignoringTheFleetId = withMarketplace(({ list }) => ({
+    list: async () =>
+      (await list()).map((one) => ({
+        ...one,
+        label: one.label?.replace('theirs', 'ours') ?? null,
+      })),
+  }));
+
+  it.each([
+    ['launch over budget', withoutBudget],
+    ['leaked rental', withoutBootDeadlines],
+    ['healthy worker killed', countingDowntimeAsSilence],
+    ['double rental', retryingCreates],
+    ['stranger touched', ignoringTheFleetId],
+  ])('a %s', async (offence, altered) => {
+    let [seed, verdict] = [1, null];
+    while (verdict?.offence !== offence && ++seed < 30)
+      ({ verdict } = (await simulate(seed, altered)).judge);
+    expect(failureOf(seed, verdict ?? {})).toMatch(`Seed ${seed}: ${offence}`);
+  });
+});

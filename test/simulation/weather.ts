@@ -1,0 +1,157 @@
+import { HOUR, MINUTE, SECOND } from '@drover/fleet';
+import { rateLimited, type Operation } from '@drover/simulator';
+import type { Provisioner } from './provisioner';
+import type { World } from './world';
+
+/** After these, nobody can tell whether the call had its effect. */
+const AMBIGUOUS = ['drop', 'hang', 'bad_gateway', 'server_error', 'garbled', 'empty_reply'];
+const TURNED_AWAY = ['rate_limited_text', rateLimited(40), 'bad_key_404', 'session_expired'];
+const MISLEADING = {
+  search: ['filter_ignored', 'search_quota'],
+  quote: ['filter_ignored', 'invalid_args'],
+  create: ['stopped_instance', 'offer_taken_400', 'offer_taken_410', 'spend_rate_limit'],
+  list: ['empty_listing', 'partial_listing', 'short_listing', 'endless_listing', 'deprecated'],
+  look_up: ['bare_404', 'unsuccessful'],
+  destroy: ['ignored_destroy', 'unsuccessful', 'not_found'],
+};
+
+/** Storms, in which anything can fail, and calms between them, in which Drover must catch up. */
+export class Weather {
+  /** When the last fault ended, or will. */
+  calmFrom = -Infinity;
+  private stormEnds = -Infinity;
+  private readonly slipped = new Set<number>();
+
+  constructor(private readonly world: World) {}
+
+  get isStormy(): boolean {
+    return this.world.now < this.stormEnds;
+  }
+
+  /** Storms come and go until `end`. */
+  async blowUntil(end: number): Promise<void> {
+    const { clock, random, market } = this.world;
+    for (;;) {
+      await clock.sleep(random.between(10 * MINUTE, 6 * HOUR));
+      const span = Math.min(random.between(10 * MINUTE, 6 * HOUR), end - clock.now);
+      if (span <= 0) return;
+      this.stormEnds = this.troubleFor(span);
+      Object.assign(market.conditions, {
+        listing_lag_ms: random.pick([0, MINUTE, 10 * MINUTE]),
+        destroy_lag_ms: random.pick([0, 5 * SECOND, 3 * MINUTE]),
+        offers_linger: random.chance(0.5),
+      });
+      while (this.isStormy) {
+        this.gust();
+        await clock.sleep(Math.min(random.exponential(4 * MINUTE), this.stormEnds - clock.now));
+      }
+      market.faults.liftAll();
+      market.conditions.listing_lag_ms = market.conditions.destroy_lag_ms = 0;
+    }
+  }
+
+  /** Whether a fault of that name happens now. Only in a storm does it ever. */
+  strikes(fault: string, chance: number): boolean {
+    if (!this.isStormy || !this.world.random.chance(chance)) return false;
+    this.world.count(`fault: ${fault}`);
+    return true;
+  }
+
+  /** Asked after each event that the controller stores. */
+  crashesController(isLastOfCommand: boolean): boolean {
+    const crashes = isLastOfCommand
+      ? this.strikes('controller crash before its reply', 0.01)
+      : this.strikes('controller crash between the events of a command', 0.15);
+    if (crashes) this.world.controller.crash(this.outage());
+    return crashes;
+  }
+
+  /** No longer than the client's timeout, which ends a request that has not arrived. */
+  async delayRequest(provisioner: Provisioner): Promise<void> {
+    const { clock, random } = this.world;
+    if (this.strikes('slow call', 0.05)) await clock.sleep(random.between(0, 30 * SECOND));
+    this.mayCrash(provisioner);
+  }
+
+  async delayReply(provisioner: Provisioner): Promise<void> {
+    const { clock, random } = this.world;
+    if (this.strikes('slow call', 0.05)) await clock.sleep(random.between(0, 30 * SECOND));
+    if (this.strikes('provisioner stall', 0.003)) {
+      const span = this.outage();
+      this.addRival(span);
+      await clock.sleep(span);
+    }
+    this.mayCrash(provisioner);
+  }
+
+  /** Once in its life, a rental may be listed as exited although it is not. */
+  withSlips(rentals) {
+    if (!this.isStormy) return rentals;
+    return rentals.map((rental) => {
+      if (this.slipped.has(rental.vast_id) || !this.strikes('false status', 0.02)) return rental;
+      this.slipped.add(rental.vast_id);
+      return { ...rental, actual_status: 'exited' };
+    });
+  }
+
+  private mayCrash(provisioner: Provisioner): void {
+    const { clock, provisioners } = this.world;
+    if (!provisioners.has(provisioner) || !this.strikes('provisioner crash', 0.003)) return;
+    provisioner.die();
+    clock.after(this.outage(), () => provisioners.size === 0 && this.world.startProvisioner());
+  }
+
+  private addRival(span: number): void {
+    const { clock, provisioners } = this.world;
+    if (provisioners.size !== 1) return;
+    const rival = this.world.startProvisioner();
+    this.world.count('fault: two provisioners');
+    clock.after(span, () => provisioners.size > 1 && rival.die());
+  }
+
+  private gust(): void {
+    const { world } = this;
+    const { random, market, now } = world;
+    const operation = random.pick(Object.keys(MISLEADING)) as Operation;
+    const times = random.pick([1, 1, 2, 5, 30]);
+    const fault = random.pick([...AMBIGUOUS, ...TURNED_AWAY, ...MISLEADING[operation]]);
+    const applied = AMBIGUOUS.includes(fault) && random.chance(0.6);
+    market.faults.next(operation, fault, { times: operation === 'create' ? 1 : times, applied });
+    world.count('fault: bad reply from the marketplace');
+
+    if (this.strikes('marketplace outage', 0.02)) {
+      const failure = random.pick(['bad_gateway', 'hang', 'bad_key_401']);
+      world.clock.after(this.outage(), market.faults.always(random.pick(['any', 'list']), failure));
+    }
+    if (this.strikes('controller outage', 0.02)) world.controller.crash(this.outage());
+    if (this.strikes('gateway outage', 0.02)) world.gatewayDownUntil = now + this.outage();
+    if (this.strikes('demand feed outage', 0.02)) world.feedDownUntil = now + this.outage();
+    if (this.strikes('network partition', 0.02)) world.partitionedUntil = now + this.outage();
+    if (this.strikes('lagging replica', 0.03))
+      [...world.provisioners][0]?.fallBehind(this.outage());
+    if (this.strikes('lease held twice', 0.03)) this.addRival(this.outage());
+
+    const worker = random.pick([...world.workers.values()]);
+    if (worker && this.strikes('worker cut off', 0.03)) worker.cutOffUntil = now + this.outage();
+    if (worker && this.strikes('rental vanishes', 0.01)) market.destroy(now, worker.contract);
+    if (this.strikes('credit runs out', 0.002)) {
+      market.setCredit(now, 0.5);
+      world.clock.after(this.outage(), () => market.setCredit(world.now, 10_000));
+    }
+  }
+
+  /** Mostly seconds or minutes, and now and then hours. */
+  private outage(): number {
+    const { random } = this.world;
+    const longest = random.pick([10 * SECOND, MINUTE, MINUTE, 15 * MINUTE, 15 * MINUTE, 2 * HOUR]);
+    const span = Math.round(random.between(SECOND, longest));
+    this.troubleFor(span);
+    return span;
+  }
+
+  private troubleFor(span: number): number {
+    const end = Math.round(this.world.now + span);
+    this.calmFrom = Math.max(this.calmFrom, end);
+    return end;
+  }
+}

@@ -1,0 +1,136 @@
+import { DemandFigures, rfc3339, SECOND, type decide } from '@drover/fleet';
+import type { Ports } from '@drover/provisioner';
+import { Market, Random, type Machine } from '@drover/simulator';
+import { Clock } from './clock';
+import { Controller } from './controller';
+import { Judge } from './judge';
+import { Provisioner } from './provisioner';
+import { Weather } from './weather';
+import { Worker } from './worker';
+
+export const IMAGE = 'prover:1';
+const START = Date.UTC(2027, 0, 1);
+/** A gateway that is silent for longer counts as having been away. */
+const LONGEST_BETWEEN_ANNOUNCEMENTS = 30 * SECOND;
+/** Waking them for these would only take time. */
+const NOT_FOR_PROVISIONERS = /usage|action|alert/;
+const NO_FIGURES = DemandFigures.parse({ pending: 0 });
+
+/** Wraps the rules or the ports, to take a rule away or to cause one particular fault. */
+export interface Alterations {
+  rules?: typeof decide;
+  ports?: (ports: Ports) => Ports;
+}
+
+export interface WorldOptions {
+  seed?: number;
+  machines?: Partial<Machine>[];
+  settings?: object;
+  /** The pause between sweeps, and the finest grain of the workers' time. */
+  tick?: number;
+  heartbeatEvery?: number;
+  altered?: Alterations;
+}
+
+/** Drover, a marketplace and its workers in virtual time. Left alone, nothing goes wrong in it. */
+export class World {
+  readonly clock = new Clock(START);
+  readonly random: Random;
+  readonly market: Market;
+  readonly controller: Controller;
+  readonly provisioners = new Set<Provisioner>();
+  /** By the rental's id. */
+  readonly workers = new Map<number, Worker>();
+  readonly weather = new Weather(this);
+  readonly judge = new Judge(this);
+  readonly tick: number;
+  readonly heartbeatEvery: number;
+  /** How often each thing happened. */
+  readonly tally: Record<string, number> = {};
+
+  workWaits = true;
+  gatewayDownUntil = -Infinity;
+  feedDownUntil = -Infinity;
+  /** Drover is up, and no worker gets through to it. */
+  partitionedUntil = -Infinity;
+  private lastId = 0;
+
+  constructor(private readonly options: WorldOptions) {
+    const { seed = 1, machines = [], settings, altered } = options;
+    this.tick = options.tick ?? 30 * SECOND;
+    this.heartbeatEvery = options.heartbeatEvery ?? this.tick;
+    this.random = new Random(seed);
+    this.market = new Market({ seed, machines });
+    this.controller = new Controller(this, altered?.rules);
+    this.controller.execute('controller.create_fleet', { fleet_id: 'ours' });
+    this.controller.execute('operator.configure', { patch: { image: IMAGE, ...settings } });
+    this.startProvisioner();
+    this.clock.every(
+      () => Math.min(this.tick, LONGEST_BETWEEN_ANNOUNCEMENTS),
+      () => this.step(),
+    );
+  }
+
+  get now(): number {
+    return this.clock.now;
+  }
+
+  get isListening(): boolean {
+    return this.controller.isUp && this.now >= this.gatewayDownUntil;
+  }
+
+  readonly newId = (): string =>
+    `00000000-0000-4000-8000-${String(++this.lastId).padStart(12, '0')}`;
+
+  count(what: string): void {
+    this.tally[what] = (this.tally[what] ?? 0) + 1;
+  }
+
+  startProvisioner(): Provisioner {
+    const provisioner = new Provisioner(this, this.options.altered?.ports);
+    this.provisioners.add(provisioner);
+    return provisioner;
+  }
+
+  /** Null if no provisioner answers. */
+  async ask(query: string, question: object) {
+    const [provisioner] = this.provisioners;
+    return provisioner?.ask(query, question) ?? null;
+  }
+
+  async quote(question: object) {
+    return (await this.ask('quote', question)) ?? { status: 'unavailable', reason: 'No answer.' };
+  }
+
+  /** `before` is the fleet as the event found it. */
+  onEvent(event, before): void {
+    this.judge.onEvent(event, before);
+    if (!NOT_FOR_PROVISIONERS.test(event.type)) this.clock.after(0, () => this.wakeProvisioners());
+  }
+
+  private step(): void {
+    const { controller, now } = this;
+    if (now >= this.gatewayDownUntil) controller.execute('worker.listening', {});
+    if ((now - START) % this.tick !== 0) return;
+    if (now >= this.feedDownUntil) {
+      const pending = this.workWaits ? 100 : 0;
+      controller.senseDemand({ ...NO_FIGURES, pending, source: 'push', observed_at: rfc3339(now) });
+    }
+    for (const [id, worker] of this.workers) {
+      if (worker.contract.gone_at <= now) this.workers.delete(id);
+      else worker.tick(this.tick);
+    }
+    controller.execute('controller.sweep', {});
+    this.wakeProvisioners();
+    this.judge.lookForLeaks();
+  }
+
+  private wakeProvisioners(): void {
+    for (const provisioner of this.provisioners) provisioner.wake();
+  }
+
+  /** A worker starts as soon as its rental runs. */
+  addWorker(contract): void {
+    this.workers.set(contract.id, new Worker(this, contract));
+  }
+}
