@@ -1,0 +1,120 @@
+import { MINUTE } from '@drover/fleet';
+import { randomUUID } from 'node:crypto';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
+import { Scene } from '../simulation/scene';
+import { eventually } from '../support/eventually';
+import { onStage, rehearse } from './stage';
+
+rehearse();
+
+describe('Slow but healthy boot', () => {
+  it.concurrent('survives listing after listing with the same status message', () =>
+    onStage({}, async (stage) => {
+      const worker = await stage.launch();
+      const pulling = { actual_status: 'loading', status_msg: '7d2a41c09be3: Pulling fs layer' };
+      worker.rental.setStatus(Date.now(), pulling);
+      await stage.moreListings(4);
+
+      worker.rental.setStatus(Date.now(), { actual_status: 'running' });
+      await worker.boot();
+      expect(await stage.events('killed')).toEqual([]);
+    }),
+  );
+
+  it.concurrent('survives a pull of 25 minutes under the default deadlines', async () => {
+    const scene = new Scene({ machines: [{ pull_ms: 25 * MINUTE }] });
+    await scene.bootWorkers(1);
+    expect(scene.events('killed')).toEqual([]);
+  });
+});
+
+it.concurrent('Never registers', () =>
+  onStage({ machines: [{ fault: 'never_boots' }] }, async (stage) => {
+    const { uuid } = await stage.launch();
+    await stage.moreListings(1);
+    expect(await stage.events('killed')).toEqual([]);
+
+    await stage.configure({ register_timeout_s: 2 });
+    await stage.expectEnded(uuid);
+    expect(await stage.events('killed')).toMatchObject([{ from: 'launching', cause: 'timeout' }]);
+    expect(stage.live()).toEqual([]);
+  }),
+);
+
+describe('Silent death', () => {
+  async function expectWrittenOff(stage, { uuid }, reason) {
+    await stage.expectEnded(uuid);
+    expect(await stage.events('killed')).toMatchObject([
+      { cause: 'unhealthy', reason: expect.stringContaining(reason) },
+    ]);
+    expect(stage.live()).toEqual([]);
+    expect((await stage.ask('GET /api/fleet')).capacity_proofs_hr).toBe(0);
+  }
+
+  it.concurrent('of the container', () =>
+    onStage({}, async (stage) => {
+      const [worker] = await stage.bootWorkers(1);
+      await worker.fallSilent();
+      worker.rental.setStatus(Date.now(), { actual_status: 'exited' });
+      await expectWrittenOff(stage, worker, 'exited');
+    }),
+  );
+
+  it.concurrent('of the prover', () =>
+    onStage({}, async (stage) => {
+      const [worker] = await stage.bootWorkers(1);
+      worker.vitals.prover_up = false;
+      await eventually(async () => {
+        const { pulses } = await stage.system.bus.queries.ask('controller.watch', {});
+        expect(pulses[worker.uuid].prover_up).toBe(false);
+      });
+      await stage.configure({ heartbeat_timeout_s: 2 });
+      await expectWrittenOff(stage, worker, 'its prover was down');
+    }),
+  );
+});
+
+it.concurrent('Gate skipped', () =>
+  // No listing comes to the rescue: the destroy follows the kill itself.
+  onStage({ settings: { monitor_interval_s: 3600 } }, async (stage) => {
+    const worker = await stage.launch();
+    await worker.register();
+    expect((await worker.post('/running')).status).toBe(409);
+
+    const noRate = await worker.post('/bench-done');
+    expect(noRate).toMatchObject({ status: 400, body: { error: expect.stringContaining('rate') } });
+    expect(await stage.events('killed')).toEqual([]);
+
+    expect((await worker.post('/bench-done', { rate: 12 })).body.passed).toBe(false);
+    expect((await worker.post('/bench-done', { rate: 99 })).body.passed).toBe(false);
+    expect((await worker.post('/running')).status).toBe(404);
+    await stage.expectEnded(worker.uuid);
+    expect(await stage.events('killed')).toMatchObject([{ cause: 'bench_failed', rate: 12 }]);
+    expect(stage.live()).toEqual([]);
+  }),
+);
+
+// Not beside the others, whose memory would be counted too.
+it('Logs for nobody', () =>
+  onStage({}, async ({ system }) => {
+    const text = `${'x'.repeat(254)}\n`.repeat(1024);
+    const before = memoryInUse();
+    const statuses = new Set();
+    for (let push = 0; push < 400; push++) {
+      const headers = { 'x-instance-uuid': randomUUID(), 'x-log-source': 'prover' };
+      statuses.add((await system.asWorker('POST', '/api/log-push', text, headers)).status);
+    }
+
+    expect([...statuses]).toEqual([404]);
+    expect(await system.bus.logs.last('logs.instance.*')).toBeNull();
+    // Keeping the pushes would take 100 MiB.
+    await eventually(() => expect(memoryInUse() - before).toBeLessThan(25 * 2 ** 20));
+  }));
+
+function memoryInUse() {
+  setFlagsFromString('--expose-gc');
+  runInNewContext('gc')();
+  const { heapUsed, external } = process.memoryUsage();
+  return heapUsed + external;
+}
