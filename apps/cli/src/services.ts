@@ -1,7 +1,7 @@
 import type { Service, ServiceName } from '@drover/runtime';
 
 /** Each is loaded on demand, so that a process holds only the service that it runs. */
-export const SERVICES: Partial<Record<ServiceName, () => Promise<Service>>> = {
+export const SERVICES = {
   controller: async () => (await import('@drover/controller')).controller,
   projector: async () => (await import('@drover/projector')).projector,
   notifier: async () => (await import('@drover/notifier')).notifier,
@@ -9,4 +9,4 @@ export const SERVICES: Partial<Record<ServiceName, () => Promise<Service>>> = {
   demand: async () => (await import('@drover/demand')).demand,
   agent: async () => (await import('@drover/agent')).agent,
   gateway: async () => (await import('@drover/gateway')).gateway,
-};
+} satisfies Record<ServiceName, () => Promise<Service>>;

@@ -1,5 +1,5 @@
 import { required, type Config } from '@drover/config';
-import { runService, SERVICE_NAMES, type Application } from '@drover/runtime';
+import { runService, SERVICE_NAMES, type Application, type Service } from '@drover/runtime';
 import { openDataFolder } from '../local/data-folder';
 import { SERVICES } from '../services';
 import type { Lifetime } from './lifetime';
@@ -20,19 +20,20 @@ export async function startAllServices(given: Config, lifetime: Lifetime): Promi
   // The folder's lock keeps out a twin, so after a crash there is no lease to wait for.
   const holder = folder.ownsNats ? 'up' : undefined;
 
-  let last: Application | undefined;
-  for (const name of SERVICE_NAMES) {
-    const service = await SERVICES[name]?.();
-    if (!service) continue;
+  async function run<App extends Application>(service: Service<App>) {
     const running = await runService(service, { config, holder, logSink: troubleToStderr(config) });
     lifetime.defer(() => running.stop());
     lifetime.dependOn(running.ended);
+    return running;
+  }
+
+  for (const name of SERVICE_NAMES.filter((other) => other !== 'gateway')) {
+    const { active } = await run(await SERVICES[name]());
     // On a shared NATS, another replica may be the active one for as long as it likes.
-    if (folder.ownsNats || service.scalesOut) last = await running.active;
+    if (folder.ownsNats) await active;
   }
   // The gateway starts last, so that whoever finds a port open finds everything behind it.
-  const { workersUrl, operatorsUrl } = last as Application &
-    Pick<Drover, 'workersUrl' | 'operatorsUrl'>;
+  const { workersUrl, operatorsUrl } = await (await run(await SERVICES.gateway())).active;
   return { config, workersUrl, operatorsUrl, adminToken: required(config, 'DROVER_ADMIN_TOKEN') };
 }
 

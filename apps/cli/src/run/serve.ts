@@ -4,6 +4,7 @@ import {
   runService,
   serveHealth,
   SERVICE_NAMES,
+  type Service,
   type ServiceName,
 } from '@drover/runtime';
 import { Argument, Command } from 'commander';
@@ -21,8 +22,7 @@ export const serveCommand = (): Command =>
 
 async function serve(name: ServiceName, flags: GatewayOptions, lifetime: Lifetime): Promise<void> {
   const config = parseConfig(withFlags(currentEnv(), flags));
-  const service = await SERVICES[name]?.();
-  if (!service) throw new Error(`There is no service ${name}.`);
+  const service: Service = await SERVICES[name]();
   const running = await runService(service, { config, logSink: jsonToStdout });
   lifetime.defer(() => running.stop());
   lifetime.dependOn(running.ended);
