@@ -25,6 +25,7 @@ describeWith('nats-server')('drover demo', () => {
     await demo.printed(/simulated/);
     await demo.printed(/\[agent\]/);
     const [, failed] = await demo.printed(/uuid=(\S+): params_done → killed \(bench_rate/);
+    await demo.printed(new RegExp(`\\[Destroyed\\] uuid=${failed}`));
     await demo.printed(/bench_done → running/);
     await eventually(async () =>
       expect((await demo.operator('GET /api/fleet')).body.instances).toContainEqual(

@@ -5,7 +5,7 @@ import {
   type OfferList,
   type Question,
 } from '@drover/bus';
-import { instanceRenting, type Quote } from '@drover/fleet';
+import { instanceRenting, isLive, type Quote } from '@drover/fleet';
 import type { OfferCache, Terms } from '@drover/marketplace';
 import { NO_KEY } from './concerns/lacking-key';
 import type { Ports } from './ports';
@@ -70,7 +70,11 @@ export class MarketEnquiries implements Enquiries {
     try {
       return { text: await marketplace.containerLog(vastId) };
     } catch (error) {
-      warn(`Fetching the log of rental ${vastId} failed: ${messageOf(error)}`);
+      // A killed instance's log goes with its rental, and the destroy call waits for nobody.
+      const renter = instanceRenting(replica.fleet, vastId);
+      if (renter && isLive(renter)) {
+        warn(`Fetching the log of rental ${vastId} failed: ${messageOf(error)}`);
+      }
       return { text: null };
     }
   }

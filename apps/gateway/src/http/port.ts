@@ -69,7 +69,8 @@ export async function openPort(runtime: Runtime, traffic: Traffic, plan: PortPla
   const { host, port } = runtime.config[plan.variable];
   await app.init();
   try {
-    await app.listen({ host, port, backlog: 4096 });
+    // Nest's own `listen` would log a failure before throwing it.
+    await fastify.listen({ host, port, backlog: 4096 });
   } catch (error) {
     await close();
     const isTaken = (error as NodeJS.ErrnoException).code === 'EADDRINUSE';

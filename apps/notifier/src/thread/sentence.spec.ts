@@ -51,7 +51,7 @@ describe("an event's sentence", () => {
       [...new Set(told.flatMap(({ text }) => /^\[(.*?)\]/.exec(text)?.[1] ?? []))].sort(),
     ).toEqual([
       ...['Adopted', 'Alert', 'Alert cleared', 'Approved', 'Ban', 'Ban lifted', 'Config change'],
-      ...['Confirmed', 'Frozen', 'Hold', 'Rejected', 'State change', 'Withdrawn'],
+      ...['Confirmed', 'Destroyed', 'Frozen', 'Hold', 'Rejected', 'State change', 'Withdrawn'],
     ]);
     expect(silent.map(({ type }) => type)).toEqual(
       expect.arrayContaining(

@@ -31,6 +31,8 @@ function accountOf({ type, subject, data }: FleetEvent): string | null {
     }
     case 'drover.instance.adopted':
       return `[Adopted] uuid=${subject}: rental ${data.rental.vast_id}${because(data.reason)} ${described(data)}`;
+    case 'drover.instance.destroyed':
+      return `[Destroyed] uuid=${subject}: its bill has ended${because(data.reason)}`;
     case 'drover.instance.held':
       return `[Hold] uuid=${subject}: no deadline applies until ${rfc3339(Date.parse(data.until))}${because(data.reason)}`;
     case 'drover.instance.released':
