@@ -31,5 +31,9 @@ export const COMMANDS = new Map<string, Load>([
   ['backup', async () => (await import('./data/commands.js')).backupCommand()],
   ['restore', async () => (await import('./data/commands.js')).restoreCommand()],
   ['rebuild', async () => (await import('./data/commands.js')).rebuildCommand()],
+  ['simulate', async () => (await import('./run/simulate.js')).simulateCommand()],
   ['backtest', async () => (await import('./backtest/command.js')).backtestCommand()],
 ]);
+
+/** For docker-compose.yml, and not for people. */
+export const HIDDEN = ['simulate'];

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { COMMANDS } from './commands';
+import { COMMANDS, HIDDEN } from './commands';
 import { version } from './version';
 
 async function main(): Promise<void> {
@@ -10,7 +10,9 @@ async function main(): Promise<void> {
   // Only the command that is run gets loaded: the services take a second, a status should not.
   const wanted = COMMANDS.get(process.argv[2] ?? '');
   for (const load of wanted ? [wanted] : new Set(COMMANDS.values())) {
-    for (const command of [await load()].flat()) program.addCommand(command);
+    for (const command of [await load()].flat()) {
+      program.addCommand(command, { hidden: HIDDEN.includes(command.name()) });
+    }
   }
   await program.parseAsync();
 }

@@ -1,6 +1,6 @@
 import { MINUTE } from '@drover/fleet';
 import { Market } from '../market/market';
-import { serveMarket, type ServedMarket } from '../vast/serve-market';
+import { serveMarket, type ServedMarket, type ServeOptions } from '../vast/serve-market';
 import { DEMO_SPEEDUP } from './settings';
 
 export interface DemoOptions {
@@ -27,5 +27,5 @@ export function demoMarket({ seed = 1, speedup = DEMO_SPEEDUP }: DemoOptions = {
 }
 
 /** The demo's marketplace. It comes first, since Drover needs its URL and key to start. */
-export const startMarket = (options?: DemoOptions): Promise<ServedMarket> =>
-  serveMarket(demoMarket(options));
+export const startMarket = (options?: DemoOptions & ServeOptions): Promise<ServedMarket> =>
+  serveMarket(demoMarket(options), options);

@@ -16,9 +16,19 @@ export interface ServedMarket {
   close: () => Promise<void>;
 }
 
-/** Serves a market on a free loopback port, in vast.ai's protocol and on the real clock. */
-export async function serveMarket(model: Market): Promise<ServedMarket> {
-  const key = randomBytes(32).toString('hex');
+/** By default, a free loopback port and a random key. */
+export interface ServeOptions {
+  host?: string;
+  port?: number;
+  key?: string;
+}
+
+/** Serves a market in vast.ai's protocol, on the real clock. */
+export async function serveMarket(
+  model: Market,
+  options: ServeOptions = {},
+): Promise<ServedMarket> {
+  const { host = '127.0.0.1', port = 0, key = randomBytes(32).toString('hex') } = options;
   const api = new VastApi(model, key);
   const server = createServer((request, response) => {
     void answer(api, request)
@@ -27,7 +37,7 @@ export async function serveMarket(model: Market): Promise<ServedMarket> {
   });
   // Closing an idle connection as a client reuses it would be a fault that nobody injected.
   server.keepAliveTimeout = 0;
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  await once(server.listen(port, host), 'listening');
 
   const close = () =>
     new Promise<void>((resolve) => {
@@ -41,7 +51,7 @@ async function answer(api: VastApi, request: IncomingMessage): Promise<CannedRep
   const body = await text(request);
   return api.respond(Date.now(), {
     method: request.method ?? 'GET',
-    url: new URL(request.url ?? '/', `http://127.0.0.1:${request.socket.localPort ?? 0}`),
+    url: new URL(request.url ?? '/', `http://${request.headers.host ?? '127.0.0.1'}`),
     key: request.headers.authorization?.replace(/^Bearer /, '') ?? null,
     body: JSON.parse(body || '{}'),
   });

@@ -1,0 +1,40 @@
+import { createClient } from '@drover/api';
+import { currentEnv, parseConfig, required, SetupError } from '@drover/config';
+import { DEMO_SETTINGS, startMarket, startSimulation } from '@drover/simulator';
+import { Command } from 'commander';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Lifetime } from './lifetime';
+import { say, warn } from './narrate';
+
+const RETRY_PAUSE_MS = 500;
+
+export const simulateCommand = (): Command =>
+  new Command('simulate')
+    .description(
+      "Serve the demo's marketplace on DROVER_LISTEN, with VAST_API_KEY as its key, " +
+        'and run its workers and queue against DROVER_URL',
+    )
+    .action(() => Lifetime.run(simulate));
+
+async function simulate(lifetime: Lifetime): Promise<void> {
+  const config = parseConfig(currentEnv());
+  const { DROVER_URL: operatorsUrl, DROVER_LISTEN: address, VAST_API_KEY: key } = config;
+  const adminToken = required(config, 'DROVER_ADMIN_TOKEN');
+  if (key === undefined) {
+    throw new SetupError(
+      'The simulator has no key. Start the demo with: docker compose --env-file infra/demo.env up',
+    );
+  }
+  const market = await startMarket({ ...address, key });
+  lifetime.defer(() => market.close());
+
+  // With these settings and this queue, a Drover on a real account would rent real machines.
+  say('Waiting for Drover to call this marketplace. Until then, nothing is sent to it.');
+  while (market.model.desk.calls.length === 0) await sleep(RETRY_PAUSE_MS);
+  const client = createClient({ url: operatorsUrl, token: adminToken });
+  await client.configure(DEMO_SETTINGS);
+
+  const simulation = startSimulation({ market, operatorsUrl, adminToken, onProblem: warn });
+  lifetime.defer(() => simulation.stop());
+  say('The marketplace, the workers and the queue are simulated. A minute passes in a second.');
+}
