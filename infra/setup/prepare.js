@@ -1,20 +1,16 @@
 const { build } = require('./build');
 const { installDependencies } = require('./dependencies');
-const { ensureNatsServer } = require('./nats-server');
+const { provideNatsServer } = require('./nats-server/need');
 const { say } = require('./progress');
 const { inProject } = require('./project');
 
-/**
- * Does whatever set-up is still to do, silently if there is none, and exits if it cannot.
- * `natsServer` is 'required', 'wanted' (say how to get it, and carry on) or 'unused'.
- */
+/** Does whatever set-up is still to do, silently if there is none, and exits if it cannot. */
 exports.prepare = async function prepare({ natsServer }) {
   try {
     checkRuntime();
     await installDependencies();
     await build();
-    if (natsServer === 'required') await ensureNatsServer();
-    if (natsServer === 'wanted') await ensureNatsServer().catch((error) => say(error.message));
+    await provideNatsServer(natsServer);
   } catch (error) {
     say(error.message);
     process.exit(1);

@@ -1,2 +1,15 @@
 #!/usr/bin/env node
-require('../../../dist/apps/cli/src/main');
+const { existsSync } = require('node:fs');
+const { needOf, provideNatsServer } = require('../../../infra/setup/nats-server/need');
+const { inProject } = require('../../../infra/setup/project');
+
+// A checkout gets its nats-server from set-up. An installed package gets it here, the same way.
+const isCheckout = existsSync(inProject('nest-cli.json'));
+
+provideNatsServer(isCheckout ? 'unused' : needOf(process.argv[2])).then(
+  () => require('../../../dist/apps/cli/src/main'),
+  (error) => {
+    console.error(error.message);
+    process.exitCode = 1;
+  },
+);

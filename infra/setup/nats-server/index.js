@@ -25,8 +25,7 @@ async function ensureNatsServer() {
 /** Puts nats-server in .tools/bin, without root. */
 function installNatsServer() {
   return step('Getting nats-server', async () => {
-    mkdirSync(dirname(INSTALLED), { recursive: true });
-    const scratch = mkdtempSync(inProject('.tools', 'download-'));
+    const scratch = scratchFolder();
     try {
       const { binary, version, source } = await bestBuild(scratch);
       renameSync(binary, INSTALLED);
@@ -35,6 +34,16 @@ function installNatsServer() {
       rmSync(scratch, { recursive: true, force: true });
     }
   });
+}
+
+function scratchFolder() {
+  try {
+    mkdirSync(dirname(INSTALLED), { recursive: true });
+    return mkdtempSync(inProject('.tools', 'download-'));
+  } catch (error) {
+    // As in a package that root has installed.
+    throw cannotGet([`  ${error.message}`]);
+  }
 }
 
 async function bestBuild(scratch) {
@@ -51,7 +60,11 @@ async function bestBuild(scratch) {
     }
   }
   if (older) return older;
-  throw new Error(
+  throw cannotGet(failures);
+}
+
+function cannotGet(failures) {
+  return new Error(
     [
       'Drover needs nats-server, and set-up could not get it.',
       ...failures,

@@ -24,7 +24,9 @@ export async function startNatsServer(options: NatsServerOptions): Promise<NatsS
   const { dataDir, onWarning } = options;
   const binary = findProgram('nats-server');
   if (!binary) {
-    throw new Error('nats-server is not installed. Run `npm run setup`, or set DROVER_NATS_URL.');
+    throw new Error(
+      'nats-server is not installed. Put 2.10 or later (https://nats.io/download) on your PATH, or set DROVER_NATS_URL.',
+    );
   }
   const syncAlways = canSyncAlways(binary);
   if (!syncAlways) {

@@ -1,0 +1,18 @@
+const { say } = require('../progress');
+const { ensureNatsServer } = require('.');
+
+// These start a nats-server of their own, unless DROVER_NATS_URL names one.
+const USE_THE_LOG = ['up', 'import', 'backup', 'restore', 'rebuild', 'doctor'];
+
+function needOf(command) {
+  if (command === 'demo') return 'required';
+  return USE_THE_LOG.includes(command) && !process.env.DROVER_NATS_URL ? 'wanted' : 'unused';
+}
+
+/** `need` is 'required', 'wanted' (say how to get it, and carry on) or 'unused'. */
+async function provideNatsServer(need) {
+  if (need === 'required') await ensureNatsServer();
+  if (need === 'wanted') await ensureNatsServer().catch((error) => say(error.message));
+}
+
+module.exports = { needOf, provideNatsServer };
