@@ -1,0 +1,4 @@
+resources: [../../replicas]
+nameSuffix: -agent
+labels: [{ pairs: { app.kubernetes.io/component: agent }, includeSelectors: true }]
+patches: [{ path: deployment.yaml }]

@@ -1,0 +1,30 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata: { name: drover }
+spec:
+  template:
+    spec:
+      containers:
+        - name: drover
+          env:
+            - name: NATS_PASSWORD
+              valueFrom: { secretKeyRef: { name: drover, key: NATS_PASSWORD_GATEWAY } }
+            - name: DROVER_DATABASE_URL
+              valueFrom: { secretKeyRef: { name: drover, key: DATABASE_URL_GATEWAY } }
+            - name: DROVER_ADMIN_TOKEN
+              valueFrom: { secretKeyRef: { name: drover, key: DROVER_ADMIN_TOKEN } }
+            - name: DROVER_SECRET
+              valueFrom: { secretKeyRef: { name: drover, key: DROVER_SECRET } }
+            - name: DROVER_VIEWER_TOKEN
+              valueFrom:
+                { secretKeyRef: { name: drover, key: DROVER_VIEWER_TOKEN, optional: true } }
+            - name: DROVER_JOIN_TOKEN
+              valueFrom: { secretKeyRef: { name: drover, key: DROVER_JOIN_TOKEN, optional: true } }
+            - { name: DROVER_LISTEN, value: '0.0.0.0:1235' }
+            - { name: DROVER_UI_LISTEN, value: '0.0.0.0:1236' }
+          ports:
+            - { name: workers, containerPort: 1235 }
+            - { name: operators, containerPort: 1236 }
+          lifecycle:
+            # The ingress needs a moment to stop sending requests here.
+            preStop: { exec: { command: [sleep, '5'] } }

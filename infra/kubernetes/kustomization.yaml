@@ -1,0 +1,3 @@
+# Drover with a NATS cluster of its own. See docs/deploy.md.
+namespace: drover
+resources: [base, nats]

@@ -1,0 +1,12 @@
+import { query, startPostgres } from '../../support/postgres';
+import { run } from './programs';
+
+/** PostgreSQL with the database and the roles that its container makes on its first start. */
+export async function startProductionPostgres({ environment }) {
+  const postgres = await startPostgres();
+  await query(postgres.url, `CREATE DATABASE ${environment.POSTGRES_DB}`);
+  const url = postgres.url.replace(/postgres$/, environment.POSTGRES_DB);
+  const script = ['--set', 'ON_ERROR_STOP=1', '--file', 'infra/postgres/roles.sql'];
+  await run('psql', [...script, url], { env: environment });
+  return { ...postgres, url, address: `127.0.0.1:${postgres.port}` };
+}
