@@ -53,11 +53,14 @@ function* history() {
   }
 }
 
+/** The processor time is this process's alone, and holds on a busy machine too. */
 async function rate(what, count, work) {
-  const began = performance.now();
+  const [began, cpuBefore] = [performance.now(), process.cpuUsage()];
   await work();
   const perSecond = Math.round((count * 1000) / (performance.now() - began));
-  report(what, `${perSecond} a second, ${Math.round(process.memoryUsage.rss() / 2 ** 20)} MB`);
+  const { user, system } = process.cpuUsage(cpuBefore);
+  const [cpu, memory] = [(user + system) / count, process.memoryUsage.rss() / 2 ** 20];
+  report(what, `${perSecond} a second, ${cpu.toFixed(0)} µs of CPU each, ${memory.toFixed(0)} MB`);
 }
 
 async function latency(what, work) {
@@ -83,7 +86,11 @@ async function withNats(options, work) {
 }
 
 async function readModel(bus, env) {
-  for (const entries of history()) await bus.restoration.write('FLEET', entries);
+  let instances = 0;
+  for (const entries of history()) {
+    await bus.restoration.write('FLEET', entries);
+    instances++;
+  }
   const head = await bus.log.head();
   const middle = Date.parse((await bus.log.journal.at(Math.floor(head / 2))).value.time);
   console.log(`${head} events, ${LIVE} instances live`);
@@ -102,6 +109,9 @@ async function readModel(bus, env) {
       await latency(`${name}: the fleet half-way through the log`, () =>
         model.instances.at(middle),
       );
+      await rate(`${name}: every instance, as for the costs`, instances, async () => {
+        for await (const page of model.instances.scan({ from: 0, to: Number.MAX_SAFE_INTEGER })) void page;
+      });
       await model.close();
     }
   } finally {
@@ -144,6 +154,6 @@ async function thread(bus, env) {
   await service.stop();
 }
 
-void withNats({}, readModel)
-  .then(() => withNats({ syncAlways: true }, thread))
+void withNats({ syncAlways: true }, thread)
+  .then(() => withNats({}, readModel))
   .finally(() => removeDir(folder));
