@@ -20,6 +20,8 @@ export interface Batch {
   events: readonly LogEvent[];
 }
 
+const LONGEST_STATEMENT_MS = 60_000;
+
 /** The only way into the tables. One thing at a time, because SQLite has one connection. */
 export class ReadModelWriter {
   private readonly turn = new Mutex();
@@ -28,7 +30,7 @@ export class ReadModelWriter {
 
   /** Connects and migrates. Throws `SetupError`. */
   static async open(url: string): Promise<ReadModelWriter> {
-    const source = await connect(url);
+    const source = await connect(url, LONGEST_STATEMENT_MS);
     try {
       // A power cut may then cost the last transactions whole, and the log brings them back.
       if (source.options.type === 'sqlite') await source.query('PRAGMA synchronous = NORMAL');

@@ -93,6 +93,11 @@ export class Cursor {
     return messages;
   }
 
+  /** Has the next batch sent while the reader works on the last. At most one ever waits. */
+  readAhead(batch: number): void {
+    if (this.asked === 0 && this.left > 0 && !this.failure) this.pull(batch);
+  }
+
   close(): void {
     this.wake?.();
     if (this.subscription.isClosed() || this.connection.isClosed()) return;

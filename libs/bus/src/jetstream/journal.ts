@@ -83,6 +83,7 @@ export class Journal<T> {
       for (let wanted = limit; wanted > 0 && cursor.hasMore;) {
         const messages = await cursor.next(Math.min(wanted, BATCH));
         wanted -= messages.length;
+        if (wanted > 0) cursor.readAhead(Math.min(wanted, BATCH));
         yield messages.flatMap((message) => this.decode(message));
       }
     } finally {
@@ -123,6 +124,7 @@ export class Journal<T> {
     try {
       while (!signal.aborted) {
         const messages = await this.reach(cursor.next(BATCH));
+        cursor.readAhead(BATCH);
         yield messages.flatMap((message) => this.decode(message));
       }
     } finally {

@@ -1,11 +1,11 @@
 import { messageOf, pause } from '@drover/bus';
 import { SetupError } from '@drover/config';
+import sqlite3 from 'sqlite3';
 import { DataSource, MigrationExecutor, type DataSourceOptions } from 'typeorm';
 import { MIGRATIONS } from './migrations';
 import { CheckpointRow, TABLES } from './rows';
 
 const PATIENCE_MS = 5000;
-const LONGEST_QUERY_MS = 30_000;
 /** Any number will do, as long as every replica uses the same. */
 const MIGRATION_LOCK = 0x64726f76;
 
@@ -20,11 +20,11 @@ export function locationOf(url: string): string {
 }
 
 /** A connection of its own for SQLite, a pool for PostgreSQL. Throws `SetupError`. */
-export async function connect(url: string): Promise<DataSource> {
+export async function connect(url: string, longestQueryMs = PATIENCE_MS): Promise<DataSource> {
   const giveUpAt = performance.now() + PATIENCE_MS;
   for (;;) {
     try {
-      return await new DataSource(optionsFor(url)).initialize();
+      return await new DataSource(optionsFor(url, longestQueryMs)).initialize();
     } catch (error) {
       // SQLite does not wait for a rival that is switching a new file to WAL.
       const isBusy = messageOf(error).includes('SQLITE_BUSY');
@@ -65,7 +65,7 @@ export async function migrate(source: DataSource): Promise<void> {
   }
 }
 
-function optionsFor(url: string): DataSourceOptions {
+function optionsFor(url: string, longestQueryMs: number): DataSourceOptions {
   const schema = {
     entities: [CheckpointRow, ...TABLES],
     migrations: MIGRATIONS,
@@ -73,7 +73,16 @@ function optionsFor(url: string): DataSourceOptions {
   };
   const database = sqlitePath(url);
   if (database !== null) {
-    return { ...schema, type: 'sqlite', database, enableWAL: true, busyTimeout: PATIENCE_MS };
+    // TypeORM asks for the verbose driver, which formats the parameters of every statement.
+    const driver = { verbose: () => sqlite3 };
+    return {
+      ...schema,
+      type: 'sqlite',
+      driver,
+      database,
+      enableWAL: true,
+      busyTimeout: PATIENCE_MS,
+    };
   }
   return {
     ...schema,
@@ -85,7 +94,9 @@ function optionsFor(url: string): DataSourceOptions {
     poolSize: 5,
     extra: {
       keepAlive: true,
-      query_timeout: LONGEST_QUERY_MS,
+      query_timeout: longestQueryMs,
+      // After a failover, a connection to the old server can hang for a quarter of an hour.
+      maxLifetimeSeconds: 60,
       // A paused projector must not keep its successor locked out.
       idle_in_transaction_session_timeout: PATIENCE_MS,
     },
