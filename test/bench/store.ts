@@ -110,7 +110,8 @@ async function readModel(bus, env) {
         model.instances.at(middle),
       );
       await rate(`${name}: every instance, as for the costs`, instances, async () => {
-        for await (const page of model.instances.scan({ from: 0, to: Number.MAX_SAFE_INTEGER })) void page;
+        for await (const page of model.instances.scan({ from: 0, to: Number.MAX_SAFE_INTEGER }))
+          void page;
       });
       await model.close();
     }
