@@ -27,6 +27,7 @@ export const COMMANDS = new Map<string, Load>([
   ['ask', async () => (await import('./operate/ask.js')).askCommand()],
   ['instructions', async () => (await import('./operate/ask.js')).instructionsCommand()],
   ['confirm', async () => (await import('./operate/steer.js')).confirmCommand()],
+  ['doctor', async () => (await import('./doctor/command.js')).doctorCommand()],
   ['import', async () => (await import('./import/command.js')).importCommand()],
   ['backup', async () => (await import('./data/commands.js')).backupCommand()],
   ['restore', async () => (await import('./data/commands.js')).restoreCommand()],

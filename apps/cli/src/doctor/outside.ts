@@ -1,0 +1,118 @@
+import { checkModel } from '@drover/agent';
+import { messageOf } from '@drover/bus';
+import type { Config } from '@drover/config';
+import { checkCurio } from '@drover/demand';
+import { MarketplaceError, VastClient } from '@drover/marketplace';
+import { dollars } from '../terminal/format';
+import type { Running } from './drover';
+import { failed, notConfigured, ok, PATIENCE_MS, warning, type Verdict } from './verdict';
+
+const onlyInDrover = (name: keyof Config): Verdict =>
+  warning(
+    `The running Drover has ${name}, and this shell does not.`,
+    'Set it here too, to have it checked.',
+  );
+
+const ANSWERS = { '/healthz': /"ok":\s*true/, '/worker.sh': /^#!\/bin\/sh/ };
+
+export async function checkPublicUrl(config: Config, running: Running | null): Promise<Verdict> {
+  const { DROVER_PUBLIC_URL: url, DROVER_LISTEN: listen } = config;
+  const forward = `forwards to the workers' port, ${listen.host}:${listen.port}`;
+  if (url === undefined) {
+    if (running?.has('public_url')) return onlyInDrover('DROVER_PUBLIC_URL');
+    return notConfigured(
+      'Nothing can be launched.',
+      `Set DROVER_PUBLIC_URL to an https address that ${forward}.`,
+    );
+  }
+
+  const { origin, hostname } = new URL(url);
+  for (const [path, expected] of Object.entries(ANSWERS)) {
+    const problem = await problemWith(url + path, expected);
+    if (!problem) continue;
+    const fix = `${running ? 'Make' : 'Start Drover, and make'} sure that DROVER_PUBLIC_URL ${forward}.`;
+    return failed(`${path} at ${origin} ${problem}.`, fix);
+  }
+  const found = `${origin} answers /healthz and /worker.sh.`;
+  return isLoopback(hostname) && !isLoopback(new URL(config.VAST_URL).hostname)
+    ? warning(
+        `${found} A rented machine cannot reach it.`,
+        'Set DROVER_PUBLIC_URL to a public address.',
+      )
+    : ok(found);
+}
+
+const isLoopback = (hostname: string): boolean =>
+  /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
+
+async function problemWith(url: string, expected: RegExp): Promise<string | null> {
+  try {
+    // Workers follow no redirect.
+    const response = await fetch(url, {
+      redirect: 'manual',
+      signal: AbortSignal.timeout(PATIENCE_MS),
+    });
+    const body = await response.text();
+    if (!response.ok) return `got status ${response.status}`;
+    return expected.test(body) ? null : 'is answered by something other than Drover';
+  } catch (error) {
+    // Its own message may repeat the URL, password and all.
+    const { name, cause } = error as Error & { cause?: NodeJS.ErrnoException };
+    return `does not answer (${cause?.code ?? cause?.message ?? name})`;
+  }
+}
+
+export async function checkVast(config: Config, running: Running | null): Promise<Verdict> {
+  const { VAST_API_KEY: key, VAST_URL: url } = config;
+  if (key === undefined) {
+    if (running?.has('api_key')) return onlyInDrover('VAST_API_KEY');
+    return notConfigured(
+      'Nothing can be rented.',
+      "Set VAST_API_KEY to a key from vast.ai's console.",
+    );
+  }
+  try {
+    const credit = await new VastClient({ url, key, timeout_ms: PATIENCE_MS }).credit();
+    const found = `vast.ai takes the key, and the account has ${dollars(credit)} of credit.`;
+    const fix = "Add credit in vast.ai's console: at zero, every rental stops.";
+    if (credit <= 0) return failed(found, fix);
+    const dayAtBudget = 24 * (running?.settings.max_dph ?? 0);
+    return credit < dayAtBudget
+      ? warning(`${found} That is less than a day at max_dph.`, fix)
+      : ok(found);
+  } catch (error) {
+    const namesItsFix = error instanceof MarketplaceError && error.kind === 'key_rejected';
+    return failed(
+      messageOf(error),
+      namesItsFix ? null : 'Check VAST_URL and the network, then try again.',
+    );
+  }
+}
+
+export async function checkDemand(config: Config, running: Running | null): Promise<Verdict> {
+  const { DROVER_CURIO_URL: url, DROVER_CURIO_SCHEMA: schema } = config;
+  if (url === undefined) {
+    return running?.has('demand')
+      ? notConfigured(
+          'DROVER_CURIO_URL is not set here, and Drover gets its demand another way.',
+          null,
+        )
+      : notConfigured(
+          'With no demand, the agent neither launches nor stops.',
+          "Set DROVER_CURIO_URL to Curio's database, or POST your queue's figures to /api/demand.",
+        );
+  }
+  const {
+    ok: isRead,
+    message,
+    warnings,
+  } = await checkCurio({ url, schema, timeoutMs: PATIENCE_MS });
+  if (!isRead) return failed(message, 'Check DROVER_CURIO_URL and DROVER_CURIO_SCHEMA.');
+  return warnings.length > 0 ? warning([message, ...warnings].join(' '), null) : ok(message);
+}
+
+export async function checkAgentModel(config: Config): Promise<Verdict> {
+  const { status, message } = await checkModel(config);
+  if (status === 'ok') return ok(message);
+  return (status === 'failed' ? failed : notConfigured)(message, null);
+}
