@@ -31,6 +31,8 @@ const CAUSES = {
   'bad: unknown path': /\/nope/,
 };
 
+const naming = (cause) => expect.objectContaining({ error: expect.stringMatching(cause) });
+
 /** The recorded reply, with any time of the same form in place of each time. */
 const atAnyTime = (reply) =>
   JSON.parse(JSON.stringify(reply), (key, value) => {
@@ -61,14 +63,10 @@ describeWithData(FILE)('the exchanges recorded from vast-manager', () => {
       if (issued && !uuids.has(issued)) uuids.set(issued, answer.body.uuid);
 
       const { status, reply } = DIFFERENCES[name] ?? ours(recorded);
-      const cause = CAUSES[name];
-      const expected = cause
-        ? expect.objectContaining({ error: expect.stringMatching(cause) })
-        : atAnyTime(reply);
       expect({ name, status: answer.status, reply: answer.body }).toEqual({
         name,
         status,
-        reply: expected,
+        reply: name in CAUSES ? naming(CAUSES[name]) : atAnyTime(reply),
       });
     }
     expect(new Set(uuids.values()).size).toBe(4);

@@ -19,15 +19,14 @@ export const LIMITS = {
   requestMs: 30_000,
 
   worker: {
-    requests: { burst: 300, perSecond: 50 },
+    requests: { burst: 500, perSecond: 50 },
     logBytes: { burst: 8 * MIB, perSecond: 32 * KIB },
   },
   /** For all the workers at one address that have no token of their own. */
   address: {
     instances: { burst: 100_000, perSecond: 1 },
-    refusals: { burst: 1000, perSecond: 50 },
     logBytes: { burst: 128 * MIB, perSecond: 2 * MIB },
-    commandsAtOnce: 64,
+    commandsAtOnce: 32,
     commandsWaiting: 2000,
   },
 

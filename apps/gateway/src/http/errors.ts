@@ -39,7 +39,7 @@ export class ErrorFilter implements ExceptionFilter<unknown> {
       return new Failure(503, `${error.message} Try again shortly.`, {}, { 'retry-after': '1' });
     }
     const status = statusOf(error);
-    if (status === 404) return unrouted(this.routes, request.method, request.url);
+    if (status === 404 || status === 414) return unrouted(this.routes, request.method, request.url);
     if (status === 413) {
       const most = request.routeOptions.bodyLimit / 1024;
       return new Failure(413, `The body is too large: this route takes ${most} KiB.`);

@@ -1,8 +1,8 @@
 import { OPERATOR_ROUTES } from '@drover/api';
+import { inPackage } from '@drover/config';
 import { Module } from '@nestjs/common';
 import { HealthController } from '../http/health.controller';
 import type { PortPlan } from '../http/port';
-import { packagePath } from '../package-root';
 import { AgentViews } from './agent/agent-views';
 import { AgentController } from './agent/agent.controller';
 import { SettingsController } from './agent/settings.controller';
@@ -70,5 +70,5 @@ export const OPERATORS_PORT: PortPlan = {
   module: OperatorsModule,
   routes: OPERATOR_ROUTES,
   doorman: OperatorsDoorman,
-  extend: (fastify) => serveDashboard(fastify, packagePath('dist/dashboard')),
+  extend: (fastify) => serveDashboard(fastify, inPackage('dist/dashboard')),
 };

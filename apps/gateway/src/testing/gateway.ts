@@ -1,4 +1,4 @@
-import { createClient } from '@drover/api';
+import { createClient, ROUTES } from '@drover/api';
 import { projector } from '@drover/projector';
 import { SECRETS, startServices } from '../../../../test/support/services';
 import { gateway } from '..';
@@ -20,17 +20,31 @@ export async function call(url, token, method, path, body = undefined, headers =
   return { status, headers: response.headers, body: isJson ? JSON.parse(text) : text };
 }
 
+/** A client that also fails if a reply is not what the table, and so OpenAPI, says it is. */
+export function checkedClient(connection) {
+  const client = createClient(connection);
+  const checked = Object.keys(ROUTES).map((name) => [
+    name,
+    async (input) => {
+      const reply = await client[name](input);
+      ROUTES[name].reply.parse(reply);
+      return reply;
+    },
+  ]);
+  return { ...client, ...Object.fromEntries(checked) };
+}
+
 /** A gateway with the controller, the projector and any other services, and ways to call it. */
 export async function startGateway(more = [], env = {}) {
   const system = await startServices([projector, ...more, gateway], env);
   const { workersUrl, operatorsUrl } = system.apps.gateway;
-  const worker = createClient({ url: workersUrl, token: JOIN });
+  const worker = checkedClient({ url: workersUrl, token: JOIN });
   return {
     ...system,
     workersUrl,
     operatorsUrl,
     worker,
-    admin: createClient({ url: operatorsUrl, token: ADMIN }),
+    admin: checkedClient({ url: operatorsUrl, token: ADMIN }),
     asWorker: (...request) => call(workersUrl, JOIN, ...request),
     asAdmin: (...request) => call(operatorsUrl, ADMIN, ...request),
     /** Takes a worker with the join token all the way to `running`. */

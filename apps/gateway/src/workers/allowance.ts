@@ -15,7 +15,6 @@ export class Allowance {
     private readonly rate: Rate,
     /** What there would be too much of: "requests from this worker". */
     private readonly what: string,
-    private readonly now = () => performance.now(),
   ) {}
 
   /** Throws 429 if nothing is left. */
@@ -28,7 +27,10 @@ export class Allowance {
   }
 
   spend(key: string, amount = 1): void {
-    this.fullAt.set(key, this.now() + this.refillMs(key) + (amount / this.rate.perSecond) * SECOND);
+    this.fullAt.set(
+      key,
+      performance.now() + this.refillMs(key) + (amount / this.rate.perSecond) * SECOND,
+    );
   }
 
   take(key: string): void {
@@ -37,6 +39,6 @@ export class Allowance {
   }
 
   private refillMs(key: string): number {
-    return Math.max(0, (this.fullAt.get(key) ?? 0) - this.now());
+    return Math.max(0, (this.fullAt.get(key) ?? 0) - performance.now());
   }
 }

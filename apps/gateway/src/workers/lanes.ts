@@ -6,7 +6,7 @@ import { tooMany } from '../http/failure';
 const LONGEST_WAIT_MS = 5000;
 
 /**
- * The controller takes commands one at a time. Each address has a lane with only so many at the
+ * The controller takes commands one at a time. A lane lets only so many reach the
  * controller at once, so that a flood waits here and not in front of everybody else.
  */
 export class Lanes {
@@ -14,13 +14,13 @@ export class Lanes {
 
   constructor(private readonly limits: { commandsAtOnce: number; commandsWaiting: number }) {}
 
-  async run<T>(address: string, send: () => Promise<T>): Promise<T> {
+  async run<T>(key: string, send: () => Promise<T>): Promise<T> {
     const { commandsAtOnce, commandsWaiting } = this.limits;
-    const lane = this.lanes.get(address) ?? { places: new Semaphore(commandsAtOnce), inside: 0 };
+    const lane = this.lanes.get(key) ?? { places: new Semaphore(commandsAtOnce), inside: 0 };
     if (lane.inside >= commandsAtOnce + commandsWaiting) {
       throw tooMany(`Too many requests from this address: ${commandsWaiting} are waiting.`, 1);
     }
-    this.lanes.set(address, lane);
+    this.lanes.set(key, lane);
     lane.inside++;
     const giveUpAt = performance.now() + LONGEST_WAIT_MS;
     try {
@@ -29,7 +29,7 @@ export class Lanes {
         return send();
       });
     } finally {
-      if (--lane.inside === 0) this.lanes.delete(address);
+      if (--lane.inside === 0) this.lanes.delete(key);
     }
   }
 }

@@ -5,7 +5,7 @@ import { LIMITS } from '../limits';
 /** LOGS keeps so many messages for each instance, so their size bounds its share of the stream. */
 export const CHUNK_BYTES = 16_000;
 /** Fits in a chunk even if JSON needs six bytes for each character. */
-const PIECES = /.{1,2500}/gsu;
+const PIECES = /.{1,2400}/gsu;
 const LONGEST_SOURCE = 64;
 
 /** A push as messages for LOGS, and their size in all. */

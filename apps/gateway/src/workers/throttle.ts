@@ -14,8 +14,6 @@ export interface Visitor {
 
 type Send<Reply> = () => Promise<Outcome<Reply>>;
 
-const { worker, address: shared } = LIMITS;
-
 /**
  * Keeps one worker from slowing the others. A worker with its own token is counted by that token.
  * Those that share one are counted by the instance that they name, and by their address for what
@@ -23,12 +21,20 @@ const { worker, address: shared } = LIMITS;
  */
 @Injectable()
 export class Throttle {
-  private readonly requests = new Allowance(worker.requests, 'requests from this worker');
-  private readonly logBytes = new Allowance(worker.logBytes, 'bytes of logs from this worker');
-  private readonly instances = new Allowance(shared.instances, 'instances from this address');
-  private readonly refusals = new Allowance(shared.refusals, 'refused calls from this address');
-  private readonly allLogBytes = new Allowance(shared.logBytes, 'bytes of logs from this address');
-  private readonly lanes = new Lanes(shared);
+  private readonly requests = new Allowance(LIMITS.worker.requests, 'requests from this worker');
+  private readonly logBytes = new Allowance(
+    LIMITS.worker.logBytes,
+    'bytes of logs from this worker',
+  );
+  private readonly instances = new Allowance(
+    LIMITS.address.instances,
+    'instances from this address',
+  );
+  private readonly allLogBytes = new Allowance(
+    LIMITS.address.logBytes,
+    'bytes of logs from this address',
+  );
+  private readonly lanes = new Lanes(LIMITS.address);
   /** Who the controller has let speak for which instance. */
   private readonly vouched = new LRUCache<string, true>({ max: MOST_REMEMBERED });
 
@@ -50,10 +56,8 @@ export class Throttle {
   /** A command about an instance. Its refusal is thrown. */
   async step<Reply>(from: Visitor, uuid: string, send: Send<Reply>): Promise<Reply> {
     const key = keyOf(from.caller, uuid);
-    const isVouched = this.vouched.get(key);
-    if (!isVouched && from.caller.auth !== 'instance') this.refusals.check(from.address);
     this.count(from, uuid);
-    const reply = await this.relay(from, send, isVouched);
+    const reply = await this.relay(from, send, this.vouched.get(key));
     this.vouched.set(key, true);
     return reply;
   }
@@ -80,11 +84,10 @@ export class Throttle {
     if (caller.auth !== 'instance') this.requests.take(keyOf(caller, name));
   }
 
+  /** Made-up names and registrations queue apart from the workers that are known to be real. */
   private async relay<Reply>({ caller, address }: Visitor, send: Send<Reply>, isVouched = false) {
-    if (caller.auth === 'instance') return accepted(await send());
-    const outcome = await this.lanes.run(address, send);
-    if (!outcome.ok && !isVouched) this.refusals.spend(address);
-    return accepted(outcome);
+    const lane = `${isVouched ? 'known' : 'new'} ${address}`;
+    return accepted(await (caller.auth === 'instance' ? send() : this.lanes.run(lane, send)));
   }
 }
 

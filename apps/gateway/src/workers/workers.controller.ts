@@ -1,15 +1,15 @@
 import type { RequestOf } from '@drover/api';
+import { inPackage } from '@drover/config';
 import { Controller } from '@nestjs/common';
 import { readFileSync } from 'node:fs';
 import { Endpoint, OK } from '../http/endpoint';
-import { packagePath } from '../package-root';
 import { From } from './doorman';
 import { Intake } from './intake';
 import type { Visitor } from './throttle';
 
 @Controller()
 export class WorkersController {
-  private readonly script = readFileSync(packagePath('infra/worker/worker.sh'), 'utf8');
+  private readonly script = readFileSync(inPackage('infra/worker/worker.sh'), 'utf8');
 
   constructor(private readonly intake: Intake) {}
 

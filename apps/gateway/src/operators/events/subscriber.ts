@@ -58,6 +58,9 @@ export class Subscriber {
   private take(events: readonly LogEvent[]): LogEvent[] {
     const { after, uuid } = this;
     this.after = Math.max(after, events.at(-1)?.seq ?? 0);
-    return events.filter(({ seq, subject }) => seq > after && (!uuid || subject === uuid));
+    return events.filter((event) => event.seq > after && (!uuid || isAbout(event, uuid)));
   }
 }
+
+const isAbout = ({ type, subject }: LogEvent, uuid: string): boolean =>
+  subject === uuid && type.startsWith('drover.instance.');

@@ -84,14 +84,13 @@ export class FleetMetrics implements OnModuleInit {
     );
     this.gauges(
       {
-        log_events: { help: 'Events in the log', read: ({ head }) => head },
         consumer_lag_events: {
           help: 'Events that a consumer has yet to deal with',
           label: 'consumer',
-          read: ({ lag }) => lag,
+          read: (lag) => lag,
         },
       },
-      () => this.progress(),
+      () => this.lag(),
     );
     this.gauges({ event_subscribers: { help: 'Open streams', read: (count) => count } }, () =>
       Promise.resolve(this.feed.subscribers),
@@ -99,14 +98,14 @@ export class FleetMetrics implements OnModuleInit {
     this.countRuns();
   }
 
-  private async progress() {
+  private async lag() {
     const [projected, told] = await Promise.all([
       this.tables.asTheyAre.checkpoint().catch(nullIfAway),
       this.thread.toldUpTo(),
     ]);
     const head = await this.bus.log.head();
     const behind = (seq = 0) => Math.max(0, head - seq);
-    return { head, lag: { projector: behind(projected?.seq), notifier: behind(told) } };
+    return { projector: behind(projected?.seq), notifier: behind(told) };
   }
 
   /** A scrape collects all gauges at once, so these share one reading of their source. */
@@ -125,8 +124,8 @@ export class FleetMetrics implements OnModuleInit {
           this.reset();
           this.remove({});
           const found = source === null ? null : read(source);
-          if (typeof found === 'number') return this.set(found);
-          for (const [value, figure] of Object.entries(found ?? {})) {
+          if (typeof found === 'number') this.set(found);
+          for (const [value, figure] of label ? Object.entries(found ?? {}) : []) {
             if (figure !== null) this.labels(value).set(figure);
           }
         },

@@ -1,13 +1,17 @@
 import { openApi, type RequestOf } from '@drover/api';
 import { Bus } from '@drover/bus';
+import { inPackage } from '@drover/config';
 import { Runtime } from '@drover/runtime';
 import { Controller, Req } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
+import { readFileSync } from 'node:fs';
 import { Endpoint, OK } from '../../http/endpoint';
-import { VERSION } from '../../package-root';
 import { OperatorsDoorman } from '../doorman';
 import { asyncApi } from '../events/asyncapi';
 import { Logs } from '../sources/logs';
+
+const manifest = readFileSync(inPackage('package.json'), 'utf8');
+const { version } = JSON.parse(manifest) as { version: string };
 
 @Controller()
 export class SystemController {
@@ -27,7 +31,7 @@ export class SystemController {
 
   @Endpoint('whoami')
   whoami(_: RequestOf<'whoami'>, @Req() request: FastifyRequest) {
-    return { role: this.doorman.roleOf(request), version: VERSION };
+    return { role: this.doorman.roleOf(request), version };
   }
 
   @Endpoint('managerLogs')
@@ -42,11 +46,11 @@ export class SystemController {
 
   @Endpoint('openapi')
   openapi() {
-    return openApi(VERSION);
+    return openApi(version);
   }
 
   @Endpoint('asyncapi')
   asyncapi() {
-    return asyncApi(VERSION);
+    return asyncApi(version);
   }
 }

@@ -1,0 +1,97 @@
+import { SetupError } from '@drover/config';
+import { controller } from '@drover/controller';
+import { projector } from '@drover/projector';
+import { once } from 'node:events';
+import { request } from 'node:http';
+import { eventually } from '../../../test/support/eventually';
+import { freePort } from '../../../test/support/ports';
+import { gateway } from '.';
+import { ADMIN, call, checkedClient, JOIN, startGateway } from './testing/gateway';
+
+let drover;
+beforeAll(async () => (drover = await startGateway()));
+afterAll(() => drover.stop());
+
+it('shows at once what another gateway has acknowledged', async () => {
+  const second = await drover.run(gateway);
+  const admin = checkedClient({ url: (await second.active).operatorsUrl, token: ADMIN });
+  for (let n = 0; n < 20; n++) {
+    const { uuid } = await drover.worker.register({ label: `fresh-${n}` });
+    expect((await admin.status())[0].uuid).toBe(uuid);
+  }
+  await second.stop();
+});
+
+it('lets deadlines run', async () => {
+  const uuid = await drover.boot('silent');
+  await drover.admin.configure({ heartbeat_timeout_s: 1 });
+  await eventually(async () => {
+    expect((await drover.admin.instance({ uuid })).kill_cause).toBe('unhealthy');
+  });
+  await drover.admin.configure({ heartbeat_timeout_s: 600 });
+});
+
+it('names a port that is in use, and leaves the other one free', async () => {
+  const [free, taken] = [`127.0.0.1:${await freePort()}`, new URL(drover.operatorsUrl).host];
+  const clash = await drover.run(gateway, { DROVER_LISTEN: free, DROVER_UI_LISTEN: taken });
+  await expect(clash.active).rejects.toThrow(SetupError);
+  await expect(clash.active).rejects.toThrow(
+    `The operators' port ${taken} is in use. Choose another with DROVER_UI_LISTEN.`,
+  );
+  await expect(fetch(`http://${free}/healthz`)).rejects.toThrow();
+});
+
+it('finishes the request in hand when it stops, and ends its streams', async () => {
+  const leaving = await drover.run(gateway);
+  const { workersUrl, operatorsUrl } = await leaving.active;
+  const stream = await fetch(`${operatorsUrl}/api/events/stream`, {
+    headers: { authorization: `Bearer ${ADMIN}` },
+  });
+  const slow = request(`${workersUrl}/register`, {
+    method: 'POST',
+    headers: { authorization: `Bearer ${JOIN}`, expect: '100-continue' },
+  });
+  await once(slow, 'continue');
+
+  const stopped = leaving.stop();
+  await stream.text();
+  slow.end('{"label":"just in time"}');
+  const [response] = await once(slow, 'response');
+  expect(response.resume().statusCode).toBe(200);
+  await stopped;
+});
+
+it('serves workers without the projector, and tells operators what is away', async () => {
+  await drover.replicas.projector.stop();
+  const uuid = await drover.boot('unprojected');
+  const { status, body } = await drover.asAdmin('GET', '/api/fleet');
+  expect([status, body.error]).toEqual([503, expect.stringContaining('projector')]);
+  expect((await drover.admin.events({ uuid })).events).toHaveLength(4);
+  expect(await drover.admin.metrics()).toContain('lag_events{consumer="projector"} 4');
+  await expect(drover.admin.diagnose({ uuid })).rejects.toThrow(/agent is not running/);
+
+  await drover.run(projector);
+  await eventually(async () =>
+    expect((await drover.admin.instance({ uuid })).state).toBe('running'),
+  );
+});
+
+it('starts and reads without the controller, and is not ready without NATS', async () => {
+  await drover.replicas.controller.stop();
+  const { workersUrl, operatorsUrl } = await (await drover.run(gateway)).active;
+  const refused = await call(workersUrl, JOIN, 'POST', '/register', { label: 'early' });
+  expect([refused.status, refused.body.error]).toEqual([
+    503,
+    expect.stringContaining('controller'),
+  ]);
+  expect((await call(operatorsUrl, ADMIN, 'GET', '/api/fleet')).status).toBe(200);
+  await (
+    await drover.run(controller)
+  ).active;
+
+  const status = async (path) => (await call(operatorsUrl, null, 'GET', path)).status;
+  await drover.nats.kill();
+  expect([await status('/healthz'), await status('/readyz')]).toEqual([200, 503]);
+  await drover.nats.restart();
+  await eventually(async () => expect(await status('/readyz')).toBe(200));
+});
