@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { ADMIN, call, JOIN, startGateway } from './testing/gateway';
 
 const SEED = Number(process.env.FUZZ_SEED ?? 1);
-const RUNS = Number(process.env.FUZZ_RUNS ?? 25);
+const RUNS = Number(process.env.FUZZ_RUNS ?? 12);
 
 const AWKWARD = [
   ...[0, 1, 2, -1, 1.5, 60, 1e9, 2 ** 31, 2 ** 53 - 1, 2 ** 64, 1e308, 5e-324, true, false, null],

@@ -1,15 +1,12 @@
 import { performanceReport } from '@drover/advisor';
 import type { ActionView, AlertView, RequestOf, RunView } from '@drover/api';
 import { Bus, SUBJECTS } from '@drover/bus';
-import { MINUTE, rfc3339, type Finding } from '@drover/fleet';
+import { rfc3339, type Finding } from '@drover/fleet';
 import { Injectable } from '@nestjs/common';
 import { notFound } from '../../http/failure';
 import { rangeOf } from '../sources/paging';
 import { Tables } from '../sources/tables';
 import { timeOrNull } from '../times';
-
-/** A self-hosted model reading a worker's logs takes its time. */
-const DIAGNOSIS_PATIENCE_MS = 3 * MINUTE;
 
 @Injectable()
 export class AgentViews {
@@ -61,8 +58,7 @@ export class AgentViews {
   }
 
   async diagnose(uuid: string): Promise<Finding> {
-    const patience = { timeoutMs: DIAGNOSIS_PATIENCE_MS };
-    const { finding } = await this.bus.queries.ask('agent.diagnose', { uuid }, patience);
+    const { finding } = await this.bus.queries.ask('agent.diagnose', { uuid });
     if (!finding) throw notFound(`No instance has the uuid ${uuid}.`);
     return finding;
   }
