@@ -22,8 +22,26 @@ const ROUTES_CHANGED: Partial<Record<string, RouteName[]>> = {
   instruction: ['instructions', 'thread'],
 };
 
-/** Keeps the cache up with the event stream until the signal. */
-export async function followEvents(signal: AbortSignal): Promise<void> {
+/**
+ * Keeps the cache up with the event stream, until the function that it returns is called. A hidden
+ * tab hangs up, because a browser allows only six connections to one server.
+ */
+export function stayLive(): () => void {
+  let following: AbortController | undefined;
+  function adjust() {
+    following?.abort();
+    following = new AbortController();
+    if (!document.hidden) void followEvents(following.signal);
+  }
+  adjust();
+  document.addEventListener('visibilitychange', adjust);
+  return () => {
+    document.removeEventListener('visibilitychange', adjust);
+    following?.abort();
+  };
+}
+
+async function followEvents(signal: AbortSignal): Promise<void> {
   connection.set('connecting');
   recentTransitions.set([]);
   const unshown: Transition[] = [];

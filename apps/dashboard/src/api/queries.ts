@@ -28,17 +28,20 @@ interface Options {
   enabled?: boolean;
   /** Show the last input's reply until this one's arrives. */
   keepPrevious?: boolean;
+  /** The reply is about the past, and cannot change. */
+  settled?: boolean;
 }
 
 export function useApi<N extends Readable>(
   name: N,
   input?: InputOf<N>,
-  { enabled, keepPrevious }: Options = {},
+  { enabled, keepPrevious, settled }: Options = {},
 ): UseQueryResult<ReplyOf<N>> {
   return useQuery({
     queryKey: [name, input],
     queryFn: () => (api()[name] as (input?: InputOf<N>) => Promise<ReplyOf<N>>)(input),
-    refetchInterval: ({ state }) => POLL_MS[name] ?? (state.error ? RETRY_MS : false),
+    refetchInterval: ({ state }) => (state.error ? RETRY_MS : !settled && (POLL_MS[name] ?? false)),
+    ...(settled && { staleTime: 'static' }),
     placeholderData: keepPrevious ? keepPreviousData : undefined,
     enabled,
   });
@@ -56,6 +59,6 @@ export function useCommand(send: (client: Client) => Promise<unknown>, done: str
 
 /** When the log began, in epoch milliseconds. */
 export function useBeginning(): number | undefined {
-  const first = useApi('events', { limit: 1 }).data?.events[0];
+  const first = useApi('events', { limit: 1 }, { settled: true }).data?.events[0];
   return first && Date.parse(first.time);
 }

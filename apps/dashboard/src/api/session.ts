@@ -5,7 +5,7 @@ import { cache } from './cache';
 export type Session =
   | { status: 'checking' }
   | { status: 'out'; problem?: string }
-  | { status: 'in'; role: 'admin' | 'viewer'; version: string };
+  | { status: 'in'; role: 'admin' | 'viewer' };
 
 const STORED_TOKEN = 'drover.token';
 const RETRY_MS = 2000;
@@ -54,18 +54,21 @@ export function tokenIn(pasted: string): string {
 
 export async function signIn(token: string): Promise<void> {
   clearTimeout(retry);
-  if (!/^[ -~]+$/.test(token)) return session.set({ status: 'out', problem: WRONG_TOKEN });
-  const candidate = createClient({ url, token });
+  // A character that a header cannot carry would otherwise look like an outage.
+  const candidate = createClient({ url, token: token.replace(/[^ -~]/g, '?') });
   try {
-    const identity = await candidate.whoami();
+    const { role } = await candidate.whoami();
     client = candidate;
     cache.clear();
     localStorage.setItem(STORED_TOKEN, token);
-    session.set({ status: 'in', ...identity });
+    session.set({ status: 'in', role });
   } catch (error) {
-    if (isRefusedToken(error)) return session.set({ status: 'out', problem: WRONG_TOKEN });
-    session.set({ status: 'out', problem: `${(error as Error).message} Trying again…` });
-    retry = window.setTimeout(() => void signIn(token), RETRY_MS);
+    const isRefused = error instanceof ApiError && [401, 403].includes(error.status);
+    const problem = isRefused
+      ? 'Drover does not know this token.'
+      : `${(error as Error).message} Trying again…`;
+    session.set({ status: 'out', problem });
+    if (!isRefused) retry = window.setTimeout(() => void signIn(token), RETRY_MS);
   }
 }
 
@@ -75,8 +78,3 @@ export function signOut(problem?: string): void {
   session.set({ status: 'out', problem });
   cache.clear();
 }
-
-const WRONG_TOKEN = 'Drover does not know this token.';
-
-const isRefusedToken = (error: unknown): boolean =>
-  error instanceof ApiError && (error.status === 401 || error.status === 403);

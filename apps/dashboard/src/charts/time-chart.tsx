@@ -80,6 +80,8 @@ export function TimeChart<Point extends { at: number }>(props: TimeChartProps<Po
     if (event.key === 'Enter' && pointed) onPick?.(pointed.at);
   }
 
+  // Where an area is empty, the edge of the one below it must show.
+  const layers = [...areas.toReversed(), ...series.filter((each) => !areas.includes(each))];
   const shown = pointed ?? points.at(-1);
   return (
     <figure className="chart" ref={frame}>
@@ -105,20 +107,17 @@ export function TimeChart<Point extends { at: number }>(props: TimeChartProps<Po
           </g>
         ))}
         {x
-          .ticks(width / 110)
+          .ticks(Math.min(7, width / 110))
           .filter((tick) => x(tick) < width - 24)
           .map((tick) => (
             <text key={tick.getTime()} x={x(tick)} y={height - 4} textAnchor="middle">
               {tickLabel(tick)}
             </text>
           ))}
-        {series.map((each) => (
+        {layers.map((each) => (
           <g key={each.name} data-shape={each.shape} style={paint(each.colour)}>
-            {each.shape === 'area' ? (
-              <path className="chart-fill" d={pathOf(each, true)} />
-            ) : (
-              <path className="chart-stroke" d={pathOf(each, false)} />
-            )}
+            {each.shape === 'area' && <path className="chart-fill" d={pathOf(each, true)} />}
+            <path className="chart-stroke" d={pathOf(each, false)} />
           </g>
         ))}
         {[marker, pointed?.at].map(

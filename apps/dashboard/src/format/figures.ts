@@ -12,19 +12,16 @@ const decimals = (minimumFractionDigits: number, maximumFractionDigits: number) 
   new Intl.NumberFormat('en-US', { minimumFractionDigits, maximumFractionDigits });
 
 const [WHOLE, TENTHS, CENTS] = [decimals(0, 0), decimals(0, 1), decimals(2, 2)];
-const FRACTIONS_OF_CENTS = new Intl.NumberFormat('en-US', {
-  minimumSignificantDigits: 2,
-  maximumSignificantDigits: 2,
-});
+const FRACTIONS_OF_CENTS = decimals(4, 4);
 
 export const whole = known((value) => WHOLE.format(value));
 
 export const rate = known((value) => (value < 100 ? TENTHS : WHOLE).format(value));
 
-/** A proof costs less than a cent, so small sums keep two significant digits. */
-export const usd = known(
-  (value) => `$${(value > 0 && value < 0.1 ? FRACTIONS_OF_CENTS : CENTS).format(value)}`,
-);
+export const usd = known((value) => `$${CENTS.format(value)}`);
+
+/** A proof costs about a cent. */
+export const perProof = known((value) => `$${FRACTIONS_OF_CENTS.format(value)}`);
 
 export const dph = known((value) => `$${CENTS.format(value)}/h`);
 

@@ -1,13 +1,10 @@
-import { dph, percent, rate, usd } from './figures';
+import { dph, percent, perProof, rate, usd } from './figures';
 import { dateAndTime, duration } from './times';
 import { nameOf } from './words';
 
-it.each([
-  [0, '$0.00'],
-  [0.00734, '$0.0073'],
-  [0.1, '$0.10'],
-  [1234.5, '$1,234.50'],
-])('writes %d dollars as %s', (value, text) => expect(usd(value)).toBe(text));
+it('writes sums in cents, and the price of a proof more finely', () => {
+  expect([usd(1234.5), usd(0.004), perProof(0.00734)]).toEqual(['$1,234.50', '$0.00', '$0.0073']);
+});
 
 it('never passes off an unknown figure as zero', () => {
   const written = [

@@ -2,9 +2,9 @@ import { Compass } from 'lucide-react';
 import { useEffect, useRef } from 'react';
 import { Link, Route, Router, Switch, useLocation } from 'wouter';
 import { useHashLocation } from 'wouter/use-hash-location';
-import { followEvents } from '../api/live';
+import { stayLive } from '../api/live';
 import { session } from '../api/session';
-import { DialogOutlet, openDialog } from '../ui/dialog';
+import { DialogOutlet } from '../ui/dialog';
 import { Empty } from '../ui/feedback';
 import { useStore } from '../ui/store';
 import { Toasts } from '../ui/toasts';
@@ -34,14 +34,7 @@ export function App() {
 }
 
 function Console() {
-  useEffect(() => {
-    const following = new AbortController();
-    void followEvents(following.signal);
-    return () => {
-      following.abort();
-      openDialog(null);
-    };
-  }, []);
+  useEffect(stayLive, []);
 
   const [location] = useLocation();
   const section = location.split('/')[1];

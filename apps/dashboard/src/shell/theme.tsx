@@ -1,10 +1,10 @@
-import { Moon, Sun, SunMoon } from 'lucide-react';
+import { Moon, Sun, Monitor } from 'lucide-react';
 import { useLayoutEffect, useState } from 'react';
 import { IconButton } from '../ui/button';
 
 const STORED_THEME = 'drover.theme';
 const THEMES = {
-  system: { icon: SunMoon, next: 'light' },
+  system: { icon: Monitor, next: 'light' },
   light: { icon: Sun, next: 'dark' },
   dark: { icon: Moon, next: 'system' },
 } as const;

@@ -1,5 +1,5 @@
 import { useMutation } from '@tanstack/react-query';
-import { Fragment, useId, type ReactNode } from 'react';
+import { Fragment, useEffect, useId, type ReactElement, type ReactNode } from 'react';
 import { Button } from './button';
 import './dialog.css';
 import { Notice } from './feedback';
@@ -7,11 +7,17 @@ import { createStore, useStore } from './store';
 import { toast } from './toasts';
 
 // It lives above the views, so that a row which scrolls away or changes cannot close it.
-const current = createStore<ReactNode>(null);
+const current = createStore<ReactElement | null>(null);
 
-export const openDialog = (dialog: ReactNode): void => current.set(dialog);
+let opened = 0;
 
-export const DialogOutlet = () => <Fragment>{useStore(current)}</Fragment>;
+export const openDialog = (dialog: ReactNode): void =>
+  current.set(<Fragment key={++opened}>{dialog}</Fragment>);
+
+export function DialogOutlet() {
+  useEffect(() => () => current.set(null), []);
+  return useStore(current);
+}
 
 const showModal = (dialog: HTMLDialogElement | null) => dialog?.showModal();
 

@@ -13,11 +13,9 @@ export function Page({ title, about, actions, children }: Titled & { about?: Rea
     <div className="stack">
       <title>{`${title} · Drover`}</title>
       <header className="page-header">
-        <div>
-          <h1>{title}</h1>
-          {about && <div className="row muted">{about}</div>}
-        </div>
+        <h1>{title}</h1>
         {actions && <div className="row">{actions}</div>}
+        {about && <div className="page-about row muted">{about}</div>}
       </header>
       {children}
     </div>

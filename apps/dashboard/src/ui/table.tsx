@@ -10,8 +10,8 @@ export interface Column<Row> {
   title: string;
   cell: (row: Row) => ReactNode;
   sortBy?: (row: Row) => SortKey;
-  /** In pixels. Columns without one share the rest. */
-  width?: number;
+  /** Columns without one share the rest. */
+  width?: number | string;
   /** Figures and actions are set to the right, and the heading of actions is only read aloud. */
   kind?: 'figure' | 'actions';
   /** The narrowest table that has room for it. */

@@ -4,13 +4,13 @@ import { ListChecks } from 'lucide-react';
 import { Link } from 'wouter';
 import { useApi, useCommand } from '../../api/queries';
 import { api, useIsAdmin } from '../../api/session';
-import { dph, rate } from '../../format/figures';
+import { dph, rate, usd } from '../../format/figures';
 import { capitalised, dotted } from '../../format/words';
 import { Button } from '../../ui/button';
 import { Dialog, openDialog } from '../../ui/dialog';
 import { Empty, Loaded } from '../../ui/feedback';
 import { Badge, type Tone } from '../../ui/indicators';
-import { Card, Item } from '../../ui/layout';
+import { Card, Facts, Item } from '../../ui/layout';
 import { Ago } from '../../ui/time';
 
 const VERBS = { launch: 'Launch', take_back: 'Take back', stop: 'Stop', ban: 'Ban' };
@@ -122,34 +122,44 @@ export function ActionItem({ action, brief }: { action: ActionView; brief?: bool
 }
 
 function Answer({ action }: { action: ActionView }) {
-  const { id, kind } = action;
   const reject = useCommand(
-    (client) => client.reject({ id }),
+    (client) => client.reject({ id: action.id }),
     'Rejected. It stays away for an hour.',
   );
-  const approve = useCommand((client) => client.approve({ id }), 'Approved.');
-  const confirmStop = { onClick: () => openDialog(<StopDialog action={action} />) };
   return (
     <>
       <Button small {...reject}>
         Reject
       </Button>
-      <Button small variant="primary" {...(kind === 'stop' ? confirmStop : approve)}>
+      <Button small variant="primary" onClick={() => openDialog(<ApproveDialog action={action} />)}>
         Approve
       </Button>
     </>
   );
 }
 
-function StopDialog({ action }: { action: ActionView }) {
-  const approve = () =>
-    api()
-      .approve({ id: action.id })
-      .then(() => 'Approved.');
+/** The list moves as the agent adds to it, so one stray click must not rent or stop anything. */
+function ApproveDialog({ action }: { action: ActionView }) {
+  const { id, kind, reason } = action;
+  async function approve() {
+    await api().approve({ id });
+    return 'Approved.';
+  }
   return (
-    <Dialog title={`${titleOf(action)}?`} confirm="Stop" danger onConfirm={approve}>
-      <p>It finishes any work that it has, and is then destroyed.</p>
-      <p className="prose muted">{action.reason}</p>
+    <Dialog
+      title={`${titleOf(action)}?`}
+      confirm={VERBS[kind]}
+      danger={kind === 'stop'}
+      onConfirm={approve}
+    >
+      <p className="prose">The agent's reason: {reason}</p>
+      {kind === 'stop' && <p>It finishes any work that it has, and is then destroyed.</p>}
+      <Facts
+        facts={{
+          'Daily cost': usd(action.dph && 24 * action.dph),
+          'Proofs an hour': rate(action.expected_rate),
+        }}
+      />
     </Dialog>
   );
 }

@@ -8,6 +8,7 @@ import { Empty, Loaded } from '../../ui/feedback';
 import { Choice } from '../../ui/fields';
 import { Badge } from '../../ui/indicators';
 import { Card, Item } from '../../ui/layout';
+import { LinkedText } from '../../ui/linked-text';
 import { Ago } from '../../ui/time';
 
 const SEVERITIES = {
@@ -56,7 +57,7 @@ export function AlertItem({ alert }: { alert: AlertView }) {
       meta={<Ago time={alert.raised_at} />}
       actions={<Acknowledgement {...alert} />}
     >
-      {alert.message}
+      <LinkedText text={alert.message} />
     </Item>
   );
 }

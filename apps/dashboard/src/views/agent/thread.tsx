@@ -5,10 +5,12 @@ import { Link } from 'wouter';
 import { useApi, useCommand } from '../../api/queries';
 import { useIsAdmin } from '../../api/session';
 import { dateAndTime, timeOfDay } from '../../format/times';
+import { dotted, nameOf } from '../../format/words';
 import { Button } from '../../ui/button';
 import { Empty, Loaded } from '../../ui/feedback';
 import { Choice } from '../../ui/fields';
 import { Card } from '../../ui/layout';
+import { LinkedText } from '../../ui/linked-text';
 import { useFollow } from '../../ui/use-follow';
 
 const SCOPES = [
@@ -68,7 +70,7 @@ function Entries({ entries }: { entries: ThreadLine[] }) {
   );
 }
 
-function Entry({ role, text, time, event, run_id }: ThreadLine) {
+function Entry({ role, text, time, run_id }: ThreadLine) {
   return (
     <div className="entry" data-role={role}>
       <time className="muted small" title={dateAndTime(time)}>
@@ -81,25 +83,22 @@ function Entry({ role, text, time, event, run_id }: ThreadLine) {
             {run_id && <Link href={`/agent/runs/${run_id}`}>its run</Link>}
           </div>
         )}
-        {event?.type.startsWith('drover.instance.') ? (
-          <Linked text={text} uuid={event.subject} />
-        ) : (
-          text
-        )}
+        {role === 'system' ? <News text={text} /> : <LinkedText text={text} />}
       </div>
     </div>
   );
 }
 
-/** The model needs the whole uuid. A person is better served by a short link. */
-function Linked({ text, uuid }: { text: string; uuid: string }) {
-  const [before, ...after] = text.split(`uuid=${uuid}`);
-  if (after.length === 0) return text;
+const STATE_CHANGE =
+  /^\[State change\] uuid=([\w-]+): (.*?) label="((?:[^"\\]|\\.)*)"(?:, (.*))?$/s;
+
+/** A transition is written for the model. A person wants the instance's name first. */
+function News({ text }: { text: string }) {
+  const [, uuid, change, label = '', details] = STATE_CHANGE.exec(text) ?? [];
+  if (!uuid) return <LinkedText text={text} />;
   return (
     <>
-      {before}
-      <Link href={`/instances/${uuid}`}>{uuid.slice(0, 8)}</Link>
-      {after.join(uuid)}
+      <Link href={`/instances/${uuid}`}>{nameOf({ uuid, label })}</Link> {dotted(change, details)}
     </>
   );
 }

@@ -3,7 +3,7 @@ import { Receipt } from 'lucide-react';
 import { useState } from 'react';
 import { useApi } from '../../api/queries';
 import { Breakdown } from '../../charts/breakdown';
-import { percent, plural, usd, whole } from '../../format/figures';
+import { percent, perProof, plural, usd, whole } from '../../format/figures';
 import { Empty, Loaded } from '../../ui/feedback';
 import { Choice } from '../../ui/fields';
 import { Stat } from '../../ui/indicators';
@@ -73,11 +73,11 @@ function Summary({ costs }: { costs: Costs }) {
           unit={`on ${plural(costs.by_instance.length, 'instance')}`}
         />
         <Stat label="Proofs" value={whole(costs.proofs)} unit="reported" />
-        <Stat label="Cost per proof" value={usd(costs.usd_per_proof)} />
+        <Stat label="Cost per proof" value={perProof(costs.usd_per_proof)} />
         <Stat
           label="Idle or failed"
           value={usd(wasted)}
-          unit={percent((100 * wasted) / total_usd)}
+          unit={`${percent((100 * wasted) / total_usd)} of it`}
         />
       </div>
       <div className="columns">

@@ -3,7 +3,7 @@ import { Download } from 'lucide-react';
 import { useState } from 'react';
 import { Link } from 'wouter';
 import { useCommand } from '../../api/queries';
-import { dph, usd, whole } from '../../format/figures';
+import { dph, perProof, usd, whole } from '../../format/figures';
 import { dateAndTime } from '../../format/times';
 import { nameOf } from '../../format/words';
 import { Button } from '../../ui/button';
@@ -24,7 +24,7 @@ const GROUPINGS = [
 
 const SPENDING: Column<Spending>[] = [
   figureColumn('Proofs', (row) => row.proofs, whole, 'tablet'),
-  figureColumn('Per proof', (row) => row.usd_per_proof, usd),
+  figureColumn('Per proof', (row) => row.usd_per_proof, perProof),
   figureColumn('Spent', (row) => row.usd, usd),
 ];
 

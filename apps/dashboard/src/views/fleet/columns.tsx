@@ -4,7 +4,7 @@ import { Terminal } from 'lucide-react';
 import { Link } from 'wouter';
 import { celsius, dph, gigabytes, percent, rate, UNKNOWN, usd, whole } from '../../format/figures';
 import { dateAndTime, duration, instant } from '../../format/times';
-import { dotted, gpus, KILL_CAUSES, nameOf } from '../../format/words';
+import { dotted, gpus, KILL_CAUSES, nameOf, place } from '../../format/words';
 import { CopyButton } from '../../ui/button';
 import { Lines, type Column } from '../../ui/table';
 import { Ago, Countdown } from '../../ui/time';
@@ -16,15 +16,16 @@ export const INSTANCE: Column<FleetRow> = {
   title: 'Instance',
   sortBy: nameOf,
   cell: (row) => (
-    <Lines below={dotted(gpus(row), row.geolocation)}>
-      <Link href={`/instances/${row.uuid}`}>{nameOf(row)}</Link>
+    <Lines below={dotted(gpus(row), place(row.geolocation))}>
+      <Link href={`/instances/${row.uuid}`}>{nameOf(row)}</Link>{' '}
+      <span className="narrow-only muted small">{dph(row.dph)}</span>
     </Lines>
   ),
 };
 
 export const STATE: Column<FleetRow> = {
   title: 'State',
-  width: 140,
+  width: 148,
   // What is killed and still costs money comes first.
   sortBy: (row) => (isStillBilling(row) ? -1 : State.options.indexOf(row.state)),
   cell: (row) => <StateBadge row={row} />,
@@ -33,7 +34,23 @@ export const STATE: Column<FleetRow> = {
 /** `pastTime` is the time that the rows are of, unless they are live. */
 export const fleetColumns = (pastTime: number | null): Column<FleetRow>[] => [
   INSTANCE,
-  STATE,
+  {
+    ...STATE,
+    cell: (row) => (
+      <>
+        <StateBadge row={row} />
+        <div className="narrow-only line muted small">
+          {row.kill_cause
+            ? KILL_CAUSES[row.kill_cause]
+            : row.deadline && (
+                <>
+                  <TimeLeft until={row.deadline.at} pastTime={pastTime} /> to its deadline
+                </>
+              )}
+        </div>
+      </>
+    ),
+  },
   {
     title: 'Deadline or cause',
     from: 'tablet',
@@ -51,9 +68,10 @@ export const fleetColumns = (pastTime: number | null): Column<FleetRow>[] => [
   {
     title: 'Price',
     kind: 'figure',
-    width: 84,
+    width: 104,
+    from: 'tablet',
     sortBy: (row) => row.dph,
-    cell: (row) => <Lines below={usd(row.spent_usd)}>{dph(row.dph)}</Lines>,
+    cell: (row) => <Lines below={`${usd(row.spent_usd)} spent`}>{dph(row.dph)}</Lines>,
   },
   gauge(
     'GPU',
@@ -148,11 +166,15 @@ function Outlook({ row, pastTime }: { row: FleetRow; pastTime: number | null }) 
         )
       }
     >
-      {pastTime === null ? (
-        <Countdown to={deadline.at} />
-      ) : (
-        duration((instant(deadline.at) - pastTime) / 1000)
-      )}
+      <TimeLeft until={deadline.at} pastTime={pastTime} />
     </Lines>
+  );
+}
+
+function TimeLeft({ until, pastTime }: { until: string; pastTime: number | null }) {
+  return pastTime === null ? (
+    <Countdown to={until} />
+  ) : (
+    duration((instant(until) - pastTime) / 1000)
   );
 }

@@ -28,7 +28,7 @@ export function FleetPage({ tab }: { tab?: string }) {
   const past = useApi(
     'fleet',
     { at: new Date(pastTime ?? 0).toISOString() },
-    { enabled: isPast, keepPrevious: true },
+    { enabled: isPast, keepPrevious: true, settled: true },
   );
   const fleet = isPast ? past : live;
   const unmanaged = live.data?.unmanaged.length ?? 0;
@@ -64,7 +64,7 @@ export function FleetPage({ tab }: { tab?: string }) {
       {tab === 'timeline' && live.data && (
         <StateChart view={live.data} marker={pastTime} onPick={setPastTime} />
       )}
-      <Loaded query={fleet}>
+      <Loaded query={tab === 'unmanaged' ? live : fleet}>
         {(view) =>
           tab === 'unmanaged' ? (
             <UnmanagedRentals rentals={view.unmanaged} />

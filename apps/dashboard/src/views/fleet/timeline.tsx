@@ -1,5 +1,5 @@
 import type { FleetRow, FleetView } from '@drover/api';
-import { State } from '@drover/fleet';
+import type { State } from '@drover/fleet';
 import { useMemo } from 'react';
 import { paint } from '../../charts/legend';
 import { TimeChart, type Series } from '../../charts/time-chart';
@@ -13,7 +13,17 @@ import { STATES } from './states';
 
 const labelOf = (state: State) => (state === 'killed' ? 'Killed, billing' : STATES[state].label);
 
-const SERIES = State.options.toReversed().map((state): Series<Census> => ({
+const FROM_THE_BOTTOM: State[] = [
+  'running',
+  'draining',
+  'bench_done',
+  'params_done',
+  'registered',
+  'launching',
+  'killed',
+];
+
+const SERIES = FROM_THE_BOTTOM.map((state): Series<Census> => ({
   name: labelOf(state),
   colour: STATES[state].colour,
   shape: 'area',
@@ -47,7 +57,7 @@ export function StateChart(props: {
 export function laneColumns(view: FleetView): Column<FleetRow>[] {
   const period = periodOf(view);
   return [
-    { ...INSTANCE, width: 170 },
+    { ...INSTANCE, width: 'clamp(150px, 20cqw, 230px)' },
     { ...STATE, from: 'tablet' },
     {
       title: `${duration((period.to - period.from) / 1000)} until ${timeOfDay(period.to)}`,

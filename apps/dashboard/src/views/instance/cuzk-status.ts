@@ -17,7 +17,7 @@ const lenient = <Shape extends z.ZodRawShape>(shape: Shape) =>
 const listOf = <Item extends z.ZodType>(item: Item) =>
   z
     .preprocess(
-      (value) => (Array.isArray(value) ? value.slice(0, LONGEST_LIST) : []),
+      (value): unknown => (Array.isArray(value) ? value.slice(0, LONGEST_LIST) : []),
       z.array(item),
     )
     .catch([]);

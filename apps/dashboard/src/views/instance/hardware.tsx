@@ -18,7 +18,7 @@ export function Hardware({ row }: { row: InstanceView }) {
   const reliability = listing?.reliability ?? offer?.reliability;
   const live = isLive(row) && {
     'GPU load': dotted(percent(row.gpu_util), row.gpu_temp !== null && celsius(row.gpu_temp)),
-    'RAM in use': `${whole(row.mem_usage_gb)} of ${gigabytes(row.mem_limit_gb)}`,
+    'RAM in use': gigabytes(row.mem_usage_gb),
     'Disk free': gigabytes(row.heartbeat?.host?.disk_free_gb),
     Status: row.status_msg,
   };
@@ -66,7 +66,7 @@ export function Machine({ id }: { id: number }) {
     <Card
       title={`Machine ${id}`}
       flush
-      actions={<MachineButtons machineId={id} banned={Boolean(ban)} />}
+      actions={<MachineButtons machineId={id} banned={Boolean(ban)} worded />}
     >
       <ul className="items">
         <Item actions={ban && <Badge tone="bad">Banned</Badge>} meta={ban?.reason}>

@@ -1,9 +1,9 @@
 import type { InstanceView } from '@drover/api';
 import { useApi } from '../../api/queries';
 import { Breakdown } from '../../charts/breakdown';
-import { dph, rate, usd, whole } from '../../format/figures';
+import { dph, perProof, rate, usd, whole } from '../../format/figures';
 import { dateAndTime } from '../../format/times';
-import { dotted, gpus, KILL_CAUSES, nameOf } from '../../format/words';
+import { dotted, gpus, KILL_CAUSES, nameOf, place } from '../../format/words';
 import { Loaded, Notice } from '../../ui/feedback';
 import { Stat } from '../../ui/indicators';
 import { Card, Page } from '../../ui/layout';
@@ -33,7 +33,7 @@ function Instance({ row }: { row: InstanceView }) {
       about={
         <>
           <StateBadge row={row} />
-          {dotted(gpus(row), row.geolocation)}
+          {dotted(gpus(row), place(row.geolocation))}
         </>
       }
       actions={<CommandButtons rows={[row]} />}
@@ -54,7 +54,7 @@ function Instance({ row }: { row: InstanceView }) {
         <Stat
           label="Proofs"
           value={whole(row.usage.proofs)}
-          unit={row.usage.proofs > 0 && `at ${usd(bill.total / row.usage.proofs)}`}
+          unit={row.usage.proofs > 0 && `at ${perProof(bill.total / row.usage.proofs)} each`}
         />
         <Stat label="Spent" value={usd(bill.total)} unit={`at ${dph(row.dph)}`} />
       </div>
@@ -63,25 +63,33 @@ function Instance({ row }: { row: InstanceView }) {
           <Diagnosis row={row} />
           {isLive(row) && <CuzkPanel heartbeat={row.heartbeat} />}
           <Story row={row} />
-          <Loaded query={logs}>
-            {(lines) => <LogViewer lines={lines} fileName={`${uuid}.log`} />}
-          </Loaded>
+          {row.machine_id !== null && <Machine id={row.machine_id} />}
         </div>
         <div className="stack">
           <Hardware row={row} />
-          {row.machine_id !== null && <Machine id={row.machine_id} />}
+
           <Card title="Bill" actions={<strong>{usd(bill.total)}</strong>}>
             <Breakdown parts={byState(bill.by_state)} />
             <Breakdown parts={byItem(bill.by_item)} />
           </Card>
         </div>
       </div>
+      <Loaded query={logs}>
+        {(lines) => <LogViewer lines={lines} fileName={`${uuid}.log`} />}
+      </Loaded>
     </Page>
   );
 }
 
 function Fate({ row: { kill, held_until, deadline } }: { row: InstanceView }) {
-  if (kill) return <Stat label={KILL_CAUSES[kill.cause]} value={<Ago time={kill.at} />} />;
+  if (kill)
+    return (
+      <Stat
+        label="Killed"
+        value={<Ago time={kill.at} />}
+        unit={KILL_CAUSES[kill.cause].toLowerCase()}
+      />
+    );
   if (held_until)
     return (
       <Stat

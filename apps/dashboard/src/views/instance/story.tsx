@@ -4,7 +4,7 @@ import { Link } from 'wouter';
 import { api } from '../../api/session';
 import { plural, usd } from '../../format/figures';
 import { dateAndTime } from '../../format/times';
-import { capitalised } from '../../format/words';
+
 import { Loaded } from '../../ui/feedback';
 import { Dot } from '../../ui/indicators';
 import { Card } from '../../ui/layout';
@@ -50,7 +50,13 @@ function Step({ title, tone, detail, runId, time }: Chapter & { time?: string })
         <div className="item-title">{title}</div>
         {detail && (
           <div className="prose muted">
-            {capitalised(detail)} {runId && <Link href={`/agent/runs/${runId}`}>See the run</Link>}
+            {detail}
+            {runId && (
+              <>
+                {' '}
+                · <Link href={`/agent/runs/${runId}`}>its run</Link>
+              </>
+            )}
           </div>
         )}
       </div>

@@ -25,5 +25,5 @@ export const asFile = (lines: readonly LogLine[]): string =>
 
 export function toneOf(text: string): 'bad' | 'warn' | undefined {
   if (/\b(ERROR|FATAL|error:|panicked)/.test(text)) return 'bad';
-  return /\bWARN/.test(text) ? 'warn' : undefined;
+  return /\bWARN|^warn:/.test(text) ? 'warn' : undefined;
 }

@@ -2,7 +2,7 @@ import type { LogLine } from '@drover/api';
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { ArrowDownToLine, Clock, Download, ScrollText } from 'lucide-react';
 import { useMemo, useState } from 'react';
-import { dateAndTime } from '../../format/times';
+import { calendarDay, timeOfDay } from '../../format/times';
 import { Button } from '../../ui/button';
 import { download } from '../../ui/download';
 import { Empty } from '../../ui/feedback';
@@ -84,7 +84,12 @@ export function LogViewer(props: { lines: LogLine[]; fileName: string; tall?: bo
             const { ts, src, text } = lines[index] as LogLine;
             return (
               <div key={index} style={{ height: LINE_HEIGHT }} data-tone={toneOf(text)}>
-                {timestamps && <time className="muted">{dateAndTime(ts)}</time>}
+                {timestamps && (
+                  <time className="muted">
+                    <span className="log-day">{calendarDay(ts)} </span>
+                    {timeOfDay(ts)}
+                  </time>
+                )}
                 <span className="log-source muted">{src}</span>
                 <span>
                   <Marked text={text} search={search} />

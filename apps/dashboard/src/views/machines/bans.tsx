@@ -1,6 +1,6 @@
 import type { MachineView } from '@drover/api';
 import { Ban, ShieldCheck } from 'lucide-react';
-import { useApi, useCommand } from '../../api/queries';
+import { useApi } from '../../api/queries';
 import { useIsAdmin } from '../../api/session';
 import { plural } from '../../format/figures';
 import { dateAndTime } from '../../format/times';
@@ -8,9 +8,10 @@ import { dotted, KILL_CAUSES } from '../../format/words';
 import { Button } from '../../ui/button';
 import { openDialog } from '../../ui/dialog';
 import { Empty, Loaded } from '../../ui/feedback';
-import { Badge } from '../../ui/indicators';
+
 import { Card, Item } from '../../ui/layout';
-import { BanDialog } from './dialogs';
+import { BanDialog, useLiftBan } from './dialogs';
+import { Shunned } from './standing';
 
 export function Bans() {
   const ban = useIsAdmin() && (
@@ -26,7 +27,7 @@ export function Bans() {
           return shunned.length > 0 ? (
             <ul className="items">
               {shunned.map((machine) => (
-                <Shunned key={machine.machine_id} {...machine} />
+                <BanItem key={machine.machine_id} {...machine} />
               ))}
             </ul>
           ) : (
@@ -40,11 +41,8 @@ export function Bans() {
   );
 }
 
-function Shunned({ machine_id, ban, cooling_until, failures, last_failure }: MachineView) {
-  const lift = useCommand(
-    (client) => client.unban({ id: machine_id }),
-    `Machine ${machine_id} may be rented again.`,
-  );
+function BanItem({ machine_id, ban, cooling_until, failures, last_failure }: MachineView) {
+  const lift = useLiftBan(machine_id);
   const why = ban
     ? dotted(ban.reason, `by the ${ban.actor}`, dateAndTime(ban.at))
     : dotted(
@@ -63,7 +61,7 @@ function Shunned({ machine_id, ban, cooling_until, failures, last_failure }: Mac
         )
       }
     >
-      Machine {machine_id} <Badge tone={ban ? 'bad' : 'warn'}>{ban ? 'Banned' : 'Skipped'}</Badge>
+      Machine {machine_id} <Shunned banned={ban !== null} skipped />
     </Item>
   );
 }

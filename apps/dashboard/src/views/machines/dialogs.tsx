@@ -3,7 +3,7 @@ import { useState } from 'react';
 import { useCommand } from '../../api/queries';
 import { api, useIsAdmin } from '../../api/session';
 import { plural } from '../../format/figures';
-import { IconButton } from '../../ui/button';
+import { Button, IconButton } from '../../ui/button';
 import { Dialog, openDialog } from '../../ui/dialog';
 import { Loaded, Notice } from '../../ui/feedback';
 import { Field } from '../../ui/fields';
@@ -13,31 +13,38 @@ import { useFleet } from '../fleet/use-fleet';
 
 type MachineId = number | string;
 
-export function MachineButtons({ machineId, banned }: { machineId: MachineId; banned: boolean }) {
-  const unban = useCommand(
-    (client) => client.unban({ id: machineId }),
-    `Machine ${machineId} may be rented again.`,
-  );
+/** Icons in a table's row, and `worded` where there is room. */
+export function MachineButtons(props: { machineId: MachineId; banned: boolean; worded?: boolean }) {
+  const { machineId, banned, worded } = props;
+  const lift = useLiftBan(machineId);
   if (!useIsAdmin()) return null;
-  return (
-    <>
-      <IconButton
-        label={`Add a note on machine ${machineId}`}
-        icon={StickyNote}
-        onClick={() => openDialog(<NoteDialog machineId={machineId} />)}
-      />
-      {banned ? (
-        <IconButton label={`Lift the ban on machine ${machineId}`} icon={Undo2} {...unban} />
-      ) : (
-        <IconButton
-          label={`Ban machine ${machineId}`}
-          icon={Ban}
-          onClick={() => openDialog(<BanDialog machineId={machineId} />)}
-        />
-      )}
-    </>
-  );
+  const note = {
+    word: 'Add a note',
+    tail: 'on machine',
+    icon: StickyNote,
+    onClick: () => openDialog(<NoteDialog machineId={machineId} />),
+  };
+  const ban = {
+    word: 'Ban',
+    tail: 'machine',
+    icon: Ban,
+    onClick: () => openDialog(<BanDialog machineId={machineId} />),
+  };
+  const unban = { word: 'Lift the ban', tail: 'on machine', icon: Undo2, ...lift };
+  return [note, banned ? unban : ban].map(({ word, tail, ...button }, index) => {
+    const label = `${word} ${tail} ${machineId}`;
+    return worded ? (
+      <Button key={index} small aria-label={label} {...button}>
+        {word}
+      </Button>
+    ) : (
+      <IconButton key={index} label={label} {...button} />
+    );
+  });
 }
+
+export const useLiftBan = (id: MachineId) =>
+  useCommand((client) => client.unban({ id }), `Machine ${id} may be rented again.`);
 
 /** Without a machine, the dialog asks for one. */
 function useMachine(given?: MachineId) {

@@ -6,6 +6,7 @@ import { Button, IconButton } from '../../ui/button';
 import { Dialog, openDialog } from '../../ui/dialog';
 import { Empty, Loaded } from '../../ui/feedback';
 import { Card, Item } from '../../ui/layout';
+import { LinkedText } from '../../ui/linked-text';
 import { Ago } from '../../ui/time';
 import { NoteDialog } from './dialogs';
 
@@ -53,7 +54,7 @@ export function NoteItem({ note }: { note: NoteView }) {
       }
       actions={remove}
     >
-      {note.note}
+      <LinkedText text={note.note} />
     </Item>
   );
 }

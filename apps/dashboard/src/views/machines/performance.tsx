@@ -24,7 +24,12 @@ const COLUMNS: Column<Row>[] = [
   figureColumn('At work', (row) => row.result.real_rate, rate, 'tablet'),
   figureColumn('Boot', (row) => row.result.boot_s, duration, 'tablet'),
   figureColumn('Failures', (row) => row.failures, whole, 'tablet'),
-  { title: 'Notes', from: 'tablet', cell: (row) => <Standing {...row} ban={row.ban?.reason} /> },
+  {
+    title: 'Notes',
+    width: '34%',
+    from: 'tablet',
+    cell: (row) => <Standing {...row} ban={row.ban?.reason} />,
+  },
   {
     title: 'Actions',
     kind: 'actions',

@@ -1,6 +1,7 @@
 import type { NoteView } from '@drover/api';
 import { dateAndTime } from '../../format/times';
 import { Badge } from '../../ui/indicators';
+import { LinkedText } from '../../ui/linked-text';
 import { Lines } from '../../ui/table';
 
 interface StandingProps {
@@ -19,17 +20,21 @@ export function Standing({ ban, cooling_until, live, notes, unfit }: StandingPro
   return (
     <div title={[remark, latest, ...older].filter(Boolean).join('\n')}>
       <Lines>
-        {ban !== undefined && <Badge tone="bad">Banned</Badge>}
-        {ban === undefined && cooling_until && <Badge tone="warn">Skipped</Badge>}{' '}
+        <Shunned banned={ban !== undefined} skipped={cooling_until !== null} />{' '}
         {live.length > 0 && <Badge tone="good">In use</Badge>}{' '}
         <span className="muted small">{remark}</span>
       </Lines>
       {latest && (
         <div className="line small">
           {older.length > 0 && <span className="muted">{notes.length} notes: </span>}
-          {latest}
+          <LinkedText text={latest} />
         </div>
       )}
     </div>
   );
+}
+
+export function Shunned({ banned, skipped }: { banned: boolean; skipped: boolean }) {
+  if (banned) return <Badge tone="bad">Banned</Badge>;
+  return skipped && <Badge tone="warn">Skipped</Badge>;
 }

@@ -1,13 +1,13 @@
 import type { OfferView } from '@drover/api';
 import { useIsAdmin } from '../../api/session';
-import { dph, megabytes, percent, rate, usd, whole } from '../../format/figures';
+import { dph, megabytes, percent, perProof, rate, usd, whole } from '../../format/figures';
 import { duration } from '../../format/times';
-import { dotted, gpus } from '../../format/words';
+import { dotted, gpus, place } from '../../format/words';
 import { Button } from '../../ui/button';
 import { openDialog } from '../../ui/dialog';
 import { Lines, type Column } from '../../ui/table';
 import { MachineButtons } from '../machines/dialogs';
-import { Standing } from '../machines/standing';
+import { Shunned, Standing } from '../machines/standing';
 import { LaunchDialog, offerName } from './launch';
 
 export const OFFER_COLUMNS: Column<OfferView>[] = [
@@ -15,8 +15,11 @@ export const OFFER_COLUMNS: Column<OfferView>[] = [
     title: 'Offer',
     sortBy: gpus,
     cell: (offer) => (
-      <Lines below={dotted(`Machine ${offer.machine_id}`, offer.geolocation)}>
-        <strong>{gpus(offer)}</strong>
+      <Lines below={dotted(`Machine ${offer.machine_id}`, place(offer.geolocation))}>
+        <strong>{gpus(offer)}</strong>{' '}
+        <span className="narrow-only">
+          <Shunned banned={offer.is_bad_host} skipped={offer.cooling_until !== null} />
+        </span>
       </Lines>
     ),
   },
@@ -27,7 +30,7 @@ export const OFFER_COLUMNS: Column<OfferView>[] = [
     sortBy: ({ estimate }) => estimate.usd_per_proof,
     cell: ({ estimate, dph_total }) => (
       <Lines below={dph(dph_total)}>
-        <strong title={estimate.basis}>{usd(estimate.usd_per_proof)}</strong>
+        <strong title={estimate.basis}>{perProof(estimate.usd_per_proof)}</strong>
       </Lines>
     ),
   },
@@ -64,17 +67,18 @@ export const OFFER_COLUMNS: Column<OfferView>[] = [
   {
     title: 'Boot',
     kind: 'figure',
-    width: 108,
+    width: 88,
     from: 'desktop',
     sortBy: ({ estimate }) => estimate.boot_s,
     cell: ({ estimate }) => (
       <Lines below={`${percent(100 * estimate.boot_failure)} fail`}>
-        {duration(Math.round(estimate.boot_s / 60) * 60 || estimate.boot_s)}
+        {duration(estimate.boot_s, estimate.boot_s < 3600 ? 1 : 2)}
       </Lines>
     ),
   },
   {
     title: 'Notes',
+    width: '26%',
     from: 'tablet',
     cell: (offer) => (
       <Standing

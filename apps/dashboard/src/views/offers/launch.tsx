@@ -11,6 +11,7 @@ import { Notice } from '../../ui/feedback';
 import { AMOUNT, Field } from '../../ui/fields';
 import { Badge } from '../../ui/indicators';
 import { Facts, Item } from '../../ui/layout';
+import { LinkedText } from '../../ui/linked-text';
 
 export const offerName = (offer: OfferView): string =>
   `${gpus(offer)} on machine ${offer.machine_id}`;
@@ -90,7 +91,9 @@ function Candidate({ offer, minRate }: { offer: OfferView; minRate?: number }) {
         <>
           {terms}
           {notes.map(({ id, note }) => (
-            <div key={id}>Note: {note}</div>
+            <div key={id}>
+              Note: <LinkedText text={note} />
+            </div>
           ))}
         </>
       }

@@ -18,7 +18,7 @@ export function AgentSummary({ mode }: { mode: Mode }) {
           meta={
             run ? (
               <>
-                Last run <Ago time={run.started_at} />
+                <Ago time={run.started_at} />
               </>
             ) : (
               'It has not run yet.'
@@ -29,7 +29,7 @@ export function AgentSummary({ mode }: { mode: Mode }) {
         </Item>
         {actions
           .filter(({ status }) => status !== 'pending')
-          .slice(0, 4)
+          .slice(0, 5)
           .map((action) => (
             <ActionItem key={action.id} action={action} brief />
           ))}

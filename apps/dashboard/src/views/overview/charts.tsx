@@ -27,7 +27,7 @@ const WORK: Series<SeriesPoint>[] = [
     value: (point) => point.projected_proofs_hr - point.capacity_proofs_hr,
   },
   { name: 'Arriving', colour: 'violet', shape: 'line', value: (point) => point.arrivals_per_hr },
-  { name: 'Waiting', colour: 'amber', shape: 'line', value: (point) => point.pending },
+  { name: 'Proofs waiting', colour: 'amber', shape: 'line', value: (point) => point.pending },
 ];
 
 const limit = (name: string, level: number): Series<SeriesPoint> => ({
@@ -55,7 +55,7 @@ export function Charts({ overview }: { overview: Overview }) {
               points={points}
               series={[...WORK, limit('Target', overview.target_proofs_hr)]}
               format={rate}
-              height={210}
+              height={260}
             />
           )}
         </Loaded>
@@ -75,7 +75,7 @@ export function Charts({ overview }: { overview: Overview }) {
                 limit('Budget', overview.budget.max_dph),
               ]}
               format={usd}
-              height={140}
+              height={170}
             />
           )}
         </Loaded>

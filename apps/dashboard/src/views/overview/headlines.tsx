@@ -1,9 +1,9 @@
 import type { Overview } from '@drover/api';
 import { Pencil } from 'lucide-react';
 import { useIsAdmin } from '../../api/session';
-import { dph, plural, rate, usd, whole } from '../../format/figures';
+import { dph, perProof, plural, rate, usd, whole } from '../../format/figures';
 import { duration } from '../../format/times';
-import { dotted } from '../../format/words';
+
 import { IconButton } from '../../ui/button';
 import { Badge, Meter, Stat } from '../../ui/indicators';
 import { editBudget, editTarget } from '../settings/dialogs';
@@ -14,10 +14,10 @@ export function Headlines({ overview }: { overview: Overview }) {
       <Capacity {...overview} />
       <Queue {...overview} />
       <Spend {...overview} />
-      <Stat label="Cost per proof" value={usd(overview.usd_per_proof)} unit="over the last day">
+      <Stat label="Cost per proof" value={perProof(overview.usd_per_proof)} unit="last 24h">
         <Footnotes
-          first={`${usd(overview.usd_per_proof_at_capacity)} with every worker busy`}
-          second="Counts boots, idling and failures"
+          first={[`${perProof(overview.usd_per_proof_at_capacity)} at full load`]}
+          second={['with no idling or boots']}
         />
       </Stat>
     </div>
@@ -40,12 +40,12 @@ function Capacity({ capacity_proofs_hr, projected_proofs_hr, target_proofs_hr, s
         max={target_proofs_hr}
       />
       <Footnotes
-        first={dotted(
+        first={[
           `${whole(states.running)} running`,
           booting > 0 && `${whole(booting)} booting`,
           states.draining > 0 && `${whole(states.draining)} draining`,
-        )}
-        second={`${rate(projected_proofs_hr)} proofs/h projected`}
+        ]}
+        second={[`${rate(projected_proofs_hr)} proofs/h projected`]}
       />
     </Stat>
   );
@@ -53,7 +53,7 @@ function Capacity({ capacity_proofs_hr, projected_proofs_hr, target_proofs_hr, s
 
 function Queue({ demand }: Overview) {
   const { pending, running, arrivals_per_hr, completions_per_hr, oldest_wait_s } = demand;
-  const oldest = pending && oldest_wait_s ? `oldest waits ${duration(oldest_wait_s, 1)}` : null;
+  const oldest = pending && oldest_wait_s ? `oldest ${duration(oldest_wait_s, 1)}` : null;
   return (
     <Stat
       label="Queue"
@@ -63,11 +63,14 @@ function Queue({ demand }: Overview) {
     >
       {demand.observed_at ? (
         <Footnotes
-          first={dotted(`${whole(running)} proving`, oldest)}
-          second={`${rate(arrivals_per_hr)}/h arriving · ${rate(completions_per_hr)}/h done`}
+          first={[`${whole(running)} proving`, oldest]}
+          second={[
+            arrivals_per_hr !== null && `${rate(arrivals_per_hr)}/h in`,
+            completions_per_hr !== null && `${rate(completions_per_hr)}/h done`,
+          ]}
         />
       ) : (
-        <Footnotes first="No reading yet" second="The agent waits until there is one" />
+        <Footnotes first={['No reading yet']} second={['The agent waits for one']} />
       )}
     </Stat>
   );
@@ -91,11 +94,11 @@ function Spend({ budget }: Overview) {
         tone={budget.breach ? 'bad' : nearly}
       />
       <Footnotes
-        first={dotted(
+        first={[
           `${usd(spent_today_usd)}${cap} today`,
-          credit_usd !== null && `${usd(credit_usd)} credit`,
-        )}
-        second={`${whole(budget.instances)} of ${plural(budget.max_instances, 'rental')}`}
+          `${whole(budget.instances)} of ${plural(budget.max_instances, 'rental')}`,
+        ]}
+        second={[credit_usd !== null && `${usd(credit_usd)} of credit`]}
       />
     </Stat>
   );
@@ -105,11 +108,15 @@ function Edit(props: { label: string; onClick: () => void }) {
   return useIsAdmin() && <IconButton icon={Pencil} {...props} />;
 }
 
-function Footnotes({ first, second }: { first: string; second: string }) {
+type Remarks = (string | false | null)[];
+
+function Footnotes({ first, second }: { first: Remarks; second: Remarks }) {
+  const spans = (remarks: Remarks) =>
+    remarks.map((remark) => remark && <span key={remark}>{remark}</span>);
   return (
     <div className="footnotes small">
-      <div>{first}</div>
-      <div className="muted">{second}</div>
+      <div>{spans(first)}</div>
+      <div className="muted">{spans(second)}</div>
     </div>
   );
 }
