@@ -19,6 +19,7 @@ function withFile(content: string | Buffer) {
 it.each([
   'A=1\nB="two words"\n',
   '\ufeffA=1\r\nB=two words\r\n',
+  'A=1\n  \nB=two words\n',
   '# a comment\n\nexport A=1\nB=two words',
   Buffer.from('\ufeffA=1\r\nB=two words\r\n', 'utf16le'),
 ])('reads %j', (content) => {
