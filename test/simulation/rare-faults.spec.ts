@@ -40,3 +40,13 @@ it('calls no worker stalled because no gateway has heard of its proofs', async (
   await scene.pass(3 * HOUR);
   expect(scene.events('killed')).toEqual([]);
 });
+
+it('finds a rental by the id that its worker gives, when neither create nor listings do', async () => {
+  const scene = new Scene();
+  scene.market.faults.next('create', 'drop', { applied: true }).always('list', 'empty_listing');
+  const [uuid] = await scene.bootWorkers(1);
+
+  await scene.send('operator.kill', { uuid });
+  await scene.pass(MINUTE);
+  expect(scene.market.live(scene.now)).toEqual([]);
+});

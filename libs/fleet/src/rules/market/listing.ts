@@ -1,5 +1,6 @@
 import { Map } from 'immutable';
 import { fact, type Fact } from '../../events';
+import { claimedVastId } from '../../model/labels';
 import { Listing, type Rental } from '../../model/rental';
 import { SECOND, type Instant } from '../../model/time';
 import type { Senses, Sighting } from '../../senses/senses';
@@ -77,6 +78,8 @@ function inDoubt(fleet: Fleet, rentals: Rental[]): number[] {
   const listed = new Set(rentals.map(({ vast_id }) => vast_id));
   const ours = instancesWhere(fleet, () => true).flatMap((instance) => {
     const { rental } = instance;
+    // A create's answer was lost, and its worker has said where it runs. The label will prove it.
+    if (!rental && isOurLaunch(instance)) return claimedVastId(instance.label) ?? [];
     // Killed rentals are looked up as they are destroyed.
     if (isLive(instance)) return rental && !listed.has(rental.vast_id) ? [rental.vast_id] : [];
     return openClaim(instance) ?? [];
