@@ -13,6 +13,7 @@ import {
   startOfDay,
   sum,
 } from '@drover/fleet';
+import type { Contract } from '@drover/simulator';
 import type { Worker } from './worker';
 import type { World } from './world';
 
@@ -33,6 +34,8 @@ export class Judge {
   /** The uuids and machines that a person or the agent has asked to end. */
   private readonly unwanted = new Set<string | number>();
   private readonly labels = new Set<string>();
+  /** Hidden from Drover for so long that the rules let it stop counting them. */
+  private readonly writtenOff = new Set<Contract>();
   private readonly worthless = new WeakMap<Worker, { since: number; why: string }>();
   /** Each set of caps, with when it was replaced. */
   private oldCaps = [];
@@ -57,7 +60,7 @@ export class Judge {
     this.world.count('rentals');
     this.world.addWorker(made);
 
-    const ours = before.filter(({ is_stranger }) => !is_stranger);
+    const ours = before.filter((one) => !one.is_stranger && !this.writtenOff.has(one));
     const sameOffer = ours.some(({ order }) => order.offer_id === made.order.offer_id);
     if (sameOffer || this.labels.has(made.label)) this.convict('double rental', made.label);
     this.labels.add(made.label);
@@ -79,6 +82,11 @@ export class Judge {
     const { now } = this.world;
     if (type === 'drover.settings.changed') {
       this.oldCaps = [...this.recentCaps(), { ...before.settings, replaced_at: now }];
+    }
+    if (type === 'drover.instance.destroyed' && !before.instances.get(subject).rental) {
+      const contract = this.workerOf(subject)?.contract;
+      const patience = before.settings.register_timeout_s * SECOND - IN_FLIGHT;
+      if (contract && now - contract.rented_at >= patience) this.writtenOff.add(contract);
     }
     if (type !== 'drover.instance.killed') return;
     this.world.count(`killed: ${data.cause}`);
@@ -117,7 +125,7 @@ export class Judge {
     const midnight = startOfDay(now);
     const rentToday = sum(
       market.rentals
-        .filter(({ is_stranger }) => !is_stranger)
+        .filter((one) => !one.is_stranger && !this.writtenOff.has(one))
         .map((contract) => contract.billAt(now) - contract.billAt(midnight)),
     );
     const byMidnight = rentToday + (dph * (midnight + DAY - now)) / HOUR;

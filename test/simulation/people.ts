@@ -13,7 +13,7 @@ export class People {
 
   constructor(private readonly world: World) {
     this.turnMachinesOver();
-    this.often(12 * MINUTE, () => this.agentLaunches());
+    this.often(20 * MINUTE, () => this.agentLaunches());
     this.often(90 * MINUTE, () => this.agentMeddles());
     this.often(60 * MINUTE, () => this.operatorMeddles());
     this.often(8 * HOUR, () => this.operatorChangesCaps());

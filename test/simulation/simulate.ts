@@ -1,17 +1,17 @@
-import { DAY, DEFAULT_SETTINGS, HOUR, MINUTE, SECOND } from '@drover/fleet';
+import { DAY, HOUR, MINUTE } from '@drover/fleet';
 import { People } from './people';
 import { World, type Alterations } from './world';
 
 export const DAYS_PER_FLEET = 2;
 
 const SETTINGS = { mode: 'auto', max_dph: 4, target_proofs_hr: 500 };
+/** Listings and heartbeats are most of the work, so only one fleet in fifty has the default pace. */
+const SLOW_PACE = { monitor_interval_s: 300, heartbeat_timeout_s: 2000, demand_stale_s: 900 };
 
 /** One fleet's life. The same seed gives the same life. */
 export async function simulate(seed: number, altered?: Alterations): Promise<World> {
-  // Listings and heartbeats are most of the work, so only one fleet in twenty has the default pace.
-  const pace = seed % 20 === 1 ? DEFAULT_SETTINGS.monitor_interval_s : 180;
-  const settings = { ...SETTINGS, monitor_interval_s: pace };
-  const world = new World({ seed, settings, tick: pace * SECOND, altered });
+  const settings = { ...SETTINGS, ...(seed % 50 !== 1 && SLOW_PACE) };
+  const world = new World({ seed, settings, altered });
   const { clock, judge, weather } = world;
   const isConvicted = () => judge.verdict !== null;
 

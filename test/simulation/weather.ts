@@ -43,7 +43,7 @@ export class Weather {
       });
       while (this.isStormy) {
         this.gust();
-        await clock.sleep(Math.min(random.exponential(4 * MINUTE), this.stormEnds - clock.now));
+        await clock.sleep(Math.min(random.exponential(8 * MINUTE), this.stormEnds - clock.now));
       }
       market.faults.liftAll();
       market.conditions.listing_lag_ms = market.conditions.destroy_lag_ms = 0;

@@ -1,4 +1,4 @@
-import { DemandFigures, rfc3339, SECOND, type decide } from '@drover/fleet';
+import { DEFAULT_SETTINGS, DemandFigures, rfc3339, SECOND, type decide } from '@drover/fleet';
 import type { Ports } from '@drover/provisioner';
 import { Market, Random, type Machine } from '@drover/simulator';
 import { Clock } from './clock';
@@ -10,8 +10,6 @@ import { Worker } from './worker';
 
 export const IMAGE = 'prover:1';
 const START = Date.UTC(2027, 0, 1);
-/** A gateway that is silent for longer counts as having been away. */
-const LONGEST_BETWEEN_ANNOUNCEMENTS = 30 * SECOND;
 /** Waking them for these would only take time. */
 const NOT_FOR_PROVISIONERS = /usage|action|alert/;
 const NO_FIGURES = DemandFigures.parse({ pending: 0 });
@@ -26,7 +24,7 @@ export interface WorldOptions {
   seed?: number;
   machines?: Partial<Machine>[];
   settings?: object;
-  /** The pause between sweeps, and the finest grain of the workers' time. */
+  /** The pause between sweeps, and the finest grain of the workers' time. By default a listing's. */
   tick?: number;
   heartbeatEvery?: number;
   altered?: Alterations;
@@ -57,7 +55,8 @@ export class World {
 
   constructor(private readonly options: WorldOptions) {
     const { seed = 1, machines = [], settings, altered } = options;
-    this.tick = options.tick ?? 30 * SECOND;
+    const { monitor_interval_s, heartbeat_timeout_s } = { ...DEFAULT_SETTINGS, ...settings };
+    this.tick = options.tick ?? monitor_interval_s * SECOND;
     this.heartbeatEvery = options.heartbeatEvery ?? this.tick;
     this.random = new Random(seed);
     this.market = new Market({ seed, machines });
@@ -65,8 +64,10 @@ export class World {
     this.controller.execute('controller.create_fleet', { fleet_id: 'ours' });
     this.controller.execute('operator.configure', { patch: { image: IMAGE, ...settings } });
     this.startProvisioner();
+    // A gateway that announces itself less often than this counts as having been away.
+    const announceEvery = (heartbeat_timeout_s * SECOND) / 20;
     this.clock.every(
-      () => Math.min(this.tick, LONGEST_BETWEEN_ANNOUNCEMENTS),
+      () => Math.min(this.tick, announceEvery),
       () => this.step(),
     );
   }
