@@ -8,9 +8,10 @@ import {
   uuidOf,
   worker,
 } from '../../libs/read-model/src/vast-manager/testing/state-db';
-import { runDrover } from '../support/drover';
+import { caller, freshEnv, runDrover, startDrover } from '../support/drover';
 import { startNats } from '../support/nats';
 import { startServices } from '../support/services';
+import { describeWithData, readSharedJson, sharedData } from '../support/shared-data';
 import { tempDir } from '../support/temp';
 
 const workers = (count) => Array.from({ length: count }, (_, n) => worker(n + 1));
@@ -75,5 +76,36 @@ describe('drover import', () => {
       stderr: `drover: ${path} is not vast-manager's database: it is not an SQLite file.\n`,
     });
     expect(readdirSync(DROVER_DATA_DIR)).toEqual([]);
+  });
+});
+
+const [STATE, EXPECTED] = ['vast-manager/state.db', 'vast-manager/state.expected.json'];
+
+describeWithData(STATE, EXPECTED)('a database that vast-manager wrote', () => {
+  it('imports whole into the data folder, and its workers carry on', async () => {
+    const env = await freshEnv();
+    expect(await imported(sharedData(STATE), env)).toEqual({
+      instances: 9,
+      bad_hosts: 2,
+      host_perf: 5,
+    });
+    const drover = await startDrover(env, ['up', '--legacy-workers']);
+    try {
+      for (const [route, expected] of Object.entries(readSharedJson(EXPECTED))) {
+        expect((await drover.operator(`GET ${route}`)).body).toEqual(expected);
+      }
+      const oldWorker = caller(env.DROVER_PUBLIC_URL, null);
+      const { uuid, runner_id } = (await oldWorker('POST /register', { label: 'C.203' })).body;
+      expect([runner_id, (await oldWorker('POST /running', { uuid })).status]).toEqual([3, 200]);
+      expect((await oldWorker('POST /register', { label: 'C.210' })).body.runner_id).toBe(10);
+
+      const meanwhile = await runDrover(['import', sharedData(STATE)], env);
+      expect(meanwhile).toMatchObject({
+        code: 1,
+        stderr: expect.stringContaining('Stop it first'),
+      });
+    } finally {
+      await drover.stop();
+    }
   });
 });

@@ -52,7 +52,8 @@ function guarded(client: Client, config: Config): Client {
       const reply = await send(input, { signal }).catch(async (error: unknown) => {
         // A timeout, or a connection that broke in mid-reply.
         if (!(error instanceof ApiError)) throw new ApiError(0, { error: 'No answer.' });
-        const isStranger = isNotFound(error) && (await client.whoami({}, { signal }).then(() => false, isNotFound));
+        const isStranger =
+          isNotFound(error) && (await client.whoami({}, { signal }).then(() => false, isNotFound));
         throw isStranger ? notDrover(config) : error;
       });
       if (typeof reply === 'string' && !produces) throw notDrover(config);
@@ -63,7 +64,8 @@ function guarded(client: Client, config: Config): Client {
   return { ...client, ...Object.fromEntries(calls) };
 }
 
-export const isNotFound = (error: unknown): boolean => error instanceof ApiError && error.status === 404;
+export const isNotFound = (error: unknown): boolean =>
+  error instanceof ApiError && error.status === 404;
 
 /** With no password, should the URL hold one. */
 const placeOf = ({ DROVER_URL }: Config): string => DROVER_URL.replace(/\/\/[^/]*@/, '//');

@@ -1,26 +1,17 @@
-import { decide, ruleFor } from '..';
-import { freshSenses } from '../../senses/senses';
-import { EMPTY_FLEET } from '../../state/fleet';
-import { after } from '../decision';
+import { LEGACY, NOON, Scenario } from '../../testing/scenario';
 import { deadlineOf } from '../watch/deadlines';
 
-const NOW = Date.parse('2030-01-01T00:00:00Z');
 const LONG_AGO = '2020-03-01T10:00:00.000Z';
 
-/** The fleet after these commands, and the last one's decision. */
+/** The fleet after these commands, and what the last of them gave. */
 function run(...commands) {
-  const context = { now: NOW, newId: () => 'joined', senses: freshSenses(NOW) };
-  return commands.reduce(
-    ({ fleet }, [name, command]) => {
-      const decision = decide(fleet, name, ruleFor(name).schema.parse(command), context);
-      return { ...decision, fleet: after(fleet, decision['facts'], NOW) };
-    },
-    { fleet: EMPTY_FLEET },
-  );
+  const scenario = new Scenario();
+  const outcomes = commands.map(([name, command]) => scenario.send(name, command));
+  return { ...outcomes.at(-1), fleet: scenario.fleet };
 }
 
 const importing = (batch) => ['operator.import', batch];
-const registering = (label) => ['worker.register', { caller: { auth: 'none' }, label }];
+const registering = (label) => ['worker.register', { caller: LEGACY, label }];
 const worker = {
   ...{ uuid: 'old', label: 'C.7', runner_id: 1, state: 'registered', min_rate: 50 },
   ...{ registered_at: LONG_AGO, params_done_at: null, bench_done_at: null, bench_rate: null },
@@ -37,9 +28,9 @@ const ban = { reason: 'ECC', at: LONG_AGO };
 describe('importing', () => {
   it("restarts a live worker's deadline, and gives it its identity back", () => {
     const { fleet, reply } = run(importing({ instances: [worker] }), registering('C.7'));
-    const hearing = { pulse: undefined, listening_since: NOW };
+    const hearing = { pulse: undefined, listening_since: NOON };
     expect(deadlineOf(fleet.instances.get('old'), fleet.settings, hearing).at).toBe(
-      NOW + 5_400_000,
+      NOON + 5_400_000,
     );
     expect(reply).toEqual({ uuid: 'old', runner_id: 1 });
   });
@@ -50,7 +41,7 @@ describe('importing', () => {
       machine({ ban, results: [result(60)] }),
     ];
     for (const again of all) {
-      expect(run(...all, ['operator.unban', { machine_id: '9' }], again).facts).toEqual([]);
+      expect(run(...all, ['operator.unban', { machine_id: '9' }], again).recorded).toEqual([]);
     }
   });
 
@@ -67,10 +58,11 @@ describe('importing', () => {
   });
 
   it.each([
-    ['C.7', 'old is imported as killed: its worker is now joined'],
-    ['C.8', 'old shares the runner id 1 with joined'],
+    ['C.7', 'old is imported as killed: its worker is now'],
+    ['C.8', 'old shares the runner id 1 with'],
   ])('tells of a clash with the worker %s, which registered first', (label, remark) => {
-    const { reply } = run(registering(label), importing({ instances: [worker] }));
-    expect(reply.remarks).toEqual([remark]);
+    const { fleet, reply } = run(registering(label), importing({ instances: [worker] }));
+    const joined = fleet.instances.find(({ origin }) => origin === 'joined');
+    expect(reply.remarks).toEqual([`${remark} ${joined.uuid}`]);
   });
 });
