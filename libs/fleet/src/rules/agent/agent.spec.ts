@@ -100,6 +100,27 @@ describe("the agent's stops", () => {
     expect(stop(idle).recorded).toEqual(['draining', 'recorded']);
   });
 
+  it.each([
+    ['observe', 'proposed'],
+    ['approve', 'pending'],
+  ])('in %s, go on to a busy worker once the idle one is asked for', (mode, status) => {
+    const [busy, idle] = [drover.running(1), drover.running(2), drover.running(3)];
+    drover.beat(idle, { busy: false });
+    drover.configure({ mode });
+    stop(idle);
+
+    expect(stop(busy).reply.status).toBe(status);
+  });
+
+  it('go on to a busy worker when an operator keeps the idle one', () => {
+    const [busy, idle] = [drover.running(1), drover.running(2)];
+    drover.beat(idle, { busy: false });
+    drover.configure({ mode: 'approve' });
+    drover.send('operator.reject', { id: stop(idle).reply.id });
+
+    expect(stop(busy).reply.status).toBe('pending');
+  });
+
   it('spare the last worker while work waits, except for a cap', () => {
     const uuid = drover.running(1);
     drover.rented(2);

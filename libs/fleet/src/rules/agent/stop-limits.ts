@@ -2,10 +2,11 @@ import { HOUR } from '../../model/time';
 import { budgetAfterStops } from '../../money/budget';
 import { capacityOf, rateOf } from '../../money/capacity';
 import { freshDemand } from '../../senses/senses';
+import type { Action } from '../../state/desk';
 import { instancesWhere, type Fleet } from '../../state/fleet';
 import { isHeld, isLive, mayBeBilling, type Instance } from '../../state/instance';
 import { refuse, type Context, type Refused } from '../decision';
-import { blindness } from './launch-limits';
+import { blindness, rejection } from './launch-limits';
 
 /** So long idle, a worker is surplus whatever the demand feed would say. */
 const CERTAINLY_SURPLUS_AFTER = 2 * HOUR;
@@ -55,9 +56,18 @@ function idleOneFirst(fleet: Fleet, instance: Instance, context: Context): Refus
       isIdle(other) &&
       // Stopping an idle worker that costs nothing would save nothing.
       (mayBeBilling(other) || !mayBeBilling(instance)) &&
+      !isSpokenFor(fleet, other, context) &&
       !stopProblem(fleet, other, context),
   );
   return idle
     ? refuse('idle_first', `This worker is busy. Stop ${idle.uuid}, which is idle.`)
     : null;
+}
+
+/** The agent has asked to stop it already, and can do no more about it. */
+function isSpokenFor(fleet: Fleet, { uuid }: Instance, { now }: Context): boolean {
+  const stopsIt = (action: Action) => action.kind === 'stop' && action.uuid === uuid;
+  const status = fleet.desk.actions.findLast(stopsIt)?.status;
+  const isOpen = status === (fleet.settings.mode === 'observe' ? 'proposed' : 'pending');
+  return isOpen || rejection(fleet, now, stopsIt) !== null;
 }
