@@ -37,7 +37,8 @@ export interface AgentRun {
   trigger: string;
   decided_by: 'model' | 'planner';
   observation: string;
-  tool_calls: { name: string; arguments: unknown; result: string }[];
+  /** `step` counts the model's answers: calls that share one were asked for together. */
+  tool_calls: { name: string; arguments: unknown; result: string; step?: number }[];
   /** From what the run really did, whatever the model says of it. */
   verdict: 'acted' | 'proposed' | 'refused' | 'nothing';
   summary: string;

@@ -33,7 +33,8 @@ export class LangChainModel implements Model {
     if (task.signal.aborted) end();
 
     const { signal } = ending;
-    const [referee, runner] = [new Referee(task), new ToolRunner(signal)];
+    const referee = new Referee(task, (body) => complete(this.server, body, signal));
+    const runner = new ToolRunner(signal);
     const outcome = await this.talk({ ...task, signal }, referee, runner).then(
       (text) => ({ text, failure: null }),
       (error: unknown) => {
@@ -53,14 +54,14 @@ export class LangChainModel implements Model {
     const room = roomBeside(budget, system, tools);
     const limits = createMiddleware({
       name: 'Limits',
-      wrapModelCall: async (request, handler) => {
+      wrapModelCall: (request, handler) => {
         const messages = [new SystemMessage(system), ...fit(request.messages, room)];
-        return referee.review(await handler({ ...request, messages }));
+        return handler({ ...request, messages });
       },
       wrapToolCall: async ({ toolCall: { id } }) =>
         new ToolMessage({
           tool_call_id: id ?? '',
-          content: await runner.run(referee.callWith(id)),
+          content: await runner.run(referee.callWith(id), referee.steps),
         }),
     });
     const declared = tools.map(specOf).map(({ function: { name, description, parameters } }) =>
@@ -68,7 +69,9 @@ export class LangChainModel implements Model {
       tool(() => '', { name, description, schema: parameters }),
     );
     const agent = createAgent({
-      model: this.client(referee, signal),
+      model: this.client(referee),
+      // One node for all of a step's calls, which the runner takes in turn anyway.
+      version: 'v1',
       tools: declared,
       middleware: [limits],
     });
@@ -80,13 +83,10 @@ export class LangChainModel implements Model {
   }
 
   /** Streaming would repair truncated arguments, and fetch a tokenizer from the internet. */
-  private client(referee: Referee, signal: AbortSignal): ChatOpenAICompletions {
+  private client(referee: Referee): ChatOpenAICompletions {
     const { server } = this;
-    const send = async (_url: unknown, request?: RequestInit) => {
-      const body = request?.body as string;
-      referee.admit(body);
-      return Response.json(await complete(server, body, signal));
-    };
+    const send = async (_url: unknown, request?: RequestInit) =>
+      Response.json(await referee.relay(request?.body as string));
     return new ChatOpenAICompletions({
       model: server.model,
       // The client insists on a key. `complete` sends the real one, if there is one.

@@ -20,14 +20,28 @@ const FIRST_PAUSE_MS = 250;
 /** The planner can decide now, so a longer wait is not worth it. */
 const LONGEST_PAUSE_MS = 5 * SECOND;
 
-const Completion = z.looseObject({
-  choices: z.array(z.looseObject({ message: z.looseObject({}) })).min(1),
+const ToolCall = z.object({
+  function: z.object({ name: z.string(), arguments: z.unknown().optional() }),
 });
+const Choice = z.object({
+  message: z.object({ content: z.string().nullish(), tool_calls: z.array(ToolCall).nullish() }),
+  finish_reason: z.string().nullish(),
+});
+const tokens = z.number().nonnegative().optional();
+const Completion = z.object({
+  choices: z.tuple([Choice], z.unknown()),
+  usage: z.object({ prompt_tokens: tokens, completion_tokens: tokens }).nullish().catch(null),
+});
+export type Completion = z.infer<typeof Completion>;
 
-type Attempt = { completion: object } | { problem: string; retry: boolean; after_ms?: number };
+type Attempt = { completion: Completion } | { problem: string; retry: boolean; after_ms?: number };
 
 /** The one place from which a request goes to a model. It follows no redirect. */
-export async function complete(server: Server, body: string, signal: AbortSignal): Promise<object> {
+export async function complete(
+  server: Server,
+  body: string,
+  signal: AbortSignal,
+): Promise<Completion> {
   for (let tries = 1; ; tries++) {
     const attempt = await post(server, body, signal);
     if ('completion' in attempt) return attempt.completion;

@@ -41,10 +41,11 @@ export class ToolRunner {
 
   constructor(private readonly signal: AbortSignal) {}
 
-  run(call: CheckedCall): Promise<string> {
+  run(call: CheckedCall, step: number): Promise<string> {
     return this.turn.runExclusive(async () => {
       const result = await this.resultOf(call);
       this.calls.push({
+        step,
         name: call.name,
         arguments: call.args,
         result: clip(result, RECORDED_TOKENS),

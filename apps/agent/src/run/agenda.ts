@@ -1,5 +1,5 @@
 import type { Scene } from '@drover/advisor';
-import { HOUR, SECOND, type Instruction } from '@drover/fleet';
+import { SECOND, type Instruction } from '@drover/fleet';
 import type { Plan } from '@drover/planner';
 import type { Progress } from '../ports';
 import { isNews, type Line, type Mail } from '../waking/inbox';
@@ -8,9 +8,6 @@ import { isEmpty, shapeOf } from './proposer';
 
 export const MOST_UNDONE_RUNS = 3;
 const MESSAGES_PER_RUN = 5;
-const SHAPES_KEPT = 20;
-/** A proposal that comes and goes with the noise in the queue is still the same one. */
-const FORGET_AFTER = HOUR;
 
 /** What one look has found. */
 export interface Agenda {
@@ -57,18 +54,3 @@ export function agendaOf(scene: Scene, plan: Plan, mail: Mail, progress: Progres
 /** In observe nothing is ever carried out, so nothing can be overdue. */
 export const isNeeded = (plan: Plan, { fleet }: Scene): boolean =>
   !isEmpty(plan) && fleet.settings.mode !== 'observe';
-
-/** The record of proposals, once this look's has been put forward. */
-export function withRaised(
-  { scene, plan }: Agenda,
-  raised: Progress['raised'],
-): Progress['raised'] {
-  const entries = Object.entries(raised);
-  if (isEmpty(plan)) {
-    return Object.fromEntries(entries.filter(([, at]) => scene.now - at < FORGET_AFTER));
-  }
-  return {
-    ...Object.fromEntries(entries.slice(-SHAPES_KEPT)),
-    [shapeOf(plan, scene.fleet)]: scene.now,
-  };
-}

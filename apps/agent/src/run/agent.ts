@@ -1,14 +1,14 @@
 import type { Scene } from '@drover/advisor';
 import type { AgentRun } from '@drover/bus';
-import { SECOND, type Action, type Fleet, type Instant } from '@drover/fleet';
+import { SECOND, type Instant } from '@drover/fleet';
 import { reportTrouble } from '../alerts';
 import { Diagnostician } from '../diagnosis/diagnostician';
 import type { Model } from '../model/model';
 import type { FleetAccess, Logbook, Progress } from '../ports';
 import type { Mail } from '../waking/inbox';
-import { actionsOf } from './account';
-import { agendaOf, isNeeded, MOST_UNDONE_RUNS, withRaised, type Agenda } from './agenda';
-import { isEmpty, Proposer } from './proposer';
+import { agendaOf, isNeeded, MOST_UNDONE_RUNS, type Agenda } from './agenda';
+import { afterPassing, afterRun } from './progress';
+import { Proposer } from './proposer';
 import { conclude, resume } from './resume';
 import { Run } from './run';
 
@@ -19,9 +19,6 @@ interface Bearings {
   progress: Progress;
   proposer: Proposer;
 }
-
-const resizes = ({ kind, status }: Action): boolean =>
-  kind !== 'ban' && (status === 'done' || status === 'pending');
 
 /** Looks at the fleet, and decides if there is cause to. The caller makes one look at a time. */
 export class Agent {
@@ -76,7 +73,7 @@ export class Agent {
 
     const { fleet, now } = await access.observe();
     const record = run.record(fleet, now);
-    const next = { ...advanced(begun, agenda, record, fleet), memory: proposer.memory };
+    const next = { ...afterRun(begun, agenda, record, fleet), memory: proposer.memory };
     if (!thinking && messages.length === 0 && record.action_ids.length === 0) {
       return { run: null, progress: next };
     }
@@ -94,11 +91,9 @@ export class Agent {
 
   private async passOver(agenda: Agenda, progress: Progress): Promise<Progress> {
     const { scene, plan } = agenda;
-    const read_seq = agenda.unread.at(-1)?.seq ?? progress.read_seq;
     if (!this.model) await reportTrouble(this.access, scene.fleet, 'model_failed', null);
-    if (isNeeded(plan, scene)) return { ...progress, read_seq };
-    await reportTrouble(this.access, scene.fleet, 'plan_undone', null);
-    return { ...progress, read_seq, undone_runs: 0, raised: withRaised(agenda, progress.raised) };
+    if (!isNeeded(plan, scene)) await reportTrouble(this.access, scene.fleet, 'plan_undone', null);
+    return afterPassing(progress, agenda);
   }
 
   private async judgeModel(run: Run, record: AgentRun, progress: Progress, { fleet, now }: Scene) {
@@ -116,20 +111,4 @@ export class Agent {
     await reportTrouble(this.access, fleet, 'plan_undone', undone);
     await reportTrouble(this.access, fleet, 'instructions_overflow', overflow);
   }
-}
-
-function advanced(progress: Progress, agenda: Agenda, record: AgentRun, fleet: Fleet): Progress {
-  const { scene, plan, unread } = agenda;
-  const actions = actionsOf(fleet, record.id);
-  // After a change, or when an offer has gone, the next plan is a new one even if it looks alike.
-  const movesOn = actions.some(
-    (action) => resizes(action) || action.refusal?.code === 'offer_gone',
-  );
-  const undone = record.decided_by === 'model' && isNeeded(plan, scene) && !actions.some(resizes);
-  return {
-    ...progress,
-    read_seq: unread.at(-1)?.seq ?? progress.read_seq,
-    raised: movesOn && !isEmpty(plan) ? {} : withRaised(agenda, progress.raised),
-    undone_runs: undone ? progress.undone_runs + 1 : 0,
-  };
 }

@@ -42,7 +42,8 @@ export class Coroner implements OnModuleInit, OnModuleDestroy {
         return;
       } catch (error) {
         if (tries === TRIES) {
-          return this.runtime.log.warn(`${uuid} could not be diagnosed: ${messageOf(error)}`);
+          this.runtime.log.warn(`${uuid} could not be diagnosed: ${messageOf(error)}`);
+          return;
         }
         await pause(RETRY_PAUSE, signal);
       }

@@ -47,7 +47,10 @@ export class Waker implements OnModuleInit, OnModuleDestroy {
       inBackground((signal) => this.lookWhenWoken(signal)),
       inBackground((signal) => this.followThread(thread.at(-1)?.seq ?? after, signal)),
       inBackground((signal) => this.followDemand(demand?.seq, signal)),
-      repeat(timer, () => Promise.resolve(this.queueRoutine())),
+      repeat(timer, () => {
+        this.queueRoutine();
+        return Promise.resolve();
+      }),
     ];
     if (this.inbox.hasNews) this.news.next();
   }
