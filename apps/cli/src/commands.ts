@@ -28,6 +28,7 @@ export const COMMANDS = new Map<string, Load>([
   ['instructions', async () => (await import('./operate/ask.js')).instructionsCommand()],
   ['confirm', async () => (await import('./operate/steer.js')).confirmCommand()],
   ['doctor', async () => (await import('./doctor/command.js')).doctorCommand()],
+  ['agent', async () => (await import('./agent-check/command.js')).agentCommand()],
   ['import', async () => (await import('./import/command.js')).importCommand()],
   ['backup', async () => (await import('./data/commands.js')).backupCommand()],
   ['restore', async () => (await import('./data/commands.js')).restoreCommand()],

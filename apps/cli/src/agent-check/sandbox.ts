@@ -1,0 +1,97 @@
+import type { Scene } from '@drover/advisor';
+import type { AgentCommand, FleetAccess, Traces } from '@drover/agent';
+import type { OfferList, Outcome } from '@drover/bus';
+import {
+  decide,
+  EMPTY_FLEET,
+  evolve,
+  freshSenses,
+  isInstanceEvent,
+  perceive,
+  ruleFor,
+  senseDemand,
+  stamp,
+  type CommandInput,
+  type CommandName,
+  type Demand,
+  type FleetEvent,
+  type Instant,
+  type Offer,
+  type Quote,
+  type Reply,
+  type Senses,
+} from '@drover/fleet';
+import { randomUUID } from 'node:crypto';
+
+/** A fleet in memory, decided by the controller's own rules. Nothing in it is real. */
+export class Sandbox implements FleetAccess {
+  fleet = EMPTY_FLEET;
+  market: Offer[] = [];
+  readonly events: FleetEvent[] = [];
+  readonly readings: Demand[] = [];
+  readonly logs = new Map<string, Traces['logs']>();
+  /** What the agent asked for, whether it was allowed or not. */
+  readonly asked: AgentCommand[] = [];
+  private senses: Senses;
+
+  constructor(public now: Instant) {
+    this.senses = freshSenses(now);
+    this.command('controller.create_fleet', { fleet_id: 'check' });
+    this.command('market.listing', { started_at: now, rentals: [] });
+  }
+
+  command<N extends CommandName>(
+    name: N,
+    input: CommandInput<N>,
+    quote?: Quote,
+  ): Outcome<Reply<N>> {
+    const command = ruleFor(name).schema.parse(input);
+    const { fleet: before, now, senses } = this;
+    const decision = decide(before, name, command, { now, senses, quote, newId: randomUUID });
+    if ('needs_quote' in decision) {
+      return this.command(name, input, this.quote(decision.needs_quote.offer_id));
+    }
+    const events = decision.facts.map((fact) => stamp(fact, now));
+    const seq = this.events.push(...events);
+    this.fleet = events.reduce(evolve, before);
+    this.senses = perceive(senses, name, command, { before, after: this.fleet, now });
+    return 'reply' in decision
+      ? { seq, ok: true, reply: decision.reply }
+      : { seq, ok: false, refusal: decision.refusal };
+  }
+
+  read(demand: Demand): void {
+    this.readings.push(demand);
+    this.senses = senseDemand(this.senses, demand, this.now);
+  }
+
+  observe(): Promise<Scene> {
+    const { market, pulses, demand } = this.senses;
+    const watch = { market, pulses: pulses.toObject() };
+    return Promise.resolve({ now: this.now, fleet: this.fleet, watch, demand });
+  }
+
+  offers(): Promise<OfferList> {
+    return Promise.resolve({ status: 'listed', offers: this.market, searched_at: this.now });
+  }
+
+  demandSince(since: Instant): Promise<Demand[]> {
+    return Promise.resolve(this.readings.filter((one) => Date.parse(one.observed_at) >= since));
+  }
+
+  traces(uuid: string): Promise<Traces> {
+    const events = this.events.filter(isInstanceEvent).filter(({ subject }) => subject === uuid);
+    const logs = this.logs.get(uuid) ?? [];
+    return Promise.resolve({ events, logs, heartbeats: [], rental: null, container_log: null });
+  }
+
+  send<N extends AgentCommand>(name: N, input: CommandInput<N>): Promise<Outcome<Reply<N>>> {
+    this.asked.push(name);
+    return Promise.resolve(this.command(name, input));
+  }
+
+  private quote(offerId: number): Quote {
+    const offer = this.market.find(({ id }) => id === offerId);
+    return offer ? { status: 'quoted', offer, in_filter: true } : { status: 'gone' };
+  }
+}
