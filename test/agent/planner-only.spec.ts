@@ -1,0 +1,108 @@
+import { DAY, HOUR, MINUTE } from '@drover/fleet';
+import { BACKLOG, Shift } from './harness';
+
+function shortOfWorkers(settings = {}) {
+  const shift = new Shift(null, settings);
+  shift.running(6);
+  shift.demand(BACKLOG);
+  return shift;
+}
+
+describe('with no model', () => {
+  it('rents two workers for 390 of 500 proofs an hour, however often it looks', async () => {
+    const shift = shortOfWorkers();
+    const run = await shift.look();
+    await shift.pass(30 * MINUTE, BACKLOG);
+
+    expect(shift.actions.map(({ run_id, status }) => [run_id, status])).toEqual([
+      [run.id, 'done'],
+      [run.id, 'done'],
+    ]);
+    expect(run).toMatchObject({ decided_by: 'planner', verdict: 'acted', action_ids: [1, 2] });
+    expect(shift.said).toEqual([
+      expect.stringMatching(
+        /^Launched 2 workers \(130 proofs\/h, \$0\.90\/h\): the queue holds 2,?000/,
+      ),
+    ]);
+    expect(shift.logbook.runs.size).toBe(1);
+  });
+
+  it('writes nothing in an idle day', async () => {
+    const shift = new Shift(null);
+    shift.demand(0);
+    await shift.look();
+    const [saves, events] = [jest.spyOn(shift.logbook, 'saveProgress'), shift.events.length];
+    await shift.pass(DAY, 0, 5 * MINUTE);
+    expect([shift.said, shift.logbook.runs.size, shift.events.length]).toEqual([[], 0, events]);
+    expect(saves).not.toHaveBeenCalled();
+  });
+
+  it('proposes once in observe, although offers change and it restarts', async () => {
+    const shift = shortOfWorkers({ mode: 'observe' });
+    await shift.look();
+    shift.market = shift.market.slice(5);
+    await shift.pass(2 * HOUR, BACKLOG);
+    shift.restart();
+    await shift.pass(5 * MINUTE, BACKLOG);
+    expect(shift.actions.map(({ status }) => status)).toEqual(['proposed', 'proposed']);
+    expect(shift.said).toEqual([expect.stringMatching(/^Would launch 2 workers/)]);
+
+    shift.configure({ mode: 'auto' });
+    await shift.look();
+    expect(shift.launched).toHaveLength(2);
+  });
+
+  it('counts launches that await approval, and does not ask again for a rejected machine', async () => {
+    const shift = shortOfWorkers({ mode: 'approve' });
+    await shift.pass(5 * MINUTE, BACKLOG);
+    expect(shift.said).toEqual([expect.stringMatching(/^Asked for approval to launch 2 workers/)]);
+
+    shift.must('operator.approve', { id: 1 });
+    shift.must('operator.reject', { id: 2 });
+    await shift.pass(5 * MINUTE, BACKLOG);
+    expect(shift.actions.map(({ offer_id, status }) => [offer_id, status])).toEqual([
+      [1, 'done'],
+      [2, 'rejected'],
+      [3, 'pending'],
+    ]);
+  });
+
+  it('takes the next offer when the search still shows one that has gone', async () => {
+    const shift = shortOfWorkers();
+    const listed = await shift.offers();
+    shift.market = shift.market.slice(1);
+    jest.spyOn(shift, 'offers').mockResolvedValue(listed);
+    await shift.pass(2 * MINUTE, BACKLOG);
+    expect(shift.launched.map(({ offer_id }) => offer_id)).toEqual([2, 3]);
+    expect(shift.said[0]).toContain('1 request was refused: Offer 1 is not on the market.');
+  });
+
+  it('searches the marketplace only when the planner wants offers', async () => {
+    const shift = new Shift(null);
+    const searches = jest.spyOn(shift, 'offers');
+    await shift.pass(HOUR, 0);
+    expect(searches).not.toHaveBeenCalled();
+  });
+
+  it('stops an idle worker, and takes it back when work returns', async () => {
+    const shift = new Shift(null, { target_proofs_hr: 60 });
+    const [uuid] = shift.running(1);
+    shift.beat(uuid, false);
+    await shift.pass(15 * MINUTE, 0);
+    expect(shift.fleet.instances.get(uuid).state).toBe('draining');
+    await shift.pass(MINUTE, BACKLOG);
+    expect(shift.said).toEqual([
+      expect.stringMatching(/^Stopped 1 worker \(65 proofs/),
+      expect.stringMatching(/^Took back 1 worker/),
+    ]);
+  });
+
+  it("answers an operator's message, once", async () => {
+    const shift = new Shift(null);
+    shift.tell('How are things?');
+    await shift.pass(MINUTE, 0);
+    shift.restart();
+    await shift.pass(MINUTE, 0);
+    expect(shift.said).toEqual([expect.stringMatching(/^No change: .*No model is configured/)]);
+  });
+});

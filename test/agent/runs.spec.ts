@@ -1,0 +1,204 @@
+import { DAY, HOUR, MINUTE } from '@drover/fleet';
+import { call, followsPlan, inTurn } from '../support/model';
+import { BACKLOG, Shift, useModel } from './harness';
+
+const used = useModel();
+const rent = (offer_id) => call('launch_instance', { offer_id, reason: 'more' });
+
+function shortOfWorkers(settings = {}) {
+  const shift = new Shift(used.model, settings);
+  shift.running(6);
+  shift.demand(BACKLOG);
+  return shift;
+}
+
+describe('a run', () => {
+  it('rents two machines when the model asks for twenty at once', async () => {
+    used.server.script = inTurn(
+      Array.from({ length: 20 }, (_, index) => rent(index + 1)),
+      'I rented twenty.',
+    );
+    const shift = shortOfWorkers();
+    const run = await shift.look();
+
+    expect(shift.launched.map(({ offer_id }) => offer_id)).toEqual([1, 2]);
+    expect(
+      used.server.requests[1].results.filter((text) => text.startsWith('Refused (target_reached)')),
+    ).toHaveLength(18);
+    expect(run.summary).toMatch(/^Launched 2 workers .*18 requests were refused/);
+  });
+
+  it('keeps its trigger, observation, calls, verdict and tokens', async () => {
+    const shift = shortOfWorkers();
+    const run = await shift.look();
+    expect(run).toMatchObject({
+      trigger: expect.stringContaining('a change in demand, a new proposal'),
+      observation: used.server.requests[0].prompt,
+      decided_by: 'model',
+      tool_calls: [
+        {
+          name: 'apply_plan',
+          arguments: { reason: 'I agree' },
+          result: expect.stringContaining('launch offer 2: Done'),
+        },
+      ],
+      verdict: 'acted',
+      failure: null,
+      action_ids: [1, 2],
+    });
+    expect(run.tokens.input).toBe(
+      used.server.requests.reduce((sum, { raw }) => sum + Math.ceil(raw.length / 4), 0),
+    );
+    expect(shift.actions.map(({ run_id }) => run_id)).toEqual([run.id, run.id]);
+  });
+
+  it('is judged by what it did, and leaves the context if that was nothing', async () => {
+    used.server.script = inTurn('I launched nine workers.');
+    const shift = shortOfWorkers();
+    const run = await shift.look();
+    shift.configure({ max_dph: 11 });
+    await shift.look();
+
+    expect(shift.logbook.runs.get(run.id).verdict).toBe('nothing');
+    expect(shift.said).toEqual([]);
+    expect(used.server.requests[1].raw).not.toContain('nine workers');
+  });
+
+  it('tells the model why it was refused, and when to try again', async () => {
+    used.server.script = inTurn(rent('1'), rent(2), 'Done.');
+    await shortOfWorkers({ max_launches_per_15m: 1 }).look();
+    expect(used.server.requests[2].results).toEqual([
+      'Refused (rate_limited): The limit of 1 launches in 15 minutes is reached. Try again at 2026-03-02T07:15:00.000Z.',
+    ]);
+  });
+
+  it('has every tool of the contract, and each one works', async () => {
+    const shift = shortOfWorkers();
+    const [uuid] = shift.fleet.instances.keys();
+    const calls = [
+      [call('get_fleet'), `${uuid} running`],
+      [call('get_demand', ''), '2000 pending'],
+      [call('add_note', { machine_id: 1002, note: 'Noisy.' }), 'Done'],
+      [call('ban_machine', { machine_id: 1001, reason: 'Bad.' }), 'Done (action 1: ban)'],
+      [
+        call('list_offers'),
+        /^offer 2: machine 1002, .* a proof\n {2}note on machine 1002 \(agent, .*Noisy/,
+      ],
+      [call('get_docs'), '# Runbook'],
+      [rent(9), 'Done (action 2: launch'],
+      [call('apply_plan', { reason: 'Yes.' }), /^launch offer 2: Done[^\n]*$/],
+      [call('diagnose_instance', { uuid: 'nobody' }), 'No instance has the uuid nobody.'],
+      [call('stop_instance', { uuid, reason: 'Dear.' }), 'Done (action 4: stop'],
+      [call('send_alert', { severity: 'warning', message: 'Look.' }), 'Done'],
+    ];
+    used.server.script = inTurn(
+      calls.map(([one]) => one),
+      'Done.',
+    );
+    await shift.look();
+
+    const [{ body }, { results }] = used.server.requests;
+    expect(body.tools.map((tool) => tool.function.name).sort()).toEqual(
+      calls.map(([{ name }]) => name).sort(),
+    );
+    calls.forEach(([, expected], index) => expect(results[index]).toMatch(expected));
+    expect(shift.alerts).toEqual(['Look.']);
+  });
+});
+
+describe('the model is called', () => {
+  it('never in an idle day', async () => {
+    const shift = new Shift(used.model);
+    await shift.pass(MINUTE, 0);
+    used.server.requests = [];
+    await shift.pass(DAY, 0);
+    shift.restart();
+    await shift.pass(MINUTE, 0);
+    expect(used.server.requests).toEqual([]);
+  });
+
+  it('not for its own deeds, nor for noise in the queue', async () => {
+    const shift = shortOfWorkers();
+    await shift.look();
+    for (const pending of [2010, 1950, 2100]) await shift.pass(MINUTE, pending);
+    expect(shift.logbook.runs.size).toBe(1);
+    await shift.pass(MINUTE, 5000);
+    expect([...shift.logbook.runs.values()][1].trigger).toBe('a change in demand');
+  });
+
+  it('once for a proposal in observe', async () => {
+    const shift = shortOfWorkers({ mode: 'observe' });
+    await shift.pass(3 * HOUR, BACKLOG);
+    expect([shift.logbook.runs.size, shift.alerts]).toEqual([1, []]);
+  });
+
+  it('three times for a plan that it leaves undone, and then a person is', async () => {
+    used.server.script = inTurn('I would rather not.');
+    const shift = shortOfWorkers();
+    await shift.pass(9 * MINUTE, BACKLOG);
+    expect([used.server.requests.length, shift.alerts]).toEqual([2, []]);
+    await shift.pass(HOUR, BACKLOG);
+    expect(used.server.requests).toHaveLength(3);
+    expect(shift.alerts).toEqual([expect.stringMatching(/undone.*Launch 2 workers.*rather not/)]);
+
+    used.server.script = followsPlan;
+    shift.tell('Go on.');
+    await shift.look();
+    expect([shift.launched.length, shift.fleet.desk.alerts.size]).toEqual([2, 0]);
+  });
+});
+
+describe('after a crash', () => {
+  const crash = new Error('crash');
+  const ask = () => {
+    const shift = new Shift(used.model);
+    let offer = 0;
+    used.server.script = ({ prompt, step }) =>
+      step === 0 && prompt.includes('to answer now') ? rent(++offer) : 'As you wish.';
+    shift.configure({ min_proofs_hr: 0, scale_down_after_s: 3600 });
+    shift.demand(0);
+    shift.tell('Rent one more.');
+    return shift;
+  };
+
+  /** Every write of a run: [what is written, which one of them]. */
+  const WRITES = [
+    ['saveProgress', 1],
+    ['saveProgress', 2],
+    ['saveRun', 1],
+    ['say', 1],
+    ['saveProgress', 3],
+  ];
+
+  it.each(WRITES)(
+    'at %s %i, nothing is repeated and the operator is answered',
+    async (write, nth) => {
+      const shift = ask();
+      const real = shift.logbook[write].bind(shift.logbook);
+      let calls = 0;
+      shift.logbook[write] = (...args) => (++calls === nth ? Promise.reject(crash) : real(...args));
+      await expect(shift.look()).rejects.toBe(crash);
+      shift.restart();
+      await shift.pass(MINUTE, 0);
+
+      expect(shift.launched).toHaveLength(1);
+      expect(shift.said).toEqual([expect.stringMatching(/^Launched 1 worker/)]);
+      expect(shift.logbook.runs.get(shift.launched[0].run_id)).toMatchObject({
+        decided_by: 'model',
+        action_ids: [1],
+      });
+    },
+  );
+
+  it('a shutdown in mid-thought raises no alert, and the message is answered later', async () => {
+    const shift = ask();
+    const { script } = used.server;
+    const stopping = new AbortController();
+    used.server.script = () => (stopping.abort(), 'Too late.');
+    await expect(shift.look(stopping.signal)).rejects.toThrow('aborted');
+    used.server.script = script;
+    shift.restart();
+    await shift.look();
+    expect([shift.said.length, shift.launched.length, shift.alerts]).toEqual([1, 1, []]);
+  });
+});
