@@ -105,8 +105,12 @@ export class Bus {
 
   /** Nest's own NATS transport, for the handlers of commands and queries. */
   requestTransport(): NatsOptions {
-    const options = { ...connectionOptions(this.options.url, this.name), queue: this.name };
-    return { transport: Transport.NATS, options };
+    const options = connectionOptions(this.options.url, this.name);
+    // NATS has answered before, so a failure of this second connection is an outage to wait out.
+    return {
+      transport: Transport.NATS,
+      options: { ...options, queue: this.name, waitOnFirstConnect: true },
+    };
   }
 
   async close(): Promise<void> {

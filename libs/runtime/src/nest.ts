@@ -82,7 +82,11 @@ function measureLag({ bus, metrics }: Runtime, transport: JetStreamTransport): v
 async function listen(app: INestMicroservice, { log }: Runtime): Promise<Application> {
   app.useGlobalFilters(new KeepTheCause(log));
   // This initialises it too. After `init`, Nest would run every start-up hook a second time.
-  await app.listen();
+  await app.listen().catch(async (error: unknown) => {
+    // The start will be tried again, and must not find this one's loops still running.
+    await app.close();
+    throw error;
+  });
   return app;
 }
 

@@ -2,12 +2,10 @@ import { Bus, type ThreadEntry } from '@drover/bus';
 import { required, type Config } from '@drover/config';
 import { inBackground, type LogSink } from '@drover/runtime';
 import colors from 'picocolors';
+import { inert } from '../terminal/inert';
 import type { Lifetime } from './lifetime';
 
 const clock = (time: string): string => colors.dim(time.slice(11, 19));
-
-/** Hosts and models write some of these words, and must not get to drive the terminal. */
-const inert = (text: string): string => text.replace(/[\p{Cc}\p{Cf}]+/gu, ' ');
 
 export const say = (...lines: string[]): void => void process.stdout.write(`${lines.join('\n')}\n`);
 
