@@ -1,0 +1,89 @@
+# Drover raises its own alerts about workers and money. These are for when it cannot, or is unheard.
+groups:
+  - name: drover
+    rules:
+      - alert: DroverServiceDown
+        expr: >-
+          max by (component) (drover_replica_active) == 0
+          or absent(drover_replica_active{component="gateway"})
+          or absent(drover_replica_active{component="controller"})
+          or absent(drover_replica_active{component="projector"})
+          or absent(drover_replica_active{component="notifier"})
+          or absent(drover_replica_active{component="provisioner"})
+          or absent(drover_replica_active{component="demand"})
+          or absent(drover_replica_active{component="agent"})
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: No replica of the {{ $labels.component }} is active. Rentals go on billing.
+
+      - alert: DroverFrozen
+        expr: max(drover_frozen) == 1
+        labels: { severity: critical }
+        annotations:
+          summary: The fleet is frozen. Nothing is rented or destroyed until `drover confirm`.
+
+      - alert: DroverOverBudget
+        expr: max(drover_spend_dollars_per_hour) > max(drover_budget_dollars_per_hour)
+        for: 45m
+        labels: { severity: critical }
+        annotations:
+          summary: The fleet costs more than max_dph, and has had time to drain.
+
+      - alert: DroverCreditLow
+        expr: max(drover_credit_dollars) < 6 * max(drover_spend_dollars_per_hour)
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: The vast.ai credit lasts less than six hours.
+
+      - alert: DroverKilledStillBilling
+        expr: max(drover_instances{state="killed"}) > 0
+        for: 1h
+        labels: { severity: warning }
+        annotations:
+          summary: For an hour, there have been killed instances that are not confirmed destroyed.
+
+      - alert: DroverSourceStale
+        # A source that was never heard from has no age, and is not in use.
+        expr: max by (source) (drover_source_stale == 1 and drover_source_age_seconds)
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: Drover has no fresh data from the source "{{ $labels.source }}".
+
+      - alert: DroverConsumerBehind
+        expr: max by (consumer) (drover_consumer_lag_events) > 100
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: The {{ $labels.consumer }} is more than 100 events behind the log.
+
+      - alert: DroverCommandsFailing
+        expr: >-
+          sum(rate(drover_commands_total{outcome=~"unavailable|failed"}[5m]))
+          > 0.05 * sum(rate(drover_commands_total[5m]))
+        for: 10m
+        labels: { severity: critical }
+        annotations:
+          summary: The controller cannot answer one command in twenty. Look at NATS first.
+
+      - alert: DroverAppendsSlow
+        expr: histogram_quantile(0.99, sum by (le) (rate(drover_append_seconds_bucket[10m]))) > 0.25
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Storing an event takes over 250 ms. Look at the disks of NATS.
+
+      - alert: DroverWebhookBehind
+        expr: max(drover_webhook_backlog_events) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Alerts are not getting through to DROVER_WEBHOOK_URL.
+
+      - alert: DroverModelFailing
+        expr: sum(increase(drover_agent_model_failures_total[1h])) > 3
+        labels: { severity: warning }
+        annotations:
+          summary: The model keeps failing, so the planner decides in its place.

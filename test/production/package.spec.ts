@@ -1,0 +1,69 @@
+import { inPackage } from '@drover/config';
+import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { caller, freshEnv } from '../support/drover';
+import { eventually } from '../support/eventually';
+import { describeWith, programPath } from '../support/programs';
+import { tempDir } from '../support/temp';
+import { launch, run } from './support/programs';
+
+/** What `npm install` would make of the package, without compiling sqlite3 again. */
+async function installPacked() {
+  // A copy without scripts, since packing would rebuild `dist` under the other tests.
+  const { scripts, ...manifest } = JSON.parse(readFileSync(inPackage('package.json'), 'utf8'));
+  expect(scripts).toHaveProperty('prepare');
+  const folder = tempDir('package');
+  for (const path of ['apps/cli/bin', 'dist', 'infra', 'nest-cli.json', '.gitignore']) {
+    cpSync(inPackage(path), join(folder, 'checkout', path), { recursive: true });
+  }
+  writeFileSync(join(folder, 'checkout/package.json'), JSON.stringify(manifest));
+  const { stdout } = await run('npm', ['pack', './checkout', '--offline', '--silent'], {
+    cwd: folder,
+  });
+  await run('tar', ['-xzf', stdout.trim()], { cwd: folder });
+
+  const root = join(folder, 'package');
+  for (const name of Object.keys(manifest.dependencies)) {
+    const link = join(root, 'node_modules', name);
+    mkdirSync(dirname(link), { recursive: true });
+    symlinkSync(inPackage('node_modules', name), link);
+  }
+  return { root, command: [process.execPath, join(root, manifest.bin.drover)] };
+}
+
+describeWith('nats-server', 'npm')('the package, outside the checkout', () => {
+  let installed, drover;
+  beforeAll(async () => (installed = await installPacked()));
+  afterEach(() => drover?.stop('TERM'));
+
+  it.each(['up', 'demo'])('runs drover %s, with the dashboard and worker.sh', async (name) => {
+    const env = await freshEnv({
+      PATH: `${dirname(programPath('nats-server'))}:${process.env.PATH}`,
+    });
+    drover = launch([...installed.command, name], { ...env, TMPDIR: tempDir() });
+    await eventually(() => drover.isRunning() && expect(drover.log()).toContain('Sign in'));
+    expect(drover.log()).toContain('Sign in');
+    const [operators, workers] = [env.DROVER_URL, env.DROVER_PUBLIC_URL].map((url) =>
+      caller(url, env.DROVER_ADMIN_TOKEN),
+    );
+
+    const [, script] = /src="\.?\/?([^"]+)"/.exec((await operators('GET /')).body);
+    expect((await operators(`GET /${script}`)).body.length).toBeGreaterThan(10_000);
+    expect((await workers('GET /worker.sh')).body).toMatch(/^#!/);
+    expect(await operators('GET /api/fleet')).toMatchObject({ status: 200 });
+  });
+
+  it('holds no sources, tests or deployment files', () => {
+    expect(readdirSync(join(installed.root, 'infra'))).toEqual(['setup', 'worker']);
+    expect(readdirSync(join(installed.root, 'apps/cli'))).toEqual(['bin']);
+  });
+
+  it('tries to get nats-server as set-up does, and else says how to', async () => {
+    const env = { PATH: tempDir(), DROVER_NATS_RELEASES_URL: 'http://127.0.0.1:1' };
+
+    drover = launch([...installed.command, 'demo'], env);
+    await drover.exited;
+
+    expect(drover.log()).toMatch(/Getting nats-server[^]*brew install nats-server/);
+  });
+});
