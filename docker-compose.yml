@@ -33,10 +33,6 @@ x-environment: &environment
   DROVER_HEALTH_LISTEN: 0.0.0.0:9464
   DROVER_LOG_LEVEL: ${DROVER_LOG_LEVEL:-}
 
-x-public-url: &public-url
-  DROVER_PUBLIC_URL: ${DEMO_PUBLIC_URL:-${DROVER_PUBLIC_URL:-}}
-  DROVER_ALLOW_HTTP: ${DEMO_OFFLINE:-${DROVER_ALLOW_HTTP:-}}
-
 services:
   nats:
     image: nats:2.10.27-alpine
@@ -85,7 +81,7 @@ services:
       - ${DROVER_LISTEN:-127.0.0.1:1235}:1235
       - ${DROVER_UI_LISTEN:-127.0.0.1:1236}:1236
     environment:
-      <<: [*environment, *public-url]
+      <<: *environment
       DROVER_NATS_URL: nats://gateway:${NATS_PASSWORD_GATEWAY}@nats:4222
       DROVER_DATABASE_URL: postgres://drover_gateway:${POSTGRES_PASSWORD_GATEWAY}@postgres:5432/drover
       DROVER_LISTEN: 0.0.0.0:1235
@@ -129,8 +125,10 @@ services:
     command: [serve, provisioner]
     secrets: [worker.env]
     environment: &provisioner
-      <<: [*environment, *public-url]
+      <<: *environment
       DROVER_NATS_URL: nats://provisioner:${NATS_PASSWORD_PROVISIONER}@nats:4222
+      DROVER_PUBLIC_URL: ${DEMO_PUBLIC_URL:-${DROVER_PUBLIC_URL:-}}
+      DROVER_ALLOW_HTTP: ${DEMO_OFFLINE:-${DROVER_ALLOW_HTTP:-}}
       VAST_URL: ${DEMO_VAST_URL:-${VAST_URL:-}}
       VAST_API_KEY: ${DEMO_VAST_API_KEY:-${VAST_API_KEY:-}}
       DROVER_SECRET: ${DROVER_SECRET}
@@ -160,6 +158,7 @@ services:
   cli:
     <<: *image
     profiles: [cli]
+    tmpfs: [/tmp]
     networks: [backend, outbound]
     secrets: [worker.env]
     environment:

@@ -1,6 +1,7 @@
 import { inPackage } from '@drover/config';
 import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { freshProject } from '../setup/project';
 import { caller, freshEnv } from '../support/drover';
 import { eventually } from '../support/eventually';
 import { describeWith, programPath } from '../support/programs';
@@ -65,5 +66,18 @@ describeWith('nats-server', 'npm')('the package, outside the checkout', () => {
     await drover.exited;
 
     expect(drover.log()).toMatch(/Getting nats-server[^]*brew install nats-server/);
+  });
+});
+
+describe("npm's prepare script", () => {
+  it.each([
+    ['pack', ['npm ci', 'nest build']],
+    ['ci', []],
+    ['install', []],
+  ])('under npm %s, with no compiler installed, runs %j', async (npm_command, calls) => {
+    expect(await freshProject().run('package', [], { npm_command })).toMatchObject({
+      code: 0,
+      calls,
+    });
   });
 });
