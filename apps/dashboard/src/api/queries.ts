@@ -23,6 +23,7 @@ const POLL_MS: Partial<Record<RouteName, number>> = {
   offers: 30_000,
 };
 const RETRY_MS = 5000;
+const PATIENCE_MS = 40_000;
 
 interface Options {
   enabled?: boolean;
@@ -32,6 +33,18 @@ interface Options {
   settled?: boolean;
 }
 
+/** A request that hangs would otherwise hold up every later refresh of its route. */
+export async function read<N extends Readable>(name: N, input?: InputOf<N>): Promise<ReplyOf<N>> {
+  const call = api()[name] as (
+    input: InputOf<N> | undefined,
+    options: { signal: AbortSignal },
+  ) => Promise<ReplyOf<N>>;
+  const signal = AbortSignal.timeout(PATIENCE_MS);
+  return call(input, { signal }).catch((error: unknown) => {
+    throw signal.aborted ? new Error('Drover is taking too long to answer.') : error;
+  });
+}
+
 export function useApi<N extends Readable>(
   name: N,
   input?: InputOf<N>,
@@ -39,7 +52,7 @@ export function useApi<N extends Readable>(
 ): UseQueryResult<ReplyOf<N>> {
   return useQuery({
     queryKey: [name, input],
-    queryFn: () => (api()[name] as (input?: InputOf<N>) => Promise<ReplyOf<N>>)(input),
+    queryFn: () => read(name, input),
     refetchInterval: ({ state }) => (state.error ? RETRY_MS : !settled && (POLL_MS[name] ?? false)),
     ...(settled && { staleTime: 'static' }),
     placeholderData: keepPrevious ? keepPreviousData : undefined,

@@ -22,7 +22,9 @@ import { useFleet } from './use-fleet';
 const USUAL_DESTROY_MS = 10_000;
 
 export function FleetPage({ tab }: { tab?: string }) {
-  const [pastTime, setPastTime] = useState<number | null>(null);
+  const [picked, setPastTime] = useState<number | null>(null);
+  // The control shows whole seconds, and the fleet must be the one of the time shown.
+  const pastTime = picked === null ? null : Math.floor(picked / 1000) * 1000;
   const isPast = pastTime !== null;
   const live = useFleet();
   const past = useApi(

@@ -27,6 +27,7 @@ export function TimeTravel({ at, onChange }: { at: number; onChange: (at: number
         <input
           type="datetime-local"
           step={1}
+          max={localInput(now)}
           value={localInput(shown)}
           onChange={({ target }) => {
             const typed = new Date(target.value).getTime();

@@ -1,7 +1,7 @@
 import type { ApiEvent, InstanceView } from '@drover/api';
 import { useQuery } from '@tanstack/react-query';
 import { Link } from 'wouter';
-import { api } from '../../api/session';
+import { read } from '../../api/queries';
 import { plural, usd } from '../../format/figures';
 import { dateAndTime } from '../../format/times';
 
@@ -13,7 +13,7 @@ import { chapterOf, type Chapter } from './chapters';
 const PAGE = 1000;
 
 async function eventsOf(uuid: string, after = 0): Promise<ApiEvent[]> {
-  const { events } = await api().events({ uuid, after, limit: PAGE });
+  const { events } = await read('events', { uuid, after, limit: PAGE });
   const last = events[PAGE - 1];
   return last ? [...events, ...(await eventsOf(uuid, last.seq))] : events;
 }

@@ -1,8 +1,8 @@
 import type { Overview, SeriesPoint } from '@drover/api';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
-import { useBeginning } from '../../api/queries';
-import { api } from '../../api/session';
+import { read, useBeginning } from '../../api/queries';
+
 import { TimeChart, type Series } from '../../charts/time-chart';
 import { rate, usd } from '../../format/figures';
 import { instant } from '../../format/times';
@@ -94,7 +94,7 @@ function useSeries(hours: number) {
     refetchInterval: 5000,
     async queryFn() {
       const from = Math.max(serverNow() - hours * 3_600_000, beginning ?? 0);
-      const { points } = await api().series({ from: new Date(from).toISOString() });
+      const { points } = await read('series', { from: new Date(from).toISOString() });
       return points.map((point) => ({ ...point, at: instant(point.time) }));
     },
   });
