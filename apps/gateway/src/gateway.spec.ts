@@ -1,3 +1,4 @@
+import { agent } from '@drover/agent';
 import { SetupError } from '@drover/config';
 import { controller } from '@drover/controller';
 import { projector } from '@drover/projector';
@@ -29,6 +30,19 @@ it('lets deadlines run', async () => {
     expect((await drover.admin.instance({ uuid })).kill_cause).toBe('unhealthy');
   });
   await drover.admin.configure({ heartbeat_timeout_s: 600 });
+});
+
+it('tells an agent with nothing to do from one that is away, and asks it for a diagnosis', async () => {
+  const source = async () => (await drover.admin.overview()).sources.at(-1);
+  expect(await source()).toMatchObject({ name: 'agent', stale: true });
+  const replica = await drover.run(agent);
+  await eventually(async () =>
+    expect(await source()).toMatchObject({ stale: false, problem: null }),
+  );
+  const uuid = await drover.boot('diagnosed');
+  expect((await drover.admin.diagnose({ uuid })).finding.found_by).toBe('signature');
+  await expect(drover.admin.diagnose({ uuid: 'nobody' })).rejects.toMatchObject({ status: 404 });
+  await replica.stop();
 });
 
 it('names a port that is in use, and leaves the other one free', async () => {

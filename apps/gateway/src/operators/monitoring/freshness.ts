@@ -1,5 +1,5 @@
 import type { DemandView, Source } from '@drover/api';
-import type { AgentRun, Watch } from '@drover/bus';
+import type { Watch } from '@drover/bus';
 import {
   isStale,
   MINUTE,
@@ -9,7 +9,7 @@ import {
   type Instant,
   type Settings,
 } from '@drover/fleet';
-import type { Market } from '../sources/observations';
+import type { AgentSigns, Market } from '../sources/observations';
 import { timeOrNull } from '../times';
 
 const NO_READING = {
@@ -37,28 +37,26 @@ interface Heard {
   market: Market;
   watch: Watch | null;
   demand: Demand | null;
-  lastRun: AgentRun | null;
+  agent: AgentSigns;
   instances: readonly Instance[];
   settings: Settings;
   now: Instant;
 }
 
-/** The age of each source of data. One that repeats is stale once it has missed a few turns. */
+/** The age of each source of data. A listing is stale once a few have been missed. */
 export function sourcesOf(heard: Heard): Source[] {
-  const { market, watch, demand, lastRun, instances, settings, now } = heard;
+  const { market, watch, demand, agent, instances, settings, now } = heard;
   const olderThan = (at: Instant | null, span: number) => at === null || now - at > span;
-  const turns = (intervalS: number) => 3 * intervalS * SECOND + MINUTE;
   const lastBeat = Object.values(watch?.pulses ?? {}).reduce<Instant | null>(
     (latest, { heard_at }) => Math.max(latest ?? 0, heard_at),
     null,
   );
   const expectsBeats = instances.some(({ state, reporting }) => state === 'running' && reporting);
-  const ranAt = lastRun && Date.parse(lastRun.started_at);
   return [
     {
       name: 'marketplace',
       at: timeOrNull(market.listed_at),
-      stale: olderThan(market.listed_at, turns(settings.monitor_interval_s)),
+      stale: olderThan(market.listed_at, 3 * settings.monitor_interval_s * SECOND + MINUTE),
       problem: watch?.market.problem ?? null,
     },
     {
@@ -75,9 +73,9 @@ export function sourcesOf(heard: Heard): Source[] {
     },
     {
       name: 'agent',
-      at: timeOrNull(ranAt),
-      stale: olderThan(ranAt, turns(settings.agent_interval_s)),
-      problem: lastRun?.failure ?? null,
+      at: agent.lastRun?.started_at ?? null,
+      stale: !agent.answers,
+      problem: agent.answers ? (agent.lastRun?.failure ?? null) : 'The agent does not answer.',
     },
   ];
 }

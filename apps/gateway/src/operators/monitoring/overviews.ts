@@ -47,27 +47,18 @@ export class Overviews {
 
   async of(model: ReadModel, seq: number): Promise<Overview> {
     const { observations } = this;
-    const [
-      { settings, frozen },
-      instances,
-      alerts,
-      pending,
-      market,
-      watch,
-      demand,
-      lastRun,
-      setup,
-    ] = await Promise.all([
-      model.overview(),
-      model.instances.current({ endedSince: Date.now() - DAY }),
-      model.openAlerts(),
-      model.actions({ status: 'pending' }),
-      observations.market(),
-      observations.watch(),
-      observations.demand(),
-      observations.lastRun(),
-      observations.launchSetup(),
-    ]);
+    const [{ settings, frozen }, instances, alerts, pending, market, watch, demand, agent, setup] =
+      await Promise.all([
+        model.overview(),
+        model.instances.current({ endedSince: Date.now() - DAY }),
+        model.openAlerts(),
+        model.actions({ status: 'pending' }),
+        observations.market(),
+        observations.watch(),
+        observations.demand(),
+        observations.agent(),
+        observations.launchSetup(),
+      ]);
     const experience = await model.experience(instances.map(({ machine_id }) => machine_id));
     const now = Date.now();
     const budget = budgetView(instances, settings, now);
@@ -89,7 +80,7 @@ export class Overviews {
       open_alerts: alerts.filter(({ acked }) => !acked).length,
       pending_actions: pending.length,
       demand: demandView(demand, settings, now),
-      sources: sourcesOf({ market, watch, demand, lastRun, instances, settings, now }),
+      sources: sourcesOf({ market, watch, demand, agent, instances, settings, now }),
       setup: setupSteps(settings, setup, demand),
     };
   }

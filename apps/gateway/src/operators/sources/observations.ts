@@ -1,4 +1,4 @@
-import { Bus, SUBJECTS, Unavailable, type Watch } from '@drover/bus';
+import { Bus, SUBJECTS, Unavailable, type AgentRun, type Watch } from '@drover/bus';
 import type { Demand, Instant, Rental } from '@drover/fleet';
 import { Injectable } from '@nestjs/common';
 
@@ -6,6 +6,11 @@ import { Injectable } from '@nestjs/common';
 export interface Market {
   listed_at: Instant | null;
   rentals: ReadonlyMap<number, Rental>;
+}
+
+export interface AgentSigns {
+  lastRun: AgentRun | null;
+  answers: boolean;
 }
 
 export const NO_MARKET: Market = { listed_at: null, rentals: new Map() };
@@ -37,8 +42,13 @@ export class Observations {
     return (await this.bus.telemetry.last(SUBJECTS.telemetry(uuid)))?.value ?? null;
   }
 
-  async lastRun() {
-    return (await this.bus.runs.last(SUBJECTS.run('*')))?.value ?? null;
+  /** A look that finds nothing to do leaves no run, so only a question shows that it is there. */
+  async agent(): Promise<AgentSigns> {
+    const [run, answer] = await Promise.all([
+      this.bus.runs.last(SUBJECTS.run('*')),
+      this.bus.queries.ask('agent.diagnose', { uuid: '' }, PATIENCE).catch(nullIfAway),
+    ]);
+    return { lastRun: run?.value ?? null, answers: answer !== null };
   }
 
   /** Null while the controller is away. */
