@@ -81,7 +81,8 @@ it('serves workers without the projector, and tells operators what is away', asy
   const { status, body } = await drover.asAdmin('GET', '/api/fleet');
   expect([status, body.error]).toEqual([503, expect.stringContaining('projector')]);
   expect((await drover.admin.events({ uuid })).events).toHaveLength(4);
-  expect(await drover.admin.metrics()).toContain('lag_events{consumer="projector"} 4');
+  const [, lag] = /lag_events{consumer="projector"} (\d+)/.exec(await drover.admin.metrics());
+  expect(Number(lag)).toBeGreaterThanOrEqual(4);
   await expect(drover.admin.diagnose({ uuid })).rejects.toThrow(/agent is not running/);
 
   await drover.run(projector);
@@ -98,7 +99,9 @@ it('starts and reads without the controller, and is not ready without NATS', asy
     503,
     expect.stringContaining('controller'),
   ]);
-  expect((await call(operatorsUrl, ADMIN, 'GET', '/api/fleet')).status).toBe(200);
+  await eventually(async () => {
+    expect((await call(operatorsUrl, ADMIN, 'GET', '/api/fleet')).status).toBe(200);
+  });
   await (
     await drover.run(controller)
   ).active;

@@ -124,9 +124,12 @@ export class FleetMetrics implements OnModuleInit {
           this.reset();
           this.remove({});
           const found = source === null ? null : read(source);
-          if (typeof found === 'number') this.set(found);
-          for (const [value, figure] of label ? Object.entries(found ?? {}) : []) {
-            if (figure !== null) this.labels(value).set(figure);
+          if (typeof found === 'number') {
+            this.set(found);
+          } else if (found) {
+            for (const [value, figure] of Object.entries(found)) {
+              if (figure !== null) this.labels(value).set(figure);
+            }
           }
         },
       });
