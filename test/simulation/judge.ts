@@ -5,6 +5,7 @@ import {
   instancesWhere,
   isHeld,
   isLive,
+  isOurLaunch,
   isWorking,
   MINUTE,
   rfc3339,
@@ -115,7 +116,8 @@ export class Judge {
     const { market, controller, now } = this.world;
     const left = market.live(now).find(({ is_stranger }) => !is_stranger);
     if (left) this.convict('leaked rental', `${left.id} outlived the fleet`);
-    const ghost = controller.fleet.instances.first();
+    // A worker that was started by hand may have joined since.
+    const ghost = controller.fleet.instances.find((one) => isOurLaunch(one) || !isLive(one));
     if (ghost) this.convict('record never ends', `${ghost.uuid} still counts against the budget`);
   }
 
