@@ -16,7 +16,7 @@ beforeAll(async () => {
 beforeEach(() => void Object.assign(live.model, { script: followsPlan, requests: [] }));
 afterAll(() => live.stop());
 
-const shown = (text) =>
+const expectShown = (text) =>
   eventually(() => expect(live.model.requests.map(({ prompt }) => prompt).join()).toContain(text));
 
 async function restart(meanwhile = async () => undefined) {
@@ -29,9 +29,9 @@ async function restart(meanwhile = async () => undefined) {
 describe('the agent on NATS', () => {
   it('shows the model a transition, and a change in demand', async () => {
     const uuid = await live.boot('first');
-    await shown(`uuid=${uuid}: bench_done → running`);
+    await expectShown(`uuid=${uuid}: bench_done → running`);
     await live.push(77);
-    await shown('77 pending');
+    await expectShown('77 pending');
   });
 
   it('answers a message once across a restart, and repeats no action', async () => {
@@ -55,7 +55,7 @@ describe('the agent on NATS', () => {
     expect(entry.text).toMatch(/^Banned machine 41: .*interrupted/);
     expect((await live.bus.runs.last(SUBJECTS.run(entry.run_id))).value.action_ids).toEqual([1]);
     await live.boot('second');
-    await shown('[You] Banned machine 41');
+    await expectShown('[You] Banned machine 41');
     expect([machine_id, (await live.said()).length]).toEqual([41, 1]);
   });
 
@@ -100,7 +100,7 @@ describe('the agent on NATS', () => {
     };
     for (let worker = 1; worker < 250; worker++) await live.boot(`burst-${worker}`);
     const last = await live.boot('burst-250');
-    await shown(`uuid=${last}: bench_done → running`);
+    await expectShown(`uuid=${last}: bench_done → running`);
 
     const { requests } = live.model;
     expect(requests.length).toBeLessThanOrEqual(40);

@@ -1,11 +1,11 @@
-import { interval, merge, take, timer } from 'rxjs';
+import { interval, merge, NEVER, take, timer } from 'rxjs';
 import { settled } from './wake-ups';
 
 /** When the agent wakes, in virtual milliseconds. */
 function wakes(news, debounceMs = () => 1000): number[] {
   const times = [];
   const start = Date.now();
-  settled(news, debounceMs).subscribe(() => times.push(Date.now() - start));
+  settled(merge(news, NEVER), debounceMs).subscribe(() => times.push(Date.now() - start));
   jest.runAllTimers();
   return times;
 }
