@@ -1,11 +1,11 @@
+import { packageVersion } from '@drover/config';
 import { Command } from 'commander';
 import { COMMANDS, HIDDEN } from './commands';
-import { version } from './version';
 
 async function main(): Promise<void> {
   const program = new Command('drover')
     .description('Keeps a fleet of GPUs rented on vast.ai the right size for a proof queue')
-    .version(version());
+    .version(packageVersion());
 
   // Only the command that is run gets loaded: the services take a second, a status should not.
   const wanted = COMMANDS.get(process.argv[2] ?? '');

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
 /** A path in Drover's own package, such as that of `infra/worker/worker.sh`. */
@@ -9,3 +9,6 @@ function packageRoot(folder: string): string {
   const isRoot = existsSync(join(folder, 'package.json')) || folder === dirname(folder);
   return isRoot ? folder : packageRoot(dirname(folder));
 }
+
+export const packageVersion = (): string =>
+  (JSON.parse(readFileSync(inPackage('package.json'), 'utf8')) as { version: string }).version;

@@ -29,6 +29,16 @@ export const Offer = z.object({
   geolocation: text,
   verification: text,
   end_date: figure.describe('When the contract ends, in epoch seconds'),
+  // For people alone: no rule or estimate reads these.
+  gpu_mem_bw: figure.optional().describe('GB/s'),
+  gpu_lanes: figure.optional(),
+  pcie_bw: figure.optional().describe('GB/s'),
+  compute_cap: figure.optional(),
+  cpu_cores: figure.optional().describe('Of the whole machine'),
+  cpu_ghz: figure.optional(),
+  disk_bw: figure.optional().describe('MB/s'),
+  host_run_time: figure.optional().describe('Seconds'),
+  country_code: text.optional(),
 });
 export type Offer = z.infer<typeof Offer>;
 

@@ -80,6 +80,15 @@ function toOffer(row: Row, diskGb: number, now: Instant): Offer | null {
     geolocation: text(row.geolocation),
     verification: text(row.verification),
     end_date: endDateOf(row, now),
+    gpu_mem_bw: figure(row.gpu_mem_bw),
+    gpu_lanes: figure(row.gpu_lanes),
+    pcie_bw: figure(row.pcie_bw),
+    compute_cap: figure(row.compute_cap),
+    cpu_cores: figure(row.cpu_cores),
+    cpu_ghz: figure(row.cpu_ghz),
+    disk_bw: figure(row.disk_bw),
+    host_run_time: figure(row.host_run_time),
+    country_code: text(row.country_code),
   };
 }
 

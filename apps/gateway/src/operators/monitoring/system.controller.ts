@@ -1,17 +1,15 @@
 import { openApi, type RequestOf } from '@drover/api';
 import { Bus } from '@drover/bus';
-import { inPackage } from '@drover/config';
+import { packageVersion } from '@drover/config';
 import { Runtime } from '@drover/runtime';
 import { Controller, Req } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
-import { readFileSync } from 'node:fs';
 import { Endpoint, OK } from '../../http/endpoint';
 import { OperatorsDoorman } from '../doorman';
 import { asyncApi } from '../events/asyncapi';
 import { Logs } from '../sources/logs';
 
-const manifest = readFileSync(inPackage('package.json'), 'utf8');
-const { version } = JSON.parse(manifest) as { version: string };
+const version = packageVersion();
 
 @Controller()
 export class SystemController {
