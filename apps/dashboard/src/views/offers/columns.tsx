@@ -15,11 +15,17 @@ export const OFFER_COLUMNS: Column<OfferView>[] = [
     title: 'Offer',
     sortBy: gpus,
     cell: (offer) => (
-      <Lines below={dotted(`Machine ${offer.machine_id}`, place(offer.geolocation))}>
-        <strong>{gpus(offer)}</strong>{' '}
-        <span className="narrow-only">
-          <Shunned banned={offer.is_bad_host} skipped={offer.cooling_until !== null} />
-        </span>
+      <Lines
+        below={
+          <>
+            <span className="narrow-only">
+              <Shunned banned={offer.is_bad_host} skipped={offer.cooling_until !== null} />
+            </span>{' '}
+            {dotted(`Machine ${offer.machine_id}`, place(offer.geolocation))}
+          </>
+        }
+      >
+        <strong>{gpus(offer)}</strong>
       </Lines>
     ),
   },

@@ -7,7 +7,7 @@ import { Card, Item } from '../../ui/layout';
 import { Ago } from '../../ui/time';
 import { ActionItem } from '../agent/actions';
 
-export function AgentSummary({ mode }: { mode: Mode }) {
+export function AgentSummary({ mode, shown }: { mode: Mode; shown: number }) {
   const run = useApi('runs', { limit: 1 }).data?.runs[0];
   const actions = useApi('actions', { limit: 20 }).data?.actions ?? [];
   return (
@@ -29,7 +29,7 @@ export function AgentSummary({ mode }: { mode: Mode }) {
         </Item>
         {actions
           .filter(({ status }) => status !== 'pending')
-          .slice(0, 5)
+          .slice(0, shown)
           .map((action) => (
             <ActionItem key={action.id} action={action} brief />
           ))}

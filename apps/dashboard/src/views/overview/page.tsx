@@ -11,9 +11,14 @@ import { Setup } from './setup';
 import { Sources } from './sources';
 
 export function OverviewPage() {
+  const query = useApi('overview');
   return (
-    <Page title="Overview" actions={<ModeSwitch />}>
-      <Loaded query={useApi('overview')}>
+    <Page
+      title="Overview"
+      actions={<ModeSwitch />}
+      about={query.data && <Sources sources={query.data.sources} />}
+    >
+      <Loaded query={query}>
         {(overview) => (
           <>
             {overview.budget.breach && (
@@ -29,10 +34,12 @@ export function OverviewPage() {
               </div>
               <div className="stack overview-desk">
                 <NeedsYou stillBilling={overview.states.killed} />
-                <AgentSummary mode={overview.mode} />
+                <AgentSummary
+                  mode={overview.mode}
+                  shown={overview.pending_actions + overview.open_alerts > 1 ? 2 : 5}
+                />
               </div>
             </div>
-            <Sources sources={overview.sources} />
           </>
         )}
       </Loaded>
