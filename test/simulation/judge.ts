@@ -89,6 +89,10 @@ export class Judge {
       const patience = before.settings.register_timeout_s * SECOND - IN_FLIGHT;
       if (contract && now - contract.rented_at >= patience) this.writtenOff.add(contract);
     }
+    // A worker that is taken back was cordoned until now, so its hour to prove begins afresh.
+    if (type === 'drover.instance.running' && this.workerOf(subject)?.defect === 'stuck') {
+      this.worthless.delete(this.workerOf(subject));
+    }
     if (type !== 'drover.instance.killed') return;
     this.world.count(`killed: ${data.cause}`);
     const worker = this.workerOf(subject);
