@@ -5,12 +5,10 @@ import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/com
 import { concatMap, lastValueFrom, map, merge, Subject, takeUntil, fromEvent } from 'rxjs';
 import { Agent } from '../run/agent';
 import { Inbox, THREAD_KEPT } from '../waking/inbox';
-import { settled } from '../waking/wake-ups';
+import { routinePauseMs, settled } from '../waking/wake-ups';
 import { AgentMetrics } from './metrics';
 
-/** Time alone can make a proposal due. Looking costs no model call, so the agent looks often. */
-const LOOKS_PER_IDLE_LIMIT = 20;
-const LONGEST_PAUSE_S = 15;
+const RETRY_AFTER = 2 * SECOND;
 
 /** Wakes the agent: for news once it has settled, and as a matter of routine in between. */
 @Injectable()
@@ -111,9 +109,7 @@ export class Waker implements OnModuleInit, OnModuleDestroy {
   }
 
   private pauseMs(): number {
-    const { agent_interval_s, scale_down_after_s } = this.replica.fleet.settings;
-    const forIdlers = Math.max(1, scale_down_after_s / LOOKS_PER_IDLE_LIMIT);
-    const afterFailure = this.lastFailure === null ? Infinity : 2;
-    return Math.min(agent_interval_s, forIdlers, afterFailure, LONGEST_PAUSE_S) * SECOND;
+    const usual = routinePauseMs(this.replica.fleet.settings);
+    return this.lastFailure === null ? usual : Math.min(usual, RETRY_AFTER);
   }
 }

@@ -1,5 +1,5 @@
 import { interval, merge, NEVER, take, timer } from 'rxjs';
-import { settled } from './wake-ups';
+import { routinePauseMs, settled } from './wake-ups';
 
 /** When the agent wakes, in virtual milliseconds. */
 function wakes(news, debounceMs = () => 1000): number[] {
@@ -31,3 +31,15 @@ it('follows a debounce that is shortened while it waits', () => {
   const start = Date.now();
   expect(wakes(at(0, 500), () => (Date.now() - start < 500 ? 3_600_000 : 1000))).toEqual([1500]);
 });
+
+it.each([
+  [300, 900, 15_000],
+  [3600, 60, 3000],
+  [3600, 1, 1000],
+  [2, 900, 2000],
+])(
+  'with a timer of %i s and an idle limit of %i s, looks every %i ms',
+  (agent_interval_s, scale_down_after_s, pause) => {
+    expect(routinePauseMs({ agent_interval_s, scale_down_after_s })).toBe(pause);
+  },
+);
