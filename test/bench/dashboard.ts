@@ -3,9 +3,10 @@ import { clientsFor } from '../dashboard/workers';
 import { freshEnv, startDrover } from '../support/drover';
 
 const SIZES = [20, 1000];
-const LOADS = 7;
-const TRANSITIONS = 15;
-const SCROLLED_FRAMES = 180;
+const AT_ONCE = 16;
+const LOADS = 5;
+const TRANSITIONS = 11;
+const SCROLLED_FRAMES = 120;
 
 const quantile = (values, share) =>
   values.toSorted((a, b) => a - b)[Math.floor(share * (values.length - 1))];
@@ -83,16 +84,16 @@ async function main() {
     await operator.configure({ heartbeat_timeout_s: 86_400 });
     const { page } = await newTab(browser, env.DROVER_URL);
     await signIn(page, env.DROVER_ADMIN_TOKEN);
-    const results = {};
+    console.log('Milliseconds: median / 95th percentile');
     for (const size of SIZES) {
       await page.goto('about:blank');
-      for (let live = (await operator.fleet()).instances.length; live < size; live++) {
-        await startWorker(`worker-${live}`);
-      }
-      results[`${size} instances`] = await measure(page, worker, size);
+      let live = (await operator.fleet()).instances.length;
+      const startMore = async () => {
+        while (live < size) await startWorker(`worker-${live++}`);
+      };
+      await Promise.all(Array.from({ length: AT_ONCE }, startMore));
+      console.table({ [`${size} instances`]: await measure(page, worker, size) });
     }
-    console.log('Milliseconds: median / 95th percentile');
-    console.table(results);
   } finally {
     await browser.close();
     await drover.stop();

@@ -34,10 +34,12 @@ export function OfferSearch() {
   const toolbar = (
     <>
       <span className="offer-count muted">
-        {query.data && (
+        {query.data ? (
           <>
             {plural(query.data.total, 'offer')} · searched <Ago time={query.data.searched_at} />
           </>
+        ) : (
+          'Offers'
         )}
       </span>
       {chosen.length > 0 && (
