@@ -19,8 +19,8 @@ export function sameSecret(given: string, expected: string): boolean {
 /** Shorter texts would match ordinary words. */
 const SHORTEST_SECRET = 8;
 
-/** Replaces every configured secret in a text that is about to be logged or stored. */
-export function secretRedactor(config: Config): (text: string) => string {
+/** Replaces every configured secret, and any others, in a text that is about to be logged or stored. */
+export function secretRedactor(config: Config, others: string[] = []): (text: string) => string {
   const urls = [config.DROVER_NATS_URL, config.DROVER_DATABASE_URL, config.DROVER_CURIO_URL];
   const passwords = urls.flatMap((url) => [...(url ?? '').matchAll(/\/\/[^:@/]*:([^@]+)@/g)]);
   const secrets = [
@@ -33,6 +33,7 @@ export function secretRedactor(config: Config): (text: string) => string {
     config.DROVER_WEBHOOK_URL,
     config.DROVER_PING_URL,
     ...passwords.map(([, password]) => password),
+    ...others,
   ].filter((secret): secret is string => secret !== undefined && secret.length >= SHORTEST_SECRET);
   return (text) => secrets.reduce((clean, secret) => clean.replaceAll(secret, '[secret]'), text);
 }

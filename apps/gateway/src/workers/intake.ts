@@ -4,6 +4,7 @@ import { rfc3339, type CommandInput, type Reply } from '@drover/fleet';
 import { Runtime } from '@drover/runtime';
 import { Injectable } from '@nestjs/common';
 import { packLogs } from './log-chunks';
+import { logRedactor } from './log-redactor';
 import { Throttle, type Visitor } from './throttle';
 
 type Step = `worker.${'identify' | 'params_done' | 'bench_done' | 'running' | 'heartbeat'}`;
@@ -11,11 +12,15 @@ type Step = `worker.${'identify' | 'params_done' | 'bench_done' | 'running' | 'h
 /** Passes on what workers say, within their limits. It needs the controller and nothing else. */
 @Injectable()
 export class Intake {
+  private readonly redact: ReturnType<typeof logRedactor>;
+
   constructor(
     private readonly bus: Bus,
     private readonly throttle: Throttle,
     private readonly runtime: Runtime,
-  ) {}
+  ) {
+    this.redact = logRedactor(runtime.config);
+  }
 
   register(from: Visitor, worker: RequestOf<'register'>) {
     return this.throttle.register(from, worker.label, () =>
@@ -48,7 +53,7 @@ export class Intake {
       this.bus.commands.send('worker.identify', { uuid, caller: from.caller }),
     );
     const { chunks } = this.throttle.meterLogs(from, uuid, () =>
-      packLogs(text, source, Date.now()),
+      packLogs(this.redact(text, uuid), source, Date.now()),
     );
     // One connection delivers them in the order in which they are sent.
     const subject = SUBJECTS.instanceLogs(uuid);
