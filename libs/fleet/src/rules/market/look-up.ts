@@ -15,6 +15,8 @@ import { account, isStray, surprise } from './ownership';
 /** A new rental can take a while to show, even to a look-up. */
 const TIME_TO_SHOW = 5 * MINUTE;
 const LISTINGS_TO_SHOW = 4;
+/** One on which a worker has booted is hardly new, so it waits no longer than so many listings. */
+const LISTINGS_ONCE_BOOTED = 10;
 
 /** `rental` is null only when vast.ai clearly said that the id is gone. An error is not reported. */
 export const reportLookUp = rule(
@@ -50,7 +52,7 @@ function gone(fleet: Fleet, vastId: number, context: Context): Fact[] {
   if (!instance) return [];
   const confirmed = destroyed(instance, 'vast.ai no longer has it');
   if (!isLive(instance)) return [confirmed];
-  if (mayBeTooNew(instance, context) || !isQuiet(fleet, instance, context)) return [];
+  if (mayBeTooNew(fleet, instance, context) || !isQuiet(fleet, instance, context)) return [];
   const reason = `rental ${vastId} is gone from vast.ai`;
   // The owner may have destroyed it in vast.ai's console, so the machine is blamed only in a boot.
   const fault = instance.launch && instance.running_at === null ? 'machine' : null;
@@ -58,8 +60,11 @@ function gone(fleet: Fleet, vastId: number, context: Context): Fact[] {
   return [...kill(instance, verdict, context), confirmed];
 }
 
-function mayBeTooNew({ launch, listed, billed_from }: Instance, { now }: Context): boolean {
-  return launch !== null && !listed && now - (billed_from ?? now) < TIME_TO_SHOW;
+function mayBeTooNew({ settings }: Fleet, instance: Instance, { now }: Context): boolean {
+  const { launch, listed, billed_from, state } = instance;
+  const listings = state === 'launching' ? Infinity : LISTINGS_ONCE_BOOTED;
+  const patience = Math.min(TIME_TO_SHOW, listings * settings.monitor_interval_s * SECOND);
+  return launch !== null && !listed && now - (billed_from ?? now) < patience;
 }
 
 /** Ends killed workers whose label names a rental that is not ours to destroy, or not there. */

@@ -166,6 +166,17 @@ describe('evidence', () => {
     expect(drover.stateOf(fresh)).toBe('launching');
   });
 
+  it('a worker that no listing ever showed is missed as soon as the settings ask', () => {
+    drover.configure({ monitor_interval_s: 1 });
+    const brief = drover.running(2);
+    drover.pass(5 * SECOND);
+    expect(drover.lookUp(2).recorded).toEqual([]);
+
+    drover.pass(5 * SECOND);
+    drover.lookUp(2);
+    expect(drover.killOf(brief).cause).toBe('disappeared');
+  });
+
   it("a broken image pull is killed at once, without quoting the host's words", () => {
     const booting = drover.rented(2);
 
