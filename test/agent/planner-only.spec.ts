@@ -52,7 +52,7 @@ describe('with no model', () => {
     expect(shift.launched).toHaveLength(2);
   });
 
-  it('counts launches that await approval, and does not ask again for a rejected machine', async () => {
+  it('counts launches that await approval, and asks for no stand-in for a rejected one', async () => {
     const shift = shortOfWorkers({ mode: 'approve' });
     await shift.pass(5 * MINUTE, BACKLOG);
     expect(shift.said).toEqual([expect.stringMatching(/^Asked for approval to launch 2 workers/)]);
@@ -63,8 +63,11 @@ describe('with no model', () => {
     expect(shift.actions.map(({ offer_id, status }) => [offer_id, status])).toEqual([
       [1, 'done'],
       [2, 'rejected'],
-      [3, 'pending'],
     ]);
+
+    shift.configure({ target_proofs_hr: 550 });
+    await shift.pass(MINUTE, BACKLOG);
+    expect(shift.actions.slice(2)).toMatchObject([{ offer_id: 3, status: 'pending' }]);
   });
 
   it('takes the next offer when the search still shows one that has gone', async () => {

@@ -15,7 +15,13 @@ export * from './offer-filter';
 export * from './rules';
 export type { Receipt } from './rules/agent/actions';
 export { takeBackProblem } from './rules/agent/intents';
-export { launchesLeft, launchPause, offerProblem, rejection } from './rules/agent/launch-limits';
+export {
+  launchesLeft,
+  launchPause,
+  offerProblem,
+  rejection,
+  REJECTION_LASTS,
+} from './rules/agent/launch-limits';
 export type { Context, Decision, Refusal, RefusalCode } from './rules/decision';
 export { machineProblem } from './rules/launch';
 export type { CreateGrant, CreateOutcome } from './rules/market/create';
