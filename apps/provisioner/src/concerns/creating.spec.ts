@@ -103,3 +103,17 @@ it('ends a launch whose offer was taken, and offers it no more', async () => {
   expect(scene.stateOf(uuid)).toBe('ended');
   expect((await scene.ask('offers', {})).offers.map(({ id }) => id)).not.toContain(1001);
 });
+
+it('alerts when vast.ai wants credit for a launch, until it rents again', async () => {
+  const scene = new Scene();
+  const alerts = () =>
+    [...scene.controller.fleet.desk.alerts.values()].map(({ message }) => message);
+  scene.market.faults.next('create', 'insufficient_credit');
+  await scene.launch();
+  await scene.pass(MINUTE);
+  expect(alerts()).toEqual([expect.stringContaining('too little credit')]);
+
+  await scene.launch(1002);
+  await scene.pass(MINUTE);
+  expect(alerts()).toEqual([]);
+});

@@ -17,6 +17,8 @@ import { backOff, Errand } from './errand';
 /** A process that was paused for longer may be acting on a launch that has been written off. */
 const GRANT_LASTS = 10 * SECOND;
 
+const NO_CREDIT = 'create_refused';
+
 /** Rents what has been launched, oldest first and one at a time, as vast.ai's rate limit wants. */
 export class Creating implements Concern {
   private readonly errand: Errand;
@@ -86,12 +88,25 @@ export class Creating implements Concern {
     if (outcome.status === 'refused') {
       const offer_gone = outcome.cause === 'offer_gone';
       if (offer_gone) this.offers.forget(order.offer_id);
+      if (outcome.cause === 'no_credit') this.alert(outcome.reason);
       return { status: 'refused', reason: outcome.reason, offer_gone };
     }
     this.offers.forget(order.offer_id);
+    if (outcome.status === 'created') this.clearAlert();
     if (outcome.status !== 'uncertain') return outcome;
     this.ports.warn(`Offer ${order.offer_id} may have been rented as ${uuid}: ${outcome.reason}`);
     return null;
+  }
+
+  /** A spending limit does not show in the account's credit. If this is lost, it recurs. */
+  private alert(message: string): void {
+    const alarm = { key: NO_CREDIT, severity: 'warning', message } as const;
+    this.ports.send('service.alert', alarm).catch(() => undefined);
+  }
+
+  private clearAlert(): void {
+    if (!this.ports.replica.fleet.desk.alerts.has(`service:${NO_CREDIT}`)) return;
+    this.ports.send('service.clear_alert', { key: NO_CREDIT }).catch(() => undefined);
   }
 
   private async reportOutcome(): Promise<void> {
