@@ -80,6 +80,30 @@ describe('with no model', () => {
     expect(shift.said[0]).toContain('1 request was refused: Offer 1 is not on the market.');
   });
 
+  it('alerts once while the search keeps failing, and rents when it works again', async () => {
+    const shift = shortOfWorkers();
+    const search = jest.spyOn(shift, 'offers');
+    search.mockResolvedValue({ status: 'unavailable', reason: 'HTTP 500' });
+    await shift.pass(MINUTE, BACKLOG);
+    expect(shift.alerts).toEqual([]);
+    await shift.pass(5 * MINUTE, BACKLOG);
+    expect(shift.alerts).toEqual([expect.stringMatching(/no offer to rent.*failed: HTTP 500/)]);
+
+    search.mockRestore();
+    await shift.pass(MINUTE, BACKLOG);
+    expect([shift.launched.length, shift.fleet.desk.alerts.size]).toEqual([2, 0]);
+  });
+
+  it('alerts when no offer suits and nobody is at work', async () => {
+    const [empty, working] = [new Shift(null), shortOfWorkers()];
+    for (const shift of [empty, working]) {
+      shift.market = [];
+      await shift.pass(5 * MINUTE, BACKLOG);
+    }
+    expect(empty.alerts).toEqual([expect.stringContaining('Check offer_filter')]);
+    expect(working.alerts).toEqual([]);
+  });
+
   it('searches the marketplace only when the planner wants offers', async () => {
     const shift = new Shift(null);
     const searches = jest.spyOn(shift, 'offers');

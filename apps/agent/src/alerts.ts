@@ -5,6 +5,7 @@ import type { FleetAccess } from './ports';
 const OPENINGS = {
   model_failed: 'The model failed, so the planner decides until it works again.',
   plan_undone: "The model keeps leaving the planner's proposal undone.",
+  no_offer: 'A worker is wanted, and the marketplace shows no offer to rent.',
   instructions_overflow: "The operators' messages have outgrown their share of context_tokens.",
 };
 

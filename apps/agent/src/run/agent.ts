@@ -11,6 +11,7 @@ import { afterPassing, afterRun } from './progress';
 import { Proposer } from './proposer';
 import { conclude, resume } from './resume';
 import { Run } from './run';
+import { Shortage } from './shortage';
 
 /** A model that takes this long to fail is left alone for a while, so that it delays nothing. */
 const SLOW_FAILURE = 10 * SECOND;
@@ -23,6 +24,7 @@ interface Bearings {
 /** Looks at the fleet, and decides if there is cause to. The caller makes one look at a time. */
 export class Agent {
   readonly diagnostician: Diagnostician;
+  private readonly shortage: Shortage;
   private bearings: Bearings | null = null;
   private modelRestsUntil: Instant = 0;
 
@@ -32,6 +34,7 @@ export class Agent {
     private readonly model: Model | null,
   ) {
     this.diagnostician = new Diagnostician(access, model);
+    this.shortage = new Shortage(access);
   }
 
   /** Returns the run, or null if there was nothing to record. */
@@ -41,6 +44,7 @@ export class Agent {
     // If this look breaks off, the next one finds out from the records how far it came.
     this.bearings = null;
     const plan = await bearings.proposer.propose(scene);
+    await this.shortage.watch(scene, plan, bearings.proposer.searchFailed);
     const agenda = agendaOf(scene, plan, mail, bearings.progress);
     const { run, progress } = await this.decide(agenda, bearings, signal);
     this.bearings = { ...bearings, progress };

@@ -20,6 +20,8 @@ export function shapeOf({ launches, take_backs, stops }: Plan, { settings }: Fle
 /** Asks the planner, and keeps what it remembers from one plan to the next. */
 export class Proposer {
   private readonly avoided = new Map<number, Instant>();
+  /** Of the latest search. */
+  searchFailed = false;
 
   private constructor(
     private readonly access: FleetAccess,
@@ -38,6 +40,7 @@ export class Proposer {
     const first = advise(scene, null, this.memory);
     if (!first.wants_offers) return withoutAwaited(first, scene.fleet);
     const listed = await this.access.offers();
+    this.searchFailed = listed.status !== 'listed';
     if (listed.status !== 'listed') {
       const explanation = `${first.explanation} The search failed: ${listed.reason}`;
       return withoutAwaited({ ...first, explanation }, scene.fleet);
