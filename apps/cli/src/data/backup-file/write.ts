@@ -4,7 +4,7 @@ import { open, rename, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
-import { version } from '../../version';
+import { packageVersion } from '@drover/config';
 import { FORMAT, noCounts, VERSION, type Counts, type Header, type Message } from './format';
 
 /** The file at `path` is replaced only once the new one is whole and on disk. */
@@ -22,7 +22,12 @@ export async function writeBackup(
 
   async function* text() {
     const created_at = new Date().toISOString();
-    const header: Header = { format: FORMAT, version: VERSION, created_at, drover: version() };
+    const header: Header = {
+      format: FORMAT,
+      version: VERSION,
+      created_at,
+      drover: packageVersion(),
+    };
     yield hashed([header]);
     for await (const messages of batches) {
       for (const { stream } of messages) counts[stream]++;
