@@ -8,9 +8,10 @@ touch "$file"
 chmod 600 "$file"
 [ -z "$(tail -c 1 "$file")" ] || echo >>"$file"
 
-# The leading letter keeps NATS from reading a password as a number.
+# A line may start with `export` or a byte order mark. The leading letter of a new value keeps
+# NATS from reading it as a number.
 generate() {
-  grep -Eq "^(export +)?$1=[^[:space:]]" "$file" ||
+  LC_ALL=C grep -Eq "^([^#=]*[^#=A-Z_])?$1 *= *[^[:space:]]" "$file" ||
     echo "$1=d$(od -An -N"$2" -tx1 /dev/urandom | tr -d ' \n')" >>"$file"
 }
 

@@ -18,7 +18,8 @@ exports.installDependencies = async function installDependencies() {
 
   await step('Installing dependencies', () =>
     run('npm', [...NPM_CI, '--loglevel=warn'], {
-      env: { JOBS: 'max', ...process.env },
+      // A global install of this package would hand its flag down.
+      env: { JOBS: 'max', ...process.env, npm_config_global: 'false' },
       onOutput: watchForCompiler,
     }).catch((error) => {
       if (compiling) error.message += '\nCompiling sqlite3 needs python3, make and a C++ compiler.';

@@ -3,9 +3,13 @@ const { existsSync } = require('node:fs');
 const { prepare } = require('./prepare');
 const { inProject } = require('./project');
 
-// Set-up and the image build for themselves after `npm ci`, and --omit=dev leaves no compiler.
-const isOnlyInstalling =
-  process.env.npm_command === 'ci' ||
-  (process.env.npm_command === 'install' && !existsSync(inProject('node_modules', '.bin', 'nest')));
+const { npm_command: command, NODE_ENV } = process.env;
 
-if (!isOnlyInstalling) void prepare({ natsServer: 'unused' });
+// This is how npm shows --omit=dev to a script. Such an install has asked for no compiler.
+const omitsCompiler =
+  command === 'install' &&
+  NODE_ENV === 'production' &&
+  !existsSync(inProject('node_modules', '.bin', 'nest'));
+
+// After `npm ci`, set-up and the image build for themselves.
+if (command !== 'ci' && !omitsCompiler) void prepare({ natsServer: 'unused' });

@@ -30,13 +30,16 @@ describeWith('docker-compose')('docker-compose.yml', () => {
 
   it('gets secrets that are private, and are never replaced', async () => {
     const file = join(tempDir(), '.env');
-    writeFileSync(file, 'DROVER_ADMIN_TOKEN=\nDROVER_SECRET=mine');
+    writeFileSync(
+      file,
+      '\uFEFFDROVER_SECRET=mine\r\nDROVER_ADMIN_TOKEN=\r\nexport DROVER_FLEET_ID=ours',
+    );
 
     await run('sh', ['infra/new-env.sh', file]);
     const first = readEnvFile(file);
     await run('sh', ['infra/new-env.sh', file]);
 
-    expect(first.DROVER_SECRET).toBe('mine');
+    expect(first).toMatchObject({ DROVER_SECRET: 'mine', DROVER_FLEET_ID: 'ours' });
     expect(first.DROVER_ADMIN_TOKEN).toMatch(/^d[0-9a-f]{48}$/);
     expect(readEnvFile(file)).toEqual(first);
     expect(statSync(file).mode & 0o777).toBe(0o600);

@@ -69,15 +69,13 @@ describeWith('nats-server', 'npm')('the package, outside the checkout', () => {
   });
 });
 
-describe("npm's prepare script", () => {
+describe("npm's prepare script, in a fresh checkout", () => {
   it.each([
-    ['pack', ['npm ci', 'nest build']],
-    ['ci', []],
-    ['install', []],
-  ])('under npm %s, with no compiler installed, runs %j', async (npm_command, calls) => {
-    expect(await freshProject().run('package', [], { npm_command })).toMatchObject({
-      code: 0,
-      calls,
-    });
+    [{ npm_command: 'pack' }, ['npm ci', 'nest build']],
+    [{ npm_command: 'install', npm_config_global: 'true' }, ['npm ci', 'nest build']],
+    [{ npm_command: 'install', NODE_ENV: 'production' }, []],
+    [{ npm_command: 'ci' }, []],
+  ])('with %j runs %j', async (env, calls) => {
+    expect(await freshProject().run('package', [], env)).toMatchObject({ code: 0, calls });
   });
 });
