@@ -30,15 +30,12 @@ export function workerEnvOf(config: Config): WorkerEnv | null {
 }
 
 function readVariables(path: string, config: Config): Record<string, string> {
-  // Node's parser takes a line of nothing but spaces for the start of the next name.
-  const variables = Object.entries(readEnvFile(path)).map(
-    ([name, value]) => [name.trim(), value] as const,
-  );
-  for (const [name, value] of variables) {
+  const variables = readEnvFile(path);
+  for (const [name, value] of Object.entries(variables)) {
     const problem = variableProblem(name, value, config);
     if (problem) throw new SetupError(`DROVER_WORKER_ENV_FILE (${path}) ${problem}.`);
   }
-  return Object.fromEntries(variables);
+  return variables;
 }
 
 function variableProblem(name: string, value: string, config: Config): string | null {

@@ -58,9 +58,9 @@ describe('the environment', () => {
   it.each([
     ['UTF-8 with a BOM', 'utf8'],
     ['UTF-16', 'utf16le'],
-  ])('is read from a file in %s with CRLF', (_, encoding) => {
+  ])('is read from a file in %s with any line ends', (_, encoding) => {
     const file = join(tempDir(), '.env');
-    writeFileSync(file, '\ufeffA=1\r\n# note\r\n\r\nexport B="two words"\r\n', encoding);
+    writeFileSync(file, '\ufeffA=1\r\n  # note\r\n  \rexport B="two words"\r\n', encoding);
 
     expect({ ...readEnvFile(file) }).toEqual({ A: '1', B: 'two words' });
   });

@@ -30,7 +30,9 @@ export function readEnvFile(path: string): Record<string, string> {
     const bytes = readFileSync(path);
     // PowerShell's `>` writes UTF-16.
     const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8';
-    return parseEnv(new TextDecoder(encoding).decode(bytes)) as Record<string, string>;
+    const lines = new TextDecoder(encoding).decode(bytes).split(/\r\n?|\n/);
+    // Node's parser takes indentation, or a line of nothing but spaces, for part of the next name.
+    return parseEnv(lines.map((line) => line.trimStart()).join('\n')) as Record<string, string>;
   } catch (error) {
     throw new SetupError(`Cannot read ${path}: ${(error as Error).message}`);
   }

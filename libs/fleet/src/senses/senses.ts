@@ -49,8 +49,13 @@ export const freshSenses = (now: Instant): Senses => ({
   work_waiting_since: null,
 });
 
+/** After a longer break in the feed, nobody knows that work waited all the while. */
+const LONGEST_GAP_IN_WAITING_S = 900;
+
 export function senseDemand(senses: Senses, demand: Demand, now: Instant): Senses {
-  const work_waiting_since = demand.pending > 0 ? (senses.work_waiting_since ?? now) : null;
+  const unbroken = !isStale(senses.demand, LONGEST_GAP_IN_WAITING_S, now);
+  const since = (unbroken ? senses.work_waiting_since : null) ?? now;
+  const work_waiting_since = demand.pending > 0 ? since : null;
   return { ...senses, demand, work_waiting_since };
 }
 

@@ -138,6 +138,22 @@ describe('a worker that completes nothing', () => {
   it('is fine with nothing to do', () =>
     expect(anHour({ pending: 0 })).toEqual(['running', 'running']));
 
+  it('is not to blame for an hour in which nobody saw the queue', () => {
+    const [idle, other] = [drover.running(1), drover.running(2)];
+    let done = 0;
+    const beat = () => [
+      drover.beat(idle, { proofs_done: 0 }),
+      drover.beat(other, { proofs_done: ++done }),
+    ];
+    drover.demand(9);
+    drover.pass(2 * HOUR, beat);
+
+    drover.demand(9);
+    drover.pass(MINUTE, beat);
+
+    expect(drover.stateOf(idle)).toBe('running');
+  });
+
   it('is not to blame when nobody does', () =>
     expect(anHour({ otherWorks: false })).toEqual(['running', 'running']));
 
