@@ -1,6 +1,5 @@
 import { basename } from 'node:path';
 import { currentEnv, parseConfig } from '@drover/config';
-import { readArrivalHistory } from '@drover/demand';
 import { readTrace, type TraceFormat } from './trace/read';
 import type { Trace } from './trace/trace';
 
@@ -25,11 +24,9 @@ async function fromCurio(days: number): Promise<Source> {
   const { DROVER_CURIO_URL: url, DROVER_CURIO_SCHEMA: schema } = parseConfig(currentEnv());
   if (!url)
     throw new Error("--from-curio needs DROVER_CURIO_URL, the address of Curio's database.");
-  const { start, bucket_s, counts } = await readArrivalHistory({
-    url,
-    schema,
-    days,
-  });
+  // It loads Nest, which replaying a file can do without.
+  const { readArrivalHistory } = await import('@drover/demand');
+  const { start, bucket_s, counts } = await readArrivalHistory({ url, schema, days });
   return {
     source: `Curio's last ${days} days`,
     trace: { start, bucket_min: bucket_s / 60, counts, gaps: [] },
