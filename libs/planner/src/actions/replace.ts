@@ -60,7 +60,7 @@ export interface Handover {
 
 export function followReplacement(replacement: Replacement | null, situation: Situation): Handover {
   const { now, running, booting, settings, demand, patience } = situation;
-  const old = running.find(({ uuid, held }) => uuid === replacement?.uuid && !held);
+  const old = replacement && running.find(({ uuid, held }) => uuid === replacement.uuid && !held);
   if (!replacement || !old) return { replacement: null };
   const successor = [...running, ...booting].find(
     ({ machine_id }) => machine_id === replacement.by_machine,

@@ -24,9 +24,19 @@ export function shrink(
   // A boot is too dear to throw away on one reading of the queue.
   const prompt = sizing.confident && !fleet.some(({ state }) => state === 'booting');
 
+  let total = capacity(fleet);
+  const idleTime = (instance: PlannerInstance) =>
+    instance.idle_since !== null && isIdle(instance) ? now - instance.idle_since : 0;
+  const [limit, floor] = [sizing.limit - EPSILON, sizing.floor - EPSILON];
+  const unwanted = (instance: PlannerInstance) => {
+    const after = total - instance.rate;
+    const spare = after + instance.rate / 2 >= sizing.keep || idleTime(instance) >= grace;
+    return after >= limit || (spare && after >= floor);
+  };
+  if (!fleet.some(unwanted)) return { stops: [], surplus_since: null };
+
   const stops: Stop[] = [];
   let left = fleet;
-  let total = capacity(fleet);
   let [surplus, idleStays] = [false, false];
   // If a worker is needed, so is every later one that is no slower.
   let slowestNeeded = Infinity;
@@ -34,13 +44,11 @@ export function shrink(
   for (const instance of stopOrder(fleet)) {
     if (idleStays && !isIdle(instance)) break;
     const after = total - instance.rate;
-    const idleFor = isIdle(instance) ? now - (instance.idle_since ?? now) : 0;
-    const overLimit = after >= sizing.limit - EPSILON;
-    const spare = after + instance.rate / 2 >= sizing.keep || idleFor >= grace;
-    const unwanted = overLimit || (spare && after >= sizing.floor - EPSILON);
+    const idleFor = idleTime(instance);
+    const overLimit = after >= limit;
     const due = Math.max(now - since, idleFor) >= grace || (prompt && !overLimit);
 
-    if (unwanted && instance.rate < slowestNeeded && (due || !surplus)) {
+    if (instance.rate < slowestNeeded && (due || !surplus) && unwanted(instance)) {
       const others = left.filter((other) => other !== instance);
       const needed =
         isIndispensable(instance, left, settings.min_proofs_hr, demand.pending > 0) ||

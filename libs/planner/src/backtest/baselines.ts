@@ -44,11 +44,15 @@ export function hpa({ target, window_min, min_workers }: (typeof HPA_GRID)[numbe
   };
 }
 
-const attempt = (world: World, setting: Setting, policy: () => Policy): Tuned => ({
-  setting,
-  policy,
-  score: replay(world, policy()),
-});
+/** Scores settings, and spends no more time on one that has missed the goal for good. */
+function attemptsIn(world: World) {
+  const mostLate = (1 - ON_TIME_GOAL) * world.arrivals.reduce((total, count) => total + count, 0);
+  return (setting: Setting, policy: () => Policy): Tuned => ({
+    setting,
+    policy,
+    score: replay(world, policy(), mostLate),
+  });
+}
 
 const meetsGoal = ({ score }: Tuned): boolean => score.on_time >= ON_TIME_GOAL;
 
@@ -56,7 +60,8 @@ const cheapest = (attempts: Tuned[]): Tuned | null =>
   attempts.filter(meetsGoal).sort((a, b) => a.score.over_floor - b.score.over_floor)[0] ?? null;
 
 export function tuneSize(world: World, rule: (workers: number) => Policy): Tuned | null {
-  const sized = (workers: number) => attempt(world, { workers }, () => rule(workers));
+  const attempt = attemptsIn(world);
+  const sized = (workers: number) => attempt({ workers }, () => rule(workers));
   let [least, most] = [1, MAX_WORKERS];
   while (least < most) {
     const middle = Math.floor((least + most) / 2);
@@ -67,10 +72,12 @@ export function tuneSize(world: World, rule: (workers: number) => Policy): Tuned
   return cheapest(Array.from({ length }, (_, more) => sized(least + more)));
 }
 
-export const tuneHpa = (world: World, onProgress?: (share: number) => void): Tuned | null =>
-  cheapest(
+export function tuneHpa(world: World, onProgress?: (share: number) => void): Tuned | null {
+  const attempt = attemptsIn(world);
+  return cheapest(
     HPA_GRID.map((setting, index) => {
       onProgress?.(index / HPA_GRID.length);
-      return attempt(world, setting, () => hpa(setting));
+      return attempt(setting, () => hpa(setting));
     }),
   );
+}

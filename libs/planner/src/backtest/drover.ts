@@ -54,16 +54,27 @@ export function drover({ scenario, market }: World, options: DroverOptions = {})
     };
   };
 
+  // Describing hundreds of workers is most of a minute's cost, and most minutes change none.
+  let described = { changes: 0, working: 0, instances: [] as PlannerInstance[] };
+  const describeAll = ({ minute, fleet, busy }: View): PlannerInstance[] => {
+    const working = Math.ceil(busy - EPSILON);
+    if (fleet.changes !== described.changes || working !== described.working) {
+      fleet.running.forEach((worker, index) => {
+        if (index < working) idleSince.delete(worker);
+        else if (!idleSince.has(worker)) idleSince.set(worker, minute * MINUTE);
+      });
+      const instances = fleet.running.concat(fleet.booting).map((one) => describe(one, minute));
+      described = { changes: fleet.changes, working, instances };
+    }
+    return described.instances;
+  };
+
   const observe = (view: View): PlanInput => {
     const { minute, fleet, busy } = view;
     for (const boot of fleet.boots) {
       measured.noteModel(boot);
       if (scenario.mixed_offers) measured.noteMachine(boot);
     }
-    fleet.running.forEach((worker, index) => {
-      if (index < busy - EPSILON) idleSince.delete(worker);
-      else if (!idleSince.has(worker)) idleSince.set(worker, minute * MINUTE);
-    });
     return {
       now: (minute + 1) * MINUTE,
       settings,
@@ -77,7 +88,7 @@ export function drover({ scenario, market }: World, options: DroverOptions = {})
         capped: false,
       },
       market_readable: true,
-      instances: [...fleet.running, ...fleet.booting].map((worker) => describe(worker, minute)),
+      instances: describeAll(view),
       budget: { dph: 1e9, instances: MAX_WORKERS - fleet.size, launches: fleet.launchesLeft },
       offers: null,
       measured,
@@ -105,8 +116,9 @@ export function drover({ scenario, market }: World, options: DroverOptions = {})
     // A count is all that the model takes when workers are alike, so anyone can score it again.
     if (!scenario.mixed_offers) return fleet.size + launches.length - stops.length;
 
-    for (const worker of [...fleet.running, ...fleet.booting]) {
-      if (stops.some(({ uuid }) => uuid === String(worker.machine.id))) fleet.release(worker);
+    const stopped = new Set(stops.map(({ uuid }) => Number(uuid)));
+    for (const worker of stopped.size > 0 ? fleet.running.concat(fleet.booting) : []) {
+      if (stopped.has(worker.machine.id)) fleet.release(worker);
     }
     if (prefer) rentByPreference(fleet, proposal, offers.sort(prefer));
     else {

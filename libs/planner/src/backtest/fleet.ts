@@ -28,6 +28,8 @@ export class SimulatedFleet {
   dph = 0;
   traffic_usd = 0;
   launches = 0;
+  /** Rises whenever a worker joins, becomes ready or leaves. */
+  changes = 0;
   /** The boots that ended at the start of this minute. */
   boots: Boot[] = [];
 
@@ -68,10 +70,12 @@ export class SimulatedFleet {
     const booted = this.booting.filter(({ ready }) => ready <= minute);
     this.booting = this.booting.filter(({ ready }) => ready > minute);
     for (const worker of booted) this.finishBoot(worker);
-    for (const worker of this.running.filter(({ dies }) => dies <= minute)) this.release(worker);
-    this.nextEvent = Infinity;
-    for (const { ready } of this.booting) this.nextEvent = Math.min(this.nextEvent, ready);
-    for (const { dies } of this.running) this.nextEvent = Math.min(this.nextEvent, dies);
+    const mortal = this.scenario.lifetime_h === null ? [] : this.running;
+    for (const worker of mortal.filter(({ dies }) => dies <= minute)) this.release(worker);
+    let next = Infinity;
+    for (const { ready } of this.booting) next = Math.min(next, ready);
+    for (const { dies } of mortal) next = Math.min(next, dies);
+    this.nextEvent = next;
   }
 
   rent(machine: Machine): void {
@@ -82,6 +86,7 @@ export class SimulatedFleet {
     this.dph += machine.dph_total;
     this.traffic_usd += PARAMS_GB * (machine.inet_down_cost ?? 0);
     this.launches++;
+    this.changes++;
     if (this.scenario.launch_limit !== null) this.recentLaunches.push(this.minute);
   }
 
@@ -127,10 +132,12 @@ export class SimulatedFleet {
     if (lifetime_h !== null) worker.dies = this.minute + exponential(this.random, lifetime_h * 60);
     this.running.push(worker);
     this.rate += machine.truth.rate;
+    this.changes++;
   }
 
   private stopBilling(machine: Machine, cooling: number): void {
     this.dph -= machine.dph_total;
     this.freeFrom[machine.id] = this.minute + cooling;
+    this.changes++;
   }
 }

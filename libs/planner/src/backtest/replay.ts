@@ -37,7 +37,9 @@ export interface World {
   market: readonly Machine[];
 }
 
-export function replay({ arrivals, scenario, market }: World, policy: Policy): Score {
+/** It gives up once more than `mostLate` proofs were late, and counts the rest as late too. */
+export function replay(world: World, policy: Policy, mostLate = Infinity): Score {
+  const { arrivals, scenario, market } = world;
   const fleet = new SimulatedFleet(market, scenario);
   const view: View = {
     minute: 0,
@@ -56,6 +58,7 @@ export function replay({ arrivals, scenario, market }: World, policy: Policy): S
     if (minute === WARM_UP_MIN) {
       [proofs, late, cost_usd, warmUpLaunches] = [0, 0, -fleet.traffic_usd, fleet.launches];
     }
+    if (late > mostLate && minute > WARM_UP_MIN) break;
     fleet.startMinute(minute);
     const arrived = arrivals[minute] ?? 0;
     const capacity = fleet.rate / 60;

@@ -1,5 +1,5 @@
 import { capacity, isIdle, type Situation } from '../situation';
-import { EPSILON, HOUR, SECOND, sum, type Instant } from '../units';
+import { EPSILON, HOUR, SECOND, type Instant } from '../units';
 
 /** History is kept for this many objectives, in this many slots each. That bounds the memory. */
 export const OBJECTIVES_KEPT = 3;
@@ -26,9 +26,8 @@ export function observeArrivals(past: ArrivalHistory | null, situation: Situatio
   const { now, demand, patience } = situation;
   if (!past || now < past.seen_at || now - past.seen_at > patience) return firstSight(situation);
 
-  const batches = past.batches.slice(
-    past.batches.findLastIndex(({ at }) => at < now - OBJECTIVES_KEPT * patience) + 1,
-  );
+  const firstKept = past.batches.findIndex(({ at }) => at >= now - OBJECTIVES_KEPT * patience);
+  const batches = firstKept < 0 ? [] : past.batches.slice(firstKept);
   let arrived = demand.pending - past.pending + servedSince(past.seen_at, situation);
   // Proofs leave the queue in lumps, so one look can overcount and the next must take it back.
   let at = (past.seen_at + now) / 2;
@@ -57,19 +56,22 @@ function firstSight({ now, demand, patience }: Situation): ArrivalHistory {
 
 /** Proofs per hour being served. With an empty queue, only what the queue shows running counts. */
 export function rateInUse({ demand, running }: Situation): number {
-  const busy = running.filter((worker) => !isIdle(worker));
-  if (busy.length === 0) return 0;
-  return capacity(busy) * (demand.pending > 0 ? 1 : Math.min(1, demand.running / busy.length));
+  let [busy, rate] = [0, 0];
+  for (const worker of running) {
+    if (isIdle(worker)) continue;
+    busy++;
+    rate += worker.rate;
+  }
+  return busy === 0 || demand.pending > 0 ? rate : rate * Math.min(1, demand.running / busy);
 }
 
 function servedSince(then: Instant, situation: Situation): number {
   const { now, running } = situation;
   const total = capacity(running);
   if (total === 0) return 0;
-  const possible = sum(
-    running,
-    ({ rate, since }) => rate * Math.max(0, now - Math.max(since, then)),
-  );
+  let possible = 0;
+  for (const { rate, since } of running)
+    possible += rate * Math.max(0, now - Math.max(since, then));
   return (possible / HOUR) * (rateInUse(situation) / total);
 }
 

@@ -27,9 +27,9 @@ function stillQueued({ batches, gap }: ArrivalHistory, { now, demand }: Situatio
   const queued: Batch[] = [];
   let left = demand.pending;
   for (let index = batches.length - 1; left > EPSILON; index--) {
-    const { at, count } = batches[index] ?? { at: queued.at(-1)?.at ?? now, count: left };
-    queued.push({ at, count: Math.min(count, left) });
-    left -= count;
+    const batch = batches[index] ?? { at: queued.at(-1)?.at ?? now, count: left };
+    queued.push(batch.count <= left ? batch : { at: batch.at, count: left });
+    left -= batch.count;
   }
   queued.reverse();
 

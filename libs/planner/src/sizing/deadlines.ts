@@ -1,5 +1,5 @@
 import type { PlannerInstance } from '../input';
-import type { Situation } from '../situation';
+import { capacity, type Situation } from '../situation';
 import { EPSILON, HOUR, type Instant } from '../units';
 import type { Batch } from './arrivals';
 import type { Backlog } from './backlog';
@@ -16,7 +16,7 @@ const windowMargin = ({ patience, boot }: Situation): number =>
 /** The proofs per hour to launch now, so that every proof that can still be on time is. */
 export function rateToLaunch(backlog: Backlog, situation: Situation): number {
   const { now, boot, running, booting, boot_success } = situation;
-  const fleet = [...running, ...booting];
+  const fleet = running.concat(booting);
   return shortfall(backlog, fleet, situation, now + boot, windowMargin(situation)) / boot_success;
 }
 
@@ -50,13 +50,12 @@ function shortfall(
   const { now, patience, boot, boot_success } = situation;
   // A boot that is overdue is expected to take as much longer again.
   const readyAt = (since: Instant) => Math.max(since + boot, 2 * now - since - boot);
-  const supply = fleet
-    .map(({ state, since, rate }) =>
-      state === 'booting'
-        ? { ready: readyAt(since), rate: rate * boot_success }
-        : { ready: now, rate },
-    )
+  const coming = fleet
+    .filter(({ state }) => state === 'booting')
+    .map(({ since, rate }) => ({ ready: readyAt(since), rate: rate * boot_success }))
     .sort((a, b) => a.ready - b.ready);
+  const atWork = capacity(fleet.filter(({ state }) => state !== 'booting'));
+  const supply = [{ ready: now, rate: atWork }, ...coming];
 
   const from = (start: Instant, batches: readonly Batch[]): number => {
     let [work, rate, lost, joined, worst] = [0, 0, 0, 0, 0];
