@@ -9,6 +9,7 @@ import type { Plan } from './output';
 import { assess, type Situation } from './situation';
 import { observeArrivals } from './sizing/arrivals';
 import { probeCappedQueue } from './sizing/capped';
+import { lookBack } from './sizing/hindsight';
 import { sizeFleet, type Sizer } from './sizing/size';
 import { EPSILON } from './units';
 
@@ -17,7 +18,9 @@ export function plan(input: PlanInput): Plan {
   const situation = input.demand && assess(input, input.demand);
   const past = input.memory ?? BLANK_MEMORY;
   const arrivals = situation ? observeArrivals(past.arrivals, situation) : past.arrivals;
-  const memory = { ...past, arrivals, surplus_since: null };
+  const hindsight =
+    situation && arrivals ? lookBack(past.hindsight, arrivals, situation) : past.hindsight;
+  const memory = { ...past, arrivals, hindsight, surplus_since: null };
 
   const overCap = stopsForCaps(input);
   if (overCap[0]) return proposal({ stops: overCap }, overCap[0].reason, memory);
@@ -30,8 +33,8 @@ export function plan(input: PlanInput): Plan {
   }
 
   const capped = situation.demand.capped ? probeCappedQueue(past.probe, situation) : null;
-  const size: Sizer = (fleet) => sizeFleet(arrivals, capped, fleet);
-  return resize(size, situation, { ...past, arrivals, probe: capped?.probe ?? null });
+  const size: Sizer = (fleet) => sizeFleet(arrivals, hindsight, capped, fleet);
+  return resize(size, situation, { ...past, arrivals, hindsight, probe: capped?.probe ?? null });
 }
 
 function resize(size: Sizer, situation: Situation, past: Memory): Plan {
@@ -47,7 +50,7 @@ function resize(size: Sizer, situation: Situation, past: Memory): Plan {
   }
   if (stop) return proposal({ stops: [stop] }, `${stop.reason}; ${why}`, memory);
 
-  const fleet = [...running, ...booting].filter((instance) => instance !== successor);
+  const fleet = running.concat(booting).filter((instance) => instance !== successor);
   const { stops, surplus_since } = shrink(sizing, fleet, past.surplus_since, situation);
   if (sizing.add > EPSILON) {
     const reached = `${why}, and the target allows no more`;

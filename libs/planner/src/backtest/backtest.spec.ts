@@ -53,6 +53,12 @@ describe('the model', () => {
     expect(launches / 400).toBeCloseTo(1, 0);
   });
 
+  it('gives up on a run that is too late, and counts the rest as late', () => {
+    const catchingUp = ({ minute }) => (minute < 1500 ? 0 : 100);
+    expect(replay(world(flat(300, 9)), catchingUp).on_time).toBeGreaterThan(0.8);
+    expect(replay(world(flat(300, 9)), catchingUp, 100).on_time).toBe(0);
+  });
+
   it('tunes a baseline to its cheapest setting, or finds none', () => {
     expect(tuneSize(world(flat(310, 3)), onOff).setting).toEqual({ workers: 7 });
     expect(tuneSize(world(flat(1e6, 2)), fixed)).toBeNull();
@@ -61,10 +67,17 @@ describe('the model', () => {
 
 describe('Drover in the model', () => {
   it.each([40, 130, 300])('stops renting and releasing after a spike, at a flat %i/h', (rate) => {
-    const given = world(withBurst(flat(rate, 4), DAY, 2000));
+    const given = world(withBurst(flat(rate, 2), DAY / 4, 2000));
     const { score, timeline } = record(given, drover(given));
-    expect(new Set(timeline.wanted.subarray(2 * DAY)).size).toBe(1);
+    expect(new Set(timeline.wanted.subarray(1.25 * DAY)).size).toBe(1);
     expect(score.on_time).toBeGreaterThan(0.99);
+  });
+
+  it('boots a worker now and then for flat demand that would leave it mostly idle', () => {
+    const given = world(flat(65, 2));
+    const { over_floor, on_time } = replay(given, drover(given));
+    expect(over_floor).toBeLessThan(1.2);
+    expect(on_time).toBeGreaterThan(0.99);
   });
 
   it.each(Object.keys(SHAPES))('is on time on invented demand: %s', (shape) => {

@@ -8,6 +8,8 @@ const KEPT_THROUGH_A_LULL = 2 / 3;
 const FLAT = 1.25;
 /** In a fleet this small, a part-used worker that is let go is needed again within hours. */
 const SMALL_FLEET = 3;
+/** Workers that would be less busy than this cost more in idling than in a boot now and then. */
+const WELL_USED = 0.75;
 /** Standing capacity over the arrival rate, when a launch would come too late. */
 const HEADROOM = 1.25;
 
@@ -49,6 +51,7 @@ export function flatRate(history: ArrivalHistory, situation: Situation): number 
   const watched = Math.min(OBJECTIVES_KEPT, Math.floor((now - history.watching_since) / patience));
   const latest = arrivalRate(history, patience);
   if (watched === 0 || latest > SMALL_FLEET * typical_rate) return 0;
+  if (latest < WELL_USED * Math.ceil(latest / typical_rate) * typical_rate) return 0;
   if (recentRate(history, situation) === 0) return 0;
   const rates = Array.from({ length: watched }, (_, ago) =>
     arrivalRate(history, patience, ago * patience),

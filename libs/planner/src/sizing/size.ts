@@ -5,6 +5,7 @@ import type { ArrivalHistory } from './arrivals';
 import { backlogOf, type Backlog } from './backlog';
 import type { ProbeAdvice } from './capped';
 import { latestLaunch, rateToLaunch } from './deadlines';
+import { reserveNow, type Hindsight } from './hindsight';
 import { flatRate, knowsTheTrend, rateToKeep, standingRate } from './keep';
 
 /** How large the fleet should be, in proofs per hour. Between `add` and `keep` nothing moves. */
@@ -28,10 +29,11 @@ export type Sizer = (situation: Situation) => Sizing;
 
 export function sizeFleet(
   history: ArrivalHistory,
+  hindsight: Hindsight | null,
   capped: ProbeAdvice | null,
   situation: Situation,
 ): Sizing {
-  const { now, demand, settings, projected, ceiling, boot } = situation;
+  const { now, demand, settings, projected, ceiling, boot, typical_rate } = situation;
   const backlog = backlogOf(history, situation);
   const confident = knowsTheTrend(history, situation);
   const standing = standingRate(history, situation);
@@ -77,11 +79,18 @@ export function sizeFleet(
   );
 
   const saturated = capped !== null && capped.probe.saturated_since !== null;
+  const keep = saturated ? projected : rateToKeep(history, situation);
+  const reserve = reserveNow(hindsight, history, situation);
+  // Workers differ, so the reserve is kept to the nearest one.
+  const reserved = (reserve - 0.5) * typical_rate;
+  if (add <= EPSILON && Math.min(reserved, projected) > keep) {
+    why = `${why}, but on recent demand it costs less to keep ${counted(reserve, 'worker')} than to boot again`;
+  }
   return {
     backlog,
     add,
-    keep: saturated ? projected : rateToKeep(history, situation),
-    floor: Math.max(standing, reported, flatRate(history, situation)),
+    keep,
+    floor: Math.max(standing, reported, reserved, flatRate(history, situation)),
     // A target of zero leaves launching to the operator. It is no order to drain a working fleet.
     limit: Math.min(
       settings.target_proofs_hr > 0 ? ceiling : Infinity,

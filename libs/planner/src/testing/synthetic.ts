@@ -25,6 +25,7 @@ export const SHAPES = {
   },
   'heavy tail': (random) => () => (1 - random()) ** (-1 / 1.3) - 1,
   'a batch every 90 min': (random) => (bucket) => (bucket % 18 === 0 ? 1 + random() / 5 : 0),
+  'a batch every 3 h': (random) => (bucket) => (bucket % 36 === 0 ? 1 + random() / 5 : 0),
 } satisfies Record<string, Shape>;
 
 export function synthetic(shape: keyof typeof SHAPES, days: number, seed = 1): Float64Array {
