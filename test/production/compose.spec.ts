@@ -101,6 +101,9 @@ describeWith(
 )('its demo, as processes', () => {
   let nats, postgres, webhook, operator, replicas, simulator, cli;
 
+  const answered = (route) =>
+    eventually(async () => expect((await operator(route)).status).toBe(200));
+
   beforeAll(async () => {
     webhook = createServer((_, response) => response.end()).listen(0, '127.0.0.1');
     await once(webhook, 'listening');
@@ -128,7 +131,7 @@ describeWith(
     operator = caller(cli.env.DROVER_URL, cli.env.DROVER_ADMIN_TOKEN);
 
     await Promise.all(replicas.map((replica) => replica.up()));
-    await eventually(async () => expect((await operator('GET /api/fleet')).status).toBe(200));
+    await answered('GET /api/fleet');
     simulator.start();
   });
   afterAll(async () => {

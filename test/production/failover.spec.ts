@@ -43,14 +43,15 @@ describeWith(
     timings.push(`  ${what}: ${((performance.now() - began) / 1000).toFixed(1)}`);
   }
 
-  const pairOf = (name) =>
-    eventually(async () => {
-      const [one, other] = cluster.replicas.filter((replica) => replica.name === name);
-      const active = [await one.isActive(), await other.isActive()];
-      expect(active.filter(Boolean)).toHaveLength(name === 'gateway' ? 2 : 1);
-      const [leader, standby] = active[0] ? [one, other] : [other, one];
-      return { name, leader, standby };
-    }, POLL);
+  const pairOf = (name) => eventually(() => expectSettledPair(name), POLL);
+
+  async function expectSettledPair(name) {
+    const [one, other] = cluster.replicas.filter((replica) => replica.name === name);
+    const active = [await one.isActive(), await other.isActive()];
+    expect(active.filter(Boolean)).toHaveLength(name === 'gateway' ? 2 : 1);
+    const [leader, standby] = active[0] ? [one, other] : [other, one];
+    return { name, leader, standby };
+  }
 
   /** Strikes while a rental has been made and the provisioner has yet to hear of it. */
   async function inMidCreate(strike) {
@@ -85,11 +86,11 @@ describeWith(
     await (signalFor('provisioner') === 'TERM' ? strike() : inMidCreate(strike));
     await load.launch();
 
-    for (const { name, leader } of pairs) {
-      if (signalFor(name) === 'STOP') leader.signal('CONT');
-      else await eventually(() => expect(leader.isRunning()).toBe(false));
-    }
+    for (const { name, leader } of pairs) if (signalFor(name) === 'STOP') leader.signal('CONT');
     const restarted = pairs.filter(({ name }) => signalFor(name) !== 'STOP');
+    await eventually(() =>
+      expect(restarted.filter(({ leader }) => leader.isRunning())).toEqual([]),
+    );
     await Promise.all(restarted.map(({ leader }) => leader.up()));
     await load.progress();
     expect(cluster.replicas.filter((replica) => !replica.isRunning())).toEqual([]);
@@ -155,7 +156,7 @@ describeWith(
         load.launched.find((uuid) => order.label.includes(uuid)),
       );
 
-    beforeAll(async () => {
+    async function windDown() {
       const { market, replicas, bus } = cluster;
       await load.stop();
       await eventually(async () => {
@@ -174,7 +175,8 @@ describeWith(
         replicas.filter(({ name }) => name === 'controller').map((one) => one.stop()),
       );
       events = await eventually(() => bus.log.read());
-    });
+    }
+    beforeAll(windDown);
 
     it('holds each acknowledged transition once, in an unbroken chain', () => {
       const transitions = events.filter(({ type, data }) => type === `drover.instance.${data.to}`);

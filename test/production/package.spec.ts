@@ -42,8 +42,7 @@ describeWith('nats-server', 'npm')('the package, outside the checkout', () => {
       PATH: `${dirname(programPath('nats-server'))}:${process.env.PATH}`,
     });
     drover = launch([...installed.command, name], { ...env, TMPDIR: tempDir() });
-    await eventually(() => drover.isRunning() && expect(drover.log()).toContain('Sign in'));
-    expect(drover.log()).toContain('Sign in');
+    await eventually(() => expect(drover.log()).toContain('Sign in'));
     const [operators, workers] = [env.DROVER_URL, env.DROVER_PUBLIC_URL].map((url) =>
       caller(url, env.DROVER_ADMIN_TOKEN),
     );
