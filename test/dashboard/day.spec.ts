@@ -102,7 +102,8 @@ describeWith('nats-server', 'chromium')("an operator's day on the demo", () => {
       .getByText('memory watchdog killed the prover.')
       .first()
       .waitFor();
-    expect(await region(page, 'Story').innerText()).toContain('killed it: unhealthy');
+    await region(page, 'Story').getByText('killed it: unhealthy').waitFor();
+    expect(await region(page, 'Diagnosis').innerText()).toContain('status 137');
   });
 
   it('adds a note', async () => {
