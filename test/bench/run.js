@@ -1,12 +1,26 @@
-// `npm run bench -- NAME` runs test/bench/NAME.ts from the sources.
+// `npm run bench -- NAME` runs test/bench/NAME.ts from the sources. With no name, it builds Drover
+// and runs the benchmarks that docs/performance.md reports.
+const { spawnSync } = require('node:child_process');
 const { readdirSync } = require('node:fs');
+const { availableParallelism, cpus } = require('node:os');
 require('../support/typescript');
+
+const AT_SCALE = ['lifecycles', 'latency', 'api', 'soak', 'history'];
 
 const names = readdirSync(__dirname).flatMap((file) => /^(.*)\.ts$/.exec(file)?.[1] ?? []);
 const [name] = process.argv.splice(2, 1);
-if (names.includes(name)) {
+
+function node(...args) {
+  if (spawnSync(process.execPath, args, { stdio: 'inherit' }).status !== 0) process.exit(1);
+}
+
+if (name === undefined) {
+  node(require.resolve('@nestjs/cli/bin/nest.js'), 'build');
+  console.log(`${availableParallelism()} cores of ${cpus()[0].model}, Node ${process.version}`);
+  for (const each of AT_SCALE) node(__filename, each);
+} else if (names.includes(name)) {
   require(`./${name}.ts`);
 } else {
-  console.error(`Usage: npm run bench -- NAME, where NAME is one of: ${names.join(', ')}`);
+  console.error(`Usage: npm run bench [-- NAME], where NAME is one of: ${names.join(', ')}`);
   process.exitCode = 1;
 }
