@@ -108,7 +108,8 @@ export class Cursor {
 
   private pull(batch: number): void {
     const { stream, name } = this.consumer;
-    const request = JSON.stringify({ batch, expires: nanos(PULL_LASTS_MS) });
+    // With both options, a pull waits for its first message and ends once it has all there are.
+    const request = JSON.stringify({ batch, expires: nanos(PULL_LASTS_MS), no_wait: true });
     this.connection.publish(`$JS.API.CONSUMER.MSG.NEXT.${stream}.${name}`, request, {
       reply: this.inbox,
     });
@@ -138,13 +139,14 @@ export class Cursor {
   private accept(message: Msg): void {
     // $JS.ACK.[DOMAIN.ACCOUNT.]STREAM.CONSUMER.TRIES.SEQUENCE.DELIVERY.TIME.LEFT
     const tokens = (message.reply ?? '').split('.');
-    const [seq = 0, delivery, , left = 0] = tokens.slice(tokens.length === 9 ? 5 : 7).map(Number);
-    if (delivery !== ++this.delivered) {
+    const at = tokens.length === 9 ? 5 : 7;
+    const seq = Number(tokens[at]);
+    if (Number(tokens[at + 1]) !== ++this.delivered) {
       this.fail('A message was lost');
       return;
     }
     this.asked--;
-    this.left = left;
+    this.left = Number(tokens[at + 3]);
     this.buffer.push({ seq, subject: message.subject, string: () => message.string() });
   }
 

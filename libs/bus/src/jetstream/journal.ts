@@ -25,6 +25,11 @@ export interface Follow extends Start {
 
 const BATCH = 1000;
 const RETRY_PAUSE_MS = 250;
+/**
+ * A follower that has caught up rests this long, so that a busy stream reaches it in batches. One
+ * message at a time would cost it and the server a system call and a wake-up for each.
+ */
+const REST_MS = { perMessage: 2, longest: 40 };
 const WRONG_LAST_SEQUENCE = 10071;
 const NO_SUCH_MESSAGE = 10037;
 
@@ -125,7 +130,11 @@ export class Journal<T> {
       while (!signal.aborted) {
         const messages = await this.reach(cursor.next(BATCH));
         cursor.readAhead(BATCH);
+        const restUntil =
+          performance.now() + Math.min(messages.length * REST_MS.perMessage, REST_MS.longest);
         yield messages.flatMap((message) => this.decode(message));
+        const restMs = cursor.hasMore ? 0 : restUntil - performance.now();
+        if (restMs > 0) await pause(restMs, signal);
       }
     } finally {
       signal.removeEventListener('abort', close);
