@@ -3,13 +3,15 @@ import { VastClient } from '@drover/marketplace';
 import type { Runtime } from '@drover/runtime';
 import type { OnModuleDestroy, OnModuleInit } from '@nestjs/common';
 import { randomUUID } from 'node:crypto';
-import { interval, merge, startWith, type Subscription } from 'rxjs';
+import { interval, merge, startWith, throttleTime, type Subscription } from 'rxjs';
 import type { Ports } from '../ports';
 import { provisioning, provisioningWithNoKey, type Provisioning } from '../provisioning';
 import { workerEnvOf } from '../worker-env';
 import { metered } from './metered-marketplace';
 
 const WAKE_EVERY_MS = 200;
+/** Each waking looks through the whole fleet, so a burst of events shares one. */
+const SHORTEST_SLEEP_MS = 100;
 /** Time for a create in flight to be answered and recorded. Cut off, it is found by its label. */
 const TIME_TO_FINISH_MS = 3000;
 
@@ -36,7 +38,7 @@ export class Waker implements OnModuleInit, OnModuleDestroy {
 
   onModuleInit(): void {
     this.waking = merge(this.replica.changes, interval(WAKE_EVERY_MS))
-      .pipe(startWith(null))
+      .pipe(startWith(null), throttleTime(SHORTEST_SLEEP_MS, undefined, { trailing: true }))
       .subscribe(() => this.wake());
   }
 
