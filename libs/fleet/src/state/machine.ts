@@ -55,18 +55,20 @@ export const blankMachine = (machine_id: string): Machine => ({
 });
 
 export function evolveMachine(machine: Machine, event: FleetEvent): Machine {
-  const at = Date.parse(event.time);
   if (event.type === 'drover.machine.imported') return imported(machine, event.data);
+  const changed = changes(machine, event);
   return measurementsIn(event).reduce(
-    (evolved, measurement) => measured(evolved, measurement, at),
-    { ...machine, ...changes(machine, event, at) },
+    (evolved, measurement) => measured(evolved, measurement, Date.parse(event.time)),
+    changed ? { ...machine, ...changed } : machine,
   );
 }
 
-function changes(machine: Machine, event: FleetEvent, at: Instant): Partial<Machine> {
+function changes(machine: Machine, event: FleetEvent): Partial<Machine> | null {
   switch (event.type) {
-    case 'drover.machine.banned':
-      return { ban: { reason: event.data.reason, actor: event.data.actor, at } };
+    case 'drover.machine.banned': {
+      const { reason, actor } = event.data;
+      return { ban: { reason, actor, at: Date.parse(event.time) } };
+    }
     case 'drover.machine.unbanned':
       return { ban: null, cooling_until: null };
     case 'drover.instance.rented':
@@ -74,24 +76,28 @@ function changes(machine: Machine, event: FleetEvent, at: Instant): Partial<Mach
       const { cpu_ram_mb } = event.data.rental;
       return { cpu_ram_mb: { ...machine.cpu_ram_mb, [hardwareKey(event.data)]: cpu_ram_mb } };
     }
-    case 'drover.instance.killed':
-      if (event.data.fault !== 'machine') return {};
+    case 'drover.instance.killed': {
+      if (event.data.fault !== 'machine') return null;
+      const at = Date.parse(event.time);
       return {
         failures: machine.failures + 1,
         last_failure: { at, cause: event.data.cause },
         cooling_until: at + Math.min(DAY * 2 ** machine.failures, LONGEST_COOL_DOWN),
       };
+    }
     default:
-      return {};
+      return null;
   }
 }
 
-function measured(machine: Machine, { sample, ...hardware }: Measurement, at: Instant): Machine {
-  const key = hardwareKey(hardware);
+function measured(machine: Machine, measurement: Measurement, at: Instant): Machine {
+  const { gpu_name, num_gpus, sample } = measurement;
+  const key = hardwareKey(measurement);
   const before = machine.results[key];
   const best = before?.best_rate ?? null;
   const result: MachineResult = {
-    ...hardware,
+    gpu_name,
+    num_gpus,
     ...withSample(before ?? NO_RECORD, sample, MACHINE_MEMORY),
     best_rate: sample.rate === undefined ? best : Math.max(best ?? 0, sample.rate),
     cpu_ram_mb: machine.cpu_ram_mb[key] ?? before?.cpu_ram_mb ?? null,

@@ -91,14 +91,21 @@ export function measurementsIn(event: FleetEvent): Measurement[] {
 }
 
 export function evolveModels(models: Models, event: FleetEvent): Models {
-  return measurementsIn(event).reduce((evolved, { sample, ...hardware }) => {
-    const key = hardwareKey(hardware);
+  return measurementsIn(event).reduce((evolved, measurement) => {
+    const { sample } = measurement;
+    const key = hardwareKey(measurement);
     const record = evolved[key] ?? NO_RECORD;
     const plausible = (figure: 'rate' | 'real_rate') => {
       const limit = record[figure].mean * MOST_TIMES_THE_MEAN || Infinity;
       return sample[figure] === undefined ? undefined : Math.min(sample[figure], limit);
     };
-    const clamped = { ...sample, rate: plausible('rate'), real_rate: plausible('real_rate') };
+    const { boot_s, boot_failure } = sample;
+    const clamped = {
+      boot_s,
+      boot_failure,
+      rate: plausible('rate'),
+      real_rate: plausible('real_rate'),
+    };
     return { ...evolved, [key]: withSample(record, clamped, MODEL_MEMORY) };
   }, models);
 }

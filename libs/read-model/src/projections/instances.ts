@@ -46,18 +46,18 @@ export const instances: Projection<Tracked, InstanceRow> = {
       revisions: isRevision
         ? [...revisions, { at: Date.parse(event.time), was: replaced(before, instance) }]
         : revisions,
-      version: rowKey(`${event.seq}-${event.id}`),
+      version: `${event.seq}-${event.id}`,
       first_seq,
     };
   },
 
   toRow: ({ instance, history, revisions, version, first_seq }) => ({
-    version,
+    version: rowKey(version),
     first_seq,
     vast_id: instance.rental?.vast_id ?? null,
     created_at: instance.created_at,
     ended_at: instance.ended_at,
-    body: JSON.stringify({ ...instance, history }),
+    body: JSON.stringify({ history, ...instance }),
     revisions: JSON.stringify(revisions),
   }),
 
@@ -75,7 +75,8 @@ export const instances: Projection<Tracked, InstanceRow> = {
 
 function replaced(before: Instance, after: Instance): Partial<Instance> {
   const was: Record<string, unknown> = {};
-  for (const field of Object.keys(after) as (keyof Instance)[]) {
+  let field: keyof Instance;
+  for (field in after) {
     if (before[field] !== after[field]) was[field] = before[field];
   }
   return was;
