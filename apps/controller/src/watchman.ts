@@ -27,6 +27,8 @@ export class Watchman implements OnModuleInit, OnModuleDestroy {
     if (latest) this.decider.senseDemand(latest.value);
     const sweep = () => this.decider.execute('controller.sweep', {});
     await sweep();
+    // Services that start next need not fold a long log all over again.
+    await this.ledger.snapshotIfDue();
 
     this.loops = [
       repeat({ what: 'Watching deadlines', log, everyMs: () => SWEEP_EVERY_MS }, sweep),

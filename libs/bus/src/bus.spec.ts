@@ -109,6 +109,26 @@ describeWith('nats-server')('the bus', () => {
     await replica.close();
   });
 
+  it('unpacks a snapshot once for the whole process, until there is a newer one', async () => {
+    const save = async () => bus.snapshots.save(await catchUp(bus.log, NOTHING_FOLDED));
+    await append(1);
+    await save();
+    expect(await bus.snapshots.load()).toBe(await bus.snapshots.load());
+
+    await append(2);
+    await save();
+    expect((await bus.snapshots.load()).checkpoint.seq).toBe(2);
+  });
+
+  it("finds a place shortly before a time, by the events' own times", async () => {
+    const event = fact('drover.fleet.confirmed', 'fleet', { actor: 'operator' });
+    for (let seq = 1; seq <= 20; seq++) await bus.log.append(event, seq * 1000, seq - 1);
+
+    expect(await bus.log.placeBefore(17_000)).toBe(16);
+    expect(await bus.log.placeBefore(15_000)).toBe(12);
+    expect(await bus.log.placeBefore(1000)).toBe(0);
+  });
+
   it('says that the controller is away', async () => {
     const sent = bus.commands.send('operator.confirm', {}, { patienceMs: 0 });
 

@@ -20,9 +20,10 @@ export class Coroner implements OnModuleInit, OnModuleDestroy {
     private readonly runtime: Runtime,
   ) {}
 
-  onModuleInit(): void {
+  async onModuleInit(): Promise<void> {
+    const after = await this.bus.log.placeBefore(Date.now() - DAY);
     this.loop = inBackground(async (signal) => {
-      const range = { since: Date.now() - DAY, filter: 'fleet.instance.*.killed', signal };
+      const range = { after, filter: 'fleet.instance.*.killed', signal };
       for await (const entries of this.bus.log.journal.follow(range)) {
         for (const { value } of entries) await this.attend(value, signal);
       }

@@ -1,5 +1,6 @@
 import { required, type Config } from '@drover/config';
 import { runService, SERVICE_NAMES, type Application, type Service } from '@drover/runtime';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { openDataFolder } from '../local/data-folder';
 import { SERVICES } from '../services';
 import type { Lifetime } from './lifetime';
@@ -14,8 +15,11 @@ export interface Drover {
 
 /** Runs every service in this process, on the data folder, through the same code as `serve`. */
 export async function startAllServices(given: Config, lifetime: Lifetime): Promise<Drover> {
+  // The code loads while nats-server reads its store, which takes as long if the log is long.
+  const loading = loadServices();
   const folder = await openDataFolder(given, warn);
   lifetime.defer(() => folder.close());
+  await loading;
   const { config } = folder;
   // The folder's lock keeps out a twin, so after a crash there is no lease to wait for.
   const holder = folder.ownsNats ? 'up' : undefined;
@@ -35,6 +39,13 @@ export async function startAllServices(given: Config, lifetime: Lifetime): Promi
   // The gateway starts last, so that whoever finds a port open finds everything behind it.
   const { workersUrl, operatorsUrl } = await (await run(await SERVICES.gateway())).active;
   return { config, workersUrl, operatorsUrl, adminToken: required(config, 'DROVER_ADMIN_TOKEN') };
+}
+
+async function loadServices(): Promise<void> {
+  for (const load of Object.values(SERVICES)) {
+    await nextTurn();
+    await load();
+  }
 }
 
 export const signInLink = ({ operatorsUrl, adminToken }: Drover): string =>

@@ -69,6 +69,19 @@ export class EventLog {
     for await (const batch of this.journal.scan({ after, filter })) yield batch.map(toEvent);
   }
 
+  /**
+   * A place not long before the first event since that time. JetStream's own times will not do,
+   * since after a restore they are all those of the restore.
+   */
+  async placeBefore(time: Instant): Promise<number> {
+    const head = await this.head();
+    for (let back = 1; back < head; back *= 2) {
+      const event = (await this.journal.at(head - back))?.value;
+      if (event && Date.parse(event.time) < time) return head - back;
+    }
+    return 0;
+  }
+
   /** Every event after the checkpoint, in order. Throws `LogDiverged` if the log loses its tail. */
   async *follow(from: Checkpoint, signal: AbortSignal): AsyncGenerator<LogEvent[]> {
     let checkpoint = from;
