@@ -16,7 +16,8 @@ export interface Drover {
 /** Runs every service in this process, on the data folder, through the same code as `serve`. */
 export async function startAllServices(given: Config, lifetime: Lifetime): Promise<Drover> {
   // The code loads while nats-server reads its store, which takes as long if the log is long.
-  const loading = loadServices();
+  // What fails to load fails again below, where it is reported.
+  const loading = loadServices().catch(() => undefined);
   const folder = await openDataFolder(given, warn);
   lifetime.defer(() => folder.close());
   await loading;
