@@ -28,7 +28,7 @@ export function appender({ log }) {
 /** Writes at least so many events: a rental a minute until now, the last thousand still running. */
 export async function writeHistory(bus, length) {
   const events = oneRental();
-  const rentals = Math.ceil((length + 2 * LIVE) / events.length);
+  const rentals = Math.max(LIVE, Math.ceil((length + 2 * LIVE) / events.length));
   const began = Date.now() - rentals * MINUTE;
   let seq = 0;
   let entries = [];
