@@ -24,7 +24,10 @@ export const Vitals = z.object({
   busy: z.boolean().nullish().describe('A worker that does not say counts as busy'),
   cordoned: z.boolean().nullish().describe('The queue gives it no more work'),
   proofs_done: z.number().nonnegative().max(1e12).nullish().describe('A counter; it may restart'),
-  gave_up: z.boolean().nullish().describe('The prover or a step of the boot keeps failing, for good'),
+  gave_up: z
+    .boolean()
+    .nullish()
+    .describe('The prover or a step of the boot keeps failing, for good'),
 });
 export type Vitals = z.infer<typeof Vitals>;
 
