@@ -22,23 +22,19 @@ async function ceiling(reply) {
 }
 
 async function drover({ worker, operator }) {
-  let running = 0;
-  for (const size of [instances, 10 * instances]) {
-    await inClients(32, size - running, async () => {
-      const uuid = await lifecycle(worker);
-      await worker('/api/log-push', 'The prover is up.\n', { 'x-instance-uuid': uuid });
-    });
-    running = size;
-    await threadReaches(operator, running);
+  await inClients(32, instances, async () => {
+    const uuid = await lifecycle(worker);
+    await worker('/api/log-push', 'The prover is up.\n', { 'x-instance-uuid': uuid });
+  });
+  await threadReaches(operator, instances);
 
-    const times = await timesOf(() => operator('/api/dashboard'));
-    const reply = JSON.parse(await operator('/api/dashboard'));
-    assert.equal(reply.summary.running, size);
-    report(`at ${rounded(size)} instances, median`, percentile(times, 0.5), 'ms', {
-      under: size <= 1000 ? 50 : undefined,
-      note: `first ${rounded(times[0])}; ceiling ${rounded(await ceiling(reply))}: the same JSON from memory`,
-    });
-  }
+  const times = await timesOf(() => operator('/api/dashboard'));
+  const reply = JSON.parse(await operator('/api/dashboard'));
+  assert.equal(reply.summary.running, instances);
+  report(`at ${rounded(instances)} instances, median`, percentile(times, 0.5), 'ms', {
+    under: instances <= 1000 ? 50 : undefined,
+    note: `first ${rounded(times[0])}; ceiling ${rounded(await ceiling(reply))}: the same JSON from memory`,
+  });
 }
 
 benchmark(async () => {

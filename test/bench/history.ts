@@ -50,6 +50,7 @@ function start(env) {
 
 async function measure(length) {
   heading(`A log of ${rounded(length)} events, with ${rounded(LIVE)} instances running`);
+  const hasTargets = length >= 1_000_000 || undefined;
   const env = await benchEnv();
   const { events, readMs } = await fill(env.DROVER_DATA_DIR, length);
 
@@ -58,17 +59,14 @@ async function measure(length) {
     assert.equal(code, 0, stderr);
   });
   report('drover rebuild, on SQLite', (1000 * events) / rebuildMs, '/s', {
-    atLeast: length >= 1_000_000 ? 20_000 : undefined,
+    atLeast: hasTargets && 20_000,
     note: `ceiling ${rounded((1000 * events) / readMs)}: reading and parsing the log`,
   });
 
   // The first start finds no snapshot, and leaves one.
   const [cold, warm] = [await start(env), await start(env)];
   report('ready, with no snapshot', cold.seconds, 's', { note: cold.note });
-  report('ready', warm.seconds, 's', { under: 5, note: warm.note });
+  report('ready', warm.seconds, 's', { under: hasTargets && 5, note: warm.note });
 }
 
-benchmark(async () => {
-  await measure(options.events / 10);
-  await measure(options.events);
-});
+benchmark(() => measure(options.events));

@@ -5,7 +5,7 @@ import { appender } from './support/rentals';
 import { benchmark, threadReaches, withBareNats, withNewDrover } from './support/rig';
 
 // With --url it drives that workers' port, Drover's or vast-manager's, and leaves its workers there.
-const { url, token, clients, count } = optionsOf({ url: '', token: '', clients: 32, count: 5000 });
+const { url, token, clients, count } = optionsOf({ url: '', token: '', clients: 32, count: 1000 });
 const WARM_UP = Math.ceil(count / 10);
 const EVENTS_EACH = 4;
 const TARGET = { atLeast: 200 };

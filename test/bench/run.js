@@ -5,7 +5,15 @@ const { readdirSync } = require('node:fs');
 const { availableParallelism, cpus } = require('node:os');
 require('../support/typescript');
 
-const AT_SCALE = ['lifecycles', 'latency', 'api', 'soak', 'history'];
+const AT_SCALE = [
+  'lifecycles',
+  'latency',
+  'api',
+  'api --instances 10000',
+  'soak',
+  'history --events 100000',
+  'history',
+];
 
 const names = readdirSync(__dirname).flatMap((file) => /^(.*)\.ts$/.exec(file)?.[1] ?? []);
 const [name] = process.argv.splice(2, 1);
@@ -17,7 +25,7 @@ function node(...args) {
 if (name === undefined) {
   node(require.resolve('@nestjs/cli/bin/nest.js'), 'build');
   console.log(`${availableParallelism()} cores of ${cpus()[0].model}, Node ${process.version}`);
-  for (const each of AT_SCALE) node(__filename, each);
+  for (const each of AT_SCALE) node(__filename, ...each.split(' '));
 } else if (names.includes(name)) {
   require(`./${name}.ts`);
 } else {
