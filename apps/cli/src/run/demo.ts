@@ -1,5 +1,5 @@
-import { Bus } from '@drover/bus';
-import { currentEnv, parseConfig, required, type Config, type Env } from '@drover/config';
+import { createClient } from '@drover/api';
+import { currentEnv, parseConfig, type Config, type Env } from '@drover/config';
 import { DEMO_SETTINGS, startMarket, startSimulation } from '@drover/simulator';
 import { Command } from 'commander';
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -55,7 +55,7 @@ async function demo(flags: GatewayOptions, lifetime: Lifetime): Promise<void> {
 
   const simulation = startSimulation({ market, operatorsUrl, adminToken, onProblem: warn });
   lifetime.defer(() => simulation.stop());
-  await applyDemoSettings(drover.config);
+  await createClient({ url: operatorsUrl, token: adminToken }).configure(DEMO_SETTINGS);
 }
 
 /** Unless told otherwise it stays off the real workers' port, and yields the operators' one. */
@@ -72,14 +72,4 @@ async function withDemoPorts(env: Env): Promise<Config> {
       : { ...operators, port: await freePort(operators) },
     DROVER_PUBLIC_URL: `http://${host.includes(':') ? `[${host}]` : host}:${port}`,
   };
-}
-
-async function applyDemoSettings(config: Config): Promise<void> {
-  const bus = await Bus.connect({ url: required(config, 'DROVER_NATS_URL'), name: 'cli' });
-  try {
-    const outcome = await bus.commands.send('operator.configure', { patch: DEMO_SETTINGS });
-    if (!outcome.ok) throw new Error(outcome.refusal.message);
-  } finally {
-    await bus.close();
-  }
 }
