@@ -1,4 +1,3 @@
-import { Transport, type NatsOptions } from '@nestjs/microservices';
 import type { NatsConnection } from 'nats';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connectionOptions, connectToNats } from './connection';
@@ -10,14 +9,16 @@ import type {
   TelemetryEntry,
   ThreadEntry,
 } from './feeds';
-import type { Access } from './jetstream/cursor';
+import { JETSTREAM_TIMEOUT_MS, type Access } from './jetstream/access';
 import { Journal } from './jetstream/journal';
 import { createStreams } from './jetstream/streams';
 import type { LeaseEntry } from './lease';
 import { EventLog } from './log/event-log';
 import { Snapshots } from './log/snapshots';
 import { Restoration } from './log/restoration';
+import { Requester } from './requester';
 import { Commands } from './requests/commands';
+import { RequestTransport } from './requests/nest-transport';
 import { Queries } from './requests/queries';
 
 export interface BusOptions {
@@ -28,8 +29,6 @@ export interface BusOptions {
   /** Hears of trouble that is being retried. */
   warn?: (message: string) => void;
 }
-
-const JETSTREAM_TIMEOUT_MS = 2500;
 
 /** One connection to NATS, and everything that services say to each other over it. */
 export class Bus {
@@ -58,8 +57,8 @@ export class Bus {
     this.log = new EventLog(access);
     this.snapshots = new Snapshots(access);
     this.restoration = new Restoration(access);
-    this.commands = new Commands(access.connection, access.warn);
-    this.queries = new Queries(access.connection);
+    this.commands = new Commands(access.requester, access.warn);
+    this.queries = new Queries(access.requester);
     this.thread = new Journal(access, 'THREAD');
     this.demand = new Journal(access, 'DEMAND');
     this.telemetry = new Journal(access, 'TELEMETRY');
@@ -77,7 +76,9 @@ export class Bus {
       checkAPI: false,
       timeout: JETSTREAM_TIMEOUT_MS,
     });
-    return new Bus(options, { connection, manager, warn, inboxPrefix: `_INBOX.${name}` });
+    const inboxPrefix = `_INBOX.${name}`;
+    const requester = new Requester(connection, inboxPrefix);
+    return new Bus(options, { connection, requester, manager, warn, inboxPrefix });
   }
 
   get server(): NatsConnection['info'] {
@@ -103,14 +104,10 @@ export class Bus {
     await this.snapshots.create(replicas);
   }
 
-  /** Nest's own NATS transport, for the handlers of commands and queries. */
-  requestTransport(): NatsOptions {
+  requestTransport(): RequestTransport {
     const options = connectionOptions(this.options.url, this.name);
     // NATS has answered before, so a failure of this second connection is an outage to wait out.
-    return {
-      transport: Transport.NATS,
-      options: { ...options, queue: this.name, waitOnFirstConnect: true },
-    };
+    return new RequestTransport({ ...options, queue: this.name, waitOnFirstConnect: true });
   }
 
   async close(): Promise<void> {

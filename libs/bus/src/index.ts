@@ -1,7 +1,7 @@
 export * from './bus';
 export * from './errors';
 export * from './feeds';
-export type { Entry, Journal } from './jetstream/journal';
+export { PROMPT, type Entry, type Journal } from './jetstream/journal';
 export { STREAMS, type StreamName } from './jetstream/streams';
 export * from './lease';
 export * from './log/event-log';

@@ -37,7 +37,7 @@ export async function startWorker(runtime: Runtime, module: Type): Promise<Appli
 
 /** For a service whose `@MessagePattern` handlers take commands or queries. */
 export async function startResponder(runtime: Runtime, module: Type): Promise<Application> {
-  const options = { ...nestOptions(runtime), ...runtime.bus.requestTransport() };
+  const options = { ...nestOptions(runtime), strategy: runtime.bus.requestTransport() };
   return listen(
     await NestFactory.createMicroservice(rootModule(runtime, module), options),
     runtime,

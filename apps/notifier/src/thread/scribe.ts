@@ -1,5 +1,6 @@
 import {
   Bus,
+  PROMPT,
   SUBJECTS,
   Unavailable,
   unreadable,
@@ -27,6 +28,7 @@ const SAVE_EVERY_MS = 250;
  */
 @Injectable()
 export class Scribe implements EventConsumer, OnModuleInit, OnModuleDestroy {
+  readonly pace = PROMPT;
   private readonly bookmark: Bookmark<Progress>;
   private readonly bookmarking = new Mutex();
   private progress: Progress = { ...START, told: null };

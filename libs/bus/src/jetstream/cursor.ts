@@ -9,6 +9,7 @@ import {
   type Subscription,
 } from 'nats';
 import { Unavailable } from '../errors';
+import type { Access } from './access';
 
 export interface Start {
   /** The sequence number after which to begin. */
@@ -154,13 +155,4 @@ export class Cursor {
     this.failure = new Unavailable(`${reason}.`);
     this.wake?.();
   }
-}
-
-/** One connection's way into JetStream. */
-export interface Access {
-  connection: NatsConnection;
-  manager: JetStreamManager;
-  inboxPrefix: string;
-  /** Hears of trouble that is being retried. */
-  warn: (message: string) => void;
 }

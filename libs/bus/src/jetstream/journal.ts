@@ -1,7 +1,9 @@
-import type { JetStreamClient, MsgRequest } from 'nats';
+import type { MsgRequest } from 'nats';
 import { Conflict, messageOf, Unavailable } from '../errors';
 import { pause } from '../pause';
-import { Cursor, type Access, type Delivery, type Start } from './cursor';
+import type { Access } from './access';
+import { Cursor, type Delivery, type Start } from './cursor';
+import { publish, type Fence } from './publish';
 import { apiErrorCode, type StreamName } from './streams';
 
 export interface Entry<T> {
@@ -10,14 +12,12 @@ export interface Entry<T> {
   value: T;
 }
 
-export interface Fence {
-  /** The stream's last sequence number must be this one. */
-  lastSequence?: number;
-  /** Or the subject's. */
-  lastSubjectSequence?: number;
+export interface Pace {
+  /** The longest that a follower may rest between batches, and so hold back an entry. */
+  longestRestMs?: number;
 }
 
-export interface Follow extends Start {
+export interface Follow extends Start, Pace {
   signal: AbortSignal;
   /** Runs before the first read and after every break. What it throws, except `Unavailable`, ends the following. */
   onConnect?: () => Promise<void>;
@@ -29,34 +29,23 @@ const RETRY_PAUSE_MS = 250;
  * A follower that has caught up rests this long, so that a busy stream reaches it in batches. One
  * message at a time would cost it and the server a system call and a wake-up for each.
  */
-const REST_MS = { perMessage: 2, longest: 40 };
-const WRONG_LAST_SEQUENCE = 10071;
+const REST_MS = { perMessage: 10, longest: 100 };
+/** For a follower that people are watching. */
+export const PROMPT: Pace = { longestRestMs: 15 };
 const NO_SUCH_MESSAGE = 10037;
 
 /** A JetStream stream of JSON values. Whatever goes wrong with NATS is thrown as `Unavailable`. */
 export class Journal<T> {
-  private readonly client: JetStreamClient;
-
   constructor(
     private readonly access: Access,
     readonly stream: StreamName,
     /** Stands in for a message that is not JSON. Without it, such a message is left out. */
     private readonly unreadable?: T,
-  ) {
-    this.client = access.manager.jetstream();
-  }
+  ) {}
 
   /** Resolves with its sequence number once JetStream has stored the value. */
-  async append(subject: string, value: T, expect?: Fence): Promise<number> {
-    try {
-      const { seq } = await this.client.publish(subject, JSON.stringify(value), { expect });
-      // A cluster can acknowledge with zero, having stored nothing.
-      if (seq === 0) throw new Error('it stored nothing');
-      return seq;
-    } catch (error) {
-      if (apiErrorCode(error) === WRONG_LAST_SEQUENCE) throw new Conflict(messageOf(error));
-      throw this.away(error);
-    }
+  append(subject: string, value: T, fence?: Fence): Promise<number> {
+    return this.reach(publish(this.access, subject, value, fence));
   }
 
   /** The sequence number of the last append, or zero. */
@@ -97,13 +86,14 @@ export class Journal<T> {
   }
 
   /** What is stored and what is still to come, in order, through any outage, until the signal. */
-  async *follow({ signal, onConnect, ...start }: Follow): AsyncGenerator<Entry<T>[]> {
+  async *follow(following: Follow): AsyncGenerator<Entry<T>[]> {
+    const { signal, onConnect, longestRestMs = REST_MS.longest, ...start } = following;
     let position = start;
     let troubled = false;
     while (!signal.aborted) {
       try {
         await onConnect?.();
-        for await (const batch of this.tail(position, signal)) {
+        for await (const batch of this.tail(position, longestRestMs, signal)) {
           troubled = false;
           const last = batch.at(-1);
           if (!last) continue;
@@ -122,7 +112,7 @@ export class Journal<T> {
     }
   }
 
-  private async *tail(start: Start, signal: AbortSignal) {
+  private async *tail(start: Start, longestRestMs: number, signal: AbortSignal) {
     const cursor = await this.reach(Cursor.open(this.access, this.stream, start));
     const close = () => cursor.close();
     signal.addEventListener('abort', close);
@@ -131,7 +121,7 @@ export class Journal<T> {
         const messages = await this.reach(cursor.next(BATCH));
         cursor.readAhead(BATCH);
         const restUntil =
-          performance.now() + Math.min(messages.length * REST_MS.perMessage, REST_MS.longest);
+          performance.now() + Math.min(messages.length * REST_MS.perMessage, longestRestMs);
         yield messages.flatMap((message) => this.decode(message));
         const restMs = cursor.hasMore ? 0 : restUntil - performance.now();
         if (restMs > 0) await pause(restMs, signal);
@@ -166,8 +156,8 @@ export class Journal<T> {
     return request.catch((error: unknown) => Promise.reject(this.away(error)));
   }
 
-  private away(error: unknown): Unavailable {
-    if (error instanceof Unavailable) return error;
+  private away(error: unknown): Error {
+    if (error instanceof Unavailable || error instanceof Conflict) return error;
     return new Unavailable(`The stream ${this.stream} is out of reach (${messageOf(error)}).`);
   }
 }

@@ -2,8 +2,8 @@ import { stamp, type Fact, type FleetEvent, type EventType, type Instant } from 
 import { randomUUID } from 'node:crypto';
 import { LogDiverged } from '../errors';
 import { SUBJECTS } from '../feeds';
-import type { Access } from '../jetstream/cursor';
-import { Journal, type Entry } from '../jetstream/journal';
+import type { Access } from '../jetstream/access';
+import { Journal, type Entry, type Pace } from '../jetstream/journal';
 
 /** A CloudEvent as FLEET stores it. Its type may be one that this release does not know. */
 export type StoredEvent<T extends EventType = EventType> = FleetEvent<T> & {
@@ -83,12 +83,21 @@ export class EventLog {
   }
 
   /** Every event after the checkpoint, in order. Throws `LogDiverged` if the log loses its tail. */
-  async *follow(from: Checkpoint, signal: AbortSignal): AsyncGenerator<LogEvent[]> {
+  async *follow(
+    from: Checkpoint,
+    signal: AbortSignal,
+    pace: Pace = {},
+  ): AsyncGenerator<LogEvent[]> {
     let checkpoint = from;
     const onConnect = async () => {
       if (!(await this.holds(checkpoint))) throw new LogDiverged(checkpoint.seq);
     };
-    for await (const batch of this.journal.follow({ after: from.seq, signal, onConnect })) {
+    for await (const batch of this.journal.follow({
+      ...pace,
+      after: from.seq,
+      signal,
+      onConnect,
+    })) {
       const events = batch.map(toEvent);
       checkpoint = checkpointAfter(events) ?? checkpoint;
       yield events;

@@ -3,6 +3,7 @@ import { Server, type CustomTransportStrategy, type MessageHandler } from '@nest
 import { isObservable, lastValueFrom } from 'rxjs';
 import type { Bus } from '../bus';
 import { LogDiverged, messageOf, Unavailable } from '../errors';
+import type { Pace } from '../jetstream/journal';
 import { pause } from '../pause';
 import { BEGINNING, checkpointAfter, type Checkpoint, type LogEvent } from './event-log';
 import { damageIn, lostTail } from './folded';
@@ -17,6 +18,7 @@ export interface EventConsumer {
   rewind(): Promise<void>;
   /** Aborts if the output is found to have changed since `resume`, which is then called again. */
   readonly displaced?: AbortSignal;
+  readonly pace?: Pace;
 }
 
 const FIRST_PAUSE_MS = 100;
@@ -94,7 +96,7 @@ export class JetStreamTransport extends Server implements CustomTransportStrateg
     this.checkpoint = await consumer.resume();
     const until = consumer.displaced ? AbortSignal.any([signal, consumer.displaced]) : signal;
     try {
-      for await (const events of this.bus.log.follow(this.checkpoint, until)) {
+      for await (const events of this.bus.log.follow(this.checkpoint, until, consumer.pace)) {
         // The controller may have started from a snapshot, and never come by this part of the log.
         for (const damage of damageIn(events, this.checkpoint)) {
           await this.bus.commands.send('service.freeze', damage);

@@ -1,5 +1,5 @@
 import { SetupError } from '@drover/config';
-import type { Access } from '../jetstream/cursor';
+import type { Access } from '../jetstream/access';
 import { Journal, type Entry } from '../jetstream/journal';
 import {
   BEING_RESTORED,

@@ -2,7 +2,7 @@ import { fromSnapshot, SNAPSHOT_FORMAT, toSnapshot, type Snapshot } from '@drove
 import { promisify } from 'node:util';
 import { constants, gunzip, gzip } from 'node:zlib';
 import { messageOf } from '../errors';
-import type { Access } from '../jetstream/cursor';
+import type { Access } from '../jetstream/access';
 import { NOTHING_FOLDED, type Folded } from './folded';
 
 const BUCKET = 'SNAPSHOTS';

@@ -1,8 +1,8 @@
 import type { CommandInput, CommandName, Refusal, Reply } from '@drover/fleet';
-import type { NatsConnection } from 'nats';
 import { messageOf, Unavailable } from '../errors';
 import { pause } from '../pause';
-import { request } from './requester';
+import type { Requester } from '../requester';
+import { askHandler } from './ask-handler';
 
 /** `seq` is the end of the log once the command's events, if it had any, were stored. */
 export type Outcome<R> = { seq: number } & (
@@ -29,7 +29,7 @@ const SLOW = new Set<CommandName>([
 /** Sends commands to the controller. Any of them can be repeated, so a lost one is. */
 export class Commands {
   constructor(
-    private readonly connection: NatsConnection,
+    private readonly requester: Requester,
     private readonly warn: (message: string) => void,
   ) {}
 
@@ -44,9 +44,9 @@ export class Commands {
     const timeout = SLOW.has(name) ? SLOW_TRY_MS : TRY_MS;
     for (;;) {
       try {
-        return (await request(this.connection, message, timeout)) as Outcome<Reply<N>>;
+        return (await askHandler(this.requester, message, timeout)) as Outcome<Reply<N>>;
       } catch (error) {
-        const hopeless = !(error instanceof Unavailable) || this.connection.isClosed();
+        const hopeless = !(error instanceof Unavailable) || this.requester.isClosed;
         if (hopeless || performance.now() >= giveUpAt) throw error;
         await pause(RETRY_PAUSE_MS);
       }
@@ -56,7 +56,7 @@ export class Commands {
   /** For news whose sender has better things to do than wait. A failure is logged. */
   tell<N extends CommandName>(name: N, command: CommandInput<N>): void {
     this.send(name, command, { patienceMs: 30_000 }).catch((error: unknown) => {
-      if (!this.connection.isClosed()) this.warn(`${name} was not delivered: ${messageOf(error)}`);
+      if (!this.requester.isClosed) this.warn(`${name} was not delivered: ${messageOf(error)}`);
     });
   }
 }

@@ -1,6 +1,6 @@
 import type { Finding, Instant, MarketState, Offer, Pulse, Quote } from '@drover/fleet';
-import type { NatsConnection } from 'nats';
-import { request } from './requester';
+import type { Requester } from '../requester';
+import { askHandler } from './ask-handler';
 
 /** What the controller has perceived, and the log does not hold. */
 export interface Watch {
@@ -39,7 +39,7 @@ export type Answer<N extends QueryName> = QueryTypes[N][1];
 export const querySubject = (name: QueryName): string => `query.${name}`;
 
 export class Queries {
-  constructor(private readonly connection: NatsConnection) {}
+  constructor(private readonly requester: Requester) {}
 
   /** Throws `Unavailable` if the service is away. */
   async ask<N extends QueryName>(
@@ -49,6 +49,6 @@ export class Queries {
   ): Promise<Answer<N>> {
     const [service = name] = name.split('.');
     const message = { service, pattern: querySubject(name), data: question };
-    return (await request(this.connection, message, timeoutMs)) as Answer<N>;
+    return (await askHandler(this.requester, message, timeoutMs)) as Answer<N>;
   }
 }

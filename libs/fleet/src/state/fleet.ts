@@ -59,12 +59,13 @@ export const EMPTY_FLEET: Fleet = {
   desk: EMPTY_DESK,
 };
 
-export function instancesWhere(fleet: Fleet, wanted: (instance: Instance) => boolean): Instance[] {
-  const found: Instance[] = [];
-  fleet.instances.forEach((instance) => {
-    if (wanted(instance)) found.push(instance);
-  });
-  return found;
+/** Timers look through the same fleet again and again, and an array is far quicker than its tree. */
+const listed = new WeakMap<Fleet['instances'], Instance[]>();
+
+export function instancesWhere({ instances }: Fleet, wanted: (one: Instance) => boolean) {
+  const all = listed.get(instances) ?? [...instances.values()];
+  listed.set(instances, all);
+  return all.filter((instance) => wanted(instance));
 }
 
 export const instanceLabelled = (fleet: Fleet, label: string): Instance | undefined =>

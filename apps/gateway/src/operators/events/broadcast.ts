@@ -1,5 +1,5 @@
 import { KEEP_ALIVE_MS } from '@drover/api';
-import { LogDiverged, Unavailable, type EventLog } from '@drover/bus';
+import { LogDiverged, PROMPT, Unavailable, type EventLog } from '@drover/bus';
 import { framesOf, type Subscriber } from './subscriber';
 
 /** One reader of the log, shared by all subscribers that are up to date. It ends with the last. */
@@ -57,7 +57,8 @@ export class Broadcast {
 
   private async relay(): Promise<void> {
     try {
-      for await (const events of this.log.follow({ seq: this.seq, id: null }, this.ending.signal)) {
+      const from = { seq: this.seq, id: null };
+      for await (const events of this.log.follow(from, this.ending.signal, PROMPT)) {
         this.seq = events.at(-1)?.seq ?? this.seq;
         const frames = Buffer.from(framesOf(events));
         for (const subscriber of this.upToDate) subscriber.push(events, frames);

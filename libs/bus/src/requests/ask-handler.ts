@@ -1,5 +1,5 @@
-import { ErrorCode, NatsError, type NatsConnection } from 'nats';
 import { messageOf, Unavailable } from '../errors';
+import { NoResponders, type Requester } from '../requester';
 
 /** The packet in which Nest's NATS transport answers. */
 interface Packet {
@@ -8,20 +8,19 @@ interface Packet {
 }
 
 /** One request to a `@MessagePattern` handler, over a connection that is already there. */
-export async function request(
-  connection: NatsConnection,
+export async function askHandler(
+  requester: Requester,
   { service, pattern, data }: { service: string; pattern: string; data: unknown },
-  timeout: number,
+  timeoutMs: number,
 ): Promise<unknown> {
   // Nest answers only a packet with an id. Replies are matched by their NATS inbox.
-  const packet = JSON.stringify({ id: '1', pattern, data });
-  const reply = await connection.request(pattern, packet, { timeout }).catch((error: unknown) => {
-    const isAbsent =
-      error instanceof NatsError && error.code === (ErrorCode.NoResponders as string);
-    const how = isAbsent ? 'is not running' : `did not answer (${messageOf(error)})`;
-    throw new Unavailable(`The ${service} ${how}.`);
-  });
-  const { err, response } = reply.json<Packet>();
+  const { err, response } = await requester
+    .request<Packet>(pattern, { id: '1', pattern, data }, { timeoutMs })
+    .catch((error: unknown) => {
+      const how =
+        error instanceof NoResponders ? 'is not running' : `did not answer (${messageOf(error)})`;
+      throw new Unavailable(`The ${service} ${how}.`);
+    });
   if (!err) return response;
   if (err.unavailable) throw new Unavailable(err.message);
   throw new Error(`The ${service} failed on ${pattern}: ${err.message ?? JSON.stringify(err)}`);

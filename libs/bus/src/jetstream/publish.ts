@@ -1,0 +1,40 @@
+import { headers, type ApiError } from 'nats';
+import { Conflict } from '../errors';
+import { JETSTREAM_TIMEOUT_MS, type Access } from './access';
+
+export interface Fence {
+  /** The stream's last sequence number must be this one. */
+  lastSequence?: number;
+  /** Or the subject's. */
+  lastSubjectSequence?: number;
+}
+
+const WRONG_LAST_SEQUENCE = 10071;
+
+/** Gives the value's sequence number once JetStream has stored it. Throws `Conflict` at the fence. */
+export async function publish(
+  { requester }: Access,
+  subject: string,
+  value: unknown,
+  fence?: Fence,
+): Promise<number> {
+  const { seq, error } = await requester.request<{ seq?: number; error?: ApiError }>(
+    subject,
+    value,
+    { timeoutMs: JETSTREAM_TIMEOUT_MS, headers: fence && headersOf(fence) },
+  );
+  if (error?.err_code === WRONG_LAST_SEQUENCE) throw new Conflict(error.description);
+  if (error) throw new Error(error.description);
+  // A cluster can acknowledge with zero, having stored nothing.
+  if (!seq) throw new Error('it stored nothing');
+  return seq;
+}
+
+function headersOf({ lastSequence, lastSubjectSequence }: Fence) {
+  const expected = headers();
+  if (lastSequence !== undefined) expected.set('Nats-Expected-Last-Sequence', `${lastSequence}`);
+  if (lastSubjectSequence !== undefined) {
+    expected.set('Nats-Expected-Last-Subject-Sequence', `${lastSubjectSequence}`);
+  }
+  return expected;
+}
