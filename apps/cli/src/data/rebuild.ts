@@ -6,14 +6,19 @@ import {
   Unavailable,
   type Bus,
   type Damage,
+  type LogEvent,
 } from '@drover/bus';
 import { databaseUrl, type Config } from '@drover/config';
 import { locationOf, ReadModelWriter } from '@drover/read-model';
+import { Readable } from 'node:stream';
 import { freezeOffline } from './freeze';
 import type { Progress } from './progress';
 import { withBus } from './target';
 
 type Report = (damage: Damage) => Promise<void>;
+
+/** A transaction rewrites each page of an index that it touches, so few and large ones are quick. */
+const EVENTS_PER_TRANSACTION = 8000;
 
 export function rebuild(config: Config, progress: Progress): Promise<string[]> {
   return withBus(config, async (bus) => {
@@ -40,8 +45,9 @@ async function refill({ log }: Bus, writer: ReadModelWriter, report: Report, pro
   const head = await log.head();
   for (;;) {
     let from = await writer.resume();
+    progress.show('Rebuilding', from.seq, head);
     try {
-      for await (const events of log.scan(from.seq)) {
+      for await (const events of readingAhead(inBulk(log.scan(from.seq)))) {
         for (const damage of damageIn(events, from)) await report(damage);
         const to = checkpointAfter(events) ?? from;
         await writer.write({ from, to, events }, report);
@@ -54,6 +60,18 @@ async function refill({ log }: Bus, writer: ReadModelWriter, report: Report, pro
     }
   }
 }
+
+async function* inBulk(batches: AsyncIterable<LogEvent[]>): AsyncGenerator<LogEvent[]> {
+  const events: LogEvent[] = [];
+  for await (const batch of batches) {
+    if (events.push(...batch) >= EVENTS_PER_TRANSACTION) yield events.splice(0);
+  }
+  if (events.length > 0) yield events;
+}
+
+/** The next item is read while the database works on the last. */
+const readingAhead = <T>(items: AsyncIterable<T>): AsyncIterable<T> =>
+  Readable.from(items, { highWaterMark: 1 });
 
 /** Once the tables are past some damage, nobody else comes by it. So the fleet is frozen here. */
 function reporter(bus: Bus, progress: Progress): Report {
