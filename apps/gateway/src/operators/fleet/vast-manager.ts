@@ -52,7 +52,7 @@ export function dashboardOf({ instances, bad_hosts, market, linesOf, now }: Know
     // A killed worker's label may still name a rental that a live one has taken over.
     const found = isLive(instance) || instance.rental ? listedRental(instance, market) : undefined;
     const listed = shown.has(found) ? undefined : found;
-    const row = instanceRow(instance, listed, linesOf(instance.uuid));
+    const row = currentRow(instance, listed, linesOf(instance.uuid));
     shown.add(listed);
     rows.push(row);
     if (listed || mayBeBilling(instance)) billing.push(row);
@@ -88,6 +88,17 @@ function summaryOf(rows: DashboardRow[], billing: DashboardRow[]): Dashboard['su
     avg_price_per_proof: total_proofs_hour > 0 ? total_dph / total_proofs_hour : 0,
     total_gpus: sum(billing.map(({ num_gpus }) => num_gpus)),
   };
+}
+
+/** Between two polls few rows change, and making one takes longer than sending it. */
+const lastRows = new WeakMap<Instance, { listed: Rental | undefined; row: DashboardRow }>();
+
+function currentRow(instance: Instance, listed: Rental | undefined, lines: number): DashboardRow {
+  const last = lastRows.get(instance);
+  if (last && last.listed === listed && last.row.log_lines === lines) return last.row;
+  const row = instanceRow(instance, listed, lines);
+  lastRows.set(instance, { listed, row });
+  return row;
 }
 
 function instanceRow(instance: Instance, listed: Rental | undefined, lines: number): DashboardRow {
