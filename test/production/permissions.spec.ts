@@ -55,7 +55,7 @@ describeWith('nats-server')('the users in infra/nats', () => {
     ['lease.controller', ['controller']],
     ['checkpoint.notifier.thread', ['notifier']],
     ['logs.service.agent', ['agent']],
-    ['$O.SNAPSHOTS.C.part', ['controller']],
+    ['snapshot.latest', ['controller']],
     ['$JS.API.STREAM.CREATE.OTHER', ['controller']],
     ['$JS.API.STREAM.MSG.GET.LOGS', ['agent', 'gateway']],
     ['$JS.API.STREAM.DELETE.FLEET', []],

@@ -120,6 +120,20 @@ describeWith('nats-server')('the bus', () => {
     expect((await bus.snapshots.load()).checkpoint.seq).toBe(2);
   });
 
+  it('keeps the latest snapshot alone, and does without one that is damaged', async () => {
+    const snapshots = bus.snapshots.journal;
+    await append(1);
+    await bus.snapshots.save(NOTHING_FOLDED);
+    await bus.snapshots.save(await catchUp(bus.log, NOTHING_FOLDED));
+    const [part, ...rest] = await snapshots.read();
+    expect(rest.map(({ subject }) => subject)).toEqual(['snapshot.latest']);
+
+    await snapshots.append('snapshot.parts.cut', part.value.slice(0, -8));
+    await snapshots.append('snapshot.latest', 'cut');
+
+    expect(await bus.snapshots.load()).toBe(NOTHING_FOLDED);
+  });
+
   it("finds a place shortly before a time, by the events' own times", async () => {
     const event = fact('drover.fleet.confirmed', 'fleet', { actor: 'operator' });
     for (let seq = 1; seq <= 20; seq++) await bus.log.append(event, seq * 1000, seq - 1);

@@ -99,9 +99,8 @@ export class Bus {
     return this.server?.cluster ? 3 : 1;
   }
 
-  async createStreams(replicas = this.defaultReplicas): Promise<void> {
-    await createStreams(this.access.manager, replicas);
-    await this.snapshots.create(replicas);
+  createStreams(replicas = this.defaultReplicas): Promise<void> {
+    return createStreams(this.access.manager, replicas);
   }
 
   requestTransport(): RequestTransport {

@@ -12,6 +12,12 @@ export interface Entry<T> {
   value: T;
 }
 
+export interface Range extends Start {
+  limit?: number;
+  /** How many to have sent at once. */
+  batch?: number;
+}
+
 export interface Pace {
   /** The longest that a follower may rest between batches, and so hold back an entry. */
   longestRestMs?: number;
@@ -64,20 +70,20 @@ export class Journal<T> {
   }
 
   /** What is stored now, oldest first. */
-  async read(range: Start & { limit?: number } = {}): Promise<Entry<T>[]> {
+  async read(range: Range = {}): Promise<Entry<T>[]> {
     const entries: Entry<T>[] = [];
     for await (const batch of this.scan(range)) entries.push(...batch);
     return entries;
   }
 
   /** The same in batches, for more than should be held in memory. */
-  async *scan({ limit = Infinity, ...start }: Start & { limit?: number } = {}) {
+  async *scan({ limit = Infinity, batch = BATCH, ...start }: Range = {}) {
     const cursor = await this.reach(Cursor.open(this.access, this.stream, start));
     try {
       for (let wanted = limit; wanted > 0 && cursor.hasMore;) {
-        const messages = await cursor.next(Math.min(wanted, BATCH));
+        const messages = await cursor.next(Math.min(wanted, batch));
         wanted -= messages.length;
-        if (wanted > 0) cursor.readAhead(Math.min(wanted, BATCH));
+        if (wanted > 0) cursor.readAhead(Math.min(wanted, batch));
         yield messages.flatMap((message) => this.decode(message));
       }
     } finally {

@@ -22,6 +22,7 @@ export const STREAMS = {
   RUNS: { subjects: ['runs.>'], ...limited(90 * DAY, 256) },
   MARKET: { subjects: ['market.>'], ...limited(7 * DAY, 32, 1) },
   CHECKPOINTS: { subjects: ['checkpoint.>'], max_msgs_per_subject: 1 },
+  SNAPSHOTS: { subjects: ['snapshot.>'] },
   // Last, so that a service that holds a lease knows that every stream is there.
   LEASES: { subjects: ['lease.>'], ...limited(HOUR, 1, 1) },
 } satisfies Record<string, Partial<StreamConfig>>;

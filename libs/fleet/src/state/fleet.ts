@@ -2,6 +2,7 @@ import { Map } from 'immutable';
 import type { FindingCause } from '../model/finding';
 import { DEFAULT_SETTINGS, type Settings } from '../model/settings';
 import type { Instant } from '../model/time';
+import { Archive } from './archive';
 import { EMPTY_DESK, type Desk } from './desk';
 import type { Instance } from './instance';
 import { NO_LAUNCHES, type Launches } from './launches';
@@ -28,7 +29,7 @@ export interface Fleet {
 
   /** Those that have not ended: live, or killed and perhaps still billing. */
   instances: Map<string, Instance>;
-  ended: Map<string, Tombstone>;
+  ended: Archive<Tombstone>;
   /** Live workers that were started by hand. */
   by_label: Map<string, string>;
   by_vast_id: Map<number, string>;
@@ -48,7 +49,7 @@ export const EMPTY_FLEET: Fleet = {
   frozen: null,
   freezes: [],
   instances: Map(),
-  ended: Map(),
+  ended: Archive.empty(),
   by_label: Map(),
   by_vast_id: Map(),
   last_runner_id: 0,

@@ -1,6 +1,6 @@
-import { Map } from 'immutable';
 import type { FleetEvent } from '../events';
 import { MINUTE, type Instant } from '../model/time';
+import { Archive } from './archive';
 import type { Instance } from './instance';
 
 export const LAUNCH_WINDOW = 15 * MINUTE;
@@ -8,7 +8,7 @@ const FAILURES_THAT_SUSPEND = 3;
 
 /** What past launches mean for the next one. */
 export interface Launches {
-  by_key: Map<string, { uuid: string; offer_id: number }>;
+  by_key: Archive<{ uuid: string; offer_id: number }>;
   /** When the agent launched lately, oldest first. */
   by_agent: readonly Instant[];
   /** Offers that the marketplace would not rent lately. A cached search may still show them. */
@@ -18,7 +18,7 @@ export interface Launches {
 }
 
 export const NO_LAUNCHES: Launches = {
-  by_key: Map(),
+  by_key: Archive.empty(),
   by_agent: [],
   refused: [],
   failures_in_a_row: 0,

@@ -1,12 +1,17 @@
 import { Map } from 'immutable';
 import { DEFAULT_SETTINGS } from '../model/settings';
+import { Archive, type PackedArchive } from './archive';
 import type { Fleet } from './fleet';
 
 /** Raise it whenever `evolve` or the shape of `Fleet` changes: older snapshots are then ignored. */
-export const SNAPSHOT_FORMAT = 1;
+export const SNAPSHOT_FORMAT = 2;
 
 type Entries<T> = {
-  [K in keyof T]: T[K] extends Map<infer Key, infer Value> ? [Key, Value][] : T[K];
+  [K in keyof T]: T[K] extends Map<infer Key, infer Value>
+    ? [Key, Value][]
+    : T[K] extends Archive<unknown>
+      ? PackedArchive
+      : T[K];
 };
 
 /** A fleet as plain JSON. */
@@ -18,11 +23,11 @@ export type Snapshot = Entries<Omit<Fleet, 'launches' | 'desk'>> & {
 export const toSnapshot = ({ launches, desk, ...fleet }: Fleet): Snapshot => ({
   ...fleet,
   instances: fleet.instances.toArray(),
-  ended: fleet.ended.toArray(),
+  ended: fleet.ended.pack(),
   by_label: fleet.by_label.toArray(),
   by_vast_id: fleet.by_vast_id.toArray(),
   machines: fleet.machines.toArray(),
-  launches: { ...launches, by_key: launches.by_key.toArray() },
+  launches: { ...launches, by_key: launches.by_key.pack() },
   desk: { ...desk, alerts: desk.alerts.toArray(), notes: desk.notes.toArray() },
 });
 
@@ -30,10 +35,10 @@ export const fromSnapshot = ({ launches, desk, ...fleet }: Snapshot): Fleet => (
   ...fleet,
   settings: { ...DEFAULT_SETTINGS, ...fleet.settings },
   instances: Map(fleet.instances),
-  ended: Map(fleet.ended),
+  ended: Archive.unpack(fleet.ended),
   by_label: Map(fleet.by_label),
   by_vast_id: Map(fleet.by_vast_id),
   machines: Map(fleet.machines),
-  launches: { ...launches, by_key: Map(launches.by_key) },
+  launches: { ...launches, by_key: Archive.unpack(launches.by_key) },
   desk: { ...desk, alerts: Map(desk.alerts), notes: Map(desk.notes) },
 });

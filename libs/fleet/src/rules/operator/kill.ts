@@ -58,7 +58,8 @@ function killRental(
     const { uuid, facts } = adoptToDestroy(fleet, listed ?? bareRental(vast_id), verdict, context);
     return answer({ killed: [uuid] }, ...facts);
   }
-  if (fleet.ended.some((ended) => ended.vast_id === vast_id)) return answer({ killed: [] });
+  if ([...fleet.ended].some(([, ended]) => ended.vast_id === vast_id))
+    return answer({ killed: [] });
   // Its rental is destroyed once a listing shows it to be ours.
   const unlisted = listed ? undefined : instanceLabelled(fleet, `C.${vast_id}`);
   if (unlisted) return killEach([unlisted], verdict, context);
