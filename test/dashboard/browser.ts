@@ -1,14 +1,20 @@
-import { chromium, type Browser, type Page } from 'playwright-core';
+import { chromium, type Browser, type Locator, type Page } from 'playwright-core';
 import { programPath } from '../support/programs';
 
 const DESKTOP = { width: 1440, height: 900 };
+/** Not UTC, and with no hour that summer time repeats. */
+export const TIME_ZONE = 'Asia/Kolkata';
 
 export const launchChromium = (): Promise<Browser> =>
   chromium.launch({ executablePath: programPath('chromium'), args: ['--disable-gpu'] });
 
 /** A fresh profile. `faults` gathers exceptions, breaches of the content policy and outside calls. */
 export async function newTab(browser: Browser, origin: string) {
-  const context = await browser.newContext({ viewport: DESKTOP, baseURL: origin });
+  const context = await browser.newContext({
+    viewport: DESKTOP,
+    baseURL: origin,
+    timezoneId: TIME_ZONE,
+  });
   context.setDefaultTimeout(100_000);
   const page = await context.newPage();
   const faults: string[] = [];
@@ -36,17 +42,20 @@ export const button = (within, name: string) => within.getByRole('button', { nam
 export const row = (page: Page, name: string) =>
   page.getByRole('row').filter({ has: page.getByRole('link', { name, exact: true }) });
 
+/** By keyboard: a live update can move the target between a mouse's press and its release. */
+export const press = (target: Locator) =>
+  target.and(target.page().locator(':not(:disabled)')).press('Enter');
+
 export async function visit(page: Page, section: string, tab?: string) {
-  await page
-    .getByRole('navigation', { name: 'Sections' })
-    .getByRole('link', { name: section })
-    .click();
-  if (tab)
-    await page.getByRole('navigation', { name: section }).getByRole('link', { name: tab }).click();
+  const link = (menu: string, name: string) =>
+    page.getByRole('navigation', { name: menu }).getByRole('link', { name });
+  await press(link('Sections', section));
+  await page.getByRole('heading', { name: section, level: 1 }).waitFor();
+  if (tab) await press(link(section, tab));
 }
 
 /** Presses the open dialog's button, and waits until the dialog has done its work. */
 export async function confirm(page: Page, name: string) {
-  await button(page.getByRole('dialog'), name).click();
-  await page.getByRole('dialog').waitFor({ state: 'detached' });
+  await press(button(page.getByRole('dialog'), name));
+  await page.locator('dialog').waitFor({ state: 'detached' });
 }

@@ -8,9 +8,11 @@ import {
   connection,
   launchChromium,
   newTab,
+  press,
   region,
   row,
   signIn,
+  TIME_ZONE,
   visit,
 } from './browser';
 import { startCable } from './cable';
@@ -34,7 +36,10 @@ describeWith('nats-server', 'chromium')('the dashboard', () => {
 
   afterEach(async () => {
     cable.mend();
-    await page.unrouteAll();
+    // Each test loads the page anew, signed out. A new profile would take far longer.
+    await page.goto('/logo.svg');
+    await page.evaluate(() => localStorage.clear());
+    await page.unrouteAll({ behavior: 'ignoreErrors' });
     if (faults.length > 0) throw new Error(faults.splice(0).join('\n'));
   });
 
@@ -47,7 +52,8 @@ describeWith('nats-server', 'chromium')('the dashboard', () => {
       expect(await page.context().cookies()).toEqual([]);
 
       await page.reload();
-      await button(page, 'Sign out').click();
+      await press(button(page, 'Sign out'));
+      await page.getByLabel('Token').waitFor();
       await page.reload();
       await page.getByLabel('Token').waitFor();
     });
@@ -72,17 +78,17 @@ describeWith('nats-server', 'chromium')('the dashboard', () => {
       await visit(page, 'Fleet');
       await row(page, 'watched').waitFor();
       expect(await page.getByRole('checkbox').count()).toBe(0);
-      await row(page, 'watched').getByRole('link').click();
+      await press(row(page, 'watched').getByRole('link'));
       await region(page, 'Story').waitFor();
       expect(await page.getByRole('button', { name: /Kill|Drain|Hold|Diagnose/ }).count()).toBe(0);
     });
   });
 
   describe('for an admin', () => {
-    beforeAll(() => signIn(page, env.DROVER_ADMIN_TOKEN));
+    beforeEach(() => signIn(page, env.DROVER_ADMIN_TOKEN));
 
     it('lists what a new install still needs, and ticks it off', async () => {
-      await button(region(page, 'Still to set up'), 'Set the image').click();
+      await press(button(region(page, 'Still to set up'), 'Set the image'));
       await page.getByLabel('Image', { exact: true }).fill('example/worker:1');
       await confirm(page, 'Save');
 
@@ -99,7 +105,7 @@ describeWith('nats-server', 'chromium')('the dashboard', () => {
       await operator.configure({ min_rate: 41 });
       await page.getByLabel('Disk').fill('300');
       await page.keyboard.press('Enter');
-      await page.getByText('Settings saved.').waitFor();
+      await button(page, 'Save changes').waitFor({ state: 'detached' });
       expect(await operator.config()).toMatchObject({ disk_gb: 300, min_rate: 41 });
     });
 
@@ -160,10 +166,10 @@ describeWith('nats-server', 'chromium')('the dashboard', () => {
       await row(page, 'spared').getByRole('checkbox').press('Space');
       await page.getByRole('searchbox').fill('bulk');
       await page.getByRole('checkbox', { name: 'Select all' }).press('Space');
-      await button(page, 'Kill').press('Enter');
+      await press(button(page, 'Kill'));
       await page.getByRole('dialog', { name: 'Kill 2 instances?' }).waitFor();
       await page.keyboard.press('Escape');
-      await page.getByRole('dialog').waitFor({ state: 'detached' });
+      await page.locator('dialog').waitFor({ state: 'detached' });
 
       const states = async () =>
         Object.fromEntries(
@@ -174,7 +180,7 @@ describeWith('nats-server', 'chromium')('the dashboard', () => {
       // Closing gave the focus back to the button.
       await page.keyboard.press('Enter');
       await page.getByLabel('Reason').press('Enter');
-      await page.getByText('Killed 2 instances.').waitFor();
+      await page.locator('dialog').waitFor({ state: 'detached' });
       expect(await states()).toMatchObject({
         'bulk-a': 'killed',
         'bulk-b': 'killed',
@@ -192,9 +198,11 @@ describeWith('nats-server', 'chromium')('the dashboard', () => {
       await page.getByRole('searchbox').fill('bygone');
       await row(page, 'bygone').getByText('Killed', { exact: true }).waitFor();
 
-      await button(page, 'Look back').click();
-      const local = new Date(then).toLocaleString('sv').replace(' ', 'T').replace(/:00$/, '');
-      await page.getByLabel('The fleet as it was at').fill(local);
+      await press(button(page, 'Look back'));
+      const local = new Date(then).toLocaleString('sv', { timeZone: TIME_ZONE });
+      await page
+        .getByLabel('The fleet as it was at')
+        .fill(local.replace(' ', 'T').replace(/:00$/, ''));
       await row(page, 'bygone').getByText('Running').waitFor();
       expect(await page.getByRole('checkbox').count()).toBe(0);
     });
@@ -206,22 +214,46 @@ describeWith('nats-server', 'chromium')('the dashboard', () => {
       const log = page.getByRole('log');
       await log.getByText('line 199.').waitFor();
 
-      await log.evaluate((element) => element.scrollTo(0, 1000));
+      // The click draws the log again before the browser has told it of the scroll.
+      await button(page, 'Times').evaluate((times) => {
+        document.querySelector('[role=log]').scrollTo(0, 1000);
+        times.click();
+      });
       await page.getByRole('button', { name: 'Follow', pressed: false }).waitFor();
       await pushLog(uuid, 'cuzk', 'the newest line');
       await page.getByRole('option', { name: 'cuzk' }).waitFor({ state: 'attached' });
       expect(await log.evaluate((element) => element.scrollTop)).toBe(1000);
 
-      await button(page, 'Follow').click();
+      await press(button(page, 'Follow'));
       await log.getByText('the newest line').waitFor();
 
       await page.getByLabel('Source').selectOption('setup');
       await page.getByLabel('Search the log').fill('LINE 42');
       const [file] = await Promise.all([
         page.waitForEvent('download'),
-        button(page, 'Download').click(),
+        press(button(page, 'Download')),
       ]);
       expect(readFileSync(await file.path(), 'utf8')).toMatch(/^\S+Z \[setup\] line 42\.\n$/);
+    });
+
+    it('goes on following the thread as its oldest entries leave', async () => {
+      const fill = (entries) =>
+        page.route('**/api/agent/thread*', (route) => route.fulfill({ json: { entries } }));
+      const time = new Date().toISOString();
+      const entries = Array.from({ length: 120 }, (_, seq) => ({
+        seq,
+        time,
+        role: 'agent',
+        text: `entry ${seq}.`,
+      }));
+      await fill(entries.slice(0, 100));
+      await visit(page, 'Agent');
+      await page.getByText('entry 99.').waitFor();
+
+      await fill(entries.slice(10));
+      await page.getByText('entry 119.').waitFor();
+      const below = (list) => list.scrollHeight - list.scrollTop - list.clientHeight;
+      expect(await page.getByRole('log').evaluate(below)).toBeLessThan(2);
     });
   });
 });

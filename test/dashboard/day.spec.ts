@@ -1,12 +1,33 @@
+import { DEMO_SETTINGS, startMarket, startWorkers } from '@drover/simulator';
 import { freshEnv, startDrover } from '../support/drover';
 import { eventually } from '../support/eventually';
 import { describeWith } from '../support/programs';
-import { button, confirm, launchChromium, newTab, region, row, signIn, visit } from './browser';
+import {
+  button,
+  confirm,
+  launchChromium,
+  newTab,
+  press,
+  region,
+  row,
+  signIn,
+  visit,
+} from './browser';
 import { clientsFor } from './workers';
 
-// Each step goes on from the last, as the day does.
-describeWith('nats-server', 'chromium')("an operator's day on the demo", () => {
-  let drover, browser, page, faults, operator, approved;
+const SPEEDUP = 240;
+const HEALTHY = {
+  pull_ms: 120_000,
+  params_ms: 120_000,
+  bench_ms: 120_000,
+  proofs_hr: 65,
+  fault: null,
+};
+
+// The demo's market and workers, but faster, and with nothing left to chance: the queue never runs
+// dry, no offer leaves, and the deadlines are the real ones. Each step goes on from the last.
+describeWith('nats-server', 'chromium')("an operator's day on the demo's market", () => {
+  let market, workers, drover, browser, page, faults, operator, approved;
 
   const instance = (matches) =>
     eventually(
@@ -20,25 +41,38 @@ describeWith('nats-server', 'chromium')("an operator's day on the demo", () => {
 
   async function setBudget(dph: string) {
     await visit(page, 'Overview');
-    await button(page, 'Edit the budget').click();
+    await press(button(page, 'Edit the budget'));
     await page.getByLabel('Hourly budget').fill(dph);
     await confirm(page, 'Save');
   }
 
   beforeAll(async () => {
-    const env = await freshEnv();
-    [drover, browser] = await Promise.all([startDrover(env, ['demo']), launchChromium()]);
+    // In the demo's opening, the first rental is too slow, the second dies and the third lasts.
+    market = await startMarket({ speedup: SPEEDUP });
+    market.model.scriptRentals(...Array(20).fill(HEALTHY));
+    workers = startWorkers(market);
+    workers.queue.post(workers.time.now(), 5000);
+
+    const env = await freshEnv({ VAST_URL: market.url, VAST_API_KEY: market.key });
+    [drover, browser] = await Promise.all([startDrover(env), launchChromium()]);
     ({ operator } = clientsFor(env));
+    await operator.pushDemand({ pending: 5000 });
+    await operator.configure({
+      ...{ image: DEMO_SETTINGS.image, mode: 'auto', max_dph: 20, max_instances: 3 },
+      ...{ target_proofs_hr: 800, min_proofs_hr: 800, demand_stale_s: 3600, monitor_interval_s: 2 },
+    });
     ({ page, faults } = await newTab(browser, env.DROVER_URL));
     await signIn(page, env.DROVER_ADMIN_TOKEN);
-    // The demo's second rental is the one that dies.
-    await instance((_, index) => index === 1);
+    await eventually(() => expect(market.model.rentals.length).toBeGreaterThanOrEqual(3));
   });
 
-  afterAll(() => Promise.all([browser?.close(), drover?.stop()]));
+  afterAll(async () => {
+    await Promise.all([browser?.close(), workers?.stop(), drover?.stop()]);
+    await market?.close();
+  });
 
   it('sets a budget', async () => {
-    await page.getByRole('radio', { name: 'Approve' }).click();
+    await page.getByRole('radio', { name: 'Approve' }).press('Space');
     await confirm(page, 'Switch');
     await setBudget('25');
 
@@ -47,17 +81,18 @@ describeWith('nats-server', 'chromium')("an operator's day on the demo", () => {
   });
 
   it('approves a launch', async () => {
-    await operator.configure({ max_instances: 30 });
-    await button(page, 'Edit the target').click();
-    await page.getByLabel('Target', { exact: true }).fill('900');
-    await page.getByLabel('Floor').fill('900');
+    await press(button(page, 'Edit the target'));
+    // Beyond the whole market, so that the other proposals cannot make this one needless.
+    await page.getByLabel('Target', { exact: true }).fill('9000');
+    await page.getByLabel('Floor').fill('9000');
     await confirm(page, 'Save');
+    await operator.configure({ max_instances: 30 });
 
     const answer = page.waitForResponse(/\/approve$/);
     const launches = region(page, 'Needs you')
       .getByRole('listitem')
       .filter({ hasText: /^Launch/ });
-    await button(launches.first(), 'Approve').click();
+    await press(button(launches.first(), 'Approve'));
     await confirm(page, 'Launch');
     const { status, uuid } = await (await answer).json();
     expect(status).toBe('done');
@@ -66,22 +101,20 @@ describeWith('nats-server', 'chromium')("an operator's day on the demo", () => {
 
   it('watches it boot', async () => {
     await visit(page, 'Fleet');
-    await page.locator(`a[href$="${approved}"]`).first().click();
+    await press(page.getByRole('table').locator(`a[href$="${approved}"]`));
 
-    await region(page, 'Story').getByText('Registered as runner').waitFor();
-    const story = await region(page, 'Story').innerText();
-    expect(story).toMatch(/chose .+ at \$[^]+Rented on vast\.ai[^]+Registered as runner/);
+    const story = region(page, 'Story').getByRole('listitem');
+    await story.getByText('Rented on vast.ai').waitFor();
+    await story.getByText('Registered as runner').waitFor();
+    await story.getByText('Began to work').waitFor();
+    expect(await story.first().innerText()).toMatch(/chose .+ at \$/);
     await page.getByRole('log').locator('time').first().waitFor();
   });
 
   it('launches an offer with a ceiling on the price of a proof', async () => {
     await visit(page, 'Offers');
-    await page
-      .getByRole('row')
-      .filter({ hasNotText: /Skipped|In use/ })
-      .getByRole('button', { name: /^Launch / })
-      .first()
-      .click();
+    const free = page.getByRole('row').filter({ hasNotText: /Skipped|In use/ });
+    await press(free.getByRole('button', { name: /^Launch / }).first());
     await page.getByLabel('Maximum dollars per proof').fill('0.02');
     await confirm(page, 'Launch');
 
@@ -96,7 +129,7 @@ describeWith('nats-server', 'chromium')("an operator's day on the demo", () => {
     const dead = await instance(({ kill_cause }) => kill_cause === 'unhealthy');
     await visit(page, 'Fleet');
     await page.getByRole('searchbox').fill('unhealthy');
-    await row(page, dead.label).getByRole('link').click();
+    await press(row(page, dead.label).getByRole('link'));
 
     await region(page, 'Diagnosis')
       .getByText('memory watchdog killed the prover.')
@@ -107,7 +140,7 @@ describeWith('nats-server', 'chromium')("an operator's day on the demo", () => {
   });
 
   it('adds a note', async () => {
-    await page.getByRole('button', { name: 'Add a note on machine' }).click();
+    await press(page.getByRole('button', { name: 'Add a note on machine' }));
     await page.getByLabel('Note', { exact: true }).fill('Asked the host about its watchdog');
     await confirm(page, 'Add note');
 
@@ -121,9 +154,9 @@ describeWith('nats-server', 'chromium')("an operator's day on the demo", () => {
   });
 
   it('bans a machine, warned of the worker on it', async () => {
-    const { uuid, label, machine_id } = await instance(({ state }) => state === 'running');
-    await page.goto(`/#/instances/${uuid}`);
-    await button(page, `Ban machine ${machine_id}`).click();
+    const { label, machine_id } = await instance(({ uuid }) => uuid === approved);
+    await page.goto(`/#/instances/${approved}`);
+    await press(button(page, `Ban machine ${machine_id}`));
     await page.getByRole('dialog').getByText('This destroys 1 live worker').waitFor();
     expect(await page.getByRole('dialog').innerText()).toContain(label);
     await confirm(page, 'Ban');
@@ -136,36 +169,49 @@ describeWith('nats-server', 'chromium')("an operator's day on the demo", () => {
   it('acknowledges an alert', async () => {
     await setBudget('0.01');
     await visit(page, 'Agent', 'Alerts');
-    const alert = region(page, 'Alerts').getByRole('listitem').filter({ hasText: 'max_dph' });
-    await button(alert, 'Acknowledge').click();
+    const alert = region(page, 'Alerts').getByRole('listitem').filter({ hasText: 'Over budget' });
+    await press(button(alert, 'Acknowledge'));
 
     await alert.getByText('Acknowledged').waitFor();
     const { alerts } = await operator.alerts();
-    expect(alerts.find(({ message }) => message.includes('max_dph')).acked).toBe(true);
+    expect(alerts.find(({ message }) => message.startsWith('Over budget')).acked).toBe(true);
   });
 
   it('finds every view drawn, and no wider than a phone', async () => {
     await page.setViewportSize({ width: 360, height: 740 });
-    const views = [
-      ...['', 'fleet', 'fleet/timeline', 'fleet/unmanaged', `instances/${approved}`],
-      ...['offers', 'offers/bans', 'costs', 'settings', 'log'],
-      ...['agent', 'agent/runs', 'agent/actions', 'agent/alerts', 'agent/notes', 'agent/machines'],
-    ];
-    const seen = [];
-    for (const view of views) {
+    const views = {
+      '': 'Demand and capacity',
+      'fleet/timeline': 'Instances by state',
+      'fleet/unmanaged': 'The rest of the account',
+      fleet: 'Instances',
+      [`instances/${approved}`]: 'Story',
+      offers: 'Offers',
+      'offers/bans': 'Machines that are not rented',
+      costs: 'Costs',
+      settings: 'Deadlines',
+      log: 'Logs',
+      agent: 'Thread',
+      'agent/runs': 'Runs',
+      'agent/actions': 'Actions',
+      'agent/alerts': 'Alerts',
+      'agent/notes': 'Notes on machines',
+      'agent/machines': 'Machine performance',
+    };
+    const looks = () => ({
+      width: document.documentElement.scrollWidth,
+      loading: document.querySelectorAll('.loading').length,
+      broken: /could not be (loaded|drawn)/.test(document.body.textContent),
+    });
+    for (const [view, landmark] of Object.entries(views)) {
       await page.goto(`/#/${view}`);
-      await page.waitForFunction(
-        () => document.querySelector('h1') && !document.querySelector('.loading'),
+      await region(page, landmark).waitFor();
+      await eventually(async () =>
+        expect([view, await page.evaluate(looks)]).toEqual([
+          view,
+          { width: 360, loading: 0, broken: false },
+        ]),
       );
-      const width = await page.evaluate(() => document.documentElement.scrollWidth);
-      seen.push({
-        view,
-        width,
-        broken: await page.getByText(/could not be (loaded|drawn)/).count(),
-      });
     }
-
-    expect(seen).toEqual(views.map((view) => ({ view, width: 360, broken: 0 })));
     expect(faults).toEqual([]);
   });
 });

@@ -4,34 +4,44 @@ const AT_THE_END_PX = 8;
 
 /**
  * Keeps a growing list scrolled to its end. Once the reader scrolls up, the list holds still,
- * even as old items leave it, until they return to the end or `toggle` is called.
+ * even as old items leave it, until they return to the end or `toggle` is called. Nothing else may
+ * scroll the list, so it needs `overflow-anchor: none`.
  */
 export function useFollow<Item>(items: readonly Item[]) {
   const scroller = useRef<HTMLDivElement>(null);
-  const lastTop = useRef(0);
   const [held, setHeld] = useState<readonly Item[] | null>(null);
+  // Ahead of the state, which a render that is already due does not have yet.
+  const { current: reader } = useRef({ top: 0, follows: true });
+
+  function follow(wanted: boolean) {
+    if (wanted === reader.follows) return;
+    reader.follows = wanted;
+    setHeld(wanted ? null : items);
+  }
+
+  function heedReader({ scrollTop, scrollHeight, clientHeight }: HTMLElement) {
+    const isAtTheEnd = scrollHeight - scrollTop - clientHeight < AT_THE_END_PX;
+    if (scrollTop < reader.top && !isAtTheEnd) follow(false);
+    if (scrollTop > reader.top && isAtTheEnd) follow(true);
+    reader.top = scrollTop;
+  }
 
   // After every render, because a filter changes the height as new items do.
   useLayoutEffect(() => {
-    if (held || !scroller.current) return;
-    scroller.current.scrollTop = scroller.current.scrollHeight;
-    lastTop.current = scroller.current.scrollTop;
+    const list = scroller.current;
+    if (!list) return;
+    // The event of a scroll comes a frame late, and this render may have come first.
+    heedReader(list);
+    if (!reader.follows) return;
+    list.scrollTop = list.scrollHeight;
+    reader.top = list.scrollTop;
   });
-
-  function onScroll() {
-    if (!scroller.current) return;
-    const { scrollTop, scrollHeight, clientHeight } = scroller.current;
-    const isAtTheEnd = scrollHeight - scrollTop - clientHeight < AT_THE_END_PX;
-    if (scrollTop < lastTop.current && !isAtTheEnd) setHeld(held ?? items);
-    if (scrollTop > lastTop.current && isAtTheEnd) setHeld(null);
-    lastTop.current = scrollTop;
-  }
 
   return {
     shown: held ?? items,
     following: held === null,
-    toggle: () => setHeld(held ? null : items),
+    toggle: () => follow(!reader.follows),
     scroller,
-    onScroll,
+    onScroll: (event: { currentTarget: HTMLElement }) => heedReader(event.currentTarget),
   };
 }

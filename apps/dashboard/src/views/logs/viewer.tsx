@@ -28,6 +28,8 @@ export function LogViewer(props: { lines: LogLine[]; fileName: string; tall?: bo
     getScrollElement: () => scroller.current,
     estimateSize: () => LINE_HEIGHT,
     overscan: 30,
+    // It would scroll to the top at first, which useFollow would take for the reader's wish.
+    scrollToFn: () => undefined,
   });
   const inView = virtualizer.getVirtualItems();
 
