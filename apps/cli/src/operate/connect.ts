@@ -2,6 +2,7 @@ import { ApiError, createClient, ROUTES, type Client, type Route } from '@drover
 import { currentEnv, kept, parseConfig, type Config } from '@drover/config';
 import { action, type Result } from '../terminal/command';
 import { Failure } from '../terminal/failure';
+import { overNodeHttp } from './transport';
 
 const READ_PATIENCE_MS = 20_000;
 /** These may wait for the marketplace or the model. */
@@ -22,7 +23,7 @@ function operatorConfig(): Config {
 export function connect(config = operatorConfig()): Session {
   const token = kept(config, 'DROVER_ADMIN_TOKEN') ?? config.DROVER_VIEWER_TOKEN;
   return {
-    api: guarded(createClient({ url: config.DROVER_URL, token }), config),
+    api: guarded(createClient({ url: config.DROVER_URL, token, transport: overNodeHttp }), config),
     explain: (error) => (error instanceof ApiError ? failureOf(error, config, token) : error),
   };
 }

@@ -1,6 +1,6 @@
 import { ROUTES } from '../routes';
 import { KEEP_ALIVE_MS, STREAM_START_HEADER, type ApiEvent } from '../shapes/events';
-import { ApiError, send, type Connection } from './request';
+import { ApiError, send, type Answer, type Connection } from './request';
 
 export interface FollowOptions {
   /** The last event that is already known. Without it, following begins now. */
@@ -63,7 +63,7 @@ const isFinal = (error: unknown): boolean =>
   error instanceof ApiError && error.status >= 400 && error.status < 500 && error.status !== 429;
 
 /** Whole lines only: one that the connection cut off is sent again after resuming. */
-async function* linesOf(response: Response, guard: <T>(read: Promise<T>) => Promise<T>) {
+async function* linesOf(response: Answer, guard: <T>(read: Promise<T>) => Promise<T>) {
   const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
   let rest = '';
   while (reader) {

@@ -5,7 +5,19 @@ export interface Connection {
   /** The port's address. Empty for the page's own origin. */
   url: string;
   token?: string;
+  /** By default, fetch. */
+  transport?: Transport;
 }
+
+/** As much of fetch as the client uses. */
+export type Transport = (
+  url: string,
+  request: { method: string; headers: Record<string, string>; body?: string; signal?: AbortSignal },
+) => Promise<Answer>;
+
+export type Answer = Pick<Response, 'ok' | 'status' | 'body' | 'json' | 'text'> & {
+  headers: Pick<Headers, 'get'>;
+};
 
 export class ApiError extends Error {
   /** The rule that refused, if one did. */
@@ -31,13 +43,13 @@ export async function send(
   route: Route,
   input: Input,
   signal?: AbortSignal,
-): Promise<Response> {
-  const { url, token } = connection;
+): Promise<Answer> {
+  const { url, token, transport = fetch } = connection;
   const query = new URLSearchParams(pick(route.query, input)).toString();
   const path = route.path.replace(/{(\w+)}/g, (_, name: string) =>
     encodeURIComponent(String(input[name])),
   );
-  const response = await fetch(`${url.replace(/\/+$/, '')}${path}${query && `?${query}`}`, {
+  const response = await transport(`${url.replace(/\/+$/, '')}${path}${query && `?${query}`}`, {
     method: route.method,
     headers: {
       ...pick(route.headers, input),
