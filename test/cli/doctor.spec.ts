@@ -3,6 +3,7 @@ import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { freshEnv, runDrover } from '../support/drover';
 import { freePort } from '../support/ports';
+import { describeWith } from '../support/programs';
 import { tempDir } from '../support/temp';
 
 async function examined(env) {
@@ -11,10 +12,10 @@ async function examined(env) {
   return { code, checks, output: stdout + stderr };
 }
 
-describe('drover doctor, with Drover stopped', () => {
+describeWith('nats-server')('drover doctor, with Drover stopped', () => {
   let vast;
-  beforeAll(async () => (vast = await serveMarket(new Market({ machines: [] }))));
-  afterAll(() => vast.close());
+  beforeEach(async () => (vast = await serveMarket(new Market({ machines: [] }))));
+  afterEach(() => vast.close());
 
   it('tells a new install what to set, and contacts and creates nothing', async () => {
     const env = await freshEnv({ DROVER_PUBLIC_URL: '', VAST_URL: vast.url });

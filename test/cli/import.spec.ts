@@ -10,6 +10,7 @@ import {
 } from '../../libs/read-model/src/vast-manager/testing/state-db';
 import { caller, freshEnv, runDrover, startDrover } from '../support/drover';
 import { startNats } from '../support/nats';
+import { describeWith } from '../support/programs';
 import { startServices } from '../support/services';
 import { describeWithData, readSharedJson, sharedData } from '../support/shared-data';
 import { tempDir } from '../support/temp';
@@ -27,7 +28,7 @@ async function imported(path, env) {
   return JSON.parse(stdout).added;
 }
 
-describe('drover import', () => {
+describeWith('nats-server')('drover import', () => {
   it('fills a NATS server that has no controller, in batches, and only once', async () => {
     const nats = await startNats();
     const bus = await Bus.connect({ url: nats.url, name: 'test' });

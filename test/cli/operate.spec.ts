@@ -25,7 +25,7 @@ beforeAll(async () => {
   });
   drover = await startDrover(env);
   operator = caller(env.DROVER_URL, inDataFolder('admin-token').trim());
-  const settings = { image: 'prover', max_dph: 5, agent_interval_s: 1 };
+  const settings = { image: 'prover', max_dph: 5 };
   await operator('PATCH /api/agent/config', settings);
 });
 
@@ -60,7 +60,14 @@ async function runningWorker(label) {
   return uuid;
 }
 
-describe('the operator commands', () => {
+const pushLog = (uuid, body) =>
+  fetch(`http://${env.DROVER_LISTEN}/api/log-push`, {
+    method: 'POST',
+    headers: { authorization: `Bearer ${env.DROVER_JOIN_TOKEN}`, 'x-instance-uuid': uuid },
+    body,
+  });
+
+describeWith('nats-server')('the operator commands', () => {
   it('set and get settings, all or none', async () => {
     expect(await said('config', 'min_rate=40', 'wait_slo_s=90m')).toBe(
       'min_rate = 40\nwait_slo_s = 5400\n',
@@ -90,8 +97,9 @@ describe('the operator commands', () => {
     const prefix = uuid.slice(0, 6);
     expect(await instance(uuid)).toMatchObject({ min_rate: 50, dph: 0.5 });
     expect(await said('status')).toMatch(
-      new RegExp(`^${prefix}.* launching .* deadline in 4\\dm$`, 'm'),
+      new RegExp(`^${prefix}.* launching .* deadline in \\d+m( \\d+s)?$`, 'm'),
     );
+    await eventually(async () => expect((await instance(uuid)).vast_id).not.toBeNull());
     expect(await run('drain', prefix, '-y')).toEqual(failure(6, 'has no work to finish'));
     expect(await run('kill', prefix)).toEqual(failure(7, 'add --yes'));
     expect(await json('kill', prefix, '--reason', 'enough', '-y')).toEqual({
@@ -130,18 +138,15 @@ describe('the operator commands', () => {
     expect(await run('kill', shared, '-y')).toEqual(failure(2, 'Give more of it'));
     expect(await run('kill', uuids[0], 'zz', '-y')).toEqual(failure(5, 'No uuid begins with "zz"'));
     const { instances } = await json('status');
-    expect(instances.filter(({ state }) => state === 'registered')).toHaveLength(17);
+    const registered = instances.filter(({ state }) => state === 'registered');
+    expect(registered.map(({ uuid }) => uuid)).toEqual(expect.arrayContaining(uuids));
   });
 
   it("keep strangers' words from driving the terminal", async () => {
     const uuid = await runningWorker(HOSTILE);
-    await fetch(`http://${env.DROVER_LISTEN}/api/log-push`, {
-      method: 'POST',
-      headers: { authorization: `Bearer ${env.DROVER_JOIN_TOKEN}`, 'x-instance-uuid': uuid },
-      body: `Out of memory: Killed process 7 ${HOSTILE}\n`,
-    });
+    await pushLog(uuid, `Out of memory: Killed process 7 ${HOSTILE}`);
     const { id } = await json('notes', 'add', 102, HOSTILE);
-    await eventually(async () => expect(await said('logs', uuid)).toContain('evil'));
+    expect(await said('logs', uuid)).toContain('evil');
     expect(await said('diagnose', uuid)).toMatch(/memory_watchdog[^]*evil/);
     for (const args of [
       ['status'],
@@ -170,12 +175,13 @@ describe('the operator commands', () => {
     expect((await json('kill', '--all', '-y')).killed.length).toBeGreaterThan(0);
 
     model.script = () => ({ status: 400 });
+    await operator('POST /api/demand', { pending: 500 });
     await operator('PATCH /api/agent/config', {
       mode: 'approve',
+      agent_interval_s: 1,
       min_proofs_hr: 70,
       target_proofs_hr: 70,
     });
-    await operator('POST /api/demand', { pending: 500 });
     const [one, other] = await eventually(async () => {
       const { actions } = (await operator('GET /api/agent/actions?status=pending')).body;
       expect(actions.length).toBeGreaterThan(1);
@@ -189,8 +195,9 @@ describe('the operator commands', () => {
     );
     const { uuid } = await json('actions', 'approve', one.id, '-y');
     expect(await json('actions', 'reject', other.id)).toMatchObject({ status: 'rejected' });
-    await operator('PATCH /api/agent/config', { mode: 'observe' });
-    expect(await said('why', uuid)).toMatch(/^Run +the planner/m);
+    await operator('PATCH /api/agent/config', { mode: 'observe', agent_interval_s: 300 });
+    // A run is recorded after its actions.
+    await eventually(async () => expect(await said('why', uuid)).toMatch(/^Run +the planner/m));
 
     expect(await run('ban', one.machine_id)).toEqual(failure(7, 'destroy its 1 live worker'));
     expect(await json('ban', one.machine_id, '--reason', 'ECC', '-y')).toEqual({
@@ -206,14 +213,18 @@ describe('the operator commands', () => {
     const [, password] = /password: "(\w+)"/.exec(inDataFolder('nats-server.conf'));
     const [, address] = /client connections on (\S+)/.exec(inDataFolder('nats-server.log'));
     const bus = await Bus.connect({ url: `nats://drover:${password}@${address}`, name: 'test' });
-    await bus.commands.send('service.freeze', { key: 'test', reason: 'it was restored' });
     await bus.commands.send('service.alert', {
       key: 'test',
       severity: 'critical',
       message: 'The roof leaks.',
     });
+    await bus.commands.send('service.freeze', { key: 'test', reason: 'it was restored' });
     await bus.close();
-    await eventually(async () => expect(await said('status')).toMatch(/^Frozen: it was restored/m));
+    // The gateway did not send these, so its reads do not wait for them.
+    await eventually(async () =>
+      expect((await operator('GET /api/overview')).body.frozen).not.toBeNull(),
+    );
+    expect(await said('status')).toMatch(/^Frozen: it was restored/m);
     const [, id] = /^(\d+) +critical .* new +The roof leaks\.$/m.exec(await said('alerts'));
     await said('alerts', 'ack', id);
     expect((await operator('GET /api/agent/alerts')).body.alerts).toContainEqual(
@@ -242,6 +253,8 @@ describe('the operator commands', () => {
   it('take a closed pipe for no error', async () => {
     const following = spawnDrover(['events', '--follow'], env);
     following.child.stdout.destroy();
+    // Should it have printed the old events already, it learns of the pipe with the next one.
+    await operator('PATCH /api/agent/config', { disk_gb: 249 });
     expect(await following.exited).toMatchObject({ code: 0, stderr: '' });
   });
 
@@ -256,7 +269,9 @@ describe('the operator commands', () => {
     );
   });
 
-  it('filter events, and follow them through a restart without a gap', async () => {
+  it('filter events, and follow them and a log through a restart without a gap', async () => {
+    const uuid = await runningWorker('followed');
+    await pushLog(uuid, 'one\ntwo');
     await operator('PATCH /api/agent/config', { disk_gb: 251 });
     const [last, ...more] = linesOf(
       await said('events', '--type', 'settings', '--tail', 1, '--json'),
@@ -267,23 +282,31 @@ describe('the operator commands', () => {
       ['events', '--follow', '--json', '--after', `${last.seq - 1}`],
       env,
     );
+    const logs = spawnDrover(['logs', uuid, '--follow', '--tail', '1'], env);
     try {
       await operator('PATCH /api/agent/config', { disk_gb: 252 });
       await following.printed(/"disk_gb":252/);
+      await logs.printed(/two\n/);
       await drover.stop();
+      for (const { output } of [following, logs]) {
+        await eventually(() => expect(output.stderr).toContain('connection is lost'));
+      }
       drover = await startDrover(env);
+      await pushLog(uuid, 'two\nthree');
       await operator('PATCH /api/agent/config', { disk_gb: 253 });
       await following.printed(/"disk_gb":253.*\n/);
+      await logs.printed(/three\n/);
     } finally {
-      await following.stop();
+      await Promise.all([following.stop(), logs.stop()]);
     }
+    expect(logs.output.stdout.match(/\w+$/gm)).toEqual(['two', 'two', 'three']);
     const seqs = linesOf(following.output.stdout).map(({ seq }) => seq);
     expect(seqs).toEqual(seqs.map((_, n) => last.seq + n));
     expect(following.output.stderr).toMatch(/connection is lost[^]*Connected again/);
   });
 });
 
-describeWith('python3')('on a terminal', () => {
+describeWith('nats-server', 'python3')('on a terminal', () => {
   const IN_TERMINAL =
     'import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))';
 

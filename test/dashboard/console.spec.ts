@@ -186,6 +186,10 @@ describeWith('nats-server', 'chromium')('the dashboard', () => {
         'bulk-b': 'killed',
         spared: 'running',
       });
+
+      // A search knows the words that the page shows, as well as those of the API.
+      await page.getByRole('searchbox').fill('killed by hand');
+      await row(page, 'bulk-a').waitFor();
     });
 
     it('shows the fleet as it was', async () => {

@@ -1,4 +1,5 @@
 import { DEMO_SETTINGS, startMarket, startWorkers } from '@drover/simulator';
+import assert from 'node:assert';
 import { freshEnv, startDrover } from '../support/drover';
 import { eventually } from '../support/eventually';
 import { describeWith } from '../support/programs';
@@ -63,7 +64,7 @@ describeWith('nats-server', 'chromium')("an operator's day on the demo's market"
     });
     ({ page, faults } = await newTab(browser, env.DROVER_URL));
     await signIn(page, env.DROVER_ADMIN_TOKEN);
-    await eventually(() => expect(market.model.rentals.length).toBeGreaterThanOrEqual(3));
+    await eventually(() => assert(market.model.rentals.length >= 3, 'The opening is not rented.'));
   });
 
   afterAll(async () => {

@@ -1,6 +1,7 @@
 export * from './client/client';
+export * from './client/figures';
 export type { FollowOptions } from './client/follow';
-export { ApiError, type Connection } from './client/request';
+export { ApiError, type Connection, type Transport } from './client/request';
 export * from './openapi';
 export * from './route';
 export * from './routes';

@@ -1,5 +1,6 @@
+import { SECONDS_IN } from '@drover/api';
 import { InvalidArgumentError } from 'commander';
-import { SECONDS_IN } from '../terminal/format';
+import { z } from 'zod';
 
 /** Ids are often copied with the # that the thread writes before them. */
 export function whole(text: string): number {
@@ -17,9 +18,8 @@ export function amount(text: string): number {
 
 /** "90s", "45m" or "1.5h" in seconds. Undefined for any other text. */
 export function secondsIn(text: string): number | undefined {
-  const [, figure, unit = ''] = /^(\d*\.?\d+) ?([smhd])$/.exec(text) ?? [];
-  const size = SECONDS_IN[unit];
-  return size && Number(figure) * size;
+  const [, figure, unit] = /^(\d*\.?\d+) ?([smhd])$/.exec(text) ?? [];
+  return unit ? Number(figure) * SECONDS_IN[unit as keyof typeof SECONDS_IN] : undefined;
 }
 
 export function duration(text: string): number {
@@ -28,13 +28,17 @@ export function duration(text: string): number {
   throw new InvalidArgumentError('Give a time with its unit, such as 90s, 45m, 2h or 1d.');
 }
 
-const DATE_OR_TIME = /^\d{4}-\d\d-\d\d(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d))?$/;
+const DATE_OR_TIME = /^(\d{4}-\d\d-\d\d)(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d))?$/;
+
+/** `Date` would take February the 30th for a day in March. */
+const isDateOrTime = (text: string): boolean =>
+  z.iso.date().safeParse(DATE_OR_TIME.exec(text)?.[1]).success;
 
 /** A time, a date in UTC, or so long ago, as RFC 3339. */
 export function pastTime(text: string): string {
   const ago = secondsIn(text);
   const at = new Date(ago === undefined ? text : Date.now() - ago * 1000);
-  if ((ago !== undefined || DATE_OR_TIME.test(text)) && at.getTime() >= 0) return at.toISOString();
+  if ((ago !== undefined || isDateOrTime(text)) && at.getTime() >= 0) return at.toISOString();
   throw new InvalidArgumentError('Give a time such as 2030-01-31T12:00Z, or an age such as 2h.');
 }
 

@@ -1,14 +1,15 @@
-import { ApiError, type Client, type ThreadLine } from '@drover/api';
+import { span, type Client, type ThreadLine } from '@drover/api';
 import type { Command } from 'commander';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { command, type Result } from '../terminal/command';
 import { Failure } from '../terminal/failure';
-import { moment, span } from '../terminal/format';
+import { moment } from '../terminal/format';
 import { inertLines } from '../terminal/inert';
 import { colors, remark, Styled } from '../terminal/output';
 import { tableOr } from '../terminal/table';
 import { duration, whole } from './arguments';
 import { withApi } from './connect';
+import { isOutage } from './outage';
 
 const LOOK_EVERY_MS = 250;
 const DEFAULT_WAIT_S = 300;
@@ -70,7 +71,7 @@ async function answerTo(
       }
     } catch (error) {
       // The message is in the log, so it is answered after a restart too.
-      if (!(error instanceof ApiError && [0, 503].includes(error.status))) throw error;
+      if (!isOutage(error)) throw error;
     }
     await sleep(LOOK_EVERY_MS);
   }

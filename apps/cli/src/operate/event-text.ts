@@ -1,6 +1,6 @@
-import type { ApiEvent } from '@drover/api';
+import { span, type ApiEvent } from '@drover/api';
 import type { EventData } from '@drover/fleet';
-import { dollars, gpus, moment, span } from '../terminal/format';
+import { dollars, gpus, moment } from '../terminal/format';
 
 /** What an event says beyond its type and subject, in one line. */
 export function detailOf({ type, data }: ApiEvent): string {

@@ -3,11 +3,12 @@ import { EVENTS } from '@drover/fleet';
 import { InvalidArgumentError, type Command } from 'commander';
 import { command, type JsonOption } from '../terminal/command';
 import { moment, short } from '../terminal/format';
-import { colors, print, printJsonLine, remark, Styled, type Line } from '../terminal/output';
+import { colors, print, printJsonLine, Styled, type Line } from '../terminal/output';
 import { pastTime, whole } from './arguments';
 import { withApi } from './connect';
 import { detailOf } from './event-text';
 import { findUuid } from './find-instance';
+import { outageReporter } from './outage';
 
 interface Options extends JsonOption {
   follow?: boolean;
@@ -88,17 +89,6 @@ export async function* pagesOf(api: Client, { after, uuid }: { after: number; uu
     if (page.length < PAGE) return;
     after = page.at(-1)?.seq ?? after;
   }
-}
-
-function outageReporter(): (connected: boolean) => void {
-  let wasConnected = true;
-  return (connected) => {
-    if (connected === wasConnected) return;
-    wasConnected = connected;
-    remark(
-      connected ? 'drover: Connected again.' : 'drover: The connection is lost. Trying again…',
-    );
-  };
 }
 
 function lineOf(event: ApiEvent): Line {

@@ -1,9 +1,9 @@
-import type { Client, OfferView } from '@drover/api';
+import { minRateFor, place, type Client, type OfferView } from '@drover/api';
 import { Option, type Command } from 'commander';
 import { command, type Result } from '../terminal/command';
 import { confirm, YES, type YesOption } from '../terminal/confirm';
 import { Failure } from '../terminal/failure';
-import { dollars, gpus, moment, perProof, place, rate, short } from '../terminal/format';
+import { dollars, gpus, moment, perProof, rate, short } from '../terminal/format';
 import { colors, Styled, type Line } from '../terminal/output';
 import { clipped, tableOr } from '../terminal/table';
 import { amount, REASON, whole, type ReasonOption } from './arguments';
@@ -111,7 +111,7 @@ async function launch(api: Client, offer_id: number, options: LaunchOptions): Pr
 }
 
 function rateFor(usdPerProof: number, offer?: OfferView): number {
-  if (offer) return Math.ceil((10 * offer.dph_total) / usdPerProof) / 10;
+  if (offer) return minRateFor(offer.dph_total, usdPerProof);
   throw new Failure(
     'not_found',
     '`drover offers` has no such offer, so its price is unknown. Give --min-rate.',

@@ -1,17 +1,7 @@
-import type { Client, FleetRow, FleetView, Overview } from '@drover/api';
+import { span, type Client, type FleetRow, type FleetView, type Overview } from '@drover/api';
 import type { Command } from 'commander';
 import { command, type JsonOption, type Result } from '../terminal/command';
-import {
-  between,
-  counted,
-  dollars,
-  gpus,
-  moment,
-  perProof,
-  rate,
-  short,
-  span,
-} from '../terminal/format';
+import { between, counted, dollars, gpus, moment, perProof, rate, short } from '../terminal/format';
 import { colors, Styled, type Line } from '../terminal/output';
 import { clipped, pairs, table, tableOr } from '../terminal/table';
 import { pastTime } from './arguments';

@@ -1,8 +1,8 @@
-import type { ApiEvent, Client, InstanceView, RunView } from '@drover/api';
+import { place, type ApiEvent, type Client, type InstanceView, type RunView } from '@drover/api';
 import { CAUSE_IN_WORDS, type Finding } from '@drover/fleet';
 import type { Command } from 'commander';
 import { command, type Result } from '../terminal/command';
-import { between, dollars, gpus, moment, perProof, place, shares } from '../terminal/format';
+import { between, dollars, gpus, moment, perProof, shares } from '../terminal/format';
 import { colors, Styled, type Line } from '../terminal/output';
 import { pairs, table, type Cell } from '../terminal/table';
 import { UUID } from './arguments';

@@ -1,21 +1,4 @@
-const UNITS = [
-  ['d', 86_400],
-  ['h', 3600],
-  ['m', 60],
-  ['s', 1],
-] as const;
-
-export const SECONDS_IN: Readonly<Record<string, number>> = Object.fromEntries(UNITS);
-
-/** "45s", "12m", "3h 20m". */
-export function span(seconds: number): string {
-  const whole = Math.max(0, Math.round(seconds));
-  const index = UNITS.findIndex(([, size]) => whole >= size);
-  const [unit, size] = UNITS[index] ?? ['s', 1];
-  const [smaller, part] = UNITS[index + 1] ?? ['', Infinity];
-  const rest = size > 60 ? Math.floor((whole % size) / part) : 0;
-  return `${Math.floor(whole / size)}${unit}${rest > 0 ? ` ${rest}${smaller}` : ''}`;
-}
+import { span } from '@drover/api';
 
 export const between = (from: string, to: string): string =>
   span((Date.parse(to) - Date.parse(from)) / 1000);
@@ -34,10 +17,6 @@ export const rate = (figure: Maybe): string | null => figure?.toFixed(1) ?? null
 
 export const gpus = (hardware: { gpu_name: string | null; num_gpus?: Maybe }): string | null =>
   hardware.gpu_name && `${hardware.num_gpus ? `${hardware.num_gpus}x ` : ''}${hardware.gpu_name}`;
-
-/** vast.ai writes ", US" where it knows only the country. */
-export const place = (geolocation: string | null): string | null =>
-  geolocation?.replace(/^[,\s]+/, '') ?? null;
 
 /** Enough of a uuid to name the instance in a command. */
 export const short = (uuid: string): string => uuid.slice(0, 8);

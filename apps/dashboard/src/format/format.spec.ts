@@ -18,14 +18,6 @@ it('never passes off an unknown figure as zero', () => {
   expect(new Set(written)).toEqual(new Set(['–']));
 });
 
-it.each([
-  [-5, '0s'],
-  [59.6, '1m'],
-  [3605, '1h'],
-  [7500, '2h 5m'],
-  [90_000, '1d 1h'],
-])('writes %d seconds as %s', (seconds, text) => expect(duration(seconds)).toBe(text));
-
 it('names a launch by its rental until its worker has a label', () => {
   const uuid = '0a1b2c3d-0000-4000-8000-000000000000';
   const label = `drover-f1-${uuid}`;

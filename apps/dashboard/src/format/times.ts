@@ -1,3 +1,4 @@
+import { span } from '@drover/api';
 import { UNKNOWN } from './figures';
 
 /** Epoch milliseconds, or RFC 3339. */
@@ -5,27 +6,8 @@ export type Time = number | string;
 
 export const instant = (time: Time): number => (typeof time === 'number' ? time : Date.parse(time));
 
-const UNITS = [
-  ['d', 86_400],
-  ['h', 3600],
-  ['m', 60],
-  ['s', 1],
-] as const;
-
-/** The largest units that apply: "2h 5m", or "2h" with a precision of one. */
-export function duration(seconds: number | null | undefined, precision = 2): string {
-  if (seconds == null) return UNKNOWN;
-  let rest = Math.max(0, Math.round(seconds));
-  const first = UNITS.findIndex(([, size]) => rest >= size);
-  if (first < 0) return '0s';
-  return UNITS.slice(first, first + precision)
-    .flatMap(([unit, size]) => {
-      const count = Math.floor(rest / size);
-      rest -= count * size;
-      return count > 0 ? [`${count}${unit}`] : [];
-    })
-    .join(' ');
-}
+export const duration = (seconds: number | null | undefined, precision?: number): string =>
+  seconds == null ? UNKNOWN : span(seconds, precision);
 
 function formatter(options: Intl.DateTimeFormatOptions) {
   const format = new Intl.DateTimeFormat('en-US', { hourCycle: 'h23', ...options });

@@ -35,7 +35,3 @@ export const dotted = (...parts: (string | null | undefined | false)[]): string 
   parts.filter(Boolean).join(' · ');
 
 export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
-
-/** vast.ai writes ", US" where it knows only the country. */
-export const place = (geolocation: string | null): string | undefined =>
-  geolocation?.replace(/^,\s*/, '');

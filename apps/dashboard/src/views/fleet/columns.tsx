@@ -1,10 +1,10 @@
-import type { FleetRow } from '@drover/api';
+import { place, type FleetRow } from '@drover/api';
 import { State } from '@drover/fleet';
 import { Terminal } from 'lucide-react';
 import { Link } from 'wouter';
 import { celsius, dph, gigabytes, percent, rate, UNKNOWN, usd, whole } from '../../format/figures';
 import { dateAndTime, duration, instant } from '../../format/times';
-import { dotted, gpus, KILL_CAUSES, nameOf, place } from '../../format/words';
+import { dotted, gpus, KILL_CAUSES, nameOf } from '../../format/words';
 import { CopyButton } from '../../ui/button';
 import { Lines, type Column } from '../../ui/table';
 import { Ago, Countdown } from '../../ui/time';

@@ -1,5 +1,5 @@
 import type { FleetRow } from '@drover/api';
-import { gpus, nameOf } from '../../format/words';
+import { gpus, KILL_CAUSES, nameOf } from '../../format/words';
 import { isLive, STATES } from './states';
 
 const isWorking = ({ state }: FleetRow) => state === 'running' || state === 'draining';
@@ -33,6 +33,7 @@ const textOf = (row: FleetRow): string =>
     row.machine_id,
     row.geolocation,
     row.kill_cause,
+    row.kill_cause && KILL_CAUSES[row.kill_cause],
     row.kill_reason,
   ]
     .join(' ')

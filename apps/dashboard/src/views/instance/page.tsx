@@ -1,9 +1,9 @@
-import type { InstanceView } from '@drover/api';
+import { place, type InstanceView } from '@drover/api';
 import { useApi } from '../../api/queries';
 import { Breakdown } from '../../charts/breakdown';
 import { dph, perProof, rate, usd, whole } from '../../format/figures';
 import { dateAndTime } from '../../format/times';
-import { dotted, gpus, KILL_CAUSES, nameOf, place } from '../../format/words';
+import { dotted, gpus, KILL_CAUSES, nameOf } from '../../format/words';
 import { Loaded, Notice } from '../../ui/feedback';
 import { Stat } from '../../ui/indicators';
 import { Card, Page } from '../../ui/layout';

@@ -1,8 +1,8 @@
-import type { OfferView } from '@drover/api';
+import { place, type OfferView } from '@drover/api';
 import { useIsAdmin } from '../../api/session';
 import { dph, megabytes, percent, perProof, rate, usd, whole } from '../../format/figures';
 import { duration } from '../../format/times';
-import { dotted, gpus, place } from '../../format/words';
+import { dotted, gpus } from '../../format/words';
 import { Button } from '../../ui/button';
 import { openDialog } from '../../ui/dialog';
 import { Lines, type Column } from '../../ui/table';

@@ -1,4 +1,4 @@
-import type { OfferView } from '@drover/api';
+import { minRateFor, type OfferView } from '@drover/api';
 import { useState } from 'react';
 import { refresh } from '../../api/cache';
 import { sendForEach } from '../../api/for-each';
@@ -16,9 +16,8 @@ import { LinkedText } from '../../ui/linked-text';
 export const offerName = (offer: OfferView): string =>
   `${gpus(offer)} on machine ${offer.machine_id}`;
 
-/** The slowest benchmark at which the offer's proofs cost no more than that. */
 const rateFor = (offer: OfferView, usdPerProof: number): number | undefined =>
-  usdPerProof > 0 ? Math.ceil((10 * offer.dph_total) / usdPerProof - 1e-9) / 10 : undefined;
+  usdPerProof > 0 ? minRateFor(offer.dph_total, usdPerProof) : undefined;
 
 export function LaunchDialog({ offers, onDone }: { offers: OfferView[]; onDone?: () => void }) {
   const [ceiling, setCeiling] = useState('');
