@@ -15,4 +15,6 @@ module.exports = {
   // An upper bound for hangs. Tests wait for conditions, so a passing one never comes near it.
   testTimeout: 120_000,
   maxWorkers: 2,
+  // A global is slow to look up in jest's sandbox, and the planner's loops are full of these.
+  sandboxInjectedGlobals: ['Math', 'Infinity'],
 };
