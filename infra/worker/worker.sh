@@ -361,12 +361,13 @@ ship_log() { # FILE
   [ $((size - sent)) -le $BACKLOG_BYTES ] || sent=$((size - BACKLOG_BYTES))
 
   while [ "$sent" -lt "$size" ]; do
-    next_chunk "$1" >"$WORKER_STATE/request"
-    [ -s "$WORKER_STATE/request" ] || break
+    next_chunk "$1" >"$WORKER_STATE/lines"
+    [ -s "$WORKER_STATE/lines" ] || break
+    masked "$WORKER_STATE/lines" >"$WORKER_STATE/request" || return
     call_drover /api/log-push -H 'Content-Type: text/plain' \
       -H "X-Instance-UUID: $(saved uuid)" -H "X-Log-Source: $source"
     case $status in 2??) ;; *) return 1 ;; esac
-    sent=$((sent + $(wc -c <"$WORKER_STATE/request")))
+    sent=$((sent + $(wc -c <"$WORKER_STATE/lines")))
     save "sent_$source" "$sent"
   done
 }
@@ -391,6 +392,37 @@ next_chunk() { # FILE
   elif [ -z "$step_pid" ] || [ "$source" != "$step" ] || [ $((size - sent)) -ge $CHUNK_BYTES ]; then
     cat "$chunk"
   fi
+}
+
+# Drover's gateway may not know this worker's variables, so their values are hidden here. Longer
+# ones go first, since one may hold another. Very short ones turn up in any text by chance.
+masked() { # FILE
+  { cat "$1" && echo; } | DROVER_TOKEN=$token CONTAINER_API_KEY=$instance_key LC_ALL=C awk '
+    function is_secret(name) {
+      if (index("," ENVIRON["WORKER_MASK"] ",", "," name ",")) return 1
+      name = toupper(name)
+      return name ~ /PASS|SECRET|TOKEN|KEY|CREDENTIAL|AUTH|API_INFO/ && name !~ /(FILE|DIR|PATH)$/
+    }
+    function remember(value,  at) {
+      for (at = ++count; at > 1 && length(secrets[at - 1]) < length(value); at--)
+        secrets[at] = secrets[at - 1]
+      secrets[at] = value
+    }
+    function without(secret, text,  head, at) {
+      for (head = ""; (at = index(text, secret)); text = substr(text, at + length(secret)))
+        head = head substr(text, 1, at - 1) "[secret]"
+      return head text
+    }
+    BEGIN {
+      for (name in ENVIRON) if (is_secret(name))
+        for (n = split(ENVIRON[name], lines, "\n"); n > 0; n--)
+          if (length(lines[n]) >= 6) remember(lines[n])
+    }
+    {
+      text = $0
+      for (n = 1; n <= count; n++) text = without(secrets[n], text)
+      printf "%s%s", (NR > 1 ? "\n" : ""), text
+    }'
 }
 
 # The host's figures. Whatever cannot be read is null.
@@ -470,7 +502,7 @@ curio_bench() {
   cuzk-bench batch --type porep --c1 "$CUZK_BENCH_C1" --count 1 >&2 || return
   summary=$(cuzk-bench batch --type porep --c1 "$CUZK_BENCH_C1" --count 12 --concurrency 4) || return
   echo "$summary" >&2
-  echo "$summary" | awk '/^throughput:/ { per_minute = $2 } END { print per_minute * 60 }'
+  echo "$summary" | awk '/^throughput:/ { print $2 * 60 }'
 }
 
 # Curio claims tasks without asking cuzk, and would burn their retries. So they stand and fall together.

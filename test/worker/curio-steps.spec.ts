@@ -33,7 +33,7 @@ describeWith(...WORKER_PROGRAMS)("worker.sh's steps for Curio and cuzk", () => {
   const scene = useStandIn({ standInSteps: false });
   const started = (name: string) => JSON.parse(scene.machine.read(`${name}.json`));
 
-  async function boot(env = {}) {
+  function install() {
     const { write } = scene.machine;
     write('bin/cuzk', daemon('cuzk', '/status_listen = "(.*)"/.exec(config)[1]', '/status'));
     write('bin/curio', daemon('curio', 'process.env.CURIO_LISTEN', '/debug/metrics'));
@@ -42,6 +42,10 @@ describeWith(...WORKER_PROGRAMS)("worker.sh's steps for Curio and cuzk", () => {
     write('cuzk.out', '{"counters":{"total_completed":3}}');
     write('curio.out', active({ PoRep: 2 }));
     write('cgroup/memory.max', `${2 ** 30}\n`);
+  }
+
+  async function boot(env = {}) {
+    install();
     await scene.bootToRunning({
       CUZK_BENCH_C1: 'c1.json',
       CUZK_STATUS_LISTEN: `127.0.0.1:${await freePort()}`,
@@ -84,6 +88,19 @@ describeWith(...WORKER_PROGRAMS)("worker.sh's steps for Curio and cuzk", () => {
     process.kill(started('cuzk').pid, 'SIGKILL');
     await eventually(() => expect(isAlive(curio)).toBe(false));
     await scene.expectHeartbeat({ prover_up: true, host: { prover_exit_code: 137 } });
+  });
+
+  it('reports no rate when the benchmark prints none', async () => {
+    install();
+    scene.machine.write('bin/cuzk-bench', '#!/bin/sh\necho "all proofs failed"');
+    scene.machine.boot({
+      CUZK_BENCH_C1: 'c1.json',
+      CUZK_STATUS_LISTEN: `127.0.0.1:${await freePort()}`,
+      WORKER_MAX_FAILURES: '1',
+    });
+    await scene.expectHeartbeat({ gave_up: true });
+    expect(scene.drover.requests).not.toContain('/bench-done');
+    expect(scene.drover.logs.bench).toContain('all proofs failed');
   });
 
   it("says that the benchmark's input is missing before it fetches the parameters", async () => {

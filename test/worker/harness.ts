@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { eventually } from '../support/eventually';
 import { tempDir } from '../support/temp';
@@ -10,6 +10,7 @@ export const WORKER_SCRIPT = join(__dirname, '../../infra/worker/worker.sh');
 /** What worker.sh needs, for `describeWith`. */
 export const WORKER_PROGRAMS = ['curl', 'flock', 'setsid', 'timeout'];
 
+const UPTIME = '/proc/uptime';
 const NO_WAITING = { WORKER_TICK_S: '0.02', WORKER_HEARTBEAT_S: '0', WORKER_RETRY_S: '0' };
 
 // They run in the machine's folder, note themselves in `steps`, and obey files that a test writes.
@@ -35,26 +36,34 @@ export interface MachineOptions {
   rate?: number;
   /** False leaves worker.sh its own defaults, for stand-in programs in the machine's `bin`. */
   standInSteps?: boolean;
+  /** Otherwise the machine's clock stands still until a test calls `pass`. */
+  realTime?: boolean;
 }
 
 export type Machine = ReturnType<typeof rentedMachine>;
 
 /** A rented container that runs the real worker.sh, against any Drover. */
 export function rentedMachine(options: MachineOptions) {
-  const { vastUrl, vastId, env, rate = 60, standInSteps = true } = options;
+  const { vastUrl, vastId, env, rate = 60, standInSteps = true, realTime = false } = options;
   const root = tempDir('machine');
   const path = (file: string) => join(root, file);
   const read = (file: string) => (existsSync(path(file)) ? readFileSync(path(file), 'utf8') : '');
   function write(file: string, text = '') {
     mkdirSync(dirname(path(file)), { recursive: true });
-    writeFileSync(path(file), text, { mode: 0o755 });
+    writeFileSync(path('writing'), text, { mode: 0o755 });
+    renameSync(path('writing'), path(file));
   }
+  let uptime = 0;
+  const pass = (seconds: number) => write('uptime', `${(uptime += seconds)}.00 0.00\n`);
+  pass(1000);
+  const clock = realTime ? UPTIME : path('uptime');
+  write('worker.sh', readFileSync(WORKER_SCRIPT, 'utf8').replace(UPTIME, clock));
   write('rate', `${rate}\n`);
   const workers: { kill(): Promise<unknown> }[] = [];
 
   /** Runs worker.sh, as each start of the container does. The disk stays between starts. */
   function boot(overrides: MachineOptions['env'] = {}) {
-    const child = spawn('sh', [WORKER_SCRIPT], {
+    const child = spawn('sh', [path('worker.sh')], {
       cwd: root,
       env: {
         PATH: [path('bin'), process.env.PATH].join(delimiter),
@@ -77,7 +86,12 @@ export function rentedMachine(options: MachineOptions) {
     const worker = {
       exited,
       output: () => output,
-      kill: () => (child.kill('SIGKILL'), exited),
+      async kill() {
+        child.kill('SIGKILL');
+        await exited;
+        // Its prover may stay a zombie, which would pass for ready.
+        rmSync(path('pids'), { force: true });
+      },
     };
     workers.push(worker);
     return worker;
@@ -93,6 +107,7 @@ export function rentedMachine(options: MachineOptions) {
 
   return {
     boot,
+    pass,
     path,
     read,
     write,

@@ -1,5 +1,5 @@
 import { eventually } from '../support/eventually';
-import { describeWith } from '../support/programs';
+import { describeWith, programPath } from '../support/programs';
 import { isAlive, WORKER_PROGRAMS } from './harness';
 import { DESTROY, useStandIn, VAST_ID } from './stand-in';
 
@@ -84,12 +84,13 @@ describeWith(...WORKER_PROGRAMS)('worker.sh', () => {
 
     it('gives up on a prover that keeps dying, once its last words are shipped', async () => {
       let [refusals, evidence] = [2, undefined];
+      scene.machine.write('crash');
+      const worker = scene.machine.boot({ WORKER_MAX_FAILURES: '2' });
       scene.drover.intercept = (path, body) => {
         if (body.includes('"gave_up":true')) evidence ??= scene.drover.logs.prover;
-        return body.includes('out of memory') && refusals-- > 0 ? [503] : undefined;
+        if (!body.includes('out of memory')) return undefined;
+        return !worker.output().includes('Giving up') || refusals-- > 0 ? [503] : undefined;
       };
-      scene.machine.write('crash');
-      scene.machine.boot({ WORKER_MAX_FAILURES: '2', WORKER_RETRY_S: '1' });
 
       await expectHeartbeat({ gave_up: true, prover_up: false, host: { prover_exit_code: 137 } });
       expect(evidence).toBe('prover started\nout of memory'.repeat(2));
@@ -97,18 +98,31 @@ describeWith(...WORKER_PROGRAMS)('worker.sh', () => {
       expect(scene.machine.steps()).toEqual([...STEPS, 'prover']);
     });
 
+    it('does not wait for ever to ship them', async () => {
+      scene.drover.intercept = (path) => (path === '/api/log-push' ? [503] : undefined);
+      const worker = scene.machine.boot({ WORKER_PARAMS_CMD: 'false', WORKER_MAX_FAILURES: '1' });
+      await eventually(() => expect(worker.output()).toContain('Giving up'));
+      scene.machine.pass(1);
+      await expectHeartbeat({ gave_up: true });
+    });
+
     it('does not hold rare deaths against a prover', async () => {
-      await bootToRunning({ WORKER_MAX_FAILURES: '2', WORKER_STABLE_S: '0' });
+      await bootToRunning({ WORKER_MAX_FAILURES: '2' });
       await expectDead(await scene.machine.killProver());
+      await expectHeartbeat({ prover_up: true, host: { prover_restarts: 1 } });
+      scene.machine.pass(1800);
+      await moreRequests(2);
       await expectDead(await scene.machine.killProver());
       await expectHeartbeat({ prover_up: true, gave_up: false, host: { prover_restarts: 2 } });
     });
 
     it('kills a prover that has stopped answering', async () => {
-      await bootToRunning({ WORKER_READY_TIMEOUT_S: '2' });
+      await bootToRunning();
       const pids = await scene.machine.proverPids();
       scene.machine.write('hung');
       await expectHeartbeat({ prover_up: false });
+      expect(pids.filter(isAlive)).toEqual(pids);
+      scene.machine.pass(300);
       await expectDead(pids);
     });
   });
@@ -137,6 +151,8 @@ describeWith(...WORKER_PROGRAMS)('worker.sh', () => {
       await eventually(() => expect(scene.machine.steps()).toContain('cordon'));
       await moreRequests(3);
       expect(scene.drover.heartbeats.filter((beat) => beat.cordoned)).toEqual([]);
+      scene.machine.pass(600);
+      await expectHeartbeat({ cordoned: true });
     });
 
     it('starts no prover while draining, and lifts the old cordon when taken back', async () => {
@@ -164,12 +180,19 @@ describeWith(...WORKER_PROGRAMS)('worker.sh', () => {
     });
 
     it('waits as long as a 429 asks', async () => {
-      const times = [];
-      scene.drover.intercept = () =>
-        times.push(performance.now()) === 1 ? [429, {}, { 'Retry-After': '3' }] : undefined;
-      await bootToRunning();
-      // The worker counts whole seconds.
-      expect(times[1] - times[0]).toBeGreaterThan(1900);
+      const { drover, machine } = scene;
+      machine.write('bin/sleep', `#!/bin/sh\necho >> ticks\nexec ${programPath('sleep')} "$@"`);
+      drover.intercept = () =>
+        drover.requests.length === 1 ? [429, {}, { 'Retry-After': '30' }] : undefined;
+      machine.boot();
+      await moreRequests(1);
+
+      machine.pass(29);
+      machine.write('ticks');
+      await eventually(() => expect(machine.read('ticks').length).toBeGreaterThan(2));
+      expect(drover.requests).toHaveLength(1);
+      machine.pass(1);
+      await expectHeartbeat({ prover_up: true });
     });
 
     it('registers again when it is unknown, and replays its steps without redoing them', async () => {
@@ -183,13 +206,18 @@ describeWith(...WORKER_PROGRAMS)('worker.sh', () => {
 
     it.each([503, 404])('cut off by %ds, proves on and leaves once idle', async (status) => {
       scene.machine.write('busy');
-      const worker = await bootToRunning({ WORKER_CUT_OFF_S: '1' });
+      const worker = await bootToRunning();
       scene.drover.intercept = (path) => (path === DESTROY ? undefined : [status]);
-      const cutOffAt = performance.now();
-      while (performance.now() - cutOffAt < 1500) await moreRequests(2);
-      expect(scene.drover.destroyed).toBe(false);
-
+      const stillThereAfter = async (seconds: number) => {
+        scene.machine.pass(seconds);
+        await moreRequests(4);
+        expect(scene.drover.destroyed).toBe(false);
+      };
+      await stillThereAfter(7200);
       scene.machine.remove('busy');
+      await stillThereAfter(7199);
+
+      scene.machine.pass(1);
       await worker.exited;
       expect(scene.drover.destroyed).toBe(true);
     });
@@ -214,7 +242,8 @@ describeWith(...WORKER_PROGRAMS)('worker.sh', () => {
       ['something_else', false],
     ])('on a 409 with code %s, destroys its instance: %s', async (code, destroys) => {
       scene.drover.intercept = (path) => (path === DESTROY ? undefined : [409, { code }]);
-      await Promise.race([scene.machine.boot().exited, moreRequests(destroys ? 2 : 5)]);
+      scene.machine.boot();
+      await moreRequests(destroys ? 2 : 5);
       expect(scene.drover.destroyed).toBe(destroys);
     });
 

@@ -12,6 +12,7 @@ const withRunningWorker = (play) =>
     const machine = rentedMachine({
       vastUrl: stage.vast.url,
       vastId: rental.id,
+      realTime: true,
       env: {
         ...rental.order.env,
         // With no key of its own it cannot destroy its instance, so Drover has to.
@@ -68,7 +69,9 @@ describeWith(...WORKER_PROGRAMS)('worker.sh against a real Drover', () => {
       expect(scene.live()).toEqual([]);
 
       await scene.expectHeartbeat({ gave_up: true, host: { prover_exit_code: 137 } });
-      const logs = JSON.stringify(await scene.ask(`GET /api/instance-logs/${uuid}`));
-      expect(logs).toContain('out of memory');
+      await eventually(async () => {
+        const logs = JSON.stringify(await scene.ask(`GET /api/instance-logs/${uuid}`));
+        expect(logs).toContain('out of memory');
+      });
     }));
 });

@@ -71,6 +71,29 @@ describeWith(...WORKER_PROGRAMS)('what worker.sh reports', () => {
     await eventually(() => expect(scene.drover.logs.params.slice(-14)).toBe('flood\nthe end\n'));
   });
 
+  it('hides the values of its secret variables in what it ships', async () => {
+    scene.machine.write('found', `${TOKEN} instance-key`);
+    await bootToRunning({
+      CURIO_DB_PASSWORD: 'p.ss\\w*rd&ü',
+      api_key: 'p.ss\\w*rd&ü and more',
+      SIGNING_KEY: 'first line\nsecond line',
+      WALLET: 'twelve words',
+      WORKER_MASK: 'ABSENT,WALLET',
+      CURIO_DB_HOST: 'db.example.com',
+      KEY_FILE: '/etc/prover',
+      USE_AUTH: 'true',
+      WORKER_PARAMS_CMD: `printf '%s\\n' "$CURIO_DB_PASSWORD=$CURIO_DB_PASSWORD" "$api_key" \
+        "$SIGNING_KEY" "$WALLET" "$CURIO_DB_HOST $KEY_FILE $USE_AUTH"; cat found`,
+    });
+    await scene.moreRequests(2);
+    expect(scene.drover.logs.params.split('\n')).toEqual([
+      '[secret]=[secret]',
+      ...Array(4).fill('[secret]'),
+      'db.example.com /etc/prover true',
+      '[secret] [secret]',
+    ]);
+  });
+
   it('keeps its keys out of command lines, logs and the reach of its steps', async () => {
     const spy = `#!/bin/sh\necho "$@" >> curl-arguments\nexec ${programPath('curl')} "$@"`;
     scene.machine.write('bin/curl', spy);
