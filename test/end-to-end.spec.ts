@@ -48,11 +48,10 @@ describeWith('nats-server', 'postgres')('with each service as its own process', 
 
     const { operator } = callersFor(env);
     const settings = { mode: 'auto', image: 'prover:1', target_proofs_hr: 30, max_dph: 1 };
-    await operator('PATCH /api/agent/config', {
-      ...settings,
-      agent_interval_s: 2,
-      monitor_interval_s: 1,
-    });
+    const patch = { ...settings, agent_interval_s: 2, monitor_interval_s: 1 };
+    await eventually(async () =>
+      expect((await operator('PATCH /api/agent/config', patch)).status).toBe(200),
+    );
 
     await eventually(() =>
       expect(model.requests.map(({ prompt }) => prompt).join()).toContain('bench_done → running'),

@@ -80,9 +80,10 @@ describe('the planner takes over, with one alert, from a model that', () => {
   });
 
   it('is slow', async () => {
-    used.server.script = neverAnswers;
-    const model = await modelAt(used.server, { DROVER_MODEL_TIMEOUT_S: '1' });
-    await expectTakeOver(shortOfWorkers(model), 'not finished after 1 s');
+    // A server of its own, since the request may arrive after the test has ended.
+    const server = await startModel(neverAnswers);
+    const model = await modelAt(server, { DROVER_MODEL_TIMEOUT_S: '1' });
+    await expectTakeOver(shortOfWorkers(model), 'not finished after 1 s').finally(server.stop);
   });
 
   it('has too small a context', async () => {

@@ -94,7 +94,7 @@ describe('the agent on NATS', () => {
     let [open, mostOpen] = [0, 0];
     live.model.script = async (request) => {
       mostOpen = Math.max(mostOpen, ++open);
-      await live.boot(`meanwhile-${Math.min(2, live.model.requests.length)}`);
+      await live.register(`meanwhile-${Math.min(2, live.model.requests.length)}`);
       open--;
       return followsPlan(request);
     };

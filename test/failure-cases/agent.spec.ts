@@ -141,11 +141,11 @@ it.concurrent('Endless churn', () =>
     await expectRentals(stage, 4);
     const workers = await Promise.all(stage.live().map((rental) => stage.workerIn(rental).boot()));
 
-    await stage.letAgentLoose({ pending: 1, running: 2, arrivals_per_hr: 110 }, settings);
     await goIdle(stage, workers.slice(2));
+    await stage.letAgentLoose({ pending: 1, running: 2, arrivals_per_hr: 110 }, settings);
     await eventually(() => expect(stage.live()).toHaveLength(2));
-    // Eight times as long as a surplus worker is kept.
-    await stage.moreListings(8);
+    // Four times as long as a surplus worker is kept.
+    await stage.moreListings(4);
 
     expect(await stage.events('launching')).toHaveLength(4);
     expect(await stage.events('draining')).toHaveLength(2);

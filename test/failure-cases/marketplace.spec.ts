@@ -1,5 +1,6 @@
 import { controller } from '@drover/controller';
 import { provisioner } from '@drover/provisioner';
+import { Scene } from '../simulation/scene';
 import { eventually } from '../support/eventually';
 import { onStage, rehearse } from './stage';
 
@@ -7,19 +8,18 @@ rehearse();
 
 const machines = (count) => Array(count).fill({});
 
-// First, because it sits out the client's real timeout of 30 seconds.
+// That the listing times out is in the client's own spec, which need not sit out 30 seconds.
 it.concurrent('One hung or odd reply', () =>
   onStage({}, async (stage) => {
     stage.market.faults.next('list', 'endless_reply');
-    await eventually(() => expect(stage.calls('list').at(-1).fault).toBe('endless_reply'));
+    await eventually(() =>
+      expect(stage.calls('list').map(({ fault }) => fault)).toContain('endless_reply'),
+    );
 
     const { uuid } = await stage.launch();
     await stage.configure({ register_timeout_s: 2 });
     await stage.expectEnded(uuid);
     expect(await stage.events('killed')).toMatchObject([{ cause: 'timeout' }]);
-
-    await stage.moreListings(0);
-    expect(stage.system.logged.map(({ msg }) => msg).join('\n')).toContain('timed out after');
   }),
 );
 
@@ -29,10 +29,12 @@ it.concurrent('Empty listing', () =>
     // With no heartbeats to vouch for them, only the look-ups can.
     await Promise.all(workers.map((worker) => worker.fallSilent()));
     await stage.moreListings(2);
+    const emptiedAt = Date.now();
     stage.market.faults.next('list', 'empty_listing');
-    await stage.moreListings(2);
+    const lookedUp = () => stage.calls('look_up').filter(({ at }) => at >= emptiedAt);
+    await eventually(() => expect(new Set(lookedUp().map(({ id }) => id)).size).toBe(3));
+    await stage.moreListings(1);
 
-    expect(new Set(stage.calls('look_up').map(({ id }) => id)).size).toBe(3);
     expect(await stage.events('killed')).toEqual([]);
     expect((await stage.ask('GET /api/fleet')).capacity_proofs_hr).toBe(195);
   }),
@@ -42,7 +44,9 @@ it.concurrent('Second page', () =>
   onStage({ machines: machines(5) }, async (stage) => {
     for (let count = 0; count < 25; count++) stage.market.addStranger(Date.now());
     for (let offer = 1001; offer <= 1005; offer++) await stage.launch(offer);
-    await eventually(async () => expect(await stage.events('rental_changed')).toHaveLength(5));
+    await eventually(() => expect(stage.fleet().instances.count(({ listed }) => listed)).toBe(5));
+    // A listing that began before the last launch may yet cause a look-up.
+    await stage.moreListings(3);
 
     const lookedUp = stage.calls('look_up').length;
     // Whichever page comes next, the second page of a listing is among the two that fail.
@@ -140,21 +144,18 @@ it.concurrent('Hidden spend', () =>
   }),
 );
 
-it.concurrent('Registers before it is listed', () =>
-  onStage({}, async (stage) => {
-    stage.market.conditions.listing_lag_ms = Infinity;
-    // Nor does a look-up show it yet.
-    const lift = stage.market.faults.always('look_up', { status: 200, body: { instances: null } });
-    const worker = await stage.launch();
-    await worker.register();
-    await eventually(() => expect(stage.calls('look_up').length).toBeGreaterThanOrEqual(4));
+// In virtual time, since Drover's patience is measured by the clock.
+it.concurrent('Registers before it is listed', async () => {
+  const scene = new Scene({ machines: [{ pull_ms: 0 }] });
+  scene.market.conditions.listing_lag_ms = Infinity;
+  // Nor does a look-up show it yet.
+  const lift = scene.market.faults.always('look_up', { status: 200, body: { instances: null } });
+  const uuid = await scene.launch();
+  await scene.until(() => scene.calls('look_up').length >= 8);
+  expect(scene.stateOf(uuid)).toBe('registered');
 
-    lift();
-    stage.market.conditions.listing_lag_ms = 0;
-    await worker.boot();
-    await stage.moreListings(1);
-    expect((await stage.ask('GET /api/fleet')).instances).toMatchObject([
-      { state: 'running', vast_id: worker.rental.id },
-    ]);
-  }),
-);
+  lift();
+  scene.market.conditions.listing_lag_ms = 0;
+  await scene.until(() => scene.stateOf(uuid) === 'running');
+  expect(scene.events('killed')).toEqual([]);
+});

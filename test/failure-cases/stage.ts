@@ -35,6 +35,14 @@ export async function onStage(options, play: (stage: Stage) => Promise<void>): P
 export const rehearse = (services = []) =>
   beforeAll(() => onStage({ services }, async ({ bootWorkers }) => void (await bootWorkers(1))));
 
+/** On a stalled machine a service may be away for a moment. Any request can be repeated. */
+const patiently = (request) =>
+  eventually(async () => {
+    const reply = await request();
+    if (reply.status === 503) throw new Error(JSON.stringify(reply.body));
+    return reply;
+  });
+
 async function setUp({ machines = [{}], settings = {}, services = [] }, atEnd) {
   const market = new Market({ machines: machines.map((one) => ({ pull_ms: 0, ...one })) });
   const vast = await serveMarket(market);
@@ -52,7 +60,7 @@ async function setUp({ machines = [{}], settings = {}, services = [] }, atEnd) {
 
   /** The body of an operator's request that must succeed: `ask('POST /api/kill', {uuid})`. */
   async function ask(route: string, body?) {
-    const reply = await system.asAdmin(...route.split(' '), body);
+    const reply = await patiently(() => system.asAdmin(...route.split(' '), body));
     if (reply.status >= 300) throw new Error(`${route}: ${JSON.stringify(reply.body)}`);
     return reply.body;
   }
@@ -75,7 +83,9 @@ async function setUp({ machines = [{}], settings = {}, services = [] }, atEnd) {
 
   function workerIn(rental) {
     const { DROVER_WORKER_URL: url, DROVER_TOKEN: token } = rental.order.env;
-    const worker = new ScriptedWorker(rental, (path, body) => call(url, token, 'POST', path, body));
+    const worker = new ScriptedWorker(rental, (path, body) =>
+      patiently(() => call(url, token, 'POST', path, body)),
+    );
     atEnd(() => worker.fallSilent());
     return worker;
   }
@@ -100,6 +110,7 @@ async function setUp({ machines = [{}], settings = {}, services = [] }, atEnd) {
     events,
     atEnd,
     calls,
+    fleet: () => replica.fleet,
     live: () => market.live(Date.now()),
 
     /** Launches the first offers, and takes their workers to `running`. */

@@ -8,25 +8,23 @@ import { onStage, rehearse } from './stage';
 
 rehearse();
 
-describe('Slow but healthy boot', () => {
-  it.concurrent('survives listing after listing with the same status message', () =>
-    onStage({}, async (stage) => {
-      const worker = await stage.launch();
-      const pulling = { actual_status: 'loading', status_msg: '7d2a41c09be3: Pulling fs layer' };
-      worker.rental.setStatus(Date.now(), pulling);
-      await stage.moreListings(4);
+it.concurrent('Slow but healthy boot (the same status message, listing after listing)', () =>
+  onStage({}, async (stage) => {
+    const worker = await stage.launch();
+    const pulling = { actual_status: 'loading', status_msg: '7d2a41c09be3: Pulling fs layer' };
+    worker.rental.setStatus(Date.now(), pulling);
+    await stage.moreListings(4);
 
-      worker.rental.setStatus(Date.now(), { actual_status: 'running' });
-      await worker.boot();
-      expect(await stage.events('killed')).toEqual([]);
-    }),
-  );
+    worker.rental.setStatus(Date.now(), { actual_status: 'running' });
+    await worker.boot();
+    expect(await stage.events('killed')).toEqual([]);
+  }),
+);
 
-  it.concurrent('survives a pull of 25 minutes under the default deadlines', async () => {
-    const scene = new Scene({ machines: [{ pull_ms: 25 * MINUTE }] });
-    await scene.bootWorkers(1);
-    expect(scene.events('killed')).toEqual([]);
-  });
+it.concurrent('Slow but healthy boot (a pull of 25 minutes)', async () => {
+  const scene = new Scene({ machines: [{ pull_ms: 25 * MINUTE }] });
+  await scene.bootWorkers(1);
+  expect(scene.events('killed')).toEqual([]);
 });
 
 it.concurrent('Never registers', () =>
@@ -42,38 +40,36 @@ it.concurrent('Never registers', () =>
   }),
 );
 
-describe('Silent death', () => {
-  async function expectWrittenOff(stage, { uuid }, reason) {
-    await stage.expectEnded(uuid);
-    expect(await stage.events('killed')).toMatchObject([
-      { cause: 'unhealthy', reason: expect.stringContaining(reason) },
-    ]);
-    expect(stage.live()).toEqual([]);
-    expect((await stage.ask('GET /api/fleet')).capacity_proofs_hr).toBe(0);
-  }
+async function expectWrittenOff(stage, { uuid }, reason) {
+  await stage.expectEnded(uuid);
+  expect(await stage.events('killed')).toMatchObject([
+    { cause: 'unhealthy', reason: expect.stringContaining(reason) },
+  ]);
+  expect(stage.live()).toEqual([]);
+  expect((await stage.ask('GET /api/fleet')).capacity_proofs_hr).toBe(0);
+}
 
-  it.concurrent('of the container', () =>
-    onStage({}, async (stage) => {
-      const [worker] = await stage.bootWorkers(1);
-      await worker.fallSilent();
-      worker.rental.setStatus(Date.now(), { actual_status: 'exited' });
-      await expectWrittenOff(stage, worker, 'exited');
-    }),
-  );
+it.concurrent('Silent death (of the container)', () =>
+  onStage({}, async (stage) => {
+    const [worker] = await stage.bootWorkers(1);
+    await worker.fallSilent();
+    worker.rental.setStatus(Date.now(), { actual_status: 'exited' });
+    await expectWrittenOff(stage, worker, 'exited');
+  }),
+);
 
-  it.concurrent('of the prover', () =>
-    onStage({}, async (stage) => {
-      const [worker] = await stage.bootWorkers(1);
-      worker.vitals.prover_up = false;
-      await eventually(async () => {
-        const { pulses } = await stage.system.bus.queries.ask('controller.watch', {});
-        expect(pulses[worker.uuid].prover_up).toBe(false);
-      });
-      await stage.configure({ heartbeat_timeout_s: 2 });
-      await expectWrittenOff(stage, worker, 'its prover was down');
-    }),
-  );
-});
+it.concurrent('Silent death (of the prover)', () =>
+  onStage({}, async (stage) => {
+    const [worker] = await stage.bootWorkers(1);
+    worker.vitals.prover_up = false;
+    await eventually(async () => {
+      const { pulses } = await stage.system.bus.queries.ask('controller.watch', {});
+      expect(pulses[worker.uuid].prover_up).toBe(false);
+    });
+    await stage.configure({ heartbeat_timeout_s: 2 });
+    await expectWrittenOff(stage, worker, 'its prover was down');
+  }),
+);
 
 it.concurrent('Gate skipped', () =>
   // No listing comes to the rescue: the destroy follows the kill itself.

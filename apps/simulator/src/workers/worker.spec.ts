@@ -20,6 +20,13 @@ const steps = () =>
 const expectHeartbeat = (fields) =>
   eventually(() => expect(drover.heartbeats().at(-1)).toMatchObject(fields));
 
+/** The queue is topped up, because a worker this fast empties it while a test waits. */
+const expectBusy = () =>
+  eventually(() => {
+    workers.queue.post(0, 100);
+    expect(drover.heartbeats().at(-1)).toMatchObject({ busy: true, cordoned: false });
+  });
+
 const BOOT = ['/register', '/param-done', '/bench-done', '/running'];
 
 beforeEach(async () => {
@@ -60,13 +67,12 @@ it('goes no further than a failed benchmark', async () => {
 });
 
 it('drains, comes back, and destroys its own instance when told to stop', async () => {
-  workers.queue.post(0, 2000);
   const contract = rent();
-  await expectHeartbeat({ busy: true });
+  await expectBusy();
   drover.directive = 'drain';
   await expectHeartbeat({ busy: false, cordoned: true });
   drover.directive = 'run';
-  await expectHeartbeat({ busy: true, cordoned: false });
+  await expectBusy();
   drover.directive = 'stop';
   await eventually(() => expect(contract.destroyed_by).toBe('container'));
   expect(workers.queue.figures(0).running).toBe(0);
@@ -97,10 +103,10 @@ it("gives up on a refusal, and says why in the container's log", async () => {
 });
 
 it('gives its proof back when its host goes offline', async () => {
-  workers.queue.post(0, 2000);
-  const contract = rent();
+  workers.queue.post(0, 1);
+  const contract = rent({ proofs_hr: 30, fault: 'stuck', fault_after_ms: 0 });
   await expectHeartbeat({ busy: true });
   contract.setStatus(Date.now(), { actual_status: 'offline' });
   await eventually(() => expect(workers.queue.figures(0).running).toBe(0));
-  expect(workers.queue.figures(0).pending).toBeGreaterThan(0);
+  expect(workers.queue.figures(0).pending).toBe(1);
 });

@@ -1,5 +1,6 @@
 import { DAY, startOfDay } from '@drover/fleet';
 import { Market, rateLimited, serveMarket } from '@drover/simulator';
+import { setImmediate } from 'node:timers/promises';
 import { anOrder, TERMS } from '../testing/orders';
 import { VastClient } from './vast-client';
 
@@ -14,6 +15,8 @@ const failure = (promise) =>
     (error) => error,
   );
 
+const stopTheClock = () => jest.useFakeTimers({ doNotFake: ['nextTick', 'queueMicrotask'] });
+
 beforeEach(async () => {
   market = new Market({ machines: [{}, { dph_base: 0.3 }, { dph_base: 2 }, { disk_space: 300 }] });
   server = await serveMarket(market);
@@ -21,6 +24,7 @@ beforeEach(async () => {
 });
 
 afterEach(async () => {
+  jest.useRealTimers();
   client.close();
   await server.close();
 });
@@ -166,10 +170,14 @@ describe('list', () => {
     expect(await failure(client.list())).toMatchObject({ kind });
   });
 
-  it.each(['hang', 'endless_reply'])('times out on %s', async (fault) => {
+  it.each(['hang', 'endless_reply'])('times out on %s, and lists again', async (fault) => {
+    stopTheClock();
     market.faults.next('list', fault);
-    const error = await failure(connect({ timeout_ms: 100 }).list());
-    expect(error.message).toContain('timed out');
+    const listing = failure(client.list());
+    while (market.desk.calls.length === 0) await setImmediate();
+    await jest.advanceTimersByTimeAsync(30_000);
+    expect((await listing).message).toContain('timed out after 30 s');
+    expect(await client.list()).toEqual([]);
   });
 });
 
@@ -203,13 +211,15 @@ describe('look-up and destroy', () => {
 describe('pacing', () => {
   it('waits as long as it was asked, then destroys before anything else', async () => {
     const [stranger] = addStrangers(1);
-    market.faults.next('create', rateLimited(0.3));
+    stopTheClock();
+    market.faults.next('create', rateLimited(10));
     await client.create(anOrder());
-    await Promise.all([client.list(), client.readyToCreate(), client.destroy(stranger.id)]);
+    const others = Promise.all([client.list(), client.readyToCreate()]);
+    await Promise.all([client.destroy(stranger.id), jest.advanceTimersByTimeAsync(10_000)]);
 
-    const [refused, first] = market.desk.calls;
-    expect(first.operation).toBe('destroy');
-    expect(first.at - refused.at).toBeGreaterThanOrEqual(300);
+    const [refused, ...later] = market.desk.calls;
+    expect(later).toMatchObject([{ operation: 'destroy', at: refused.at + 10_000 }]);
+    await Promise.all([others, jest.advanceTimersByTimeAsync(1000)]);
     expect(await client.create(anOrder())).toMatchObject({ status: 'created' });
   });
 
