@@ -29,7 +29,7 @@ it.each([
   ['cpu_cores>25', false],
   ['cpu_cores<25', false],
   ['datacenter=true', true],
-  ['constructor=1', true],
+  ['vast.constructor=1', true],
 ])('judges %s as %s', (text, expected) => {
   expect(matchesFilter(parseFilter(text), ROW)).toBe(expected);
 });

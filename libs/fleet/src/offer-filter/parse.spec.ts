@@ -43,6 +43,7 @@ it.each([
   ['verified=false', { verified: { eq: false } }],
   ['verified!=true', { verified: { neq: true } }],
   ['verified=any rented=*', { verified: undefined, rented: undefined }],
+  ['vast.new_field>1', { new_field: { gt: 1 } }],
   ['verified=ANY', { verified: undefined }],
 ])('reads %j', (text, conditions) => {
   expect(parseFilter(text)).toEqual({ ...DEFAULTS, ...conditions });
@@ -58,6 +59,12 @@ it.each([
   [`dph<${'9'.repeat(400)}`, 'not a number'],
   ['num_gpus=[1,2]', 'needs "in"'],
   ['limit=9999', 'not a field'],
+  ['vast.limit=9999', 'not a field'],
+  ['dhp<=0.5', 'dhp is not a known field'],
+  ['dph<1 gpu_rma>=24', 'gpu_rma is not a known field: write gpu_ram, or vast.gpu_rma if'],
+  ['verifed=any', 'write verified,'],
+  ['price<0.5', 'price is not a known field: write vast.price if'],
+  ['constructor=1', 'not a known field'],
   ['LIMIT=9999', 'not a field'],
   ['num_gpus=1 num_gpus=2', 'both 1 and 2'],
 ])('refuses %j', (text, words) => {

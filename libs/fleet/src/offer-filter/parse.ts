@@ -1,3 +1,5 @@
+import { ALIASES, FIELDS, nearestField } from './fields';
+
 type Scalar = string | number | boolean | null;
 export type Operator = 'eq' | 'neq' | 'gt' | 'gte' | 'lt' | 'lte' | 'in' | 'notin';
 export type Condition = Partial<Record<Operator, Scalar | Scalar[]>>;
@@ -16,16 +18,6 @@ const OPERATORS = new Map<string, Operator>([
   ['nin', 'notin'],
   ['not in', 'notin'],
   ...(['eq', 'neq', 'gt', 'gte', 'lt', 'lte', 'in', 'notin'] as const).map((o) => [o, o] as const),
-]);
-
-const ALIASES = new Map([
-  ['dph', 'dph_total'],
-  ['cuda_vers', 'cuda_max_good'],
-  ['dlperf_usd', 'dlperf_per_dphtotal'],
-  ['flops_usd', 'flops_per_dphtotal'],
-  ['display_active', 'gpu_display_active'],
-  // A search by `id` finds nothing.
-  ['id', 'ask_contract_id'],
 ]);
 
 const UNITS = new Map([
@@ -47,7 +39,7 @@ const WORDS = new Map<string, Scalar>([
 ]);
 
 const TERM =
-  /([a-z]\w*)(?:\s*(==|!=|>=|<=|=|>|<)\s*|\s+(not in|notin|nin|in|neq|eq|gte|gt|lte|lt)(?:\s+|(?=\[)))(\[[^\]]*\]|"[^"]*"|[^\s"[\]<>=!]+)(?:\s+|$)/iy;
+  /((?:vast\.)?[a-z]\w*)(?:\s*(==|!=|>=|<=|=|>|<)\s*|\s+(not in|notin|nin|in|neq|eq|gte|gt|lte|lt)(?:\s+|(?=\[)))(\[[^\]]*\]|"[^"]*"|[^\s"[\]<>=!]+)(?:\s+|$)/iy;
 
 class FilterError extends Error {}
 
@@ -72,8 +64,7 @@ export function parseFilter(text: string): OfferFilter {
     if (!name || !operator || !value) {
       throw new FilterError(`cannot read "${rest}": write terms such as gpu_ram>=24`);
     }
-    const field = ALIASES.get(name.toLowerCase()) ?? name.toLowerCase();
-    if (RESERVED.has(field)) throw new FilterError(`${field} is not a field of an offer`);
+    const field = fieldNamed(name.toLowerCase());
     untouched.delete(field);
     if (operator === 'eq' && WILDCARDS.has(value.toLowerCase())) filter.delete(field);
     else filter.set(field, narrowed(field, filter.get(field) ?? {}, operator, value));
@@ -90,6 +81,19 @@ export function filterProblem(text: string): string | null {
     if (error instanceof FilterError) return error.message;
     throw error;
   }
+}
+
+/** A term on a field that does not exist would keep no offer out, so it is refused. */
+function fieldNamed(name: string): string {
+  const bare = name.replace(/^vast\./, '');
+  const field = ALIASES.get(bare) ?? bare;
+  if (RESERVED.has(field)) throw new FilterError(`${field} is not a field of an offer`);
+  if (bare !== name || FIELDS.includes(field)) return field;
+  const nearest = nearestField(name);
+  const advice = nearest ? `write ${nearest}, or ` : 'write ';
+  throw new FilterError(
+    `${name} is not a known field: ${advice}vast.${name} if vast.ai has added it`,
+  );
 }
 
 /** Terms are ANDed, and a search body has room for each operator only once. */

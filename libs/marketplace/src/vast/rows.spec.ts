@@ -1,4 +1,4 @@
-import { Offer, Rental } from '@drover/fleet';
+import { filterProblem, Offer, Rental } from '@drover/fleet';
 import fc from 'fast-check';
 import { describeWithData, readSharedJson } from '../../../../test/support/shared-data';
 import { offersIn } from './offers';
@@ -92,6 +92,11 @@ describeWithData('vast/offers-h100.json', 'vast/rate-limit-429.json')('recorded 
     for (const { id, dph_total } of recorded()) {
       expect(offers.find((offer) => offer.id === id).dph_total).toBeCloseTo(dph_total, 9);
     }
+  });
+
+  it('can be filtered by any of their fields', () => {
+    const fields = Object.entries(recorded()[0]).filter(([, value]) => Object(value) !== value);
+    expect(fields.flatMap(([name]) => filterProblem(`${name}=1`) ?? [])).toEqual([]);
   });
 
   it('prices them for a real disk', () => {
