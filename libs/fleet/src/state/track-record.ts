@@ -92,20 +92,27 @@ export function measurementsIn(event: FleetEvent): Measurement[] {
 
 export function evolveModels(models: Models, event: FleetEvent): Models {
   return measurementsIn(event).reduce((evolved, measurement) => {
-    const { sample } = measurement;
     const key = hardwareKey(measurement);
-    const record = evolved[key] ?? NO_RECORD;
-    const plausible = (figure: 'rate' | 'real_rate') => {
-      const limit = record[figure].mean * MOST_TIMES_THE_MEAN || Infinity;
-      return sample[figure] === undefined ? undefined : Math.min(sample[figure], limit);
-    };
-    const { boot_s, boot_failure } = sample;
-    const clamped = {
-      boot_s,
-      boot_failure,
-      rate: plausible('rate'),
-      real_rate: plausible('real_rate'),
-    };
-    return { ...evolved, [key]: withSample(record, clamped, MODEL_MEMORY) };
+    return { ...evolved, [key]: modelWith(evolved[key] ?? NO_RECORD, measurement.sample) };
   }, models);
+}
+
+/**
+ * A model's rate is that of its machines that pass, since the others do not stay and count as
+ * failed boots. Failed benchmarks stand in only until one passes, so that a slow model is known.
+ */
+function modelWith(before: TrackRecord, sample: Sample): TrackRecord {
+  const nonePassed = before.rate.weight === 0 || before.boot_failure.mean === 1;
+  const failed = sample.boot_failure === 1;
+  const rate = failed && !nonePassed ? undefined : sample.rate;
+  const record =
+    nonePassed && !failed && rate !== undefined ? { ...before, rate: UNKNOWN } : before;
+  const plausible = (value: number | undefined, { mean }: Estimate) =>
+    value && Math.min(value, mean * MOST_TIMES_THE_MEAN || Infinity);
+  const clamped = {
+    ...sample,
+    rate: plausible(rate, record.rate),
+    real_rate: plausible(sample.real_rate, record.real_rate),
+  };
+  return withSample(record, clamped, MODEL_MEMORY);
 }

@@ -34,9 +34,15 @@ export class Records implements Measured {
   readonly machines: Record<string, TrackRecord> = {};
   readonly gpus: Record<string, TrackRecord> = {};
 
+  /** Failed benchmarks count towards a model's rate only until one of its machines passes. */
   noteModel(boot: Boot): void {
     const key = gpuKey(boot.machine);
-    this.gpus[key] = afterBoot(this.gpus[key], boot);
+    const record = this.gpus[key] ?? BLANK;
+    const hasPassed = record.boot_s.weight > 0;
+    const isFirstPass = !hasPassed && boot.outcome === 'running';
+    const after = afterBoot(isFirstPass ? { ...record, rate: UNMEASURED } : record, boot);
+    this.gpus[key] =
+      hasPassed && boot.outcome === 'too_slow' ? { ...after, rate: record.rate } : after;
   }
 
   noteMachine(boot: Boot): void {
