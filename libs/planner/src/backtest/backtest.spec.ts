@@ -56,7 +56,7 @@ describe('the model', () => {
   it('gives up on a run that is too late, and counts the rest as late', () => {
     const catchingUp = ({ minute }) => (minute < 1500 ? 0 : 100);
     expect(replay(world(flat(300, 9)), catchingUp).on_time).toBeGreaterThan(0.8);
-    expect(replay(world(flat(300, 9)), catchingUp, 100).on_time).toBe(0);
+    expect(replay(world(flat(300, 9)), catchingUp, (late) => late > 100).on_time).toBe(0);
   });
 
   it('tunes a baseline to its cheapest setting, or finds none', () => {

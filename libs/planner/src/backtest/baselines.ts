@@ -1,3 +1,4 @@
+import { EPSILON } from '../units';
 import { replay, type Policy, type Score, type World } from './replay';
 import { MAX_WORKERS, ON_TIME_GOAL } from './scenario';
 
@@ -44,40 +45,64 @@ export function hpa({ target, window_min, min_workers }: (typeof HPA_GRID)[numbe
   };
 }
 
-/** Scores settings, and spends no more time on one that has missed the goal for good. */
-function attemptsIn(world: World) {
-  const mostLate = (1 - ON_TIME_GOAL) * world.arrivals.reduce((total, count) => total + count, 0);
-  return (setting: Setting, policy: () => Policy): Tuned => ({
-    setting,
-    policy,
-    score: replay(world, policy(), mostLate),
-  });
+/** Tries settings, and spends no more time on one that can no longer be the best. */
+class Tuning {
+  best: Tuned | null = null;
+  private readonly proofs: number;
+  private readonly lowestCost: number;
+
+  constructor(private readonly world: World) {
+    this.proofs = world.arrivals.reduce((total, count) => total + count, 0);
+    this.lowestCost = Math.min(...world.market.map((one) => one.dph_total / one.truth.rate));
+  }
+
+  meetsGoal(policy: Policy): boolean {
+    return this.score(policy, Infinity).on_time >= ON_TIME_GOAL;
+  }
+
+  /** Of settings that cost the same, the one tried last wins. */
+  try(setting: Setting, policy: () => Policy): void {
+    const toBeat = this.best?.score.cost_per_proof ?? Infinity;
+    const score = this.score(policy(), toBeat);
+    if (score.on_time >= ON_TIME_GOAL && score.cost_per_proof <= toBeat) {
+      this.best = { setting, policy, score };
+    }
+  }
+
+  /** No proof costs less than on the market's best machine, so waste is never made up for. */
+  private score(policy: Policy, toBeat: number): Score {
+    const { lowestCost } = this;
+    const mostLate = (1 - ON_TIME_GOAL) * this.proofs;
+    const mostWaste = (toBeat - lowestCost + EPSILON) * this.proofs;
+    return replay(
+      this.world,
+      policy,
+      (late, proofs, cost_usd) => late > mostLate || cost_usd - proofs * lowestCost > mostWaste,
+    );
+  }
 }
 
-const meetsGoal = ({ score }: Tuned): boolean => score.on_time >= ON_TIME_GOAL;
-
-const cheapest = (attempts: Tuned[]): Tuned | null =>
-  attempts.filter(meetsGoal).sort((a, b) => a.score.over_floor - b.score.over_floor)[0] ?? null;
-
 export function tuneSize(world: World, rule: (workers: number) => Policy): Tuned | null {
-  const attempt = attemptsIn(world);
-  const sized = (workers: number) => attempt({ workers }, () => rule(workers));
+  const tuning = new Tuning(world);
   let [least, most] = [1, MAX_WORKERS];
   while (least < most) {
     const middle = Math.floor((least + most) / 2);
-    if (meetsGoal(sized(middle))) most = middle;
+    if (tuning.meetsGoal(rule(middle))) most = middle;
     else least = middle + 1;
   }
-  const length = Math.min(SIZES_COMPARED, MAX_WORKERS + 1 - least);
-  return cheapest(Array.from({ length }, (_, more) => sized(least + more)));
+  const largest = Math.min(MAX_WORKERS, least + SIZES_COMPARED - 1);
+  for (let workers = largest; workers >= least; workers--) {
+    tuning.try({ workers }, () => rule(workers));
+  }
+  return tuning.best;
 }
 
+/** Lean settings come first: they soon run late, or set a cost that the others soon exceed. */
 export function tuneHpa(world: World, onProgress?: (share: number) => void): Tuned | null {
-  const attempt = attemptsIn(world);
-  return cheapest(
-    HPA_GRID.map((setting, index) => {
-      onProgress?.(index / HPA_GRID.length);
-      return attempt(setting, () => hpa(setting));
-    }),
-  );
+  const tuning = new Tuning(world);
+  HPA_GRID.toReversed().forEach((setting, index) => {
+    onProgress?.(index / HPA_GRID.length);
+    tuning.try(setting, () => hpa(setting));
+  });
+  return tuning.best;
 }

@@ -37,6 +37,7 @@ export function drover({ scenario, market }: World, options: DroverOptions = {})
   const [arrivals, completions] = [lastHour(), lastHour()];
   const idleSince = new WeakMap<Worker, number>();
   let memory: Memory | null = null;
+  let wantedOffers = false;
 
   const describe = (worker: Worker, minute: number): PlannerInstance => {
     const { machine, launched, ready } = worker;
@@ -108,10 +109,14 @@ export function drover({ scenario, market }: World, options: DroverOptions = {})
   return (view) => {
     const { fleet } = view;
     const input = observe(view);
-    let proposal = planner(input);
-    const offers = proposal.wants_offers ? fleet.offers() : [];
-    if (proposal.wants_offers) proposal = planner({ ...input, offers });
-    memory = proposal.memory;
+    // A fleet that wanted offers is likely to again, and offers that are not wanted change nothing.
+    let offers = wantedOffers ? fleet.offers() : null;
+    let proposal = planner({ ...input, offers });
+    if (proposal.wants_offers && !offers) {
+      offers = fleet.offers();
+      proposal = planner({ ...input, offers });
+    }
+    [memory, wantedOffers] = [proposal.memory, proposal.wants_offers];
     const { launches, stops } = proposal;
     // A count is all that the model takes when workers are alike, so anyone can score it again.
     if (!scenario.mixed_offers) return fleet.size + launches.length - stops.length;
@@ -120,10 +125,11 @@ export function drover({ scenario, market }: World, options: DroverOptions = {})
     for (const worker of stopped.size > 0 ? fleet.running.concat(fleet.booting) : []) {
       if (stopped.has(worker.machine.id)) fleet.release(worker);
     }
+    if (!offers || launches.length === 0) return fleet.size;
     if (prefer) rentByPreference(fleet, proposal, offers.sort(prefer));
     else {
-      const chosen = offers.filter(({ id }) => launches.some(({ offer_id }) => offer_id === id));
-      for (const machine of chosen) fleet.rent(machine);
+      const chosen = new Set(launches.map(({ offer_id }) => offer_id));
+      for (const machine of offers) if (chosen.has(machine.id)) fleet.rent(machine);
     }
     return fleet.size;
   };

@@ -38,6 +38,8 @@ export class SimulatedFleet {
   private recentLaunches: number[] = [];
   /** By machine id: the minute from which it can be rented. */
   private readonly freeFrom: Float64Array;
+  /** Each machine before this id is rented or cooling, at least until this minute. */
+  private searched = { id: 0, until: Infinity };
   private readonly random: Random;
 
   constructor(
@@ -59,7 +61,7 @@ export class SimulatedFleet {
   }
 
   offers(): Machine[] {
-    return this.market.filter((machine) => this.isFree(machine));
+    return this.market.filter(({ id }) => (this.freeFrom[id] ?? 0) <= this.minute);
   }
 
   startMinute(minute: number): void {
@@ -67,13 +69,18 @@ export class SimulatedFleet {
     if (this.boots.length > 0) this.boots = [];
     if (minute < this.nextEvent) return;
 
-    const booted = this.booting.filter(({ ready }) => ready <= minute);
-    this.booting = this.booting.filter(({ ready }) => ready > minute);
-    for (const worker of booted) this.finishBoot(worker);
+    const { booting } = this;
+    let next = Infinity;
+    this.booting = [];
+    for (const worker of booting) {
+      if (worker.ready <= minute) this.finishBoot(worker);
+      else {
+        this.booting.push(worker);
+        next = Math.min(next, worker.ready);
+      }
+    }
     const mortal = this.scenario.lifetime_h === null ? [] : this.running;
     for (const worker of mortal.filter(({ dies }) => dies <= minute)) this.release(worker);
-    let next = Infinity;
-    for (const { ready } of this.booting) next = Math.min(next, ready);
     for (const { dies } of mortal) next = Math.min(next, dies);
     this.nextEvent = next;
   }
@@ -106,14 +113,18 @@ export class SimulatedFleet {
     }
     if (this.size >= wanted) return;
     const size = Math.min(wanted, MAX_WORKERS, this.size + this.launchesLeft);
-    for (const machine of this.market) {
-      if (this.size >= size) break;
-      if (this.isFree(machine)) this.rent(machine);
-    }
+    for (let machine; this.size < size && (machine = this.cheapestFree());) this.rent(machine);
   }
 
-  private isFree({ id }: Machine): boolean {
-    return (this.freeFrom[id] ?? 0) <= this.minute;
+  private cheapestFree(): Machine | undefined {
+    if (this.minute >= this.searched.until) this.searched = { id: 0, until: Infinity };
+    const { searched, freeFrom } = this;
+    for (; searched.id < freeFrom.length; searched.id++) {
+      const from = freeFrom[searched.id] ?? 0;
+      if (from <= this.minute) break;
+      searched.until = Math.min(searched.until, from);
+    }
+    return this.market[searched.id];
   }
 
   private finishBoot(worker: Worker): void {
@@ -138,6 +149,7 @@ export class SimulatedFleet {
   private stopBilling(machine: Machine, cooling: number): void {
     this.dph -= machine.dph_total;
     this.freeFrom[machine.id] = this.minute + cooling;
+    this.searched.id = Math.min(this.searched.id, machine.id);
     this.changes++;
   }
 }

@@ -18,7 +18,7 @@ const MODELS = [
 ];
 const MACHINES_PER_MODEL = 120;
 
-/** The machines on offer, cheapest per hour first. */
+/** The machines on offer, cheapest per hour first. Each one's id is its place. */
 export function marketOf(scenario: Scenario): Machine[] {
   if (scenario.mixed_offers) return mixedMarket(scenario);
   return Array.from({ length: MAX_WORKERS }, (_, id) => plainMachine(id, scenario));
@@ -45,11 +45,11 @@ const plainMachine = (id: number, scenario: Scenario): Machine => ({
 function mixedMarket(scenario: Scenario): Machine[] {
   const random = seeded(scenario.seed + 0x5eed);
   const models = MODELS.flatMap((model) => Array<typeof model>(MACHINES_PER_MODEL).fill(model));
-  const machines = models.map(({ gpu_name, num_gpus, price, speed, dlperf }, id): Machine => {
+  const machines = models.map(({ gpu_name, num_gpus, price, speed, dlperf }): Machine => {
     const inet_down = 1000 * logNormal(random, 0.5);
     const ownFailures = random() < 0.1 ? 0.6 : 0.03;
     return {
-      ...plainMachine(id, scenario),
+      ...plainMachine(0, scenario),
       gpu_name,
       num_gpus,
       dph_total: scenario.dph * price * logNormal(random, 0.15),
@@ -64,5 +64,7 @@ function mixedMarket(scenario: Scenario): Machine[] {
       },
     };
   });
-  return machines.sort((a, b) => a.dph_total - b.dph_total);
+  return machines
+    .sort((a, b) => a.dph_total - b.dph_total)
+    .map((machine, id) => ({ ...machine, id, machine_id: id }));
 }

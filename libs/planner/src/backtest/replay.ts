@@ -37,8 +37,11 @@ export interface World {
   market: readonly Machine[];
 }
 
-/** It gives up once more than `mostLate` proofs were late, and counts the rest as late too. */
-export function replay(world: World, policy: Policy, mostLate = Infinity): Score {
+/** Whether a run is not worth finishing, by its figures since the warm-up. */
+export type GivesUp = (late: number, proofs: number, cost_usd: number) => boolean;
+
+/** A run that is given up counts the rest of its proofs as late. */
+export function replay(world: World, policy: Policy, givesUp?: GivesUp): Score {
   const { arrivals, scenario, market } = world;
   const fleet = new SimulatedFleet(market, scenario);
   const view: View = {
@@ -58,7 +61,7 @@ export function replay(world: World, policy: Policy, mostLate = Infinity): Score
     if (minute === WARM_UP_MIN) {
       [proofs, late, cost_usd, warmUpLaunches] = [0, 0, -fleet.traffic_usd, fleet.launches];
     }
-    if (late > mostLate && minute > WARM_UP_MIN) break;
+    if (minute > WARM_UP_MIN && givesUp?.(late, proofs, cost_usd + fleet.traffic_usd)) break;
     fleet.startMinute(minute);
     const arrived = arrivals[minute] ?? 0;
     const capacity = fleet.rate / 60;
