@@ -5,7 +5,7 @@ import { setTimeout } from 'node:timers/promises';
 export class SimulatedTime {
   private readonly origin = performance.now();
 
-  constructor(private readonly speedup: number) {}
+  constructor(readonly speedup: number) {}
 
   now(): Instant {
     return (performance.now() - this.origin) * this.speedup;

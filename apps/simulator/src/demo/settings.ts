@@ -1,4 +1,4 @@
-import type { SettingsPatch } from '@drover/fleet';
+import { DEFAULT_SETTINGS, type SettingsPatch } from '@drover/fleet';
 
 /** A simulated minute takes a second. */
 export const DEMO_SPEEDUP = 60;
@@ -17,6 +17,8 @@ export const DEMO_SETTINGS = {
   max_instances: 8,
   max_launches_per_15m: 60,
   min_rate: 30,
+  // Rent follows the real clock, so a download may cost no more than its share either.
+  params_gb: DEFAULT_SETTINGS.params_gb / DEMO_SPEEDUP,
   monitor_interval_s: 2,
   demand_interval_s: 2,
   demand_stale_s: 30,

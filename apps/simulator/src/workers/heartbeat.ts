@@ -4,12 +4,13 @@ import type { Prover } from './prover';
 const PARTITIONS = 10;
 const PARAMS_AND_IMAGE_GB = 158;
 
-export function heartbeatOf(prover: Prover, diskGb: number): Heartbeat {
+/** Proofs are counted at the pace of the real clock, as the bill is, so that their cost is right. */
+export function heartbeatOf(prover: Prover, diskGb: number, speedup = 1): Heartbeat {
   return {
     prover_up: prover.up,
     busy: prover.proof !== null,
     cordoned: prover.cordoned,
-    proofs_done: prover.completed,
+    proofs_done: Math.round(prover.completed / speedup),
     gave_up: prover.gave_up,
     cuzk: prover.up ? cuzkStatus(prover) : null,
     host: hostReport(prover, diskGb),

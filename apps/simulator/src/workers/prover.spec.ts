@@ -27,6 +27,14 @@ it("drains the queue at its machine's true speed", () => {
   expect(last.cuzk.gpu_workers).toMatchObject([{ state: 'proving' }]);
 });
 
+it('reports the proofs of a real hour, however fast its own time runs', () => {
+  const queue = new ProofQueue();
+  queue.post(0, 2000);
+  const prover = new Prover(ORDINARY_MACHINE, queue, () => undefined, 0);
+  prover.advance(20 * HOUR);
+  expect(heartbeatOf(prover, 250, 20).proofs_done).toBe(65);
+});
+
 it('is killed by the watchdog near the memory limit, restarts twice, and gives up', () => {
   const { beats, last, log, figures } = twoHoursOf('watchdog');
   const share = ({ host }) => host.mem_used_bytes / host.mem_limit_bytes;

@@ -44,7 +44,12 @@ afterEach(async () => {
 it('boots with its own token, ships its logs, and proves what waits', async () => {
   workers.queue.post(0, 5);
   const contract = rent();
-  await expectHeartbeat({ uuid: 'uuid-C.7001', prover_up: true, proofs_done: 5, busy: false });
+  await expectHeartbeat({
+    uuid: 'uuid-C.7001',
+    prover_up: true,
+    cuzk: { counters: { total_completed: 5 } },
+    busy: false,
+  });
 
   expect(steps()).toEqual(BOOT);
   expect(drover.calls[0].body).toEqual({ label: 'C.7001', min_rate: 30 });

@@ -103,7 +103,7 @@ export class Worker {
       prover.advance(time.now());
       await this.drover.pushLogs();
       const directive = await this.drover.heartbeat(
-        heartbeatOf(prover, this.contract.order.disk_gb),
+        heartbeatOf(prover, this.contract.order.disk_gb, time.speedup),
       );
       if (directive === 'stop') return;
       if (directive && prover.cordoned !== (directive === 'drain')) {
