@@ -52,12 +52,28 @@ describe('with no model', () => {
     expect(shift.launched).toHaveLength(2);
   });
 
+  it('tells of the whole proposal when part of it was made before', async () => {
+    const shift = shortOfWorkers({ mode: 'observe', target_proofs_hr: 400 });
+    await shift.look();
+    shift.configure({ target_proofs_hr: 500 });
+    await shift.look();
+    expect(shift.actions).toHaveLength(2);
+    expect(shift.said).toEqual([
+      expect.stringMatching(/^Would launch 1 worker /),
+      expect.stringMatching(/^Would launch 2 workers \(130 proofs/),
+    ]);
+  });
+
   it('counts launches that await approval, and asks for no stand-in for a rejected one', async () => {
     const shift = shortOfWorkers({ mode: 'approve' });
     await shift.pass(5 * MINUTE, BACKLOG);
     expect(shift.said).toEqual([expect.stringMatching(/^Asked for approval to launch 2 workers/)]);
 
     shift.must('operator.approve', { id: 1 });
+    shift.tell('And now?');
+    await shift.look();
+    expect(shift.said[1]).toContain('65 proofs/h booting and 65 proofs/h awaiting approval');
+
     shift.must('operator.reject', { id: 2 });
     await shift.pass(5 * MINUTE, BACKLOG);
     expect(shift.actions.map(({ offer_id, status }) => [offer_id, status])).toEqual([
@@ -102,6 +118,29 @@ describe('with no model', () => {
     }
     expect(empty.alerts).toEqual([expect.stringContaining('Check offer_filter')]);
     expect(working.alerts).toEqual([]);
+  });
+
+  it.each([
+    ['idle', false, null],
+    ['busy, and complete nothing', true, 0],
+  ])('alerts when work waits for an hour while all workers are %s', async (_, busy, done) => {
+    const shift = new Shift(null, { target_proofs_hr: 130 });
+    const workers = shift.running(2);
+    const lookAfter = async (span, completions_per_hr) => {
+      shift.now += span;
+      shift.demand(BACKLOG, { completions_per_hr });
+      await shift.look();
+    };
+    for (const uuid of workers) shift.beat(uuid, busy);
+    await lookAfter(0, done);
+    await lookAfter(59 * MINUTE, done);
+    expect(shift.alerts).toEqual([]);
+    await lookAfter(MINUTE, done);
+    expect(shift.alerts).toEqual([expect.stringMatching(/do none of them. They cost \$0.96/)]);
+
+    shift.beat(workers[0], true);
+    await lookAfter(MINUTE, 3);
+    expect(shift.fleet.desk.alerts.size).toBe(0);
   });
 
   it('searches the marketplace only when the planner wants offers', async () => {

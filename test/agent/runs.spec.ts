@@ -72,6 +72,26 @@ describe('a run', () => {
     ]);
   });
 
+  it('keeps a replacement that the model began before it failed', async () => {
+    const shift = new Shift(used.model, { target_proofs_hr: 100 });
+    shift.market[29] = { ...shift.market[29], dph_total: 2 };
+    const [dear] = shift.running(1);
+    await shift.look();
+    shift.now += DAY;
+    shift.demand(20);
+    used.server.script = inTurn(call('apply_plan', { reason: 'Cheaper.' }), { status: 400 });
+    await shift.look();
+
+    used.server.script = followsPlan;
+    await shift.pass(50 * MINUTE, 20, 5 * MINUTE);
+    shift.boot(shift.rent(shift.launched[0].uuid));
+    await shift.pass(MINUTE, 20);
+    expect(shift.actions.map(({ kind, reason }) => [kind, reason])).toEqual([
+      ['launch', expect.stringContaining(`replacing ${dear}`)],
+      ['stop', expect.stringContaining('more cheaply')],
+    ]);
+  });
+
   it('has every tool of the contract, and each one works', async () => {
     const shift = shortOfWorkers();
     const [uuid] = shift.fleet.instances.keys();

@@ -92,6 +92,7 @@ const asBooting = (action: Action, { now }: Scene): PlannerInstance => ({
   idle_since: null,
   held: true,
   can_take_back: false,
+  awaits_approval: true,
 });
 
 function budgetLeft(scene: Scene, live: PlannerInstance[]): Budget {

@@ -20,6 +20,10 @@ export function explain({ launches, take_backs, stops }: Actions, why: string): 
 }
 
 export function describeFleet({ running, booting }: Situation): string {
-  const coming = booting.length > 0 ? ` and ${perHour(capacity(booting))} booting` : '';
-  return `the fleet has ${perHour(capacity(running))} running${coming}`;
+  const coming = (awaited: boolean, state: string) => {
+    const some = booting.filter(({ awaits_approval = false }) => awaits_approval === awaited);
+    return some.length > 0 ? ` and ${perHour(capacity(some))} ${state}` : '';
+  };
+  const later = coming(false, 'booting') + coming(true, 'awaiting approval');
+  return `the fleet has ${perHour(capacity(running))} running${later}`;
 }

@@ -37,6 +37,8 @@ export interface PlannerInstance {
   held: boolean;
   /** It is draining, and the agent may put it back to work. */
   can_take_back: boolean;
+  /** A launch that counts as booting, although a person has yet to approve it. */
+  awaits_approval?: boolean;
 }
 
 /** What is left under each cap. Dollars and instances are negative when the fleet is over. */

@@ -12,6 +12,7 @@ import { Proposer } from './proposer';
 import { conclude, resume } from './resume';
 import { Run } from './run';
 import { Shortage } from './shortage';
+import { Standstill } from './standstill';
 
 /** A model that takes this long to fail is left alone for a while, so that it delays nothing. */
 const SLOW_FAILURE = 10 * SECOND;
@@ -25,6 +26,7 @@ interface Bearings {
 export class Agent {
   readonly diagnostician: Diagnostician;
   private readonly shortage: Shortage;
+  private readonly standstill: Standstill;
   private bearings: Bearings | null = null;
   private modelRestsUntil: Instant = 0;
 
@@ -35,6 +37,7 @@ export class Agent {
   ) {
     this.diagnostician = new Diagnostician(access, model);
     this.shortage = new Shortage(access);
+    this.standstill = new Standstill(access);
   }
 
   /** Returns the run, or null if there was nothing to record. */
@@ -45,6 +48,7 @@ export class Agent {
     this.bearings = null;
     const plan = await bearings.proposer.propose(scene);
     await this.shortage.watch(scene, plan, bearings.proposer.searchFailed);
+    await this.standstill.watch(scene);
     const agenda = agendaOf(scene, plan, mail, bearings.progress);
     const { run, progress } = await this.decide(agenda, bearings, signal);
     this.bearings = { ...bearings, progress };

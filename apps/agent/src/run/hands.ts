@@ -19,6 +19,8 @@ const RECEIPTS: Record<Receipt['status'], string> = {
 export class Hands {
   readonly calls: AgentRun['tool_calls'] = [];
   readonly refusals: Refusal[] = [];
+  /** The ids of its proposals. One that was made before keeps its id, and its earlier run. */
+  readonly proposals = new Set<number>();
   /** What it did that is not an action in the log, as clauses: "noted machine 7". */
   readonly asides: string[] = [];
 
@@ -86,6 +88,7 @@ export class Hands {
   private receipt(outcome: Outcome<Receipt>): string {
     if (!outcome.ok) return this.refused(outcome.refusal);
     const { id, kind, status, uuid } = outcome.reply;
+    if (status === 'proposed') this.proposals.add(id);
     return `${RECEIPTS[status]} (action ${id}: ${kind}${uuid ? ` ${uuid}` : ''}).`;
   }
 

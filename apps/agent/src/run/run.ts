@@ -75,6 +75,9 @@ export class Run {
   record(fleet: Fleet, endedAt: number): AgentRun {
     const { id, agenda, hands } = this;
     const deeds = { actions: actionsOf(fleet, id), refusals: hands.refusals, asides: hands.asides };
+    const told = fleet.desk.actions.filter(
+      (one) => one.run_id === id || hands.proposals.has(one.id),
+    );
     return {
       id,
       started_at: rfc3339(agenda.scene.now),
@@ -84,7 +87,7 @@ export class Run {
       observation: this.shown,
       tool_calls: hands.calls,
       verdict: verdictOf(deeds),
-      summary: `${account(deeds, this.why())}${this.apology()}`,
+      summary: `${account({ ...deeds, actions: told }, this.why())}${this.apology()}`,
       failure: this.failure,
       action_ids: deeds.actions.map((action) => action.id),
       tokens: this.tokens,

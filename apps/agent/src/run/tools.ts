@@ -40,7 +40,10 @@ export function toolsFor({ access, proposer, diagnostician, hands, freshPlan }: 
       { reason: words },
       async (call) => {
         const plan = await freshPlan();
-        return isEmpty(plan) ? plan.explanation : hands.apply(plan, call.reason);
+        if (isEmpty(plan)) return plan.explanation;
+        // A later plan of this run must know that this one began a replacement or a trial.
+        proposer.remember(plan);
+        return hands.apply(plan, call.reason);
       },
     ),
     defineTool('launch_instance', 'Rent one offer.', { offer_id: id, reason: words }, (call) =>

@@ -1,0 +1,33 @@
+import { knownDemand, type Scene } from '@drover/advisor';
+import { HOUR, instancesWhere, sum, usd, type Instant } from '@drover/fleet';
+import { reportTrouble } from '../alerts';
+import type { FleetAccess } from '../ports';
+
+const PATIENCE = HOUR;
+
+/**
+ * Alerts when work waits and no worker does any. The planner keeps such a fleet for the work, and
+ * the controller kills a stalled worker only while others complete proofs, so it would bill for ever.
+ */
+export class Standstill {
+  private since: Instant | null = null;
+
+  constructor(private readonly access: FleetAccess) {}
+
+  async watch(scene: Scene): Promise<void> {
+    const { fleet, watch, now } = scene;
+    const demand = knownDemand(scene);
+    if (!demand) return;
+    const running = instancesWhere(fleet, ({ state }) => state === 'running');
+    const allIdle = running.every(({ uuid }) => watch.pulses[uuid]?.idle_since);
+    const stands =
+      demand.pending > 0 && running.length > 0 && (allIdle || demand.completions_per_hr === 0);
+    this.since = stands ? (this.since ?? now) : null;
+    if (this.since !== null && now - this.since < PATIENCE) return;
+
+    const details =
+      `They cost ${usd(sum(running.map(({ dph }) => dph)))} an hour. Check that they reach the ` +
+      'queue and take its kinds of task (CURIO_LAYERS), and read their logs.';
+    await reportTrouble(this.access, fleet, 'standstill', stands ? details : null);
+  }
+}
