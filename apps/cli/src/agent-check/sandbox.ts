@@ -21,7 +21,7 @@ import {
   type Reply,
   type Senses,
 } from '@drover/fleet';
-import { randomUUID } from 'node:crypto';
+import { createHash } from 'node:crypto';
 
 /** A fleet in memory, decided by the controller's own rules. Nothing in it is real. */
 export class Sandbox implements FleetAccess {
@@ -33,6 +33,7 @@ export class Sandbox implements FleetAccess {
   /** What the agent asked for, whether it was allowed or not. */
   readonly asked: AgentCommand[] = [];
   private senses: Senses;
+  private ids = 0;
 
   constructor(public now: Instant) {
     this.senses = freshSenses(now);
@@ -47,7 +48,7 @@ export class Sandbox implements FleetAccess {
   ): Outcome<Reply<N>> {
     const command = ruleFor(name).schema.parse(input);
     const { fleet: before, now, senses } = this;
-    const decision = decide(before, name, command, { now, senses, quote, newId: randomUUID });
+    const decision = decide(before, name, command, { now, senses, quote, newId: this.newId });
     if ('needs_quote' in decision) {
       return this.command(name, input, this.quote(decision.needs_quote.offer_id));
     }
@@ -89,6 +90,13 @@ export class Sandbox implements FleetAccess {
     this.asked.push(name);
     return Promise.resolve(this.command(name, input));
   }
+
+  /** The same in every run, since a fleet lists its instances in an order that their uuids set. */
+  private readonly newId = (): string =>
+    createHash('sha256')
+      .update(String(++this.ids))
+      .digest('hex')
+      .replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-4$3-8$4-$5');
 
   private quote(offerId: number): Quote {
     const offer = this.market.find(({ id }) => id === offerId);
