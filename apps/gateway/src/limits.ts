@@ -24,7 +24,7 @@ export const LIMITS = {
   },
   /** For all the workers at one address that have no token of their own. */
   address: {
-    instances: { burst: 100_000, perSecond: 1 },
+    instances: { burst: 20_000, perSecond: 0.1 },
     logBytes: { burst: 128 * MIB, perSecond: 2 * MIB },
     commandsAtOnce: 32,
     commandsWaiting: 2000,

@@ -5,9 +5,8 @@ import { randomUUID } from 'node:crypto';
 import { Orders } from '../orders';
 import { rangeOf } from './paging';
 
-/** The notifier saves its place four times a second. Without it, the thread is read as it is. */
-const READ_PATIENCE_MS = 500;
-const SAY_PATIENCE_MS = 3000;
+/** For the notifier to catch up. After that, the thread is read as it is. */
+const PATIENCE_MS = 3000;
 
 @Injectable()
 export class Thread {
@@ -17,7 +16,7 @@ export class Thread {
   ) {}
 
   async page(page: Page): Promise<ThreadLine[]> {
-    await this.awaitNotifier(READ_PATIENCE_MS);
+    await this.awaitNotifier();
     return this.read(page);
   }
 
@@ -25,7 +24,7 @@ export class Thread {
   async say(text: string): Promise<{ id: number; seq: number | null }> {
     const after = await this.bus.thread.head();
     const { id } = await this.orders.send('operator.instruct', { text, key: randomUUID() });
-    await this.awaitNotifier(SAY_PATIENCE_MS);
+    await this.awaitNotifier();
     const said = (await this.read({ after })).find(
       ({ event }) => event?.type === 'drover.instruction.given' && event.subject === String(id),
     );
@@ -42,12 +41,12 @@ export class Thread {
     return Math.max(entry?.value.event?.seq ?? 0, place?.value?.seq ?? 0);
   }
 
-  private async awaitNotifier(patienceMs: number): Promise<void> {
+  private async awaitNotifier(): Promise<void> {
     const head = await this.bus.log.head();
     const began = performance.now();
     while ((await this.toldUpTo()) < head) {
       const waited = performance.now() - began;
-      if (waited > patienceMs) return;
+      if (waited > PATIENCE_MS) return;
       await pause(2 + waited / 4);
     }
   }
