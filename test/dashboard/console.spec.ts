@@ -52,10 +52,12 @@ describeWith('nats-server', 'chromium')('the dashboard', () => {
       expect(await page.context().cookies()).toEqual([]);
 
       await page.reload();
+      await press(button(page, 'Theme: system'));
       await press(button(page, 'Sign out'));
       await page.getByLabel('Token').waitFor();
       await page.reload();
       await page.getByLabel('Token').waitFor();
+      expect(await page.locator('html').getAttribute('data-theme')).toBe('light');
     });
 
     it('refuses a wrong token, and takes a pasted link', async () => {
@@ -107,6 +109,29 @@ describeWith('nats-server', 'chromium')('the dashboard', () => {
       await page.keyboard.press('Enter');
       await button(page, 'Save changes').waitFor({ state: 'detached' });
       expect(await operator.config()).toMatchObject({ disk_gb: 300, min_rate: 41 });
+    });
+
+    it('keeps a failure in view, whatever succeeds after it', async () => {
+      await visit(page, 'Settings');
+      const runbook = page.getByLabel('Your part of the runbook');
+      await runbook.fill('lost');
+      const refusal = { status: 503, json: { error: 'The controller is away.' } };
+      await page.route('**/api/agent/runbook', (route) =>
+        route.request().postData()?.includes('lost') ? route.fulfill(refusal) : route.continue(),
+      );
+      await press(button(page, 'Save runbook'));
+      await page.getByText('The controller is away.').waitFor();
+
+      for (const text of ['one', 'two', 'three']) {
+        await runbook.fill(text);
+        await press(button(page, 'Save runbook'));
+        await button(page, 'Save runbook').waitFor({ state: 'detached' });
+      }
+      expect(await page.getByText('The controller is away.').count()).toBe(1);
+
+      // Once it is saved, the field shows what others write.
+      await operator.setRunbook({ text: 'four' });
+      await eventually(async () => expect(await runbook.inputValue()).toBe('four'));
     });
 
     it('keeps labels, logs, statuses, notes and messages as text', async () => {

@@ -59,7 +59,13 @@ describeWith('nats-server', 'chromium')("an operator's day on the demo's market"
     ({ operator } = clientsFor(env));
     await operator.pushDemand({ pending: 5000 });
     await operator.configure({
-      ...{ image: DEMO_SETTINGS.image, mode: 'auto', max_dph: 20, max_instances: 3 },
+      ...{
+        image: DEMO_SETTINGS.image,
+        mode: 'auto',
+        max_dph: 20,
+        max_instances: 3,
+        max_launches_per_15m: 60,
+      },
       ...{ target_proofs_hr: 800, min_proofs_hr: 800, demand_stale_s: 3600, monitor_interval_s: 2 },
     });
     ({ page, faults } = await newTab(browser, env.DROVER_URL));
@@ -98,6 +104,16 @@ describeWith('nats-server', 'chromium')("an operator's day on the demo's market"
     const { status, uuid } = await (await answer).json();
     expect(status).toBe('done');
     approved = uuid;
+  });
+
+  it('can write to the agent, however much waits for approval', async () => {
+    await visit(page, 'Agent');
+    await region(page, 'Approvals').getByText('more approval').waitFor();
+    await region(page, 'Thread').getByRole('log').waitFor();
+    await eventually(async () => {
+      const { y, height } = await page.getByLabel('Message to the agent').boundingBox();
+      expect(y + height).toBeLessThan(page.viewportSize().height);
+    });
   });
 
   it('watches it boot', async () => {
@@ -187,7 +203,7 @@ describeWith('nats-server', 'chromium')("an operator's day on the demo's market"
       fleet: 'Instances',
       [`instances/${approved}`]: 'Story',
       offers: 'Offers',
-      'offers/bans': 'Machines that are not rented',
+      'offers/bans': 'Banned and skipped',
       costs: 'Costs',
       settings: 'Deadlines',
       log: 'Logs',

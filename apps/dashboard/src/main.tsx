@@ -5,7 +5,9 @@ import { createRoot } from 'react-dom/client';
 import { cache } from './api/cache';
 import { restoreSession } from './api/session';
 import { App } from './shell/app';
+import { restoreTheme } from './shell/theme';
 
+restoreTheme();
 restoreSession();
 
 createRoot(document.getElementById('root') as HTMLElement).render(

@@ -23,7 +23,7 @@ export const usd = known((value) => `$${CENTS.format(value)}`);
 /** A proof costs about a cent. */
 export const perProof = known((value) => `$${FRACTIONS_OF_CENTS.format(value)}`);
 
-export const dph = known((value) => `$${CENTS.format(value)}/h`);
+export const dph = known((value) => `${usd(value)}/h`);
 
 export const percent = known((value) => `${WHOLE.format(value)}%`);
 

@@ -1,5 +1,5 @@
 import { Moon, Sun, Monitor } from 'lucide-react';
-import { useLayoutEffect, useState } from 'react';
+import { useState } from 'react';
 import { IconButton } from '../ui/button';
 
 const STORED_THEME = 'drover.theme';
@@ -14,12 +14,18 @@ function storedTheme(): keyof typeof THEMES {
   return stored === 'light' || stored === 'dark' ? stored : 'system';
 }
 
+/** Before anything is drawn, so that the sign-in page has it too. */
+export function restoreTheme(): void {
+  document.documentElement.dataset.theme = storedTheme();
+}
+
 export function ThemeButton() {
   const [theme, setTheme] = useState(storedTheme);
-  useLayoutEffect(() => {
-    document.documentElement.dataset.theme = theme;
-    localStorage.setItem(STORED_THEME, theme);
-  }, [theme]);
   const { icon, next } = THEMES[theme];
-  return <IconButton label={`Theme: ${theme}`} icon={icon} onClick={() => setTheme(next)} />;
+  function change() {
+    localStorage.setItem(STORED_THEME, next);
+    restoreTheme();
+    setTheme(next);
+  }
+  return <IconButton label={`Theme: ${theme}`} icon={icon} onClick={change} />;
 }

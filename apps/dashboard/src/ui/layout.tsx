@@ -1,5 +1,6 @@
 import { useId, type ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
+import { plural, UNKNOWN } from '../format/figures';
 import './layout.css';
 
 interface Titled {
@@ -58,10 +59,12 @@ export interface Tab {
 
 export function Tabs({ label, tabs }: { label: string; tabs: Tab[] }) {
   const [location] = useLocation();
+  // The first tab's address begins every other's.
+  const current = tabs.findLast(({ href }) => location.startsWith(href))?.href;
   return (
     <nav className="tabs" aria-label={label}>
       {tabs.map(({ href, label, badge }) => (
-        <Link key={href} href={href} aria-current={href === location ? 'page' : undefined}>
+        <Link key={href} href={href} aria-current={href === current ? 'page' : undefined}>
           {label}
           {badge}
         </Link>
@@ -76,7 +79,7 @@ export function Facts({ facts }: { facts: Record<string, ReactNode> }) {
       {Object.entries(facts).map(([name, value]) => (
         <div key={name}>
           <dt>{name}</dt>
-          <dd>{value ?? '–'}</dd>
+          <dd>{value ?? UNKNOWN}</dd>
         </div>
       ))}
     </dl>
@@ -99,5 +102,15 @@ export function Item(props: {
       </div>
       {props.actions && <div className="row">{props.actions}</div>}
     </li>
+  );
+}
+
+/** The last row of a list that was cut short. */
+export function More({ count, noun, href }: { count: number; noun: string; href: string }) {
+  if (count <= 0) return null;
+  return (
+    <Item>
+      <Link href={href}>{plural(count, noun)}</Link>
+    </Item>
   );
 }

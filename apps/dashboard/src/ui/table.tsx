@@ -15,7 +15,7 @@ export interface Column<Row> {
   /** Figures and actions are set to the right, and the heading of actions is only read aloud. */
   kind?: 'figure' | 'actions';
   /** The narrowest table that has room for it. */
-  from?: 'tablet' | 'desktop';
+  from?: 'tablet' | 'laptop' | 'desktop';
 }
 
 interface TableProps<Row> {

@@ -17,7 +17,9 @@ const dismiss = (id: number) => toasts.set(toasts.get().filter((each) => each.id
 /** Good news leaves by itself. A failure stays until it is dismissed. */
 export function toast(text: string, tone: Toast['tone'] = 'good'): void {
   const id = ++lastId;
-  toasts.set([...toasts.get().slice(-2), { id, tone, text }]);
+  // A failure that is repeated is shown once, and good news gives way to newer.
+  const kept = toasts.get().filter((each) => each.tone === 'bad' && each.text !== text);
+  toasts.set([...kept, { id, tone, text }]);
   if (tone === 'good') setTimeout(() => dismiss(id), 4000);
 }
 

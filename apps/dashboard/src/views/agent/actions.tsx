@@ -10,7 +10,7 @@ import { Button } from '../../ui/button';
 import { Dialog, openDialog } from '../../ui/dialog';
 import { Empty, Loaded } from '../../ui/feedback';
 import { Badge, type Tone } from '../../ui/indicators';
-import { Card, Facts, Item } from '../../ui/layout';
+import { Card, Facts, Item, More } from '../../ui/layout';
 import { Ago } from '../../ui/time';
 
 const VERBS = { launch: 'Launch', take_back: 'Take back', stop: 'Stop', ban: 'Ban' };
@@ -27,14 +27,15 @@ const TONES: Record<ActionStatus, Tone> = {
 export const usePendingActions = (): ActionView[] =>
   useApi('actions', { status: 'pending' }).data?.actions.toReversed() ?? [];
 
-export function Approvals() {
+export function Approvals({ shown = Infinity }: { shown?: number }) {
   const pending = usePendingActions();
   return (
     <Card title="Approvals" flush>
       <ul className="items">
-        {pending.map((action) => (
+        {pending.slice(0, shown).map((action) => (
           <ActionItem key={action.id} action={action} />
         ))}
+        <More count={pending.length - shown} noun="more approval" href="/agent/actions" />
         {pending.length === 0 && (
           <Item>
             <span className="muted">

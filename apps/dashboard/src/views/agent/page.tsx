@@ -46,10 +46,10 @@ export function AgentPage() {
         <Route path="/agent/notes" component={Notes} />
         <Route path="/agent/machines" component={MachinePerformance} />
         <Route>
-          <div className="columns lopsided">
+          <div className="columns lopsided agent-desk">
             <Thread />
             <div className="stack">
-              <Approvals />
+              <Approvals shown={3} />
               <Instructions />
             </div>
           </div>

@@ -126,7 +126,7 @@ function gauge(
     title,
     kind: 'figure',
     width: 64,
-    from: 'desktop',
+    from: 'laptop',
     sortBy: current,
     cell: (row) => (current(row) === null ? <span className="muted">{UNKNOWN}</span> : cell(row)),
   };

@@ -25,7 +25,9 @@ export function FleetPage({ tab }: { tab?: string }) {
   const [picked, setPastTime] = useState<number | null>(null);
   // The control shows whole seconds, and the fleet must be the one of the time shown.
   const pastTime = picked === null ? null : Math.floor(picked / 1000) * 1000;
-  const isPast = pastTime !== null;
+  // The rest of the account has no history.
+  const isUnmanaged = tab === 'unmanaged';
+  const isPast = pastTime !== null && !isUnmanaged;
   const live = useFleet();
   const past = useApi(
     'fleet',
@@ -40,13 +42,15 @@ export function FleetPage({ tab }: { tab?: string }) {
       title="Fleet"
       about={fleet.data && summaryOf(fleet.data)}
       actions={
-        <Button
-          icon={History}
-          aria-pressed={isPast}
-          onClick={() => setPastTime(isPast ? null : serverNow())}
-        >
-          {isPast ? 'Back to now' : 'Look back'}
-        </Button>
+        !isUnmanaged && (
+          <Button
+            icon={History}
+            aria-pressed={isPast}
+            onClick={() => setPastTime(isPast ? null : serverNow())}
+          >
+            {isPast ? 'Back to now' : 'Look back'}
+          </Button>
+        )
       }
     >
       {isPast && <TimeTravel at={pastTime} onChange={setPastTime} />}
@@ -66,9 +70,9 @@ export function FleetPage({ tab }: { tab?: string }) {
       {tab === 'timeline' && live.data && (
         <StateChart view={live.data} marker={pastTime} onPick={setPastTime} />
       )}
-      <Loaded query={tab === 'unmanaged' ? live : fleet}>
+      <Loaded query={fleet}>
         {(view) =>
-          tab === 'unmanaged' ? (
+          isUnmanaged ? (
             <UnmanagedRentals rentals={view.unmanaged} />
           ) : (
             <Instances view={view} isPast={isPast} asLanes={tab === 'timeline'} />

@@ -67,7 +67,6 @@ function Instance({ row }: { row: InstanceView }) {
         </div>
         <div className="stack">
           <Hardware row={row} />
-
           <Card title="Bill" actions={<strong>{usd(bill.total)}</strong>}>
             <Breakdown parts={byState(bill.by_state)} />
             <Breakdown parts={byItem(bill.by_item)} />

@@ -4,7 +4,6 @@ import { Link } from 'wouter';
 import { read } from '../../api/queries';
 import { plural, usd } from '../../format/figures';
 import { dateAndTime } from '../../format/times';
-
 import { Loaded } from '../../ui/feedback';
 import { Dot } from '../../ui/indicators';
 import { Card } from '../../ui/layout';

@@ -8,7 +8,6 @@ import { dotted, KILL_CAUSES } from '../../format/words';
 import { Button } from '../../ui/button';
 import { openDialog } from '../../ui/dialog';
 import { Empty, Loaded } from '../../ui/feedback';
-
 import { Card, Item } from '../../ui/layout';
 import { BanDialog, useLiftBan } from './dialogs';
 import { Shunned } from './standing';
@@ -20,10 +19,13 @@ export function Bans() {
     </Button>
   );
   return (
-    <Card title="Machines that are not rented" flush actions={ban}>
+    <Card title="Banned and skipped" flush actions={ban}>
       <Loaded query={useApi('machines')}>
         {({ machines }) => {
-          const shunned = machines.filter((machine) => machine.ban ?? machine.cooling_until);
+          const shunned = [
+            ...machines.filter(({ ban }) => ban),
+            ...machines.filter(({ ban, cooling_until }) => !ban && cooling_until),
+          ];
           return shunned.length > 0 ? (
             <ul className="items">
               {shunned.map((machine) => (

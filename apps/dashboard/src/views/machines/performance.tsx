@@ -8,7 +8,7 @@ import { Empty, Loaded } from '../../ui/feedback';
 import { Card } from '../../ui/layout';
 import { figureColumn, Lines, Table, type Column } from '../../ui/table';
 import { MachineButtons } from './dialogs';
-import { Standing } from './standing';
+import { Shunned, Standing } from './standing';
 
 /** One machine is offered with several GPU counts, and has a row for each. */
 type Row = MachineView & { result: MachineView['results'][number] };
@@ -17,7 +17,20 @@ const COLUMNS: Column<Row>[] = [
   {
     title: 'Machine',
     sortBy: (row) => row.machine_id,
-    cell: (row) => <Lines below={gpus(row.result)}>Machine {row.machine_id}</Lines>,
+    cell: (row) => (
+      <Lines
+        below={
+          <>
+            <span className="narrow-only">
+              <Shunned banned={row.ban !== null} skipped={row.cooling_until !== null} />
+            </span>{' '}
+            {gpus(row.result)}
+          </>
+        }
+      >
+        Machine {row.machine_id}
+      </Lines>
+    ),
   },
   figureColumn('Benchmark', (row) => row.result.rate, rate),
   figureColumn('Best', (row) => row.result.best_rate, rate, 'desktop'),

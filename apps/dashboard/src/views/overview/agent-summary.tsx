@@ -15,15 +15,7 @@ export function AgentSummary({ mode, shown }: { mode: Mode; shown: number }) {
       <ul className="items">
         <Item
           lead={<Bot className="muted" aria-hidden />}
-          meta={
-            run ? (
-              <>
-                <Ago time={run.started_at} />
-              </>
-            ) : (
-              'It has not run yet.'
-            )
-          }
+          meta={run ? <Ago time={run.started_at} /> : 'It has not run yet.'}
         >
           <span className="clamped">{run?.summary ?? MODES[mode].meaning}</span>
         </Item>

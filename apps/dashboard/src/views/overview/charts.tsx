@@ -2,7 +2,6 @@ import type { Overview, SeriesPoint } from '@drover/api';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
 import { read, useBeginning } from '../../api/queries';
-
 import { TimeChart, type Series } from '../../charts/time-chart';
 import { rate, usd } from '../../format/figures';
 import { instant } from '../../format/times';

@@ -3,7 +3,6 @@ import { Pencil } from 'lucide-react';
 import { useIsAdmin } from '../../api/session';
 import { dph, perProof, plural, rate, usd, whole } from '../../format/figures';
 import { duration } from '../../format/times';
-
 import { IconButton } from '../../ui/button';
 import { Badge, Meter, Stat } from '../../ui/indicators';
 import { editBudget, editTarget } from '../settings/dialogs';

@@ -4,7 +4,7 @@ import { useApi } from '../../api/queries';
 import { plural } from '../../format/figures';
 import { Loaded } from '../../ui/feedback';
 import { Dot } from '../../ui/indicators';
-import { Card, Item } from '../../ui/layout';
+import { Card, Item, More } from '../../ui/layout';
 import { ActionItem, usePendingActions } from '../agent/actions';
 import { AlertItem } from '../agent/alerts';
 
@@ -47,14 +47,5 @@ export function NeedsYou({ stillBilling }: { stillBilling: number }) {
         }}
       </Loaded>
     </Card>
-  );
-}
-
-function More({ count, noun, href }: { count: number; noun: string; href: string }) {
-  if (count <= 0) return null;
-  return (
-    <Item>
-      <Link href={href}>{plural(count, noun)}</Link>
-    </Item>
   );
 }

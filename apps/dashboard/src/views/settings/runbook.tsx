@@ -9,6 +9,8 @@ export function Runbook() {
   const saved = useApi('runbook').data?.text;
   const [typed, setTyped] = useState<string>();
   const text = typed ?? saved ?? '';
+  // Once it is saved, the field follows the server again.
+  if (typed !== undefined && typed === saved) setTyped(undefined);
   const save = useCommand((client) => client.setRunbook({ text }), 'Runbook saved.');
   const isAdmin = useIsAdmin();
   const isChanged = saved !== undefined && text !== saved;
