@@ -2,16 +2,10 @@
 const { cpSync } = require('node:fs');
 const { join } = require('node:path');
 const esbuild = require('esbuild');
+const { englishOnly } = require('../../infra/setup/english-only');
 
 const watch = process.argv.includes('--watch');
 const outdir = join(__dirname, '..', '..', 'dist', 'dashboard');
-
-// Zod's messages in other languages would be a quarter of the bundle.
-const englishOnly = {
-  name: 'english-only',
-  setup: ({ onLoad }) =>
-    onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({ contents: 'export {}' })),
-};
 
 const options = {
   entryPoints: { app: join(__dirname, 'src', 'main.tsx') },

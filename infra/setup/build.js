@@ -8,7 +8,7 @@ const { run } = require('./run');
 const SOURCE_FOLDERS = ['apps', 'libs'];
 const SETTINGS = ['package-lock.json', 'tsconfig.json', 'nest-cli.json', '.swcrc'];
 const NOT_BUILT = /^(node_modules|dist|testing)$|\.spec\.ts$/;
-const DASHBOARD_BUILD = 'apps/dashboard/build.js';
+const BUNDLERS = ['apps/cli/build.js', 'apps/dashboard/build.js'];
 const STAMP = inProject('dist', '.sources');
 
 exports.build = async function build() {
@@ -19,7 +19,9 @@ exports.build = async function build() {
     // Otherwise what was built from a deleted source would live on.
     rmSync(inProject('dist'), { recursive: true, force: true });
     await run(inProject('node_modules', '.bin', 'nest'), ['build']);
-    if (existsSync(inProject(DASHBOARD_BUILD))) await run(process.execPath, [DASHBOARD_BUILD]);
+    for (const bundler of BUNDLERS) {
+      if (existsSync(inProject(bundler))) await run(process.execPath, [bundler]);
+    }
     writeFileSync(STAMP, sources);
   });
 };

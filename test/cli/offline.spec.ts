@@ -1,4 +1,5 @@
-import { writeFileSync } from 'node:fs';
+import { inPackage } from '@drover/config';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { freshEnv, runDrover } from '../support/drover';
 import { tempDir } from '../support/temp';
@@ -14,7 +15,11 @@ describe('with Drover stopped', () => {
       stderr: `drover: Drover does not answer at ${env.DROVER_URL}. Start it with \`drover up\`, or set DROVER_URL.\n`,
     });
     expect(loaded).toContain('commander');
-    expect(loaded).not.toMatch(/node_modules\/(@nestjs|nats|typeorm|sqlite3)\//);
+    // A bundle names each file that it holds.
+    const bundle = readFileSync(inPackage('dist/apps/cli/src/operate/index.js'), 'utf8');
+    expect(
+      /node_modules\/(@nestjs|nats|typeorm|sqlite3)\//.exec(loaded + bundle)?.[0],
+    ).toBeUndefined();
   });
 
   it.each([

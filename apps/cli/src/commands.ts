@@ -1,32 +1,34 @@
 import type { Command } from 'commander';
 
-type Load = () => Promise<Command | Command[]>;
+type Load = () => Promise<Command>;
 
-/** Every command, in the order of the help. Names that share a loader come from one module. */
+const operate = () => import('./operate/index.js');
+
+/** Every command, in the order of the help. */
 export const COMMANDS = new Map<string, Load>([
   ['demo', async () => (await import('./run/demo.js')).demoCommand()],
   ['up', async () => (await import('./run/up.js')).upCommand()],
   ['serve', async () => (await import('./run/serve.js')).serveCommand()],
-  ['status', async () => (await import('./operate/status.js')).statusCommand()],
-  ['events', async () => (await import('./operate/events.js')).eventsCommand()],
-  ['why', async () => (await import('./operate/why.js')).whyCommand()],
-  ['logs', async () => (await import('./operate/logs.js')).logsCommand()],
-  ['diagnose', async () => (await import('./operate/why.js')).diagnoseCommand()],
-  ['costs', async () => (await import('./operate/costs.js')).costsCommand()],
-  ['offers', async () => (await import('./operate/offers.js')).offersCommand()],
-  ['launch', async () => (await import('./operate/offers.js')).launchCommand()],
-  ['drain', async () => (await import('./operate/steer.js')).drainCommand()],
-  ['kill', async () => (await import('./operate/kill.js')).killCommand()],
-  ['hold', async () => (await import('./operate/steer.js')).holdCommand()],
-  ['ban', async () => (await import('./operate/bans.js')).banCommand()],
-  ['unban', async () => (await import('./operate/bans.js')).unbanCommand()],
-  ['notes', async () => (await import('./operate/notes.js')).notesCommand()],
-  ['config', async () => (await import('./operate/config.js')).configCommand()],
-  ['alerts', async () => (await import('./operate/alerts.js')).alertsCommand()],
-  ['actions', async () => (await import('./operate/actions.js')).actionsCommand()],
-  ['ask', async () => (await import('./operate/ask.js')).askCommand()],
-  ['instructions', async () => (await import('./operate/ask.js')).instructionsCommand()],
-  ['confirm', async () => (await import('./operate/steer.js')).confirmCommand()],
+  ['status', async () => (await operate()).statusCommand()],
+  ['events', async () => (await operate()).eventsCommand()],
+  ['why', async () => (await operate()).whyCommand()],
+  ['logs', async () => (await operate()).logsCommand()],
+  ['diagnose', async () => (await operate()).diagnoseCommand()],
+  ['costs', async () => (await operate()).costsCommand()],
+  ['offers', async () => (await operate()).offersCommand()],
+  ['launch', async () => (await operate()).launchCommand()],
+  ['drain', async () => (await operate()).drainCommand()],
+  ['kill', async () => (await operate()).killCommand()],
+  ['hold', async () => (await operate()).holdCommand()],
+  ['ban', async () => (await operate()).banCommand()],
+  ['unban', async () => (await operate()).unbanCommand()],
+  ['notes', async () => (await operate()).notesCommand()],
+  ['config', async () => (await operate()).configCommand()],
+  ['alerts', async () => (await operate()).alertsCommand()],
+  ['actions', async () => (await operate()).actionsCommand()],
+  ['ask', async () => (await operate()).askCommand()],
+  ['instructions', async () => (await operate()).instructionsCommand()],
+  ['confirm', async () => (await operate()).confirmCommand()],
   ['doctor', async () => (await import('./doctor/command.js')).doctorCommand()],
   ['agent', async () => (await import('./agent-check/command.js')).agentCommand()],
   ['import', async () => (await import('./import/command.js')).importCommand()],

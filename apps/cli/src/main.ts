@@ -1,18 +1,17 @@
-import { packageVersion } from '@drover/config';
 import { Command } from 'commander';
 import { COMMANDS, HIDDEN } from './commands';
 
 async function main(): Promise<void> {
-  const program = new Command('drover')
-    .description('Keeps a fleet of GPUs rented on vast.ai the right size for a proof queue')
-    .version(packageVersion());
+  const program = new Command('drover').description(
+    'Keeps a fleet of GPUs rented on vast.ai the right size for a proof queue',
+  );
 
   // Only the command that is run gets loaded: the services take a second, a status should not.
   const wanted = COMMANDS.get(process.argv[2] ?? '');
-  for (const load of wanted ? [wanted] : new Set(COMMANDS.values())) {
-    for (const command of [await load()].flat()) {
-      program.addCommand(command, { hidden: HIDDEN.includes(command.name()) });
-    }
+  if (!wanted) program.version((await import('@drover/config')).packageVersion());
+  for (const load of wanted ? [wanted] : COMMANDS.values()) {
+    const command = await load();
+    program.addCommand(command, { hidden: HIDDEN.includes(command.name()) });
   }
   await program.parseAsync();
 }
