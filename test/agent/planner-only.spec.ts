@@ -121,25 +121,26 @@ describe('with no model', () => {
   });
 
   it.each([
-    ['idle', false, null],
-    ['busy, and complete nothing', true, 0],
-  ])('alerts when work waits for an hour while all workers are %s', async (_, busy, done) => {
+    ['work waits and all idle', false, { pending: BACKLOG }],
+    ['all are busy and complete nothing', true, { pending: BACKLOG, completions_per_hr: 0 }],
+    ['all idle for work that never comes', false, { upcoming: [{ in_s: 900, count: 200 }] }],
+  ])('alerts when for an hour %s', async (_, busy, stuck) => {
     const shift = new Shift(null, { target_proofs_hr: 130 });
     const workers = shift.running(2);
-    const lookAfter = async (span, completions_per_hr) => {
+    const lookAfter = async (span, figures = stuck) => {
       shift.now += span;
-      shift.demand(BACKLOG, { completions_per_hr });
+      shift.demand(0, figures);
       await shift.look();
     };
     for (const uuid of workers) shift.beat(uuid, busy);
-    await lookAfter(0, done);
-    await lookAfter(59 * MINUTE, done);
+    await lookAfter(0);
+    await lookAfter(59 * MINUTE);
     expect(shift.alerts).toEqual([]);
-    await lookAfter(MINUTE, done);
+    await lookAfter(MINUTE);
     expect(shift.alerts).toEqual([expect.stringMatching(/do none of them. They cost \$0.96/)]);
 
     shift.beat(workers[0], true);
-    await lookAfter(MINUTE, 3);
+    await lookAfter(MINUTE, { ...stuck, completions_per_hr: 3 });
     expect(shift.fleet.desk.alerts.size).toBe(0);
   });
 

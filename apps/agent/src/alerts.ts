@@ -6,7 +6,8 @@ const OPENINGS = {
   model_failed: 'The model failed, so the planner decides until it works again.',
   plan_undone: "The model keeps leaving the planner's proposal undone.",
   no_offer: 'A worker is wanted, and the marketplace shows no offer to rent.',
-  standstill: 'Proofs have waited for an hour, and the running workers do none of them.',
+  standstill:
+    'Proofs have been due or nearly so for an hour, and the running workers do none of them.',
   instructions_overflow: "The operators' messages have outgrown their share of context_tokens.",
 };
 

@@ -4,6 +4,8 @@ import { reportTrouble } from '../alerts';
 import type { FleetAccess } from '../ports';
 
 const PATIENCE = HOUR;
+/** A sector that is stuck before its proof stays this near for ever, and keeps a worker for it. */
+const IMMINENT_S = 1800;
 
 /**
  * Alerts when work waits and no worker does any. The planner keeps such a fleet for the work, and
@@ -20,14 +22,16 @@ export class Standstill {
     if (!demand) return;
     const running = instancesWhere(fleet, ({ state }) => state === 'running');
     const allIdle = running.every(({ uuid }) => watch.pulses[uuid]?.idle_since);
-    const stands =
-      demand.pending > 0 && running.length > 0 && (allIdle || demand.completions_per_hr === 0);
+    const imminent = demand.upcoming.some(({ in_s, count }) => count > 0 && in_s <= IMMINENT_S);
+    const undone =
+      demand.pending > 0 ? allIdle || demand.completions_per_hr === 0 : imminent && allIdle;
+    const stands = running.length > 0 && undone;
     this.since = stands ? (this.since ?? now) : null;
     if (this.since !== null && now - this.since < PATIENCE) return;
 
     const details =
       `They cost ${usd(sum(running.map(({ dph }) => dph)))} an hour. Check that they reach the ` +
-      'queue and take its kinds of task (CURIO_LAYERS), and read their logs.';
+      'queue and take its kinds of task (CURIO_LAYERS), read their logs, and look for stuck sectors.';
     await reportTrouble(this.access, fleet, 'standstill', stands ? details : null);
   }
 }
