@@ -1,15 +1,19 @@
 import { decide } from '@drover/fleet';
 import { failureOf, simulate } from './simulate';
 
+const lives = new Map();
+const lifeOf = (seed) => lives.get(seed) ?? lives.set(seed, simulate(seed)).get(seed);
+
 it.each([2, 3, 4])('keeps the money rules through the faults of seed %i', async (seed) => {
-  const { judge, tally } = await simulate(seed);
+  const { judge, tally } = await lifeOf(seed);
   expect(judge.verdict && failureOf(seed, judge.verdict)).toBeNull();
   expect(tally.rentals).toBeGreaterThan(5);
   expect(tally['fault: bad reply from the marketplace']).toBeGreaterThan(50);
 });
 
 it('gives the same log for the same seed', async () => {
-  expect((await simulate(8)).controller.log).toEqual((await simulate(8)).controller.log);
+  const logOf = async (life) => JSON.stringify((await life).controller.log, null, 1);
+  expect(await logOf(simulate(3))).toBe(await logOf(lifeOf(3)));
 });
 
 describe('with a rule removed, the judge finds', () => {
