@@ -4,7 +4,8 @@ import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/com
 import { Decider } from './decider';
 import { Ledger } from './ledger';
 
-const SWEEP_EVERY_MS = 500;
+/** A sweep looks at every instance, so a large fleet gets fewer. Deadlines are minutes long. */
+const SWEEP_EVERY_MS = { least: 500, perInstance: 2, most: 5000 };
 const SNAPSHOT_CHECK_EVERY_MS = 5000;
 
 /** Does what nobody asks for: watches deadlines, listens to the demand feed, saves snapshots. */
@@ -31,7 +32,7 @@ export class Watchman implements OnModuleInit, OnModuleDestroy {
     await this.ledger.snapshotIfDue();
 
     this.loops = [
-      repeat({ what: 'Watching deadlines', log, everyMs: () => SWEEP_EVERY_MS }, sweep),
+      repeat({ what: 'Watching deadlines', log, everyMs: () => this.sweepEveryMs() }, sweep),
       repeat({ what: 'Saving snapshots', log, everyMs: () => SNAPSHOT_CHECK_EVERY_MS }, () =>
         this.ledger.snapshotIfDue(),
       ),
@@ -47,5 +48,10 @@ export class Watchman implements OnModuleInit, OnModuleDestroy {
     await Promise.all(this.loops.map((loop) => loop.stop()));
     await this.decider.idle();
     if (this.runtime.isActive()) await this.ledger.snapshot();
+  }
+
+  private sweepEveryMs(): number {
+    const { least, perInstance, most } = SWEEP_EVERY_MS;
+    return Math.min(Math.max(least, perInstance * this.ledger.fleet.instances.size), most);
   }
 }
