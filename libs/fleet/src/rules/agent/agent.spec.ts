@@ -182,6 +182,15 @@ describe('modes', () => {
       });
     });
 
+    it('lets the operator choose among launches, until the chosen meet the target', () => {
+      drover.configure({ target_proofs_hr: 31 });
+      const other = launch(2).reply.id;
+      drover.configure({ target_proofs_hr: 30 });
+
+      expect(drover.send('operator.approve', { id }).reply.status).toBe('done');
+      expect(drover.send('operator.approve', { id: other }).refusal.code).toBe('target_reached');
+    });
+
     it('checks the money rules again', () => {
       drover.quote(1, { dph_total: 11 });
 

@@ -38,7 +38,8 @@ export function consider(
 
 function launch(fleet: Fleet, intent: Intent, context: Context): Effect | Refused | NeedsQuote {
   const { now } = context;
-  const unwanted = blindness(fleet, context) ?? targetReached(fleet, intent.id);
+  const unwanted =
+    blindness(fleet, context) ?? targetReached(fleet, { isApproval: intent.id !== undefined });
   if (unwanted) return unwanted;
 
   const spare = fleet.instances.find((one) => !takeBackProblem(fleet, one, context));
@@ -87,7 +88,7 @@ function takeBack(
   return (
     takeBackProblem(fleet, instance, context) ??
     blindness(fleet, context) ??
-    targetReached(fleet, intent.id) ?? {
+    targetReached(fleet, { isApproval: intent.id !== undefined }) ?? {
       effects: [takenBack(instance, 'agent', intent.reason)],
       details: { ...detailsOf(fleet, instance), kind: 'take_back', offer_id: null },
     }

@@ -28,12 +28,18 @@ export function blindness(fleet: Fleet, { senses, now }: Context): Refused | nul
   return null;
 }
 
-/** Booting capacity counts, and so do launches that await approval. */
-export function targetReached(fleet: Fleet, exceptAction?: number): Refused | null {
+/**
+ * Booting capacity counts. So do launches that await approval, except against an approval: the
+ * operator may be about to reject the others.
+ */
+export function targetReached(
+  fleet: Fleet,
+  { isApproval }: { isApproval: boolean },
+): Refused | null {
   const { target_proofs_hr, min_proofs_hr } = fleet.settings;
   const ceiling = Math.max(target_proofs_hr, min_proofs_hr);
   const asked = fleet.desk.actions.filter(
-    ({ id, status, kind }) => status === 'pending' && kind === 'launch' && id !== exceptAction,
+    ({ status, kind }) => status === 'pending' && kind === 'launch' && !isApproval,
   );
   const projected =
     capacityOf(fleet, fleet.instances.values()).projected_proofs_hr +
