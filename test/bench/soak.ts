@@ -5,7 +5,7 @@ import { atRate, client, inClients, lifecycle } from './support/load';
 import { benchmark, threadReaches, withNewDrover } from './support/rig';
 
 // worker.sh reports every 30 s, and each time ships what its prover has logged since.
-const { workers, seconds, interval } = optionsOf({ workers: 1000, seconds: 60, interval: 30 });
+const { workers, seconds, interval } = optionsOf({ workers: 1000, seconds: 240, interval: 30 });
 const IDLE_S = 5;
 const PARTS = 4;
 
