@@ -18,7 +18,7 @@ import { withBus } from './target';
 type Report = (damage: Damage) => Promise<void>;
 
 /** A transaction rewrites each page of an index that it touches, so few and large ones are quick. */
-const EVENTS_PER_TRANSACTION = 8000;
+const EVENTS_PER_TRANSACTION = 20_000;
 
 export function rebuild(config: Config, progress: Progress): Promise<string[]> {
   return withBus(config, async (bus) => {
