@@ -4,15 +4,14 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { freshEnv, startDrover } from '../../support/drover';
 import { startNats } from '../../support/nats';
-import { removeDir, tempDir } from '../../support/temp';
+import useTempRoot from '../../support/temp-root';
 import { client } from './load';
 
 const MS_PER_TICK = 10;
 
 /** Runs a benchmark, and removes every temporary folder that it made. */
 export function benchmark(work) {
-  const root = (process.env.TEST_TEMP_ROOT = tempDir('bench'));
-  process.once('exit', () => removeDir(root));
+  useTempRoot();
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
   void work();
 }
