@@ -16,6 +16,7 @@ const { rate, seconds, subscribers, instances } = optionsOf({
   subscribers: 10,
   instances: 1000,
 });
+const under = instances <= 1000 ? 50 : undefined;
 const STEPS = ['/param-done', '/bench-done', '/running'];
 const STATES = ['registered', 'params_done', 'bench_done', 'running'];
 
@@ -88,7 +89,7 @@ async function drover({ env, worker }, bus, bareMs) {
       sent.map(({ key, sentAt }) => arrivals.get(key) - sentAt),
     );
     const note = `median ${rounded(percentile(times, 0.5))}; ceiling ${rounded(bareMs)}: bare append to reader`;
-    report(`request to ${name}, p99`, percentile(times, 0.99), 'ms', { under: 50, note });
+    report(`request to ${name}, p99`, percentile(times, 0.99), 'ms', { under, note });
   }
   stopping.abort();
   await following;

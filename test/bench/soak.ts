@@ -6,6 +6,7 @@ import { benchmark, threadReaches, withNewDrover } from './support/rig';
 
 // worker.sh reports every 30 s, and each time ships what its prover has logged since.
 const { workers, seconds, interval } = optionsOf({ workers: 1000, seconds: 240, interval: 30 });
+const hasTargets = workers <= 1000 || undefined;
 const IDLE_S = 5;
 const PARTS = 4;
 
@@ -70,11 +71,11 @@ async function drover({ env, workersUrl, worker, operator, usage }) {
   );
 
   report('share of a core', busy.cpu, '%', {
-    under: 25,
+    under: hasTargets && 25,
     note: `of which nats-server ${rounded(busy.natsCpu)}; with no workers ${rounded(idle.cpu)}`,
   });
   report('memory, at most', Math.max(...busy.mb), 'MB', {
-    under: 400,
+    under: hasTargets && 400,
     note: `nats-server at the end ${rounded(busy.natsMb)}; with no workers ${rounded(idle.mb.at(-1))}`,
   });
   const length = busy.mb.length / PARTS;
