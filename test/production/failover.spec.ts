@@ -189,14 +189,28 @@ describeWith(
         expect(data.from).toBe(states.get(subject) ?? null);
         states.set(subject, data.to);
       }
-      // A registration that was sent again must not have made a second instance.
-      expect(
-        [...states.keys()].filter(
-          (uuid) => !load.acknowledged.some((step) => step.startsWith(uuid)),
-        ),
-      ).toEqual([]);
       expect(events.map(({ seq }) => seq)).toEqual(events.map((_, index) => index + 1));
       expect(events.map(({ type }) => type)).not.toContain('drover.fleet.frozen');
+    });
+
+    // A paused gateway can deliver a copy after the worker's kill. That label is free again by then.
+    it('has made no second instance of a live worker whose registration was sent again', () => {
+      const live = new Set();
+      const doubled = [];
+      for (const { type, data } of events) {
+        if (type === 'drover.instance.killed') live.delete(data.label);
+        if (type !== 'drover.instance.registered') continue;
+        if (live.has(data.label)) doubled.push(data.label);
+        live.add(data.label);
+      }
+
+      expect(doubled).toEqual([]);
+    });
+
+    it('has launched only what was asked for, once', () => {
+      const launches = events.filter(({ type }) => type === 'drover.instance.launching');
+
+      expect(launches.map(({ subject }) => subject).sort()).toEqual(load.launched.toSorted());
     });
 
     // A launch whose provisioner died between its attempt and its call is never rented at all.
