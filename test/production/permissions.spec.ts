@@ -92,6 +92,12 @@ describeWith('nats-server')('the users in infra/nats', () => {
     await expect(thread.read()).rejects.toThrow(/Permissions Violation/);
   });
 
+  it('have a refused append say which subject it was', async () => {
+    const { thread } = await busOf('projector');
+
+    await expect(thread.append('thread.agent', {})).rejects.toThrow('may not publish thread.agent');
+  });
+
   it('let those who fold the fleet load a snapshot of many parts, which replaced another', async () => {
     const damage = [{ key: 'bulk', reason: randomBytes(8 * 2 ** 20).toString('base64') }];
     const before = nats.violations();
