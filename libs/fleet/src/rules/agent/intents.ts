@@ -38,8 +38,7 @@ export function consider(
 
 function launch(fleet: Fleet, intent: Intent, context: Context): Effect | Refused | NeedsQuote {
   const { now } = context;
-  const unwanted =
-    blindness(fleet, context) ?? targetReached(fleet, { isApproval: intent.id !== undefined });
+  const unwanted = blindness(fleet, context) ?? targetReached(fleet, intent);
   if (unwanted) return unwanted;
 
   const spare = fleet.instances.find((one) => !takeBackProblem(fleet, one, context));
@@ -88,7 +87,7 @@ function takeBack(
   return (
     takeBackProblem(fleet, instance, context) ??
     blindness(fleet, context) ??
-    targetReached(fleet, { isApproval: intent.id !== undefined }) ?? {
+    targetReached(fleet, intent) ?? {
       effects: [takenBack(instance, 'agent', intent.reason)],
       details: { ...detailsOf(fleet, instance), kind: 'take_back', offer_id: null },
     }

@@ -32,10 +32,8 @@ export function blindness(fleet: Fleet, { senses, now }: Context): Refused | nul
  * Booting capacity counts. So do launches that await approval, except against an approval: the
  * operator may be about to reject the others.
  */
-export function targetReached(
-  fleet: Fleet,
-  { isApproval }: { isApproval: boolean },
-): Refused | null {
+export function targetReached(fleet: Fleet, intent: { id?: number }): Refused | null {
+  const isApproval = intent.id !== undefined;
   const { target_proofs_hr, min_proofs_hr } = fleet.settings;
   const ceiling = Math.max(target_proofs_hr, min_proofs_hr);
   const asked = fleet.desk.actions.filter(
