@@ -61,8 +61,9 @@ export class Archive<V> implements Iterable<[string, V]> {
   }
 
   set(key: string, value: V): Archive<V> {
-    const shelves = this.shelves.with(shelfOf(key), new Shelf(this.beside(key).set(key, value)));
-    return new Archive(shelves, this.size + (this.has(key) ? 0 : 1));
+    const before = this.beside(key);
+    const shelves = this.shelves.with(shelfOf(key), new Shelf(before.set(key, value)));
+    return new Archive(shelves, this.size + (before.has(key) ? 0 : 1));
   }
 
   /** Unpacks everything. */
