@@ -1,8 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { text } from 'node:stream/consumers';
 import { buildSync } from 'esbuild';
 import { connect } from 'nats';
 import { eventually } from '../../../../test/support/eventually';
@@ -34,9 +35,12 @@ async function startParent(dataDir: string) {
     platform: 'node',
     outfile,
   });
-  const parent = spawn(process.execPath, [outfile, dataDir], { detached: true });
+  // The bundle lies outside the package, so it would not find the server that set-up installed.
+  const PATH = [dirname(programPath('nats-server')), process.env.PATH].join(delimiter);
+  const parent = spawn(process.execPath, [outfile, dataDir], { detached: true, env: { PATH } });
   const lines = createInterface(parent.stdout);
-  const [url] = await once(lines, 'line');
+  const failed = text(parent.stderr).then((said) => Promise.reject(new Error(said)));
+  const [url] = await Promise.race([once(lines, 'line'), failed]);
   return { parent, lines, url };
 }
 
