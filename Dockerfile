@@ -19,6 +19,6 @@ RUN ln -s /opt/drover/apps/cli/bin/drover.js /usr/local/bin/drover
 # The user "node", by number, so that Kubernetes can tell that it is not root.
 USER 1000:1000
 WORKDIR /home/node
-EXPOSE 1235 1236 9464
+EXPOSE 1235 1236 1238 9464 9820
 ENTRYPOINT ["drover"]
 CMD ["--help"]

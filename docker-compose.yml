@@ -43,6 +43,7 @@ services:
       NATS_PASSWORD_PROJECTOR: ${NATS_PASSWORD_PROJECTOR:?run infra/new-env.sh first}
       NATS_PASSWORD_NOTIFIER: ${NATS_PASSWORD_NOTIFIER:?run infra/new-env.sh first}
       NATS_PASSWORD_PROVISIONER: ${NATS_PASSWORD_PROVISIONER:?run infra/new-env.sh first}
+      NATS_PASSWORD_DISPATCHER: ${NATS_PASSWORD_DISPATCHER:?run infra/new-env.sh first}
       NATS_PASSWORD_DEMAND: ${NATS_PASSWORD_DEMAND:?run infra/new-env.sh first}
       NATS_PASSWORD_AGENT: ${NATS_PASSWORD_AGENT:?run infra/new-env.sh first}
       NATS_PASSWORD_SUBSCRIBER: ${NATS_PASSWORD_SUBSCRIBER:?run infra/new-env.sh first}
@@ -89,6 +90,7 @@ services:
       DROVER_ADMIN_TOKEN: ${DROVER_ADMIN_TOKEN:?run infra/new-env.sh first}
       DROVER_VIEWER_TOKEN: ${DROVER_VIEWER_TOKEN:-}
       DROVER_JOIN_TOKEN: ${DROVER_JOIN_TOKEN:-}
+      DROVER_OWN_TOKEN: ${DROVER_OWN_TOKEN:-}
       DROVER_SECRET: ${DROVER_SECRET:?run infra/new-env.sh first}
       DROVER_LEGACY_WORKERS: ${DROVER_LEGACY_WORKERS:-}
 
@@ -132,7 +134,22 @@ services:
       VAST_URL: ${DEMO_VAST_URL:-${VAST_URL:-}}
       VAST_API_KEY: ${DEMO_VAST_API_KEY:-${VAST_API_KEY:-}}
       DROVER_SECRET: ${DROVER_SECRET}
+      DROVER_IMAGE_LOGIN: ${DROVER_IMAGE_LOGIN:-}
       DROVER_WORKER_ENV_FILE: ${DROVER_WORKER_ENV_FILE:+/run/secrets/worker.env}
+
+  dispatcher:
+    <<: *service
+    command: [serve, dispatcher]
+    networks: [backend, published]
+    # For Curio, which sends no token.
+    ports: ['${DEMO_PROOF_LISTEN:-${DROVER_PROOF_LISTEN:-127.0.0.1:9820}}:9820']
+    volumes: [spool:/home/node]
+    environment:
+      <<: *environment
+      DROVER_NATS_URL: nats://dispatcher:${NATS_PASSWORD_DISPATCHER}@nats:4222
+      DROVER_PROOF_LISTEN: 0.0.0.0:9820
+      DROVER_DISPATCHER_LISTEN: 0.0.0.0:1238
+      DROVER_SPOOL_GB: ${DROVER_SPOOL_GB:-}
 
   demand:
     <<: *service
@@ -164,6 +181,7 @@ services:
     environment:
       <<: [*provisioner, *demand, *agent]
       DROVER_URL: http://gateway:1236
+      DROVER_PROOF_LISTEN: dispatcher:9820
       DROVER_ADMIN_TOKEN: ${DROVER_ADMIN_TOKEN}
       DROVER_NATS_URL: nats://admin:${NATS_PASSWORD_ADMIN}@nats:4222
       DROVER_DATABASE_URL: postgres://drover_projector:${POSTGRES_PASSWORD_PROJECTOR}@postgres:5432/drover
@@ -176,8 +194,10 @@ services:
     networks: [backend]
     depends_on:
       gateway: { condition: service_healthy }
+      dispatcher: { condition: service_healthy }
     environment:
       DROVER_URL: http://gateway:1236
+      DROVER_PROOF_LISTEN: dispatcher:9820
       DROVER_ADMIN_TOKEN: ${DROVER_ADMIN_TOKEN}
       DROVER_LISTEN: 0.0.0.0:1237
       VAST_API_KEY: ${DEMO_VAST_API_KEY:-}
@@ -190,6 +210,7 @@ networks:
 volumes:
   nats: {}
   postgres: {}
+  spool: {}
 
 secrets:
   worker.env:

@@ -4,7 +4,7 @@ const reactHooks = require('eslint-plugin-react-hooks');
 const globals = require('globals');
 const ts = require('typescript-eslint');
 
-const APPS = 'gateway controller projector notifier provisioner demand agent simulator'.split(' ');
+const APPS = 'gateway controller projector notifier provisioner demand dispatcher agent simulator'.split(' ');
 const TESTS = ['**/*.spec.ts', '**/testing/**', 'test/**'];
 
 const noReachingIn = {
@@ -59,8 +59,9 @@ module.exports = ts.config(
   restrictImports(['libs/bus/**'], noApps, noSqlite),
   restrictImports(['libs/read-model/**'], noApps, noNats),
   restrictImports(['libs/fleet/**', 'libs/planner/**'], pure),
+  restrictImports(['libs/dispatch/**'], { ...pure, regex: '^(?!\\.|immutable$|@drover/fleet$)' }),
   {
-    files: ['libs/fleet/**', 'libs/planner/**'],
+    files: ['libs/fleet/**', 'libs/planner/**', 'libs/dispatch/**'],
     ignores: TESTS,
     rules: {
       'no-restricted-properties': [

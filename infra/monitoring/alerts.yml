@@ -10,6 +10,7 @@ groups:
           or absent(drover_replica_active{component="projector"})
           or absent(drover_replica_active{component="notifier"})
           or absent(drover_replica_active{component="provisioner"})
+          or absent(drover_replica_active{component="dispatcher"})
           or absent(drover_replica_active{component="demand"})
           or absent(drover_replica_active{component="agent"})
         for: 2m
@@ -43,6 +44,32 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: For an hour, there have been killed instances that are not confirmed destroyed.
+
+      - alert: DroverJobsStuck
+        # Two hours is longer than a boot, so an empty fleet alone does not set it off.
+        expr: >-
+          max(drover_job_oldest_wait_seconds) > 7200
+          and sum(increase(drover_jobs_total{outcome="done"}[30m])) == 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: Curio's calls have waited for two hours, and none is being answered.
+
+      - alert: DroverJobsFailing
+        expr: >-
+          sum(increase(drover_loans_total{outcome=~"error|timeout|returned"}[30m]))
+          > 5 + 0.2 * sum(increase(drover_loans_total{outcome="proved"}[30m]))
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Many jobs fail or come back from Curio. `drover jobs` says why.
+
+      - alert: DroverSpoolFilling
+        expr: max(drover_spool_bytes / drover_spool_limit_bytes) > 0.8
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: The spool is nearly full. Raise DROVER_SPOOL_GB, or lower Curio's MaxPending.
 
       - alert: DroverSourceStale
         # A source that was never heard from has no age, and is not in use.

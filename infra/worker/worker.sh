@@ -1,12 +1,13 @@
 #!/bin/sh
 # A Drover worker. It registers, fetches parameters, runs a benchmark, and then keeps the prover
-# running and Drover informed until it is told to stop, when it destroys its own instance.
+# running and Drover informed until it is told to stop, when it destroys its own instance. In
+# dispatch mode the prover is cuzk, and the worker brings it Drover's jobs.
 #
 # One loop does everything: `supervise` looks after the current step and `talk` speaks to Drover.
 # Neither waits for the other to succeed, so an outage does not stop the proofs. Every report can
 # be repeated, so catching up after a restart is no different from reporting the first time.
 #
-# It needs Linux with curl, flock and setsid. docs/worker.md describes every variable.
+# It needs Linux with curl, coreutils and util-linux. docs/worker.md describes every variable.
 set -u
 
 configure() {
@@ -25,14 +26,19 @@ configure() {
   WORKER_LABEL=${VAST_CONTAINERLABEL:-${CONTAINER_ID:+C.$CONTAINER_ID}}
   WORKER_LABEL=$(printf %s "${WORKER_LABEL:-$(uname -n)}" | tr -c 'A-Za-z0-9._-' _)
   WORKER_STATE=${WORKER_DIR:-${HOME:-/root}/.drover-worker}/$WORKER_LABEL
-  export WORKER_SCRIPT WORKER_LABEL WORKER_STATE
+  export WORKER_SCRIPT WORKER_LABEL WORKER_STATE WORKER_TICK_S WORKER_RETRY_S
+  scratch=$WORKER_STATE
 
   # What a step can read, it can print into its log.
   token=${DROVER_TOKEN:-} instance_key=${CONTAINER_API_KEY:-}
   unset DROVER_TOKEN CONTAINER_API_KEY
 
-  # Curio's steps would make no sense around another prover.
-  [ -n "${WORKER_PROVER_CMD:-}" ] || use_curio
+  [ -z "${WORKER_PROVER_CMD:-}" ] || : "${WORKER_MODE:=custom}"
+  case ${WORKER_MODE:=dispatch} in
+    dispatch) use_cuzk ;;
+    custom) [ -n "${WORKER_PROVER_CMD:-}" ] || die "A custom worker needs WORKER_PROVER_CMD." ;;
+    *) die "WORKER_MODE is dispatch or custom, not $WORKER_MODE." ;;
+  esac
   : "${WORKER_PARAMS_CMD:=true}" "${WORKER_READY_CMD:=true}" "${WORKER_CORDON_SETTLE_S:=0}"
   [ -n "${WORKER_BENCH_CMD:-}" ] || die "Set WORKER_BENCH_CMD to a command that prints the rate."
 
@@ -51,7 +57,7 @@ main() {
   flock 8
 
   read_clock
-  step='' step_pid='' next_start=0 failures=0 restarts=0 exit_code='' gave_up_at=''
+  step='' step_pid='' jobs_pid='' next_start=0 failures=0 restarts=0 exit_code='' gave_up_at=''
   ready=false cordoned_at='' reported='' next_talk=0 last_contact=$now last_busy=$now
   if is_saved uuid; then reported=registered; fi
   log "Starting as $WORKER_LABEL."
@@ -71,6 +77,23 @@ supervise() {
   if [ -z "$step_pid$gave_up_at" ] && [ "$now" -ge "$next_start" ] && is_saved uuid; then
     start_next_step
   fi
+  if [ "$WORKER_MODE" = dispatch ]; then supervise_jobs; fi
+}
+
+# Only the part that takes jobs is given the token.
+supervise_jobs() {
+  if is_saved hung; then
+    forget hung
+    log "A job ran out of time. cuzk cannot cancel one, so it is restarted."
+    kill_step
+  fi
+  [ "$reported" = running ] || return 0
+  [ -z "$jobs_pid" ] || ! kill -0 "$jobs_pid" 2>/dev/null || return 0
+  kill_group "$jobs_pid"
+  export DROVER_TOKEN="$token"
+  start_group "$own cuzk_jobs" logs/jobs logs/jobs
+  jobs_pid=$!
+  unset DROVER_TOKEN
 }
 
 start_next_step() {
@@ -84,20 +107,23 @@ start_next_step() {
   fi
 }
 
-# A step gets a process group of its own, so that nothing it started can keep the GPU after it has
-# ended. A watcher in that group ends it if this worker dies.
 start_step() { # NAME COMMAND STDOUT
   step=$1 started_at=$now last_ready=$now
   log "Starting the $step step."
-  # shellcheck disable=SC2016 # The inner shell expands these.
-  setsid sh -c '(flock -s "$WORKER_STATE/alive" true; kill -s KILL 0) & exec sh -c "$0" 9>&-' "$2" \
-    </dev/null >>"$WORKER_STATE/$3" 2>>"$WORKER_STATE/logs/$step" 8>&- &
+  start_group "$2" "$3" "logs/$step"
   step_pid=$!
 }
 
-kill_step() {
-  [ -z "$step_pid" ] || kill -s KILL -- "$step_pid" "-$step_pid" 2>/dev/null
+# A command gets a process group of its own, so that nothing it started can keep the GPU after it
+# has ended. A watcher in that group ends it if this worker dies.
+start_group() { # COMMAND STDOUT STDERR
+  # shellcheck disable=SC2016 # The inner shell expands these.
+  setsid sh -c '(flock -s "$WORKER_STATE/alive" true; kill -s KILL 0) & exec sh -c "$0" 9>&-' "$1" \
+    </dev/null >>"$WORKER_STATE/$2" 2>>"$WORKER_STATE/$3" 8>&- &
 }
+
+kill_group() { [ -z "$1" ] || kill -s KILL -- "$1" "-$1" 2>/dev/null; }
+kill_step() { kill_group "$step_pid"; }
 
 step_ended() {
   wait "$step_pid" 2>/dev/null
@@ -186,6 +212,8 @@ takes_no_work() {
   is_saved draining || return 1
   # A draining worker does not restart its prover, which is as good as a cordon.
   [ -n "$step_pid" ] || return 0
+  # The dispatcher lends it nothing.
+  [ "$WORKER_MODE" = custom ] || return 0
   [ -n "$cordoned_at" ] && [ $((now - cordoned_at)) -ge "$WORKER_CORDON_SETTLE_S" ]
 }
 
@@ -209,7 +237,8 @@ talk() {
   fi
   next_talk=$((now + pause))
 
-  if [ $((now - last_contact)) -ge "$WORKER_CUT_OFF_S" ] &&
+  # A machine that cannot destroy its instance saves nothing by stopping.
+  if [ -n "$instance_key" ] && [ $((now - last_contact)) -ge "$WORKER_CUT_OFF_S" ] &&
     [ $((now - last_busy)) -ge "$WORKER_CUT_OFF_S" ]; then
     retire "Cut off from Drover and idle for $WORKER_CUT_OFF_S s."
   fi
@@ -218,8 +247,11 @@ talk() {
 # Reports, in order, each step that is done here and that Drover has yet to acknowledge.
 catch_up() {
   if [ -z "$reported" ]; then
-    post /register "{\"label\":\"$WORKER_LABEL\"${MIN_RATE:+,\"min_rate\":$MIN_RATE}}" uuid || return
+    post /register "{\"label\":\"$WORKER_LABEL\"${MIN_RATE:+,\"min_rate\":$MIN_RATE}${jobs_offer:-}}" uuid || return
     is_saved runner_id || save runner_id "$(field runner_id)"
+    case $reply in *porep,snap*) kinds='porep snap' ;; *) kinds=porep ;; esac
+    [ "$WORKER_MODE" = custom ] || [ "$kinds" = "$(saved kinds)" ] || forget params
+    save kinds "$kinds"
     save uuid "$(field uuid)"
     acknowledged registered
   fi
@@ -265,13 +297,15 @@ prover_status() {
   "$ready" || return 0
   json=$(probe "${WORKER_STATUS_CMD:-true}" 2>/dev/null | head -c 100000)
   done_count=$(field total_completed "$json")
-  if is_whole "$done_count"; then printf ',"proofs_done":%s' "$done_count"; fi
+  if [ "$WORKER_MODE" = custom ] && is_whole "$done_count"; then
+    printf ',"proofs_done":%s' "$done_count"
+  fi
   case $json in '{'*'}') printf ',"cuzk":%s' "$json" ;; esac
 }
 
 # Succeeds only if the reply holds FIELD, since a proxy's error page can come with a 200.
 post() { # PATH JSON FIELD
-  printf %s "$2" >"$WORKER_STATE/request"
+  printf %s "$2" >"$scratch/request"
   call_drover "$1" -H 'Content-Type: application/json'
   case $status in
     2??) [ -z "$(field "$3")" ] || return 0 ;;
@@ -285,16 +319,16 @@ post() { # PATH JSON FIELD
 
 call_drover() { # PATH CURL_OPTION...
   path=$1 && shift
-  http "$token" --data-binary "@$WORKER_STATE/request" "$@" "${DROVER_WORKER_URL%/}$path"
+  http "$token" --data-binary "@$scratch/request" "$@" "${DROVER_WORKER_URL%/}$path"
 }
 
 # Sets `status` (000 if there was no whole answer) and `reply`. The key goes in through a pipe,
 # because every user of the machine can read a command line.
 http() { # KEY CURL_OPTION...
   key=$1 && shift
-  : >"$WORKER_STATE/headers"
+  : >"$scratch/headers"
   if reply=$(printf '%s\n' "${key:+Authorization: Bearer $key}" |
-    curl -sS --max-time 20 -H @- -D "$WORKER_STATE/headers" -w '%{http_code}' "$@" 2>&1); then
+    curl -sS --max-time 20 -H @- -D "$scratch/headers" -w '%{http_code}' "$@" 2>&1); then
     status=${reply#"${reply%???}"} reply=${reply%???}
   else
     status=000
@@ -304,11 +338,12 @@ http() { # KEY CURL_OPTION...
 # A long Retry-After is cut short: Drover takes ten minutes of silence for a death.
 retry_pause() {
   awk -v pause="$WORKER_RETRY_S" 'tolower($1) == "retry-after:" && $2 + 0 > pause { pause = $2 + 0 }
-    END { print int(pause > 120 ? 120 : pause) }' "$WORKER_STATE/headers"
+    END { print int(pause > 120 ? 120 : pause) }' "$scratch/headers"
 }
 
 retire() { # REASON
   log "$1"
+  kill_group "$jobs_pid"
   kill_step
   step_pid=''
   if is_saved uuid; then ship_logs; fi
@@ -346,7 +381,7 @@ log() {
 
 ship_logs() {
   shipping=true
-  for source in params bench prover worker; do
+  for source in params bench prover jobs worker; do
     file=$WORKER_STATE/logs/$source
     [ -f "$file" ] || continue
     trim_log "$file"
@@ -363,7 +398,7 @@ ship_log() { # FILE
   while [ "$sent" -lt "$size" ]; do
     next_chunk "$1" >"$WORKER_STATE/lines"
     [ -s "$WORKER_STATE/lines" ] || break
-    masked "$WORKER_STATE/lines" >"$WORKER_STATE/request" || return
+    masked "$WORKER_STATE/lines" >"$scratch/request" || return
     call_drover /api/log-push -H 'Content-Type: text/plain' \
       -H "X-Instance-UUID: $(saved uuid)" -H "X-Log-Source: $source"
     case $status in 2??) ;; *) return 1 ;; esac
@@ -458,100 +493,272 @@ cgroup() { # V2_FILE V1_FILE
   cat "$root/$1" 2>/dev/null || cat "$root/memory/$2" 2>/dev/null
 }
 
-# No limit reads "max" in cgroup v2, and as a number of 19 digits in v1.
+# No limit reads "max" in cgroup v2, and as a number of 19 digits in v1. Past a soft limit a process
+# is throttled, or the host's watchdog kills it, so the lower one counts.
 memory_limit() {
-  cgroup memory.max memory.limit_in_bytes | grep -Ex '[0-9]{1,18}'
+  { cgroup memory.max memory.limit_in_bytes; echo; cgroup memory.high memory.soft_limit_in_bytes; } |
+    grep -Ex '[1-9][0-9]{0,17}' | sort -n | head -n 1
 }
 
-# The default steps, for Curio and cuzk. Each runs as `sh worker.sh curio_STEP`.
+# Dispatch mode. Each of its steps runs as `sh worker.sh cuzk_STEP`.
 
-use_curio() {
-  own="sh \"\$WORKER_SCRIPT\""
-  : "${WORKER_PARAMS_CMD:=$own curio_params}" "${WORKER_BENCH_CMD:=$own curio_bench}"
-  : "${WORKER_PROVER_CMD:=$own curio_prover}" "${WORKER_READY_CMD:=$own curio_ready}"
-  : "${WORKER_STATUS_CMD:=$own curio_status}" "${WORKER_BUSY_CMD:=$own curio_busy}"
-  : "${WORKER_CORDON_CMD:=$own curio_cordon}" "${WORKER_UNCORDON_CMD:=$own curio_uncordon}"
-  # A node can go on claiming tasks for 30 s after it is cordoned.
-  : "${WORKER_CORDON_SETTLE_S:=35}"
-}
+PUBLIC_FILES=https://pub-08ae819c828244bdbe5f615fd8c5e144.r2.dev
+POREP=v28-stacked-proof-of-replication-merkletree-poseidon_hasher-8-8-0-sha256_hasher-82a357d2f2ca81dc61bb45f4a762807aedee1b0a53fd6c4e77b46a01bfef7820
+SNAP=v28-empty-sector-update-merkletree-poseidon_hasher-8-8-0-3b7f44a9362e3985369454947bc94022e118211e49fd672d52bec1cbfd599d18
+# The kind, the file, its IPFS id, and the first 32 digits of its BLAKE2b digest.
+PARAMETERS="porep $POREP.vk Qmf93EMrADXAK6CyiSfE8xx45fkMfR3uzKEPCvZC1n2kzb 0c7b4aac1c40fdb7eb82bc355b41addf
+porep $POREP.params QmengpM684XLQfG8754ToonszgEg2bQeAGUan5uXTHUQzJ 6a388072a518cf46ebd661f5cc46900a
+snap $SNAP.vk QmdFFUe1gcz9MMHc6YW8aoV48w4ckvcERjt7PkydQAMfCN 3a6941983754737fde880d29c7094905
+snap $SNAP.params QmNPc75iEfcahCwNKdqnWLtxnjspUGGR4iscjiz3wP3RtS 1b3cfd761a961543f9eb273e435a06a2"
+# One job proves while the next is synthesised and a third downloads.
+SLOTS_PER_GPU=3
 
-# Curio knows a node by its address, and containers on different hosts often have the same one.
-# So the address is made from the instance's id, which is never reused.
-configure_curio() {
-  id=${CONTAINER_ID:-$(saved runner_id)}
-  : "${CURIO_LISTEN:=127.$((1 + id / 65536 % 128)).$((id / 256 % 256)).$((id % 256)):$((12300 + id / 8388608))}"
-  : "${FIL_PROOFS_PARAMETER_CACHE:=/var/tmp/filecoin-proof-parameters}"
-  : "${CUZK_BENCH_C1:=/data/32gbench/c1.json}" "${CUZK_STATUS_LISTEN:=127.0.0.1:9821}"
-  CURIO_NODE_NAME=${CURIO_NODE_NAME:+$CURIO_NODE_NAME-}$WORKER_LABEL
-  export CURIO_LISTEN CURIO_NODE_NAME FIL_PROOFS_PARAMETER_CACHE
-}
-
-# The benchmark's input comes first, so that its absence shows before an hour has been paid for.
-curio_params() {
-  if [ ! -f "$CUZK_BENCH_C1" ]; then
-    [ -n "${CUZK_BENCH_C1_URL:-}" ] || die "There is no $CUZK_BENCH_C1. Set CUZK_BENCH_C1_URL."
-    curl -fsSL --create-dirs -o "$CUZK_BENCH_C1.part" "$CUZK_BENCH_C1_URL" || return
-    mv "$CUZK_BENCH_C1.part" "$CUZK_BENCH_C1"
+# shellcheck disable=SC2089,SC2090 # The commands are text for another shell.
+use_cuzk() {
+  curl --version | grep -qw HTTP2 || die "This curl lacks HTTP/2, which cuzk needs."
+  own="exec sh \"\$WORKER_SCRIPT\""
+  if [ -n "${CUZK_ADDRESS:-}" ]; then
+    # Something else runs that daemon.
+    : "${WORKER_PROVER_CMD:=exec sleep infinity}"
+  elif [ -z "${WORKER_PROVER_CMD:-}" ]; then
+    command -v cuzk >/dev/null || die "cuzk is not installed. Put it on the PATH, or set CUZK_ADDRESS."
   fi
-  curio fetch-params 32GiB
+  if [ -z "${WORKER_BENCH_CMD:-}" ]; then : "${CUZK_BENCH_C1:=$WORKER_STATE/c1.json}"; fi
+  : "${WORKER_PARAMS_CMD:=$own cuzk_params}" "${WORKER_BENCH_CMD:=$own cuzk_bench}"
+  : "${WORKER_PROVER_CMD:=$own cuzk_daemon}" "${WORKER_READY_CMD:=$own cuzk_ready}"
+  : "${WORKER_STATUS_CMD:=$own cuzk_status}" "${CUZK_STATUS_LISTEN:=127.0.0.1:9821}"
+  : "${CUZK_ADDRESS:=unix:$WORKER_STATE/cuzk.sock}"
+  : "${FIL_PROOFS_PARAMETER_CACHE:=/var/tmp/filecoin-proof-parameters}"
+  WORKER_BUSY_CMD="$own cuzk_busy"
+
+  gpu_count=$(gpus name | wc -l)
+  gpu_count=$((gpu_count < 1 ? 1 : gpu_count > 16 ? 16 : gpu_count))
+  WORKER_SLOTS=$((SLOTS_PER_GPU * gpu_count))
+  case ${WORKER_PROOF_KINDS:-} in
+    '' | porep | porep,snap) ;;
+    *) die "WORKER_PROOF_KINDS is porep or porep,snap, not $WORKER_PROOF_KINDS." ;;
+  esac
+  jobs_offer=",\"mode\":\"dispatch\",\"num_gpus\":$gpu_count"
+  jobs_offer="$jobs_offer${WORKER_PROOF_KINDS:+,\"proof_kinds\":\"$WORKER_PROOF_KINDS\"}"
+  export WORKER_PROVER_CMD WORKER_SLOTS FIL_PROOFS_PARAMETER_CACHE
+  export CUZK_ADDRESS CUZK_STATUS_LISTEN CUZK_BENCH_C1
 }
 
-# The first proof also loads the parameters, so it is not timed.
-curio_bench() {
-  start_cuzk >&2
-  cuzk-bench batch --type porep --c1 "$CUZK_BENCH_C1" --count 1 >&2 || return
-  summary=$(cuzk-bench batch --type porep --c1 "$CUZK_BENCH_C1" --count 12 --concurrency 4) || return
-  echo "$summary" >&2
-  echo "$summary" | awk '/^throughput:/ { print $2 * 60 }'
-}
-
-# Curio claims tasks without asking cuzk, and would burn their retries. So they stand and fall together.
-curio_prover() {
-  start_cuzk
-  curio run &
-  curio_pid=$!
-  while kill -0 "$cuzk_pid" && kill -0 "$curio_pid"; do sleep "${WORKER_TICK_S:-1}"; done 2>/dev/null
-  if kill -0 "$cuzk_pid" 2>/dev/null; then wait "$curio_pid"; else wait "$cuzk_pid"; fi
-}
-
-start_cuzk() {
-  cat >"$WORKER_STATE/cuzk.toml" <<EOF
-[daemon]
-listen = "127.0.0.1:9820"
-status_listen = "$CUZK_STATUS_LISTEN"
-[srs]
-param_cache = "$FIL_PROOFS_PARAMETER_CACHE"
-[memory]
-total_budget = "$(cuzk_budget_gib)GiB"
-EOF
-  cuzk --config "$WORKER_STATE/cuzk.toml" &
-  cuzk_pid=$!
-  until curio_status >/dev/null 2>&1; do
-    kill -0 "$cuzk_pid" 2>/dev/null || { wait "$cuzk_pid"; exit $(($? ? $? : 1)); }
-    sleep "${WORKER_TICK_S:-1}"
+cuzk_params() {
+  # First, so that its absence shows before the long download has been paid for.
+  fetch_bench_input || return
+  gateway=${IPFS_GATEWAY:-$PUBLIC_FILES/ipfs/}
+  echo "$PARAMETERS" | while read -r kind name cid digest; do
+    case " $(saved kinds) " in *" $kind "*) ;; *) continue ;; esac
+    file=$FIL_PROOFS_PARAMETER_CACHE/$name
+    has_digest "$file" "$digest" && continue
+    echo "Fetching $name."
+    download "${gateway%/}/$cid" "$file.part"
+    fetched=$?
+    # A file that was whole already cannot be resumed, and fails like one that is not there.
+    has_digest "$file.part" "$digest" && mv "$file.part" "$file" && continue
+    [ "$fetched" = 0 ] || exit "$fetched"
+    rm -f "$file.part"
+    die "The digest of $name is wrong, so it is fetched afresh."
   done
 }
 
-# Left alone, cuzk budgets for all of the host's memory and is killed for it. 10 GiB is for Curio.
+fetch_bench_input() {
+  [ -n "${CUZK_BENCH_C1:-}" ] && [ ! -f "$CUZK_BENCH_C1" ] || return 0
+  # It has no digest by which a resumed one could be checked.
+  rm -f "$CUZK_BENCH_C1.part"
+  download "${CUZK_BENCH_C1_URL:-$PUBLIC_FILES/c1.json}" "$CUZK_BENCH_C1.part" &&
+    mv "$CUZK_BENCH_C1.part" "$CUZK_BENCH_C1"
+}
+
+# Resumes for as long as each try gets further. One that crawls for a minute is broken off.
+download() { # URL FILE
+  mkdir -p "$(dirname "$2")" && touch "$2" || return
+  while :; do
+    before=$(wc -c <"$2")
+    curl -fsSL -C - --connect-timeout 20 --speed-limit 10000 --speed-time 60 -o "$2" "$1" && return
+    code=$?
+    # 33: this server cannot resume.
+    if [ "$code" = 33 ]; then : >"$2"; fi
+    [ "$(wc -c <"$2")" -gt "$before" ] || return "$code"
+  done
+}
+
+has_digest() { [ -f "$1" ] && [ "$(b2sum <"$1" | cut -c 1-32)" = "$2" ]; }
+
+cuzk_daemon() {
+  budget=$(cuzk_budget_gib)
+  [ "$budget" -ge 84 ] || echo "cuzk has $budget GiB of memory, and a PoRep waits for 84." >&2
+  case $CUZK_ADDRESS in unix:*) listen=unix://$(cuzk_socket) ;; *) listen=$CUZK_ADDRESS ;; esac
+  cat >"$WORKER_STATE/cuzk.toml" <<EOF
+[daemon]
+listen = '$listen'
+status_listen = '$CUZK_STATUS_LISTEN'
+[srs]
+param_cache = '$FIL_PROOFS_PARAMETER_CACHE'
+[memory]
+total_budget = "${budget}GiB"
+EOF
+  NO_COLOR=1 exec cuzk --config "$WORKER_STATE/cuzk.toml"
+}
+
+# Left alone, cuzk budgets for all of the host's memory and is killed for it. It keeps no margin,
+# so a tenth, up to 10 GiB, is left for what it does not count.
 cuzk_budget_gib() {
-  awk -v limit="$(memory_limit)" '/^MemTotal:/ { bytes = $2 * 1024
-    if (limit != "" && limit + 0 < bytes) bytes = limit
-    gib = int(bytes / 2 ^ 30) - 10; print (gib > 1 ? gib : 1) }' /proc/meminfo
+  awk -v limit="$(memory_limit)" '/^MemTotal:/ { gib = $2 / 2 ^ 20
+    if (limit != "" && limit / 2 ^ 30 < gib) gib = limit / 2 ^ 30
+    gib = int(gib - (gib > 100 ? 10 : gib / 10)); print (gib > 1 ? gib : 1) }' /proc/meminfo
 }
 
-curio_status() { get_local "$CUZK_STATUS_LISTEN/status"; }
-curio_ready() { curio_status && get_local "$CURIO_LISTEN/debug/metrics"; }
-curio_cordon() { curio cli --machine "$CURIO_LISTEN" cordon; }
-curio_uncordon() { curio cli --machine "$CURIO_LISTEN" uncordon; }
+cuzk_status() { curl -fsS --noproxy '*' --max-time 5 "http://$CUZK_STATUS_LISTEN/status"; }
+cuzk_busy() { for job in "$WORKER_STATE"/slot-*/job; do [ -e "$job" ] && return; done; }
 
-# Curio holds a proof before cuzk sees it and after, so it is the one to ask. Only proofs count:
-# a background task can run for ever, cordon or not.
-curio_busy() {
-  metrics=$(get_local "$CURIO_LISTEN/debug/metrics") || return 2
-  echo "$metrics" | grep -Eq '^curio_harmonytask_active_tasks\{.*"(PoRep|UpdateProve|PSProve)".*\} [1-9]'
+cuzk_ready() {
+  printf '\0\0\0\0\0' | call_cuzk GetStatus 10 --data-binary @- -o /dev/null 2>/dev/null
 }
 
-get_local() { curl -fsS --noproxy '*' --max-time 5 "http://$1"; }
+# curl exits 0 whatever the gRPC status is. cuzk refuses any host but localhost on a socket.
+call_cuzk() { # METHOD SECONDS CURL_OPTION...
+  method=$1 seconds=$2 && shift 2
+  case $CUZK_ADDRESS in
+    unix:*) host=localhost && set -- --unix-socket "$(cuzk_socket)" "$@" ;;
+    *) host=$CUZK_ADDRESS ;;
+  esac
+  curl -sS --noproxy '*' --http2-prior-knowledge --max-time "$seconds" -X POST \
+    -H 'content-type: application/grpc' -H 'te: trailers' "$@" "http://$host/cuzk.v1.ProvingEngine/$method"
+}
+
+cuzk_socket() { printf '%s\n' "$CUZK_ADDRESS" | sed 's|^unix:\(//\)\{0,1\}||'; }
+
+# Sends the folder's `job` to cuzk, and leaves its `reply`, and in `said` the headers and trailers.
+prove() { # FOLDER SECONDS
+  : >"$1/said" && : >"$1/reply"
+  call_cuzk Prove "$2" -T "$1/job" -D "$1/said" -o "$1/reply"
+}
+
+trailer() { # FOLDER NAME
+  sed -n "s/^$2: *//p" "$1/said" | tail -n 1 | tr -cd ' -~' | tr -d '"\134' | cut -c 1-1000
+}
+
+# The benchmark: each slot proves one published input four times. The first proof also loads the
+# parameters, so it is not timed.
+cuzk_bench() {
+  fetch_bench_input >&2 || return
+  sh -c "$WORKER_PROVER_CMD" >&2 &
+  daemon=$!
+  until cuzk_ready; do
+    kill -0 "$daemon" 2>/dev/null || { wait "$daemon"; exit $(($? ? $? : 1)); }
+    sleep "$WORKER_TICK_S"
+  done
+  bench_proof 0 0 || return
+
+  read -r began _ </proc/uptime
+  pids=''
+  for slot in $(seq "$WORKER_SLOTS"); do
+    (for round in 1 2 3 4; do bench_proof "$slot" "$round" || exit; done) &
+    pids="$pids $!"
+  done
+  for pid in $pids; do wait "$pid" || return; done
+  awk -v began="$began" -v proofs=$((4 * WORKER_SLOTS)) \
+    '{ printf "%.1f\n", proofs * 3600 / ($1 - began > 0.1 ? $1 - began : 0.1) }' /proc/uptime
+}
+
+bench_proof() { # SLOT ROUND
+  folder=$WORKER_STATE/bench-$1
+  mkdir -p "$folder" && bench_call "bench-$(new_secret)" >"$folder/job" && prove "$folder" 3600 || return
+  rm "$folder/job"
+  # The status COMPLETED, and a proof of 1,920 bytes.
+  od -An -v -tx1 "$folder/reply" | tr -d '\n' | grep -q ' 10 01 1a 80 0f' && return
+  echo "A proof of the benchmark failed: $(trailer "$folder" grpc-message)$(tr -cd ' -~' <"$folder/reply")" >&2
+  return 1
+}
+
+# A ProveRequest around the input: a PoRep of 32 GiB, for sector 1 of miner 1000 as cuzk-bench says.
+bench_call() { # ID
+  size=$(wc -c <"$CUZK_BENCH_C1")
+  fields="10 ${#1} $(printf %s "$1" | od -An -v -tu1) 16 1 24 $(varint 34359738368)"
+  fields="$fields 160 1 1 168 1 $(varint 1000) 82 $(varint "$size")"
+  head="10 $(varint $(($(echo "$fields" | wc -w) + size))) $fields"
+  length=$(($(echo "$head" | wc -w) + size))
+  for byte in 0 $((length >> 24)) $((length >> 16 & 255)) $((length >> 8 & 255)) $((length & 255)) $head; do
+    printf '%b' "\\0$(printf %o "$byte")"
+  done
+  cat "$CUZK_BENCH_C1"
+}
+
+varint() { # NUMBER, as bytes in decimal
+  if [ "$1" -lt 128 ]; then echo "$1"; else echo $(($1 & 127 | 128)) "$(varint $(($1 >> 7)))"; fi
+}
+
+# Taking jobs. Each slot asks Drover for one, fetches it, calls cuzk, and passes on what it says.
+
+cuzk_jobs() {
+  token=$DROVER_TOKEN
+  unset DROVER_TOKEN
+  for slot in $(seq "$WORKER_SLOTS"); do work_in "$WORKER_STATE/slot-$slot" & done
+  wait
+}
+
+work_in() { # FOLDER
+  scratch=$1
+  mkdir -p "$scratch" || return
+  if [ -s "$scratch/loan" ]; then
+    loan=$(cat "$scratch/loan")
+    end_loan '"lost":"The worker restarted."'
+  fi
+  while :; do
+    until cuzk_ready; do sleep "$WORKER_TICK_S"; done
+    loan=$(new_secret)
+    printf %s "$loan" >"$scratch/loan"
+    until call_about_loan /jobs/next '' && [ -n "$(field ok)" ]; do rest; done
+    seconds=$(field timeout_s)
+    if is_whole "$seconds"; then do_job; fi
+  done
+}
+
+do_job() {
+  # Drover may be away for a moment. It sends an input three times at most.
+  tries=0
+  until call_about_loan /jobs/input '' --compressed -o "$scratch/job" --max-time "$seconds" \
+    --speed-limit 1000 --speed-time 60; do
+    tries=$((tries + 1))
+    [ "$status" != 404 ] && [ "$tries" -lt 3 ] && rest && continue
+    end_loan "\"lost\":\"Its input did not arrive (status $status).\""
+    return
+  done
+
+  prove "$scratch" "$seconds"
+  case $?:$(trailer "$scratch" grpc-status) in
+    *:0) end_loan "\"reply\":\"$(head -c 65536 "$scratch/reply" | base64 -w 0)\"" ;;
+    *:?*) end_loan "\"error\":\"cuzk refused the call: $(trailer "$scratch" grpc-message)\"" ;;
+    28:) : >"$WORKER_STATE/hung" && end_loan '"lost":"cuzk did not answer in time."' ;;
+    *) end_loan '"lost":"cuzk broke off the call."' ;;
+  esac
+}
+
+# A proof is worth waiting out an outage for. A report that Drover refuses is not sent again.
+end_loan() { # JSON_FIELD
+  rm -f "$scratch/job"
+  case $1 in '"reply"'*) ;; *) echo "A job ended with $1" ;; esac
+  until call_about_loan /jobs/result ",$1" && [ -n "$(field ok)" ]; do
+    case $status in 400 | 413) break ;; *) rest ;; esac
+  done
+  rm -f "$scratch/loan"
+}
+
+call_about_loan() { # PATH MORE_JSON CURL_OPTION...
+  printf '{"uuid":"%s","loan":"%s"%s}' "$(saved uuid)" "$loan" "$2" >"$scratch/request"
+  path=$1 && shift 2
+  call_drover "$path" "$@" -H 'Content-Type: application/json'
+  [ "$status" = 200 ]
+}
+
+rest() {
+  echo "$path failed with status $status: $(printf %.200s "$reply" | tr '\n' ' ')"
+  sleep "$(retry_pause)" && sleep "$WORKER_TICK_S"
+}
+
+new_secret() { od -An -N16 -tx1 /dev/urandom | tr -d ' \n'; }
 
 # Small things.
 
@@ -577,6 +784,6 @@ die() { echo "$1" >&2 && exit 2; }
 
 case ${1:-} in
   '') main ;;
-  curio_*) configure_curio && "$1" ;;
+  cuzk_*) "$1" ;;
   *) die "Usage: sh worker.sh" ;;
 esac

@@ -5,11 +5,12 @@ import { randomUUID } from 'node:crypto';
 import { call, startGateway } from '../../apps/gateway/src/testing/gateway';
 import { eventually } from '../support/eventually';
 import { freePort } from '../support/ports';
-import { ScriptedWorker } from './scripted-worker';
+import { steered } from './steered-worker';
 
 /** Intervals are short. Deadlines keep their defaults unless a test is about one. */
 const SETTINGS = {
   image: 'prover:1',
+  worker_mode: 'custom',
   max_dph: 20,
   max_instances: 40,
   monitor_interval_s: 1,
@@ -83,7 +84,7 @@ async function setUp({ machines = [{}], settings = {}, services = [] }, atEnd) {
 
   function workerIn(rental) {
     const { DROVER_WORKER_URL: url, DROVER_TOKEN: token } = rental.order.env;
-    const worker = new ScriptedWorker(rental, (path, body) =>
+    const worker = steered(rental, (path, body) =>
       patiently(() => call(url, token, 'POST', path, body)),
     );
     atEnd(() => worker.fallSilent());

@@ -24,7 +24,9 @@ export type Offence =
   | 'launch over budget'
   | 'stranger touched'
   | 'healthy worker killed'
-  | 'record never ends';
+  | 'record never ends'
+  | 'wrong proof'
+  | 'job left waiting';
 
 /** A create may still be on its way for this long after the controller allowed it. */
 const IN_FLIGHT = MINUTE;
@@ -184,6 +186,12 @@ export class Judge {
     if (!instance || !isLive(instance)) return 'unwanted';
     if (isHeld(instance, now)) return null;
     const { defect } = worker;
+    // These show only in jobs, which it may not be getting.
+    if (instance.jobs && ['stuck', 'fails_jobs', 'forges'].includes(defect)) {
+      return this.world.jobJudge.isKnownBad(worker) ? defect : null;
+    }
+    // With no jobs from Drover, only its own queue could tell.
+    if (defect === 'fails_jobs' || defect === 'forges') return null;
     // A prover that does nothing cannot be told from an idle one, unless others are at work.
     if (defect === 'stuck' && ![...workers.values()].some((other) => other.isProving)) return null;
     return defect;
@@ -202,7 +210,7 @@ export class Judge {
     return toDestroy + Math.max(15 * MINUTE, 2 * heartbeat_timeout_s * SECOND);
   }
 
-  private convict(offence: Offence, details: string): void {
+  convict(offence: Offence, details: string): void {
     this.verdict ??= { offence, details: `${details}, at ${rfc3339(this.world.now)}` };
   }
 }

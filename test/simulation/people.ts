@@ -4,6 +4,7 @@ import { randomMachine } from '@drover/simulator';
 import { IMAGE, type World } from './world';
 
 const MACHINES_ON_OFFER = 16;
+const SUBTLE_FAULTS = ['never_boots', 'stuck', 'fails_jobs', 'forges'] as const;
 
 /** Those who act on the world: an agent and an operator with no plan, the account's owner, hosts. */
 export class People {
@@ -134,7 +135,7 @@ export class People {
     while (market.machines.size < MACHINES_ON_OFFER) {
       market.addMachine({
         ...randomMachine(random),
-        ...(random.chance(0.08) && { fault: random.pick(['never_boots', 'stuck']) }),
+        ...(random.chance(0.16) && { fault: random.pick(SUBTLE_FAULTS) }),
         ...(random.chance(0.1) && { pull_ms: 25 * MINUTE }),
         end_date: random.chance(0.2) ? Math.round((now + random.between(0, DAY)) / SECOND) : null,
       });

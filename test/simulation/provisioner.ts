@@ -18,7 +18,10 @@ export class Provisioner {
     alter = (ports: Ports) => ports,
   ) {
     this.catchUp();
-    this.provisioning = provisioning(alter(this.ports()), (uuid) => ({ DROVER_TOKEN: uuid }));
+    this.provisioning = provisioning(alter(this.ports()), (uuid, _, mode) => ({
+      DROVER_TOKEN: uuid,
+      WORKER_MODE: mode,
+    }));
   }
 
   wake(): void {

@@ -6,11 +6,17 @@ export const DAYS_PER_FLEET = 2;
 
 const SETTINGS = { mode: 'auto', max_dph: 4, target_proofs_hr: 500 };
 /** Listings and heartbeats are most of the work, so only one fleet in fifty has the default pace. */
-const SLOW_PACE = { monitor_interval_s: 300, heartbeat_timeout_s: 2000, demand_stale_s: 900 };
+const SLOW_PACE = {
+  monitor_interval_s: 300,
+  heartbeat_timeout_s: 2000,
+  job_timeout_s: 3000,
+  demand_stale_s: 900,
+};
 
 /** One fleet's life. The same seed gives the same life. */
 export async function simulate(seed: number, altered?: Alterations): Promise<World> {
-  const settings = { ...SETTINGS, ...(seed % 50 !== 1 && SLOW_PACE) };
+  const worker_mode = seed % 4 === 2 ? 'custom' : 'dispatch';
+  const settings = { ...SETTINGS, worker_mode, ...(seed % 50 !== 1 && SLOW_PACE) };
   const world = new World({ seed, settings, altered });
   const { clock, judge, weather } = world;
   const isConvicted = () => judge.verdict !== null;

@@ -124,6 +124,8 @@ export class Weather {
       world.clock.after(this.outage(), market.faults.always(random.pick(['any', 'list']), failure));
     }
     if (this.strikes('controller outage', 0.02)) world.controller.crash(this.outage());
+    if (this.strikes('dispatcher outage', 0.02)) world.dispatcher.crash(this.outage());
+    if (this.strikes('restart of Curio', 0.02)) world.dispatcher.dropCalls();
     if (this.strikes('gateway outage', 0.02)) world.gatewayDownUntil = now + this.outage();
     if (this.strikes('demand feed outage', 0.02)) world.feedDownUntil = now + this.outage();
     if (this.strikes('network partition', 0.02)) world.partitionedUntil = now + this.outage();

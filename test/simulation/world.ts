@@ -1,8 +1,11 @@
 import { DEFAULT_SETTINGS, DemandFigures, rfc3339, SECOND, type decide } from '@drover/fleet';
+import type { lend } from '@drover/dispatch';
 import type { Ports } from '@drover/provisioner';
 import { Market, Random, type Machine } from '@drover/simulator';
 import { Clock } from './clock';
 import { Controller } from './controller';
+import { Dispatcher } from './dispatcher';
+import { JobJudge } from './job-judge';
 import { Judge } from './judge';
 import { Provisioner } from './provisioner';
 import { Weather } from './weather';
@@ -11,12 +14,13 @@ import { Worker } from './worker';
 export const IMAGE = 'prover:1';
 const START = Date.UTC(2027, 0, 1);
 /** Waking them for these would only take time. */
-const NOT_FOR_PROVISIONERS = /usage|action|alert/;
+const NOT_FOR_PROVISIONERS = /usage|results|action|alert/;
 const NO_FIGURES = DemandFigures.parse({ pending: 0 });
 
 /** Wraps the rules or the ports, to take a rule away or to cause one particular fault. */
 export interface Alterations {
   rules?: typeof decide;
+  lend?: typeof lend;
   ports?: (ports: Ports) => Ports;
 }
 
@@ -36,11 +40,13 @@ export class World {
   readonly random: Random;
   readonly market: Market;
   readonly controller: Controller;
+  readonly dispatcher: Dispatcher;
   readonly provisioners = new Set<Provisioner>();
   /** By the rental's id. */
   readonly workers = new Map<number, Worker>();
   readonly weather = new Weather(this);
   readonly judge = new Judge(this);
+  readonly jobJudge = new JobJudge(this);
   readonly tick: number;
   readonly heartbeatEvery: number;
   /** How often each thing happened. */
@@ -62,7 +68,9 @@ export class World {
     this.market = new Market({ seed, machines });
     this.controller = new Controller(this, altered?.rules);
     this.controller.execute('controller.create_fleet', { fleet_id: 'ours' });
-    this.controller.execute('operator.configure', { patch: { image: IMAGE, ...settings } });
+    const patch = { image: IMAGE, worker_mode: 'custom', ...settings };
+    this.controller.execute('operator.configure', { patch });
+    this.dispatcher = new Dispatcher(this, altered?.lend);
     this.startProvisioner();
     // A gateway that announces itself less often than this counts as having been away.
     const announceEvery = (heartbeat_timeout_s * SECOND) / 20;
@@ -113,9 +121,10 @@ export class World {
     const { controller, now } = this;
     if (now >= this.gatewayDownUntil) controller.execute('worker.listening', {});
     if ((now - START) % this.tick !== 0) return;
-    if (now >= this.feedDownUntil) {
-      const pending = this.workWaits ? 100 : 0;
-      controller.senseDemand({ ...NO_FIGURES, pending, source: 'push', observed_at: rfc3339(now) });
+    const dispatches = controller.fleet.settings.worker_mode === 'dispatch';
+    if (dispatches) this.dispatcher.step(this.tick);
+    if (now >= this.feedDownUntil && this.dispatcher.isUp) {
+      controller.senseDemand(dispatches ? this.dispatcher.demand : this.pushedDemand());
     }
     for (const [id, worker] of this.workers) {
       if (worker.contract.gone_at <= now) this.workers.delete(id);
@@ -124,6 +133,11 @@ export class World {
     controller.execute('controller.sweep', {});
     this.wakeProvisioners();
     this.judge.lookForLeaks();
+  }
+
+  private pushedDemand() {
+    const pending = this.workWaits ? 100 : 0;
+    return { ...NO_FIGURES, pending, source: 'push', observed_at: rfc3339(this.now) };
   }
 
   private wakeProvisioners(): void {

@@ -10,6 +10,7 @@ export const COMMANDS = new Map<string, Load>([
   ['up', async () => (await import('./run/up.js')).upCommand()],
   ['serve', async () => (await import('./run/serve.js')).serveCommand()],
   ['status', async () => (await operate()).statusCommand()],
+  ['jobs', async () => (await operate()).jobsCommand()],
   ['events', async () => (await operate()).eventsCommand()],
   ['why', async () => (await operate()).whyCommand()],
   ['logs', async () => (await operate()).logsCommand()],

@@ -1,14 +1,14 @@
-import { startWorker, type Service } from '@drover/runtime';
+import { startResponder, type Service } from '@drover/runtime';
 import { Module } from '@nestjs/common';
-import { CurioFeed, readerFor } from './curio-feed';
+import { Feed, readerFor } from './feed';
 
-@Module({ providers: [CurioFeed] })
+@Module({ controllers: [Feed] })
 class DemandModule {}
 
-/** Publishes the demand feed from Curio's database, and alone holds that connection. */
+/** Publishes the demand feed from Curio's calls and its database, whose connection it alone holds. */
 export const demand: Service = {
   name: 'demand',
   // So that a malformed URL stops a standby too, and not only once it takes over.
   prepare: ({ config }) => void readerFor(config),
-  start: (runtime) => startWorker(runtime, DemandModule),
+  start: (runtime) => startResponder(runtime, DemandModule),
 };

@@ -7,7 +7,7 @@ import { workerEnvOf } from './worker-env';
 
 export type { Ports } from './ports';
 export { provisioning, type Provisioning } from './provisioning';
-export { workerEnvOf } from './worker-env';
+export { FOR_WORKER_SH, workerEnvOf } from './worker-env';
 
 const waker = {
   provide: Waker,

@@ -1,12 +1,29 @@
 import { instanceToken, readEnvFile, required, SetupError, type Config } from '@drover/config';
+import type { WorkerMode } from '@drover/fleet';
 import { envProblem } from '@drover/marketplace';
 
 /** The variables of one launched worker. They hold secrets, and go to the marketplace alone. */
-export type WorkerEnv = (uuid: string, minRate: number) => Record<string, string>;
+export type WorkerEnv = (uuid: string, minRate: number, mode: WorkerMode) => Record<string, string>;
 
-const SET_BY_DROVER = ['DROVER_WORKER_URL', 'DROVER_TOKEN', 'MIN_RATE'];
-const NEVER_FOR_HOSTS = ['VAST_API_KEY', 'DROVER_SECRET', 'DROVER_ADMIN_TOKEN'] as const;
+const SET_BY_DROVER = ['DROVER_WORKER_URL', 'DROVER_TOKEN', 'MIN_RATE', 'WORKER_MODE'];
+const NEVER_FOR_HOSTS = [
+  'VAST_API_KEY',
+  'DROVER_SECRET',
+  'DROVER_ADMIN_TOKEN',
+  'DROVER_OWN_TOKEN',
+] as const;
 const ANY_UUID = '00000000-0000-0000-0000-000000000000';
+
+/** All that a rental gets of the file in dispatch mode. docs/worker.md describes each. */
+export const FOR_WORKER_SH = [
+  ...['PARAMS', 'BENCH', 'PROVER', 'READY', 'STATUS'].map((step) => `WORKER_${step}_CMD`),
+  ...['HEARTBEAT', 'RETRY', 'STABLE', 'READY_TIMEOUT', 'CUT_OFF', 'TICK'].map(
+    (span) => `WORKER_${span}_S`,
+  ),
+  ...['WORKER_DIR', 'WORKER_MAX_FAILURES', 'WORKER_CGROUP_DIR', 'WORKER_MASK', 'VAST_URL'],
+  ...['CUZK_ADDRESS', 'CUZK_STATUS_LISTEN', 'CUZK_BENCH_C1', 'CUZK_BENCH_C1_URL'],
+  ...['FIL_PROOFS_PARAMETER_CACHE', 'IPFS_GATEWAY'],
+];
 
 /** Null if nothing can be launched. Throws a `SetupError` for what would fail every launch. */
 export function workerEnvOf(config: Config): WorkerEnv | null {
@@ -16,13 +33,15 @@ export function workerEnvOf(config: Config): WorkerEnv | null {
   const secret = required(config, 'DROVER_SECRET');
   if (url === undefined) return null;
 
-  const workerEnv: WorkerEnv = (uuid, minRate) => ({
-    ...variables,
+  const documented = Object.entries(variables).filter(([name]) => FOR_WORKER_SH.includes(name));
+  const workerEnv: WorkerEnv = (uuid, minRate, mode) => ({
+    ...(mode === 'custom' ? variables : Object.fromEntries(documented)),
+    WORKER_MODE: mode,
     DROVER_WORKER_URL: url,
     DROVER_TOKEN: instanceToken(secret, uuid),
     MIN_RATE: String(minRate),
   });
-  const problem = envProblem(workerEnv(ANY_UUID, Number.MAX_SAFE_INTEGER));
+  const problem = envProblem(workerEnv(ANY_UUID, Number.MAX_SAFE_INTEGER, 'custom'));
   if (problem) {
     throw new SetupError(`Check DROVER_WORKER_ENV_FILE and DROVER_PUBLIC_URL: ${problem}.`);
   }

@@ -6,6 +6,7 @@ resources:
   - services/projector
   - services/notifier
   - services/provisioner
+  - services/dispatcher
   - services/demand
   - services/agent
   - ingress.yaml

@@ -58,3 +58,40 @@ spec:
   policyTypes: [Egress]
   egress:
     - ports: [{ port: 443 }] # vast.ai, the webhook and the model
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: drover-dispatcher
+spec:
+  podSelector:
+    matchLabels: { app.kubernetes.io/name: drover, app.kubernetes.io/component: dispatcher }
+  policyTypes: [Ingress]
+  ingress:
+    # Curio sends no token. For a node outside the cluster, add its address as an ipBlock.
+    - from:
+        - namespaceSelector:
+            matchLabels: { drover/curio: 'true' }
+      ports: [{ port: proofs }]
+    - from:
+        - podSelector:
+            matchLabels: { app.kubernetes.io/name: drover }
+            matchExpressions:
+              - { key: app.kubernetes.io/component, operator: In, values: [gateway, dispatcher] }
+      ports: [{ port: peers }]
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: drover-job-inputs
+spec:
+  podSelector:
+    matchLabels: { app.kubernetes.io/name: drover }
+    matchExpressions:
+      - { key: app.kubernetes.io/component, operator: In, values: [gateway, dispatcher] }
+  policyTypes: [Egress]
+  egress:
+    - to:
+        - podSelector:
+            matchLabels: { app.kubernetes.io/name: drover, app.kubernetes.io/component: dispatcher }
+      ports: [{ port: 1238 }]

@@ -45,6 +45,8 @@ spec:
               valueFrom: { secretKeyRef: { name: drover, key: NATS_PASSWORD_NOTIFIER } }
             - name: NATS_PASSWORD_PROVISIONER
               valueFrom: { secretKeyRef: { name: drover, key: NATS_PASSWORD_PROVISIONER } }
+            - name: NATS_PASSWORD_DISPATCHER
+              valueFrom: { secretKeyRef: { name: drover, key: NATS_PASSWORD_DISPATCHER } }
             - name: NATS_PASSWORD_DEMAND
               valueFrom: { secretKeyRef: { name: drover, key: NATS_PASSWORD_DEMAND } }
             - name: NATS_PASSWORD_AGENT

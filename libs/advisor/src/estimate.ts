@@ -1,5 +1,7 @@
 import {
+  bootGb,
   hardwareKey,
+  proofGb,
   type Experience,
   type Instant,
   type MachineResult,
@@ -10,8 +12,14 @@ import { estimateOffer, type Measured, type OfferEstimate } from '@drover/planne
 
 /** A `Fleet` is one. The read model makes another. */
 export type Records = Pick<Experience, 'machines' | 'models'> & {
-  settings: Pick<Settings, 'min_rate' | 'params_gb'>;
+  settings: Settings;
 };
+
+export const withTraffic = (settings: Settings) => ({
+  ...settings,
+  params_gb: bootGb(settings),
+  proof_gb: proofGb(settings),
+});
 
 export const recordOf = ({ machines }: Records, offer: Offer): MachineResult | undefined =>
   machines.get(String(offer.machine_id))?.results[hardwareKey(offer)];
@@ -29,6 +37,6 @@ export function measuredFor(records: Records, offers: readonly Offer[]): Measure
 export const offerEstimate = (records: Records, offer: Offer, now: Instant): OfferEstimate =>
   estimateOffer(offer, {
     now,
-    settings: records.settings,
+    settings: withTraffic(records.settings),
     measured: measuredFor(records, [offer]),
   });

@@ -1,6 +1,8 @@
 import {
+  bootGb,
   budgetAfterStops,
   budgetOf,
+  gpusLeftToFeed,
   hardwareKey,
   instancesWhere,
   isBooting,
@@ -8,6 +10,8 @@ import {
   isLive,
   launchesLeft,
   mayBeBilling,
+  needsAnotherMachine,
+  objectiveS,
   offerProblem,
   rateOf,
   rejection,
@@ -19,8 +23,8 @@ import {
   type Offer,
 } from '@drover/fleet';
 import type { Budget, Memory, PlanInput, PlannerInstance } from '@drover/planner';
-import { measuredFor, recordOf } from './estimate';
-import { isMarketReadable, knownDemand, launchBlock, type Scene } from './scene';
+import { measuredFor, recordOf, withTraffic } from './estimate';
+import { awaitedLaunches, isMarketReadable, knownDemand, launchBlock, type Scene } from './scene';
 
 /** The scene as the planner takes it, without anything that the controller would refuse. */
 export function planInput(
@@ -31,10 +35,11 @@ export function planInput(
   const { now, fleet } = scene;
   const live = instancesWhere(fleet, isLive).map((instance) => describe(instance, scene));
   const candidates = offers && oneRecordEach(fleet, rentable(scene, offers));
+  const demand = knownDemand(scene);
   return {
     now,
-    settings: fleet.settings,
-    demand: knownDemand(scene),
+    settings: { ...withTraffic(fleet.settings), wait_slo_s: objectiveS(fleet, scene.demand) },
+    demand: demand && { ...demand, needs_machine: needsAnotherMachine(fleet, demand) },
     market_readable: isMarketReadable(scene),
     instances: [...live, ...awaitedLaunches(fleet).map((action) => asBooting(action, scene))],
     budget: budgetLeft(scene, live),
@@ -47,13 +52,10 @@ export function planInput(
 /** The offers that the agent may rent, each taken by itself. */
 export const rentable = ({ fleet, now }: Scene, offers: readonly Offer[]): Offer[] =>
   offers.filter((offer) => {
-    const traffic_usd = fleet.settings.params_gb * (offer.inet_down_cost ?? 0);
+    const traffic_usd = bootGb(fleet.settings) * (offer.inet_down_cost ?? 0);
     const { breach } = budgetOf(fleet, now, { dph: offer.dph_total, traffic_usd });
     return !breach && !offerProblem(fleet, offer, now);
   });
-
-export const awaitedLaunches = ({ desk }: Fleet): Action[] =>
-  desk.actions.filter(({ kind, status }) => kind === 'launch' && status === 'pending');
 
 /** The planner takes one record for each machine, and a record holds for one GPU count only. */
 function oneRecordEach(fleet: Fleet, offers: Offer[]): Offer[] {
@@ -107,6 +109,7 @@ function budgetLeft(scene: Scene, live: PlannerInstance[]): Budget {
     dph,
     instances,
     launches: launchBlock(scene) === null ? reserve(allowed, awaited.length) : 0,
+    gpus: gpusLeftToFeed(fleet, scene.demand, awaited.length),
     // The planner counts the draining ones itself. With this, it sees the controller's breach.
     ending: {
       dph: afterStops.dph_left - present.dph_left - sum(draining.map((worker) => worker.dph)),

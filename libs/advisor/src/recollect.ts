@@ -1,4 +1,4 @@
-import type { Demand } from '@drover/fleet';
+import { forRentals, type Demand } from '@drover/fleet';
 import { plan, type Memory } from '@drover/planner';
 import { planInput } from './plan-input';
 import type { Scene } from './scene';
@@ -13,7 +13,8 @@ export function recollect(
   start: Memory | null,
 ): Memory | null {
   const present = planInput(scene, null, null);
-  return readings.reduce((memory, demand) => {
+  return readings.reduce((memory, reading) => {
+    const demand = forRentals(reading);
     const now = Date.parse(demand.observed_at);
     if (now <= (memory?.arrivals?.seen_at ?? 0) || now > scene.now) return memory;
     const instances = present.instances

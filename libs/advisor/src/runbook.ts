@@ -12,8 +12,9 @@ const BUILT_IN = `# Runbook
 | draining | Finishing its work; it can be taken back with no boot | drain_timeout_s |
 | killed | No longer wanted; it bills until it is confirmed destroyed | |
 
-A boot takes about an hour, and all of it is paid for. Drover itself kills a worker that misses
-a deadline or fails its benchmark, and skips that machine for a day or more.
+A boot takes up to an hour, and all of it is paid for. Drover itself kills a worker that misses
+a deadline, fails its benchmark or fails jobs that others prove, and skips that machine for a day
+or more. It bans the host of one that forges proofs.
 
 ## Sizing the fleet
 
@@ -29,11 +30,12 @@ a deadline or fails its benchmark, and skips that machine for a day or more.
 | Code | What helps |
 | --- | --- |
 | target_reached | Nothing: enough is running or booting |
+| cannot_feed | An operator attaches Curio, or raises its MaxPending |
 | max_dph, max_daily_usd, max_instances | A cheaper offer, or an operator raises the cap |
 | rate_limited, launches_suspended, network_suspected | Wait until the time given |
 | offer_gone, offer_taken, cooling_down, banned_machine | Another offer |
 | demand_stale, market_unreadable, frozen, no_image | An operator; \`drover doctor\` says what to fix |
-| held, last_worker, below_minimum, rejected_recently | Leave that worker alone |
+| held, own_machine, last_worker, below_minimum, rejected_recently | Leave that worker alone |
 | idle_first | Stop the idle worker that the refusal names |
 
 ## Failures

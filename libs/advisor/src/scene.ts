@@ -1,6 +1,9 @@
 import {
+  feedProblem,
+  forRentals,
   isStale,
   launchPause,
+  type Action,
   type Demand,
   type Fleet,
   type Instant,
@@ -21,17 +24,22 @@ export interface Scene {
   demand: Demand | null;
 }
 
+/** As far as rentals may serve it. */
 export const knownDemand = ({ demand, fleet, now }: Scene): Demand | null =>
-  isStale(demand, fleet.settings.demand_stale_s, now) ? null : demand;
+  !demand || isStale(demand, fleet.settings.demand_stale_s, now) ? null : forRentals(demand);
+
+export const awaitedLaunches = ({ desk }: Fleet): Action[] =>
+  desk.actions.filter(({ kind, status }) => kind === 'launch' && status === 'pending');
 
 export const isMarketReadable = ({ watch: { market } }: Scene): boolean =>
   market.status !== 'unreadable' && market.status !== 'unknown';
 
 /** Why the agent may rent nothing at present, whatever the offer and the budget, or null. */
-export function launchBlock({ fleet, now }: Scene): string | null {
+export function launchBlock({ fleet, demand, now }: Scene): string | null {
   if (fleet.frozen !== null) return 'The fleet is frozen until an operator runs `drover confirm`.';
   if (fleet.settings.image === null) return 'No `image` is set, so nothing can be launched.';
-  const pause = launchPause(fleet, now)?.refusal;
+  const unfed = feedProblem(fleet, demand, awaitedLaunches(fleet).length);
+  const pause = (launchPause(fleet, now) ?? unfed)?.refusal;
   if (!pause) return null;
   return pause.retry_at ? `${pause.message} Launches resume at ${pause.retry_at}.` : pause.message;
 }

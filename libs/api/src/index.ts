@@ -9,6 +9,7 @@ export * from './shapes/agent';
 export * from './shapes/events';
 export { Ok, Problem } from './shapes/fields';
 export * from './shapes/fleet';
+export * from './shapes/jobs';
 export * from './shapes/machines';
 export { Costs } from './shapes/money';
 export * from './shapes/overview';

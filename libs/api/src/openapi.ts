@@ -46,7 +46,7 @@ export function openApi(version: string): Record<string, unknown> {
       securitySchemes: {
         admin: bearer('DROVER_ADMIN_TOKEN'),
         viewer: bearer('DROVER_VIEWER_TOKEN, or the admin token'),
-        worker: bearer("The instance's own token, or DROVER_JOIN_TOKEN"),
+        worker: bearer("The instance's token, DROVER_JOIN_TOKEN or DROVER_OWN_TOKEN"),
       },
     },
   };

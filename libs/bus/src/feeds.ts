@@ -11,7 +11,7 @@ export interface ThreadEntry {
   run_id?: string;
 }
 
-/** DEMAND, on `demand.curio` and `demand.push`. */
+/** DEMAND, on `demand.curio`, `demand.dispatcher` and `demand.push`. */
 export type DemandEntry = Demand;
 
 /** TELEMETRY, on `telemetry.UUID`. */
@@ -57,5 +57,7 @@ export const SUBJECTS = {
   serviceLogs: (service: string) => `logs.service.${service}`,
   run: (id: string) => `runs.${id}`,
   listing: 'market.listing',
+  /** What the dispatcher has counted, and the log does not hold yet. */
+  unreported: 'checkpoint.dispatcher.unreported',
   checkpoint: (service: string, name: string) => `checkpoint.${service}.${name}`,
 };

@@ -10,5 +10,6 @@ export * from './log/folded';
 export * from './log/jetstream-transport';
 export { ARCHIVED, type ArchivedStream } from './log/restoration';
 export * from './pause';
+export * from './peer';
 export * from './requests/commands';
 export * from './requests/queries';

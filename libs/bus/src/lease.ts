@@ -2,10 +2,27 @@ import { Conflict, Unavailable } from './errors';
 import type { Entry, Journal } from './jetstream/journal';
 import { pause } from './pause';
 
-/** Null once its holder has let go. */
-export interface LeaseEntry {
-  holder: string | null;
+/** Where a replica serves what is too large for NATS, and the bearer token that it asks for. */
+export interface Peer {
+  url: string;
+  token: string;
 }
+
+export interface LeaseEntry {
+  /** Null once its holder has let go. */
+  holder: string | null;
+  peer?: Peer;
+}
+
+interface Claim {
+  service: string;
+  holder: string;
+  peer?: Peer;
+}
+
+/** Of the replica that holds the service's lease, or last did. */
+export const activePeer = async (journal: Journal<LeaseEntry>, service: string) =>
+  (await journal.last(`lease.${service}`))?.value.peer ?? null;
 
 const RENEW_EVERY_MS = 1000;
 const VALID_FOR_MS = 4000;
@@ -24,7 +41,7 @@ export class Lease {
 
   private constructor(
     private readonly journal: Journal<LeaseEntry>,
-    private readonly claim: { subject: string; holder: string },
+    private readonly claim: { subject: string; holder: string; peer?: Peer },
     private seq: number,
     private renewedAt: number,
   ) {
@@ -34,12 +51,7 @@ export class Lease {
   /** Waits for its turn. Null if the signal comes first. */
   static async acquire(
     journal: Journal<LeaseEntry>,
-    {
-      service,
-      holder,
-      signal,
-      onWait,
-    }: { service: string; holder: string; signal: AbortSignal; onWait: () => void },
+    { service, holder, peer, signal, onWait }: Claim & { signal: AbortSignal; onWait: () => void },
   ): Promise<Lease | null> {
     const subject = `lease.${service}`;
     let watched = { seq: -1, since: 0 };
@@ -49,8 +61,12 @@ export class Lease {
         const [seq, now] = [current?.seq ?? 0, performance.now()];
         if (seq !== watched.seq) watched = { seq, since: now };
         if (isFreeFor(holder, current) || now - watched.since >= TAKE_OVER_AFTER_MS) {
-          const taken = await journal.append(subject, { holder }, { lastSubjectSequence: seq });
-          return new Lease(journal, { subject, holder }, taken, now);
+          const taken = await journal.append(
+            subject,
+            { holder, peer },
+            { lastSubjectSequence: seq },
+          );
+          return new Lease(journal, { subject, holder, peer }, taken, now);
         }
       } catch (error) {
         if (!(error instanceof Conflict || error instanceof Unavailable)) throw error;
@@ -84,10 +100,14 @@ export class Lease {
 
   /** False if the lease is lost. An outage leaves the question open. */
   private async renew(): Promise<boolean> {
-    const { subject, holder } = this.claim;
+    const { subject, holder, peer } = this.claim;
     const askedAt = performance.now();
     try {
-      this.seq = await this.journal.append(subject, { holder }, { lastSubjectSequence: this.seq });
+      this.seq = await this.journal.append(
+        subject,
+        { holder, peer },
+        { lastSubjectSequence: this.seq },
+      );
       this.renewedAt = askedAt;
       return true;
     } catch (error) {

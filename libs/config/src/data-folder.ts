@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { SetupError, type Config } from './config';
+import type { Endpoint } from './environment';
 
 /** What `drover up` makes for itself unless the environment gives it: its file, and its size. */
 const GENERATED = {
@@ -47,3 +48,7 @@ export function withDataFolder(config: Config): Config {
 
 export const databaseUrl = (config: Config): string =>
   config.DROVER_DATABASE_URL ?? `sqlite:${join(config.DROVER_DATA_DIR, 'read-model.sqlite')}`;
+
+/** Curio sends no token, so by default only those who may enter the data folder can call. */
+export const proofEndpoint = (config: Config): Endpoint =>
+  config.DROVER_PROOF_LISTEN ?? { path: join(config.DROVER_DATA_DIR, 'proofs.sock') };

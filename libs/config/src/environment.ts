@@ -7,7 +7,7 @@ const optional = z.string().optional();
 const flag = z.stringbool({ error: 'must be true or false' }).default(false);
 
 const address = z.string().transform((text, context) => {
-  const [, bracketed, plain, port] = /^(?:\[([\da-f:]+)\]|([\w.-]*)):(\d{1,5})$/i.exec(text) ?? [];
+  const [, bracketed, plain, port] = /^(?:\[([\da-f:.]+)\]|([\w.-]*)):(\d{1,5})$/i.exec(text) ?? [];
   if (port === undefined || Number(port) > 65_535) {
     context.addIssue(`must be HOST:PORT, such as 127.0.0.1:1235, and not "${text}"`);
     return z.NEVER;
@@ -18,6 +18,27 @@ const address = z.string().transform((text, context) => {
   };
 });
 export type Address = z.infer<typeof address>;
+
+/** As Curio's `Cuzk.Address` is written. */
+const endpoint = z.union(
+  [
+    z
+      .string()
+      .regex(/^unix:./)
+      .transform((text) => ({ path: resolve(text.replace(/^unix:(\/\/)?/, '')) })),
+    z
+      .string()
+      .refine((text) => !text.startsWith('unix:'))
+      .pipe(address),
+  ],
+  'must be HOST:PORT, such as 127.0.0.1:9820, or unix:PATH',
+);
+export type Endpoint = z.infer<typeof endpoint>;
+
+export const endpointText = (place: Endpoint): string => {
+  if ('path' in place) return `unix://${place.path}`;
+  return `${isIP(place.host) === 6 ? `[${place.host}]` : place.host}:${place.port}`;
+};
 
 // Messages about these never repeat the value, which may hold a password.
 const httpUrl = z.url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' });
@@ -49,6 +70,12 @@ export const Environment = z
       .transform((path) => resolve(path)),
     DROVER_LISTEN: address.prefault('127.0.0.1:1235'),
     DROVER_UI_LISTEN: address.prefault('127.0.0.1:1236'),
+    DROVER_PROOF_LISTEN: endpoint.optional(),
+    DROVER_DISPATCHER_LISTEN: address.prefault('127.0.0.1:0'),
+    DROVER_SPOOL_GB: z.coerce
+      .number('must be a number of gigabytes')
+      .positive('must be above zero')
+      .default(16),
     DROVER_HEALTH_LISTEN: address.optional(),
     DROVER_PUBLIC_URL: baseUrl.optional(),
     DROVER_ALLOW_HTTP: flag,
@@ -57,6 +84,7 @@ export const Environment = z
     DROVER_ADMIN_TOKEN: token.optional(),
     DROVER_VIEWER_TOKEN: token.optional(),
     DROVER_JOIN_TOKEN: token.optional(),
+    DROVER_OWN_TOKEN: token.optional(),
     DROVER_SECRET: optional,
     DROVER_FLEET_ID: z
       .string()
@@ -89,6 +117,10 @@ export const Environment = z
     DROVER_WEBHOOK_URL: httpUrl.optional(),
     DROVER_PING_URL: httpUrl.optional(),
     DROVER_WORKER_ENV_FILE: optional,
+    DROVER_IMAGE_LOGIN: z
+      .string()
+      .regex(/^-u +\S+ +-p +\S+( +\S+)?$/, 'must be: -u USER -p TOKEN REGISTRY')
+      .optional(),
     DROVER_LOG_LEVEL: z
       .enum(['debug', 'info', 'warn', 'error'], 'must be debug, info, warn or error')
       .default('info'),
@@ -109,7 +141,11 @@ export const Environment = z
     const { DROVER_ADMIN_TOKEN: admin, DROVER_VIEWER_TOKEN: viewer, DROVER_JOIN_TOKEN: join } = env;
     if (viewer && viewer === admin)
       complain('DROVER_VIEWER_TOKEN', 'must differ from the admin token');
-    if (join && [admin, viewer, env.DROVER_SECRET].includes(join)) {
+    const own = env.DROVER_OWN_TOKEN;
+    if (own && [admin, viewer, env.DROVER_SECRET].includes(own)) {
+      complain('DROVER_OWN_TOKEN', 'must differ from every other secret');
+    }
+    if (join && [admin, viewer, own, env.DROVER_SECRET].includes(join)) {
       complain(
         'DROVER_JOIN_TOKEN',
         'must differ from every other secret, because hosts can read it',

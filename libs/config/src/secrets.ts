@@ -27,6 +27,8 @@ export function secretRedactor(config: Config, others: string[] = []): (text: st
     config.DROVER_ADMIN_TOKEN,
     config.DROVER_VIEWER_TOKEN,
     config.DROVER_JOIN_TOKEN,
+    config.DROVER_OWN_TOKEN,
+    /-p +(\S+)/.exec(config.DROVER_IMAGE_LOGIN ?? '')?.[1],
     config.DROVER_SECRET,
     config.VAST_API_KEY,
     config.OPENAI_API_KEY,

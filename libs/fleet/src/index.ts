@@ -2,6 +2,7 @@ export * from './events';
 export * from './model/demand';
 export * from './model/finding';
 export * from './model/heartbeat';
+export * from './model/jobs';
 export * from './model/labels';
 export * from './model/lifecycle';
 export * from './model/offer';
@@ -11,6 +12,7 @@ export * from './model/time';
 export * from './money/bill';
 export * from './money/budget';
 export * from './money/capacity';
+export * from './money/traffic';
 export * from './offer-filter';
 export * from './rules';
 export type { Receipt } from './rules/agent/actions';
@@ -23,10 +25,19 @@ export {
   REJECTION_LASTS,
 } from './rules/agent/launch-limits';
 export type { Context, Decision, Refusal, RefusalCode } from './rules/decision';
+export type { Hearing } from './rules/dispatch/loans';
+export {
+  feedProblem,
+  gpusLeftToFeed,
+  HOW_TO_ATTACH,
+  needsAnotherMachine,
+  objectiveS,
+} from './rules/dispatch/sizing';
 export { machineProblem } from './rules/launch';
 export type { CreateGrant, CreateOutcome } from './rules/market/create';
 export { deadlineOf, type Deadline } from './rules/watch/deadlines';
-export type { Caller } from './rules/worker/caller';
+export { barred, Caller } from './rules/worker/caller';
+export { Registration } from './rules/worker/register';
 export type { Pulse } from './senses/pulse';
 export * from './senses/senses';
 export * from './state/desk';
@@ -34,6 +45,7 @@ export * from './state/evolve';
 export * from './state/evolve-instance';
 export * from './state/fleet';
 export * from './state/instance';
+export * from './state/job-record';
 export * from './state/machine';
 export * from './state/snapshot';
 export * from './state/track-record';

@@ -7,7 +7,9 @@ export interface PlannerSettings {
   wait_slo_s: number;
   scale_down_after_s: number;
   min_rate: number;
+  /** What a worker downloads to boot, and for each proof. */
   params_gb: number;
+  proof_gb: number;
 }
 
 /** Null means that the source does not know, which is not zero. */
@@ -20,6 +22,8 @@ export interface PlannerDemand {
   upcoming: readonly { in_s: number; count: number }[];
   capped: boolean;
   paid_completions_per_hr?: number;
+  /** A job waits that every running worker has failed. */
+  needs_machine?: boolean;
 }
 
 export interface PlannerInstance {
@@ -46,6 +50,8 @@ export interface Budget {
   dph: number;
   instances: number;
   launches: number;
+  /** As many more as the queue can keep busy, where that is limited. */
+  gpus?: number;
   /** Killed but not yet destroyed: it uses the budget now and will give it back unprompted. */
   ending?: { dph: number; instances: number };
 }

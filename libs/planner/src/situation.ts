@@ -30,11 +30,14 @@ export const isIdle = ({ state, idle_since }: PlannerInstance): boolean =>
   state === 'running' && idle_since !== null;
 
 export function assess(input: PlanInput, demand: PlannerDemand): Situation {
-  const { now, settings, market_readable, instances, budget, offers, measured, memory } = input;
+  const { now, market_readable, instances, budget, offers, measured, memory } = input;
   const running = instances.filter(({ state }) => state === 'running');
   const booting = instances.filter(({ state }) => state === 'booting');
+  // A floor just above what runs brings one more worker, and keeps it while it boots.
+  const min_proofs_hr = Math.max(input.settings.min_proofs_hr, capacity(running) + 1);
+  const settings = demand.needs_machine ? { ...input.settings, min_proofs_hr } : input.settings;
   const objective = settings.wait_slo_s * SECOND;
-  const boot = typicalBoot(measured, objective);
+  const boot = typicalBoot(measured, settings);
   const reachable = boot <= LONGEST_USEFUL_BOOT * objective;
   return {
     now,

@@ -6,6 +6,7 @@ import {
   type DynamicModule,
   type INestMicroservice,
   type LoggerService,
+  type Provider,
   type RpcExceptionFilter,
   type Type,
 } from '@nestjs/common';
@@ -19,10 +20,11 @@ import { Runtime, type Application } from './service';
 class RuntimeModule {}
 
 /** A service's module, with `Runtime` and `Bus` injectable throughout. */
-export function rootModule(runtime: Runtime, module: Type): DynamicModule {
+export function rootModule(runtime: Runtime, module: Type, more: Provider[] = []): DynamicModule {
   const providers = [
     { provide: Runtime, useValue: runtime },
     { provide: Bus, useValue: runtime.bus },
+    ...more,
   ];
   return { module: RuntimeModule, global: true, imports: [module], providers, exports: providers };
 }
@@ -30,16 +32,15 @@ export function rootModule(runtime: Runtime, module: Type): DynamicModule {
 /** Nest's options for any application: its errors are thrown, and its chatter is dropped. */
 export const nestOptions = ({ log }: Runtime) => ({ abortOnError: false, logger: nestLogger(log) });
 
-/** For a service with no handlers. */
-export async function startWorker(runtime: Runtime, module: Type): Promise<Application> {
-  return NestFactory.createApplicationContext(rootModule(runtime, module), nestOptions(runtime));
-}
-
 /** For a service whose `@MessagePattern` handlers take commands or queries. */
-export async function startResponder(runtime: Runtime, module: Type): Promise<Application> {
+export async function startResponder(
+  runtime: Runtime,
+  module: Type,
+  more?: Provider[],
+): Promise<Application> {
   const options = { ...nestOptions(runtime), strategy: runtime.bus.requestTransport() };
   return listen(
-    await NestFactory.createMicroservice(rootModule(runtime, module), options),
+    await NestFactory.createMicroservice(rootModule(runtime, module, more), options),
     runtime,
   );
 }

@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { Registry } from 'prom-client';
 import { createLog, toLogLine, type LogSink } from './log';
-import { Runtime, type Application, type Service } from './service';
+import { Runtime, type Application, type Listening, type Service } from './service';
 
 export interface RunOptions {
   config: Config;
@@ -41,6 +41,7 @@ export async function runService<App extends Application>(
   const url = required(config, 'DROVER_NATS_URL');
   const bus: Bus = await Bus.connect({ url, name, warn: (message) => log.warn(message) });
 
+  let ports: Listening | undefined;
   let lease: Lease | null = null;
   const isActive = () => service.scalesOut === true || lease?.isHeld === true;
   const runtime = new Runtime(config, bus, log, new Registry(), isActive);
@@ -50,7 +51,7 @@ export async function runService<App extends Application>(
 
   async function serve(onActive: (app: App) => void, until: Promise<unknown>): Promise<void> {
     try {
-      const app = await service.start(runtime);
+      const app = await service.start(runtime, ports);
       log.info(`The ${name} has started.`);
       onActive(app);
       await until;
@@ -68,7 +69,8 @@ export async function runService<App extends Application>(
     while (!signal.aborted) {
       if (!service.scalesOut) {
         const onWait = onlyOnce(() => log.info(`The ${name} is standing by.`));
-        lease = await Lease.acquire(bus.leases, { service: name, holder, signal, onWait });
+        const claim = { service: name, holder, peer: ports?.peer };
+        lease = await Lease.acquire(bus.leases, { ...claim, signal, onWait });
         if (!lease) return;
       }
       try {
@@ -81,13 +83,17 @@ export async function runService<App extends Application>(
 
   try {
     await service.prepare?.(runtime);
+    ports = await service.listen?.(runtime);
   } catch (error) {
     await bus.close();
     throw error;
   }
   let onActive: (app: App) => void;
   const firstTurn = new Promise<App>((resolve) => (onActive = resolve));
-  const ended = takeTurns((app) => onActive(app)).finally(() => bus.close());
+  const ended = takeTurns((app) => onActive(app)).finally(async () => {
+    await ports?.close();
+    await bus.close();
+  });
   const active = Promise.race([firstTurn, ended.then(() => firstTurn)]);
   // A caller may watch either promise. Both reject with the same error.
   active.catch(() => undefined);

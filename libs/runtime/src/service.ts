@@ -1,4 +1,4 @@
-import type { Bus } from '@drover/bus';
+import type { Bus, Peer } from '@drover/bus';
 import type { Config } from '@drover/config';
 import type { Registry } from 'prom-client';
 import type { Log } from './log';
@@ -8,6 +8,7 @@ export const SERVICE_NAMES = [
   'projector',
   'notifier',
   'provisioner',
+  'dispatcher',
   'demand',
   'agent',
   'gateway',
@@ -31,12 +32,23 @@ export interface Application {
   close(): Promise<void>;
 }
 
-export interface Service<App extends Application = Application> {
+/** Ports that a standby keeps open too. */
+export interface Listening extends Application {
+  /** Goes into the lease. */
+  peer: Peer;
+}
+
+export interface Service<
+  App extends Application = Application,
+  Ports extends Listening | undefined = Listening | undefined,
+> {
   name: ServiceName;
   /** Whether all replicas work at once. Otherwise one does, and the others stand by. */
   scalesOut?: boolean;
   /** Runs once, on standbys too. A `SetupError` from here stops start-up with one line. */
   prepare?(runtime: Runtime): Promise<void> | void;
+  /** Likewise. What it opens stays open until the replica ends. */
+  listen?(runtime: Runtime): Promise<Ports>;
   /** Runs each time that this replica becomes the active one. */
-  start(runtime: Runtime): Promise<App>;
+  start(runtime: Runtime, ports: Ports): Promise<App>;
 }

@@ -14,7 +14,9 @@ import {
   instancesWhere,
   isHeld,
   isLive,
+  isOwn,
   launchesLeft,
+  objectiveS,
   rateOf,
   SECOND,
   spoken,
@@ -64,7 +66,7 @@ export const fleetView = (scene: Scene): string[] => [
 ];
 
 function instanceLine(instance: Instance, { fleet, watch, now }: Scene): string {
-  const { uuid, state, entered_at, machine_id, dph, origin, label } = instance;
+  const { uuid, state, entered_at, machine_id, dph, origin, label, jobs } = instance;
   const pulse = watch.pulses[uuid];
   return [
     `${uuid} ${state} ${spoken(now - entered_at)}`,
@@ -72,6 +74,9 @@ function instanceLine(instance: Instance, { fleet, watch, now }: Scene): string 
     gpus(instance),
     `${Math.round(rateOf(fleet, instance))} proofs/h`,
     `${usd(dph)}/h`,
+    jobs && jobs.done + jobs.failed > 0 && `${jobs.done} proved, ${jobs.failed} failed`,
+    isOwn(instance) && "the operator's own",
+    instance.suspension && 'suspended',
     pulse?.idle_since && `idle ${spoken(now - pulse.idle_since)}`,
     state === 'running' && pulse?.prover_up === false && 'prover down',
     isHeld(instance, now) && 'held by an operator',
@@ -87,6 +92,8 @@ export function demandView(scene: Scene): string {
   if (!demand) return 'Demand: stale, so it is unknown.';
   const { pending, running, arrivals_per_hr, completions_per_hr, oldest_wait_s } = demand;
   const upcoming = sum(demand.upcoming.map(({ count }) => count));
+  const ownOnly = (scene.demand?.pending ?? pending) - pending;
+  const needMachine = demand.dispatch?.need_machine ?? 0;
   const figures = [
     `${pending} pending`,
     `${running} running`,
@@ -94,9 +101,11 @@ export function demandView(scene: Scene): string {
     completions_per_hr !== null && `${Math.round(completions_per_hr)} complete/h`,
     oldest_wait_s !== null && `the oldest has waited ${spoken(oldest_wait_s * SECOND)}`,
     upcoming > 0 && `${upcoming} upcoming`,
+    ownOnly > 0 && `${ownOnly} more that only own machines may take`,
+    needMachine > 0 && `${needMachine} that every running worker has failed`,
     demand.capped && 'capped, so real demand may be higher',
   ].filter(Boolean);
-  const objective = spoken(scene.fleet.settings.wait_slo_s * SECOND);
+  const objective = spoken(objectiveS(scene.fleet, demand) * SECOND);
   return `Demand: ${figures.join(', ')}. Proofs should start within ${objective}.`;
 }
 

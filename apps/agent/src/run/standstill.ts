@@ -30,8 +30,8 @@ export class Standstill {
     if (this.since !== null && now - this.since < PATIENCE) return;
 
     const details =
-      `They cost ${usd(sum(running.map(({ dph }) => dph)))} an hour. Check that they reach the ` +
-      'queue and take its kinds of task (CURIO_LAYERS), read their logs, and look for stuck sectors.';
+      `They cost ${usd(sum(running.map(({ dph }) => dph)))} an hour. Read \`drover jobs\` and ` +
+      'their logs, check that Curio is calling, and look for stuck sectors.';
     await reportTrouble(this.access, fleet, 'standstill', stands ? details : null);
   }
 }

@@ -3,6 +3,7 @@ import {
   HOUR,
   Offer,
   rfc3339,
+  type Caller,
   type CommandInput,
   type CommandName,
   type DemandFigures,
@@ -10,6 +11,7 @@ import {
   type Reply,
   type SettingsPatch,
 } from '@drover/fleet';
+import { PretendWorker, runNow, toRules } from '@drover/simulator';
 import { randomUUID } from 'node:crypto';
 import { Sandbox } from './sandbox';
 
@@ -82,15 +84,12 @@ export class Stage extends Sandbox {
   }
 
   boot(uuid: string): string {
-    const caller = { auth: 'instance', uuid } as const;
-    this.must('worker.register', { caller, label: 'worker' });
-    return this.start(caller, uuid);
+    return this.start({ auth: 'instance', uuid }, 'worker');
   }
 
   /** A worker that somebody started by hand, with a label of their choosing. */
   join(label: string): string {
-    const caller = { auth: 'join' } as const;
-    return this.start(caller, this.must('worker.register', { caller, label }).uuid);
+    return this.start({ auth: 'join' }, label);
   }
 
   beat(uuid: string, busy: boolean): void {
@@ -98,9 +97,12 @@ export class Stage extends Sandbox {
     this.must('worker.heartbeat', { caller, uuid, vitals: { prover_up: true, busy } });
   }
 
-  private start(caller: CommandInput<'worker.running'>['caller'], uuid: string): string {
-    this.must('worker.bench_done', { caller, uuid, rate: RATE });
-    this.must('worker.running', { caller, uuid });
-    return uuid;
+  private start(caller: Caller, label: string): string {
+    const worker = new PretendWorker({ label, machine: { proofs_hr: RATE } });
+    runNow(
+      worker.boot(this.now),
+      toRules(caller, (name, command) => this.command(name, command)),
+    );
+    return worker.uuid ?? '';
   }
 }

@@ -17,7 +17,7 @@ const PAINTS = {
 export const doctorCommand = (): Command =>
   command(
     'doctor',
-    'Check NATS, the database, the public URL, vast.ai, Curio and the model, and say what to fix',
+    'Check NATS, the database, the public URL, vast.ai, the dispatcher, Curio and the model, and say what to fix',
     'doctor',
   ).action(action(doctor));
 

@@ -1,5 +1,6 @@
 import { messageOf } from '@drover/bus';
 import { kept, parseConfig, secretRedactor, type Config, type Env } from '@drover/config';
+import { checkDispatch } from './dispatch';
 import { checkDrover } from './drover';
 import { checkLaunchSettings, checkWorkerEnv } from './launch';
 import { checkNats } from './nats';
@@ -20,6 +21,7 @@ export async function examine(env: Env): Promise<Check[]> {
 
   const { verdict, running } = await checkDrover(config);
   const database = checkDatabase(config);
+  const settings = async () => running?.settings ?? (await database).settings;
   const checks: Record<string, () => Verdict | Promise<Verdict>> = {
     drover: () => verdict,
     data_folder: () => checkDataFolder(config),
@@ -27,10 +29,11 @@ export async function examine(env: Env): Promise<Check[]> {
     database: async () => (await database).verdict,
     public_url: () => checkPublicUrl(config, running),
     vast: () => checkVast(config, running),
+    dispatcher: () => checkDispatch(config, running),
     curio: () => checkDemand(config, running),
     model: () => checkAgentModel(config),
-    worker_env: () => checkWorkerEnv(config),
-    settings: async () => checkLaunchSettings(running?.settings ?? (await database).settings),
+    worker_env: async () => checkWorkerEnv(config, await settings()),
+    settings: async () => checkLaunchSettings(await settings()),
   };
 
   const redact = secretRedactor({

@@ -1,20 +1,31 @@
-import type { Config } from '@drover/config';
+import { readEnvFile, type Config } from '@drover/config';
 import type { Settings } from '@drover/fleet';
-import { workerEnvOf } from '@drover/provisioner';
+import { FOR_WORKER_SH, workerEnvOf } from '@drover/provisioner';
 import { dollars } from '../terminal/format';
 import { notConfigured, ok, warning, type Verdict } from './verdict';
 
-export function checkWorkerEnv(config: Config): Verdict {
+export function checkWorkerEnv(config: Config, settings: Settings | null): Verdict {
   const path = config.DROVER_WORKER_ENV_FILE;
   if (path === undefined) {
     return notConfigured(
       'Launched workers get no variables of yours.',
-      "If the image needs some, such as Curio's credentials, set DROVER_WORKER_ENV_FILE.",
+      settings?.worker_mode === 'custom'
+        ? 'If the image needs some, set DROVER_WORKER_ENV_FILE.'
+        : null,
     );
   }
   // Throws what would keep the provisioner from starting.
   workerEnvOf({ ...config, DROVER_SECRET: config.DROVER_SECRET ?? 'not generated yet' });
-  return ok(`${path} can be given to workers.`);
+  const names = settings?.worker_mode === 'custom' ? [] : Object.keys(readEnvFile(path));
+  const withheld = names.filter((name) => !FOR_WORKER_SH.includes(name));
+  const fix = 'If your workers find their own work, run `drover config worker_mode=custom`.';
+  if (withheld.length > 0) {
+    const found = `Of ${path}, rentals do not get ${withheld.join(', ')}, which worker.sh does not read.`;
+    return warning(found, `Remove them. ${fix}`);
+  }
+  return names.includes('WORKER_PROVER_CMD')
+    ? warning(`${path} sets WORKER_PROVER_CMD, which must then run a cuzk daemon.`, fix)
+    : ok(`${path} can be given to workers.`);
 }
 
 export function checkLaunchSettings(settings: Settings | null): Verdict {

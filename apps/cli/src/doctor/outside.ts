@@ -13,7 +13,12 @@ const onlyInDrover = (name: keyof Config): Verdict =>
     'Set it here too, to have it checked.',
   );
 
-const ANSWERS = { '/healthz': /"ok":\s*true/, '/worker.sh': /^#!\/bin\/sh/ };
+/** Drover's refusal of a GET shows that the proxy passes the jobs' paths on. */
+const ANSWERS = {
+  '/healthz': { status: 200, text: /"ok":\s*true/ },
+  '/worker.sh': { status: 200, text: /^#!\/bin\/sh/ },
+  '/jobs/input': { status: 405, text: /takes POST/ },
+};
 
 export async function checkPublicUrl(config: Config, running: Running | null): Promise<Verdict> {
   const { DROVER_PUBLIC_URL: url, DROVER_LISTEN: listen } = config;
@@ -33,7 +38,7 @@ export async function checkPublicUrl(config: Config, running: Running | null): P
     const fix = `${running ? 'Make' : 'Start Drover, and make'} sure that DROVER_PUBLIC_URL ${forward}.`;
     return failed(`${path} at ${origin} ${problem}.`, fix);
   }
-  const found = `${origin} answers /healthz and /worker.sh.`;
+  const found = `${origin} answers /healthz, /worker.sh and /jobs.`;
   return isLoopback(hostname) && !isLoopback(new URL(config.VAST_URL).hostname)
     ? warning(
         `${found} A rented machine cannot reach it.`,
@@ -45,7 +50,10 @@ export async function checkPublicUrl(config: Config, running: Running | null): P
 const isLoopback = (hostname: string): boolean =>
   /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 
-async function problemWith(url: string, expected: RegExp): Promise<string | null> {
+async function problemWith(
+  url: string,
+  expected: { status: number; text: RegExp },
+): Promise<string | null> {
   try {
     // Workers follow no redirect.
     const response = await fetch(url, {
@@ -53,8 +61,8 @@ async function problemWith(url: string, expected: RegExp): Promise<string | null
       signal: AbortSignal.timeout(PATIENCE_MS),
     });
     const body = await response.text();
-    if (!response.ok) return `got status ${response.status}`;
-    return expected.test(body) ? null : 'is answered by something other than Drover';
+    if (response.status !== expected.status) return `got status ${response.status}`;
+    return expected.text.test(body) ? null : 'is answered by something other than Drover';
   } catch (error) {
     // Its own message may repeat the URL, password and all.
     const { name, cause } = error as Error & { cause?: NodeJS.ErrnoException };
@@ -98,8 +106,8 @@ export async function checkDemand(config: Config, running: Running | null): Prom
           null,
         )
       : notConfigured(
-          'With no demand, the agent neither launches nor stops.',
-          "Set DROVER_CURIO_URL to Curio's database, or POST your queue's figures to /api/demand.",
+          'There is no demand until Curio calls, and then Drover sees only its open calls.',
+          "Set DROVER_CURIO_URL to Curio's database, or POST another queue's figures to /api/demand.",
         );
   }
   const {

@@ -39,12 +39,14 @@ function keyOf(word: string): Key {
   );
 }
 
+const WORDS = new Map(Object.entries({ null: null, none: null, true: true, false: false }));
+
 /** The first reading of the text that the setting takes, so that an image may be called 2024. */
 function valueOf(key: Key, text: string): unknown {
   const schema = Settings.shape[key];
   const number = /^-?\d*\.?\d+$/.test(text) ? Number(text) : undefined;
   const seconds = key.endsWith('_s') ? secondsIn(text) : undefined;
-  const readings = [['null', 'none'].includes(text) ? null : undefined, number, seconds, text];
+  const readings = [WORDS.get(text), number, seconds, text];
   const value = readings.find((reading) => schema.safeParse(reading).success);
   if (value !== undefined) return value;
 

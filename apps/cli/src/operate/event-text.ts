@@ -24,6 +24,10 @@ export function detailOf({ type, data }: ApiEvent): string {
       return `until ${moment(data.until)}: ${data.reason}`;
     case 'drover.instance.usage':
       return usageOf(data.usage);
+    case 'drover.instance.results':
+      return `${data.done} proofs settled and ${data.failed} jobs failed, in ${span(data.work_s)} with work`;
+    case 'drover.instance.struck':
+      return `Curio refused its proof of ${data.request_id}`;
     case 'drover.instance.diagnosed':
       return data.finding.cause;
     case 'drover.settings.changed':

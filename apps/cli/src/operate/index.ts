@@ -6,6 +6,7 @@ export { banCommand, unbanCommand } from './bans';
 export { configCommand } from './config';
 export { costsCommand } from './costs';
 export { eventsCommand } from './events';
+export { jobsCommand } from './jobs';
 export { killCommand } from './kill';
 export { logsCommand } from './logs';
 export { notesCommand } from './notes';

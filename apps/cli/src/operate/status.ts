@@ -91,8 +91,12 @@ const instanceTable = (rows: FleetRow[], now: string): Line[] =>
     { title: 'for', cell: ({ entered_at }) => between(entered_at, now), right: true },
     { title: 'machine', cell: ({ machine_id }) => machine_id, right: true },
     { title: 'gpu', cell: (row) => clipped(gpus(row)) },
-    { title: '$/h', cell: ({ dph }) => (dph > 0 ? dph.toFixed(3) : null), right: true },
-    { title: 'proofs/h', cell: ({ bench_rate }) => rate(bench_rate), right: true },
+    {
+      title: '$/h',
+      cell: ({ dph, own }) => (dph > 0 ? dph.toFixed(3) : own ? 'own' : null),
+      right: true,
+    },
+    { title: 'proofs/h', cell: (row) => rate(row.measured_rate ?? row.bench_rate), right: true },
     { title: 'note', cell: (row) => noteOn(row, now) },
   ]);
 
@@ -107,6 +111,7 @@ function noteOn(row: FleetRow, now: string): Line | null {
     const why = `${kill_cause ?? ''}: ${kill_reason ?? ''}`;
     return billing ? Styled.of(`STILL BILLING, ${why}`, colors.red) : why;
   }
+  if (row.suspended) return Styled.of(`suspended: ${row.suspended}`, colors.red);
   if (held_until) return `held for ${between(now, held_until)}`;
   const countdown = deadline && `deadline in ${between(now, deadline.at)}`;
   if (state !== 'running') return countdown;

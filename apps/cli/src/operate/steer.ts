@@ -19,7 +19,7 @@ export const drainCommand = (): Command =>
     'drain 8103ab83 --take-back',
   )
     .argument(...UUID)
-    .option('--take-back', 'put a draining worker back to work')
+    .option('--take-back', 'put a draining or suspended worker back to work')
     .option(...REASON)
     .option(...YES)
     .action(withApi(drain));

@@ -14,7 +14,7 @@ import { findUuid } from './find-instance';
 type Entry = [name: string, value: Cell];
 
 /** Bookkeeping that would bury the story. `drover events --uuid` has it all. */
-const CHATTER = new Set(['usage', 'rental_changed', 'create_attempted', 'reporting']);
+const CHATTER = new Set(['usage', 'results', 'rental_changed', 'create_attempted', 'reporting']);
 
 const ORIGINS = {
   launched: 'launched',
@@ -111,6 +111,9 @@ function fate({
   bench_rate,
   min_rate,
   usage,
+  proofs_failed,
+  measured_rate,
+  suspended,
 }: InstanceView): Entry[] {
   const stillBills = kill && billing ? Styled.of('killed, and STILL BILLING', colors.red) : null;
   return [
@@ -122,6 +125,9 @@ function fate({
       bench_rate === null ? null : `${bench_rate} proofs/h, against a minimum of ${min_rate}`,
     ],
     ['Work', usage.proofs + usage.busy_s + usage.idle_s > 0 ? usageOf(usage) : null],
+    ['Measured', measured_rate === null ? null : `${measured_rate.toFixed(1)} proofs/h`],
+    ['Failed jobs', proofs_failed ? String(proofs_failed) : null],
+    ['Suspended', kill ? null : suspended],
   ];
 }
 

@@ -1,5 +1,5 @@
 import { createClient } from '@drover/api';
-import { currentEnv, parseConfig, type Config, type Env } from '@drover/config';
+import { currentEnv, parseConfig, proofEndpoint, type Config, type Env } from '@drover/config';
 import { DEMO_SETTINGS, startMarket, startSimulation } from '@drover/simulator';
 import { Command } from 'commander';
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -9,7 +9,7 @@ import colors from 'picocolors';
 import { signInLink, startAllServices } from './all-services';
 import { freePort } from './free-port';
 import { Lifetime } from './lifetime';
-import { narrateThread, say, warn } from './narrate';
+import { narrateThread, say } from './narrate';
 import { withFlags, withPorts, type GatewayOptions } from './options';
 
 /** All that the demo takes from the environment. Nothing in here can reach a real account. */
@@ -44,8 +44,8 @@ async function demo(flags: GatewayOptions, lifetime: Lifetime): Promise<void> {
   const drover = await startAllServices(config, lifetime);
   const { operatorsUrl, adminToken } = drover;
   say(
-    colors.bold('Drover demo: the marketplace, the workers and the queue are simulated.'),
-    'No money is spent, and a minute passes in a second. Ctrl-C stops it.',
+    colors.bold('Drover demo: the marketplace, the workers and Curio are simulated.'),
+    'No money is spent, and a minute of a boot passes in a second. Ctrl-C stops it.',
     '',
     `  Sign in   ${signInLink(drover)}`,
     `  Commands  DROVER_URL=${operatorsUrl} DROVER_ADMIN_TOKEN=${adminToken} npm start -- status`,
@@ -53,9 +53,9 @@ async function demo(flags: GatewayOptions, lifetime: Lifetime): Promise<void> {
   );
   await narrateThread(drover.config, lifetime);
 
-  const simulation = startSimulation({ market, operatorsUrl, adminToken, onProblem: warn });
-  lifetime.defer(() => simulation.stop());
   await createClient({ url: operatorsUrl, token: adminToken }).configure(DEMO_SETTINGS);
+  const simulation = startSimulation({ market, dispatcher: proofEndpoint(config) });
+  lifetime.defer(() => simulation.stop());
 }
 
 /** Unless told otherwise it stays off the real workers' port, and yields the operators' one. */

@@ -1,10 +1,10 @@
 import { createClient } from '@drover/api';
-import { currentEnv, parseConfig, required, SetupError } from '@drover/config';
+import { currentEnv, parseConfig, proofEndpoint, required, SetupError } from '@drover/config';
 import { DEMO_SETTINGS, startMarket, startSimulation } from '@drover/simulator';
 import { Command } from 'commander';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Lifetime } from './lifetime';
-import { say, warn } from './narrate';
+import { say } from './narrate';
 
 const RETRY_PAUSE_MS = 500;
 
@@ -12,7 +12,7 @@ export const simulateCommand = (): Command =>
   new Command('simulate')
     .description(
       "Serve the demo's marketplace on DROVER_LISTEN, with VAST_API_KEY as its key, " +
-        'and run its workers and queue against DROVER_URL',
+        'set up the Drover at DROVER_URL, and call its DROVER_PROOF_LISTEN as Curio',
     )
     .action(() => Lifetime.run(simulate));
 
@@ -34,7 +34,9 @@ async function simulate(lifetime: Lifetime): Promise<void> {
   const client = createClient({ url: operatorsUrl, token: adminToken });
   await client.configure(DEMO_SETTINGS);
 
-  const simulation = startSimulation({ market, operatorsUrl, adminToken, onProblem: warn });
+  const simulation = startSimulation({ market, dispatcher: proofEndpoint(config) });
   lifetime.defer(() => simulation.stop());
-  say('The marketplace, the workers and the queue are simulated. A minute passes in a second.');
+  say(
+    'The marketplace, the workers and Curio are simulated. A minute of a boot passes in a second.',
+  );
 }

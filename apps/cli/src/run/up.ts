@@ -1,4 +1,4 @@
-import { currentEnv, parseConfig } from '@drover/config';
+import { currentEnv, endpointText, parseConfig, proofEndpoint } from '@drover/config';
 import { Command } from 'commander';
 import colors from 'picocolors';
 import { signInLink, startAllServices } from './all-services';
@@ -24,6 +24,7 @@ async function up(flags: GatewayOptions, lifetime: Lifetime): Promise<void> {
     colors.bold('Drover is up.'),
     `  Sign in   ${link}`,
     `  Workers   ${drover.workersUrl}`,
+    `  Curio     ${endpointText(proofEndpoint(given))}`,
     `  Data      ${given.DROVER_DATA_DIR}`,
     ...(given.VAST_API_KEY ? [] : ['VAST_API_KEY is not set, so nothing can be rented yet.']),
     '',

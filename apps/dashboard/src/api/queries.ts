@@ -17,6 +17,8 @@ const POLL_MS: Partial<Record<RouteName, number>> = {
   instanceLogs: 2000,
   managerLogs: 2000,
   thread: 2000,
+  jobs: 2000,
+  dispatcher: 15_000,
   fleet: 4000,
   runs: 4000,
   costs: 15_000,

@@ -12,6 +12,7 @@ import { AgentPage } from '../views/agent/page';
 import { CostsPage } from '../views/costs/page';
 import { FleetPage } from '../views/fleet/page';
 import { InstancePage } from '../views/instance/page';
+import { JobsPage } from '../views/jobs/page';
 import { LogPage } from '../views/logs/page';
 import { OffersPage } from '../views/offers/page';
 import { OverviewPage } from '../views/overview/page';
@@ -66,6 +67,7 @@ function Views() {
       <Route path="/" component={OverviewPage} />
       <Route path="/fleet/:tab?">{({ tab }) => <FleetPage tab={tab} />}</Route>
       <Route path="/instances/:uuid">{({ uuid }) => <InstancePage key={uuid} uuid={uuid} />}</Route>
+      <Route path="/jobs" component={JobsPage} />
       <Route path="/offers/:tab?">{({ tab }) => <OffersPage tab={tab} />}</Route>
       <Route path="/agent/*?" component={AgentPage} />
       <Route path="/costs" component={CostsPage} />

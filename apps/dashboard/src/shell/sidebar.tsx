@@ -1,4 +1,14 @@
-import { Bot, Gauge, LogOut, Receipt, ScrollText, Server, Settings2, Store } from 'lucide-react';
+import {
+  Bot,
+  Gauge,
+  ListChecks,
+  LogOut,
+  Receipt,
+  ScrollText,
+  Server,
+  Settings2,
+  Store,
+} from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
 import { connection } from '../api/live';
@@ -12,6 +22,7 @@ import { ThemeButton } from './theme';
 const SECTIONS = [
   { path: '', label: 'Overview', icon: Gauge },
   { path: 'fleet', label: 'Fleet', icon: Server },
+  { path: 'jobs', label: 'Jobs', icon: ListChecks },
   { path: 'offers', label: 'Offers', icon: Store },
   { path: 'agent', label: 'Agent', icon: Bot },
   { path: 'costs', label: 'Costs', icon: Receipt },

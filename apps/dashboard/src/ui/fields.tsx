@@ -12,9 +12,12 @@ interface FieldProps extends Omit<ComponentProps<'input'>, 'onChange' | 'value'>
   unit?: string;
   /** Makes it a text area. */
   rows?: number;
+  /** Makes it a list to choose from. */
+  choices?: readonly string[];
 }
 
-export function Field({ label, onChange, aside, hint, problem, unit, rows, ...input }: FieldProps) {
+export function Field(props: FieldProps) {
+  const { label, onChange, aside, hint, problem, unit, rows, choices, ...input } = props;
   const id = useId();
   const shared = {
     id,
@@ -30,7 +33,13 @@ export function Field({ label, onChange, aside, hint, problem, unit, rows, ...in
         {aside && <span className="muted">{aside}</span>}
       </div>
       <div className="field-control">
-        {rows ? (
+        {choices ? (
+          <select {...shared} {...{ value, disabled }}>
+            {choices.map((choice) => (
+              <option key={choice}>{choice}</option>
+            ))}
+          </select>
+        ) : rows ? (
           <textarea
             {...shared}
             {...{ rows, value, disabled, required, placeholder, className, maxLength }}

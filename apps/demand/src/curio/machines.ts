@@ -5,16 +5,18 @@ export interface Machine {
   id: number;
   address: string;
   alive: boolean;
+  has_gpu: boolean;
   name: string | null;
   proves: boolean;
   cordoned: boolean;
 }
 
 // A node reports every minute. Curio itself takes 10 to 15 to free a dead node's tasks.
-export const MACHINES: Query<Pick<Machine, 'id' | 'address' | 'alive'>> = {
+export const MACHINES: Query<Pick<Machine, 'id' | 'address' | 'alive' | 'has_gpu'>> = {
   about: 'which machines are alive (harmony_machines)',
   sql: `
-    SELECT id, host_and_port AS address, last_contact > now() - interval '3 minutes' AS alive
+    SELECT id, host_and_port AS address, last_contact > now() - interval '3 minutes' AS alive,
+           gpu > 0 AS has_gpu
     FROM harmony_machines
     ORDER BY last_contact`,
 };

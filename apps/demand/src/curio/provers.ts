@@ -13,12 +13,15 @@ export function provers(
   machines: Machine[],
   results: Results[],
   running: TaskGroup[],
+  callers: Machine[],
 ): ProverResult[] {
   const machineAt = new Map(machines.map((machine) => [machine.address, machine]));
   const resultsAt = new Map(results.map((row) => [row.address, row]));
   const owners = new Set(running.map((group) => group.owner_id));
   const proving = machines.filter(({ id, proves }) => proves || owners.has(id));
   const addresses = new Set([...proving.map(({ address }) => address), ...resultsAt.keys()]);
+  // History credits them with what the dispatcher's workers have proved.
+  for (const { address } of callers) addresses.delete(address);
 
   return [...addresses].slice(0, MOST_PROVERS).map((address) => {
     const machine = machineAt.get(address);

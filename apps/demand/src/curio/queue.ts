@@ -7,16 +7,27 @@ import { UNPOSTED, type Unposted } from './unposted';
 
 type UnpostedGroup = Unposted & { type: ProofType };
 
-/** Every unfinished proof, in exactly one of five groups. */
+/** Proofs of one type that wait. Null if Curio does not say since when. */
+export interface Waiting {
+  type: ProofType;
+  count: number;
+  oldest_wait_s: number | null;
+}
+
+/** Every unfinished proof, in exactly one of six groups. */
 export interface Queue {
   upcoming: UnpostedGroup[];
   due: UnpostedGroup[];
   unowned: TaskGroup[];
   stranded: TaskGroup[];
-  running: TaskGroup[];
+  /** A node owns them, and its calls to the dispatcher wait for a worker. */
+  held: Waiting[];
+  running: Pick<TaskGroup, 'type' | 'count'>[];
 }
 
-export async function readQueue(snapshot: Snapshot, machines: Machine[] | null): Promise<Queue> {
+export type Tables = Omit<Queue, 'running'> & { running: TaskGroup[] };
+
+export async function readQueue(snapshot: Snapshot, machines: Machine[] | null): Promise<Tables> {
   const tasks = await snapshot.rows(TASKS);
   const unposted: UnpostedGroup[] = [];
   for (const type of PROOF_TYPES) {
@@ -32,12 +43,13 @@ export async function readQueue(snapshot: Snapshot, machines: Machine[] | null):
     due: unposted.filter((group) => group.in_s === 0),
     unowned: tasks.filter((group) => group.owner_id === null),
     stranded: owned.filter((group) => !ownerLives(group)),
+    held: [],
     running: owned.filter(ownerLives),
   };
 }
 
-export function queueFigures({ upcoming, due, unowned, stranded, running }: Queue) {
-  const pending = [...due, ...unowned, ...stranded];
+export function queueFigures({ upcoming, due, unowned, stranded, held, running }: Queue) {
+  const pending = [...due, ...unowned, ...stranded, ...held];
   const countsOf = (type?: ProofType) => {
     const matches = (group: { type: ProofType }) => !type || group.type === type;
     return {

@@ -1,12 +1,16 @@
 import { rfc3339, type Demand } from '@drover/fleet';
 import { CurioDatabase, type CurioOptions } from './database';
+import { callersAmong, dispatchFigures, withCalls, type Dispatch } from './dispatched';
 import { ARRIVALS, RESULTS, WAITS } from './history';
 import { readMachines } from './machines';
 import { MARKET_OPEN, PAID } from './market';
 import { provers } from './provers';
 import { queueFigures, readQueue } from './queue';
+import { retryCause } from './retry-cause';
 import type { Snapshot } from './snapshot';
 import { total } from './total';
+
+const NO_DISPATCH: Dispatch = { mode: 'custom', figures: null };
 
 /** Curio's demand for proofs. Rates cover the last hour, by the database's clock. */
 export class CurioReader {
@@ -17,33 +21,43 @@ export class CurioReader {
   }
 
   /** Rejects when the queue's length is unknown. Lesser gaps are listed in `warnings`. */
-  read(signal?: AbortSignal): Promise<Demand> {
-    return this.database.read(readDemand, signal);
+  read(dispatch = NO_DISPATCH, signal?: AbortSignal): Promise<Demand> {
+    return this.database.read((snapshot) => readDemand(snapshot, dispatch), signal);
+  }
+
+  retryCause(requestId: string): Promise<string | null> {
+    return this.database.read((snapshot) => retryCause(snapshot, requestId));
   }
 }
 
-async function readDemand(snapshot: Snapshot): Promise<Demand> {
+async function readDemand(snapshot: Snapshot, { mode, figures }: Dispatch): Promise<Demand> {
   const observed_at = rfc3339(Date.now());
   const machines = await readMachines(snapshot);
-  const queue = await readQueue(snapshot, machines);
+  const tables = await readQueue(snapshot, machines);
   const [posted] = (await snapshot.rowsIfReadable(ARRIVALS)) ?? [];
   const results = await snapshot.rowsIfReadable(RESULTS);
   const [waits] = (await snapshot.rowsIfReadable(WAITS)) ?? [];
   const [market] = (await snapshot.rowsIfPresent(MARKET_OPEN)) ?? [];
   const [paid] = (await snapshot.rowsIfReadable(PAID)) ?? [];
 
+  const callers = figures ? callersAmong(machines ?? []) : [];
+  const queue = figures ? withCalls(tables, callers, figures.calls) : tables;
+  const arrivals_per_hr = posted ? posted.count + total(queue.due, 'arrived') : null;
+  // Curio's own record of a wait ends when a node takes the task, and not with its loan.
+  const wait_p95_s = (waits?.p95_s ?? NaN) + (figures?.wait_p95_s ?? 0);
   return {
     observed_at,
     source: 'curio',
     ...queueFigures(queue),
-    arrivals_per_hr: posted ? posted.count + total(queue.due, 'arrived') : null,
+    arrivals_per_hr,
     completions_per_hr: results && total(results, 'completed'),
     failures_per_hr: results ? total(results, 'failed') : undefined,
-    wait_p95_s: waits && waits.p95_s !== null ? Math.round(waits.p95_s) : undefined,
+    wait_p95_s: Number.isNaN(wait_p95_s) ? undefined : Math.round(wait_p95_s),
     capped: market?.open ?? false,
     paid_completions_per_hr: paid?.count,
     // Without the results, every prover would seem to have done nothing.
-    provers: results ? provers(machines ?? [], results, queue.running) : undefined,
+    provers: results ? provers(machines ?? [], results, tables.running, callers) : undefined,
+    dispatch: mode === 'dispatch' ? dispatchFigures(queue, figures, arrivals_per_hr) : undefined,
     warnings: snapshot.warnings,
   };
 }

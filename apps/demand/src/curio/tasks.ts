@@ -10,6 +10,8 @@ export interface TaskGroup {
   owner_id: number | null;
   count: number;
   oldest_wait_s: number;
+  /** The age of each task, oldest first, if they have an owner. */
+  ages_s: number[] | null;
 }
 
 /** A task's row is deleted when it ends, so this table is only as long as the queue. */
@@ -17,7 +19,9 @@ export const TASKS: Query<TaskGroup> = {
   about: 'the tasks (harmony_task)',
   sql: `
     SELECT name AS type, owner_id, count(*)::int AS count,
-           greatest(0, extract(epoch FROM now() - min(posted_time)))::float8 AS oldest_wait_s
+           greatest(0, extract(epoch FROM now() - min(posted_time)))::float8 AS oldest_wait_s,
+           array_agg(greatest(0, extract(epoch FROM now() - posted_time))::float8 ORDER BY posted_time)
+             FILTER (WHERE owner_id IS NOT NULL) AS ages_s
     FROM harmony_task
     WHERE ${IS_PROOF}
     GROUP BY name, owner_id`,

@@ -1,6 +1,6 @@
 import type { Problem } from '@drover/api';
 import type { Outcome } from '@drover/bus';
-import type { RefusalCode } from '@drover/fleet';
+import type { Refusal, RefusalCode } from '@drover/fleet';
 
 /** An answer other than success, in the caller's terms. */
 export class Failure extends Error {
@@ -30,6 +30,8 @@ const STATUS: Partial<Record<RefusalCode, number>> = {
 /** The controller's reply. Its refusal is thrown. */
 export function accepted<Reply>(outcome: Outcome<Reply>): Reply {
   if (outcome.ok) return outcome.reply;
-  const { message, ...details } = outcome.refusal;
-  throw new Failure(STATUS[details.code] ?? 409, message, details);
+  throw refused(outcome.refusal);
 }
+
+export const refused = ({ message, ...details }: Refusal) =>
+  new Failure(STATUS[details.code] ?? 409, message, details);

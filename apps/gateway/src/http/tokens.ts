@@ -25,9 +25,10 @@ export class Tokens {
     const token = tokenIn(header);
     if (token === '' && this.config.DROVER_LEGACY_WORKERS) return { auth: 'none' };
     if (matches(token, this.config.DROVER_JOIN_TOKEN)) return { auth: 'join' };
+    if (matches(token, this.config.DROVER_OWN_TOKEN)) return { auth: 'own' };
     const uuid = instanceOfToken(this.secret, token);
     if (uuid) return { auth: 'instance', uuid };
-    throw unauthorized(token, "the instance's token or the join token");
+    throw unauthorized(token, "the instance's token, the join token or the own token");
   }
 }
 

@@ -13,6 +13,7 @@ import { EventFeed } from './events/event-feed';
 import { EventsController } from './events/events.controller';
 import { FleetViews } from './fleet/fleet-views';
 import { FleetController } from './fleet/fleet.controller';
+import { JobsController } from './fleet/jobs.controller';
 import { Launcher } from './fleet/launcher';
 import { OrdersController } from './fleet/orders.controller';
 import { MachineViews } from './machines/machine-views';
@@ -34,6 +35,7 @@ import { Thread } from './sources/thread';
   controllers: [
     FleetController,
     OrdersController,
+    JobsController,
     MachinesController,
     NotesController,
     SettingsController,

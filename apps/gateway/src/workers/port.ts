@@ -4,11 +4,12 @@ import { HealthController } from '../http/health.controller';
 import type { PortPlan } from '../http/port';
 import { WorkersDoorman } from './doorman';
 import { Intake } from './intake';
+import { JobsController } from './jobs.controller';
 import { Throttle } from './throttle';
 import { WorkersController } from './workers.controller';
 
 @Module({
-  controllers: [WorkersController, HealthController],
+  controllers: [WorkersController, JobsController, HealthController],
   providers: [WorkersDoorman, Throttle, Intake],
 })
 class WorkersModule {}

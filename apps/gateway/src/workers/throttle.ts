@@ -80,7 +80,8 @@ export class Throttle {
     return packed;
   }
 
-  private count({ caller }: Visitor, name: string): void {
+  /** A request that names an instance or a label. One with an instance's token is counted already. */
+  count({ caller }: Visitor, name: string): void {
     if (caller.auth !== 'instance') this.requests.take(keyOf(caller, name));
   }
 

@@ -37,6 +37,14 @@ function accountOf({ type, subject, data }: FleetEvent): string | null {
       return `[Hold] uuid=${subject}: no deadline applies until ${rfc3339(Date.parse(data.until))}${because(data.reason)}`;
     case 'drover.instance.released':
       return `[Hold] uuid=${subject}: its deadlines apply again`;
+    case 'drover.instance.struck':
+      return `[Strike] uuid=${subject}: Curio refused its proof of ${quoted(data.request_id)}, and took another machine's`;
+    case 'drover.instance.suspended':
+      return `[Suspended] uuid=${subject}: it gets no jobs${because(data.reason)}`;
+    case 'drover.instance.reinstated':
+      return `[Reinstated] uuid=${subject}: it gets jobs again`;
+    case 'drover.fleet.attached':
+      return '[Attached] Curio has called Drover for the first time';
     case 'drover.settings.changed':
       return `[Config change] ${changed(data)} (by the ${data.actor})`;
     case 'drover.alert.raised':

@@ -77,8 +77,8 @@ export class Creating implements Concern {
 
   /** Null if nobody can tell what came of it. A listing will show its label, or never will. */
   private async create(uuid: string, grant: CreateGrant): Promise<CreateOutcome | null> {
-    const { min_rate, ...order } = grant;
-    const env = this.workerEnv(uuid, min_rate);
+    const { min_rate, worker_mode, ...order } = grant;
+    const env = this.workerEnv(uuid, min_rate, worker_mode);
     const outcome = await this.ports.marketplace.create({ ...order, env });
     if (outcome.status === 'postponed') {
       this.resumesAt = Math.max(outcome.retry_at, this.ports.now() + SECOND);

@@ -28,9 +28,9 @@ export class Waker implements OnModuleInit, OnModuleDestroy {
     private readonly replica: FleetReplica,
   ) {
     const { config, metrics } = runtime;
-    const { VAST_URL: url, VAST_API_KEY: key } = config;
+    const { VAST_URL: url, VAST_API_KEY: key, DROVER_IMAGE_LOGIN: image_login } = config;
     const workerEnv = workerEnvOf(config);
-    this.client = key === undefined ? null : new VastClient({ url, key });
+    this.client = key === undefined ? null : new VastClient({ url, key, image_login });
     this.provisioning = this.client
       ? provisioning({ ...this.ports(), marketplace: metered(this.client, metrics) }, workerEnv)
       : provisioningWithNoKey(this.ports(), config.DROVER_PUBLIC_URL !== undefined);

@@ -1,7 +1,7 @@
 import { MINUTE } from '@drover/fleet';
 import { Market } from '../market/market';
 import { serveMarket, type ServedMarket, type ServeOptions } from '../vast/serve-market';
-import { DEMO_SPEEDUP } from './settings';
+import { DEMO_GPUS, DEMO_SPEEDUP } from './settings';
 
 export interface DemoOptions {
   seed?: number;
@@ -17,11 +17,11 @@ const QUICK_BOOT = {
 
 /** The opening goes by the order of renting, so it plays out whichever offers are chosen. */
 export function demoMarket({ seed = 1, speedup = DEMO_SPEEDUP }: DemoOptions = {}): Market {
-  const market = new Market({ seed, speedup, machines: 20, history: 200 });
+  const market = new Market({ seed, speedup, machines: 20, gpus: DEMO_GPUS, history: 200 });
   market.scriptRentals(
-    { ...QUICK_BOOT, proofs_hr: 17.4 },
-    { ...QUICK_BOOT, proofs_hr: 61.8, fault: 'watchdog', fault_after_ms: 35 * MINUTE },
-    { ...QUICK_BOOT, proofs_hr: 68.3 },
+    { ...QUICK_BOOT, proofs_hr: 69.6 },
+    { ...QUICK_BOOT, proofs_hr: 247.2, fault: 'watchdog', fault_after_ms: 35 * MINUTE },
+    { ...QUICK_BOOT, proofs_hr: 273.2 },
   );
   return market;
 }

@@ -32,10 +32,12 @@ const FAULTS = [
   'container_exit',
   'watchdog',
   'driver_crash',
+  'fails_jobs',
+  'forges',
 ] as const;
 
-/** 144 GB of proving parameters. */
-const PARAMS_MEGABITS = 144 * 8000;
+/** PoRep's parameters. */
+const PARAMS_MEGABITS = 47.3 * 8000;
 
 /** A machine within the default offer filter. With the given chance it is too slow, or faulty. */
 export function randomMachine(random: Random, troubleChance = 0.2): Partial<Machine> {
@@ -61,6 +63,14 @@ export function randomMachine(random: Random, troubleChance = 0.2): Partial<Mach
   };
   return random.chance(troubleChance) ? { ...machine, ...trouble(random) } : machine;
 }
+
+/** The same machine with so many GPUs. */
+export const withGpus = (machine: Partial<Machine>, num_gpus: number): Partial<Machine> => ({
+  ...machine,
+  num_gpus,
+  dph_base: round(num_gpus * (machine.dph_base ?? 0), 3),
+  proofs_hr: round(num_gpus * (machine.proofs_hr ?? 0), 1),
+});
 
 function trouble(random: Random): Partial<Behaviour> {
   return random.chance(0.35)

@@ -10,8 +10,13 @@ export type MachineFault =
   /** The host's memory watchdog kills the prover again and again. The marketplace shows nothing. */
   | 'watchdog'
   | 'driver_crash'
+  /** The prover dies, and its supervisor neither restarts it nor gives up. */
+  | 'prover_down'
   /** The prover stays up and completes nothing. */
-  | 'stuck';
+  | 'stuck'
+  /** It answers every job with an error, or with a proof that is wrong. */
+  | 'fails_jobs'
+  | 'forges';
 
 /** What a machine really does, which no offer reveals. Spans are in simulated time. */
 export interface Behaviour {

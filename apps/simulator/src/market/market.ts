@@ -1,7 +1,7 @@
 import type { Instant } from '@drover/fleet';
 import type { Order } from '@drover/marketplace';
 import { Random } from '../random';
-import { randomMachine } from './catalogue';
+import { randomMachine, withGpus } from './catalogue';
 import { Contract, type Destroyer } from './contract';
 import { Desk } from './desk';
 import { Faults } from './faults';
@@ -12,7 +12,9 @@ export interface MarketOptions {
   seed?: number;
   /** These machines, each ordinary but for what is given; or that many random ones. */
   machines?: readonly Partial<Machine>[] | number;
-  /** How much faster than simulated time machines boot and work. Bills follow the real clock. */
+  /** Of each random machine. */
+  gpus?: number;
+  /** How much faster machines boot and break. Proofs and bills follow the real clock. */
   speedup?: number;
   /** How many calls and ended rentals to remember. All, unless given. */
   history?: number;
@@ -48,6 +50,7 @@ export class Market {
   readonly speedup: number;
   readonly machines = new Set<Machine>();
   private readonly random: Random;
+  private readonly gpus: number;
   private readonly history: number;
   private readonly script: Partial<Behaviour>[] = [];
   private readonly open = new Map<number, Contract>();
@@ -56,7 +59,9 @@ export class Market {
   private billOfEnded = 0;
   private deposited: number | null = null;
 
-  constructor({ seed = 1, machines = 24, speedup = 1, history = Infinity }: MarketOptions = {}) {
+  constructor(options: MarketOptions = {}) {
+    const { seed = 1, machines = 24, gpus = 1, speedup = 1, history = Infinity } = options;
+    this.gpus = gpus;
     this.random = new Random(seed);
     this.speedup = speedup;
     this.history = history;
@@ -78,7 +83,7 @@ export class Market {
   }
 
   addRandomMachine(): Machine {
-    return this.addMachine(randomMachine(this.random));
+    return this.addMachine(withGpus(randomMachine(this.random), this.gpus));
   }
 
   /** Whichever machines are rented next turn out like this, in order. */

@@ -20,6 +20,7 @@ export const CreateBody = z.object({
   label: z.string().default(''),
   env: z.record(z.string(), z.string()).default({}),
   onstart: z.string().default(''),
+  image_login: z.string().optional(),
 });
 
 export const ListQuery = z.object({

@@ -2,15 +2,13 @@ import { SECOND, type Heartbeat, type HostReport } from '@drover/fleet';
 import type { Prover } from './prover';
 
 const PARTITIONS = 10;
-const PARAMS_AND_IMAGE_GB = 158;
+const PARAMS_AND_IMAGE_GB = 86;
 
-/** Proofs are counted at the pace of the real clock, as the bill is, so that their cost is right. */
-export function heartbeatOf(prover: Prover, diskGb: number, speedup = 1): Heartbeat {
+export function heartbeatOf(prover: Prover, diskGb: number): Heartbeat {
   return {
     prover_up: prover.up,
-    busy: prover.proof !== null,
-    cordoned: prover.cordoned,
-    proofs_done: Math.round(prover.completed / speedup),
+    busy: prover.jobs.length > 0,
+    proofs_done: prover.completed,
     gave_up: prover.gave_up,
     cuzk: prover.up ? cuzkStatus(prover) : null,
     host: hostReport(prover, diskGb),
@@ -19,7 +17,7 @@ export function heartbeatOf(prover: Prover, diskGb: number, speedup = 1): Heartb
 
 function hostReport(prover: Prover, diskGb: number): HostReport {
   const mem_total_mb = prover.machine.gpu_ram ?? 0;
-  const load = prover.proof ? 0.8 + 0.2 * prover.progress : 0;
+  const load = prover.jobs.length > 0 ? 0.8 + 0.2 * prover.progress : 0;
   const gpu = {
     util: Math.round(99 * load),
     temp: Math.round(36 + 38 * load),
@@ -40,8 +38,9 @@ function hostReport(prover: Prover, diskGb: number): HostReport {
 }
 
 function cuzkStatus(prover: Prover): Record<string, unknown> {
-  const { proof, progress, completed, memory_bytes, memory_limit_bytes } = prover;
-  const job_id = proof && `porep-${proof.id}`;
+  const [proof = null] = prover.jobs;
+  const { progress, completed, memory_bytes, memory_limit_bytes } = prover;
+  const job_id = proof && proof.id;
   const partition = Math.floor(progress * PARTITIONS);
   const seconds = Math.round((progress * 3600) / prover.machine.proofs_hr);
   const pipeline = {

@@ -3,12 +3,7 @@ import type { Machine } from '../market/machine';
 export type LogSource = 'setup' | 'benchmark' | 'cuzk' | 'kernel';
 export type Log = (source: LogSource, line: string) => void;
 
-export const PARAMETER_FILES = [
-  'v28-stacked-proof-of-replication-32GiB.params (44.3 GiB)',
-  'v28-empty-sector-update-32GiB.params (32.7 GiB)',
-  'v28-stacked-proof-of-replication-64GiB.params (44.4 GiB)',
-  'v28-fil-inner-product-v1.srs (0.3 GiB)',
-];
+export const FETCH_LINE = 'fetching v28-stacked-proof-of-replication-32GiB.params (44 GiB)';
 
 export const bootLine = ({ num_gpus, gpu_name, driver_version, cpu_ram }: Machine): string =>
   `found ${num_gpus} x ${gpu_name}, driver ${driver_version ?? 'unknown'}, ` +
@@ -17,11 +12,11 @@ export const bootLine = ({ num_gpus, gpu_name, driver_version, cpu_ram }: Machin
 export const benchLine = (rate: number): string =>
   `porep benchmark: ${(3600 / rate).toFixed(1)} s a proof, ${rate} proofs/h`;
 
-export const synthesisLine = (job: number, rssGib: number): string =>
-  `INFO cuzk_core::engine: synthesis started job_id=porep-${job} partitions=10 rss_gib=${rssGib}`;
+export const synthesisLine = (job: string, rssGib: number): string =>
+  `INFO cuzk_core::engine: synthesis started job_id=${job} partitions=10 rss_gib=${rssGib}`;
 
-export const proofLine = (job: number, seconds: number): string =>
-  `INFO cuzk_core::engine: proof completed job_id=porep-${job} total_secs=${seconds.toFixed(1)}`;
+export const proofLine = (job: string, seconds: number): string =>
+  `INFO cuzk_core::engine: proof completed job_id=${job} total_secs=${seconds.toFixed(1)}`;
 
 export const exitLine = (code: number, restarting: boolean): string =>
   `prover exited with status ${code}; ${restarting ? 'restarting it' : 'giving up'}`;

@@ -1,22 +1,33 @@
+import { MINUTE, WorkerMode } from '@drover/fleet';
+import { setTimeout } from 'node:timers/promises';
+import { overHttp } from '../http';
 import type { Contract } from '../market/contract';
-import { ProofQueue } from '../queue/proof-queue';
-import { SimulatedTime } from '../simulated-time';
 import type { ServedMarket } from '../vast/serve-market';
-import { Worker } from './worker';
-
-export interface Workers {
-  /** What they prove. It stays empty until something is posted. */
-  queue: ProofQueue;
-  /** The time by which they and the queue go. */
-  time: SimulatedTime;
-  stop: () => Promise<void>;
-}
+import { run } from './calls';
+import { PretendWorker, type WorkerOptions } from './worker';
 
 const WATCH_GAP = 50;
+const HEARTBEAT_GAP = 2 * MINUTE;
+/** Long enough for Drover's own destroy to come first when all is well. */
+const SELF_DESTROY_DELAY = 15 * MINUTE;
+
+/** The worker that a rental's variables ask for. */
+export function workerIn(contract: Contract, more: Partial<WorkerOptions> = {}): PretendWorker {
+  const { env, disk_gb } = contract.order;
+  return new PretendWorker({
+    label: `C.${contract.id}`,
+    machine: contract.machine,
+    min_rate: Number(env.MIN_RATE ?? 0),
+    mode: WorkerMode.safeParse(env.WORKER_MODE).data,
+    disk_gb,
+    onLog: (line) => contract.print(line),
+    onDownload: (gb) => (contract.traffic_gb += gb),
+    ...more,
+  });
+}
 
 /** Runs a worker in each rental that has a DROVER_WORKER_URL, for as long as its container runs. */
-export function startWorkers({ model, url }: ServedMarket): Workers {
-  const world = { marketUrl: url, queue: new ProofQueue(), time: new SimulatedTime(model.speedup) };
+export function startWorkers(market: ServedMarket): { stop: () => Promise<void> } {
   const containers = new Map<Contract, { power: AbortController; ended: Promise<void> }>();
 
   const timer = setInterval(() => {
@@ -26,11 +37,11 @@ export function startWorkers({ model, url }: ServedMarket): Workers {
       power.abort();
       containers.delete(contract);
     }
-    for (const contract of model.live(now)) {
+    for (const contract of market.model.live(now)) {
       const wanted = contract.isRunningAt(now) && contract.order.env.DROVER_WORKER_URL;
       if (!wanted || containers.has(contract)) continue;
       const power = new AbortController();
-      containers.set(contract, { power, ended: new Worker(contract, world, power.signal).run() });
+      containers.set(contract, { power, ended: runContainer(contract, market, power.signal) });
     }
   }, WATCH_GAP);
 
@@ -39,5 +50,27 @@ export function startWorkers({ model, url }: ServedMarket): Workers {
     for (const { power } of containers.values()) power.abort();
     await Promise.all([...containers.values()].map(({ ended }) => ended));
   }
-  return { queue: world.queue, time: world.time, stop };
+  return { stop };
+}
+
+/** Never rejects: what goes wrong is printed to the container's log. */
+async function runContainer(contract: Contract, market: ServedMarket, signal: AbortSignal) {
+  const { DROVER_WORKER_URL = '', DROVER_TOKEN = '' } = contract.order.env;
+  const { speedup } = market.model;
+  const sleep = (span: number) => setTimeout(span / speedup, null, { signal });
+  const worker = workerIn(contract, { speedup, hasWork: () => true });
+  try {
+    while (!worker.isOver) {
+      await run(worker.tick(Date.now()), overHttp(DROVER_WORKER_URL, DROVER_TOKEN, signal));
+      await sleep(HEARTBEAT_GAP);
+    }
+    if (worker.directive !== 'stop') return;
+    contract.print('told to stop; destroying this instance');
+    const vast = overHttp(market.url, contract.container_key, signal);
+    const destroy = { path: `/api/v0/instances/${contract.id}/`, body: {} };
+    do await sleep(SELF_DESTROY_DELAY);
+    while ((await vast(destroy, 'DELETE'))?.status !== 200);
+  } catch (error) {
+    if (!signal.aborted) contract.print(`worker failed: ${String(error)}`);
+  }
 }

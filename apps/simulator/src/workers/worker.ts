@@ -1,128 +1,170 @@
-import { MINUTE } from '@drover/fleet';
-import { call } from '../http';
-import type { Contract } from '../market/contract';
-import type { ProofQueue } from '../queue/proof-queue';
-import type { SimulatedTime } from '../simulated-time';
-import { DroverLink, Forgotten } from './drover-link';
+import type { Directive, Instant, Vitals, WorkerMode } from '@drover/fleet';
+import { ORDINARY_MACHINE, type Machine, type MachineFault } from '../market/machine';
+import type { Errand } from './calls';
 import { heartbeatOf } from './heartbeat';
-import { benchLine, bootLine, PARAMETER_FILES, type Log } from './log-lines';
+import { benchLine, bootLine, FETCH_LINE, type Log, type LogSource } from './log-lines';
 import { Prover } from './prover';
+import { Slots, type Loan, type Post } from './slots';
 
-export interface Surroundings {
-  marketUrl: string;
-  queue: ProofQueue;
-  time: SimulatedTime;
+export interface WorkerOptions {
+  label: string;
+  /** An ordinary one, but for what is given. */
+  machine?: Partial<Machine>;
+  min_rate?: number;
+  mode?: WorkerMode;
+  disk_gb?: number;
+  /** Divides the time that its boot and its faults take. */
+  speedup?: number;
+  /** For a custom worker: whether the queue that it finds by itself has work. */
+  hasWork?: () => boolean;
+  onLog?: (line: string) => void;
+  onDownload?: (gb: number) => void;
 }
 
-const HEARTBEAT_GAP = 2 * MINUTE;
-const PARAMS_GB = 144;
+const STEPS = ['/register', '/param-done', '/bench-done', '/running'] as const;
+const PARAMS_GB = { dispatch: 47.3, custom: 144 };
+const MOST_UNSENT_LINES = 200;
 
-/** Long enough for Drover's own destroy to come first when all is well. */
-const SELF_DESTROY_DELAY = 15 * MINUTE;
+/**
+ * The one pretend worker: of the demo, the tests and the long simulation. It has no clock and no
+ * sockets. Each method is an errand, whose calls its runner carries over HTTP or to the rules.
+ */
+export class PretendWorker {
+  uuid: string | null = null;
+  /** `refused` when Drover has turned it away, and it does nothing more. */
+  directive: Directive | 'refused' = 'run';
+  /** Goes into its heartbeats in place of the truth. */
+  readonly claims: Partial<Vitals> = {};
+  private readonly machine: Machine;
+  private readonly mode: WorkerMode;
+  private readonly unsent = new Map<LogSource, string[]>();
+  private reported = 0;
+  private finished = 0;
+  private stepEndsAt = -Infinity;
+  private prover: Prover<Loan> | null = null;
+  private slots: Slots | null = null;
 
-/** What runs in one rented container, until the signal says that the container is gone. */
-export class Worker {
-  private readonly drover: DroverLink;
-  private hasParams = false;
-  private prover: Prover | null = null;
-
-  constructor(
-    private readonly contract: Contract,
-    private readonly world: Surroundings,
-    private readonly signal: AbortSignal,
-  ) {
-    const { DROVER_WORKER_URL = '', DROVER_TOKEN = '' } = contract.order.env;
-    this.drover = new DroverLink(
-      DROVER_WORKER_URL.replace(/\/+$/, ''),
-      DROVER_TOKEN,
-      world.time,
-      signal,
-    );
+  constructor(private readonly options: WorkerOptions) {
+    this.machine = { ...ORDINARY_MACHINE, offer_id: 0, machine_id: 0, ...options.machine };
+    this.mode = options.mode ?? 'custom';
+    this.log('setup', bootLine(this.machine));
   }
 
-  /** Never rejects: what goes wrong is printed to the container's log. */
-  async run(): Promise<void> {
-    try {
-      this.log('setup', bootLine(this.contract.machine));
-      if ((await this.serveUntilDone()) === 'stopped') await this.destroySelf();
-    } catch (error) {
-      if (!this.signal.aborted) this.contract.print(`worker failed: ${String(error)}`);
-    } finally {
-      this.prover?.halt();
+  get isBooting(): boolean {
+    return this.reported < STEPS.length;
+  }
+
+  get isOver(): boolean {
+    return this.directive === 'stop' || this.directive === 'refused';
+  }
+
+  get isProving(): boolean {
+    return !this.isOver && this.fault === null && Boolean(this.prover?.jobs.length);
+  }
+
+  get fault(): MachineFault | null {
+    return this.prover?.fault ?? null;
+  }
+
+  /** All that is due: the steps of the boot, the work, and the reports. */
+  *tick(now: Instant, { beats = true } = {}): Errand {
+    while (this.isBooting && now >= this.stepEndsAt && (yield* this.step(now)));
+    if (this.isOver) return;
+    if (this.slots && !this.isBooting) yield* this.slots.work(now);
+    else this.prover?.advance(now, () => this.ownWork());
+    if (beats) yield* this.beat();
+  }
+
+  /** The rest of the boot, with no time for any step. Throws if Drover does not take one. */
+  *boot(now: Instant): Errand {
+    while (this.isBooting) {
+      const path = STEPS[this.reported];
+      if (!(yield* this.step(now))) throw new Error(`Drover did not take ${path ?? ''}.`);
     }
   }
 
-  private readonly log: Log = (source, line) => {
-    this.contract.print(line);
-    this.drover.log(source, line);
-  };
-
-  private async serveUntilDone(): Promise<'rejected' | 'stopped'> {
-    for (;;) {
-      try {
-        if (!(await this.boot())) return 'rejected';
-        await this.prove();
-        this.prover?.halt();
-        return 'stopped';
-      } catch (error) {
-        if (!(error instanceof Forgotten)) throw error;
-        this.log('setup', 'Drover does not know this worker; registering again');
-        await this.sleep(HEARTBEAT_GAP);
-      }
-    }
-  }
-
-  /** A second time round, the parameters and the benchmark's result are already there. */
-  private async boot(): Promise<boolean> {
-    const { id, machine, order } = this.contract;
-    await this.drover.register(`C.${id}`, Number(order.env.MIN_RATE ?? 0));
-    if (!this.hasParams) await this.fetchParams();
-    await this.drover.report('/param-done');
-    if (!this.prover) await this.sleep(machine.bench_ms);
-    this.log('benchmark', benchLine(machine.proofs_hr));
-    await this.drover.pushLogs();
-    if (!(await this.drover.passesBenchmark(machine.proofs_hr))) return false;
-    await this.drover.report('/running');
+  /** Reports the next step of the boot, and returns whether Drover took it. */
+  *step(now: Instant): Errand<boolean> {
+    const { label, min_rate } = this.options;
+    const path = STEPS[this.reported];
+    if (!path || this.isOver) return false;
+    const body = {
+      '/register': { label, min_rate, mode: this.mode },
+      '/param-done': {},
+      '/bench-done': { rate: this.machine.proofs_hr },
+      '/running': {},
+    }[path];
+    if (path === '/bench-done') yield* this.pushLogs(benchLine(this.machine.proofs_hr));
+    const reply = yield* this.post<{ uuid?: string; passed?: boolean }>(path, body);
+    if (reply?.passed === false) this.directive = 'refused';
+    if (!reply || reply.passed === false) return false;
+    this.uuid = reply.uuid ?? this.uuid;
+    // After a 404 the steps are reported again, and not done again.
+    if (++this.reported > this.finished) this.begin(this.finished++, now);
     return true;
   }
 
-  private async fetchParams(): Promise<void> {
-    for (const file of PARAMETER_FILES) {
-      this.log('setup', `fetching ${file}`);
-      await this.drover.pushLogs();
-      await this.sleep(this.contract.machine.params_ms / PARAMETER_FILES.length);
-      this.contract.traffic_gb += PARAMS_GB / PARAMETER_FILES.length;
+  /** Starts what follows a step. */
+  private begin(after: number, now: Instant): void {
+    const { speedup = 1, onDownload } = this.options;
+    const takes = [this.machine.params_ms, this.machine.bench_ms][after] ?? 0;
+    this.stepEndsAt = now + takes / speedup;
+    if (STEPS[after] === '/register') {
+      this.log('setup', FETCH_LINE);
+      onDownload?.(PARAMS_GB[this.mode]);
     }
-    this.hasParams = true;
+    if (STEPS[after] !== '/bench-done') return;
+    this.prover = new Prover(this.machine, this.log, now, speedup);
+    if (this.mode === 'dispatch') this.slots = new Slots(this.prover, this.post);
   }
 
-  private async prove(): Promise<void> {
-    const { queue, time } = this.world;
-    const prover = (this.prover ??= new Prover(this.contract.machine, queue, this.log, time.now()));
-    for (;;) {
-      prover.advance(time.now());
-      await this.drover.pushLogs();
-      const directive = await this.drover.heartbeat(
-        heartbeatOf(prover, this.contract.order.disk_gb, time.speedup),
-      );
-      if (directive === 'stop') return;
-      if (directive && prover.cordoned !== (directive === 'drain')) {
-        prover.cordoned = !prover.cordoned;
-        this.log('setup', prover.cordoned ? 'cordoned: taking no more work' : 'uncordoned');
-      }
-      await this.sleep(HEARTBEAT_GAP);
+  private ownWork(): Loan | null {
+    if (this.mode !== 'custom' || this.directive !== 'run' || !this.options.hasWork?.())
+      return null;
+    const id = `task-${(this.prover?.completed ?? 0) + 1}`;
+    return { id, secret: '', input: new Uint8Array(), kind: 'porep', gives_up_at: Infinity };
+  }
+
+  private *beat(): Errand {
+    if (this.reported > 0) yield* this.pushLogs();
+    if (!this.prover || this.isBooting) return;
+    const truth = heartbeatOf(this.prover, this.options.disk_gb ?? 250);
+    const vitals = { ...truth, cordoned: this.directive === 'drain', ...this.claims };
+    const reply = yield* this.post<{ directive: Directive }>('/heartbeat', vitals);
+    this.directive = reply?.directive ?? this.directive;
+  }
+
+  private *pushLogs(benchmark?: string): Errand {
+    if (benchmark) this.log('benchmark', benchmark);
+    for (const [source, lines] of [...this.unsent]) {
+      const headers = { 'x-instance-uuid': this.uuid ?? '', 'x-log-source': source };
+      const reply = yield { path: '/api/log-push', body: `${lines.join('\n')}\n`, headers };
+      if (!reply || isPassing(reply.status)) return;
+      this.unsent.delete(source);
     }
   }
 
-  private async destroySelf(): Promise<void> {
-    const { id, container_key: token } = this.contract;
-    const url = `${this.world.marketUrl}/api/v0/instances/${id}/`;
-    this.contract.print('told to stop; destroying this instance');
-    do await this.sleep(SELF_DESTROY_DELAY);
-    while ((await call(url, { method: 'DELETE', token }, this.signal))?.status !== 200);
+  private readonly post: Post = (path, body) => this.call(path, body);
+
+  private *call<Body>(path: string, body: object): Errand<Body | null> {
+    const reply = yield {
+      path,
+      body: { ...(path !== '/register' && { uuid: this.uuid }), ...body },
+    };
+    if (reply?.status === 200) return (reply.body ?? {}) as Body;
+    if (!reply || isPassing(reply.status) || path.startsWith('/jobs/')) return null;
+    this.log('setup', `${path} answered ${reply.status}: ${JSON.stringify(reply.body)}`);
+    if (reply.status === 404) this.reported = 0;
+    else this.directive = 'refused';
+    return null;
   }
 
-  private sleep(span: number): Promise<void> {
-    return this.world.time.sleep(span, this.signal);
-  }
+  private readonly log: Log = (source, line) => {
+    this.options.onLog?.(line);
+    const lines = this.unsent.get(source) ?? [];
+    if (lines.push(line) > MOST_UNSENT_LINES) lines.shift();
+    this.unsent.set(source, lines);
+  };
 }
+
+const isPassing = (status: number): boolean => status >= 500 || status === 429;

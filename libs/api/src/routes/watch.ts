@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { Route } from '../route';
 import { ApiEvent } from '../shapes/events';
 import { atMost, moment, Ok, seq, uuid, whole } from '../shapes/fields';
+import { DispatcherView, JobState, JobsView } from '../shapes/jobs';
 import { Costs } from '../shapes/money';
 import { DemandView, Overview, SeriesPoint } from '../shapes/overview';
 import { LogLine } from '../shapes/vast-manager';
@@ -42,6 +43,21 @@ export const WATCH_ROUTES = {
     summary: "Report the figures of a queue other than Curio's",
     body: DemandFigures,
     reply: Ok,
+  },
+  jobs: {
+    method: 'GET',
+    path: '/api/jobs',
+    access: 'viewer',
+    summary: "Curio's open calls, and those of the last hour",
+    query: z.object({ state: JobState.optional(), limit: atMost(500).default(500) }),
+    reply: JobsView,
+  },
+  dispatcher: {
+    method: 'GET',
+    path: '/api/dispatcher',
+    access: 'viewer',
+    summary: "The dispatcher's address and spool, asked for the way that jobs' inputs are",
+    reply: DispatcherView,
   },
   costs: {
     method: 'GET',

@@ -20,7 +20,7 @@ export const Source = z.object({
 export type Source = z.infer<typeof Source>;
 
 export const SetupStep = z.object({
-  key: z.enum(['api_key', 'public_url', 'image', 'budget', 'target', 'demand', 'mode']),
+  key: z.enum(['api_key', 'public_url', 'image', 'budget', 'target', 'demand', 'curio', 'mode']),
   done: z.boolean(),
   what: z.string(),
   how: z.string(),
@@ -42,7 +42,7 @@ export const Overview = z.object({
     breach: text,
     credit_usd: figure,
   }),
-  usd_per_proof: figure.describe('Bills over reported proofs, for the instances of the last day'),
+  usd_per_proof: figure.describe('Bills over settled proofs, for the instances of the last day'),
   usd_per_proof_at_capacity: figure.describe('total_dph over capacity_proofs_hr'),
   capacity_proofs_hr: z.number(),
   projected_proofs_hr: z.number(),

@@ -1,4 +1,14 @@
-import type { Finding, Instant, MarketState, Offer, Pulse, Quote } from '@drover/fleet';
+import type { Job, JobList, Kind, QueueFigures } from '@drover/dispatch';
+import type {
+  Caller,
+  Finding,
+  Instant,
+  MarketState,
+  Offer,
+  Pulse,
+  Quote,
+  Refusal,
+} from '@drover/fleet';
 import type { Requester } from '../requester';
 import { askHandler } from './ask-handler';
 
@@ -21,7 +31,21 @@ export interface LaunchSetup {
   public_url: boolean;
 }
 
-/** Questions that change nothing, named SERVICE.QUESTION: what is asked, and what is answered. */
+/** A worker, and the secret that it chose for one job. */
+export interface Borrower {
+  caller: Caller;
+  uuid: string;
+  loan: string;
+}
+
+/** `reply` is the daemon's whole answer in base64. The others say why there is none. */
+export interface JobResult {
+  reply?: string;
+  error?: string;
+  lost?: string;
+}
+
+/** Questions that record nothing, named SERVICE.QUESTION: what is asked, and what is answered. */
 export interface QueryTypes {
   'controller.watch': [{ uuid?: string }, Watch];
   'provisioner.setup': [Record<string, never>, LaunchSetup];
@@ -29,6 +53,17 @@ export interface QueryTypes {
   /** With no filter, the one in the settings. */
   'provisioner.offers': [{ filter?: string }, OfferList];
   'provisioner.container_log': [{ vast_id: number }, { text: string | null }];
+  'dispatcher.next': [
+    Borrower & { wait_s: number },
+    { job: { kind: Kind; timeout_s: number } | null } | { refusal: Refusal },
+  ];
+  /** The worker hung up before it had the answer to `next`. */
+  'dispatcher.unheard': [Borrower, { ok: true }];
+  'dispatcher.result': [Borrower & JobResult, { ok: true }];
+  'dispatcher.jobs': [{ limit: number; state?: Job['state'] }, JobList];
+  'dispatcher.figures': [Record<string, never>, QueueFigures];
+  /** Why Curio tried a job again, if its history gives a cause other than the proof. */
+  'demand.retry_cause': [{ request_id: string }, { cause: string | null }];
   'agent.diagnose': [{ uuid: string }, { finding: Finding | null }];
 }
 

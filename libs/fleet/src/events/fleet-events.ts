@@ -64,6 +64,8 @@ export const FLEET_EVENTS = {
 
   'drover.fleet.confirmed': by.describe('An operator let a frozen fleet act again.'),
 
+  'drover.fleet.attached': by.describe('Curio called the dispatcher for the first time.'),
+
   'drover.fleet.runner_ids_reserved': by
     .extend({ last: z.number() })
     .describe('Runner ids up to this one are never issued.'),
@@ -77,8 +79,11 @@ export const FLEET_EVENTS = {
     .describe("The operator's part of the agent's runbook was replaced."),
 
   'drover.machine.banned': aboutMachine
-    .extend({ reason: z.string() })
-    .describe("The machine is not rented again. An operator's ban also kills its workers."),
+    .extend({
+      reason: z.string(),
+      host_id: z.number().optional().describe("That host's other machines are not rented either"),
+    })
+    .describe("The machine is not rented again. Any ban but the agent's also kills its workers."),
 
   'drover.machine.unbanned': aboutMachine.describe('Its ban and its cool-down are lifted.'),
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Finding } from '../model/finding';
+import { ProofKinds, Results } from '../model/jobs';
 import { Actor, Auth, Fault, KillCause, State, Usage } from '../model/lifecycle';
 import { Offer } from '../model/offer';
 import { RentalFacts } from '../model/rental';
@@ -19,6 +20,8 @@ export type About = z.infer<typeof About>;
 
 const transition = <To extends State>(to: To) =>
   About.extend({ from: State.nullable(), to: z.literal(to) });
+
+const proofKinds = ProofKinds.optional().describe('Absent for a worker that finds its own work');
 
 export const ImportedInstance = z.object({
   label: z.string(),
@@ -40,6 +43,7 @@ export const INSTANCE_EVENTS = {
       image: z.string(),
       disk_gb: z.number(),
       min_rate: z.number(),
+      proof_kinds: proofKinds,
       traffic_usd: z.number().describe("Estimated price of the boot's download"),
       reason: z.string(),
       key: z.string().describe('Makes a repeated request harmless'),
@@ -76,7 +80,7 @@ export const INSTANCE_EVENTS = {
   ),
 
   'drover.instance.registered': transition('registered')
-    .extend({ runner_id: z.number(), min_rate: z.number(), auth: Auth })
+    .extend({ runner_id: z.number(), min_rate: z.number(), auth: Auth, proof_kinds: proofKinds })
     .describe('The worker reported for the first time.'),
 
   'drover.instance.params_done': transition('params_done').describe(
@@ -130,6 +134,31 @@ export const INSTANCE_EVENTS = {
     usage: Usage,
     real_rate: z.number().nullable().describe('Proofs per busy hour since the last such event'),
   }).describe("A running worker's busy time, idle time and proofs so far."),
+
+  'drover.instance.results': About.pick({
+    actor: true,
+    machine_id: true,
+    gpu_name: true,
+    num_gpus: true,
+  })
+    .extend(Results.shape)
+    .describe("What came of a worker's jobs in one period. The last can follow its end."),
+
+  'drover.instance.struck': About.pick({ actor: true, machine_id: true })
+    .extend({
+      request_id: z.string(),
+      key: z.string().describe('Makes a repeated report harmless'),
+    })
+    .describe("Curio sent a job again after this worker's proof, and took another machine's."),
+
+  'drover.instance.suspended': About.extend({
+    cause: KillCause,
+    reason: z.string(),
+  }).describe('It gets no jobs. Unless it is an own machine, it is killed with this cause.'),
+
+  'drover.instance.reinstated': About.describe(
+    'An operator let a suspended worker have jobs again.',
+  ),
 
   'drover.instance.diagnosed': z
     .object({ actor: Actor, finding: Finding })

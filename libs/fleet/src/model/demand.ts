@@ -29,10 +29,27 @@ export const DemandFigures = z.object({
 });
 export type DemandFigures = z.infer<typeof DemandFigures>;
 
+/** What else decides the fleet's size when its workers get their jobs from the dispatcher. */
+export const DispatchFigures = z.object({
+  for_rentals: DemandFigures.pick({
+    pending: true,
+    upcoming: true,
+    oldest_wait_s: true,
+    arrivals_per_hr: true,
+  }).describe('Without the work that only own machines may take'),
+  most_gpus: count
+    .nullable()
+    .describe('That Curio can keep busy: 0 until it has called, null while it shows no limit'),
+  unclaimed: count.describe('Of pending: tasks that no Curio node has taken'),
+  need_machine: count.describe('Of pending: jobs that every running worker has failed'),
+  call_timeout_s: count.nullable().describe("Curio's ProveTimeout, as its latest call gave it"),
+});
+export type DispatchFigures = z.infer<typeof DispatchFigures>;
+
 /** One entry of the demand feed. */
 export const Demand = DemandFigures.extend({
   observed_at: z.iso.datetime(),
-  source: z.enum(['curio', 'push']),
+  source: z.enum(['curio', 'dispatcher', 'push']),
   by_type: z.record(z.string(), z.object({ pending: count, running: count })).optional(),
   stranded: count.optional().describe('Of pending: tasks that dead machines still own'),
   due: count.optional().describe('Of pending: proofs that have no task row yet'),
@@ -40,9 +57,16 @@ export const Demand = DemandFigures.extend({
   wait_p95_s: count.optional(),
   paid_completions_per_hr: count.optional(),
   provers: z.array(ProverResult).optional(),
+  dispatch: DispatchFigures.optional(),
   warnings: z.array(z.string()).optional().describe('What could not be read, and why'),
 });
 export type Demand = z.infer<typeof Demand>;
 
 export const isStale = (demand: Demand | null, staleAfterS: number, now: Instant): boolean =>
   demand === null || now - Date.parse(demand.observed_at) > staleAfterS * SECOND;
+
+/** Work that no rental may take is no reason to rent one, or to keep one. */
+export const forRentals = (demand: Demand): Demand => ({
+  ...demand,
+  ...demand.dispatch?.for_rentals,
+});

@@ -32,8 +32,8 @@ export const Actor = z.enum(['operator', 'agent', 'worker', 'controller', 'provi
 export type Actor = z.infer<typeof Actor>;
 
 export const Auth = z
-  .enum(['instance', 'join', 'none'])
-  .describe("The worker's token: its own, the join token, or none (vast-manager's workers)");
+  .enum(['instance', 'join', 'own', 'none'])
+  .describe("The worker's token: its instance's, the join token, DROVER_OWN_TOKEN, or none");
 export type Auth = z.infer<typeof Auth>;
 
 export const Usage = z

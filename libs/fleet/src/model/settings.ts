@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { filterProblem } from '../offer-filter';
+import { ProofKinds, WorkerMode } from './jobs';
 
 const A_YEAR_S = 365 * 86_400;
 const seconds = z.number().min(1).max(A_YEAR_S);
@@ -31,7 +32,14 @@ export const Settings = z.strictObject({
   onstart: z.string().max(4000).describe('What a rented container runs first'),
   disk_gb: z.number().min(8).max(100_000).describe('Disk of each rental'),
   offer_filter: offerFilter.describe("Which offers may be rented, in vast.ai's filter language"),
-  params_gb: amount.describe('What a boot downloads, for estimates of its time and traffic'),
+  worker_mode: WorkerMode.describe(
+    "dispatch: rentals get Curio's jobs. custom: they find their own",
+  ),
+  proof_kinds: ProofKinds.describe('What rentals fetch parameters for. The market needs both'),
+  snap_on_rentals: z.boolean().describe('Lends your own Snap proofs, which Curio does not verify'),
+  params_gb: amount.nullable().describe('What a boot downloads; null to go by proof_kinds'),
+  job_timeout_s: seconds.describe('Time after which a job goes to another worker'),
+  settle_s: seconds.describe('A proof counts once Curio has not sent its job again for this long'),
   monitor_interval_s: seconds.describe('Pause between listings of the marketplace'),
   demand_interval_s: seconds.describe("Pause between readings of Curio's queue"),
   demand_stale_s: seconds.describe('Age at which demand counts as unknown'),
@@ -69,7 +77,12 @@ export const DEFAULT_SETTINGS: Settings = {
   disk_gb: 250,
   offer_filter:
     'disk_space>=250 dph<=0.9 gpu_ram>12.5 cpu_ram>=240 cpu_cores>25 inet_down>100 cuda_vers>=13.0',
-  params_gb: 144,
+  worker_mode: 'dispatch',
+  proof_kinds: 'porep',
+  snap_on_rentals: false,
+  params_gb: null,
+  job_timeout_s: 900,
+  settle_s: 300,
   monitor_interval_s: 30,
   demand_interval_s: 30,
   demand_stale_s: 300,

@@ -13,16 +13,19 @@ export interface Bill {
  * the rental is confirmed gone, although vast.ai may charge less while an image loads.
  */
 export function spentBetween(instance: Instance, from: Instant, to: Instant): number {
-  return rentBetween(instance, from, to) + trafficBetween(instance, from, to);
+  const traffic = bootTrafficBetween(instance, from, to) + jobTrafficBetween(instance, from, to);
+  return rentBetween(instance, from, to) + traffic;
 }
 
 /** Its whole bill until `now`. */
 export function billOf(instance: Instance, now: Instant): Bill {
   const { running_at, kill, usage, rental, dph } = instance;
   const rent = rentBetween(instance, 0, now);
-  const traffic = trafficBetween(instance, 0, now);
+  const bootTraffic = bootTrafficBetween(instance, 0, now);
+  const jobTraffic = jobTrafficBetween(instance, 0, now);
+  const traffic = bootTraffic + jobTraffic;
   const killedAt = kill?.at ?? now;
-  const boot = rentBetween(instance, 0, running_at ?? killedAt) + traffic;
+  const boot = rentBetween(instance, 0, running_at ?? killedAt) + bootTraffic;
   const service = running_at === null ? 0 : rentBetween(instance, running_at, killedAt);
   const idle = Math.min(service, (dph * usage.idle_s * SECOND) / HOUR);
   const afterKill = rentBetween(instance, killedAt, now);
@@ -32,7 +35,7 @@ export function billOf(instance: Instance, now: Instant): Bill {
     total: rent + traffic,
     by_state: {
       booting: neverWorked ? 0 : boot,
-      working: service - idle,
+      working: service - idle + jobTraffic,
       idle: idle + (neverWorked || kill?.fault ? 0 : afterKill),
       failed: (neverWorked ? boot : 0) + (neverWorked || kill?.fault ? afterKill : 0),
     },
@@ -46,7 +49,20 @@ function rentBetween({ billed_from, ended_at, dph }: Instance, from: Instant, to
 }
 
 /** The download of the parameters begins with registration, and is booked then. */
-function trafficBetween({ launch, registered_at }: Instance, from: Instant, to: Instant): number {
+function bootTrafficBetween(
+  { launch, registered_at }: Instance,
+  from: Instant,
+  to: Instant,
+): number {
   const booked = registered_at !== null && from < registered_at && registered_at <= to;
   return booked ? (launch?.traffic_usd ?? 0) : 0;
+}
+
+/** The jobs' inputs are known by period. They are spread evenly over the time in service. */
+function jobTrafficBetween(instance: Instance, from: Instant, to: Instant): number {
+  const { jobs, rental, running_at, kill } = instance;
+  if (!jobs?.period || running_at === null) return 0;
+  const end = Math.max(running_at + 1, Math.min(jobs.period.until, kill?.at ?? Infinity));
+  const share = Math.max(0, Math.min(to, end) - Math.max(from, running_at)) / (end - running_at);
+  return share * jobs.traffic_gb * (rental?.inet_down_cost ?? 0);
 }

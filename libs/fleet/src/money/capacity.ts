@@ -1,4 +1,5 @@
-import { isBooting, type Instance } from '../state/instance';
+import { isBooting, isSuspended, type Instance } from '../state/instance';
+import { rateIn } from '../state/job-record';
 import type { Machine } from '../state/machine';
 import { hardwareKey, type Hardware, type Models } from '../state/track-record';
 import { sum } from './budget';
@@ -31,8 +32,15 @@ export function expectedRate(
   return Math.max(measured?.rate.mean ?? 0, minRate);
 }
 
-export const rateOf = (experience: Experience, instance: Instance): number =>
-  instance.bench_rate ?? expectedRate(experience, instance, instance.min_rate);
+/** So many settled proofs say more than the benchmark, which is the host's word. */
+const PROOFS_OVER_A_BENCHMARK = 10;
+
+export function rateOf(experience: Experience, instance: Instance): number {
+  if (isSuspended(instance)) return 0;
+  const { jobs, bench_rate, min_rate } = instance;
+  const measured = jobs && jobs.done >= PROOFS_OVER_A_BENCHMARK ? rateIn(jobs.recent) : null;
+  return measured ?? bench_rate ?? expectedRate(experience, instance, min_rate);
+}
 
 export function capacityOf(experience: Experience, instances: Iterable<Instance>): Capacity {
   const all = [...instances];

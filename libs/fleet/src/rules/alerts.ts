@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { fact, Severity, type Fact } from '../events';
 import type { Actor } from '../model/lifecycle';
 import type { Fleet } from '../state/fleet';
-import { nothingNew, record, refuse, rule } from './decision';
+import { nothingNew, record, refuse, rule, type Context } from './decision';
 import * as field from './fields';
 
 export interface Alarm {
@@ -11,6 +11,11 @@ export interface Alarm {
   message: string;
   standing: boolean;
 }
+
+/** What is wrong, `false` if nothing is, or `unknown`, which leaves its alert as it stands. */
+export type Concern = (fleet: Fleet, context: Context) => { problem: string } | false | 'unknown';
+
+export const problem = (message: string) => ({ problem: message });
 
 /** A confused model must not page anyone all night. */
 const MOST_UNREAD_FROM_AGENT = 10;

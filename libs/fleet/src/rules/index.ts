@@ -6,6 +6,8 @@ import * as actions from './agent/actions';
 import * as alerts from './alerts';
 import * as custody from './custody';
 import type { Context, Decision, Rule } from './decision';
+import { reportStrike, reportUnhealthy } from './dispatch/blame';
+import { reportLoans, reportResults } from './dispatch/loans';
 import * as machines from './machines';
 import { attempt, reportCreate } from './market/create';
 import { reportListing } from './market/listing';
@@ -68,6 +70,11 @@ export const RULES = {
   'market.look_up': reportLookUp,
   'market.trouble': reportTrouble,
   'market.credit': reportCredit,
+
+  'dispatcher.loans': reportLoans,
+  'dispatcher.results': reportResults,
+  'dispatcher.strike': reportStrike,
+  'dispatcher.unhealthy': reportUnhealthy,
 
   'service.alert': alerts.raiseForService,
   'service.clear_alert': alerts.clearForService,

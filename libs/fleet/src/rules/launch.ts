@@ -4,6 +4,7 @@ import type { Actor } from '../model/lifecycle';
 import type { Offer, Quote } from '../model/offer';
 import { rfc3339, type Instant } from '../model/time';
 import { budgetOf } from '../money/budget';
+import { bootGb } from '../money/traffic';
 import type { Fleet } from '../state/fleet';
 import { refuse, type Context, type NeedsQuote, type Refused } from './decision';
 
@@ -33,7 +34,7 @@ export function considerLaunch(
   { now, newId, quote }: Context,
 ): Allowed | Refused | NeedsQuote {
   const { offer_id, disk_gb, min_rate, actor, reason, key, run_id } = request;
-  const { image, params_gb } = fleet.settings;
+  const { image, worker_mode } = fleet.settings;
   if (fleet.frozen !== null || fleet.id === null) return whileFrozen(fleet);
   if (image === null) return refuse('no_image', 'Set `image` before launching.');
   const rival = fleet.instances.find(({ launch }) => launch?.offer.id === offer_id);
@@ -42,9 +43,9 @@ export function considerLaunch(
   if (quote.status !== 'quoted') return unquoted(offer_id, quote);
 
   const { offer, in_filter } = quote;
-  const avoided = machineProblem(fleet, offer.machine_id, request.force ? Infinity : now);
+  const avoided = machineProblem(fleet, offer, request.force ? Infinity : now);
   if (avoided) return avoided;
-  const traffic_usd = params_gb * (offer.inet_down_cost ?? 0);
+  const traffic_usd = bootGb(fleet.settings) * (offer.inet_down_cost ?? 0);
   const { breach } = budgetOf(fleet, now, { dph: offer.dph_total, traffic_usd });
   if (breach) return refuse(breach.cap, `With offer ${offer_id}, ${breach.message}.`);
 
@@ -53,6 +54,7 @@ export function considerLaunch(
   const launching = fact('drover.instance.launching', uuid, {
     ...{ actor, label: rentalLabel(fleet.id, uuid), machine_id, gpu_name, num_gpus, dph },
     ...{ offer, image, disk_gb, min_rate, traffic_usd, reason, key, run_id },
+    ...(worker_mode === 'dispatch' && { proof_kinds: fleet.settings.proof_kinds }),
     from: null,
     to: 'launching',
   });
@@ -68,12 +70,17 @@ export const whileFrozen = ({ frozen }: Fleet): Refused =>
 /** Why a machine may not be rented now, or null. */
 export function machineProblem(
   { machines }: Pick<Fleet, 'machines'>,
-  machineId: number | string,
+  { machine_id: machineId, host_id }: { machine_id: number | string; host_id?: number | null },
   now: Instant,
 ): Refused | null {
   const machine = machines.get(String(machineId));
   if (machine?.ban) {
     return refuse('banned_machine', `Machine ${machineId} is banned: ${machine.ban.reason}`);
+  }
+  const sibling = host_id ? machines.find(({ ban }) => ban?.host_id === host_id) : undefined;
+  if (sibling) {
+    const message = `Machine ${machineId} has the same host as machine ${sibling.machine_id}, which forged proofs.`;
+    return refuse('banned_machine', message);
   }
   const until = machine?.cooling_until ?? 0;
   if (now >= until) return null;

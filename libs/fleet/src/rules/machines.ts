@@ -29,7 +29,7 @@ export const unban = rule(Target, (fleet, { machine_id }, { now }) => {
     : nothingNew();
 });
 
-/** A person's ban also ends the workers on that machine. The agent's is for launches only. */
+/** A ban also ends the workers on that machine, except the agent's, which is for launches only. */
 export function enforceBans(fleet: Fleet, context: Context): Fact[] {
   if (fleet.frozen) return [];
   const placed = instancesWhere(fleet, (one) => isLive(one) && one.machine_id !== null);
@@ -38,6 +38,7 @@ export function enforceBans(fleet: Fleet, context: Context): Fact[] {
     if (!standing || standing.actor === 'agent') return [];
     const why = standing.reason ? `: ${standing.reason}` : '';
     const reason = `machine ${String(instance.machine_id)} is banned${why}`;
-    return kill(instance, { actor: 'operator', cause: 'bad_host', reason }, context);
+    const actor = standing.actor === 'controller' ? 'controller' : 'operator';
+    return kill(instance, { actor, cause: 'bad_host', reason }, context);
   });
 }

@@ -1,5 +1,5 @@
-import { Map } from 'immutable';
-import { isStale, type Demand } from '../model/demand';
+import { Map, Set } from 'immutable';
+import { forRentals, isStale, type Demand } from '../model/demand';
 import type { Rental } from '../model/rental';
 import type { Settings } from '../model/settings';
 import type { Instant } from '../model/time';
@@ -19,6 +19,14 @@ export interface MarketState {
   key_rejected: boolean;
 }
 
+/** The dispatcher's latest word on the workers, by uuid. */
+export interface LoanReport {
+  at: Instant;
+  busy: Set<string>;
+  /** They have not asked for a job for an hour. */
+  absent: Set<string>;
+}
+
 /**
  * What the controller has perceived since it started. It is too plentiful for the log, and safe
  * to lose: every rule treats what it has not yet perceived as unknown.
@@ -33,6 +41,8 @@ export interface Senses {
   sightings: Map<number, Sighting>;
   market: MarketState;
   credit_usd: number | null;
+  loans: LoanReport;
+  /** As far as rentals may serve it. */
   demand: Demand | null;
   work_waiting_since: Instant | null;
 }
@@ -45,6 +55,7 @@ export const freshSenses = (now: Instant): Senses => ({
   sightings: Map(),
   market: { status: 'unknown', since: now, problem: null, key_rejected: false },
   credit_usd: null,
+  loans: { at: now, busy: Set(), absent: Set() },
   demand: null,
   work_waiting_since: null,
 });
@@ -52,7 +63,8 @@ export const freshSenses = (now: Instant): Senses => ({
 /** After a longer break in the feed, nobody knows that work waited all the while. */
 const LONGEST_GAP_IN_WAITING_S = 900;
 
-export function senseDemand(senses: Senses, demand: Demand, now: Instant): Senses {
+export function senseDemand(senses: Senses, reading: Demand, now: Instant): Senses {
+  const demand = forRentals(reading);
   const unbroken = !isStale(senses.demand, LONGEST_GAP_IN_WAITING_S, now);
   const since = (unbroken ? senses.work_waiting_since : null) ?? now;
   const work_waiting_since = demand.pending > 0 ? since : null;

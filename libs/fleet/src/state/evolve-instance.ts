@@ -2,6 +2,7 @@ import type { About, EventData, InstanceEvent } from '../events';
 import { NO_USAGE } from '../model/lifecycle';
 import type { Instant } from '../model/time';
 import { mayBeBilling, openClaim, type Instance } from './instance';
+import { blankJobRecord, withResults } from './job-record';
 
 /** One instance after one of its events. Undefined if the event that began it is missing. */
 export function evolveInstance(
@@ -32,7 +33,9 @@ function changes(instance: Instance, event: InstanceEvent, at: Instant): Partial
   switch (event.type) {
     case 'drover.instance.launching': {
       const { offer, image, disk_gb, traffic_usd, actor, reason, run_id, min_rate } = event.data;
-      return { min_rate, launch: { offer, image, disk_gb, traffic_usd, actor, reason, run_id } };
+      const { proof_kinds } = event.data;
+      const launch = { offer, image, disk_gb, proof_kinds, traffic_usd, actor, reason, run_id };
+      return { min_rate, launch };
     }
     case 'drover.instance.create_attempted':
       return { attempt: { id: event.data.attempt_id, at } };
@@ -55,9 +58,10 @@ function changes(instance: Instance, event: InstanceEvent, at: Instant): Partial
     case 'drover.instance.imported':
       return imported(event.data, at);
     case 'drover.instance.registered': {
-      const { label, runner_id, min_rate, auth } = event.data;
+      const { label, runner_id, min_rate, auth, proof_kinds } = event.data;
       const identity = { label, runner_id, min_rate, auth, reporting: auth !== 'none' };
-      return { ...identity, state: 'registered', entered_at: at, registered_at: at };
+      const jobs = proof_kinds ? blankJobRecord(proof_kinds) : null;
+      return { ...identity, jobs, state: 'registered', entered_at: at, registered_at: at };
     }
     case 'drover.instance.params_done':
       return { state: 'params_done', entered_at: at, params_done_at: at };
@@ -91,6 +95,14 @@ function changes(instance: Instance, event: InstanceEvent, at: Instant): Partial
       return { reporting: true };
     case 'drover.instance.usage':
       return { usage: event.data.usage, usage_at: at };
+    case 'drover.instance.results':
+      return { jobs: instance.jobs && withResults(instance.jobs, event.data, at) };
+    case 'drover.instance.struck':
+      return {};
+    case 'drover.instance.suspended':
+      return { suspension: { cause: event.data.cause, reason: event.data.reason } };
+    case 'drover.instance.reinstated':
+      return { suspension: null };
     case 'drover.instance.diagnosed':
       return { finding: event.data.finding };
   }
@@ -168,6 +180,8 @@ function blank(uuid: string, origin: Instance['origin'], about: About, at: Insta
     usage: NO_USAGE,
     usage_at: null,
     finding: null,
+    jobs: null,
+    suspension: null,
     kill: null,
     destroyed_at: null,
     ended_at: null,

@@ -3,10 +3,11 @@ import { startOfDay, type Instant } from '../model/time';
 import { spentBetween } from '../money/bill';
 import { evolveDesk } from './desk';
 import { evolveInstance } from './evolve-instance';
-import type { Fleet } from './fleet';
-import { isLive, isOurLaunch, type Instance } from './instance';
+import type { Fleet, Tombstone } from './fleet';
+import { isLive, isOurLaunch, isOwn, type Instance } from './instance';
 import { evolveLaunches } from './launches';
 import { blankMachine, evolveMachine, machineIdIn } from './machine';
+import { evolveStrikes } from './strikes';
 import { evolveModels } from './track-record';
 
 /** The fleet after one more event. An event of an unknown type changes nothing. */
@@ -15,6 +16,7 @@ export function evolve(fleet: Fleet, event: FleetEvent): Fleet {
     ...fleet,
     launches: evolveLaunches(fleet.launches, event, fleet.instances.get(event.subject)),
     machines: evolveMachines(fleet.machines, event),
+    strikes: evolveStrikes(fleet.strikes, event),
     models: evolveModels(fleet.models, event),
   };
   return Object.assign(
@@ -37,6 +39,8 @@ function otherChanges(fleet: Fleet, event: FleetEvent): Partial<Fleet> {
       return { frozen: event.data.reason, freezes: [...fleet.freezes, event.data.key] };
     case 'drover.fleet.confirmed':
       return { frozen: null };
+    case 'drover.fleet.attached':
+      return { attached: true };
     case 'drover.fleet.runner_ids_reserved':
       return { last_runner_id: Math.max(fleet.last_runner_id, event.data.last) };
     case 'drover.settings.changed':
@@ -50,10 +54,7 @@ function instanceChanges(fleet: Fleet, event: InstanceEvent): Partial<Fleet> {
   const uuid = event.subject;
   const before = fleet.instances.get(uuid);
   const tombstone = before ? undefined : fleet.ended.get(uuid);
-  if (tombstone) {
-    if (event.type !== 'drover.instance.diagnosed') return {};
-    return { ended: fleet.ended.set(uuid, { ...tombstone, finding: event.data.finding.cause }) };
-  }
+  if (tombstone) return { ended: fleet.ended.set(uuid, evolveTombstone(tombstone, event)) };
   const instance = evolveInstance(before, event);
   if (!instance) return {};
   return {
@@ -63,6 +64,11 @@ function instanceChanges(fleet: Fleet, event: InstanceEvent): Partial<Fleet> {
       ? keep(fleet, instance)
       : bury(fleet, instance, Date.parse(event.time))),
   };
+}
+
+function evolveTombstone(tombstone: Tombstone, { type, data }: InstanceEvent): Tombstone {
+  if (type === 'drover.instance.diagnosed') return { ...tombstone, finding: data.finding.cause };
+  return type === 'drover.instance.results' ? { ...tombstone, period: data.period } : tombstone;
 }
 
 function indexLabel(index: Fleet['by_label'], instance: Instance): Fleet['by_label'] {
@@ -81,7 +87,8 @@ function keep({ instances, by_vast_id }: Fleet, instance: Instance): Partial<Fle
 }
 
 function bury(fleet: Fleet, instance: Instance, at: Instant): Partial<Fleet> {
-  const { uuid, runner_id, machine_id, rental } = instance;
+  const { uuid, runner_id, machine_id, rental, jobs, kill } = instance;
+  const missedDeadline = kill?.cause === 'unhealthy' || kill?.cause === 'timeout';
   const day = startOfDay(at);
   const earlier = fleet.ended_spend.day === day ? fleet.ended_spend.usd : 0;
   const holdsRental = rental && fleet.by_vast_id.get(rental.vast_id) === uuid;
@@ -94,6 +101,8 @@ function bury(fleet: Fleet, instance: Instance, at: Instant): Partial<Fleet> {
       vast_id: rental?.vast_id ?? null,
       our_launch: isOurLaunch(instance),
       finding: instance.finding?.cause ?? null,
+      ...(jobs?.period && { period: jobs.period.id }),
+      ...(isOwn(instance) && missedDeadline && { rejoins: true }),
     }),
     ended_spend: { day, usd: earlier + spentBetween(instance, day, at) },
   };

@@ -7,6 +7,7 @@ import { EMPTY_DESK, type Desk } from './desk';
 import type { Instance } from './instance';
 import { NO_LAUNCHES, type Launches } from './launches';
 import type { Machine } from './machine';
+import type { Strike } from './strikes';
 import type { Models } from './track-record';
 
 /** All that the rules remember of an instance that has ended. The read model keeps the rest. */
@@ -16,6 +17,10 @@ export interface Tombstone {
   vast_id: number | null;
   our_launch: boolean;
   finding: FindingCause | null;
+  /** Of its latest results. */
+  period?: string;
+  /** An own machine that missed a deadline. It is to register again, and not to stop. */
+  rejoins?: true;
 }
 
 /** The log, folded. Immutable, so a decision that is not stored leaves no trace. */
@@ -26,6 +31,8 @@ export interface Fleet {
   frozen: string | null;
   /** Keys of all freezes so far: confirmed damage must not freeze the fleet again. */
   freezes: readonly string[];
+  /** Whether Curio has ever called the dispatcher. */
+  attached: boolean;
 
   /** Those that have not ended: live, or killed and perhaps still billing. */
   instances: Map<string, Instance>;
@@ -39,6 +46,7 @@ export interface Fleet {
 
   launches: Launches;
   machines: Map<string, Machine>;
+  strikes: readonly Strike[];
   models: Models;
   desk: Desk;
 }
@@ -48,6 +56,7 @@ export const EMPTY_FLEET: Fleet = {
   settings: DEFAULT_SETTINGS,
   frozen: null,
   freezes: [],
+  attached: false,
   instances: Map(),
   ended: Archive.empty(),
   by_label: Map(),
@@ -56,6 +65,7 @@ export const EMPTY_FLEET: Fleet = {
   ended_spend: { day: 0, usd: 0 },
   launches: NO_LAUNCHES,
   machines: Map(),
+  strikes: [],
   models: {},
   desk: EMPTY_DESK,
 };

@@ -1,14 +1,18 @@
 import type { Finding } from '../model/finding';
+import type { ProofKinds } from '../model/jobs';
 import { claimedVastId } from '../model/labels';
 import type { Actor, Auth, Fault, KillCause, State, Usage } from '../model/lifecycle';
 import type { Offer } from '../model/offer';
 import type { RentalFacts } from '../model/rental';
 import type { Instant } from '../model/time';
+import type { JobRecord } from './job-record';
 
 export interface Launch {
   offer: Offer;
   image: string;
   disk_gb: number;
+  /** Absent if its worker is to find its own work. */
+  proof_kinds?: ProofKinds;
   traffic_usd: number;
   actor: Actor;
   reason: string;
@@ -64,6 +68,10 @@ export interface Instance {
   usage_at: Instant | null;
   finding: Finding | null;
 
+  /** Null until it has registered, and for a worker that finds its own work. */
+  jobs: JobRecord | null;
+  suspension: { cause: KillCause; reason: string } | null;
+
   kill: Kill | null;
   destroyed_at: Instant | null;
   /** Killed, with nothing left that could bill. */
@@ -81,6 +89,14 @@ export const isBooting = (instance: Instance): boolean => isLive(instance) && !i
 export const isOurLaunch = ({ origin }: Instance): boolean =>
   origin === 'launched' || origin === 'adopted';
 
+/** The operator's machine: free, trusted with Snap, and never stopped. */
+export const isOwn = ({ auth }: Instance): boolean => auth === 'own';
+
+export const isSuspended = ({ suspension }: Instance): boolean => Boolean(suspension);
+
+/** Settled proofs, or for a worker that finds its own work, those that it has reported. */
+export const proofsOf = ({ jobs, usage }: Instance): number => usage.proofs + (jobs?.done ?? 0);
+
 export const mayBeBilling = (instance: Instance): boolean =>
   instance.ended_at === null && (isOurLaunch(instance) || instance.rental !== null);
 
@@ -89,4 +105,6 @@ export const isHeld = ({ held_until }: Instance, now: Instant): boolean =>
 
 /** The rental that a worker started by hand names, while the marketplace has not confirmed it. */
 export const openClaim = (instance: Instance): number | null =>
-  isOurLaunch(instance) || instance.rental ? null : claimedVastId(instance.label);
+  isOurLaunch(instance) || isOwn(instance) || instance.rental
+    ? null
+    : claimedVastId(instance.label);

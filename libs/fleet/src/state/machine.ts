@@ -22,7 +22,7 @@ export interface MachineResult extends TrackRecord {
 export interface Machine {
   /** Text, because vast-manager's list of bad hosts takes any. */
   machine_id: string;
-  ban: { reason: string; actor: Actor; at: Instant } | null;
+  ban: { reason: string; actor: Actor; at: Instant; host_id?: number } | null;
   failures: number;
   last_failure: { at: Instant; cause: KillCause } | null;
   cooling_until: Instant | null;
@@ -66,8 +66,8 @@ export function evolveMachine(machine: Machine, event: FleetEvent): Machine {
 function changes(machine: Machine, event: FleetEvent): Partial<Machine> | null {
   switch (event.type) {
     case 'drover.machine.banned': {
-      const { reason, actor } = event.data;
-      return { ban: { reason, actor, at: Date.parse(event.time) } };
+      const { reason, actor, host_id } = event.data;
+      return { ban: { reason, actor, host_id, at: Date.parse(event.time) } };
     }
     case 'drover.machine.unbanned':
       return { ban: null, cooling_until: null };

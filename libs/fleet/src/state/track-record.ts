@@ -1,4 +1,5 @@
 import type { FleetEvent } from '../events';
+import { rateIn } from './job-record';
 
 /** A mean in which recent samples weigh more. `weight` is the number of samples that it is worth. */
 export interface Estimate {
@@ -44,6 +45,9 @@ const MODEL_MEMORY = 0.9;
 /** Rates are the host's own word. One liar may not move a whole model's figure far. */
 const MOST_TIMES_THE_MEAN = 3;
 
+/** Fewer proofs than this say more about rounding than about speed. */
+export const PROOFS_FOR_A_RATE = 3;
+
 export const hardwareKey = ({ gpu_name, num_gpus }: Hardware): string =>
   `${num_gpus ?? 1}x ${gpu_name ?? 'unknown'}`;
 
@@ -83,6 +87,10 @@ export function measurementsIn(event: FleetEvent): Measurement[] {
     case 'drover.instance.usage':
       if (event.data.real_rate === null) return [];
       return of(event.data, { real_rate: event.data.real_rate });
+    case 'drover.instance.results': {
+      const real_rate = rateIn(event.data, PROOFS_FOR_A_RATE);
+      return real_rate === null ? [] : of(event.data, { real_rate });
+    }
     case 'drover.machine.imported':
       return event.data.results.flatMap((result) => of(result, { rate: result.bench_rate }));
     default:

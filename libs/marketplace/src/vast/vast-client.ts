@@ -15,6 +15,8 @@ import { figure, isRow, text, type Row } from './row';
 export interface VastOptions {
   url: string;
   key: string;
+  /** For a private image: `-u USER -p TOKEN REGISTRY`. */
+  image_login?: string;
   /** Longest wait for one reply, and again for the end of a rate limit. 30 s unless given. */
   timeout_ms?: number;
 }
@@ -29,8 +31,10 @@ const RECONNECT_AFTER = 5 * SECOND;
 export class VastClient implements Marketplace {
   private readonly connection: Connection;
   private readonly timeout: number;
+  private readonly login: string | undefined;
 
-  constructor({ url, key, timeout_ms = 30 * SECOND }: VastOptions) {
+  constructor({ url, key, image_login, timeout_ms = 30 * SECOND }: VastOptions) {
+    this.login = image_login;
     this.timeout = timeout_ms;
     this.connection = new Connection(url.replace(/\/+$/, ''), key.trim(), timeout_ms);
   }
@@ -60,7 +64,7 @@ export class VastClient implements Marketplace {
     if (problem) return { status: 'refused', cause: 'invalid', reason: `Not sent: ${problem}.` };
     if (this.connection.pacer.paused) return postponed(this.connection.rateLimited());
     try {
-      const reply = await this.connection.sendOnce(createCall(order));
+      const reply = await this.connection.sendOnce(createCall(order, this.login));
       return reply.asksToSlowDown && !reply.body.new_contract
         ? postponed(this.connection.rateLimited())
         : createOutcome(reply);
@@ -186,13 +190,16 @@ const postponed = ({ retry_at, message }: MarketplaceError): CreateOutcome => ({
   reason: message,
 });
 
-function createCall({ offer_id, image, disk_gb, label, env, onstart }: Order): Call {
+function createCall(
+  { offer_id, image, disk_gb, label, env, onstart }: Order,
+  image_login?: string,
+): Call {
   const container = { image, disk: disk_gb, label, env, onstart, runtype: 'ssh_direct' };
   return {
     method: 'PUT',
     path: `/api/v0/asks/${offer_id}/`,
-    body: { client_id: 'me', ...container, cancel_unavail: true },
-    secrets: [onstart, ...Object.values(env)],
+    body: { client_id: 'me', ...container, image_login, cancel_unavail: true },
+    secrets: [onstart, ...Object.values(env), ...(image_login?.match(/(?<=-p +)\S+/) ?? [])],
   };
 }
 

@@ -20,6 +20,7 @@ export function launchObstacle(budget: Budget, projected: number, ceiling: numbe
   if (projected >= ceiling - EPSILON) return `the target of ${perHour(ceiling)} allows no more`;
   if (budget.dph <= EPSILON) return 'the budget allows no more';
   if (budget.instances < 1) return 'max_instances allows no more';
+  if ((budget.gpus ?? 1) < 1) return "Curio's open calls keep no more GPUs busy";
   return budget.launches < 1 ? 'the launch limit allows no more for now' : null;
 }
 
@@ -56,7 +57,7 @@ export function grow(first: Sizing, size: Sizer, situation: Situation): Growth {
   const taken = new Set<number>();
   for (const candidate of wants_offers ? rankOffers(situation) : []) {
     if (projected >= wanted || launchObstacle(budget, projected, ceiling)) break;
-    const { machine_id, dph_total } = candidate.offer;
+    const { machine_id, dph_total, num_gpus } = candidate.offer;
     if (taken.has(machine_id) || dph_total > budget.dph + EPSILON / 1000) continue;
     launches.push(launchOf(candidate, sizing.why));
     taken.add(machine_id);
@@ -64,6 +65,7 @@ export function grow(first: Sizing, size: Sizer, situation: Situation): Growth {
     budget.dph -= dph_total;
     budget.instances--;
     budget.launches--;
+    budget.gpus &&= budget.gpus - num_gpus;
   }
 
   const noOffer = offers

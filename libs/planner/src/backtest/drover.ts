@@ -23,6 +23,7 @@ const settingsOf = (scenario: Scenario): PlannerSettings => ({
   scale_down_after_s: 900,
   min_rate: minRate(scenario),
   params_gb: PARAMS_GB,
+  proof_gb: 0,
 });
 
 /** The production planner as a policy: each minute it is shown what the agent would show it. */

@@ -2,7 +2,17 @@ import { gpuKey } from '../input';
 import type { Measure, PlanInput, PlannerOffer, TrackRecord } from '../input';
 import { clamp, HOUR, SECOND } from '../units';
 import { dollars, duration, percent, perHour } from '../words';
-import { fleetWide, leastRate, meanOr, pool, shrink, UNMEASURED, USUAL_BOOT } from './experience';
+import {
+  downloadTime,
+  fleetWide,
+  leastRate,
+  meanOr,
+  pool,
+  shrink,
+  UNMEASURED,
+  USUAL_MBIT_S,
+  usualBoot,
+} from './experience';
 
 /** The work over which a boot's cost is spread. */
 const NOMINAL_STAY = 4 * HOUR;
@@ -12,10 +22,9 @@ const CURIOSITY = 0.1;
 const USUAL_BOOT_FAILURE = 0.1;
 /** The least chance of failing, for hardware that is expected to benchmark under `min_rate`. */
 const LIKELY_TOO_SLOW = 0.5;
-const USUAL_MBIT_S = 1000;
 
 export type EstimateContext = Pick<PlanInput, 'now' | 'measured'> & {
-  settings: Pick<PlanInput['settings'], 'min_rate' | 'params_gb'>;
+  settings: Pick<PlanInput['settings'], 'min_rate' | 'params_gb' | 'proof_gb'>;
 };
 
 export interface OfferFigures {
@@ -66,7 +75,9 @@ export function offerFigures(offer: PlannerOffer, context: EstimateContext): Off
   const attempt_usd = (offer.dph_total * boot) / HOUR + trafficUsd(offer, context);
   const boot_usd = attempt_usd / (1 - boot_failure);
   const contract = contractLeft(offer, context);
-  const usd_per_proof = (offer.dph_total + (boot_usd * HOUR) / stay(contract, boot)) / rate;
+  const input_usd = settings.proof_gb * (offer.inet_down_cost ?? 0);
+  const usd_per_proof =
+    (offer.dph_total + (boot_usd * HOUR) / stay(contract, boot)) / rate + input_usd;
   const novelty = (1 / (1 + ofGpu.weight) + 1 / (1 + ofMachine.weight)) / 2;
   const benchmarked = meanOr(machine?.rate, meanOr(gpu?.rate, leastRate(settings)));
   const expected_rate = Math.max(benchmarked, settings.min_rate);
@@ -98,11 +109,11 @@ function bootTime(
   machine: TrackRecord | undefined,
   gpu: TrackRecord | undefined,
 ): number {
-  const download = (mbitS: number) => ((settings.params_gb * 8000) / mbitS) * SECOND;
+  const download = (mbitS: number) => downloadTime(settings.params_gb, mbitS);
   const extra = download(Math.max(1, offer.inet_down ?? USUAL_MBIT_S)) - download(USUAL_MBIT_S);
-  const slowness = Math.max(0.5, 1 + extra / USUAL_BOOT);
+  const slowness = Math.max(0.5, 1 + extra / usualBoot(settings));
   const timed = gpu && gpu.boot_s.weight > 0 ? gpu.boot_s : fleetWide(measured, 'boot_s');
-  const usual = meanOr(timed, USUAL_BOOT / SECOND);
+  const usual = meanOr(timed, usualBoot(settings) / SECOND);
   return shrink(machine?.boot_s ?? UNMEASURED, usual * slowness, 0.25) * SECOND;
 }
 

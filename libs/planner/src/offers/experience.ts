@@ -1,10 +1,15 @@
-import type { Measure, Measured, TrackRecord } from '../input';
+import type { Measure, Measured, PlannerSettings, TrackRecord } from '../input';
 import { HOUR, SECOND } from '../units';
 
 export const UNMEASURED: Measure = { mean: 0, weight: 0 };
 
-/** Image, proving parameters and benchmark, on a good connection. */
-export const USUAL_BOOT = HOUR;
+export const USUAL_MBIT_S = 1000;
+
+export const downloadTime = (gb: number, mbitS: number): number => ((gb * 8000) / mbitS) * SECOND;
+
+/** Image, parameters and benchmark, on a good connection: an hour when the parameters are 144 GB. */
+export const usualBoot = ({ params_gb }: { params_gb: number }): number =>
+  HOUR + downloadTime(params_gb - 144, USUAL_MBIT_S);
 
 /** What untried hardware is taken to do. A `min_rate` of zero says nothing, so 30 stands in. */
 export const leastRate = ({ min_rate }: { min_rate: number }): number => min_rate || 30;
@@ -30,7 +35,7 @@ export const fleetWide = (measured: Measured, figure: keyof TrackRecord): Measur
   pool(Object.values(measured.gpus).map((record) => record[figure]));
 
 /** Until a boot has been timed, assume one that leaves the objective within reach. */
-export function typicalBoot(measured: Measured, objective: number): number {
-  const assumed = Math.min(USUAL_BOOT, objective / 2);
+export function typicalBoot(measured: Measured, settings: PlannerSettings): number {
+  const assumed = Math.min(usualBoot(settings), (settings.wait_slo_s * SECOND) / 2);
   return meanOr(fleetWide(measured, 'boot_s'), assumed / SECOND) * SECOND;
 }

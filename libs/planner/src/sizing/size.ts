@@ -73,9 +73,10 @@ export function sizeFleet(
       why = `${paying}, and capacity above ${perHour(capped.limit)} did not raise that`;
     }
   }
-  raise(
-    settings.min_proofs_hr - projected,
-    () => `min_proofs_hr asks for ${perHour(settings.min_proofs_hr)}`,
+  raise(settings.min_proofs_hr - projected, () =>
+    demand.needs_machine
+      ? 'a job waits that every running worker has failed, so another machine is to try it'
+      : `min_proofs_hr asks for ${perHour(settings.min_proofs_hr)}`,
   );
 
   const saturated = capped !== null && capped.probe.saturated_since !== null;

@@ -82,6 +82,7 @@ export const input = ({ settings, budget, ...changes }: Changes = {}): PlanInput
     scale_down_after_s: 900,
     min_rate: 30,
     params_gb: 144,
+    proof_gb: 0,
     ...settings,
   },
   budget: { dph: 100, instances: 100, launches: 100, ...budget },

@@ -14,14 +14,18 @@ import { MachineRow, OverviewRow, SettingChangeRow, THE_OVERVIEW } from '../data
 import { inBody, type Projection } from './projection';
 
 /** What there is only one of. */
-export interface Overview extends Pick<Fleet, 'id' | 'frozen' | 'settings' | 'models'> {
+export interface Overview extends Pick<
+  Fleet,
+  'id' | 'frozen' | 'attached' | 'settings' | 'models'
+> {
   /** The operator's part of the agent's runbook. */
   runbook: string;
 }
 
-const overviewOf = ({ id, frozen, settings, models, desk }: Fleet): Overview => ({
+const overviewOf = ({ id, frozen, attached, settings, models, desk }: Fleet): Overview => ({
   id,
   frozen,
+  attached,
   settings,
   models,
   runbook: desk.runbook,

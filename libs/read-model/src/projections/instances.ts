@@ -38,8 +38,8 @@ export const instances: Projection<Tracked, InstanceRow> = {
     if (!instance) return tracked;
     const { history = [], revisions = [], first_seq = event.seq } = tracked ?? {};
     const { state, entered_at } = instance;
-    // Usage comes for as long as a worker runs, and would make its row grow without end.
-    const isRevision = before && event.type !== 'drover.instance.usage';
+    // These come for as long as a worker runs, and would make its row grow without end.
+    const isRevision = before && !/\.(usage|results)$/.test(event.type);
     return {
       instance,
       history: state === before?.state ? history : [...history, { state, at: entered_at }],
@@ -82,7 +82,7 @@ function replaced(before: Instance, after: Instance): Partial<Instance> {
   return was;
 }
 
-/** The instance as it was at a time. Only `usage` may be more recent. */
+/** The instance as it was at a time. Only `usage` and `jobs` may be more recent. */
 export function asItWas(record: InstanceRecord, revisions: Revision[], at: Instant) {
   const later = revisions.filter((revision) => revision.at > at);
   const then = later.reduceRight<InstanceRecord>(

@@ -72,7 +72,7 @@ function Summary({ costs }: { costs: Costs }) {
           value={usd(total_usd)}
           unit={`on ${plural(costs.by_instance.length, 'instance')}`}
         />
-        <Stat label="Proofs" value={whole(costs.proofs)} unit="reported" />
+        <Stat label="Proofs" value={whole(costs.proofs)} />
         <Stat label="Cost per proof" value={perProof(costs.usd_per_proof)} />
         <Stat
           label="Idle or failed"

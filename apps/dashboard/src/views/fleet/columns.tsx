@@ -16,7 +16,7 @@ export const INSTANCE: Column<FleetRow> = {
   title: 'Instance',
   sortBy: nameOf,
   cell: (row) => (
-    <Lines below={dotted(gpus(row), place(row.geolocation))}>
+    <Lines below={dotted(row.own && 'Own', gpus(row), place(row.geolocation))}>
       <Link href={`/instances/${row.uuid}`}>{nameOf(row)}</Link>{' '}
       <span className="narrow-only muted small">{dph(row.dph)}</span>
     </Lines>
@@ -62,8 +62,12 @@ export const fleetColumns = (pastTime: number | null): Column<FleetRow>[] => [
     kind: 'figure',
     width: 84,
     from: 'tablet',
-    sortBy: (row) => row.bench_rate,
-    cell: (row) => <Lines below={`min ${rate(row.min_rate)}`}>{rate(row.bench_rate)}</Lines>,
+    sortBy: (row) => row.measured_rate ?? row.bench_rate,
+    cell: ({ measured_rate, bench_rate, min_rate }) => (
+      <Lines below={measured_rate === null ? `min ${rate(min_rate)}` : 'measured'}>
+        {rate(measured_rate ?? bench_rate)}
+      </Lines>
+    ),
   },
   {
     title: 'Price',

@@ -43,8 +43,8 @@ const COMMANDS: Command[] = [
   {
     verb: 'Take back',
     done: 'Took back',
-    effect: 'It stops draining and takes work again.',
-    fits: (row) => row.state === 'draining',
+    effect: 'It takes work again.',
+    fits: (row) => row.state === 'draining' || (isLive(row) && row.suspended !== null),
     send: (client, target) => client.takeBack(target),
   },
   {

@@ -20,6 +20,13 @@ export const isLive = (row: FleetRow): boolean => row.state !== 'killed';
 
 export function StateBadge({ row }: { row: FleetRow }) {
   if (isStillBilling(row)) return <Badge loud>Killed, still billing</Badge>;
+  if (row.suspended && isLive(row)) {
+    return (
+      <Badge tone="bad" title={row.suspended}>
+        Suspended
+      </Badge>
+    );
+  }
   const { label, tone } = STATES[row.state];
   return (
     <Badge tone={tone} title={row.state}>

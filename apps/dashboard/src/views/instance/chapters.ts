@@ -52,6 +52,12 @@ export function chapterOf({ type, data }: ApiEvent): Chapter | null {
       return { title: `Held until ${dateAndTime(data.until)}`, tone: 'warn', detail: data.reason };
     case 'drover.instance.released':
       return { title: 'Released', tone: 'neutral' };
+    case 'drover.instance.struck':
+      return { title: 'Curio refused one of its proofs', tone: 'bad', detail: data.request_id };
+    case 'drover.instance.suspended':
+      return { title: 'Taken off jobs', tone: 'bad', detail: data.reason };
+    case 'drover.instance.reinstated':
+      return { title: 'Put back on jobs', tone: 'good' };
     case 'drover.instance.killed':
       return {
         title: `The ${data.actor} killed it: ${KILL_CAUSES[data.cause].toLowerCase()}`,

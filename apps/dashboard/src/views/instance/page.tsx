@@ -33,7 +33,7 @@ function Instance({ row }: { row: InstanceView }) {
       about={
         <>
           <StateBadge row={row} />
-          {dotted(gpus(row), place(row.geolocation))}
+          {dotted(row.own && 'Own machine', gpus(row), place(row.geolocation))}
         </>
       }
       actions={<CommandButtons rows={[row]} />}
@@ -42,6 +42,11 @@ function Instance({ row }: { row: InstanceView }) {
         <Notice tone="bad">
           <strong>Killed but still billing, at {dph(row.dph)}.</strong> Drover keeps trying until
           vast.ai confirms that the rental is gone.
+        </Notice>
+      )}
+      {row.suspended && isLive(row) && (
+        <Notice tone="warn">
+          <strong>It gets no jobs:</strong> {row.suspended}.
         </Notice>
       )}
       <div className="stats">
@@ -55,7 +60,16 @@ function Instance({ row }: { row: InstanceView }) {
           label="Proofs"
           value={whole(row.usage.proofs)}
           unit={row.usage.proofs > 0 && `at ${perProof(bill.total / row.usage.proofs)} each`}
-        />
+        >
+          {row.proofs_failed !== null && (
+            <p className="muted small">
+              {dotted(
+                `${whole(row.proofs_failed)} failed`,
+                row.measured_rate !== null && `measured at ${rate(row.measured_rate)} proofs/h`,
+              )}
+            </p>
+          )}
+        </Stat>
         <Stat label="Spent" value={usd(bill.total)} unit={`at ${dph(row.dph)}`} />
       </div>
       <div className="columns lopsided">

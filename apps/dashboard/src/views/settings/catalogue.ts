@@ -1,9 +1,16 @@
-import type { Settings } from '@drover/fleet';
+import { ProofKinds, WorkerMode, type Settings } from '@drover/fleet';
 
 /** The mode has a switch of its own. */
 export type SettingKey = Exclude<keyof Settings, 'mode'>;
 
-export const GROUPS = ['Budget', 'Capacity', 'Workers', 'Deadlines', 'Agent and polling'] as const;
+export const GROUPS = [
+  'Budget',
+  'Capacity',
+  'Workers',
+  'Jobs',
+  'Deadlines',
+  'Agent and polling',
+] as const;
 
 interface Entry {
   group: (typeof GROUPS)[number];
@@ -11,6 +18,8 @@ interface Entry {
   /** Settings without a unit are text. */
   unit?: string;
   rows?: number;
+  /** All that it can be. */
+  choices?: readonly (string | boolean)[];
 }
 
 export const CATALOGUE: Record<SettingKey, Entry> = {
@@ -30,6 +39,12 @@ export const CATALOGUE: Record<SettingKey, Entry> = {
   min_rate: { group: 'Workers', label: 'Minimum rate', unit: 'proofs/h' },
   disk_gb: { group: 'Workers', label: 'Disk', unit: 'GB' },
   params_gb: { group: 'Workers', label: 'Download', unit: 'GB' },
+
+  worker_mode: { group: 'Jobs', label: 'Worker mode', choices: WorkerMode.options },
+  proof_kinds: { group: 'Jobs', label: 'Kinds of proof', choices: ProofKinds.options },
+  snap_on_rentals: { group: 'Jobs', label: 'Snap on rentals', choices: [false, true] },
+  job_timeout_s: { group: 'Jobs', label: 'Time for a job', unit: 's' },
+  settle_s: { group: 'Jobs', label: 'Time to settle', unit: 's' },
 
   register_timeout_s: { group: 'Deadlines', label: 'To register', unit: 's' },
   params_timeout_s: { group: 'Deadlines', label: 'To fetch parameters', unit: 's' },

@@ -21,9 +21,10 @@ export function checkDraft(draft: Draft, settings: Settings): Checked {
   return checked;
 }
 
-function valueOf(key: SettingKey, text: string): string | number | null {
+function valueOf(key: SettingKey, text: string): string | number | boolean | null {
   const isBlank = text.trim() === '';
   if (isBlank && Settings.shape[key].safeParse(null).success) return null;
-  if (!CATALOGUE[key].unit) return text;
+  const { unit, choices } = CATALOGUE[key];
+  if (!unit) return choices?.find((choice) => String(choice) === text) ?? text;
   return isBlank ? NaN : Number(text);
 }

@@ -27,7 +27,7 @@ export function useSettingsForm(settings: Settings) {
 }
 
 export function SettingField({ name, form }: { name: SettingKey; form: SettingsForm }) {
-  const { label, unit, rows } = CATALOGUE[name];
+  const { label, unit, rows, choices } = CATALOGUE[name];
   const text = form.textOf(name);
   const seconds = unit === 's' ? Number(text) : 0;
   return (
@@ -38,9 +38,10 @@ export function SettingField({ name, form }: { name: SettingKey; form: SettingsF
       onChange={(typed) => form.type(name, typed)}
       unit={seconds >= 60 ? `s = ${duration(seconds, 4)}` : unit}
       rows={rows}
+      choices={choices?.map(String)}
       className={rows ? 'mono' : undefined}
       inputMode={unit ? 'decimal' : undefined}
-      hint={Settings.shape[name].description?.replace('null for none', 'empty for none')}
+      hint={Settings.shape[name].description?.replace('; null ', '; empty ')}
       problem={form.problems[name]}
       disabled={!useIsAdmin()}
     />

@@ -1,5 +1,14 @@
 import type { Dashboard, FleetView, InstanceView, StatusRow } from '@drover/api';
-import { billOf, capacityOf, DAY, mayBeBilling, rfc3339, sum, type Instant } from '@drover/fleet';
+import {
+  billOf,
+  capacityOf,
+  DAY,
+  mayBeBilling,
+  proofsOf,
+  rfc3339,
+  sum,
+  type Instant,
+} from '@drover/fleet';
 import type { InstanceRecord } from '@drover/read-model';
 import { Injectable } from '@nestjs/common';
 import { notFound } from '../../http/failure';
@@ -26,7 +35,11 @@ export class FleetViews {
       const isPast = at !== undefined && at < Date.now();
       const now = isPast ? at : Date.now();
       const [records, settings, market, watch] = await Promise.all([
-        isPast ? model.instances.at(now) : model.instances.current({ endedSince: now - DAY }),
+        isPast
+          ? model.instances.at(now)
+          : model.instances
+              .current({ endedSince: now - DAY })
+              .then((current) => this.observations.withLatestResults(current)),
         model.settings(isPast ? now : undefined),
         isPast ? NO_MARKET : this.observations.market(),
         isPast ? null : this.observations.watch(),
@@ -46,7 +59,8 @@ export class FleetViews {
   }
 
   async instance(uuid: string): Promise<InstanceView> {
-    const record = await this.record(uuid);
+    const stored = await this.record(uuid);
+    const [record = stored] = await this.observations.withLatestResults([stored]);
     const [settings, market, watch, heartbeat] = await Promise.all([
       this.tables.asTheyAre.settings(),
       this.observations.market(),
@@ -57,7 +71,8 @@ export class FleetViews {
     const { auth, launch, rental, kill, usage, finding } = record;
     return {
       ...fleetRow(record, { now, settings, market, watch }),
-      ...{ auth, launch, rental, usage, finding, heartbeat },
+      ...{ auth, launch, rental, finding, heartbeat },
+      usage: { ...usage, proofs: proofsOf(record) },
       listing: listedRental(record, market) ?? null,
       kill: kill && { ...kill, at: rfc3339(kill.at) },
       bill: billOf(record, now),

@@ -2,8 +2,11 @@ import type { FleetRow, Unmanaged } from '@drover/api';
 import type { Watch } from '@drover/bus';
 import {
   deadlineOf,
+  isOwn,
   mayBeBilling,
   openClaim,
+  proofsOf,
+  rateIn,
   rfc3339,
   spentBetween,
   type Instance,
@@ -30,7 +33,7 @@ export function listedRental(instance: Instance, { rentals }: Market): Rental | 
 
 export function fleetRow(record: InstanceRecord, surroundings: Surroundings): FleetRow {
   const { now, market, watch } = surroundings;
-  const { rental, kill, ended_at } = record;
+  const { rental, kill, ended_at, jobs } = record;
   const listed = listedRental(record, market);
   const pulse = kill ? undefined : watch?.pulses[record.uuid];
   const hadNoRental = ended_at !== null && rental === null && openClaim(record) === null;
@@ -43,6 +46,12 @@ export function fleetRow(record: InstanceRecord, surroundings: Surroundings): Fl
     gpu_name: record.gpu_name,
     dph: record.dph,
     bench_rate: record.bench_rate,
+    proofs_done: proofsOf(record),
+    proofs_failed: jobs?.failed ?? null,
+    measured_rate: jobs ? rateIn(jobs.recent) : null,
+    proof_kinds: jobs?.kinds ?? null,
+    own: isOwn(record),
+    suspended: record.suspension?.reason ?? null,
     kill_cause: kill?.cause ?? null,
     destroyed: record.destroyed_at !== null || hadNoRental,
     billing: mayBeBilling(record),

@@ -2,6 +2,7 @@ import type { Costs } from '@drover/api';
 import {
   billOf,
   DAY,
+  proofsOf,
   rfc3339,
   spentBetween,
   startOfDay,
@@ -33,7 +34,7 @@ export function costsOf(instances: readonly Billed[], now: Instant): Costs {
   const spendingOf = (some: Bills) =>
     spending(
       total((bill) => bill.total, some),
-      total((bill) => bill.instance.usage.proofs, some),
+      total((bill) => proofsOf(bill.instance), some),
     );
   const { usd, ...output } = spendingOf(bills);
 
@@ -49,7 +50,7 @@ export function costsOf(instances: readonly Billed[], now: Instant): Costs {
         dph: instance.dph,
         from: rfc3339(instance.billed_from),
         to: timeOrNull(instance.ended_at),
-        ...spending(total, instance.usage.proofs),
+        ...spending(total, proofsOf(instance)),
         by_state,
       }))
       .sort(dearestFirst),

@@ -3,6 +3,7 @@ import { Bus } from '@drover/bus';
 import { DAY, SECOND, type Instant } from '@drover/fleet';
 import { Injectable } from '@nestjs/common';
 import { Failure } from '../../http/failure';
+import { Observations } from '../sources/observations';
 import { Tables } from '../sources/tables';
 import { costsOf, wasBilled, type Billed } from './costs';
 import { Series } from './series';
@@ -13,6 +14,7 @@ export class History {
   constructor(
     private readonly tables: Tables,
     private readonly bus: Bus,
+    private readonly observations: Observations,
   ) {}
 
   costs(since?: Instant): Promise<Costs> {
@@ -21,7 +23,7 @@ export class History {
       for await (const page of model.instances.scan({ from: since })) {
         for (const record of page) if (wasBilled(record)) billed.push(record);
       }
-      return costsOf(billed, Date.now());
+      return costsOf(await this.observations.withLatestResults(billed), Date.now());
     });
   }
 

@@ -5,6 +5,7 @@ import {
   capacityOf,
   DAY,
   EMPTY_FLEET,
+  proofsOf,
   rfc3339,
   spentBetween,
   startOfDay,
@@ -17,7 +18,7 @@ import {
 } from '@drover/fleet';
 import type { ReadModel } from '@drover/read-model';
 import { Injectable } from '@nestjs/common';
-import { perProof } from '../money/costs';
+import { perProof, wasBilled } from '../money/costs';
 import { Observations } from '../sources/observations';
 import { Tables } from '../sources/tables';
 import { demandView, sourcesOf } from './freshness';
@@ -47,18 +48,29 @@ export class Overviews {
 
   async of(model: ReadModel, seq: number): Promise<Overview> {
     const { observations } = this;
-    const [{ settings, frozen }, instances, alerts, pending, market, watch, demand, agent, setup] =
-      await Promise.all([
-        model.overview(),
-        model.instances.current({ endedSince: Date.now() - DAY }),
-        model.openAlerts(),
-        model.actions({ status: 'pending' }),
-        observations.market(),
-        observations.watch(),
-        observations.demand(),
-        observations.agent(),
-        observations.launchSetup(),
-      ]);
+    const [
+      { settings, frozen, attached },
+      instances,
+      alerts,
+      pending,
+      market,
+      watch,
+      demand,
+      agent,
+      setup,
+    ] = await Promise.all([
+      model.overview(),
+      model.instances
+        .current({ endedSince: Date.now() - DAY })
+        .then((current) => observations.withLatestResults(current)),
+      model.openAlerts(),
+      model.actions({ status: 'pending' }),
+      observations.market(),
+      observations.watch(),
+      observations.demand(),
+      observations.agent(),
+      observations.launchSetup(),
+    ]);
     const experience = await model.experience(instances.map(({ machine_id }) => machine_id));
     const now = Date.now();
     const budget = budgetView(instances, settings, now);
@@ -71,7 +83,8 @@ export class Overviews {
       budget: { ...budget, credit_usd: watch?.credit_usd ?? null },
       usd_per_proof: perProof(
         sum(instances.map((instance) => spentBetween(instance, 0, now))),
-        sum(instances.map(({ usage }) => usage.proofs)),
+        // What own machines prove would make the rentals look cheaper than they are.
+        sum(instances.filter(wasBilled).map(proofsOf)),
       ),
       usd_per_proof_at_capacity: perProof(budget.total_dph, capacity.capacity_proofs_hr),
       ...capacity,
@@ -81,7 +94,7 @@ export class Overviews {
       pending_actions: pending.length,
       demand: demandView(demand, settings, now),
       sources: sourcesOf({ market, watch, demand, agent, instances, settings, now }),
-      setup: setupSteps(settings, setup, demand),
+      setup: setupSteps(settings, setup, demand, attached),
     };
   }
 }

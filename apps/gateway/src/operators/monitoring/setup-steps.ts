@@ -1,12 +1,13 @@
 import type { SetupStep } from '@drover/api';
 import type { LaunchSetup } from '@drover/bus';
-import type { Demand, Settings } from '@drover/fleet';
+import { HOW_TO_ATTACH, type Demand, type Settings } from '@drover/fleet';
 
 /** What a new install needs before the agent can rent. Only the provisioner knows the first two. */
 export function setupSteps(
   settings: Settings,
   launch: LaunchSetup | null,
   demand: Demand | null,
+  attached: boolean,
 ): SetupStep[] {
   const ofProvisioner: SetupStep[] = [
     {
@@ -22,6 +23,13 @@ export function setupSteps(
       how: "Set DROVER_PUBLIC_URL to the workers' port as rented machines see it, and restart.",
     },
   ];
+  const curio: SetupStep = {
+    key: 'curio',
+    done: attached,
+    what: 'A first call from Curio',
+    how: HOW_TO_ATTACH,
+  };
+  const awaitsCurio = settings.worker_mode === 'dispatch' && demand?.source !== 'push';
   return [
     ...(launch ? ofProvisioner : []),
     {
@@ -42,11 +50,12 @@ export function setupSteps(
       what: 'A target capacity',
       how: 'Change the setting target_proofs_hr to what the agent may build up to.',
     },
+    ...(awaitsCurio ? [curio] : []),
     {
       key: 'demand',
       done: demand !== null,
       what: 'A source of demand',
-      how: "Set DROVER_CURIO_URL to Curio's database, or send figures to POST /api/demand.",
+      how: "Curio's calls are one. DROVER_CURIO_URL, its database, also shows what is coming. Another queue can POST /api/demand.",
     },
     {
       key: 'mode',

@@ -1,6 +1,8 @@
 import { Bus, SUBJECTS, Unavailable, type AgentRun, type Watch } from '@drover/bus';
-import type { Demand, Instant, Rental } from '@drover/fleet';
+import type { Report } from '@drover/dispatch';
+import { withResults, type Demand, type Instance, type Instant, type Rental } from '@drover/fleet';
 import { Injectable } from '@nestjs/common';
+import { groupBy } from '../group-by';
 
 /** The last whole listing of the account. */
 export interface Market {
@@ -36,6 +38,25 @@ export class Observations {
 
   async demand(): Promise<Demand | null> {
     return (await this.bus.demand.last(SUBJECTS.demand('*')))?.value ?? null;
+  }
+
+  /** Adds the results of the period under way, which the log gets only when that ends. */
+  async withLatestResults<Record extends Instance>(records: Record[]): Promise<Record[]> {
+    if (!records.some(({ jobs }) => jobs)) return records;
+    const reports = ((await this.bus.checkpoints.last(SUBJECTS.unreported))?.value ??
+      []) as Report[];
+    const results = reports.flatMap((one) =>
+      one.name === 'dispatcher.results' ? one.command : [],
+    );
+    const [byUuid, now] = [groupBy(results, ({ uuid }) => uuid), Date.now()];
+    return records.map((record) => {
+      const more = byUuid.get(record.uuid);
+      if (!record.jobs || !more) return record;
+      return {
+        ...record,
+        jobs: more.reduce((jobs, one) => withResults(jobs, one, now), record.jobs),
+      };
+    });
   }
 
   async heartbeat(uuid: string) {

@@ -20,6 +20,8 @@ spec:
                 { secretKeyRef: { name: drover, key: DROVER_VIEWER_TOKEN, optional: true } }
             - name: DROVER_JOIN_TOKEN
               valueFrom: { secretKeyRef: { name: drover, key: DROVER_JOIN_TOKEN, optional: true } }
+            - name: DROVER_OWN_TOKEN
+              valueFrom: { secretKeyRef: { name: drover, key: DROVER_OWN_TOKEN, optional: true } }
             - { name: DROVER_LISTEN, value: '0.0.0.0:1235' }
             - { name: DROVER_UI_LISTEN, value: '0.0.0.0:1236' }
           ports:

@@ -13,6 +13,8 @@ spec:
               valueFrom: { secretKeyRef: { name: drover, key: DROVER_SECRET } }
             - name: VAST_API_KEY
               valueFrom: { secretKeyRef: { name: drover, key: VAST_API_KEY, optional: true } }
+            - name: DROVER_IMAGE_LOGIN
+              valueFrom: { secretKeyRef: { name: drover, key: DROVER_IMAGE_LOGIN, optional: true } }
           volumeMounts: [{ name: worker-env, mountPath: /run/worker-env, readOnly: true }]
       volumes:
         - name: worker-env

@@ -6,7 +6,7 @@ import { isLive, type Instance } from '../../state/instance';
 import { after, refuse, type Context, type NeedsQuote, type Refused } from '../decision';
 import { considerLaunch, whileFrozen } from '../launch';
 import { draining, kill, takenBack } from '../transitions';
-import { blindness, launchPause, offerProblem, rejection, targetReached } from './launch-limits';
+import { blindness, enoughCapacity, launchPause, offerProblem, rejection } from './launch-limits';
 import { stopProblem } from './stop-limits';
 
 /** What the agent wants. `id` is set once it is an action that awaits approval. */
@@ -38,7 +38,7 @@ export function consider(
 
 function launch(fleet: Fleet, intent: Intent, context: Context): Effect | Refused | NeedsQuote {
   const { now } = context;
-  const unwanted = blindness(fleet, context) ?? targetReached(fleet, intent);
+  const unwanted = blindness(fleet, context) ?? enoughCapacity(fleet, intent, context);
   if (unwanted) return unwanted;
 
   const spare = fleet.instances.find((one) => !takeBackProblem(fleet, one, context));
@@ -87,7 +87,7 @@ function takeBack(
   return (
     takeBackProblem(fleet, instance, context) ??
     blindness(fleet, context) ??
-    targetReached(fleet, intent) ?? {
+    enoughCapacity(fleet, intent, context) ?? {
       effects: [takenBack(instance, 'agent', intent.reason)],
       details: { ...detailsOf(fleet, instance), kind: 'take_back', offer_id: null },
     }

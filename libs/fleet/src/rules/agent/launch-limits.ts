@@ -7,6 +7,7 @@ import type { Fleet } from '../../state/fleet';
 import { isBooting } from '../../state/instance';
 import { LAUNCH_WINDOW } from '../../state/launches';
 import { refuse, type Context, type Refused } from '../decision';
+import { feedProblem, mayLaunchOneMore } from '../dispatch/sizing';
 import { machineProblem } from '../launch';
 import { networkHoldEnds } from '../watch/network';
 
@@ -32,7 +33,11 @@ export function blindness(fleet: Fleet, { senses, now }: Context): Refused | nul
  * Booting capacity counts. So do launches that await approval, except against an approval: the
  * operator may be about to reject the others.
  */
-export function targetReached(fleet: Fleet, intent: { id?: number }): Refused | null {
+export function enoughCapacity(
+  fleet: Fleet,
+  intent: { id?: number },
+  { senses: { demand } }: Context,
+): Refused | null {
   const isApproval = intent.id !== undefined;
   const { target_proofs_hr, min_proofs_hr } = fleet.settings;
   const ceiling = Math.max(target_proofs_hr, min_proofs_hr);
@@ -42,7 +47,9 @@ export function targetReached(fleet: Fleet, intent: { id?: number }): Refused | 
   const projected =
     capacityOf(fleet, fleet.instances.values()).projected_proofs_hr +
     sum(asked.map(({ expected_rate }) => expected_rate ?? 0));
-  if (projected < ceiling) return null;
+  if (projected < ceiling || mayLaunchOneMore(fleet, demand, asked.length)) {
+    return feedProblem(fleet, demand, asked.length);
+  }
   return refuse(
     'target_reached',
     `${Math.round(projected)} proofs an hour are running, booting or awaiting approval, which ` +
@@ -96,7 +103,7 @@ export function offerProblem(fleet: Fleet, offer: Offer, now: Instant): Refused 
     return refuse('contract_too_short', `The contract of offer ${id} ends within three hours.`);
   }
   return (
-    machineProblem(fleet, machine_id, now) ??
+    machineProblem(fleet, offer, now) ??
     rejection(fleet, now, (old) => old.kind === 'launch' && old.machine_id === machine_id)
   );
 }

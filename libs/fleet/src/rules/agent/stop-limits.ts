@@ -4,7 +4,7 @@ import { capacityOf, rateOf } from '../../money/capacity';
 import { freshDemand } from '../../senses/senses';
 import type { Action } from '../../state/desk';
 import { instancesWhere, type Fleet } from '../../state/fleet';
-import { isHeld, isLive, mayBeBilling, type Instance } from '../../state/instance';
+import { isHeld, isLive, isOwn, mayBeBilling, type Instance } from '../../state/instance';
 import { refuse, type Context, type Refused } from '../decision';
 import { blindness, rejection } from './launch-limits';
 
@@ -14,6 +14,7 @@ const CERTAINLY_SURPLUS_AFTER = 2 * HOUR;
 /** Why the agent may not stop this instance, or null. */
 export function stopProblem(fleet: Fleet, instance: Instance, context: Context): Refused | null {
   const { now, senses } = context;
+  if (isOwn(instance)) return refuse('own_machine', "This is the operator's own machine.");
   if (isHeld(instance, now)) {
     return refuse('held', 'An operator is holding this instance.', instance.held_until ?? now);
   }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { fact, type Fact } from '../../events';
+import type { WorkerMode } from '../../model/jobs';
 import { diskDph } from '../../model/offer';
 import { bareRental, type RentalFacts } from '../../model/rental';
 import { budgetOf } from '../../money/budget';
@@ -18,6 +19,7 @@ export interface CreateGrant {
   disk_gb: number;
   onstart: string;
   min_rate: number;
+  worker_mode: WorkerMode;
 }
 
 const Attempt = z.object({ uuid: field.uuid, attempt_id: field.key });
@@ -40,7 +42,8 @@ export const attempt = rule(
     const { label, min_rate, launch } = instance;
     const { image, disk_gb, offer } = launch;
     const { onstart } = fleet.settings;
-    const grant = { offer_id: offer.id, label, image, disk_gb, onstart, min_rate };
+    const worker_mode: WorkerMode = launch.proof_kinds ? 'dispatch' : 'custom';
+    const grant = { offer_id: offer.id, label, image, disk_gb, onstart, min_rate, worker_mode };
     // The same provisioner, whose first request went unanswered.
     if (instance.attempt?.id === attempt_id) return answer(grant);
     if (instance.attempt) return refuse('wrong_state', `A create call for ${uuid} may be out.`);

@@ -2,7 +2,7 @@ import { fact, type Fact } from '../../events';
 import { parseRentalLabel } from '../../model/labels';
 import { RentalFacts, type Rental } from '../../model/rental';
 import { instanceLabelled, instanceRenting, isKnown, type Fleet } from '../../state/fleet';
-import { isOurLaunch, openClaim, type Instance } from '../../state/instance';
+import { isOurLaunch, isOwn, openClaim, type Instance } from '../../state/instance';
 import { adopted } from '../adopt';
 import { raise } from '../alerts';
 import { about, aboutRental, rented } from '../transitions';
@@ -58,7 +58,7 @@ function workerOn(fleet: Fleet, rental: Rental): Instance | undefined {
     instanceLabelled(fleet, `C.${rental.vast_id}`) ??
     instanceLabelled(fleet, rental.label ?? '') ??
     fleet.instances.find((killed) => killed.kill !== null && openClaim(killed) === rental.vast_id);
-  if (!worker || worker.rental) return undefined;
+  if (!worker || worker.rental || isOwn(worker)) return undefined;
   // A label alone could name the owner's training job.
   const isOurs = worker.origin === 'imported' || sameImage(rental.image, fleet.settings.image);
   return isOurs ? worker : undefined;

@@ -3,7 +3,7 @@ import { fact } from '../../events';
 import { Settings } from '../../model/settings';
 import { HOUR, rfc3339, SECOND } from '../../model/time';
 import { isKnown, type Fleet } from '../../state/fleet';
-import { isHeld, isLive, type Instance } from '../../state/instance';
+import { isHeld, isLive, isSuspended, isWorking, type Instance } from '../../state/instance';
 import { answer, nothingNew, record, refuse, rule, type Decision } from '../decision';
 import * as field from '../fields';
 import { considerLaunch, machineProblem, whileFrozen } from '../launch';
@@ -29,7 +29,8 @@ export const launch = rule(
     const earlier = fleet.launches.by_key.get(command.key);
     if (earlier?.offer_id === command.offer_id) return answer({ uuid: earlier.uuid });
     if (earlier) return refuse('key_reused', `This key launched offer ${earlier.offer_id}.`);
-    const banned = machine_id === undefined ? null : machineProblem(fleet, machine_id, Infinity);
+    const banned =
+      machine_id === undefined ? null : machineProblem(fleet, { machine_id }, Infinity);
     if (banned) return banned;
 
     const request = {
@@ -59,9 +60,14 @@ export const drain = rule(Target, (fleet, { uuid, reason = 'drained by an operat
 
 export const takeBack = rule(Target, (fleet, { uuid, reason = 'taken back by an operator' }) =>
   withLive(fleet, uuid, (instance) => {
-    if (instance.state === 'running') return nothingNew();
-    if (instance.state === 'draining') return record(takenBack(instance, 'operator', reason));
-    return refuse('wrong_state', `${uuid} is ${instance.state}, not draining.`);
+    if (!isWorking(instance)) {
+      return refuse('wrong_state', `${uuid} is ${instance.state}, not draining.`);
+    }
+    const reinstated = fact('drover.instance.reinstated', uuid, about(instance, 'operator'));
+    return record(
+      ...(isSuspended(instance) ? [reinstated] : []),
+      ...(instance.state === 'draining' ? [takenBack(instance, 'operator', reason)] : []),
+    );
   }),
 );
 

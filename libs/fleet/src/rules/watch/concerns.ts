@@ -4,13 +4,9 @@ import { budgetOf, usd } from '../../money/budget';
 import { freshDemand } from '../../senses/senses';
 import { instancesWhere, type Fleet } from '../../state/fleet';
 import { isLive, mayBeBilling } from '../../state/instance';
-import { clear, raise } from '../alerts';
+import { clear, problem, raise, type Concern } from '../alerts';
 import { inTurn, type Context } from '../decision';
-
-/** What is wrong, `false` if nothing is, or `unknown`, which leaves its alert as it stands. */
-type Concern = (fleet: Fleet, context: Context) => { problem: string } | false | 'unknown';
-
-const problem = (message: string) => ({ problem: message });
+import { DISPATCH_CONCERNS } from '../dispatch/concerns';
 
 const overBudget: Concern = (fleet, { now }) => {
   const { breach } = budgetOf(fleet, now);
@@ -26,7 +22,8 @@ const demandStale: Concern = ({ settings }, { senses, now }) => {
   if (now - senses.started_at < firstReadingDue * SECOND) return 'unknown';
   return problem(
     `The demand feed is stale (last figures: ${senses.demand?.observed_at ?? 'none'}), so the ` +
-      'agent neither launches nor stops. Check DROVER_CURIO_URL, or what pushes to /api/demand.',
+      'agent neither launches nor stops. Check DROVER_CURIO_URL, the dispatcher, or what pushes ' +
+      'to /api/demand.',
   );
 };
 
@@ -108,6 +105,7 @@ const CONCERNS: Record<string, [Severity, Concern]> = {
   launches_suspended: ['warning', launchesSuspended],
   frozen: ['critical', frozen],
   no_gateway: ['critical', noGateway],
+  ...DISPATCH_CONCERNS,
 };
 
 /** Keeps one alert open for each concern, for as long as it lasts. */

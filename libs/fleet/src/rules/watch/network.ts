@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Fact } from '../../events';
 import { HOUR, SECOND, type Instant } from '../../model/time';
-import { silenceOf } from '../../senses/senses';
+import { silenceOf, type Senses } from '../../senses/senses';
 import { instancesWhere, type Fleet } from '../../state/fleet';
 import { isWorking, type Instance } from '../../state/instance';
 import { clear, raise } from '../alerts';
@@ -14,16 +14,17 @@ const FEWEST_FOR_SUSPICION = 3;
 /** Gateways announce themselves every second. */
 const SHORTEST_OUTAGE = 3 * SECOND;
 
-export const announceGateway = rule(z.object({}), nothingNew, (senses, _, { settings }, now) => {
-  // A break that is brief beside the deadline costs no worker its life, and restarts no clock.
+/** A break that is brief beside the deadline costs no worker its life, and restarts no clock. */
+export function isListening({ settings }: Fleet, senses: Senses, now: Instant): boolean {
   const tolerated = Math.max(SHORTEST_OUTAGE, (settings.heartbeat_timeout_s * SECOND) / 20);
-  const unbroken = now - senses.listened_until <= tolerated;
-  return {
-    ...senses,
-    listening_since: unbroken ? senses.listening_since : now,
-    listened_until: now,
-  };
-});
+  return now - senses.listened_until <= tolerated;
+}
+
+export const announceGateway = rule(z.object({}), nothingNew, (senses, _, fleet, now) => ({
+  ...senses,
+  listening_since: isListening(fleet, senses, now) ? senses.listening_since : now,
+  listened_until: now,
+}));
 
 const halfTimeout = ({ settings }: Fleet): number => (settings.heartbeat_timeout_s * SECOND) / 2;
 

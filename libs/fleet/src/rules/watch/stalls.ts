@@ -4,7 +4,7 @@ import { HOUR } from '../../model/time';
 import { sum } from '../../money/budget';
 import { freshDemand } from '../../senses/senses';
 import { instancesWhere, type Fleet } from '../../state/fleet';
-import type { Instance } from '../../state/instance';
+import { isOwn, type Instance } from '../../state/instance';
 import type { Context } from '../decision';
 import { kill } from '../transitions';
 import { isSilent } from './network';
@@ -23,12 +23,13 @@ export function watchStalls(fleet: Fleet, context: Context): Fact[] {
   if (fleet.frozen || !demand || watchedSince > anHourAgo) return [];
 
   const running = instancesWhere(fleet, ({ state }) => state === 'running');
-  if (!running.some((instance) => completedLately(instance, demand, context))) return [];
+  const completed = (instance: Instance) => completedLately(fleet, instance, demand, context);
+  if (!running.some(completed)) return [];
   const reason = 'it completed nothing for an hour, while others did and work waited';
   return running
     .filter((instance) => Math.max(instance.entered_at, instance.held_until ?? 0) <= anHourAgo)
     .filter((instance) => !isSilent(fleet, instance, context))
-    .filter((instance) => completedLately(instance, demand, context) === false)
+    .filter((instance) => !isOwn(instance) && completed(instance) === false)
     .flatMap((instance) =>
       kill(
         instance,
@@ -39,13 +40,24 @@ export function watchStalls(fleet: Fleet, context: Context): Fact[] {
 }
 
 /** Null if nobody has counted. The queue's count goes before the host's, which could be a lie. */
-function completedLately(instance: Instance, demand: Demand, context: Context): boolean | null {
+function completedLately(
+  { attached }: Fleet,
+  instance: Instance,
+  demand: Demand,
+  context: Context,
+): boolean | null {
+  const anHourAgo = anHourBefore(context);
+  // One that asks for jobs is judged by those that it gets, and may be getting none.
+  if (instance.jobs && attached) {
+    if (context.senses.loans.absent.has(instance.uuid)) return false;
+    return (instance.jobs.proved_at ?? 0) > anHourAgo || null;
+  }
+
   const vastId = instance.rental?.vast_id;
   const seenByQueue = demand.provers?.filter(({ vast_id }) => vast_id === vastId) ?? [];
   if (seenByQueue.length > 0) return sum(seenByQueue.map(({ completed }) => completed)) > 0;
 
   const pulse = context.senses.pulses.get(instance.uuid);
-  const anHourAgo = anHourBefore(context);
   if ((pulse?.progressed_at ?? 0) > anHourAgo) return true;
   return (pulse?.counting_since ?? Infinity) <= anHourAgo ? false : null;
 }

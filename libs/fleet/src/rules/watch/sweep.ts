@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Fleet } from '../../state/fleet';
 import { expireApprovals } from '../agent/actions';
 import { inTurn, record, rule } from '../decision';
+import { killSuspended } from '../dispatch/blame';
 import { enforceBans } from '../machines';
 import { dropAllClaims } from '../market/look-up';
 import { retireAlerts, watchConcerns } from './concerns';
@@ -14,6 +15,7 @@ import { watchStalls } from './stalls';
 const WATCHES = [
   suspectNetwork,
   enforceBans,
+  killSuspended,
   enforceDeadlines,
   trustNetworkAgain,
   watchStalls,

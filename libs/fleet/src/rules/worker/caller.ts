@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import type { Fleet } from '../../state/fleet';
-import { isOurLaunch } from '../../state/instance';
+import { isOurLaunch, isOwn } from '../../state/instance';
 import { refuse, type Refused } from '../decision';
 import * as field from '../fields';
 
 /** Who the gateway found a worker to be. */
 export const Caller = z.discriminatedUnion('auth', [
   z.object({ auth: z.literal('instance'), uuid: field.uuid }),
-  z.object({ auth: z.enum(['join', 'none']) }),
+  z.object({ auth: z.enum(['join', 'own', 'none']) }),
 ]);
 export type Caller = z.infer<typeof Caller>;
 
@@ -22,7 +22,7 @@ export function barred(fleet: Fleet, { caller, uuid }: Step): Refused | null {
   const instance = fleet.instances.get(uuid);
   const tombstone = fleet.ended.get(uuid);
   const runnerId = instance?.runner_id ?? tombstone?.runner_id ?? null;
-  if (!instance && !tombstone) return unknown(uuid);
+  if (!instance && (!tombstone || tombstone.rejoins)) return unknown(uuid);
 
   if (caller.auth === 'instance') {
     if (caller.uuid !== uuid) return refuse('forbidden', 'This token is for another instance.');
@@ -32,6 +32,8 @@ export function barred(fleet: Fleet, { caller, uuid }: Step): Refused | null {
     if (!isLegacy) return notYours();
   } else if (caller.auth === 'none' && instance?.auth === 'join') {
     return refuse('forbidden', 'This instance registered with the join token. Send it.');
+  } else if (instance && isOwn(instance) !== (caller.auth === 'own')) {
+    return refuse('forbidden', 'A worker with another token has this label. Choose another.');
   }
   return runnerId === null && instance?.state === 'launching' ? unknown(uuid) : null;
 }

@@ -7,15 +7,15 @@ import { nextPulse, type Pulse } from '../../senses/pulse';
 import type { Senses } from '../../senses/senses';
 import type { Fleet } from '../../state/fleet';
 import { isHeld, isLive, isWorking, type Instance } from '../../state/instance';
+import { PROOFS_FOR_A_RATE } from '../../state/track-record';
 import { answer, rule, type Context, type Decision } from '../decision';
+import { believedVitals } from '../dispatch/loans';
 import { about, kill, type Verdict } from '../transitions';
 import { barred, Step } from './caller';
 
 const Beat = Step.extend({ vitals: Vitals });
 type Beat = z.infer<typeof Beat>;
 
-/** Fewer proofs than this say more about rounding than about speed. */
-const PROOFS_FOR_A_RATE = 3;
 /** The count is the host's word. Far above its own benchmark, it is not believed. */
 const MOST_TIMES_THE_BENCHMARK = 2;
 
@@ -37,7 +37,8 @@ function decide(fleet: Fleet, beat: Beat, context: Context): Decision<{ directiv
 
   const { senses, now } = context;
   const mayEnd = !fleet.frozen && !isHeld(instance, now);
-  const verdict = mayEnd && reasonToEnd(instance, beat.vitals, senses.pulses.get(beat.uuid));
+  const vitals = believedVitals(fleet, instance, beat.vitals, context);
+  const verdict = mayEnd && reasonToEnd(instance, vitals, senses.pulses.get(beat.uuid));
   if (verdict) return answer({ directive: 'stop' }, ...kill(instance, verdict, context));
 
   const pulse = pulseOf(fleet, instance, beat, senses, now);
@@ -52,7 +53,7 @@ function decide(fleet: Fleet, beat: Beat, context: Context): Decision<{ directiv
 const pulseOf = (fleet: Fleet, instance: Instance, beat: Beat, senses: Senses, now: Instant) =>
   nextPulse(senses.pulses.get(instance.uuid), {
     instance,
-    vitals: beat.vitals,
+    vitals: believedVitals(fleet, instance, beat.vitals, { senses, now }),
     now,
     heartbeatTimeoutS: fleet.settings.heartbeat_timeout_s,
   });

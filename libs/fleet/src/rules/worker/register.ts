@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { fact } from '../../events';
+import { ProofKinds, WorkerMode } from '../../model/jobs';
 import { claimedVastId } from '../../model/labels';
-import type { Auth } from '../../model/lifecycle';
 import { instanceLabelled, instanceRenting, type Fleet } from '../../state/fleet';
-import { isLive, isOurLaunch, type Instance } from '../../state/instance';
+import { isLive, isOurLaunch } from '../../state/instance';
 import { answer, refuse, rule, type Decision } from '../decision';
 import { about } from '../transitions';
 import { barred, Caller, notYours, Step } from './caller';
@@ -11,77 +11,96 @@ import { barred, Caller, notYours, Step } from './caller';
 export interface Identity {
   uuid: string;
   runner_id: number;
+  /** What to fetch parameters for. Absent for a worker that finds its own work. */
+  proof_kinds?: ProofKinds;
 }
+
+/** What a worker says of itself. For one that Drover launched, the launch holds. */
+export const Registration = z.object({
+  label: z.string().min(1).max(256),
+  min_rate: z.number().max(1e6).nullish(),
+  mode: WorkerMode.default('custom'),
+  proof_kinds: ProofKinds.optional(),
+  num_gpus: z.number().int().min(1).max(16).optional(),
+});
+
+const Register = Registration.extend({ caller: Caller });
+type Register = z.infer<typeof Register>;
 
 /** vast-manager's gate for a worker that names none. */
 const DEFAULT_MIN_RATE = 50;
 
-export const register = rule(
-  z.object({
-    caller: Caller,
-    label: z.string().min(1).max(256),
-    min_rate: z.number().max(1e6).nullish(),
-  }),
-  (fleet, { caller, label, min_rate }, { newId }): Decision<Identity> => {
-    if (caller.auth === 'instance') return registerLaunched(fleet, caller.uuid, label, 'instance');
+export const register = rule(Register, (fleet, worker, { newId }): Decision<Identity> => {
+  const { caller, label, min_rate } = worker;
+  if (caller.auth === 'instance') return registerLaunched(fleet, caller.uuid, worker);
 
-    const renter = instanceRenting(fleet, claimedVastId(label));
-    if (renter && isOurLaunch(renter)) {
-      const isLegacy = caller.auth === 'none' && renter.auth !== 'instance';
-      return isLegacy ? registerLaunched(fleet, renter.uuid, label, 'none') : notYours();
-    }
+  const renter = instanceRenting(fleet, claimedVastId(label));
+  if (renter && isOurLaunch(renter)) {
+    const isLegacy = caller.auth === 'none' && renter.auth !== 'instance';
+    return isLegacy ? registerLaunched(fleet, renter.uuid, worker) : notYours();
+  }
 
-    const known = instanceLabelled(fleet, label) ?? (renter && isLive(renter) ? renter : undefined);
-    if (known?.runner_id) {
-      const { uuid, runner_id } = known;
-      return barred(fleet, { caller, uuid }) ?? answer({ uuid, runner_id });
-    }
+  const known = instanceLabelled(fleet, label) ?? (renter && isLive(renter) ? renter : undefined);
+  if (known?.runner_id) {
+    const { uuid, runner_id, jobs } = known;
+    return barred(fleet, { caller, uuid }) ?? answer({ uuid, runner_id, proof_kinds: jobs?.kinds });
+  }
 
-    const identity = { uuid: newId(), runner_id: fleet.last_runner_id + 1 };
-    return answer(
-      identity,
-      fact('drover.instance.registered', identity.uuid, {
-        actor: 'worker',
-        label,
-        machine_id: null,
-        gpu_name: null,
-        num_gpus: null,
-        dph: 0,
-        from: null,
-        to: 'registered',
-        runner_id: identity.runner_id,
-        min_rate: min_rate && min_rate > 0 ? min_rate : DEFAULT_MIN_RATE,
-        auth: caller.auth,
-      }),
-    );
-  },
-);
+  const uuid = newId();
+  const given = { runner_id: fleet.last_runner_id + 1, proof_kinds: kindsOf(worker, fleet) };
+  const usualGate = caller.auth === 'own' ? 0 : DEFAULT_MIN_RATE;
+  return answer(
+    { uuid, ...given },
+    fact('drover.instance.registered', uuid, {
+      actor: 'worker',
+      label,
+      machine_id: null,
+      gpu_name: null,
+      num_gpus: worker.num_gpus ?? null,
+      dph: 0,
+      from: null,
+      to: 'registered',
+      ...given,
+      min_rate: min_rate && min_rate > 0 ? min_rate : usualGate,
+      auth: caller.auth,
+    }),
+  );
+});
 
-function registerLaunched(
-  fleet: Fleet,
-  uuid: string,
-  label: string,
-  auth: Auth,
-): Decision<Identity> {
+function kindsOf({ caller, mode, proof_kinds }: Register, { settings }: Fleet) {
+  if (mode === 'custom' || caller.auth === 'none') return undefined;
+  // Nobody else may take the operator's Snap proofs.
+  return proof_kinds ?? (caller.auth === 'own' ? 'porep,snap' : settings.proof_kinds);
+}
+
+function registerLaunched(fleet: Fleet, uuid: string, worker: Register): Decision<Identity> {
   const instance = fleet.instances.get(uuid);
   const known = instance ?? fleet.ended.get(uuid);
   // Its launch is missing from the log. The next listing finds its label and adopts it.
   if (!known) return refuse('not_found', `There is no instance ${uuid} yet. Try again shortly.`);
-  if (known.runner_id !== null) return answer({ uuid, runner_id: known.runner_id });
+  if (known.runner_id !== null) {
+    return answer({ uuid, runner_id: known.runner_id, proof_kinds: instance?.jobs?.kinds });
+  }
   if (!instance || !isLive(instance)) return refuse('killed', `Instance ${uuid} was killed.`);
-  const runner_id = fleet.last_runner_id + 1;
-  return answer({ uuid, runner_id }, registered(instance, { label, runner_id, auth }));
-}
 
-const registered = (instance: Instance, worker: { label: string; runner_id: number; auth: Auth }) =>
-  fact('drover.instance.registered', instance.uuid, {
-    ...about(instance, 'worker'),
-    ...worker,
-    from: instance.state,
-    to: 'registered',
-    // The launch fixed the gate. The host has no say in it.
-    min_rate: instance.min_rate,
-  });
+  const { auth } = worker.caller;
+  const { launch } = instance;
+  const proof_kinds = launch && auth !== 'none' ? launch.proof_kinds : kindsOf(worker, fleet);
+  const given = { runner_id: fleet.last_runner_id + 1, proof_kinds };
+  return answer(
+    { uuid, ...given },
+    fact('drover.instance.registered', uuid, {
+      ...about(instance, 'worker'),
+      ...given,
+      label: worker.label,
+      auth,
+      from: instance.state,
+      to: 'registered',
+      // The launch fixed the gate. The host has no say in it.
+      min_rate: instance.min_rate,
+    }),
+  );
+}
 
 /** Records nothing: it tells a worker its runner id, and the gateway whether to take its logs. */
 export const identify = rule(Step, (fleet, step) => {

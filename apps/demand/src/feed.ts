@@ -1,0 +1,79 @@
+import { Bus, FleetReplica, querySubject, SUBJECTS, type Answer, type Question } from '@drover/bus';
+import type { Config } from '@drover/config';
+import { SECOND, type Demand, type Fleet } from '@drover/fleet';
+import { repeat, Runtime, type Loop } from '@drover/runtime';
+import { Controller, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { MessagePattern, Payload } from '@nestjs/microservices';
+import { demandOfCalls } from './calls-demand';
+import { CurioReader } from './curio/reader';
+
+export function readerFor(config: Config): CurioReader | undefined {
+  const { DROVER_CURIO_URL: url, DROVER_CURIO_SCHEMA: schema } = config;
+  return url === undefined ? undefined : new CurioReader({ url, schema });
+}
+
+/** Publishes each reading of Curio. A failed one publishes nothing, so that the feed goes stale. */
+@Controller()
+export class Feed implements OnModuleInit, OnModuleDestroy {
+  private readonly reader: CurioReader | undefined;
+  private replica?: FleetReplica;
+  private loop?: Loop;
+  private warned: string[] = [];
+
+  constructor(
+    private readonly bus: Bus,
+    private readonly runtime: Runtime,
+  ) {
+    this.reader = readerFor(runtime.config);
+  }
+
+  async onModuleInit(): Promise<void> {
+    const replica = (this.replica = await FleetReplica.open(this.bus));
+    let wasAttached = false;
+    // Curio's first call is what lets renting begin, so it is not kept waiting.
+    const everyMs = () =>
+      replica.fleet.attached === wasAttached
+        ? replica.fleet.settings.demand_interval_s * SECOND
+        : 0;
+    this.loop = repeat(
+      { what: 'Updating demand', log: this.runtime.log, everyMs },
+      async (signal) => {
+        wasAttached = replica.fleet.attached;
+        const demand = await this.read(replica.fleet, signal);
+        if (!demand) return;
+        this.logNew(demand.warnings ?? []);
+        await this.bus.demand.append(SUBJECTS.demand(demand.source), demand);
+      },
+    );
+  }
+
+  async onModuleDestroy(): Promise<void> {
+    await this.loop?.stop();
+    await this.replica?.close();
+  }
+
+  @MessagePattern(querySubject('demand.retry_cause'))
+  async retryCause(
+    @Payload() { request_id }: Question<'demand.retry_cause'>,
+  ): Promise<Answer<'demand.retry_cause'>> {
+    return { cause: (await this.reader?.retryCause(request_id).catch(() => null)) ?? null };
+  }
+
+  /** Null while demand comes only from POST /api/demand. */
+  private async read({ attached, settings }: Fleet, signal: AbortSignal): Promise<Demand | null> {
+    const mode = settings.worker_mode;
+    if (!this.reader && (!attached || mode === 'custom')) return null;
+    const figures = attached
+      ? await this.bus.queries.ask('dispatcher.figures', {}, { timeoutMs: 4 * SECOND })
+      : null;
+    if (this.reader) return this.reader.read({ mode, figures }, signal);
+    return figures && demandOfCalls(figures, Date.now());
+  }
+
+  private logNew(warnings: string[]): void {
+    for (const warning of warnings) {
+      if (!this.warned.includes(warning)) this.runtime.log.warn(warning);
+    }
+    this.warned = warnings;
+  }
+}

@@ -1,0 +1,48 @@
+import { activePeer, postToPeer, type Bus, type Peer } from '@drover/bus';
+import { GrpcError, prefixFor } from '@drover/cuzk';
+import { buffer } from 'node:stream/consumers';
+import {
+  catchError,
+  distinctUntilChanged,
+  EMPTY,
+  exhaustMap,
+  from,
+  map,
+  Observable,
+  shareReplay,
+  timer,
+} from 'rxjs';
+import type { Call } from '../spool/receive';
+import type { Prover } from './active';
+
+const LOOK_EVERY_MS = 250;
+
+/** The replica that holds the lease, whenever that changes. The lease is read only while calls wait. */
+export const leaseHolder = (bus: Bus): Observable<Prover | null> =>
+  timer(0, LOOK_EVERY_MS).pipe(
+    exhaustMap(() => from(activePeer(bus.leases, 'dispatcher')).pipe(catchError(() => EMPTY))),
+    distinctUntilChanged((one, other) => one?.token === other?.token),
+    map((peer) => peer && { prove: (call: Call) => forwarded(peer, call) }),
+    shareReplay({ bufferSize: 1, refCount: true }),
+  );
+
+const forwarded = (peer: Peer, call: Call) =>
+  new Observable<Uint8Array>((subscriber) => {
+    const hangUp = new AbortController();
+    forward(peer, call, hangUp.signal).then(
+      (reply) => subscriber.next(reply),
+      (error: unknown) => subscriber.error(error),
+    );
+    return () => hangUp.abort();
+  });
+
+async function forward(peer: Peer, { body, timeout_ms }: Call, signal: AbortSignal) {
+  const response = await postToPeer(peer, '/prove', body.after(prefixFor(body.size)), {
+    headers: { 'x-timeout-ms': timeout_ms ?? 0 },
+    signal,
+  });
+  const reply = await buffer(response);
+  if (response.statusCode === 200) return reply;
+  const code = response.headers['grpc-status'];
+  throw code ? new GrpcError(Number(code), String(reply)) : new Error('It is not active.');
+}

@@ -1,0 +1,44 @@
+import type { Source, Span } from '@drover/cuzk';
+import type { FileHandle } from 'node:fs/promises';
+
+const CHUNK_BYTES = 256 * 1024;
+
+/** One call's message, in a file that has no name. It is gone once its last user lets go. */
+export class Body implements Source {
+  private users = 1;
+
+  constructor(
+    private readonly file: FileHandle,
+    readonly size: number,
+    private readonly onGone: () => void,
+  ) {}
+
+  async append(bytes: Buffer): Promise<void> {
+    await this.file.appendFile(bytes);
+  }
+
+  async read(position: number, length: number): Promise<Buffer> {
+    const { buffer, bytesRead } = await this.file.read(Buffer.allocUnsafe(length), { position });
+    return buffer.subarray(0, bytesRead);
+  }
+
+  /** `head`, and then these parts of the message. */
+  async *after(head: Buffer, spans: Span[] = [{ start: 0, end: this.size }]) {
+    yield head;
+    for (const { start, end } of spans) {
+      for (let at = start; at < end; at += CHUNK_BYTES) {
+        yield await this.read(at, Math.min(CHUNK_BYTES, end - at));
+      }
+    }
+  }
+
+  retain(): void {
+    this.users++;
+  }
+
+  release(): void {
+    if (--this.users > 0) return;
+    this.onGone();
+    this.file.close().catch(() => undefined);
+  }
+}

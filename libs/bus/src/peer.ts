@@ -1,0 +1,29 @@
+import { once } from 'node:events';
+import { request, type IncomingMessage, type RequestOptions } from 'node:http';
+import { pipeline } from 'node:stream/promises';
+import { messageOf, Unavailable } from './errors';
+import type { Peer } from './lease';
+
+/** Resolves when the answer begins, however long that takes. Throws `Unavailable`. */
+export async function postToPeer(
+  { url, token }: Peer,
+  path: string,
+  body: Iterable<string> | AsyncIterable<Buffer>,
+  { headers, signal }: { headers?: Record<string, number> } & Pick<RequestOptions, 'signal'>,
+): Promise<IncomingMessage> {
+  const asking = request(url + path, {
+    method: 'POST',
+    headers: { ...headers, authorization: `Bearer ${token}` },
+    agent: false,
+    signal,
+  });
+  // An error of either side also fails the wait for the answer, or the answer's stream.
+  pipeline(body, asking).catch(() => undefined);
+  asking.on('error', () => undefined);
+  try {
+    const [response] = (await once(asking, 'response')) as [IncomingMessage];
+    return response;
+  } catch (error) {
+    throw new Unavailable(`The dispatcher does not answer at its address (${messageOf(error)}).`);
+  }
+}

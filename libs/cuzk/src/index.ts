@@ -1,0 +1,5 @@
+export * from './client';
+export * from './framing';
+export * from './grpc';
+export * from './messages';
+export * from './outline';

@@ -1,0 +1,23 @@
+import { z } from 'zod';
+
+export const WorkerMode = z.enum(['dispatch', 'custom']);
+export type WorkerMode = z.infer<typeof WorkerMode>;
+
+/** The proofs that a worker has the parameters for. */
+export const ProofKinds = z.enum(['porep', 'porep,snap']);
+export type ProofKinds = z.infer<typeof ProofKinds>;
+
+/** One proves while the next is synthesised and a third downloads. */
+export const JOBS_PER_GPU = 3;
+
+const amount = z.number().nonnegative();
+
+/** What the dispatcher saw one worker do in one period. */
+export const Results = z.object({
+  period: z.string().max(64).describe("The period's id"),
+  done: amount.describe('Settled proofs'),
+  failed: amount.describe('Errors, timeouts and forged proofs'),
+  work_s: amount.describe('For how long the worker had work'),
+  traffic_gb: amount.describe("Of the jobs' inputs"),
+});
+export type Results = z.infer<typeof Results>;

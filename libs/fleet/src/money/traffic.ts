@@ -1,0 +1,16 @@
+import type { Settings } from '../model/settings';
+
+type Setup = Pick<Settings, 'worker_mode' | 'proof_kinds' | 'params_gb'>;
+
+/** PoRep's parameters are 44 GiB and Snap's 33. A whole Curio node fetches 134. */
+const PARAMS_GB = { porep: 47.3, 'porep,snap': 82.7, custom: 144 };
+
+/** A PoRep's input of 51 MB, compressed. */
+const JOB_GB = 0.025;
+
+/** What a boot downloads. */
+export const bootGb = ({ params_gb, worker_mode, proof_kinds }: Setup): number =>
+  params_gb ?? PARAMS_GB[worker_mode === 'custom' ? 'custom' : proof_kinds];
+
+/** What a worker downloads from Drover for each proof. */
+export const proofGb = ({ worker_mode }: Setup): number => (worker_mode === 'custom' ? 0 : JOB_GB);

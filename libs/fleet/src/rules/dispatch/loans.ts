@@ -1,0 +1,86 @@
+import { Set } from 'immutable';
+import { z } from 'zod';
+import { fact, type Fact } from '../../events';
+import type { Vitals } from '../../model/heartbeat';
+import { Results } from '../../model/jobs';
+import { SECOND } from '../../model/time';
+import { instancesWhere, isKnown, type Fleet } from '../../state/fleet';
+import { isHeld, isWorking, type Instance } from '../../state/instance';
+import { answer, nothingNew, record, rule, type Context } from '../decision';
+import * as field from '../fields';
+import { kill } from '../transitions';
+import { isListening, isSilent } from '../watch/network';
+
+/** The dispatcher reports every second. One that has not for this long holds no calls. */
+const REPORT_LASTS = 30 * SECOND;
+
+/** What the controller knows of the workers, and the dispatcher needs. */
+export interface Hearing {
+  silent: string[];
+  /** For how long their answers could have come through. Only that time counts against a loan. */
+  listening_ms: number;
+}
+
+const uuids = z.array(field.uuid);
+
+/** The dispatcher sends it from Curio's first call on. */
+export const reportLoans = rule(
+  z.object({
+    busy: uuids,
+    /** They hold no loan, and the dispatcher knows that they are to get none. */
+    drained: uuids,
+    absent: uuids,
+  }),
+  (fleet, { drained }, context) => {
+    const { senses, now } = context;
+    const workers = instancesWhere(fleet, (one) => one.jobs !== null && isWorking(one));
+    const hearing: Hearing = {
+      silent: workers.filter((one) => isSilent(fleet, one, context)).map(({ uuid }) => uuid),
+      listening_ms: isListening(fleet, senses, now) ? now - senses.listening_since : 0,
+    };
+    return answer(
+      hearing,
+      ...(fleet.attached ? [] : [fact('drover.fleet.attached', 'fleet', { actor: 'controller' })]),
+      ...drained.flatMap((uuid) => endDrain(fleet, fleet.instances.get(uuid), context)),
+    );
+  },
+  (senses, { busy, absent }, _, now) => ({
+    ...senses,
+    loans: { at: now, busy: Set(busy), absent: Set(absent) },
+    // A job can come and go between two heartbeats.
+    pulses: busy.reduce((pulses, uuid) => {
+      const pulse = pulses.get(uuid);
+      return pulse?.idle_since ? pulses.set(uuid, { ...pulse, idle_since: null }) : pulses;
+    }, senses.pulses),
+  }),
+);
+
+function endDrain(fleet: Fleet, instance: Instance | undefined, context: Context): Fact[] {
+  if (instance?.state !== 'draining' || fleet.frozen || isHeld(instance, context.now)) return [];
+  const actor = instance.drained_by ?? 'controller';
+  return kill(instance, { actor, cause: 'scaled_down', reason: 'drained' }, context);
+}
+
+/** Once Curio has called, there are loans to go by, and a host's word on its work is ignored. */
+export function believedVitals(
+  { attached }: Fleet,
+  { jobs, uuid }: Instance,
+  vitals: Vitals,
+  { senses: { loans }, now }: Pick<Context, 'senses' | 'now'>,
+): Vitals {
+  if (!jobs || !attached) return vitals;
+  const isGone = now - loans.at > REPORT_LASTS;
+  return { ...vitals, proofs_done: null, busy: !isGone && loans.busy.has(uuid), cordoned: isGone };
+}
+
+export const reportResults = rule(
+  Results.extend({ uuid: field.uuid }),
+  (fleet, { uuid, ...results }) => {
+    const [instance, ended] = [fleet.instances.get(uuid), fleet.ended.get(uuid)];
+    const latest = instance?.jobs?.period?.id ?? ended?.period;
+    if (!isKnown(fleet, uuid) || latest === results.period) return nothingNew();
+    const { machine_id = null, gpu_name = null, num_gpus = null } = { ...ended, ...instance };
+    const data = { actor: 'controller', machine_id, gpu_name, num_gpus, ...results } as const;
+    return record(fact('drover.instance.results', uuid, data));
+  },
+);
