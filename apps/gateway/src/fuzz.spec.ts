@@ -1,4 +1,5 @@
 import { OPERATOR_ROUTES, WORKER_ROUTES } from '@drover/api';
+import { dispatcher } from '@drover/dispatcher';
 import { notifier } from '@drover/notifier';
 import { provisioner } from '@drover/provisioner';
 import fc from 'fast-check';
@@ -16,7 +17,7 @@ const AWKWARD = [
 
 let drover, uuid;
 beforeAll(async () => {
-  drover = await startGateway([notifier, provisioner]);
+  drover = await startGateway([dispatcher, notifier, provisioner]);
   uuid = await drover.boot('fuzzed');
 });
 afterAll(() => drover.stop());

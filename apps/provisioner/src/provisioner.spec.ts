@@ -29,9 +29,10 @@ async function start(env) {
 
 it('rents what is launched, publishes the listing, and destroys what is killed', async () => {
   const file = join(tempDir('env'), 'worker.env');
-  writeFileSync(file, 'CURIO_DB_PASSWORD=open-sesame\n');
+  writeFileSync(file, 'CURIO_DB_PASSWORD=open-sesame\nWORKER_RETRY_S=5\n');
   const { market, services } = await start(({ key }) => ({
     VAST_API_KEY: key,
+    DROVER_IMAGE_LOGIN: '-u us -p open-sesame registry.example.com',
     DROVER_PUBLIC_URL: PUBLIC_URL,
     DROVER_WORKER_ENV_FILE: file,
   }));
@@ -41,9 +42,11 @@ it('rents what is launched, publishes the listing, and destroys what is killed',
 
   const { uuid } = await services.send('operator.launch', { offer_id: 1001, key: 'first' });
   await eventually(() => expect(replica.fleet.instances.get(uuid).listed).toBe(true));
-  const { env } = market.rentals[0].order;
+  const { env, image_login } = market.rentals[0].order;
+  expect(image_login).toBe('-u us -p open-sesame registry.example.com');
   expect(env).toEqual({
-    CURIO_DB_PASSWORD: 'open-sesame',
+    WORKER_RETRY_S: '5',
+    WORKER_MODE: 'dispatch',
     DROVER_WORKER_URL: PUBLIC_URL,
     DROVER_TOKEN: instanceToken(SECRETS.DROVER_SECRET, uuid),
     MIN_RATE: '42',

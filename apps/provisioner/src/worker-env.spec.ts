@@ -1,8 +1,8 @@
-import { parseConfig, SetupError } from '@drover/config';
-import { writeFileSync } from 'node:fs';
+import { inPackage, parseConfig, SetupError } from '@drover/config';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { tempDir } from '../../../test/support/temp';
-import { workerEnvOf } from './worker-env';
+import { FOR_WORKER_SH, workerEnvOf } from './worker-env';
 
 const ENV = {
   VAST_API_KEY: 'account-key',
@@ -23,7 +23,28 @@ it.each([
   '# a comment\n\nexport A=1\nB=two words',
   Buffer.from('\ufeffA=1\r\nB=two words\r\n', 'utf16le'),
 ])('reads %j', (content) => {
-  expect(workerEnvOf(withFile(content))('id', 30)).toMatchObject({ A: '1', B: 'two words' });
+  expect(workerEnvOf(withFile(content))('id', 30, 'custom')).toMatchObject({
+    A: '1',
+    B: 'two words',
+  });
+});
+
+it('gives a rental that takes jobs only the variables that worker.sh documents', () => {
+  const file =
+    'CURIO_DB_PASSWORD=hunter2\nFULLNODE_API_INFO=hunter2\nIPFS_GATEWAY=https://a.example\n';
+  expect(workerEnvOf(withFile(file))('id', 30, 'dispatch')).toEqual({
+    IPFS_GATEWAY: 'https://a.example',
+    WORKER_MODE: 'dispatch',
+    DROVER_WORKER_URL: ENV.DROVER_PUBLIC_URL,
+    DROVER_TOKEN: expect.stringMatching(/^id\./),
+    MIN_RATE: '30',
+  });
+
+  const [docs, script] = ['docs/worker.md', 'infra/worker/worker.sh'].map((path) =>
+    readFileSync(inPackage(path), 'utf8'),
+  );
+  const isKnown = (name) => docs.includes(`\`${name}\``) && script.includes(name);
+  expect(FOR_WORKER_SH.filter((name) => !isKnown(name))).toEqual([]);
 });
 
 it.each([

@@ -115,7 +115,7 @@ export const loansOf = ({ open }: Queue, uuid: string): number =>
   open.count(({ loan }) => loan?.uuid === uuid);
 
 export const jobLentUnder = ({ open }: Queue, uuid: string, secret: string): Job | undefined =>
-  open.find(({ loan }) => loan?.secret === secret && loan.uuid === uuid);
+  open.find(({ loan }) => loan?.uuid === uuid && loan.secret === secret);
 
 /** Adds to what the worker has done in this period. */
 export function tallied(

@@ -37,10 +37,10 @@ describeOnBoth('the read model', (create) => {
   it("agrees with the controller's fleet", async () => {
     await writeAll(writer, events);
 
-    const { id, frozen, settings, models, desk } = fleet;
+    const { id, frozen, attached, settings, models, desk } = fleet;
     const all = await everythingIn(model);
     expect(all.checkpoint).toEqual({ seq: events.length, id: events.at(-1).id });
-    expect(all.overview).toEqual({ id, frozen, settings, models, runbook: desk.runbook });
+    expect(all.overview).toEqual({ id, frozen, attached, settings, models, runbook: desk.runbook });
     expect(all.instances).toMatchObject(instancesAfter(events));
     expect(new Set(all.machines)).toEqual(new Set(fleet.machines.values()));
     expect(all.bans).toEqual([fleet.machines.get(HOSTILE)]);

@@ -129,7 +129,7 @@ describeWith('postgres')("when Curio's database is not as it should be", () => {
     const [silent, stop] = [await silentHost(), new AbortController()];
     const reader = new CurioReader({ url: `postgres://${silent.name}/db`, timeoutMs: 3_600_000 });
     silent.server.on('connection', () => stop.abort());
-    await expect(reader.read(stop.signal)).rejects.toThrow('Connection terminated');
+    await expect(reader.read(undefined, stop.signal)).rejects.toThrow('Connection terminated');
     silent.server.close();
   });
 

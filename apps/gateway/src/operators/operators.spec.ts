@@ -45,7 +45,7 @@ describe('a new install', () => {
   it('says what is still to be set, and that demand is unknown', async () => {
     const { setup, demand } = await admin.overview();
     const open = setup.filter(({ done }) => !done).map(({ key }) => key);
-    expect(open).toEqual(['image', 'budget', 'target', 'demand', 'mode']);
+    expect(open).toEqual(['image', 'budget', 'target', 'curio', 'demand', 'mode']);
     expect(demand).toMatchObject({ pending: null, stale: true });
     await expect(admin.deploy({ offer_id: 1001 })).rejects.toMatchObject({ code: 'no_image' });
   });

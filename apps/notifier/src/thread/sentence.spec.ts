@@ -50,8 +50,9 @@ describe("an event's sentence", () => {
     expect(
       [...new Set(told.flatMap(({ text }) => /^\[(.*?)\]/.exec(text)?.[1] ?? []))].sort(),
     ).toEqual([
-      ...['Adopted', 'Alert', 'Alert cleared', 'Approved', 'Ban', 'Ban lifted', 'Config change'],
-      ...['Confirmed', 'Destroyed', 'Frozen', 'Hold', 'Rejected', 'State change', 'Withdrawn'],
+      ...['Adopted', 'Alert', 'Alert cleared', 'Approved', 'Attached', 'Ban', 'Ban lifted'],
+      ...['Config change', 'Confirmed', 'Destroyed', 'Frozen', 'Hold', 'Reinstated', 'Rejected'],
+      ...['State change', 'Strike', 'Suspended', 'Withdrawn'],
     ]);
     expect(silent.map(({ type }) => type)).toEqual(
       expect.arrayContaining(

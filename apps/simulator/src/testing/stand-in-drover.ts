@@ -23,7 +23,11 @@ export async function startStandIn() {
       return { uuid: `uuid-${body.label}` };
     }
     if (body.uuid && !minRates.has(body.uuid)) return null;
-    return { ok: true, passed: body.rate >= minRates.get(body.uuid), directive: drover.directive };
+    return {
+      ok: true,
+      passed: !(body.rate < minRates.get(body.uuid)),
+      directive: drover.directive,
+    };
   }
 
   const server = createServer(async (request, response) => {
@@ -33,7 +37,9 @@ export async function startStandIn() {
     const reply = drover.failWith ? null : answer(path, body);
     const status = drover.failWith ?? (reply ? 200 : 404);
     drover.calls.push({ path, headers, body, status });
-    response.writeHead(status).end(JSON.stringify(reply ?? { error: 'no' }));
+    response
+      .writeHead(status, { 'content-type': 'application/json' })
+      .end(JSON.stringify(reply ?? { error: 'no' }));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   drover.url = `http://127.0.0.1:${server.address().port}`;

@@ -9,7 +9,10 @@ let drover, server, workers;
 
 function rent(machine = {}) {
   const env = { DROVER_WORKER_URL: drover.url, DROVER_TOKEN: 'its-token', MIN_RATE: '30' };
-  return server.model.rent(Date.now(), order(server.model.addMachine(machine).offer_id, env));
+  return server.model.rent(
+    Date.now(),
+    order(server.model.addMachine({ proofs_hr: 360_000, ...machine }).offer_id, env),
+  );
 }
 
 const steps = () =>
@@ -20,12 +23,7 @@ const steps = () =>
 const expectHeartbeat = (fields) =>
   eventually(() => expect(drover.heartbeats().at(-1)).toMatchObject(fields));
 
-/** The queue is topped up, because a worker this fast empties it while a test waits. */
-const expectBusy = () =>
-  eventually(() => {
-    workers.queue.post(0, 100);
-    expect(drover.heartbeats().at(-1)).toMatchObject({ busy: true, cordoned: false });
-  });
+const expectBusy = () => expectHeartbeat({ busy: true, cordoned: false });
 
 const BOOT = ['/register', '/param-done', '/bench-done', '/running'];
 
@@ -41,18 +39,12 @@ afterEach(async () => {
   drover.close();
 });
 
-it('boots with its own token, ships its logs, and proves what waits', async () => {
-  workers.queue.post(0, 5);
+it('boots with its own token, ships its logs, and proves', async () => {
   const contract = rent();
-  await expectHeartbeat({
-    uuid: 'uuid-C.7001',
-    prover_up: true,
-    cuzk: { counters: { total_completed: 5 } },
-    busy: false,
-  });
+  await eventually(() => expect(drover.heartbeats().at(-1).proofs_done).toBeGreaterThan(5));
 
   expect(steps()).toEqual(BOOT);
-  expect(drover.calls[0].body).toEqual({ label: 'C.7001', min_rate: 30 });
+  expect(drover.calls[0].body).toEqual({ label: 'C.7001', min_rate: 30, mode: 'custom' });
   expect(drover.calls.every(({ headers }) => headers.authorization === 'Bearer its-token')).toBe(
     true,
   );
@@ -80,7 +72,6 @@ it('drains, comes back, and destroys its own instance when told to stop', async 
   await expectBusy();
   drover.directive = 'stop';
   await eventually(() => expect(contract.destroyed_by).toBe('container'));
-  expect(workers.queue.figures(0).running).toBe(0);
 });
 
 it('retries through an outage, and loses no log line', async () => {
@@ -105,13 +96,4 @@ it("gives up on a refusal, and says why in the container's log", async () => {
   drover.failWith = 401;
   const contract = rent();
   await eventually(() => expect(contract.log.at(-1)).toContain('/register answered 401'));
-});
-
-it('gives its proof back when its host goes offline', async () => {
-  workers.queue.post(0, 1);
-  const contract = rent({ proofs_hr: 30, fault: 'stuck', fault_after_ms: 0 });
-  await expectHeartbeat({ busy: true });
-  contract.setStatus(Date.now(), { actual_status: 'offline' });
-  await eventually(() => expect(workers.queue.figures(0).running).toBe(0));
-  expect(workers.queue.figures(0).pending).toBe(1);
 });

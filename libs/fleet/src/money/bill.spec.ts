@@ -1,8 +1,8 @@
 import { billOf, evolveInstance, HOUR, isInstanceEvent, spentBetween } from '..';
 import { NOON, Scenario } from '../testing/scenario';
 
-function billAfter(story) {
-  const drover = new Scenario({ params_gb: 100 });
+function billAfter(story, settings = { params_gb: 100 }) {
+  const drover = new Scenario(settings);
   drover.quote(1, { dph_total: 1, storage_cost: 0.288, inet_down_cost: 0.01 });
   const uuid = drover.rented(1);
   story(drover, uuid);
@@ -40,4 +40,24 @@ it('books a failed boot as failed', () => {
   });
 
   expect(by_state).toEqual(closeTo({ booting: 0, working: 0, idle: 0, failed: 3 }));
+});
+
+it.each([
+  [{}, 0.473],
+  [{ proof_kinds: 'porep,snap' }, 0.827],
+  [{ worker_mode: 'custom' }, 1.44],
+])('books the parameters that a worker fetches under %j', (settings, usd) => {
+  const { by_item } = billAfter((drover, uuid) => drover.boot(uuid), settings);
+  expect(by_item.traffic).toBeCloseTo(usd, 3);
+});
+
+it("books the jobs' inputs at the host's price, as the cost of working", () => {
+  const { by_state, by_item } = billAfter((drover, uuid) => {
+    drover.boot(uuid);
+    drover.now += HOUR;
+    const results = { period: 'first', done: 60, failed: 0, work_s: 3600, traffic_gb: 50 };
+    drover.send('dispatcher.results', { uuid, ...results });
+    drover.send('operator.kill', { uuid });
+  });
+  expect([by_item.traffic, by_state.working]).toEqual([expect.closeTo(1.5), expect.closeTo(1.5)]);
 });

@@ -17,6 +17,7 @@ import { IMAGE, offer, rental } from './samples';
 
 export const NOON = Date.parse('2026-03-02T12:00:00Z');
 export const JOIN = { auth: 'join' };
+export const OWN = { auth: 'own' };
 export const LEGACY = { auth: 'none' };
 export const own = (uuid) => ({ caller: { auth: 'instance', uuid }, uuid });
 
@@ -99,6 +100,19 @@ export class Scenario {
   }
 
   running = (offerId, rate = 65) => this.boot(this.rented(offerId), rate);
+
+  /** A running worker that takes jobs, and that Drover did not launch. */
+  joined(label, caller, more = {}) {
+    const { uuid } = this.send('worker.register', {
+      caller,
+      label,
+      mode: 'dispatch',
+      ...more,
+    }).reply;
+    this.send('worker.bench_done', { caller, uuid, rate: 65 });
+    this.send('worker.running', { caller, uuid });
+    return uuid;
+  }
 
   beat = (uuid, vitals = {}) =>
     this.send('worker.heartbeat', { ...own(uuid), vitals: { prover_up: true, ...vitals } });
