@@ -47,7 +47,13 @@ describeWith('nats-server', 'postgres')('with each service as its own process', 
     await Promise.all(services.map((service) => service.printed(/has started/)));
 
     const { operator } = callersFor(env);
-    const settings = { mode: 'auto', image: 'prover:1', target_proofs_hr: 30, max_dph: 1 };
+    const settings = {
+      mode: 'auto',
+      worker_mode: 'custom',
+      image: 'prover:1',
+      target_proofs_hr: 30,
+      max_dph: 1,
+    };
     const patch = { ...settings, agent_interval_s: 2, monitor_interval_s: 1 };
     await eventually(async () =>
       expect((await operator('PATCH /api/agent/config', patch)).status).toBe(200),

@@ -11,6 +11,7 @@ tests:
       - { series: 'drover_replica_active{component="gateway"}', values: 1x10 }
       - { series: 'drover_replica_active{component="projector"}', values: 1x10 }
       - { series: 'drover_replica_active{component="notifier"}', values: 1x10 }
+      - { series: 'drover_replica_active{component="dispatcher"}', values: 1x10 }
       - { series: 'drover_replica_active{component="demand"}', values: 1x10 }
       - { series: 'drover_replica_active{component="agent"}', values: 1x10 }
     promql_expr_test:
@@ -40,6 +41,12 @@ tests:
       - { series: 'drover_append_seconds_bucket{le="+Inf"}', values: 0+10x70 }
       - { series: drover_webhook_backlog_events, values: 0x70 }
       - { series: drover_agent_model_failures_total, values: 9x70 }
+      - { series: drover_job_oldest_wait_seconds, values: 8000x70 }
+      - { series: 'drover_jobs_total{outcome="done"}', values: 0+5x70 }
+      - { series: 'drover_loans_total{outcome="proved"}', values: 0+5x70 }
+      - { series: 'drover_loans_total{outcome="error"}', values: 0+1x70 }
+      - { series: drover_spool_bytes, values: 8x70 }
+      - { series: drover_spool_limit_bytes, values: 16x70 }
     promql_expr_test:
       - {
           expr: 'ALERTS{alertname!="DroverServiceDown",alertstate="firing"}',
@@ -64,7 +71,13 @@ tests:
       - { series: 'drover_append_seconds_bucket{le="+Inf"}', values: 0+10x70 }
       - { series: drover_webhook_backlog_events, values: 2x70 }
       - { series: drover_agent_model_failures_total, values: 0+1x70 }
+      - { series: drover_job_oldest_wait_seconds, values: 8000x70 }
+      - { series: 'drover_jobs_total{outcome="done"}', values: 5x70 }
+      - { series: 'drover_loans_total{outcome="proved"}', values: 5x70 }
+      - { series: 'drover_loans_total{outcome="error"}', values: 0+1x70 }
+      - { series: drover_spool_bytes, values: 15x70 }
+      - { series: drover_spool_limit_bytes, values: 16x70 }
     promql_expr_test:
       - expr: count(count by (alertname) (ALERTS{alertstate="firing"}))
         eval_time: 70m
-        exp_samples: [{ labels: '{}', value: 11 }]
+        exp_samples: [{ labels: '{}', value: 14 }]

@@ -617,6 +617,8 @@ cuzk_ready() {
   printf '\0\0\0\0\0' | call_cuzk GetStatus 10 --data-binary @- -o /dev/null 2>/dev/null
 }
 
+await_cuzk() { until cuzk_ready; do sleep "$WORKER_TICK_S"; done; }
+
 # curl exits 0 whatever the gRPC status is. cuzk refuses any host but localhost on a socket.
 call_cuzk() { # METHOD SECONDS CURL_OPTION...
   method=$1 seconds=$2 && shift 2
@@ -707,7 +709,7 @@ work_in() { # FOLDER
     end_loan '"lost":"The worker restarted."'
   fi
   while :; do
-    until cuzk_ready; do sleep "$WORKER_TICK_S"; done
+    await_cuzk
     loan=$(new_secret)
     printf %s "$loan" >"$scratch/loan"
     until call_about_loan /jobs/next '' && [ -n "$(field ok)" ]; do rest; done
@@ -727,6 +729,8 @@ do_job() {
     return
   done
 
+  # It may have ended since this slot asked, and one crash must not cost a job two attempts.
+  await_cuzk
   prove "$scratch" "$seconds"
   case $?:$(trailer "$scratch" grpc-status) in
     *:0) end_loan "\"reply\":\"$(head -c 65536 "$scratch/reply" | base64 -w 0)\"" ;;

@@ -21,7 +21,7 @@ const HEALTHY = {
   pull_ms: 120_000,
   params_ms: 120_000,
   bench_ms: 120_000,
-  proofs_hr: 65,
+  proofs_hr: 260,
   fault: null,
 };
 
@@ -52,7 +52,6 @@ describeWith('nats-server', 'chromium')("an operator's day on the demo's market"
     market = await startMarket({ speedup: SPEEDUP });
     market.model.scriptRentals(...Array(20).fill(HEALTHY));
     workers = startWorkers(market);
-    workers.queue.post(workers.time.now(), 5000);
 
     const env = await freshEnv({ VAST_URL: market.url, VAST_API_KEY: market.key });
     [drover, browser] = await Promise.all([startDrover(env), launchChromium()]);
@@ -61,12 +60,20 @@ describeWith('nats-server', 'chromium')("an operator's day on the demo's market"
     await operator.configure({
       ...{
         image: DEMO_SETTINGS.image,
+        offer_filter: DEMO_SETTINGS.offer_filter,
+        min_rate: DEMO_SETTINGS.min_rate,
+        worker_mode: 'custom',
         mode: 'auto',
-        max_dph: 20,
+        max_dph: 80,
         max_instances: 3,
         max_launches_per_15m: 60,
       },
-      ...{ target_proofs_hr: 800, min_proofs_hr: 800, demand_stale_s: 3600, monitor_interval_s: 2 },
+      ...{
+        target_proofs_hr: 3200,
+        min_proofs_hr: 3200,
+        demand_stale_s: 3600,
+        monitor_interval_s: 2,
+      },
     });
     ({ page, faults } = await newTab(browser, env.DROVER_URL));
     await signIn(page, env.DROVER_ADMIN_TOKEN);
@@ -81,17 +88,17 @@ describeWith('nats-server', 'chromium')("an operator's day on the demo's market"
   it('sets a budget', async () => {
     await page.getByRole('radio', { name: 'Approve' }).press('Space');
     await confirm(page, 'Switch');
-    await setBudget('25');
+    await setBudget('100');
 
-    await region(page, 'Spend').getByText('of $25.00/h').waitFor();
-    expect(await operator.config()).toMatchObject({ max_dph: 25, mode: 'approve' });
+    await region(page, 'Spend').getByText('of $100.00/h').waitFor();
+    expect(await operator.config()).toMatchObject({ max_dph: 100, mode: 'approve' });
   });
 
   it('approves a launch', async () => {
     await press(button(page, 'Edit the target'));
     // Beyond the whole market, so that the other proposals cannot make this one needless.
-    await page.getByLabel('Target', { exact: true }).fill('9000');
-    await page.getByLabel('Floor').fill('9000');
+    await page.getByLabel('Target', { exact: true }).fill('36000');
+    await page.getByLabel('Floor').fill('36000');
     await confirm(page, 'Save');
     await operator.configure({ max_instances: 30 });
 
@@ -202,6 +209,7 @@ describeWith('nats-server', 'chromium')("an operator's day on the demo's market"
       'fleet/unmanaged': 'The rest of the account',
       fleet: 'Instances',
       [`instances/${approved}`]: 'Story',
+      jobs: 'Jobs',
       offers: 'Offers',
       'offers/bans': 'Banned and skipped',
       costs: 'Costs',

@@ -65,6 +65,7 @@ describeWith('docker-compose')('docker-compose.yml', () => {
     expect(services.flatMap(([, { ports = [] }]) => ports.map((port) => port.host_ip))).toEqual([
       '127.0.0.1',
       '127.0.0.1',
+      '127.0.0.1',
     ]);
   });
 
@@ -75,7 +76,7 @@ describeWith('docker-compose')('docker-compose.yml', () => {
     );
 
     expect(JSON.stringify(services)).not.toMatch(/real-vast-key|vast\.invalid/);
-    expect(withWayOut).toEqual(['gateway']);
+    expect(withWayOut).toEqual(['dispatcher', 'gateway']);
     expect(volumes.nats.name).toBe('drover-demo_nats');
   });
 
@@ -117,12 +118,14 @@ describeWith(
       1235: await lastingPort(),
       1236: await lastingPort(),
       1237: await lastingPort(),
+      9820: await lastingPort(),
     };
     const hosts = {
       'nats:4222': nats.addresses,
       'postgres:5432': postgres.address,
       'gateway:1235': `127.0.0.1:${ports[1235]}`,
       'gateway:1236': `127.0.0.1:${ports[1236]}`,
+      'dispatcher:9820': `127.0.0.1:${ports[9820]}`,
       'simulator:1237': `127.0.0.1:${ports[1237]}`,
     };
     const create = (name) => createReplica(name, services[name], hosts, ports);

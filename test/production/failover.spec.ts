@@ -29,6 +29,7 @@ describeWith(
   beforeAll(async () => {
     cluster = await startCluster((cleanup) => cleanups.unshift(cleanup));
     load = await startLoad(cluster);
+    cleanups.unshift(load.stopCurio);
     await load.progress();
   });
   afterAll(async () => {
@@ -164,6 +165,7 @@ describeWith(
         const running = instances.filter(({ state }) => state === 'running');
         expect(running.map(({ uuid }) => uuid)).toEqual(expect.arrayContaining(rentedLaunches()));
       }, POLL);
+      await eventually(() => expect(load.curio.tasks.size).toBe(0));
       await load.operator('POST /api/kill-all', {});
       await eventually(() => expect(market.live(Date.now())).toEqual([]));
       expect(replicas.filter((replica) => !replica.isRunning()).map(({ log }) => log())).toEqual(
@@ -222,6 +224,12 @@ describeWith(
       expect(launches).not.toContain(undefined);
     });
 
+    it('has given Curio the right proof of each task, and blamed no worker', () => {
+      const { posted, ...counts } = load.curio.counts;
+      expect(counts).toEqual({ accepted: posted, refused: 0, given_up: 0 });
+      expect(events.map(({ type }) => type)).not.toContain('drover.instance.suspended');
+    });
+
     it('has told the thread of each event once, in order', async () => {
       const expected = events.flatMap((event) =>
         sentenceOf(event) ? [[event.seq, sentenceOf(event).text]] : [],
@@ -246,7 +254,8 @@ describeWith(
 
     it('has kept every service within its rights', () => {
       // The right to reply ends with the connection, which a paused replica has lost when it wakes.
-      const isLateReply = (refusal) => /^(controller|provisioner|agent) _INBOX\./.test(refusal);
+      const isLateReply = (refusal) =>
+        /^(controller|provisioner|dispatcher|agent) _INBOX\./.test(refusal);
 
       expect(cluster.nats.violations().filter((refusal) => !isLateReply(refusal))).toEqual([]);
     });

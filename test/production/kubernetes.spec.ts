@@ -58,6 +58,7 @@ function resolve({ metadata, spec }, objects, secrets) {
   const expand = (text) => text.replace(/\$\((\w+)\)/g, (whole, name) => env[name] ?? whole);
   for (const { name, value, valueFrom: { secretKeyRef, fieldRef } = {} } of entries) {
     if (secretKeyRef) env[name] = secrets[secretKeyRef.key];
+    else if (fieldRef?.fieldPath === 'status.podIP') env[name] = '127.0.0.1';
     else if (fieldRef)
       env[name] = metadata.labels[/'(.*)'/.exec(fieldRef.fieldPath)?.[1]] ?? 'nats-0';
     else env[name] = expand(value);
@@ -113,7 +114,10 @@ describeWith(
   });
 
   it('gives each service the command and the secrets that Compose gives it', async () => {
-    const optional = ['DROVER_VIEWER_TOKEN', 'DROVER_JOIN_TOKEN', 'VAST_API_KEY', 'OPENAI_API_KEY'];
+    const optional = [
+      ...['DROVER_VIEWER_TOKEN', 'DROVER_JOIN_TOKEN', 'DROVER_OWN_TOKEN', 'DROVER_IMAGE_LOGIN'],
+      ...['VAST_API_KEY', 'OPENAI_API_KEY'],
+    ];
     const given = {
       ...Object.fromEntries(optional.map((name) => [name, randomUUID()])),
       DROVER_CURIO_URL: 'postgres://curio.invalid/curio',

@@ -46,6 +46,8 @@ describeWith('nats-server')('the users in infra/nats', () => {
     ['cmd.worker.register', ['gateway']],
     ['cmd.agent.launch', ['agent']],
     ['cmd.market.listing', ['provisioner']],
+    ['cmd.dispatcher.strike', ['dispatcher']],
+    ['query.dispatcher.result', ['gateway']],
     ['cmd.controller.sweep', []],
     ['thread.notifier', ['notifier']],
     ['thread.agent', ['agent']],
@@ -70,6 +72,7 @@ describeWith('nats-server')('the users in infra/nats', () => {
   it.each([
     ['cmd.>', ['controller']],
     ['query.provisioner.quote', ['provisioner']],
+    ['query.dispatcher.next', ['dispatcher']],
     ['_INBOX.gateway.>', ['gateway']],
     ['>', []],
   ])('let %s be heard by %j alone', async (subject, users) => {
@@ -104,7 +107,7 @@ describeWith('nats-server')('the users in infra/nats', () => {
     await controller.snapshots.save(NOTHING_FOLDED);
     await controller.snapshots.save({ ...NOTHING_FOLDED, damage, checkpoint: { seq: 9, id: 'a' } });
 
-    for (const user of ['controller', 'provisioner', 'demand', 'agent', 'gateway']) {
+    for (const user of ['controller', 'provisioner', 'dispatcher', 'demand', 'agent', 'gateway']) {
       expect((await (await busOf(user)).snapshots.load()).checkpoint.seq).toBe(9);
     }
     expect(nats.violations()).toEqual(before);

@@ -47,7 +47,7 @@ export async function createCurio(url: string, { schema = 'curio', tables = CURI
     clearTasks: () => sql('DELETE FROM harmony_task'),
 
     /** A node. Name it `C.<vast id>` to make it one of the fleet's. */
-    async addMachine({ name = '', tasks = 'PoRep', silent_s = 0, cordoned = false } = {}) {
+    async addMachine({ name = '', tasks = 'PoRep', silent_s = 0, cordoned = false, gpu = 1 } = {}) {
       const address = `127.0.0.1:${12300 + ++serial}`;
       const [{ id }] = await insert('harmony_machines', {
         host_and_port: address,
@@ -55,7 +55,7 @@ export async function createCurio(url: string, { schema = 'curio', tables = CURI
         unschedulable: cordoned,
         cpu: 32,
         ram: 2 ** 38,
-        gpu: 1,
+        gpu,
       });
       await insert('harmony_machine_details', { machine_id: id, machine_name: name, tasks });
       return { id, address };

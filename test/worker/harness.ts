@@ -11,6 +11,7 @@ export const WORKER_SCRIPT = join(__dirname, '../../infra/worker/worker.sh');
 export const WORKER_PROGRAMS = ['curl', 'flock', 'setsid', 'timeout'];
 
 const UPTIME = '/proc/uptime';
+const CUZK = join(__dirname, 'stand-in-cuzk.js');
 const NO_WAITING = { WORKER_TICK_S: '0.02', WORKER_HEARTBEAT_S: '0', WORKER_RETRY_S: '0' };
 
 // They run in the machine's folder, note themselves in `steps`, and obey files that a test writes.
@@ -27,6 +28,14 @@ const STAND_IN_STEPS = {
   WORKER_UNCORDON_CMD: 'echo uncordon >> steps',
 };
 
+/** For tests of jobs, which have no time for the rest of a boot. */
+export const QUICK_BOOT = {
+  WORKER_PARAMS_CMD: 'true',
+  WORKER_BENCH_CMD: 'cat rate',
+  WORKER_TICK_S: '0.2',
+  WORKER_HEARTBEAT_S: '1',
+};
+
 export interface MachineOptions {
   /** Where the worker destroys its instance. Always a loopback server. */
   vastUrl: string;
@@ -34,7 +43,7 @@ export interface MachineOptions {
   /** At least DROVER_WORKER_URL, as a launch gives it. `undefined` unsets a variable. */
   env: Record<string, string | undefined>;
   rate?: number;
-  /** False leaves worker.sh its own defaults, for stand-in programs in the machine's `bin`. */
+  /** False leaves worker.sh its own steps, with a stand-in for cuzk. */
   standInSteps?: boolean;
   /** Otherwise the machine's clock stands still until a test calls `pass`. */
   realTime?: boolean;
@@ -57,7 +66,12 @@ export function rentedMachine(options: MachineOptions) {
   const pass = (seconds: number) => write('uptime', `${(uptime += seconds)}.00 0.00\n`);
   pass(1000);
   const clock = realTime ? UPTIME : path('uptime');
-  write('worker.sh', readFileSync(WORKER_SCRIPT, 'utf8').replace(UPTIME, clock));
+  const script = readFileSync(WORKER_SCRIPT, 'utf8')
+    .replace(`now _ <${UPTIME}`, `now _ <${clock}`)
+    // Nothing listens here.
+    .replace(/^PUBLIC_FILES=.*/m, 'PUBLIC_FILES=http://127.0.0.1:1');
+  write('worker.sh', script);
+  write('bin/cuzk', `#!/bin/sh\nexec '${process.execPath}' '${CUZK}' "$@"\n`);
   write('rate', `${rate}\n`);
   const workers: { kill(): Promise<unknown> }[] = [];
 
@@ -73,6 +87,8 @@ export function rentedMachine(options: MachineOptions) {
         VAST_CONTAINERLABEL: `C.${vastId}`,
         CONTAINER_API_KEY: 'instance-key',
         WORKER_CGROUP_DIR: path('cgroup'),
+        FIL_PROOFS_PARAMETER_CACHE: path('parameters'),
+        CUZK_STATUS_LISTEN: '127.0.0.1:1',
         ...NO_WAITING,
         ...(standInSteps && STAND_IN_STEPS),
         ...env,
@@ -114,6 +130,13 @@ export function rentedMachine(options: MachineOptions) {
     remove: (file: string) => rmSync(path(file)),
     steps: () => read('steps').split('\n').filter(Boolean),
     proverPids,
+    /** The stand-in cuzk's `pid`, `env` and `config`, and its notes on each proof. */
+    cuzk: () => JSON.parse(read('cuzk.json')),
+    proofs: () =>
+      read('proofs')
+        .split('\n')
+        .filter(Boolean)
+        .map((line) => JSON.parse(line)),
     /** Signal 9, as from the host's memory watchdog. Returns the pids that it had. */
     async killProver() {
       const pids = await proverPids();

@@ -20,6 +20,7 @@ async function startStandIn() {
     url: '',
     uuid: '',
     directive: 'run',
+    proofKinds: undefined,
     /** Accepted reports other than heartbeats and logs, as [path, body]. */
     reports: [],
     heartbeats: [],
@@ -43,6 +44,7 @@ async function startStandIn() {
       drover.logs[source] = (drover.logs[source] ?? '') + body.slice(0, 256 * 1024);
       return [204];
     }
+    if (path.startsWith('/jobs/')) return [503, {}, { 'retry-after': '60' }];
     const { uuid, ...report } = JSON.parse(body);
     if (path === '/register') drover.uuid ||= randomUUID();
     else if (uuid !== drover.uuid) return [404, { error: 'Unknown instance.' }];
@@ -51,7 +53,8 @@ async function startStandIn() {
       return [200, { ok: true, directive: drover.directive }];
     }
     drover.reports.push([path, report]);
-    if (path === '/register') return [200, { uuid: drover.uuid, runner_id: 7 }];
+    if (path === '/register')
+      return [200, { uuid: drover.uuid, runner_id: 7, proof_kinds: drover.proofKinds }];
     return [200, { ok: true, ...(path === '/bench-done' && { passed: report.rate >= 30 }) }];
   }
 

@@ -10,7 +10,7 @@ import { createReplica } from './replica';
 /** Two of each service, on three NATS servers and PostgreSQL, with a simulated marketplace. */
 export async function startCluster(defer) {
   const { file, values } = await newSecrets();
-  const machines = Array.from({ length: 40 }, () => ({}));
+  const machines = Array.from({ length: 40 }, () => ({ proofs_hr: 36_000 }));
   const market = await serveMarket(new Market({ machines, speedup: 1500 }));
   defer(market.close);
   // The marketplace then accepts a second create for an offer, and only Drover can prevent one.
@@ -18,11 +18,12 @@ export async function startCluster(defer) {
   defer(startWorkers(market).stop);
 
   const ports = [];
-  while (ports.length < 2) ports.push({ 1235: await lastingPort(), 1236: await lastingPort() });
-  const [workers, operators] = await Promise.all(
-    [1235, 1236].map((port) => startIngress(ports.map((own) => own[port]))),
+  while (ports.length < 2)
+    ports.push({ 1235: await lastingPort(), 1236: await lastingPort(), 9820: await lastingPort() });
+  const [workers, operators, proofs] = await Promise.all(
+    [1235, 1236, 9820].map((port) => startIngress(ports.map((own) => own[port]))),
   );
-  defer(() => [workers.stop(), operators.stop()]);
+  defer(() => [workers.stop(), operators.stop(), proofs.stop()]);
 
   const secrets = { ...values, DROVER_JOIN_TOKEN: 'test-join-token' };
   const { services } = await composeConfig(file, {
@@ -48,6 +49,6 @@ export async function startCluster(defer) {
 
   const bus = await Bus.connect({ url: nats.urlOf('admin'), name: 'test' });
   defer(() => bus.close());
-  const urls = { workers: workers.url, operators: operators.url };
+  const urls = { workers: workers.url, operators: operators.url, proofs: proofs.url };
   return { nats, postgres, market: market.model, replicas, bus, urls, secrets };
 }

@@ -1,3 +1,4 @@
+import { PretendCurio, startCurio } from '@drover/simulator';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually } from '../../support/eventually';
 
@@ -53,6 +54,12 @@ export async function startLoad({ urls, secrets }) {
     }
   }
 
+  const curio = new PretendCurio(CLIENTS);
+  const stopCurio = startCurio(curio, {
+    host: '127.0.0.1',
+    port: Number(new URL(urls.proofs).port),
+  });
+
   const clients = Promise.all(
     Array.from({ length: CLIENTS }, async () => {
       while (isWanted) await lifecycle();
@@ -65,7 +72,9 @@ export async function startLoad({ urls, secrets }) {
     acknowledged,
     launched,
     operator,
+    curio,
     async launch() {
+      curio.post(3);
       const offer_id = ++offers;
       const key = { 'idempotency-key': `offer-${offer_id}` };
       const { uuid } = await operator('POST /api/deploy', { offer_id }, key);
@@ -77,6 +86,7 @@ export async function startLoad({ urls, secrets }) {
       const goal = acknowledged.length + 2 * CLIENTS;
       return unlessFailed(eventually(() => expect(acknowledged.length).toBeGreaterThan(goal)));
     },
+    stopCurio,
     stop() {
       isWanted = false;
       return clients;

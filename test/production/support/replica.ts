@@ -9,7 +9,7 @@ const START_PATIENCE = { timeoutMs: 100_000, intervalMs: 200 };
  * addresses change: `hosts` says where the other containers are, and `ports` where this one listens.
  */
 export async function createReplica(name, { command, environment }, hosts, ports = {}) {
-  const listening = { 9464: await lastingPort(), ...ports };
+  const listening = { 9464: await lastingPort(), 1238: 0, ...ports };
   const onLoopback = (value) =>
     value.replace(/(?<=^|[/@])([\w.]+):(\d+)(?=$|\/)/, (address, host, port) =>
       host === '0.0.0.0' ? `127.0.0.1:${listening[port]}` : (hosts[address] ?? address),
