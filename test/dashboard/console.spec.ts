@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
+import { jobWorker } from '../dispatch/job-worker';
 import { freshEnv, startDrover } from '../support/drover';
 import { eventually } from '../support/eventually';
+import { grpcClient, porep } from '../support/grpc';
 import { describeWith } from '../support/programs';
 import {
   button,
@@ -153,6 +155,25 @@ describeWith('nats-server', 'chromium')('the dashboard', () => {
         await region(page, name).getByText(HOSTILE).first().waitFor();
         expect(await page.locator('main img, main b').count()).toBe(0);
       }
+    });
+
+    it('shows who has a job and why an attempt failed, as text', async () => {
+      await visit(page, 'Jobs');
+      await region(page, 'Jobs').getByText('Curio has not called yet').waitFor();
+      const url = `http://${env.DROVER_LISTEN}`;
+      const [bad, good] = await Promise.all(
+        ['bad-gpu', 'good-gpu'].map((label) => jobWorker(url, env.DROVER_JOIN_TOKEN, label)),
+      );
+      const curio = grpcClient(`unix:${env.DROVER_DATA_DIR}/proofs.sock`);
+      const call = curio.prove(porep(1));
+      await bad.answer(await bad.take(), { status: 2, error_message: HOSTILE });
+      const job = await good.take();
+
+      await row(page, 'good-gpu').getByText('Proving').waitFor();
+      expect(await row(page, 'good-gpu').innerText()).toContain(`${HOSTILE}\nError on bad-gpu`);
+      await good.answer(job);
+      await call.finally(curio.close);
+      await row(page, 'good-gpu').getByText('Done').waitFor();
     });
 
     it('shows a lost connection, and catches up by itself', async () => {

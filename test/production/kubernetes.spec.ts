@@ -115,11 +115,12 @@ describeWith(
 
   it('gives each service the command and the secrets that Compose gives it', async () => {
     const optional = [
-      ...['DROVER_VIEWER_TOKEN', 'DROVER_JOIN_TOKEN', 'DROVER_OWN_TOKEN', 'DROVER_IMAGE_LOGIN'],
+      ...['DROVER_VIEWER_TOKEN', 'DROVER_JOIN_TOKEN', 'DROVER_OWN_TOKEN'],
       ...['VAST_API_KEY', 'OPENAI_API_KEY'],
     ];
     const given = {
       ...Object.fromEntries(optional.map((name) => [name, randomUUID()])),
+      DROVER_IMAGE_LOGIN: '-u us -p secret registry.invalid',
       DROVER_CURIO_URL: 'postgres://curio.invalid/curio',
       DROVER_WEBHOOK_URL: 'https://webhook.invalid',
       DROVER_PING_URL: 'https://ping.invalid',

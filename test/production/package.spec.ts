@@ -54,7 +54,7 @@ describeWith('nats-server', 'npm')('the package, outside the checkout', () => {
   });
 
   it('holds no sources, tests or deployment files', () => {
-    expect(readdirSync(join(installed.root, 'infra'))).toEqual(['setup', 'worker']);
+    expect(readdirSync(join(installed.root, 'infra'))).toEqual(['curio', 'setup', 'worker']);
     expect(readdirSync(join(installed.root, 'apps/cli'))).toEqual(['bin']);
   });
 

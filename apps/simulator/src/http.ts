@@ -1,4 +1,5 @@
 import { SECOND } from '@drover/fleet';
+import { once } from 'node:events';
 import type { Call, Reply } from './workers/calls';
 
 const TIMEOUT = 10 * SECOND;
@@ -20,7 +21,12 @@ export const overHttp =
         body: typeof body === 'string' ? body : JSON.stringify(body),
         signal: request.signal,
       });
-      const bytes = Buffer.from(await response.arrayBuffer());
+      // On Node 20, an abort can leave the reading of a gzipped body pending for ever.
+      const aborted = once(request.signal, 'abort').then(() => null);
+      request.signal.throwIfAborted();
+      const read = await Promise.race([response.arrayBuffer(), aborted]);
+      if (!read) return null;
+      const bytes = Buffer.from(read);
       const isJson = response.headers.get('content-type')?.includes('json');
       return { status: response.status, body: isJson ? JSON.parse(String(bytes)) : bytes };
     } catch {
