@@ -8,6 +8,7 @@ require('../support/typescript');
 const AT_SCALE = [
   'lifecycles',
   'latency',
+  'dispatch',
   'api',
   'api --instances 10000',
   'soak',

@@ -77,17 +77,18 @@ describe('with a rule removed, the judge finds', () => {
     },
   };
 
+  // Every fourth seed has the same worker_mode, and fleets that dispatch take longer.
   it.each([
-    ['leaked rental', withoutBlame],
-    ['job left waiting', lendingOnce],
-    ['launch over budget', withoutBudget],
-    ['leaked rental', withoutBootDeadlines],
-    ['healthy worker killed', countingDowntimeAsSilence],
-    ['double rental', retryingCreates],
-    ['stranger touched', ignoringTheFleetId],
-  ])('a %s', async (offence, altered) => {
-    let [seed, verdict] = [1, null];
-    while (verdict?.offence !== offence && ++seed < 30)
+    ['launch over budget', withoutBudget, 2],
+    ['leaked rental', withoutBootDeadlines, 6],
+    ['healthy worker killed', countingDowntimeAsSilence, 6],
+    ['double rental', retryingCreates, 6],
+    ['stranger touched', ignoringTheFleetId, 2],
+    ['leaked rental', withoutBlame, 5],
+    ['job left waiting', lendingOnce, 3],
+  ])('a %s', async (offence, altered, firstSeed) => {
+    let [seed, verdict] = [firstSeed - 4, null];
+    while (verdict?.offence !== offence && (seed += 4) < 100)
       ({ verdict } = (await simulate(seed, altered)).judge);
     expect(failureOf(seed, verdict ?? {})).toMatch(`Seed ${seed}: ${offence}`);
   });

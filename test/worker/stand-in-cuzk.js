@@ -8,16 +8,19 @@ const read = (file) => (existsSync(file) ? readFileSync(file, 'utf8') : '');
 const config = read(process.argv[3]);
 const [, listen] = /^listen = '(.*)'$/m.exec(config);
 let gpu = Promise.resolve();
+let freeAt = 0;
 
-async function prove(submit) {
+async function prove(submit, arrivedAt) {
   const { request_id: job_id, vanilla_proof, ...fields } = submit;
   const isBench = job_id.startsWith('bench-');
   const fault = isBench ? '' : read('fault');
-  const began = Date.now();
+  // A GPU does not wait for this process, which may be busy with the next message.
+  const began = Math.max(arrivedAt, freeAt);
+  freeAt = began + (isBench ? 0 : Number(read('proof-ms')));
   appendFileSync('began', `${job_id}\n`);
   if (fault === 'hangs') await new Promise(() => undefined);
-  await sleep(isBench ? 0 : Number(read('proof-ms')));
-  const note = { job_id, ...fields, bytes: vanilla_proof.length, began, ended: Date.now() };
+  await sleep(Math.max(0, freeAt - Date.now()));
+  const note = { job_id, ...fields, bytes: vanilla_proof.length, began, ended: freeAt };
   appendFileSync('proofs', `${JSON.stringify(note)}\n`);
   if (fault === 'fails') return { job_id, status: 2, error_message: 'CUDA error: out of memory' };
   const proof = fault === 'forges' ? Buffer.alloc(1920, job_id) : proofFor(submit);
@@ -32,6 +35,7 @@ void serveGrpc(listen, {
     if (read('fault') === 'refuses') {
       return reply({ code: STATUS.INTERNAL, details: 'a "quote", a \\ and a\nnew line' });
     }
-    gpu = gpu.then(() => prove(submit)).then((result) => reply(null, { result }));
+    const arrivedAt = Date.now();
+    gpu = gpu.then(() => prove(submit, arrivedAt)).then((result) => reply(null, { result }));
   },
 });

@@ -29,16 +29,15 @@ export class Feed implements OnModuleInit, OnModuleDestroy {
 
   async onModuleInit(): Promise<void> {
     const replica = (this.replica = await FleetReplica.open(this.bus));
-    let wasAttached = false;
-    // Curio's first call is what lets renting begin, so it is not kept waiting.
+    // These decide whether anything may be rented, so a change is not kept waiting.
+    const setUp = () => `${replica.fleet.attached} ${replica.fleet.settings.worker_mode}`;
+    let readUnder = '';
     const everyMs = () =>
-      replica.fleet.attached === wasAttached
-        ? replica.fleet.settings.demand_interval_s * SECOND
-        : 0;
+      setUp() === readUnder ? replica.fleet.settings.demand_interval_s * SECOND : 0;
     this.loop = repeat(
       { what: 'Updating demand', log: this.runtime.log, everyMs },
       async (signal) => {
-        wasAttached = replica.fleet.attached;
+        readUnder = setUp();
         const demand = await this.read(replica.fleet, signal);
         if (!demand) return;
         this.logNew(demand.warnings ?? []);

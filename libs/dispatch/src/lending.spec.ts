@@ -133,6 +133,16 @@ describe('who gets a job', () => {
     expect(desk.takeAll(own)).toEqual(['snap-1']);
   });
 
+  it('is one more machine, if those that run may not take it', () => {
+    const desk = new Desk();
+    desk.call('porep-1');
+    expect(desk.figures.need_machine).toBe(0);
+    desk.joined('finds-its-own', JOIN, { mode: 'custom' });
+    expect(desk.figures.need_machine).toBe(1);
+    desk.running(1);
+    expect(desk.figures.need_machine).toBe(0);
+  });
+
   it('is, with snap_on_rentals, a rental that has the parameters', () => {
     const desk = new Desk({ snap_on_rentals: true });
     const without = desk.running(1);

@@ -7,8 +7,8 @@ import {
   type CommandInput,
 } from '@drover/fleet';
 import { isFull } from './call-history';
-import { hasFreshTaker, rentalsMayTake, workersAtHand } from './eligibility';
-import { machinesWith, MACHINES_TO_TRY, type Job } from './job';
+import { hasFreshTaker, mayTake, rentalsMayTake, workersAtHand } from './eligibility';
+import { blamesNobody, machinesWith, MACHINES_TO_TRY, type Job } from './job';
 import { resultsReport, workerOf, type Context, type Queue, type Report } from './queue';
 
 /** For the controller, every second. */
@@ -49,7 +49,7 @@ export interface CallFigures {
 /** For the demand feed and GetStatus. */
 export interface QueueFigures {
   calls: CallFigures[];
-  /** Waiting jobs that every worker at hand has failed. */
+  /** Waiting jobs that every worker at hand has failed, or may not take. */
   need_machine: number;
   /** Whether Curio seems to have all the calls open that it may. */
   full: boolean;
@@ -70,11 +70,16 @@ export function queueFigures(queue: Queue, context: Context): QueueFigures {
   const called = [...queue.open.values()].filter(({ callers }) => callers > 0);
   const waiting = called.filter(({ state }) => state === 'waiting');
   const atHand = workersAtHand(queue, context);
+  const running = instancesWhere(fleet, ({ state }) => state === 'running');
   const needsMachine = (job: Job) => {
     const tried = machinesWith(job, 'error', 'timeout', 'returned');
-    const isWorthATry = tried > 0 && tried < MACHINES_TO_TRY && machinesWith(job, 'returned') < 2;
+    // Workers that lack its parameters, or find their own work, look like capacity to the planner.
+    const noneMayTake =
+      running.length > 0 && !running.some((one) => mayTake(one, job, fleet.settings));
     return (
-      isWorthATry &&
+      (tried > 0 || noneMayTake) &&
+      tried < MACHINES_TO_TRY &&
+      !blamesNobody(job) &&
       rentalsMayTake(job, fleet.settings) &&
       !hasFreshTaker(job, atHand, fleet.settings)
     );

@@ -22,7 +22,7 @@ export interface PlannerDemand {
   upcoming: readonly { in_s: number; count: number }[];
   capped: boolean;
   paid_completions_per_hr?: number;
-  /** A job waits that every running worker has failed. */
+  /** A job waits that no running worker can prove. */
   needs_machine?: boolean;
 }
 

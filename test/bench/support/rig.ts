@@ -43,6 +43,7 @@ export async function withUp(env, work) {
     const workersUrl = `http://${env.DROVER_LISTEN}`;
     return await work({
       env,
+      pid: drover.child.pid,
       workersUrl,
       natsUrl: `nats://drover:${password}@${address}`,
       worker: client(workersUrl, env.DROVER_JOIN_TOKEN),

@@ -7,11 +7,13 @@ import { startProductionNats } from './nats';
 import { composeConfig, lastingPort, newSecrets } from './programs';
 import { createReplica } from './replica';
 
+const QUICK = { pull_ms: 40_000, params_ms: 80_000, bench_ms: 80_000, proofs_hr: 36_000 };
+
 /** Two of each service, on three NATS servers and PostgreSQL, with a simulated marketplace. */
 export async function startCluster(defer) {
   const { file, values } = await newSecrets();
-  const machines = Array.from({ length: 40 }, () => ({ proofs_hr: 36_000 }));
-  const market = await serveMarket(new Market({ machines, speedup: 1500 }));
+  const machines = Array.from({ length: 40 }, () => QUICK);
+  const market = await serveMarket(new Market({ machines, speedup: 200 }));
   defer(market.close);
   // The marketplace then accepts a second create for an offer, and only Drover can prevent one.
   market.model.conditions.offers_linger = true;

@@ -102,7 +102,7 @@ export function demandView(scene: Scene): string {
     oldest_wait_s !== null && `the oldest has waited ${spoken(oldest_wait_s * SECOND)}`,
     upcoming > 0 && `${upcoming} upcoming`,
     ownOnly > 0 && `${ownOnly} more that only own machines may take`,
-    needMachine > 0 && `${needMachine} that every running worker has failed`,
+    needMachine > 0 && `${needMachine} that no running worker can prove`,
     demand.capped && 'capped, so real demand may be higher',
   ].filter(Boolean);
   const objective = spoken(objectiveS(scene.fleet, demand) * SECOND);

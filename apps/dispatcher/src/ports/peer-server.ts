@@ -15,7 +15,7 @@ export interface PeerRoutes {
   status: (active: Active) => object;
 }
 
-/** A higher level takes three times as long, and saves a tenth. */
+/** The default level takes six times as long, and saves a sixth. */
 const GZIP = { level: constants.Z_BEST_SPEED, chunkSize: 256 * 1024 };
 
 /** For gateways, which fetch jobs' inputs here, and for standbys, which pass on their calls. */

@@ -41,7 +41,7 @@ export const DispatchFigures = z.object({
     .nullable()
     .describe('That Curio can keep busy: 0 until it has called, null while it shows no limit'),
   unclaimed: count.describe('Of pending: tasks that no Curio node has taken'),
-  need_machine: count.describe('Of pending: jobs that every running worker has failed'),
+  need_machine: count.describe('Of pending: jobs that no running worker can prove'),
   call_timeout_s: count.nullable().describe("Curio's ProveTimeout, as its latest call gave it"),
 });
 export type DispatchFigures = z.infer<typeof DispatchFigures>;

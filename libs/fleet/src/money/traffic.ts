@@ -5,8 +5,8 @@ type Setup = Pick<Settings, 'worker_mode' | 'proof_kinds' | 'params_gb'>;
 /** PoRep's parameters are 44 GiB and Snap's 33. A whole Curio node fetches 134. */
 const PARAMS_GB = { porep: 47.3, 'porep,snap': 82.7, custom: 144 };
 
-/** A PoRep's input of 51 MB, compressed. */
-const JOB_GB = 0.025;
+/** A PoRep's input of 51 MB, compressed, as in `npm run bench -- dispatch`. */
+const JOB_GB = 0.018;
 
 /** What a boot downloads. */
 export const bootGb = ({ params_gb, worker_mode, proof_kinds }: Setup): number =>

@@ -18,7 +18,7 @@ const getsJobs = (instance: Instance): boolean =>
   !isSuspended(instance) &&
   Boolean(instance.jobs ?? (instance.state === 'launching' && instance.launch?.proof_kinds));
 
-/** Whether a job waits that every running worker has failed, and none has begun to run since. */
+/** Whether a job waits that no running worker can prove, and none has begun to run since. */
 export function needsAnotherMachine(fleet: Fleet, demand: Demand | null): boolean {
   if (!demand?.dispatch?.need_machine || fleet.settings.target_proofs_hr === 0) return false;
   const seenUntil = Date.parse(demand.observed_at) - TIME_TO_BE_KNOWN;
