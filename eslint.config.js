@@ -4,7 +4,8 @@ const reactHooks = require('eslint-plugin-react-hooks');
 const globals = require('globals');
 const ts = require('typescript-eslint');
 
-const APPS = 'gateway controller projector notifier provisioner demand dispatcher agent simulator'.split(' ');
+const APPS =
+  'gateway controller projector notifier provisioner demand dispatcher agent simulator'.split(' ');
 const TESTS = ['**/*.spec.ts', '**/testing/**', 'test/**'];
 
 const noReachingIn = {

@@ -120,7 +120,7 @@ export const FLEET_ROUTES = {
     method: 'POST',
     path: '/api/take-back',
     access: 'admin',
-    summary: 'Put a draining worker back to work',
+    summary: 'Put a draining or suspended worker back to work',
     body: Target,
     reply: Ok,
   },
