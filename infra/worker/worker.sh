@@ -151,7 +151,9 @@ bench_ended() {
 
 prover_ended() {
   exit_code=$code ready=false cordoned_at=''
-  if [ $((now - started_at)) -ge "$WORKER_STABLE_S" ]; then failures=0; fi
+  # An input can crash cuzk. Only Drover can tell, by how other machines do with that job.
+  if [ $((now - started_at)) -ge "$WORKER_STABLE_S" ] || is_saved had_job; then failures=0; fi
+  forget had_job
   step_failed
   [ -n "$gave_up_at" ] || restarts=$((restarts + 1))
 }
@@ -731,6 +733,7 @@ do_job() {
 
   # It may have ended since this slot asked, and one crash must not cost a job two attempts.
   await_cuzk
+  : >"$WORKER_STATE/had_job"
   prove "$scratch" "$seconds"
   case $?:$(trailer "$scratch" grpc-status) in
     *:0) end_loan "\"reply\":\"$(head -c 65536 "$scratch/reply" | base64 -w 0)\"" ;;

@@ -20,6 +20,8 @@ describeWith('nats-server', ...WORKER_PROGRAMS)("worker.sh on the operator's own
     curio = grpcClient(DROVER_PROOF_LISTEN);
     const env = {
       ...QUICK_BOOT,
+      // The second cuzk that ends under a job below would be one too many, if those counted.
+      WORKER_MAX_FAILURES: '2',
       ...{ DROVER_WORKER_URL: drover.workersUrl, DROVER_TOKEN: DROVER_OWN_TOKEN },
       ...{ CONTAINER_ID: undefined, VAST_CONTAINERLABEL: undefined, CONTAINER_API_KEY: undefined },
     };

@@ -38,6 +38,7 @@ export function demandOfCalls(figures: QueueFigures, now: Instant): Demand {
         arrivals_per_hr: knowsArrivals ? figures.arrivals : null,
       },
       most_gpus: full ? figures.peak_gpus : null,
+      stopped: false,
       unclaimed: 0,
       need_machine: figures.need_machine,
       call_timeout_s: figures.call_timeout_s,

@@ -1,6 +1,6 @@
 import { isLive, isSuspended, type Instance } from '@drover/fleet';
 import { mayTake, rentalsMayTake } from './eligibility';
-import { blamesNobody, type Job } from './job';
+import { keepsComingBack, type Job } from './job';
 import type { Context, Queue } from './queue';
 
 /** By key: what a person should know, or null while there is nothing. */
@@ -9,12 +9,12 @@ export function alertsFor(queue: Queue, context: Context): Record<string, string
 }
 
 function comingBack({ open, unsettled, closed }: Queue): string | null {
-  const job = open.find(blamesNobody) ?? unsettled.find(blamesNobody) ?? closed.find(blamesNobody);
+  const job =
+    open.find(keepsComingBack) ?? unsettled.find(keepsComingBack) ?? closed.find(keepsComingBack);
   if (!job) return null;
   return (
     `Curio sent ${job.request_id} again after proofs from two machines, so the fault is likely ` +
-    "on its side, and no worker is blamed. Read that task's errors in Curio: its node may lack " +
-    'the verifying keys.'
+    "on its side. Read that task's errors in Curio: its node may lack the verifying keys."
   );
 }
 

@@ -67,6 +67,45 @@ describe("a worker's failure", () => {
     expect(desk.figures.need_machine).toBe(0);
   });
 
+  it("sends Curio's next attempt to a machine that has not had it, and blames by that", () => {
+    const desk = new Desk();
+    const [good, ...broken] = desk.workers(4);
+    for (const id of ['porep-1', 'porep-2', 'porep-3']) {
+      desk.call(id);
+      for (const uuid of broken) desk.work(uuid, ERROR);
+      desk.call(id);
+      expect(broken.map((uuid) => desk.take(uuid))).toEqual([null, null, null]);
+      desk.work(good);
+      expect(desk.answersTo(id)).toMatchObject([{ error: expect.any(String) }, proof()]);
+    }
+    desk.wait(SETTLE_S);
+    expect(broken.map((uuid) => desk.killOf(uuid)?.cause)).toEqual(Array(3).fill('unhealthy'));
+  });
+
+  it('rents nothing more for an input that has failed on three, and tries it again after a rest', () => {
+    const desk = new Desk();
+    const workers = desk.workers(3);
+    desk.call('porep-1');
+    for (const uuid of workers) desk.work(uuid, ERROR);
+    desk.call('porep-1');
+    expect([desk.take(workers[0]), desk.figures.need_machine]).toEqual([null, 0]);
+    desk.wait(900);
+    desk.work(workers[0], ERROR);
+    expect(desk.answersTo('porep-1')).toHaveLength(2);
+  });
+
+  it('rents for a job that three have had, if no worker that is left will try it again', () => {
+    const desk = new Desk();
+    const [first, second, suspect] = desk.workers(3);
+    desk.call('porep-1');
+    for (const uuid of [first, second]) desk.work(uuid, ERROR);
+    desk.work(suspect);
+    desk.call('porep-1');
+    expect(desk.figures.need_machine).toBe(0);
+    for (const uuid of [first, second]) desk.send('operator.kill', { uuid });
+    expect(desk.figures.need_machine).toBe(1);
+  });
+
   it('leaves it one job at a time, until it proves one', () => {
     const desk = new Desk();
     const uuid = desk.running(1);
@@ -192,6 +231,35 @@ describe('a job that comes back', () => {
     expect(desk.fleet.strikes).toEqual([]);
   });
 
+  it('with a cause does not shield the next machine', () => {
+    const desk = new Desk();
+    const [unlucky, forger, honest] = desk.workers(3);
+    comesBack(desk, unlucky, 'porep-1');
+    const [{ job, attempt }] = desk.questions;
+    desk.apply((queue) => excuse(queue, job, attempt, 'a failed write'));
+    desk.work(forger);
+    desk.call('porep-1');
+    desk.work(honest);
+    desk.wait(SETTLE_S);
+    expect(desk.fleet.strikes).toMatchObject([
+      { against: String(desk.instance(forger).machine_id) },
+    ]);
+  });
+
+  it('after it has settled keeps its age, goes to another machine, and blames nobody', () => {
+    const desk = new Desk();
+    const [first, second] = desk.workers(2);
+    desk.call('porep-1');
+    const { received_at } = desk.job('porep-1');
+    desk.work(first);
+    desk.wait(SETTLE_S);
+    desk.take(second);
+    desk.call('porep-1');
+    expect([desk.take(first), desk.work(second)]).toEqual([null, 'porep-1']);
+    desk.wait(SETTLE_S);
+    expect([desk.job('porep-1').received_at, desk.fleet.strikes]).toEqual([received_at, []]);
+  });
+
   it('from two machines blames nobody, and raises an alert', () => {
     const desk = new Desk();
     const [first, second, third] = desk.workers(3);
@@ -201,7 +269,7 @@ describe('a job that comes back', () => {
     desk.work(third);
     desk.wait(SETTLE_S);
     expect(desk.fleet.strikes).toEqual([]);
-    expect(alertsFor(desk.queue, desk.context).jobs_come_back).toMatch(/no worker is blamed/);
+    expect(alertsFor(desk.queue, desk.context).jobs_come_back).toMatch(/likely on its side/);
   });
 });
 

@@ -6,7 +6,7 @@ import { cameBack } from './settling';
 
 const SECTOR_BYTES = 32 * 2 ** 30;
 
-export const HUNG_UP = 'Curio hung up before a worker had proved it.';
+const HUNG_UP = 'Curio hung up before a worker had proved it.';
 
 /** Why no worker will ever get this call, or null. */
 export function refusalOf(request: Request, { fleet }: Context): string | null {
@@ -49,9 +49,9 @@ export function receiveCall(
 
   const again = { ...newJob(queue, request, context), received_at: known.received_at };
   if (known.delivered_at !== null) return cameBack(queue, again, known.attempts, context);
-  if (known.state === 'done') return withJob(queue, newJob(queue, request, context));
-  // After three errors Curio has been told, and its next attempt is a new round.
-  return withJob(queue, { ...again, attempts: known.error === HUNG_UP ? known.attempts : [] });
+  // Its past sends it to a machine that has not had it. What has settled is not judged twice.
+  const attempts = known.state === 'done' ? known.attempts.slice(-1) : known.attempts;
+  return withJob(queue, { ...again, attempts });
 }
 
 /** cuzk cannot cancel, so a loan goes on. Curio's next call may well get its proof. */

@@ -7,10 +7,11 @@ import {
   SECOND,
   type Fleet,
   type Instance,
+  type Instant,
   type ProofKinds,
   type Settings,
 } from '@drover/fleet';
-import { blamesNobody, type Job } from './job';
+import { attemptsWith, blamesNobody, type Attempt, type Job } from './job';
 import { loansOf, workerOf, type Context, type Queue } from './queue';
 
 type Work = Pick<Job, 'kind' | 'market'>;
@@ -57,13 +58,25 @@ export function workersAtHand(queue: Queue, { fleet, now }: Context): Instance[]
   });
 }
 
+const hasHad = (instance: Instance, { attempts }: Job): boolean =>
+  attempts.some(({ machine }) => machine === machineOf(instance));
+
 /** Whether one of these workers could take the job, and has not had it. */
 export const hasFreshTaker = (job: Job, workers: Instance[], settings: Settings): boolean =>
-  workers.some(
-    (one) =>
-      mayTake(one, job, settings) &&
-      !job.attempts.some(({ machine }) => machine === machineOf(one)),
-  );
+  workers.some((one) => mayTake(one, job, settings) && !hasHad(one, job));
+
+/** From when a machine may have a job, given how it did with that job before. */
+export function retryAt(queue: Queue, job: Job, instance: Instance, settings: Settings): Instant {
+  const isOwnAttempt = ({ machine }: Attempt) => machine === machineOf(instance);
+  const last = job.attempts.findLast(isOwnAttempt);
+  if (last?.outcome === 'error' || last?.outcome === 'timeout') {
+    return last.ended_at + settings.job_timeout_s * SECOND;
+  }
+  const returns = attemptsWith(job, 'returned').filter(isOwnAttempt).length;
+  if (returns === 0 || blamesNobody(job)) return 0;
+  // Each return costs one of Curio's ten attempts.
+  return returns === 1 && workerOf(queue, instance.uuid).suspected_for.length === 0 ? 0 : Infinity;
+}
 
 /** A machine gets a job a second time only if no other could have it, and not straight away. */
 export function mayLend(
@@ -74,15 +87,6 @@ export function mayLend(
   { fleet: { settings }, now }: Context,
 ): boolean {
   if (!mayTake(instance, job, settings)) return false;
-  const own = job.attempts.filter(({ machine }) => machine === machineOf(instance));
-  const last = own.at(-1);
-  if (!last) return true;
-  if (hasFreshTaker(job, atHand(), settings)) return false;
-  if (last.outcome === 'error' || last.outcome === 'timeout') {
-    return now - last.ended_at >= settings.job_timeout_s * SECOND;
-  }
-  const returns = own.filter(({ outcome, excused }) => outcome === 'returned' && !excused);
-  if (returns.length === 0 || blamesNobody(job)) return true;
-  // Each return costs one of Curio's ten attempts.
-  return returns.length === 1 && workerOf(queue, instance.uuid).suspected_for.length === 0;
+  if (!hasHad(instance, job)) return true;
+  return !hasFreshTaker(job, atHand(), settings) && now >= retryAt(queue, job, instance, settings);
 }

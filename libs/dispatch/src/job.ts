@@ -80,12 +80,21 @@ const MARKET_DEADLINE = 45 * MINUTE;
 export const deadlineOf = (job: Job, { wait_slo_s }: Settings): Instant =>
   job.received_at + Math.min(wait_slo_s * SECOND, job.market ? MARKET_DEADLINE : Infinity);
 
-/** How many machines have had one of these outcomes. */
-export const machinesWith = ({ attempts }: Job, ...outcomes: Outcome[]): number =>
-  new Set(attempts.filter((one) => outcomes.includes(one.outcome)).map((one) => one.machine)).size;
+const machinesIn = (attempts: readonly Attempt[]): number =>
+  new Set(attempts.map(({ machine }) => machine)).size;
+
+/** The attempts with one of these outcomes that nothing excuses. */
+export const attemptsWith = ({ attempts }: Job, ...outcomes: Outcome[]): Attempt[] =>
+  attempts.filter(({ outcome, excused }) => outcomes.includes(outcome) && !excused);
+
+export const machinesWith = (job: Job, ...outcomes: Outcome[]): number =>
+  machinesIn(attemptsWith(job, ...outcomes));
 
 /** Two machines do not forge the same proof: the fault is on Curio's side. */
 export const blamesNobody = (job: Job): boolean => machinesWith(job, 'returned') > 1;
+
+export const keepsComingBack = ({ attempts }: Job): boolean =>
+  machinesIn(attempts.filter(({ outcome }) => outcome === 'returned')) > 1;
 
 const LONGEST_TEXT = 300;
 

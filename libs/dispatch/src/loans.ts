@@ -99,7 +99,8 @@ export function endLoan(
     context,
   );
   const next = outcome === 'lost' ? counted : failing(counted, loan.uuid, context);
-  if (machinesWith(tried, 'error') < MACHINES_TO_TRY) return reopen(next, tried, context);
+  const isHopeless = outcome === 'error' && machinesWith(tried, 'error') >= MACHINES_TO_TRY;
+  if (!isHopeless) return reopen(next, tried, context);
   return failed(next, tried, `It failed on three machines. The last said: ${error}`, context);
 }
 

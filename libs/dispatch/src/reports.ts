@@ -5,9 +5,10 @@ import {
   JOBS_PER_GPU,
   SECOND,
   type CommandInput,
+  type Instance,
 } from '@drover/fleet';
 import { isFull } from './call-history';
-import { hasFreshTaker, mayTake, rentalsMayTake, workersAtHand } from './eligibility';
+import { hasFreshTaker, mayTake, rentalsMayTake, retryAt, workersAtHand } from './eligibility';
 import { blamesNobody, machinesWith, MACHINES_TO_TRY, type Job } from './job';
 import { resultsReport, workerOf, type Context, type Queue, type Report } from './queue';
 
@@ -51,6 +52,8 @@ export interface QueueFigures {
   calls: CallFigures[];
   /** Waiting jobs that every worker at hand has failed, or may not take. */
   need_machine: number;
+  /** For how long no call has been open. */
+  quiet_s: number;
   /** Whether Curio seems to have all the calls open that it may. */
   full: boolean;
   /** How many GPUs the most calls that were open at once would keep busy. */
@@ -66,26 +69,12 @@ export interface QueueFigures {
 }
 
 export function queueFigures(queue: Queue, context: Context): QueueFigures {
-  const { fleet, now } = context;
+  const { now } = context;
   const called = [...queue.open.values()].filter(({ callers }) => callers > 0);
   const waiting = called.filter(({ state }) => state === 'waiting');
-  const atHand = workersAtHand(queue, context);
-  const running = instancesWhere(fleet, ({ state }) => state === 'running');
-  const needsMachine = (job: Job) => {
-    const tried = machinesWith(job, 'error', 'timeout', 'returned');
-    // Workers that lack its parameters, or find their own work, look like capacity to the planner.
-    const noneMayTake =
-      running.length > 0 && !running.some((one) => mayTake(one, job, fleet.settings));
-    return (
-      (tried > 0 || noneMayTake) &&
-      tried < MACHINES_TO_TRY &&
-      !blamesNobody(job) &&
-      rentalsMayTake(job, fleet.settings) &&
-      !hasFreshTaker(job, atHand, fleet.settings)
-    );
-  };
   const all = [...queue.open.values(), ...queue.unsettled.values(), ...queue.closed.values()];
   const endedLately = all.filter(({ ended_at }) => ended_at !== null && now - ended_at < HOUR);
+  const lastCallEnded = Math.max(queue.started_at, ...all.map(({ ended_at }) => ended_at ?? 0));
   const waits = all
     .flatMap(({ received_at, attempts: [first], loan }) => {
       const lent_at = (first ?? loan)?.lent_at ?? 0;
@@ -97,7 +86,8 @@ export function queueFigures(queue: Queue, context: Context): QueueFigures {
     calls: (['porep', 'snap'] as const).flatMap((kind) =>
       [false, true].map((market) => callFigures(called, { kind, market }, context)),
     ),
-    need_machine: waiting.filter(needsMachine).length,
+    need_machine: needingMachine(queue, waiting, context).length,
+    quiet_s: called.length > 0 ? 0 : Math.round((now - lastCallEnded) / SECOND),
     full: isFull(queue.calls, called.length),
     peak_gpus: Math.ceil(queue.calls.peak / JOBS_PER_GPU),
     call_timeout_s: queue.calls.timeout_s,
@@ -108,6 +98,22 @@ export function queueFigures(queue: Queue, context: Context): QueueFigures {
     totals: queue.totals,
     uptime_s: Math.round((now - queue.started_at) / SECOND),
   };
+}
+
+/** To the planner, a worker that cannot prove a job looks like capacity all the same. */
+function needingMachine(queue: Queue, waiting: Job[], context: Context): Job[] {
+  const { settings } = context.fleet;
+  const atHand = workersAtHand(queue, context);
+  const running = instancesWhere(context.fleet, ({ state }) => state === 'running');
+  return waiting.filter((job) => {
+    if (!rentalsMayTake(job, settings) || hasFreshTaker(job, atHand, settings)) return false;
+    const tried = machinesWith(job, 'error', 'timeout', 'returned');
+    if (tried > 0 && tried < MACHINES_TO_TRY && !blamesNobody(job)) return true;
+    // Past that the input is the likelier fault, and a worker that will try again is enough.
+    const willTry = (one: Instance) =>
+      mayTake(one, job, settings) && retryAt(queue, job, one, settings) < Infinity;
+    return running.length > 0 && !running.some(willTry);
+  });
 }
 
 function callFigures(

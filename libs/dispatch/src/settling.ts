@@ -1,5 +1,5 @@
 import { SECOND } from '@drover/fleet';
-import { blamesNobody, type Attempt, type Job } from './job';
+import { attemptsWith, blamesNobody, type Attempt, type Job } from './job';
 import {
   jobAt,
   tallied,
@@ -75,9 +75,9 @@ export function settle(before: Queue, job: Job, context: Context): Queue {
   );
   const cleared = withWorker(counted, proved.uuid, { suspected_for: [] });
 
-  const others = job.attempts.filter(({ machine }) => machine !== proved.machine);
-  const failures = others.filter(({ outcome }) => outcome === 'error' || outcome === 'timeout');
-  const forgeries = others.filter(({ outcome, excused }) => outcome === 'returned' && !excused);
+  const isAnothers = ({ machine }: Attempt) => machine !== proved.machine;
+  const failures = attemptsWith(job, 'error', 'timeout').filter(isAnothers);
+  const forgeries = attemptsWith(job, 'returned').filter(isAnothers);
   return oneEach(blamesNobody(job) ? [] : forgeries).reduce(
     (next, attempt) => strike(next, job, attempt, context),
     oneEach(failures).reduce(provedElsewhere, cleared),

@@ -64,6 +64,22 @@ describeWith('postgres')('with both the database and the dispatcher', () => {
     });
   });
 
+  it('nothing is rented once Curio has stopped calling, until it claims a task again', async () => {
+    const curio = await newCurio();
+    await curio.addTasks(50, { waited_s: 3600 });
+    const desk = deskWith(poreps(1));
+    desk.hangUp(poreps(1)[0]);
+    const rentable = async () => {
+      const { for_rentals, most_gpus } = (await read(curio, desk.figures)).dispatch;
+      return [for_rentals.pending, most_gpus];
+    };
+    expect(await rentable()).toEqual([50, 1]);
+    desk.wait(660);
+    expect(await rentable()).toEqual([0, 0]);
+    await curio.addTasks(1, { owner: await curio.addMachine({ gpu: 0 }) });
+    expect(await rentable()).toEqual([51, 1]);
+  });
+
   it('history gives the cause of a retry, unless that is the proof', async () => {
     const curio = await newCurio();
     const [task] = await curio.addTasks(1);

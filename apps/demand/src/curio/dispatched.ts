@@ -12,6 +12,10 @@ export interface Dispatch {
   figures: QueueFigures | null;
 }
 
+/** A calling node that runs claims a task in seconds, and retries one within two minutes. */
+const CLAIMS_WITHIN_S = 600;
+const NO_WORK = { pending: 0, upcoming: [], oldest_wait_s: 0, arrivals_per_hr: null };
+
 export const typeOf = ({ kind, market }: CallFigures): ProofType =>
   market ? 'PSProve' : kind === 'snap' ? 'UpdateProve' : 'PoRep';
 
@@ -78,14 +82,18 @@ export function dispatchFigures(
   const unclaimed = total([...due, ...unowned], 'count');
   const claimed = Math.ceil(total(queue.held, 'count') / JOBS_PER_GPU);
   const atLimit = unclaimed > 0 ? Math.max(1, figures?.peak_gpus ?? 0, claimed) : null;
+  const for_rentals = {
+    pending: Math.max(0, shown.pending - ofMarket),
+    upcoming: shown.upcoming,
+    oldest_wait_s: shown.oldest_wait_s,
+    arrivals_per_hr: hasOwnOnlyWork ? null : arrivals_per_hr,
+  };
+  const hasStopped =
+    claimed === 0 && Math.min(figures?.quiet_s ?? 0, shown.oldest_wait_s ?? 0) > CLAIMS_WITHIN_S;
   return {
-    for_rentals: {
-      pending: Math.max(0, shown.pending - ofMarket),
-      upcoming: shown.upcoming,
-      oldest_wait_s: shown.oldest_wait_s,
-      arrivals_per_hr: hasOwnOnlyWork ? null : arrivals_per_hr,
-    },
-    most_gpus: figures ? atLimit : 0,
+    for_rentals: hasStopped ? NO_WORK : for_rentals,
+    most_gpus: figures && !hasStopped ? atLimit : 0,
+    stopped: hasStopped,
     unclaimed,
     need_machine: figures?.need_machine ?? 0,
     call_timeout_s: figures?.call_timeout_s ?? null,

@@ -75,7 +75,11 @@ async function answer(methods: Methods, stream: ServerHttp2Stream, headers: Inco
   });
   // A reader that stops early must leave the stream open for the status.
   const chunks = stream.iterator({ destroyOnReturn: false });
-  return method({ stream: chunks, timeout_ms, signal: gone.signal });
+  try {
+    return await method({ stream: chunks, timeout_ms, signal: gone.signal });
+  } finally {
+    await chunks.return?.();
+  }
 }
 
 const isOpen = (stream: ServerHttp2Stream): boolean =>

@@ -40,6 +40,7 @@ export const DispatchFigures = z.object({
   most_gpus: count
     .nullable()
     .describe('That Curio can keep busy: 0 until it has called, null while it shows no limit'),
+  stopped: z.boolean().default(false).describe('Tasks have waited long, and no call has come'),
   unclaimed: count.describe('Of pending: tasks that no Curio node has taken'),
   need_machine: count.describe('Of pending: jobs that no running worker can prove'),
   call_timeout_s: count.nullable().describe("Curio's ProveTimeout, as its latest call gave it"),

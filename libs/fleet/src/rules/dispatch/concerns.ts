@@ -4,16 +4,22 @@ import { freshDemand } from '../../senses/senses';
 import { instancesWhere } from '../../state/fleet';
 import { isLive, isSuspended } from '../../state/instance';
 import { problem, type Concern } from '../alerts';
-import { HOW_TO_ATTACH, objectiveS } from './sizing';
+import { HOW_TO_ATTACH, objectiveS, STOPPED_CALLING } from './sizing';
 
-const notAttached: Concern = ({ attached, settings }, { senses, now }) => {
-  if (attached || settings.worker_mode !== 'dispatch') return false;
+const notAttached: Concern = (fleet, { senses, now }) => {
+  const { attached, settings } = fleet;
+  if (settings.worker_mode !== 'dispatch') return false;
   const demand = freshDemand(senses, settings, now);
-  if (demand?.source === 'push') return false;
-  if (!demand || demand.pending + demand.upcoming.length === 0) return 'unknown';
+  if (!demand) return 'unknown';
+  if (attached) return demand.dispatch?.stopped === true && problem(STOPPED_CALLING);
+  const remedy = `${HOW_TO_ATTACH} If your workers find their own work, set worker_mode=custom.`;
+  if (demand.source === 'push') {
+    const idles = fleet.instances.some((one) => one.state === 'running' && one.jobs !== null);
+    return idles && problem(`Workers wait for jobs, and Curio has never called Drover. ${remedy}`);
+  }
+  if (demand.pending + demand.upcoming.length === 0) return 'unknown';
   return problem(
-    'Curio has proofs to do and has never called Drover, so nothing is rented for them. ' +
-      `${HOW_TO_ATTACH} If your workers find their own work, set worker_mode=custom.`,
+    `Curio has proofs to do and has never called Drover, so nothing is rented for them. ${remedy}`,
   );
 };
 

@@ -37,6 +37,20 @@ describe('renting no more than Curio can feed', () => {
     expect([agentLaunch(drover, 1), drover.alerts()]).toEqual([undefined, []]);
   });
 
+  it('says so when Curio has stopped calling', () => {
+    const drover = attached();
+    drover.pass(MINUTE, () => readCurio(drover, 100, { most_gpus: 0, stopped: true }));
+    expect(agentLaunch(drover, 1)).toBe('cannot_feed');
+    expect(drover.fleet.desk.alerts.get('not_attached').message).toContain('stopped calling');
+  });
+
+  it('says so when pushed demand has rented a worker that Curio gives no job', () => {
+    const drover = new Scenario(AUTO);
+    const uuid = drover.running(1);
+    drover.pass(MINUTE, () => (drover.demand(100), drover.beat(uuid)));
+    expect(drover.fleet.desk.alerts.get('not_attached').message).toContain('worker_mode=custom');
+  });
+
   it('stops at the GPUs that the open calls keep busy', () => {
     const drover = attached();
     readCurio(drover, 100, { most_gpus: 2 });

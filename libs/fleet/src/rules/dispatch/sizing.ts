@@ -12,6 +12,10 @@ const TIME_TO_BE_KNOWN = 2 * SECOND;
 export const HOW_TO_ATTACH =
   'Give one Curio node a layer whose Cuzk.Address is DROVER_PROOF_LISTEN, as in infra/curio/layer.toml.';
 
+export const STOPPED_CALLING =
+  'Curio has proofs to do and has stopped calling Drover, so nothing is rented for them. ' +
+  'Check that the node with the [Cuzk] layer runs, and is not cordoned.';
+
 const getsJobs = (instance: Instance): boolean =>
   isLive(instance) &&
   instance.state !== 'draining' &&
@@ -43,11 +47,12 @@ export function gpusLeftToFeed(fleet: Fleet, demand: Demand | null, awaited: num
 
 export function feedProblem(fleet: Fleet, demand: Demand | null, awaited: number): Refused | null {
   if (gpusLeftToFeed(fleet, demand, awaited) > 0) return null;
+  const never = `Curio has never called Drover, so a rental would get no work. ${HOW_TO_ATTACH}`;
+  if (!fleet.attached) return refuse('cannot_feed', never);
+  if (demand?.dispatch?.stopped) return refuse('cannot_feed', STOPPED_CALLING);
   return refuse(
     'cannot_feed',
-    fleet.attached
-      ? "Curio's open calls keep no more GPUs busy. Raise its MaxPending, or give its node more cores."
-      : `Curio has never called Drover, so a rental would get no work. ${HOW_TO_ATTACH}`,
+    "Curio's open calls keep no more GPUs busy. Raise its MaxPending, or give its node more cores.",
   );
 }
 
