@@ -7,9 +7,8 @@ import { proofFor } from '../support/grpc';
 /** A running worker that takes jobs one call at a time, as the test says. */
 export async function jobWorker(url, token, label) {
   const carry = overHttp(url, token);
-  let uuid;
+  const { uuid } = (await carry({ path: '/register', body: { label, mode: 'dispatch' } })).body;
   const post = (path, body = {}) => carry({ path, body: { uuid, ...body } });
-  ({ uuid } = (await post('/register', { label, mode: 'dispatch' })).body);
   await post('/bench-done', { rate: 60 });
   await post('/running');
 

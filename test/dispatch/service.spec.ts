@@ -26,9 +26,9 @@ describeWith('nats-server')('the dispatcher, called by an independent gRPC clien
       workers.push(await jobWorker(drover.workersUrl, JOIN, label));
   });
   afterAll(() => (curio.close(), drover.stop()));
-  afterEach(() =>
-    eventually(async () => expect((await drover.admin.dispatcher()).spool_bytes).toBe(0)),
-  );
+  const expectEmptySpool = () =>
+    eventually(async () => expect((await drover.admin.dispatcher()).spool_bytes).toBe(0));
+  afterEach(expectEmptySpool);
 
   const expectJob = (request_id, fields) =>
     eventually(async () => {

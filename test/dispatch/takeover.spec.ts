@@ -37,12 +37,10 @@ describeWith('nats-server')('a standby dispatcher', () => {
     const viaStandby = jobs.slice(4).map((job) => standby.curio.proveUntilRight(job));
     await worker.answer(await worker.take());
     await Promise.race(viaStandby);
-    const direct = jobs.slice(0, 4).map((job) =>
-      active.curio.prove(job).catch(({ code }) => {
-        expect(code).toBe(STATUS.UNAVAILABLE);
-        return standby.curio.proveUntilRight(job);
-      }),
-    );
+    const direct = jobs.slice(0, 4).map(async (job) => {
+      await expect(active.curio.prove(job)).rejects.toMatchObject({ code: STATUS.UNAVAILABLE });
+      return standby.curio.proveUntilRight(job);
+    });
     const held = [await worker.take(), await worker.take()];
     await eventually(async () =>
       expect((await drover.admin.jobs()).counts).toMatchObject({ waiting: 13, proving: 2 }),

@@ -5,13 +5,14 @@ import { eventually } from '../../../../test/support/eventually';
 import { grpcServer } from './grpc-server';
 
 it('frees the stream of a call that is refused in mid-message', async () => {
-  let gone;
-  async function Prove({ stream, signal }) {
-    gone = signal;
+  let served;
+  async function Prove({ stream }) {
     await stream[Symbol.asyncIterator]().next();
+    await eventually(() => expect(served.readableLength).toBeGreaterThan(0));
     throw new GrpcError(CODE.resource_exhausted, 'No room.');
   }
   const server = grpcServer({ Prove }, console).listen(0, '127.0.0.1');
+  server.on('stream', (stream) => (served = stream));
   await once(server, 'listening');
   const session = connect(`http://127.0.0.1:${server.address().port}`);
   try {
@@ -21,7 +22,7 @@ it('frees the stream of a call that is refused in mid-message', async () => {
     expect(await once(call, 'response')).toContainEqual(
       expect.objectContaining({ 'grpc-message': 'No room.' }),
     );
-    await eventually(() => expect(gone.aborted).toBe(true));
+    await eventually(() => expect(served.destroyed).toBe(true));
   } finally {
     session.destroy();
     server.close();
