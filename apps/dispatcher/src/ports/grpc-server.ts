@@ -19,7 +19,7 @@ export interface Unary {
 export type Methods = Record<string, (call: Unary) => Promise<Uint8Array>>;
 
 /** How much of each call may be on its way. It bounds the memory that a burst of calls takes. */
-const WINDOW_BYTES = 256 * 1024;
+const WINDOW_BYTES = 64 * 1024;
 const LONGEST_PAUSE_IN_A_MESSAGE_MS = 30_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const GRPC = { ':status': 200, 'content-type': 'application/grpc' };
@@ -27,7 +27,7 @@ const GRPC = { ':status': 200, 'content-type': 'application/grpc' };
 /** Unary gRPC on node:http2. The gRPC libraries would hold each whole message in memory. */
 export function grpcServer(methods: Methods, log: Log): Http2Server {
   return createServer({ settings: { initialWindowSize: WINDOW_BYTES }, maxSessionMemory: 1000 })
-    .on('session', (session) => session.setLocalWindowSize(16 * WINDOW_BYTES))
+    .on('session', (session) => session.setLocalWindowSize(64 * WINDOW_BYTES))
     .on('stream', (stream, headers) => {
       // A caller's reset is an error, and would end the process. The signal tells of it.
       stream.on('error', () => undefined);

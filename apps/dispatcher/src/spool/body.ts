@@ -2,10 +2,13 @@ import type { Source, Span } from '@drover/cuzk';
 import type { FileHandle } from 'node:fs/promises';
 
 const CHUNK_BYTES = 256 * 1024;
+/** Left to itself the system writes gigabytes at once, and the log's appends wait behind them. */
+const SYNC_EVERY_BYTES = 4 * 2 ** 20;
 
 /** One call's message, in a file that has no name. It is gone once its last user lets go. */
 export class Body implements Source {
   private users = 1;
+  private unsynced = 0;
 
   constructor(
     private readonly file: FileHandle,
@@ -15,6 +18,10 @@ export class Body implements Source {
 
   async append(bytes: Buffer): Promise<void> {
     await this.file.appendFile(bytes);
+    this.unsynced += bytes.length;
+    if (this.unsynced < SYNC_EVERY_BYTES) return;
+    this.unsynced = 0;
+    await this.file.datasync();
   }
 
   async read(position: number, length: number): Promise<Buffer> {
