@@ -150,7 +150,7 @@ export class Judge {
     return this.oldCaps.filter(({ replaced_at }) => this.world.now - replaced_at <= IN_FLIGHT);
   }
 
-  private mayBeKilled(worker: Worker, { cause }, fleet): boolean {
+  private mayBeKilled(worker: Worker, { cause, fault }, fleet): boolean {
     const { now, tick } = this.world;
     const { machine_id, end_date } = worker.contract.machine;
     const { drain_timeout_s, heartbeat_timeout_s } = fleet.settings;
@@ -159,6 +159,10 @@ export class Judge {
     if (cause === 'manual' || cause === 'scaled_down') {
       const contractEndsSoon = (end_date ?? Infinity) * SECOND - now <= drain_timeout_s * SECOND;
       return contractEndsSoon || this.unwanted.has(worker.uuid);
+    }
+    // One whose own queue is empty is of no use to a fleet that dispatches, and is not to blame.
+    if (fault === null && !fleet.instances.get(worker.uuid).jobs) {
+      return fleet.settings.worker_mode === 'dispatch' && now - worker.provedAt >= HOUR - 2 * tick;
     }
     // What remains is silence, which counts only while Drover listens.
     if (worker.isBooting) return worker.cutOffFor > 0;

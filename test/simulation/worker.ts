@@ -8,6 +8,7 @@ export class Worker {
   cutOffUntil = -Infinity;
   heardAt = -Infinity;
   isProving = false;
+  provedAt = -Infinity;
   private readonly caller;
   private readonly inside: PretendWorker;
   private nextBeatAt = -Infinity;
@@ -52,6 +53,7 @@ export class Worker {
     runNow(inside.tick(world.now, { beats }), (call) => this.carry(call));
     if (beats && !inside.isBooting) this.nextBeatAt = world.now + world.heartbeatEvery;
     this.isProving = inside.isProving;
+    if (this.isProving) this.provedAt = world.now;
   }
 
   private get isCutOff(): boolean {

@@ -1,5 +1,5 @@
 import { rateOf } from '@drover/fleet';
-import { alertsFor, excuse } from '.';
+import { alertsFor, excuse, loanReport } from '.';
 import { OWN } from '../../fleet/src/testing/scenario';
 import { Desk, proof } from './testing/desk';
 
@@ -35,6 +35,24 @@ describe("a worker's failure", () => {
     desk.outage(3600_000);
     desk.wait(60);
     expect(desk.job('porep-1').state).toBe('proving');
+  });
+
+  it.each([
+    ['for an hour', () => undefined, 1],
+    ['unless Drover was away', (desk) => desk.outage(600_000), 0],
+    [
+      'unless it was cut off',
+      (desk, uuid) => (desk.silent.add(uuid), desk.wait(400), desk.silent.clear()),
+      0,
+    ],
+  ])('is to ask for no job %s', (_, meanwhile, absent) => {
+    const desk = new Desk();
+    const uuid = desk.running(1);
+    desk.wait(1800);
+    meanwhile(desk, uuid);
+    desk.wait(1830);
+    expect(desk.stateOf(uuid)).toBe('running');
+    expect(loanReport(desk.queue, desk.context).absent).toHaveLength(absent);
   });
 
   it('reaches Curio after three machines, cleaned and capped, and blames none of them', () => {

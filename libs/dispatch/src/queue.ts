@@ -8,6 +8,8 @@ type Tally = Results & { since: Instant };
 /** What the dispatcher has seen of one worker. */
 export interface Worker {
   asked_at: Instant | null;
+  /** When it last could not have got through to ask. */
+  unheard_at: Instant;
   /** Since when its time with work has not been put down to an attempt. */
   working_since: Instant;
   /** Jobs in a row that it has not proved. */
@@ -51,6 +53,8 @@ export interface Queue {
   asks: readonly { uuid: string; secret: string }[];
   /** Whom the controller has not heard lately. */
   silent: readonly string[];
+  /** Since when a gateway has listened without a break. */
+  listening_since: Instant;
   calls: CallHistory;
   totals: { done: number; failed: number };
   effects: readonly Effect[];
@@ -70,6 +74,7 @@ export const emptyQueue = (now: Instant): Queue => ({
   workers: Map(),
   asks: [],
   silent: [],
+  listening_since: now,
   calls: NO_CALLS,
   totals: { done: 0, failed: 0 },
   effects: [],
@@ -77,6 +82,7 @@ export const emptyQueue = (now: Instant): Queue => ({
 
 const NEW_WORKER: Worker = {
   asked_at: null,
+  unheard_at: 0,
   working_since: 0,
   failures: 0,
   failed_at: 0,

@@ -23,8 +23,8 @@ export function loanReport(
     (one) => one.jobs !== null && isWorking(one) && !busy.has(one.uuid),
   );
   const absent = idle.filter(({ uuid, entered_at }) => {
-    const lastSign = Math.max(workerOf(queue, uuid).asked_at ?? 0, entered_at, queue.started_at);
-    return now - lastSign >= HOUR;
+    const { asked_at, unheard_at } = workerOf(queue, uuid);
+    return now - Math.max(asked_at ?? 0, unheard_at, entered_at, queue.listening_since) >= HOUR;
   });
   return {
     busy: [...busy],

@@ -13,7 +13,7 @@ const MOST_REMEMBERED = 5000;
 /** Everything that follows from the passing of time. Without a `hearing`, no worker is late. */
 export function sweep(before: Queue, hearing: Hearing | null, context: Context): Queue {
   const { now, fleet } = context;
-  let queue = hearing ? { ...before, silent: hearing.silent } : before;
+  let queue = withHearing(before, hearing, context);
   for (const job of before.open.values()) {
     queue = recall(queue, job, hearing?.listening_ms ?? 0, context);
   }
@@ -22,6 +22,16 @@ export function sweep(before: Queue, hearing: Hearing | null, context: Context):
     if (age >= fleet.settings.settle_s * SECOND) queue = settle(queue, job, context);
   }
   return closePeriods(forget(queue, context), context);
+}
+
+function withHearing(queue: Queue, hearing: Hearing | null, { now }: Context): Queue {
+  const { silent, listening_ms } = hearing ?? { silent: queue.silent, listening_ms: 0 };
+  const listening_since = Math.max(queue.started_at, now - listening_ms);
+  return silent.reduce<Queue>((next, uuid) => withWorker(next, uuid, { unheard_at: now }), {
+    ...queue,
+    silent,
+    listening_since,
+  });
 }
 
 function recall(queue: Queue, job: Job, listening_ms: number, context: Context): Queue {

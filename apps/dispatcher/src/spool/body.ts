@@ -1,9 +1,12 @@
 import type { Source, Span } from '@drover/cuzk';
+import { Mutex } from 'async-mutex';
 import type { FileHandle } from 'node:fs/promises';
 
 const CHUNK_BYTES = 256 * 1024;
 /** Left to itself the system writes gigabytes at once, and the log's appends wait behind them. */
 const SYNC_EVERY_BYTES = 4 * 2 ** 20;
+/** Node has four threads for files and gzip, and a sync holds one for long. */
+const syncing = new Mutex();
 
 /** One call's message, in a file that has no name. It is gone once its last user lets go. */
 export class Body implements Source {
@@ -21,7 +24,7 @@ export class Body implements Source {
     this.unsynced += bytes.length;
     if (this.unsynced < SYNC_EVERY_BYTES) return;
     this.unsynced = 0;
-    await this.file.datasync();
+    await syncing.runExclusive(() => this.file.datasync());
   }
 
   async read(position: number, length: number): Promise<Buffer> {

@@ -41,6 +41,7 @@ export class PretendWorker {
   private reported = 0;
   private finished = 0;
   private stepEndsAt = -Infinity;
+  private fetchedAt: Instant | null = null;
   private prover: Prover<Loan> | null = null;
   private slots: Slots | null = null;
 
@@ -94,6 +95,7 @@ export class PretendWorker {
       '/bench-done': { rate: this.machine.proofs_hr },
       '/running': {},
     }[path];
+    if (path === '/param-done') this.fetchedAt ??= now;
     if (path === '/bench-done') yield* this.pushLogs(benchLine(this.machine.proofs_hr));
     const reply = yield* this.post<{ uuid?: string; passed?: boolean }>(path, body);
     if (reply?.passed === false) this.directive = 'refused';
@@ -108,7 +110,8 @@ export class PretendWorker {
   private begin(after: number, now: Instant): void {
     const { speedup = 1, onDownload } = this.options;
     const takes = [this.machine.params_ms, this.machine.bench_ms][after] ?? 0;
-    this.stepEndsAt = now + takes / speedup;
+    // As in worker.sh, the benchmark does not wait for Drover to hear of the parameters.
+    this.stepEndsAt = (this.fetchedAt ?? now) + takes / speedup;
     if (STEPS[after] === '/register') {
       this.log('setup', FETCH_LINE);
       onDownload?.(PARAMS_GB[this.mode]);

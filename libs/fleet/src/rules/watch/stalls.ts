@@ -30,13 +30,11 @@ export function watchStalls(fleet: Fleet, context: Context): Fact[] {
     .filter((instance) => Math.max(instance.entered_at, instance.held_until ?? 0) <= anHourAgo)
     .filter((instance) => !isSilent(fleet, instance, context))
     .filter((instance) => !isOwn(instance) && completed(instance) === false)
-    .flatMap((instance) =>
-      kill(
-        instance,
-        { actor: 'controller', cause: 'unhealthy', reason, fault: 'machine' },
-        context,
-      ),
-    );
+    .flatMap((instance) => {
+      // A custom worker cannot take the dispatcher's jobs. It is of no use, but may be sound.
+      const fault = !instance.jobs && demand.source === 'dispatcher' ? null : 'machine';
+      return kill(instance, { actor: 'controller', cause: 'unhealthy', reason, fault }, context);
+    });
 }
 
 /** Null if nobody has counted. The queue's count goes before the host's, which could be a lie. */
