@@ -58,8 +58,9 @@ export function workersAtHand(queue: Queue, { fleet, now }: Context): Instance[]
   });
 }
 
-const hasHad = (instance: Instance, { attempts }: Job): boolean =>
-  attempts.some(({ machine }) => machine === machineOf(instance));
+const wasOn = (instance: Instance) => (attempt: Attempt) => attempt.machine === machineOf(instance);
+
+const hasHad = (instance: Instance, { attempts }: Job): boolean => attempts.some(wasOn(instance));
 
 /** Whether one of these workers could take the job, and has not had it. */
 export const hasFreshTaker = (job: Job, workers: Instance[], settings: Settings): boolean =>
@@ -67,12 +68,11 @@ export const hasFreshTaker = (job: Job, workers: Instance[], settings: Settings)
 
 /** From when a machine may have a job, given how it did with that job before. */
 export function retryAt(queue: Queue, job: Job, instance: Instance, settings: Settings): Instant {
-  const isOwnAttempt = ({ machine }: Attempt) => machine === machineOf(instance);
-  const last = job.attempts.findLast(isOwnAttempt);
+  const last = job.attempts.findLast(wasOn(instance));
   if (last?.outcome === 'error' || last?.outcome === 'timeout') {
     return last.ended_at + settings.job_timeout_s * SECOND;
   }
-  const returns = attemptsWith(job, 'returned').filter(isOwnAttempt).length;
+  const returns = attemptsWith(job, 'returned').filter(wasOn(instance)).length;
   if (returns === 0 || blamesNobody(job)) return 0;
   // Each return costs one of Curio's ten attempts.
   return returns === 1 && workerOf(queue, instance.uuid).suspected_for.length === 0 ? 0 : Infinity;

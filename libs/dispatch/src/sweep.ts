@@ -14,9 +14,7 @@ const MOST_REMEMBERED = 5000;
 export function sweep(before: Queue, hearing: Hearing | null, context: Context): Queue {
   const { now, fleet } = context;
   let queue = withHearing(before, hearing, context);
-  for (const job of before.open.values()) {
-    queue = recall(queue, job, hearing?.listening_ms ?? 0, context);
-  }
+  for (const job of before.open.values()) queue = recall(queue, job, context);
   for (const job of before.unsettled.values()) {
     const age = now - (job.delivered_at ?? now);
     if (age >= fleet.settings.settle_s * SECOND) queue = settle(queue, job, context);
@@ -34,7 +32,7 @@ function withHearing(queue: Queue, hearing: Hearing | null, { now }: Context): Q
   });
 }
 
-function recall(queue: Queue, job: Job, listening_ms: number, context: Context): Queue {
+function recall(queue: Queue, job: Job, context: Context): Queue {
   const { fleet, now } = context;
   if (!job.loan) return queue;
   const { uuid, lent_at, downloads } = job.loan;
@@ -44,7 +42,7 @@ function recall(queue: Queue, job: Job, listening_ms: number, context: Context):
   if (isSuspended(instance)) return lost('Its worker was suspended.');
   if (queue.silent.includes(uuid)) return lost('Its worker fell silent.');
 
-  const age = Math.min(now - lent_at, listening_ms);
+  const age = now - Math.max(lent_at, queue.listening_since);
   const timeout = fleet.settings.job_timeout_s * SECOND;
   if (age >= timeout) {
     return endLoan(queue, job, 'timeout', `No answer came in ${spoken(timeout)}.`, context);
