@@ -31,12 +31,12 @@ describeWith('nats-server', 'postgres')('with each service as its own process', 
     stops.push(vast.close, workers.stop, model.stop);
 
     const env = await freshEnv();
-    const { DROVER_SECRET, DROVER_PUBLIC_URL } = env;
+    const { DROVER_PUBLIC_URL } = env;
     const DROVER_DATABASE_URL = await postgres.createDatabase();
     const onlyItsOwn = {
       gateway: { ...env, DROVER_DATABASE_URL },
       projector: { DROVER_DATABASE_URL },
-      provisioner: { VAST_URL: vast.url, VAST_API_KEY: vast.key, DROVER_SECRET, DROVER_PUBLIC_URL },
+      provisioner: { VAST_URL: vast.url, VAST_API_KEY: vast.key, DROVER_PUBLIC_URL },
       demand: { DROVER_CURIO_URL: curio.url },
       agent: model.env,
     };
@@ -71,7 +71,7 @@ describeWith('nats-server', 'postgres')('with each service as its own process', 
     expect((await operator('GET /api/demand')).body).toMatchObject({ pending: 120, stale: false });
 
     const said = services.map(({ output }) => output.stdout + output.stderr).join('');
-    for (const secret of [vast.key, DROVER_SECRET, market.rentals[0].order.env.DROVER_TOKEN]) {
+    for (const secret of [vast.key, market.rentals[0].order.env.DROVER_TOKEN]) {
       expect(JSON.stringify([said, log, model.requests])).not.toContain(secret);
     }
     const ends = await Promise.all(services.map((service) => service.stop()));

@@ -56,7 +56,7 @@ describeWith('nats-server')('drover up', () => {
   });
 
   it('makes its own admin token, and refuses a second Drover on its folder', async () => {
-    const env = await freshEnv({ DROVER_ADMIN_TOKEN: '', DROVER_SECRET: '' });
+    const env = await freshEnv({ DROVER_ADMIN_TOKEN: '' });
     drover = await startDrover(env);
     const [, token] = await drover.printed(/#token=(\w+)/);
 

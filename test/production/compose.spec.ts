@@ -32,14 +32,14 @@ describeWith('docker-compose')('docker-compose.yml', () => {
     const file = join(tempDir(), '.env');
     writeFileSync(
       file,
-      '\uFEFFDROVER_SECRET=mine\r\nDROVER_ADMIN_TOKEN=\r\nexport DROVER_FLEET_ID=ours',
+      '\uFEFFPOSTGRES_PASSWORD=mine\r\nDROVER_ADMIN_TOKEN=\r\nexport DROVER_FLEET_ID=ours',
     );
 
     await run('sh', ['infra/new-env.sh', file]);
     const first = readEnvFile(file);
     await run('sh', ['infra/new-env.sh', file]);
 
-    expect(first).toMatchObject({ DROVER_SECRET: 'mine', DROVER_FLEET_ID: 'ours' });
+    expect(first).toMatchObject({ POSTGRES_PASSWORD: 'mine', DROVER_FLEET_ID: 'ours' });
     expect(first.DROVER_ADMIN_TOKEN).toMatch(/^d[0-9a-f]{48}$/);
     expect(readEnvFile(file)).toEqual(first);
     expect(statSync(file).mode & 0o777).toBe(0o600);
@@ -56,7 +56,6 @@ describeWith('docker-compose')('docker-compose.yml', () => {
     expect(holders(ACCOUNTS.DROVER_CURIO_URL)).toEqual(['demand']);
     expect(holders(ACCOUNTS.DROVER_WEBHOOK_URL)).toEqual(['notifier']);
     expect(holders(values.DROVER_ADMIN_TOKEN)).toEqual(['gateway']);
-    expect(holders(values.DROVER_SECRET)).toEqual(['gateway', 'provisioner']);
     expect(holders(values.POSTGRES_PASSWORD_PROJECTOR)).toEqual(['postgres', 'projector']);
     expect(holders(values.NATS_PASSWORD_ADMIN)).toEqual(['nats']);
     for (const name of SERVICE_NAMES) {

@@ -18,8 +18,9 @@ export class Provisioner {
     alter = (ports: Ports) => ports,
   ) {
     this.catchUp();
-    this.provisioning = provisioning(alter(this.ports()), (uuid, _, mode) => ({
-      DROVER_TOKEN: uuid,
+    this.provisioning = provisioning(alter(this.ports()), (token, minRate, mode) => ({
+      DROVER_TOKEN: token,
+      MIN_RATE: String(minRate),
       WORKER_MODE: mode,
     }));
   }

@@ -17,7 +17,7 @@ export class Worker {
     private readonly world: World,
     readonly contract: Contract,
   ) {
-    const uuid = contract.order.env.DROVER_TOKEN;
+    const uuid = contract.order.env.DROVER_TOKEN?.split('.')[0];
     this.caller = uuid ? { auth: 'instance', uuid } : { auth: 'join' };
     const hasWork = () => world.workWaits;
     this.inside = workerIn(contract, { min_rate: 30, hasWork, onLog: undefined });

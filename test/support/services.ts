@@ -9,7 +9,6 @@ export const SECRETS = {
   DROVER_ADMIN_TOKEN: 'test-admin-token',
   DROVER_VIEWER_TOKEN: 'test-viewer-token',
   DROVER_JOIN_TOKEN: 'test-join-token',
-  DROVER_SECRET: 'test-signing-secret',
 };
 
 export type TestServices = Awaited<ReturnType<typeof startServices>>;

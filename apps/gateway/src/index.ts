@@ -1,5 +1,6 @@
+import { FleetReplica } from '@drover/bus';
 import type { Application, Runtime, Service } from '@drover/runtime';
-import { openPort } from './http/port';
+import { openPort, type Port, type PortPlan } from './http/port';
 import { Traffic } from './http/traffic';
 import { OPERATORS_PORT } from './operators/port';
 import { announceListening } from './workers/listening';
@@ -14,20 +15,30 @@ export interface Gateway extends Application {
 export const gateway: Service<Gateway> = { name: 'gateway', scalesOut: true, start };
 
 async function start(runtime: Runtime): Promise<Gateway> {
-  const traffic = new Traffic(runtime.metrics);
-  const workers = await openPort(runtime, traffic, WORKERS_PORT);
-  const operators = await openPort(runtime, traffic, OPERATORS_PORT).catch(
-    async (error: unknown) => {
-      await workers.close();
+  const replica = await FleetReplica.open(runtime.bus);
+  const shared = { runtime, replica, traffic: new Traffic(runtime.metrics) };
+  const ports: Port[] = [];
+  async function closeAll(): Promise<void> {
+    await Promise.all(ports.map((port) => port.close()));
+    await replica.close();
+  }
+  async function open(plan: PortPlan): Promise<string> {
+    const port = await openPort(shared, plan).catch(async (error: unknown) => {
+      await closeAll();
       throw error;
-    },
-  );
+    });
+    ports.push(port);
+    return port.url;
+  }
+
+  const workersUrl = await open(WORKERS_PORT);
+  const operatorsUrl = await open(OPERATORS_PORT);
   const listening = announceListening(runtime);
   return {
-    workersUrl: workers.url,
-    operatorsUrl: operators.url,
+    workersUrl,
+    operatorsUrl,
     async close() {
-      await Promise.all([listening.stop(), workers.close(), operators.close()]);
+      await Promise.all([listening.stop(), closeAll()]);
     },
   };
 }

@@ -1,10 +1,9 @@
 import { FleetReplica, SUBJECTS } from '@drover/bus';
-import { instanceToken } from '@drover/config';
 import { Market, serveMarket } from '@drover/simulator';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { eventually } from '../../../test/support/eventually';
-import { SECRETS, startServices } from '../../../test/support/services';
+import { startServices } from '../../../test/support/services';
 import { tempDir } from '../../../test/support/temp';
 import { provisioner } from '.';
 
@@ -48,7 +47,7 @@ it('rents what is launched, publishes the listing, and destroys what is killed',
     WORKER_RETRY_S: '5',
     WORKER_MODE: 'dispatch',
     DROVER_WORKER_URL: PUBLIC_URL,
-    DROVER_TOKEN: instanceToken(SECRETS.DROVER_SECRET, uuid),
+    DROVER_TOKEN: expect.stringMatching(`^${uuid}\\.[\\w-]{43}$`),
     MIN_RATE: '42',
   });
   const published = await eventually(async () => {

@@ -6,7 +6,6 @@ import { FOR_WORKER_SH, workerEnvOf } from './worker-env';
 
 const ENV = {
   VAST_API_KEY: 'account-key',
-  DROVER_SECRET: 'signing-secret',
   DROVER_PUBLIC_URL: 'https://drover.example.com',
 };
 
@@ -36,7 +35,7 @@ it('gives a rental that takes jobs only the variables that worker.sh documents',
     IPFS_GATEWAY: 'https://a.example',
     WORKER_MODE: 'dispatch',
     DROVER_WORKER_URL: ENV.DROVER_PUBLIC_URL,
-    DROVER_TOKEN: expect.stringMatching(/^id\./),
+    DROVER_TOKEN: 'id',
     MIN_RATE: '30',
   });
 
@@ -59,10 +58,9 @@ it.each([
   expect(start).not.toThrow(/hunter2|account-key/);
 });
 
-it('stops start-up for a missing file, and for a key with no signing secret', () => {
+it('stops start-up for a missing file', () => {
   const missing = { ...ENV, DROVER_WORKER_ENV_FILE: join(tempDir('env'), 'none') };
   expect(() => workerEnvOf(parseConfig(missing))).toThrow('Cannot read');
-  expect(() => workerEnvOf(parseConfig({ ...ENV, DROVER_SECRET: '' }))).toThrow('DROVER_SECRET');
 });
 
 it.each(['VAST_API_KEY', 'DROVER_PUBLIC_URL'])('launches nothing without %s', (name) => {

@@ -1,18 +1,17 @@
-import { instanceToken, readEnvFile, required, SetupError, type Config } from '@drover/config';
+import { newInstanceToken, readEnvFile, SetupError, type Config } from '@drover/config';
 import type { WorkerMode } from '@drover/fleet';
 import { envProblem } from '@drover/marketplace';
+import { randomUUID } from 'node:crypto';
 
 /** The variables of one launched worker. They hold secrets, and go to the marketplace alone. */
-export type WorkerEnv = (uuid: string, minRate: number, mode: WorkerMode) => Record<string, string>;
+export type WorkerEnv = (
+  token: string,
+  minRate: number,
+  mode: WorkerMode,
+) => Record<string, string>;
 
 const SET_BY_DROVER = ['DROVER_WORKER_URL', 'DROVER_TOKEN', 'MIN_RATE', 'WORKER_MODE'];
-const NEVER_FOR_HOSTS = [
-  'VAST_API_KEY',
-  'DROVER_SECRET',
-  'DROVER_ADMIN_TOKEN',
-  'DROVER_OWN_TOKEN',
-] as const;
-const ANY_UUID = '00000000-0000-0000-0000-000000000000';
+const NEVER_FOR_HOSTS = ['VAST_API_KEY', 'DROVER_ADMIN_TOKEN', 'DROVER_OWN_TOKEN'] as const;
 
 /** All that a rental gets of the file in dispatch mode. docs/worker.md describes each. */
 export const FOR_WORKER_SH = [
@@ -29,19 +28,19 @@ export const FOR_WORKER_SH = [
 export function workerEnvOf(config: Config): WorkerEnv | null {
   const { VAST_API_KEY, DROVER_PUBLIC_URL: url, DROVER_WORKER_ENV_FILE: path } = config;
   const variables = path === undefined ? {} : readVariables(path, config);
-  if (VAST_API_KEY === undefined) return null;
-  const secret = required(config, 'DROVER_SECRET');
-  if (url === undefined) return null;
+  if (VAST_API_KEY === undefined || url === undefined) return null;
 
   const documented = Object.entries(variables).filter(([name]) => FOR_WORKER_SH.includes(name));
-  const workerEnv: WorkerEnv = (uuid, minRate, mode) => ({
+  const workerEnv: WorkerEnv = (token, minRate, mode) => ({
     ...(mode === 'custom' ? variables : Object.fromEntries(documented)),
     WORKER_MODE: mode,
     DROVER_WORKER_URL: url,
-    DROVER_TOKEN: instanceToken(secret, uuid),
+    DROVER_TOKEN: token,
     MIN_RATE: String(minRate),
   });
-  const problem = envProblem(workerEnv(ANY_UUID, Number.MAX_SAFE_INTEGER, 'custom'));
+  const problem = envProblem(
+    workerEnv(newInstanceToken(randomUUID()), Number.MAX_SAFE_INTEGER, 'custom'),
+  );
   if (problem) {
     throw new SetupError(`Check DROVER_WORKER_ENV_FILE and DROVER_PUBLIC_URL: ${problem}.`);
   }

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { tempDir } from '../../../test/support/temp';
 import {
   instanceOfToken,
-  instanceToken,
+  newInstanceToken,
+  tokenHash,
   parseConfig,
   readEnvFile,
   secretRedactor,
@@ -78,12 +79,12 @@ describe('secrets', () => {
     expect(statSync(file).mode & 0o777).toBe(0o600);
   });
 
-  it('sign a token for one instance only', () => {
-    const token = instanceToken('secret', 'one');
+  it('make a token that names its instance, and is never the same twice', () => {
+    const token = newInstanceToken('one');
 
-    expect(instanceOfToken('secret', token)).toBe('one');
-    expect(instanceOfToken('secret', token.replace('one', 'two'))).toBeNull();
-    expect(instanceOfToken('other', token)).toBeNull();
+    expect(instanceOfToken(token)).toBe('one');
+    expect(instanceOfToken('a.join-token')).toBeNull();
+    expect(tokenHash(newInstanceToken('one'))).not.toBe(tokenHash(token));
   });
 
   it('are taken out of text', () => {

@@ -7,7 +7,6 @@ import type { Endpoint } from './environment';
 /** What `drover up` makes for itself unless the environment gives it: its file, and its size. */
 const GENERATED = {
   DROVER_ADMIN_TOKEN: { file: 'admin-token', bytes: 24 },
-  DROVER_SECRET: { file: 'secret', bytes: 32 },
   // Kept outside the log too, so that a fleet that loses its log still knows its rentals.
   DROVER_FLEET_ID: { file: 'fleet-id', bytes: 4 },
 } as const;
@@ -41,7 +40,6 @@ export function withDataFolder(config: Config): Config {
   return {
     ...config,
     DROVER_ADMIN_TOKEN: value('DROVER_ADMIN_TOKEN'),
-    DROVER_SECRET: value('DROVER_SECRET'),
     DROVER_FLEET_ID: value('DROVER_FLEET_ID'),
   };
 }

@@ -85,7 +85,6 @@ export const Environment = z
     DROVER_VIEWER_TOKEN: token.optional(),
     DROVER_JOIN_TOKEN: token.optional(),
     DROVER_OWN_TOKEN: token.optional(),
-    DROVER_SECRET: optional,
     DROVER_FLEET_ID: z
       .string()
       .regex(/^[0-9a-z]{4,32}$/, 'must be 4 to 32 lower-case letters and digits')
@@ -142,10 +141,10 @@ export const Environment = z
     if (viewer && viewer === admin)
       complain('DROVER_VIEWER_TOKEN', 'must differ from the admin token');
     const own = env.DROVER_OWN_TOKEN;
-    if (own && [admin, viewer, env.DROVER_SECRET].includes(own)) {
+    if (own && [admin, viewer].includes(own)) {
       complain('DROVER_OWN_TOKEN', 'must differ from every other secret');
     }
-    if (join && [admin, viewer, own, env.DROVER_SECRET].includes(join)) {
+    if (join && [admin, viewer, own].includes(join)) {
       complain(
         'DROVER_JOIN_TOKEN',
         'must differ from every other secret, because hosts can read it',

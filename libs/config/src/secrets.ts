@@ -1,15 +1,17 @@
-import { createHmac, timingSafeEqual } from 'node:crypto';
+import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import type { Config } from './config';
 
-/** A launched worker's token. It fixes which instance the worker speaks for, and is not stored. */
-export const instanceToken = (secret: string, uuid: string): string =>
-  `${uuid}.${createHmac('sha256', secret).update(`instance:${uuid}`).digest('base64url')}`;
+/** A launched worker's token. It names the one instance that the worker may speak for. */
+export const newInstanceToken = (uuid: string): string =>
+  `${uuid}.${randomBytes(32).toString('base64url')}`;
 
-/** The instance that a token speaks for, or null if it is not one of ours. */
-export function instanceOfToken(secret: string, token: string): string | null {
-  const [uuid = ''] = token.split('.', 1);
-  return sameSecret(token, instanceToken(secret, uuid)) ? uuid : null;
-}
+/** The instance that a token claims to speak for, or null if it is of another kind. */
+export const instanceOfToken = (token: string): string | null =>
+  /^([\w-]{1,64})\.[\w-]{43}$/.exec(token)?.[1] ?? null;
+
+/** All that the log keeps of a token. It is enough to know the token again, on any machine. */
+export const tokenHash = (token: string): string =>
+  createHash('sha256').update(token).digest('base64url');
 
 export function sameSecret(given: string, expected: string): boolean {
   const [one, other] = [Buffer.from(given), Buffer.from(expected)];
@@ -29,7 +31,6 @@ export function secretRedactor(config: Config, others: string[] = []): (text: st
     config.DROVER_JOIN_TOKEN,
     config.DROVER_OWN_TOKEN,
     /-p +(\S+)/.exec(config.DROVER_IMAGE_LOGIN ?? '')?.[1],
-    config.DROVER_SECRET,
     config.VAST_API_KEY,
     config.OPENAI_API_KEY,
     config.DROVER_WEBHOOK_URL,

@@ -29,7 +29,6 @@ export async function restore(config: Config, path: string, progress: Progress):
     `Restored the backup of ${header.created_at} (${inWords(counts)}).`,
     'The fleet is frozen and in `observe`: nothing is rented or destroyed.',
     'Start Drover, compare the fleet with your vast.ai account, then run `drover confirm`.',
-    "A backup holds no secret. Launched workers' tokens work only with the DROVER_SECRET of before.",
   ];
 }
 

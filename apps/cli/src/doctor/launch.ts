@@ -15,7 +15,7 @@ export function checkWorkerEnv(config: Config, settings: Settings | null): Verdi
     );
   }
   // Throws what would keep the provisioner from starting.
-  workerEnvOf({ ...config, DROVER_SECRET: config.DROVER_SECRET ?? 'not generated yet' });
+  workerEnvOf(config);
   const names = settings?.worker_mode === 'custom' ? [] : Object.keys(readEnvFile(path));
   const withheld = names.filter((name) => !FOR_WORKER_SH.includes(name));
   const fix = 'If your workers find their own work, run `drover config worker_mode=custom`.';

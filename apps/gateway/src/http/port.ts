@@ -1,5 +1,5 @@
 import type { Route } from '@drover/api';
-import { messageOf, pause } from '@drover/bus';
+import { FleetReplica, messageOf, pause } from '@drover/bus';
 import { SetupError } from '@drover/config';
 import { nestOptions, rootModule, type Runtime } from '@drover/runtime';
 import type { Type } from '@nestjs/common';
@@ -14,7 +14,7 @@ import type { Traffic } from './traffic';
 
 /** Runs before the body is read, so that turning a caller away costs little. */
 export interface Doorman {
-  admit(request: FastifyRequest, route: Route): void;
+  admit(request: FastifyRequest, route: Route): void | Promise<void>;
 }
 
 export interface PortPlan {
@@ -32,9 +32,19 @@ export interface Port {
   close(): Promise<void>;
 }
 
+/** What both ports work with. */
+export interface Shared {
+  runtime: Runtime;
+  traffic: Traffic;
+  replica: FleetReplica;
+}
+
 const GRACE_MS = 5000;
 
-export async function openPort(runtime: Runtime, traffic: Traffic, plan: PortPlan): Promise<Port> {
+export async function openPort(
+  { runtime, traffic, replica }: Shared,
+  plan: PortPlan,
+): Promise<Port> {
   const errors = new ErrorFilter(Object.values(plan.routes), runtime.log);
   const adapter = new FastifyAdapter({
     bodyLimit: LIMITS.jsonBytes,
@@ -44,7 +54,7 @@ export async function openPort(runtime: Runtime, traffic: Traffic, plan: PortPla
     frameworkErrors: (error: Error, _: unknown, reply: FastifyReply) => errors.answer(error, reply),
   });
   const app = await NestFactory.create<NestFastifyApplication>(
-    rootModule(runtime, plan.module),
+    rootModule(runtime, plan.module, [{ provide: FleetReplica, useValue: replica }]),
     adapter,
     { ...nestOptions(runtime), bodyParser: false },
   );
@@ -52,11 +62,10 @@ export async function openPort(runtime: Runtime, traffic: Traffic, plan: PortPla
 
   const fastify = adapter.getInstance<FastifyInstance>();
   const doorman = app.get(plan.doorman);
-  fastify.addHook('onRequest', (request, reply, done) => {
+  fastify.addHook('onRequest', async (request, reply) => {
     void reply.headers({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
     const { route } = request.routeOptions.config;
-    if (route && route.access !== 'public') doorman.admit(request, route);
-    done();
+    if (route && route.access !== 'public') await doorman.admit(request, route);
   });
   fastify.addHook('onResponse', (_, reply, done) => {
     traffic.count(plan.name, reply);

@@ -1,17 +1,22 @@
 import type { Route } from '@drover/api';
+import { required } from '@drover/config';
 import { Runtime } from '@drover/runtime';
 import { Injectable } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
+import { matches, tokenIn, unauthorized } from '../http/bearer';
 import { Failure } from '../http/failure';
 import type { Doorman } from '../http/port';
-import { Tokens, type Role } from '../http/tokens';
+
+export type Role = 'admin' | 'viewer';
 
 @Injectable()
 export class OperatorsDoorman implements Doorman {
-  private readonly tokens: Tokens;
+  private readonly admin: string;
+  private readonly viewer: string | undefined;
 
   constructor({ config }: Runtime) {
-    this.tokens = new Tokens(config);
+    this.admin = required(config, 'DROVER_ADMIN_TOKEN');
+    this.viewer = config.DROVER_VIEWER_TOKEN;
   }
 
   admit(request: FastifyRequest, { access }: Route): void {
@@ -21,6 +26,9 @@ export class OperatorsDoorman implements Doorman {
   }
 
   roleOf({ headers }: FastifyRequest): Role {
-    return this.tokens.operator(headers.authorization);
+    const token = tokenIn(headers.authorization);
+    if (matches(token, this.admin)) return 'admin';
+    if (matches(token, this.viewer)) return 'viewer';
+    throw unauthorized(token, 'the admin or viewer token');
   }
 }

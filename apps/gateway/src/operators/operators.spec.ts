@@ -1,12 +1,10 @@
 import { OPERATOR_ROUTES } from '@drover/api';
 import { SUBJECTS } from '@drover/bus';
-import { instanceToken } from '@drover/config';
 import { notifier } from '@drover/notifier';
 import { provisioner } from '@drover/provisioner';
 import { Market, serveMarket } from '@drover/simulator';
 import { randomUUID } from 'node:crypto';
 import { eventually } from '../../../../test/support/eventually';
-import { SECRETS } from '../../../../test/support/services';
 import { call, checkedClient, JOIN, startGateway, VIEWER } from '../testing/gateway';
 
 const SETTINGS = { image: 'prover:1', max_dph: 5, monitor_interval_s: 1 };
@@ -33,7 +31,7 @@ const rowOf = async (uuid, query) =>
 /** Launches an offer, and takes its worker to `running` with its own token. */
 async function launch(offer_id, label = 'worker') {
   const { uuid, instance_id } = await admin.deploy({ offer_id });
-  const token = instanceToken(SECRETS.DROVER_SECRET, uuid);
+  const token = market.rentals.find(({ id }) => id === instance_id).order.env.DROVER_TOKEN;
   const worker = checkedClient({ url: drover.workersUrl, token });
   await worker.register({ label });
   await worker.benchDone({ uuid, rate: 65 });

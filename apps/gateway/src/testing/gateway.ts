@@ -1,5 +1,9 @@
 import { createClient, ROUTES } from '@drover/api';
+import { newInstanceToken, tokenHash } from '@drover/config';
+import { rentalLabel } from '@drover/fleet';
 import { projector } from '@drover/projector';
+import { randomUUID } from 'node:crypto';
+import { rental } from '../../../../libs/fleet/src/testing/samples';
 import { SECRETS, startServices } from '../../../../test/support/services';
 import { gateway } from '..';
 
@@ -47,6 +51,16 @@ export async function startGateway(more = [], env = {}) {
     admin: checkedClient({ url: operatorsUrl, token: ADMIN }),
     asWorker: (...request) => call(workersUrl, JOIN, ...request),
     asAdmin: (...request) => call(operatorsUrl, ADMIN, ...request),
+    /** Gives a rental of this fleet's to the controller as a listing would, with its own token. */
+    async adopt(vast_id) {
+      const uuid = randomUUID();
+      const token = newInstanceToken(uuid);
+      const { fleet_id } = await system.send('controller.create_fleet', { fleet_id: 'test' });
+      const row = { label: rentalLabel(fleet_id, uuid), token_sha256: tokenHash(token) };
+      await system.send('market.look_up', { vast_id, rental: rental(vast_id, row) });
+      await system.send('operator.confirm', {});
+      return { uuid, token };
+    },
     /** Takes a worker with the join token all the way to `running`. */
     async boot(label, rate = 60) {
       const { uuid } = await worker.register({ label });

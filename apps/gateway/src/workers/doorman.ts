@@ -1,10 +1,9 @@
-import { Runtime } from '@drover/runtime';
 import { createParamDecorator, Injectable } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import { requestIn } from '../http/endpoint';
 import type { Doorman } from '../http/port';
-import { Tokens } from '../http/tokens';
 import { Throttle, type Visitor } from './throttle';
+import { WorkerTokens } from './tokens';
 
 const visitors = new WeakMap<FastifyRequest, Visitor>();
 
@@ -13,17 +12,13 @@ export const From = createParamDecorator((_, context) => visitors.get(requestIn(
 
 @Injectable()
 export class WorkersDoorman implements Doorman {
-  private readonly tokens: Tokens;
-
   constructor(
-    { config }: Runtime,
+    private readonly tokens: WorkerTokens,
     private readonly throttle: Throttle,
-  ) {
-    this.tokens = new Tokens(config);
-  }
+  ) {}
 
-  admit(request: FastifyRequest): void {
-    const caller = this.tokens.worker(request.headers.authorization);
+  async admit(request: FastifyRequest): Promise<void> {
+    const caller = await this.tokens.callerOf(request.headers.authorization);
     this.throttle.atTheDoor(caller);
     visitors.set(request, { caller, address: request.ip });
   }

@@ -1,17 +1,15 @@
-import { instanceToken, parseConfig } from '@drover/config';
+import { newInstanceToken, parseConfig } from '@drover/config';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { tempDir } from '../../../../test/support/temp';
 import { logRedactor } from './log-redactor';
 
-const DROVER_SECRET = 's'.repeat(32);
-
 it("hides the worker's token and variables, but not where it failed to connect", () => {
   const file = join(tempDir(), 'worker.env');
   writeFileSync(file, 'CURIO_DB_HOST=db.example\nCURIO_DB_PASSWORD=hunter2222\nDEBUG=1\n');
-  const redact = logRedactor(parseConfig({ DROVER_SECRET, DROVER_WORKER_ENV_FILE: file }));
+  const redact = logRedactor(parseConfig({ DROVER_WORKER_ENV_FILE: file }));
 
-  const line = `1: db.example refused hunter2222 for ${instanceToken(DROVER_SECRET, 'a')}`;
+  const line = `1: db.example refused hunter2222 for ${newInstanceToken('a')}`;
   expect(redact(line, 'a')).toBe('1: db.example refused [secret] for [secret]');
 });
 

@@ -6,11 +6,12 @@ import { WorkersDoorman } from './doorman';
 import { Intake } from './intake';
 import { JobsController } from './jobs.controller';
 import { Throttle } from './throttle';
+import { WorkerTokens } from './tokens';
 import { WorkersController } from './workers.controller';
 
 @Module({
   controllers: [WorkersController, JobsController, HealthController],
-  providers: [WorkersDoorman, Throttle, Intake],
+  providers: [WorkersDoorman, WorkerTokens, Throttle, Intake],
 })
 class WorkersModule {}
 

@@ -1,13 +1,11 @@
 import { SUBJECTS } from '@drover/bus';
-import { inPackage, instanceToken } from '@drover/config';
+import { inPackage, newInstanceToken } from '@drover/config';
 import { readFileSync } from 'node:fs';
-import { SECRETS } from '../../../../test/support/services';
 import { gateway } from '..';
 import { LIMITS } from '../limits';
 import { ADMIN, call, JOIN, startGateway } from '../testing/gateway';
 
 const NOBODY = '00000000-0000-4000-8000-000000000000';
-const tokenOf = (uuid) => instanceToken(SECRETS.DROVER_SECRET, uuid);
 
 let drover;
 beforeAll(async () => (drover = await startGateway()));
@@ -20,7 +18,7 @@ describe('tokens', () => {
   const register = (url, token, headers) =>
     call(url, token, 'POST', '/register', { label: 'legacy' }, headers);
 
-  it.each([null, 'wrong', ADMIN, `${NOBODY}.forged`])('refuses %s', async (token) => {
+  it.each([null, 'wrong', ADMIN, newInstanceToken(NOBODY)])('refuses %s', async (token) => {
     const { status, headers, body } = await register(drover.workersUrl, token);
     expect([status, headers.get('www-authenticate')]).toEqual([401, 'Bearer']);
     expect(body.error).toContain('join token');
@@ -40,7 +38,7 @@ describe('tokens', () => {
     const uuid = await drover.boot('victim');
     await push(uuid, 'its own line');
     const beat = { uuid, prover_up: true, gave_up: true };
-    const other = tokenOf(NOBODY);
+    const { token: other } = await drover.adopt(8001);
     expect((await call(drover.workersUrl, other, 'POST', '/heartbeat', beat)).status).toBe(403);
     expect((await push(uuid, 'forged', other)).status).toBe(403);
     expect(await drover.admin.instanceLogs({ uuid })).toMatchObject([{ text: 'its own line' }]);

@@ -1,3 +1,4 @@
+import { newInstanceToken, tokenHash } from '@drover/config';
 import {
   instancesWhere,
   isLive,
@@ -56,10 +57,11 @@ export class Creating implements Concern {
     if (!isActive()) return;
 
     const attempt = { uuid, attempt_id: newId() };
+    const token = newInstanceToken(uuid);
     const askedAt = now();
     // If the answer is lost, the attempt may be on record with nothing sent. This frees it again.
     this.unreported = { ...attempt, outcome: { status: 'postponed' } };
-    const granted = await send('market.attempt', attempt);
+    const granted = await send('market.attempt', { ...attempt, token_sha256: tokenHash(token) });
     if (!granted.ok) this.unreported = null;
     const fleet = await replica.reach(granted.seq);
     if (!granted.ok) {
@@ -71,14 +73,18 @@ export class Creating implements Concern {
     if (!isActive() || !isStillWanted(fleet, uuid)) return;
 
     this.unreported = null;
-    const outcome = await this.create(uuid, granted.reply);
+    const outcome = await this.create(uuid, token, granted.reply);
     this.unreported = outcome && { ...attempt, outcome };
   }
 
   /** Null if nobody can tell what came of it. A listing will show its label, or never will. */
-  private async create(uuid: string, grant: CreateGrant): Promise<CreateOutcome | null> {
+  private async create(
+    uuid: string,
+    token: string,
+    grant: CreateGrant,
+  ): Promise<CreateOutcome | null> {
     const { min_rate, worker_mode, ...order } = grant;
-    const env = this.workerEnv(uuid, min_rate, worker_mode);
+    const env = this.workerEnv(token, min_rate, worker_mode);
     const outcome = await this.ports.marketplace.create({ ...order, env });
     if (outcome.status === 'postponed') {
       this.resumesAt = Math.max(outcome.retry_at, this.ports.now() + SECOND);

@@ -51,9 +51,10 @@ export const INSTANCE_EVENTS = {
     })
     .describe('A launch passed the money rules. From here it counts against the budget.'),
 
-  'drover.instance.create_attempted': About.extend({ attempt_id: z.string() }).describe(
-    'One provisioner may now send the one create call.',
-  ),
+  'drover.instance.create_attempted': About.extend({
+    attempt_id: z.string(),
+    token_sha256: z.string().optional().describe("Of the worker's token, in base64url"),
+  }).describe('One provisioner may now send the one create call.'),
 
   'drover.instance.create_postponed': About.describe(
     'The create call was rate-limited and made nothing, so it may be attempted again.',

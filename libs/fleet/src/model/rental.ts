@@ -21,6 +21,7 @@ export const RentalFacts = z.object({
   gpu_ram_mb: figure,
   ssh_cmd: text,
   public_ip: text,
+  token_sha256: text.optional().describe('Of the token that its worker was given, in base64url'),
 });
 export type RentalFacts = z.infer<typeof RentalFacts>;
 
@@ -28,6 +29,7 @@ export type RentalFacts = z.infer<typeof RentalFacts>;
 export const Rental = RentalFacts.extend({
   label: text,
   image: text,
+  min_rate: figure.optional().describe('The benchmark gate that its launch set'),
   actual_status: text,
   intended_status: text,
   cur_state: text,

@@ -38,7 +38,7 @@ function changes(instance: Instance, event: InstanceEvent, at: Instant): Partial
       return { min_rate, launch };
     }
     case 'drover.instance.create_attempted':
-      return { attempt: { id: event.data.attempt_id, at } };
+      return { attempt: { id: event.data.attempt_id, at, token_sha256: event.data.token_sha256 } };
     case 'drover.instance.create_postponed':
       return { attempt: null };
     case 'drover.instance.adopted':

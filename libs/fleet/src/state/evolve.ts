@@ -4,7 +4,7 @@ import { spentBetween } from '../money/bill';
 import { evolveDesk } from './desk';
 import { evolveInstance } from './evolve-instance';
 import type { Fleet, Tombstone } from './fleet';
-import { isLive, isOurLaunch, isOwn, type Instance } from './instance';
+import { isLive, isOurLaunch, isOwn, tokenHashOf, type Instance } from './instance';
 import { evolveLaunches } from './launches';
 import { blankMachine, evolveMachine, machineIdIn } from './machine';
 import { evolveStrikes } from './strikes';
@@ -35,10 +35,16 @@ function otherChanges(fleet: Fleet, event: FleetEvent): Partial<Fleet> {
   switch (event.type) {
     case 'drover.fleet.created':
       return { id: event.data.fleet_id };
-    case 'drover.fleet.frozen':
-      return { frozen: event.data.reason, freezes: [...fleet.freezes, event.data.key] };
+    case 'drover.fleet.frozen': {
+      const { key, reason } = event.data;
+      return {
+        frozen: reason,
+        frozen_by: [...fleet.frozen_by, key],
+        freezes: [...fleet.freezes, key],
+      };
+    }
     case 'drover.fleet.confirmed':
-      return { frozen: null };
+      return { frozen: null, frozen_by: [] };
     case 'drover.fleet.attached':
       return { attached: true };
     case 'drover.fleet.runner_ids_reserved':
@@ -89,6 +95,7 @@ function keep({ instances, by_vast_id }: Fleet, instance: Instance): Partial<Fle
 function bury(fleet: Fleet, instance: Instance, at: Instant): Partial<Fleet> {
   const { uuid, runner_id, machine_id, rental, jobs, kill } = instance;
   const missedDeadline = kill?.cause === 'unhealthy' || kill?.cause === 'timeout';
+  const token_sha256 = tokenHashOf(instance);
   const day = startOfDay(at);
   const earlier = fleet.ended_spend.day === day ? fleet.ended_spend.usd : 0;
   const holdsRental = rental && fleet.by_vast_id.get(rental.vast_id) === uuid;
@@ -101,6 +108,7 @@ function bury(fleet: Fleet, instance: Instance, at: Instant): Partial<Fleet> {
       vast_id: rental?.vast_id ?? null,
       our_launch: isOurLaunch(instance),
       finding: instance.finding?.cause ?? null,
+      ...(token_sha256 && { token_sha256 }),
       ...(jobs?.period && { period: jobs.period.id }),
       ...(isOwn(instance) && missedDeadline && { rejoins: true }),
     }),

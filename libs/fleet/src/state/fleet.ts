@@ -4,7 +4,7 @@ import { DEFAULT_SETTINGS, type Settings } from '../model/settings';
 import type { Instant } from '../model/time';
 import { Archive } from './archive';
 import { EMPTY_DESK, type Desk } from './desk';
-import type { Instance } from './instance';
+import { tokenHashOf, type Instance } from './instance';
 import { NO_LAUNCHES, type Launches } from './launches';
 import type { Machine } from './machine';
 import type { Strike } from './strikes';
@@ -16,6 +16,8 @@ export interface Tombstone {
   machine_id: number | null;
   vast_id: number | null;
   our_launch: boolean;
+  /** A worker that outlives its record must still be told to stop. */
+  token_sha256?: string;
   finding: FindingCause | null;
   /** Of its latest results. */
   period?: string;
@@ -29,6 +31,8 @@ export interface Fleet {
   settings: Settings;
   /** Why nothing may be rented or destroyed until an operator confirms, or null. */
   frozen: string | null;
+  /** Keys of the freezes that stand. */
+  frozen_by: readonly string[];
   /** Keys of all freezes so far: confirmed damage must not freeze the fleet again. */
   freezes: readonly string[];
   /** Whether Curio has ever called the dispatcher. */
@@ -55,6 +59,7 @@ export const EMPTY_FLEET: Fleet = {
   id: null,
   settings: DEFAULT_SETTINGS,
   frozen: null,
+  frozen_by: [],
   freezes: [],
   attached: false,
   instances: Map(),
@@ -87,3 +92,12 @@ export const instanceRenting = (fleet: Fleet, vastId: number | null): Instance |
 
 export const isKnown = (fleet: Fleet, uuid: string): boolean =>
   fleet.instances.has(uuid) || fleet.ended.has(uuid);
+
+export function knowsToken(fleet: Fleet, uuid: string, sha256: string): boolean {
+  const instance = fleet.instances.get(uuid);
+  return sha256 === (instance ? tokenHashOf(instance) : fleet.ended.get(uuid)?.token_sha256);
+}
+
+/** Restored from a backup and not confirmed since, so it may be only a drill. */
+export const isRestored = ({ frozen_by }: Fleet): boolean =>
+  frozen_by.some((key) => key.startsWith('restore:'));

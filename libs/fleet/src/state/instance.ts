@@ -40,7 +40,7 @@ export interface Instance {
 
   launch: Launch | null;
   /** The one create call that may have been sent. */
-  attempt: { id: string; at: Instant } | null;
+  attempt: { id: string; at: Instant; token_sha256?: string } | null;
   rental: RentalFacts | null;
   /** Whether the marketplace has shown the rental, and not only promised it. */
   listed: boolean;
@@ -108,3 +108,7 @@ export const openClaim = (instance: Instance): number | null =>
   isOurLaunch(instance) || isOwn(instance) || instance.rental
     ? null
     : claimedVastId(instance.label);
+
+/** Of its worker's own token. Where the log missed the create call, the marketplace supplies it. */
+export const tokenHashOf = ({ attempt, rental }: Instance): string | undefined =>
+  attempt?.token_sha256 ?? rental?.token_sha256 ?? undefined;

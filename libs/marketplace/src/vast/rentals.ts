@@ -1,4 +1,5 @@
-import { diskDph, type Rental } from '@drover/fleet';
+import { instanceOfToken, tokenHash } from '@drover/config';
+import { diskDph, parseRentalLabel, type Rental } from '@drover/fleet';
 import { isIP } from 'node:net';
 import { redact } from './redact';
 import { figure, identifier, isRow, price, text, type Row } from './row';
@@ -25,6 +26,7 @@ export function toRental(row: unknown): Rental | null {
     gpu_ram_mb: figure(row.gpu_ram),
     ssh_cmd: sshCommand(row),
     public_ip: publicIp(row),
+    ...launchTerms(row),
     label: text(row.label),
     image: text(row.image_uuid, 1024) ?? text(row.image, 1024),
     actual_status: text(row.actual_status),
@@ -48,12 +50,24 @@ export function toRental(row: unknown): Rental | null {
   };
 }
 
+/** vast.ai gives the variables as pairs, or as an object. */
+const variablesOf = ({ extra_env: env }: Row): unknown[][] =>
+  Array.isArray(env)
+    ? env.map((pair): unknown[] => (Array.isArray(pair) ? pair : [null, pair]))
+    : Object.entries(isRow(env) ? env : {});
+
+/** What a log that missed the launch needs in order to take the worker on. */
+function launchTerms(row: Row): Pick<Rental, 'token_sha256' | 'min_rate'> {
+  const variable = (name: string) => variablesOf(row).find(([key]) => key === name)?.[1];
+  const token = text(variable('DROVER_TOKEN')) ?? '';
+  // A token that a person chose could be guessed from its hash.
+  if (instanceOfToken(token) !== parseRentalLabel(text(row.label))?.uuid) return {};
+  return { token_sha256: tokenHash(token), min_rate: price(variable('MIN_RATE')) };
+}
+
 /** What the container's own output might repeat. */
 export function secretsOf(row: Row): string[] {
-  const env = row.extra_env;
-  const values: unknown[] = Array.isArray(env)
-    ? env.map((pair): unknown => (Array.isArray(pair) ? pair[1] : pair))
-    : Object.values(isRow(env) ? env : {});
+  const values = variablesOf(row).map(([, value]) => value);
   return [...values, row.onstart, row.jupyter_token].filter((value) => typeof value === 'string');
 }
 

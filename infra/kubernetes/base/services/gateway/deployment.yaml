@@ -13,8 +13,6 @@ spec:
               valueFrom: { secretKeyRef: { name: drover, key: DATABASE_URL_GATEWAY } }
             - name: DROVER_ADMIN_TOKEN
               valueFrom: { secretKeyRef: { name: drover, key: DROVER_ADMIN_TOKEN } }
-            - name: DROVER_SECRET
-              valueFrom: { secretKeyRef: { name: drover, key: DROVER_SECRET } }
             - name: DROVER_VIEWER_TOKEN
               valueFrom:
                 { secretKeyRef: { name: drover, key: DROVER_VIEWER_TOKEN, optional: true } }

@@ -9,8 +9,6 @@ spec:
           env:
             - name: NATS_PASSWORD
               valueFrom: { secretKeyRef: { name: drover, key: NATS_PASSWORD_PROVISIONER } }
-            - name: DROVER_SECRET
-              valueFrom: { secretKeyRef: { name: drover, key: DROVER_SECRET } }
             - name: VAST_API_KEY
               valueFrom: { secretKeyRef: { name: drover, key: VAST_API_KEY, optional: true } }
             - name: DROVER_IMAGE_LOGIN

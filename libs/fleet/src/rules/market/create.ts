@@ -32,8 +32,8 @@ const failed = (reason: string, fault: Verdict['fault'] = null): Verdict => ({
 });
 
 export const attempt = rule(
-  Attempt,
-  (fleet, { uuid, attempt_id }, context): Decision<CreateGrant> => {
+  Attempt.extend({ token_sha256: field.key.optional() }),
+  (fleet, { uuid, attempt_id, token_sha256 }, context): Decision<CreateGrant> => {
     if (fleet.frozen) return whileFrozen(fleet);
     const instance = fleet.instances.get(uuid);
     if (!instance?.launch || instance.state !== 'launching' || instance.rental) {
@@ -54,7 +54,7 @@ export const attempt = rule(
       const facts = kill(instance, failed(`not rented, because ${breach.message}`), context);
       return { ...refuse(breach.cap, breach.message), facts };
     }
-    const data = { ...about(instance, 'provisioner'), attempt_id };
+    const data = { ...about(instance, 'provisioner'), attempt_id, token_sha256 };
     return answer(grant, fact('drover.instance.create_attempted', uuid, data));
   },
 );

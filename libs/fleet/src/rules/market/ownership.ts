@@ -74,7 +74,7 @@ const FACTS = Object.keys(RentalFacts.shape) as (keyof RentalFacts)[];
 function refresh(instance: Instance, seen: Rental): Fact[] {
   const known = instance.rental;
   // A row that omits a field has not changed it.
-  const news = FACTS.filter((key) => seen[key] !== null && seen[key] !== known?.[key]);
+  const news = FACTS.filter((key) => (seen[key] ?? known?.[key]) !== known?.[key]);
   if (!known || (instance.listed && news.length === 0)) return [];
   const rental = { ...known, ...Object.fromEntries(news.map((key) => [key, seen[key]])) };
   const data = { ...aboutRental(about(instance, 'provisioner'), rental), rental };
