@@ -85,6 +85,11 @@ it('serves workers without the projector, and tells operators what is away', asy
   expect(Number(lag)).toBeGreaterThanOrEqual(4);
   await expect(drover.admin.diagnose({ uuid })).rejects.toThrow(/agent is not running/);
 
+  await drover.send('service.alert', { key: 'away', severity: 'warning', message: 'It is away.' });
+  const [{ id }] = (await drover.admin.alerts()).alerts;
+  await drover.admin.ackAlert({ id });
+  expect((await drover.admin.alerts()).alerts[0]).toMatchObject({ id, acked: true });
+
   await drover.run(projector);
   await eventually(async () =>
     expect((await drover.admin.instance({ uuid })).state).toBe('running'),

@@ -80,6 +80,7 @@ export const Environment = z
     DROVER_PUBLIC_URL: baseUrl.optional(),
     DROVER_ALLOW_HTTP: flag,
     DROVER_LEGACY_WORKERS: flag,
+    DROVER_LEGACY_LISTEN: address.optional(),
     DROVER_URL: baseUrl.default('http://127.0.0.1:1236'),
     DROVER_ADMIN_TOKEN: token.optional(),
     DROVER_VIEWER_TOKEN: token.optional(),
@@ -152,13 +153,19 @@ export const Environment = z
     }
   });
 
-function isSafeForScripts(url: string): boolean {
-  // A value that is no URL at all has been complained about already.
-  if (!URL.canParse(url)) return true;
-  const { protocol, hostname } = new URL(url);
-  const isLoopback =
+// A value that is no URL at all has been complained about already.
+const isSafeForScripts = (url: string): boolean =>
+  !URL.canParse(url) || new URL(url).protocol === 'https:' || isLoopbackUrl(url);
+
+export function isLoopbackUrl(url: string): boolean {
+  const { hostname } = new URL(url);
+  return (
     hostname === 'localhost' ||
     hostname === '[::1]' ||
-    (isIP(hostname) === 4 && hostname.startsWith('127.'));
-  return protocol === 'https:' || isLoopback;
+    (isIP(hostname) === 4 && hostname.startsWith('127.'))
+  );
 }
+
+/** Whether a worker with no token can register, on one listener or the other. */
+export const admitsTokenless = (config: z.output<typeof Environment>): boolean =>
+  config.DROVER_LEGACY_WORKERS || config.DROVER_LEGACY_LISTEN !== undefined;

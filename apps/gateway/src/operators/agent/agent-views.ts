@@ -1,6 +1,6 @@
 import { performanceReport } from '@drover/advisor';
 import type { ActionView, AlertView, RequestOf, RunView } from '@drover/api';
-import { Bus, SUBJECTS } from '@drover/bus';
+import { Bus, FleetReplica, SUBJECTS } from '@drover/bus';
 import { rfc3339, type Finding } from '@drover/fleet';
 import { Injectable } from '@nestjs/common';
 import { notFound } from '../../http/failure';
@@ -13,6 +13,7 @@ export class AgentViews {
   constructor(
     private readonly tables: Tables,
     private readonly bus: Bus,
+    private readonly replica: FleetReplica,
   ) {}
 
   async actions(filter: RequestOf<'actions'>): Promise<ActionView[]> {
@@ -24,11 +25,13 @@ export class AgentViews {
     }));
   }
 
+  /** The open ones come from the log, because one of them may say that the read model is down. */
   async alerts({ include }: RequestOf<'alerts'>): Promise<AlertView[]> {
-    const alerts = await this.tables.read((model) =>
-      Promise.all([model.openAlerts(), include ? model.clearedAlerts() : []]),
-    );
-    return alerts.flat().map((alert) => ({
+    const cleared = include ? await this.tables.read((model) => model.clearedAlerts()) : [];
+    const open = [...(await this.replica.reach()).desk.alerts.values()]
+      .sort((a, b) => b.id - a.id)
+      .map((alert) => ({ ...alert, cleared_at: null }));
+    return [...open, ...cleared].map((alert) => ({
       ...alert,
       raised_at: rfc3339(alert.raised_at),
       cleared_at: timeOrNull(alert.cleared_at),
