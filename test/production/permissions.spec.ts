@@ -49,6 +49,7 @@ describeWith('nats-server')('the users in infra/nats', () => {
     ['cmd.dispatcher.strike', ['dispatcher']],
     ['query.dispatcher.result', ['gateway']],
     ['cmd.controller.sweep', []],
+    ['cmd.service.probe', SERVICE_NAMES],
     ['thread.notifier', ['notifier']],
     ['thread.agent', ['agent']],
     ['demand.curio', ['demand']],

@@ -52,7 +52,8 @@ export class Decider {
       if (performance.now() - queuedAt > LONGEST_WAIT_MS) {
         throw new Unavailable('The controller is overloaded.');
       }
-      return { decision: await this.settle(name, command, quote), seq: this.ledger.seq };
+      const decision = await this.settle(() => this.apply(name, command, quote));
+      return { decision, seq: this.ledger.seq };
     });
     if ('reply' in decision) return { ok: true, reply: decision.reply, seq };
     if ('refusal' in decision) return { ok: false, refusal: decision.refusal, seq };
@@ -60,16 +61,39 @@ export class Decider {
     return this.execute(name, command, await this.quote(decision.needs_quote));
   }
 
+  /** Gives the end of the log, or throws `Unavailable` if a command could not be recorded now. */
+  async proveRecording(): Promise<number> {
+    const trouble = this.runtime.leaseTrouble();
+    if (trouble !== null) throw new Unavailable(`The controller cannot write: ${trouble}`);
+    await this.ledger.verify();
+    await this.turn.runExclusive(() => this.settle(() => this.recordRefusal()));
+    return this.ledger.seq;
+  }
+
   /** Resolves once the command in hand is stored. */
   idle(): Promise<void> {
     return this.turn.waitForUnlock();
   }
 
-  private async settle<N extends CommandName>(name: N, command: Command<N>, quote?: Quote) {
+  /** Only an event that is stored shows that there is room again, so the refusal becomes one. */
+  private async recordRefusal(): Promise<void> {
+    const { refusal } = this.ledger;
+    if (!refusal) return;
+    const since = new Date(refusal.since).toISOString();
+    await this.apply('service.alert', {
+      key: `unrecorded:${since}`,
+      severity: 'warning',
+      message: `Commands were refused from ${since} until now. ${refusal.reason}`,
+      standing: false,
+    });
+    this.ledger.refusal = null;
+  }
+
+  private async settle<T>(work: () => Promise<T>): Promise<T> {
     for (let tries = 1; ; tries++) {
       try {
         await this.prepare();
-        return await this.apply(name, command, quote);
+        return await work();
       } catch (error) {
         if (!(error instanceof Conflict)) throw error;
         if (tries === TRIES) throw new Unavailable('Another controller is writing to the log.');

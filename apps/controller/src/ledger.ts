@@ -3,6 +3,7 @@ import {
   catchUp,
   fold,
   messageOf,
+  NoRoom,
   NOTHING_FOLDED,
   type Damage,
   type Folded,
@@ -21,6 +22,8 @@ export class Ledger {
   private folded: Folded = NOTHING_FOLDED;
   private mayBeBehind = true;
   private snapshotSeq = 0;
+  /** When NATS began to refuse events for lack of room, until that has been recorded. */
+  refusal: { since: Instant; reason: string } | null = null;
 
   constructor(
     private readonly bus: Bus,
@@ -51,6 +54,11 @@ export class Ledger {
     this.mayBeBehind = true;
   }
 
+  /** Looks whether the log is still the one that was folded. The next `catchUp` acts on it. */
+  async verify(): Promise<void> {
+    if (!(await this.bus.log.holds(this.folded.checkpoint))) this.doubt();
+  }
+
   async catchUp(): Promise<void> {
     if (!this.mayBeBehind) return;
     this.advance(await catchUp(this.bus.log, this.folded));
@@ -69,6 +77,7 @@ export class Ledger {
       } catch (error) {
         // After a timeout the event may be stored all the same. Only the log can tell.
         this.doubt();
+        if (error instanceof NoRoom) this.refusal ??= { since: now, reason: error.message };
         throw error;
       } finally {
         stopTimer();

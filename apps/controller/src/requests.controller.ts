@@ -1,4 +1,11 @@
-import { commandSubject, querySubject, type Outcome, type Question, type Watch } from '@drover/bus';
+import {
+  commandSubject,
+  PROBE,
+  querySubject,
+  type Outcome,
+  type Question,
+  type Watch,
+} from '@drover/bus';
 import { isCommandName, ruleFor } from '@drover/fleet';
 import { Controller } from '@nestjs/common';
 import { Ctx, MessagePattern, NatsContext, Payload } from '@nestjs/microservices';
@@ -19,6 +26,7 @@ export class RequestsController {
     @Ctx() context: NatsContext,
   ): Promise<Outcome<unknown>> {
     const name = context.getSubject().slice(commandSubject('').length);
+    if (name === PROBE) return { ok: true, reply: null, seq: await this.decider.proveRecording() };
     if (!isCommandName(name)) return invalid(`There is no command ${name}.`);
     const parsed = ruleFor(name).schema.safeParse(payload);
     if (parsed.success) return this.metrics.count(name, this.decider.execute(name, parsed.data));

@@ -94,6 +94,14 @@ export class Bus {
     return Promise.race([answered, sleep(JETSTREAM_TIMEOUT_MS, false, { ref: false })]);
   }
 
+  /**
+   * Resolves if the active controller could record a command now. Otherwise it throws `Unavailable`
+   * with the cause, within four seconds. It writes nothing.
+   */
+  proveRecording(): Promise<void> {
+    return this.commands.probe();
+  }
+
   /** Three copies of each stream on a cluster, and one on a single server. */
   get defaultReplicas(): number {
     return this.server?.cluster ? 3 : 1;

@@ -3,6 +3,9 @@ import { isNativeError } from 'node:util/types';
 /** A service, or NATS itself, is away. Trying again later can help. */
 export class Unavailable extends Error {}
 
+/** JetStream is there, and will not store the message. */
+export class NoRoom extends Unavailable {}
+
 /** A fenced append was rejected, because someone else has written since. */
 export class Conflict extends Error {}
 

@@ -1,4 +1,4 @@
-import { Conflict, Unavailable } from './errors';
+import { Conflict, messageOf, Unavailable } from './errors';
 import type { Entry, Journal } from './jetstream/journal';
 import { pause } from './pause';
 
@@ -30,12 +30,22 @@ const VALID_FOR_MS = 4000;
 const TAKE_OVER_AFTER_MS = 5000;
 const LOOK_EVERY_MS = 250;
 
+/** Whether a replica holds the service's lease and can still write. It takes a moment to tell. */
+export async function isBeingRenewed(journal: Journal<LeaseEntry>, service: string) {
+  const latest = async () => (await journal.last(`lease.${service}`))?.seq;
+  const before = await latest();
+  await pause(1.5 * RENEW_EVERY_MS);
+  return (await latest()) !== before;
+}
+
 /**
  * Makes one replica of a service the active one. Each side measures time on its own monotonic
  * clock, so the machines' clocks need not agree. Safety does not rest on it: appends are fenced.
  */
 export class Lease {
   private readonly releasing = new AbortController();
+  /** Why the last renewal failed, if it did. */
+  trouble: string | null = null;
   /** Resolves when the lease is released, or another holder has it. */
   readonly ended: Promise<void>;
 
@@ -108,9 +118,10 @@ export class Lease {
         { holder, peer },
         { lastSubjectSequence: this.seq },
       );
-      this.renewedAt = askedAt;
+      [this.renewedAt, this.trouble] = [askedAt, null];
       return true;
     } catch (error) {
+      this.trouble = messageOf(error);
       if (!(error instanceof Conflict)) return true;
       // A renewal of our own may have been stored after we stopped waiting for it.
       const current = await this.journal.last(subject).catch(() => undefined);

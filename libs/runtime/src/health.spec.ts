@@ -1,4 +1,5 @@
 import { controller } from '@drover/controller';
+import { withStreams } from '../../../test/support/damage';
 import { eventually } from '../../../test/support/eventually';
 import { describeWith } from '../../../test/support/programs';
 import { startServices } from '../../../test/support/services';
@@ -49,6 +50,31 @@ describeWith('nats-server')('the health port', () => {
 
     await drover.nats[repair]();
     await eventually(async () => expect(await get('/readyz')).toMatchObject({ status: 200 }));
+  });
+
+  it('is not ready while the log refuses events, and records that afterwards', async () => {
+    const get = await healthOf(drover.replicas.controller);
+    const standby = await healthOf(await drover.run(controller));
+    const limit = (max_msgs) =>
+      withStreams(drover.nats.url, (streams) =>
+        streams.update('FLEET', { max_msgs, discard: 'new' }),
+      );
+    expect(await get('/readyz')).toMatchObject({ status: 200 });
+    expect(await drover.bus.log.head()).toBe(1);
+
+    await limit(1);
+    const change = { patch: { max_dph: 1 } };
+    const sent = drover.bus.commands.send('operator.configure', change, { patienceMs: 0 });
+    await expect(sent).rejects.toThrow('no room');
+
+    expect(await Promise.all([get('/readyz'), get('/readyz?local'), standby('/readyz')])).toEqual([
+      { status: 503, text: 'NATS has no room for more (maximum messages exceeded).\n' },
+      { status: 200, text: 'ok\n' },
+      { status: 200, text: 'ok\n' },
+    ]);
+    await limit(-1);
+    expect(await get('/readyz')).toMatchObject({ status: 200 });
+    expect((await drover.bus.log.read()).at(-1).data.key).toMatch(/^service:unrecorded:/);
   });
 
   it('names the variable when its port is taken', async () => {

@@ -1,4 +1,4 @@
-import { messageOf } from '@drover/bus';
+import { isBeingRenewed, messageOf, Unavailable } from '@drover/bus';
 import { SetupError, type Address } from '@drover/config';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
@@ -17,13 +17,16 @@ type Page = [status: number, body: string];
 export async function serveHealth(runtime: Runtime, { host, port }: Address): Promise<HealthPort> {
   const registries = [replicaMetrics(runtime), runtime.metrics];
 
-  async function page(path?: string): Promise<Page> {
+  async function page(url = ''): Promise<Page> {
+    const [path, query] = url.split('?');
     switch (path) {
       case '/healthz':
         return [200, 'ok\n'];
       case '/readyz':
-        // A standby is ready too, or a rolling update would wait for it for ever.
-        return (await runtime.bus.isReachable()) ? [200, 'ok\n'] : [503, 'NATS is out of reach\n'];
+        if (!(await runtime.bus.isReachable())) throw new Unavailable('NATS is out of reach.');
+        // For routing: proofs and the dashboard must go on while nothing can be recorded.
+        if (query !== 'local') await requireReady(runtime);
+        return [200, 'ok\n'];
       case '/metrics':
         return [200, (await Promise.all(registries.map((one) => one.metrics()))).join('\n')];
       default:
@@ -32,7 +35,7 @@ export async function serveHealth(runtime: Runtime, { host, port }: Address): Pr
   }
 
   const server = createServer((request, response) => {
-    void page(request.url?.split('?', 1)[0])
+    void page(request.url)
       .catch((error: unknown): Page => [503, `${messageOf(error)}\n`])
       .then(([status, body]) => {
         response.writeHead(status, { 'content-type': runtime.metrics.contentType }).end(body);
@@ -48,6 +51,15 @@ export async function serveHealth(runtime: Runtime, { host, port }: Address): Pr
       await once(server, 'close');
     },
   };
+}
+
+/** A standby controller does not depend on the active one's answer, or it could never replace it. */
+async function requireReady({ bus, isActive }: Runtime): Promise<void> {
+  const standsBy = bus.name === 'controller' && !isActive();
+  const isNext = standsBy && isBeingRenewed(bus.leases, bus.name).catch(() => false);
+  await bus.proveRecording().catch(async (error: unknown) => {
+    if (!(await isNext)) throw error;
+  });
 }
 
 /** These outlast `runtime.metrics`, which a standby has none of. */

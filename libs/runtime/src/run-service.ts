@@ -44,7 +44,8 @@ export async function runService<App extends Application>(
   let ports: Listening | undefined;
   let lease: Lease | null = null;
   const isActive = () => service.scalesOut === true || lease?.isHeld === true;
-  const runtime = new Runtime(config, bus, log, new Registry(), isActive);
+  const leaseTrouble = () => lease?.trouble ?? null;
+  const runtime = new Runtime(config, bus, log, new Registry(), isActive, leaseTrouble);
   const stopping = new AbortController();
   const { signal } = stopping;
   const stopped = once(signal, 'abort');

@@ -133,7 +133,7 @@ export const WATCH_ROUTES = {
     method: 'GET',
     path: '/readyz',
     access: 'public',
-    summary: 'Whether the gateway reaches the log and is not stopping',
+    summary: 'Whether a command can be recorded',
     reply: Ok,
   },
 } satisfies Record<string, Route>;

@@ -1,5 +1,5 @@
 import { headers, type ApiError } from 'nats';
-import { Conflict } from '../errors';
+import { Conflict, NoRoom } from '../errors';
 import { JETSTREAM_TIMEOUT_MS, type Access } from './access';
 
 export interface Fence {
@@ -10,6 +10,8 @@ export interface Fence {
 }
 
 const WRONG_LAST_SEQUENCE = 10071;
+/** The account's limit, the server's, and the stream's own or its disk's. */
+const NO_ROOM = /resource limits exceeded|insufficient resources|maximum \w+ exceeded|no space/;
 
 /** Gives the value's sequence number once JetStream has stored it. Throws `Conflict` at the fence. */
 export async function publish(
@@ -24,6 +26,9 @@ export async function publish(
     { timeoutMs: JETSTREAM_TIMEOUT_MS, headers: fence && headersOf(fence) },
   );
   if (error?.err_code === WRONG_LAST_SEQUENCE) throw new Conflict(error.description);
+  if (error && NO_ROOM.test(error.description)) {
+    throw new NoRoom(`NATS has no room for more (${error.description}).`);
+  }
   if (error) throw new Error(error.description);
   // A cluster can acknowledge with zero, having stored nothing.
   if (!seq) throw new Error('it stored nothing');

@@ -11,6 +11,11 @@ export type Outcome<R> = { seq: number } & (
 
 export const commandSubject = (name: string): string => `cmd.${name}`;
 
+/** Asked like a command, on the subjects that every service may use. It is none of the fleet's. */
+export const PROBE = 'service.probe';
+/** Long enough for a controller to hand over, and short enough for a readiness probe. */
+const PROBE_MS = { patience: 1000, each: 2500 };
+
 const TRY_MS = 4000;
 const PATIENCE_MS = 3000;
 const RETRY_PAUSE_MS = 100;
@@ -39,18 +44,12 @@ export class Commands {
     command: CommandInput<N>,
     { patienceMs = PATIENCE_MS } = {},
   ): Promise<Outcome<Reply<N>>> {
-    const giveUpAt = performance.now() + patienceMs;
-    const message = { service: 'controller', pattern: commandSubject(name), data: command };
-    const timeout = SLOW.has(name) ? SLOW_TRY_MS : TRY_MS;
-    for (;;) {
-      try {
-        return (await askHandler(this.requester, message, timeout)) as Outcome<Reply<N>>;
-      } catch (error) {
-        const hopeless = !(error instanceof Unavailable) || this.requester.isClosed;
-        if (hopeless || performance.now() >= giveUpAt) throw error;
-        await pause(RETRY_PAUSE_MS);
-      }
-    }
+    const each = SLOW.has(name) ? SLOW_TRY_MS : TRY_MS;
+    return (await this.ask(name, command, { patience: patienceMs, each })) as Outcome<Reply<N>>;
+  }
+
+  async probe(): Promise<void> {
+    await this.ask(PROBE, {}, PROBE_MS);
   }
 
   /** For news whose sender has better things to do than wait. A failure is logged. */
@@ -58,5 +57,19 @@ export class Commands {
     this.send(name, command, { patienceMs: 30_000 }).catch((error: unknown) => {
       if (!this.requester.isClosed) this.warn(`${name} was not delivered: ${messageOf(error)}`);
     });
+  }
+
+  private async ask(name: string, data: unknown, ms: { patience: number; each: number }) {
+    const giveUpAt = performance.now() + ms.patience;
+    const message = { service: 'controller', pattern: commandSubject(name), data };
+    for (;;) {
+      try {
+        return await askHandler(this.requester, message, ms.each);
+      } catch (error) {
+        const hopeless = !(error instanceof Unavailable) || this.requester.isClosed;
+        if (hopeless || performance.now() >= giveUpAt) throw error;
+        await pause(RETRY_PAUSE_MS);
+      }
+    }
   }
 }

@@ -20,10 +20,9 @@ export class SystemController {
     private readonly doorman: OperatorsDoorman,
   ) {}
 
-  /** Another service's absence does not count: every gateway would drop out with it. */
   @Endpoint('readyz')
   async readyz() {
-    await this.bus.log.head();
+    await this.bus.proveRecording();
     return OK;
   }
 

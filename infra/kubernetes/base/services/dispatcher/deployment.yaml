@@ -18,6 +18,9 @@ spec:
           ports:
             - { name: proofs, containerPort: 9820 }
             - { name: peers, containerPort: 1238 }
+          # Proofs and the dashboard go on while nothing can be recorded.
+          readinessProbe:
+            httpGet: { path: '/readyz?local' }
           resources:
             requests: { cpu: 500m, ephemeral-storage: 17G }
           volumeMounts: [{ name: spool, mountPath: /data }]

@@ -25,6 +25,9 @@ spec:
           ports:
             - { name: workers, containerPort: 1235 }
             - { name: operators, containerPort: 1236 }
+          # Proofs and the dashboard go on while nothing can be recorded.
+          readinessProbe:
+            httpGet: { path: '/readyz?local' }
           lifecycle:
             # The ingress needs a moment to stop sending requests here.
             preStop: { exec: { command: [sleep, '5'] } }
