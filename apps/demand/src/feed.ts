@@ -1,4 +1,12 @@
-import { Bus, FleetReplica, querySubject, SUBJECTS, type Answer, type Question } from '@drover/bus';
+import {
+  Bus,
+  FleetReplica,
+  messageOf,
+  querySubject,
+  SUBJECTS,
+  type Answer,
+  type Question,
+} from '@drover/bus';
 import type { Config } from '@drover/config';
 import { SECOND, type Demand, type Fleet } from '@drover/fleet';
 import { repeat, Runtime, type Loop } from '@drover/runtime';
@@ -6,6 +14,11 @@ import { Controller, type OnModuleDestroy, type OnModuleInit } from '@nestjs/com
 import { MessagePattern, Payload } from '@nestjs/microservices';
 import { demandOfCalls } from './calls-demand';
 import { CurioReader } from './curio/reader';
+import { isFault } from './curio/snapshot';
+
+const UNREADABLE = 'demand:unreadable';
+/** One bad reading may be a restart of the database, or of the dispatcher. */
+const FAULTS_BEFORE_ALERT = 2;
 
 export function readerFor(config: Config): CurioReader | undefined {
   const { DROVER_CURIO_URL: url, DROVER_CURIO_SCHEMA: schema } = config;
@@ -19,6 +32,7 @@ export class Feed implements OnModuleInit, OnModuleDestroy {
   private replica?: FleetReplica;
   private loop?: Loop;
   private warned: string[] = [];
+  private faults = 0;
 
   constructor(
     private readonly bus: Bus,
@@ -38,7 +52,13 @@ export class Feed implements OnModuleInit, OnModuleDestroy {
       { what: 'Updating demand', log: this.runtime.log, everyMs },
       async (signal) => {
         readUnder = setUp();
-        const demand = await this.read(replica.fleet, signal);
+        const demand = await this.read(replica.fleet, signal).catch((error: unknown) => {
+          const unknown = 'Demand is unknown, so once the feed is stale the fleet is not resized.';
+          if (!signal.aborted) this.report(replica.fleet, `${unknown} ${messageOf(error)}`);
+          throw error;
+        });
+        const gaps = demand?.warnings?.filter(isFault).join(' ');
+        this.report(replica.fleet, gaps ? `Some figures of demand are unknown. ${gaps}` : null);
         if (!demand) return;
         this.logNew(demand.warnings ?? []);
         await this.bus.demand.append(SUBJECTS.demand(demand.source), demand);
@@ -55,7 +75,7 @@ export class Feed implements OnModuleInit, OnModuleDestroy {
   async retryCause(
     @Payload() { request_id }: Question<'demand.retry_cause'>,
   ): Promise<Answer<'demand.retry_cause'>> {
-    return { cause: (await this.reader?.retryCause(request_id).catch(() => null)) ?? null };
+    return { cause: (await this.reader?.retryCause(request_id)) ?? null };
   }
 
   /** Null while demand comes only from POST /api/demand. */
@@ -67,6 +87,18 @@ export class Feed implements OnModuleInit, OnModuleDestroy {
       : null;
     if (this.reader) return this.reader.read({ mode, figures }, signal);
     return figures && demandOfCalls(figures, Date.now());
+  }
+
+  private report({ desk }: Fleet, fault: string | null): void {
+    const { commands } = this.bus;
+    const open = desk.alerts.get(`service:${UNREADABLE}`);
+    const message = fault?.slice(0, 2000).trim();
+    this.faults = message ? this.faults + 1 : 0;
+    if (!message) {
+      if (open) commands.tell('service.clear_alert', { key: UNREADABLE });
+    } else if (this.faults >= FAULTS_BEFORE_ALERT && message !== open?.message) {
+      commands.tell('service.alert', { key: UNREADABLE, severity: 'warning', message });
+    }
   }
 
   private logNew(warnings: string[]): void {

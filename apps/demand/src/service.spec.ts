@@ -18,6 +18,11 @@ describeWith('nats-server', 'postgres')('the demand service', () => {
       const latest = await drover.bus.demand.last(SUBJECTS.demand('curio'));
       expect(latest?.value).toMatchObject(figures);
     });
+  const alerts = async () =>
+    (await drover.bus.log.journal.read({ filter: 'fleet.alert.*' }))
+      .map(({ value }) => value)
+      .filter(({ data }) => data.key === 'service:demand:unreadable')
+      .map(({ type, data }) => `${type}: ${data.message}`);
   const warnings = () =>
     drover.logged
       .filter(({ service, level }) => service === 'demand' && level === 'warn')
@@ -36,9 +41,10 @@ describeWith('nats-server', 'postgres')('the demand service', () => {
     await everyS(1);
     await expectInFeed({ pending: 6 });
     expect(warnings()).toEqual([expect.stringContaining('sectors_snap_pipeline')]);
+    expect(await alerts()).toEqual([]);
   });
 
-  it('publishes nothing while Curio is unreadable, says why once, and recovers', async () => {
+  it('publishes nothing while Curio is unreadable, says why once, alerts, and recovers', async () => {
     const curio = await newCurio();
     await curio.addTasks(4);
     await curio.sql('ALTER TABLE harmony_task RENAME TO away');
@@ -53,10 +59,30 @@ describeWith('nats-server', 'postgres')('the demand service', () => {
       { intervalMs: 200 },
     );
     expect(await drover.bus.demand.head()).toBe(0);
+    await eventually(async () =>
+      expect(await alerts()).toEqual([expect.stringMatching(/raised.*unknown.*harmony_task/)]),
+    );
 
     await curio.sql('ALTER TABLE away RENAME TO harmony_task');
     await expectInFeed({ pending: 4 });
     expect(warnings()).toEqual([expect.stringContaining('"harmony_task" does not exist')]);
+    await eventually(async () => expect((await alerts()).at(-1)).toMatch(/alert.cleared/));
+  });
+
+  it('alerts when only a lesser figure is denied, and publishes the rest', async () => {
+    const curio = await newCurio();
+    await curio.addTasks(4);
+    await curio.sql(`CREATE ROLE partial LOGIN; GRANT USAGE ON SCHEMA curio TO partial;
+      GRANT SELECT ON ALL TABLES IN SCHEMA curio TO partial;
+      REVOKE SELECT ON harmony_task_history FROM partial`);
+    const DROVER_CURIO_URL = curio.url.replace('postgres@', 'partial@');
+    drover = await startServices([demand], { DROVER_CURIO_URL });
+    await everyS(1);
+
+    await expectInFeed({ pending: 4, arrivals_per_hr: null });
+    await eventually(async () =>
+      expect(await alerts()).toEqual([expect.stringMatching(/denied.*harmony_task_history/)]),
+    );
   });
 
   it('is idle without Curio, and refuses a malformed URL', async () => {

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type AddressInfo } from 'node:net';
 import { Client } from 'pg';
@@ -87,13 +88,29 @@ describeWith('postgres')("when Curio's database is not as it should be", () => {
   it('needs no more than SELECT, and names a grant that it lacks', async () => {
     await curio.sql('CREATE ROLE reader LOGIN; GRANT USAGE ON SCHEMA curio TO reader');
     const url = curio.url.replace('postgres@', 'reader@');
-    await expect(read({ url })).rejects.toThrow(/harmony_task\. Grant this user SELECT/);
+    await expect(read({ url })).rejects.toThrow(/harmony_machines\. Grant this user SELECT/);
     await curio.sql('GRANT SELECT ON ALL TABLES IN SCHEMA curio TO reader');
     expect(await checkCurio({ url })).toEqual({
       ok: true,
       message: 'Proofs: 3 pending, 1 running.',
       warnings: [],
     });
+  });
+
+  it.each([
+    ['REVOKE SELECT ON sectors_sdr_pipeline FROM ROLE', /denied for table sectors_sdr_pipeline/],
+    ['REVOKE SELECT ON sectors_snap_pipeline FROM ROLE', /denied for table sectors_snap_pipeline/],
+    ['REVOKE SELECT ON proofshare_queue FROM ROLE', /denied for table proofshare_queue/],
+    ['REVOKE SELECT ON proofshare_meta FROM ROLE', /denied for table proofshare_meta/],
+    ['REVOKE SELECT ON harmony_machines FROM ROLE', /denied for table harmony_machines/],
+    ['ALTER TABLE harmony_task ENABLE ROW LEVEL SECURITY', /row-level security.*BYPASSRLS/],
+    ['ALTER TABLE sectors_sdr_pipeline DROP seed_epoch', /"seed_epoch" does not exist/],
+  ])('fails rather than understate demand after %s', async (change, cause) => {
+    const role = `reader_${randomUUID().slice(0, 8)}`;
+    await curio.sql(`CREATE ROLE ${role} LOGIN; GRANT USAGE ON SCHEMA curio TO ${role};
+      GRANT SELECT ON ALL TABLES IN SCHEMA curio TO ${role}; ${change.replace('ROLE', role)}`);
+
+    await expect(read({ url: curio.url.replace('postgres@', `${role}@`) })).rejects.toThrow(cause);
   });
 
   it('cannot write, even as the owner', async () => {

@@ -63,9 +63,11 @@ export class CurioDatabase {
     signal?.addEventListener('abort', hangUp);
     try {
       await client.connect();
+      // With row_security off, a policy that would hide rows is an error instead.
       await client.query(`
         BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
         SET LOCAL statement_timeout = ${this.timeoutMs};
+        SET LOCAL row_security = off;
         SET LOCAL search_path = ${escapeIdentifier(this.schema)}`);
       const result = await work(new Snapshot(client));
       await client.query('COMMIT');
@@ -87,7 +89,7 @@ export class CurioDatabase {
           'name, and that this user has USAGE on the schema.'
         );
       case '42501':
-        return `${message}. Grant this user SELECT on it.`;
+        return `${message}. Grant this user SELECT on it, and BYPASSRLS if it has row security.`;
       default:
         // Node gives no message when every address of a name refuses.
         return `${message || (code ?? 'unknown error')}.`;

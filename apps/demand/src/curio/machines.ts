@@ -35,7 +35,7 @@ export const DETAILS: Query<{ id: number; name: string | null; tasks: string | n
 export async function readMachines(snapshot: Snapshot): Promise<Machine[] | null> {
   const machines = await snapshot.rowsIfPresent(MACHINES);
   if (!machines) return null;
-  const cordoned = new Set((await snapshot.rowsIfReadable(CORDONS))?.map(({ id }) => id));
+  const cordoned = new Set((await snapshot.rowsIfSupported(CORDONS))?.map(({ id }) => id));
   const details = new Map((await snapshot.rowsIfReadable(DETAILS))?.map((row) => [row.id, row]));
 
   return machines.map((machine) => {

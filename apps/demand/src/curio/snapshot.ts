@@ -8,8 +8,15 @@ export interface Query<Row extends QueryResultRow> {
   row?: Row;
 }
 
-const ABSENT = ['42P01', '42703', '42501']; // no such table, no such column, no permission
+const NO_TABLE = '42P01';
+const NO_COLUMN = '42703';
+const DENIED = '42501';
 const TIMED_OUT = '57014';
+
+const LACKS = 'This Curio does not have';
+
+/** Whether a warning is of something to mend, and not of an older Curio. */
+export const isFault = (warning: string): boolean => !warning.startsWith(LACKS);
 
 /** One consistent, read-only view of Curio's tables, and what could not be read in it. */
 export class Snapshot {
@@ -26,14 +33,19 @@ export class Snapshot {
     }
   }
 
-  /** For what `pending` depends on. An older Curio may lack it, but slowness must not read as 0. */
+  /** For what `pending` depends on. Only a table that this Curio lacks is known to hold nothing. */
   rowsIfPresent<Row extends QueryResultRow>(query: Query<Row>): Promise<Row[] | null> {
-    return this.tolerating(ABSENT, query);
+    return this.tolerating([NO_TABLE], query);
+  }
+
+  /** For a feature that an older Curio lacks, together with its column. */
+  rowsIfSupported<Row extends QueryResultRow>(query: Query<Row>): Promise<Row[] | null> {
+    return this.tolerating([NO_TABLE, NO_COLUMN], query);
   }
 
   /** For figures that can be reported as unknown. */
   rowsIfReadable<Row extends QueryResultRow>(query: Query<Row>): Promise<Row[] | null> {
-    return this.tolerating([...ABSENT, TIMED_OUT], query);
+    return this.tolerating([NO_TABLE, NO_COLUMN, DENIED, TIMED_OUT], query);
   }
 
   private async tolerating<Row extends QueryResultRow>(codes: string[], query: Query<Row>) {
@@ -43,7 +55,8 @@ export class Snapshot {
     } catch (error) {
       if (!(error instanceof DatabaseError && codes.includes(error.code ?? ''))) throw error;
       await this.client.query('ROLLBACK TO SAVEPOINT optional');
-      this.warnings.push(`Could not read ${error.message}.`);
+      const isAbsent = error.code === NO_TABLE || error.code === NO_COLUMN;
+      this.warnings.push(`${isAbsent ? LACKS : 'Could not read'} ${error.message}.`);
       return null;
     }
   }
