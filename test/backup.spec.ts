@@ -19,7 +19,7 @@ describeWith('nats-server')('a restore drill', () => {
       text.startsWith('[State change]'),
     );
 
-  it('brings a crashed fleet back in another folder, frozen, with the same thread', async () => {
+  it('brings a running fleet back in another folder, frozen, with the same thread', async () => {
     const [source, target] = [await freshEnv(), await freshEnv()];
     const file = join(tempDir('backup'), 'drover.backup');
     const live = await up(source);
@@ -28,14 +28,22 @@ describeWith('nats-server')('a restore drill', () => {
     await live.worker('POST /bench-done', { uuid, rate: 99 });
     await eventually(async () => expect(await transitionsOf(live)).toHaveLength(3));
     const [instances, transitions] = [await instancesOf(live), await transitionsOf(live)];
-    await live.stop('SIGKILL');
 
+    expect(await runDrover(['backup', file], source)).toMatchObject({ code: 0 });
+    expect(await runDrover(['rebuild'], source)).toMatchObject({ code: 0 });
+    expect(await runDrover(['restore', file], source)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('already running'),
+    });
+    expect(await instancesOf(live)).toEqual(instances);
+
+    // What a crash leaves in the folder is not taken for a running Drover.
+    await live.stop('SIGKILL');
     expect(await runDrover(['backup', file], source)).toMatchObject({ code: 0 });
     expect(await runDrover(['restore', file], target)).toMatchObject({
       code: 0,
       stdout: expect.stringContaining('drover confirm'),
     });
-    expect(await runDrover(['rebuild'], target)).toMatchObject({ code: 0 });
 
     const drill = await up(target);
     await eventually(async () =>

@@ -1,9 +1,11 @@
 import { Market, serveMarket } from '@drover/simulator';
-import { readdirSync } from 'node:fs';
-import { freshEnv, startDrover } from './support/drover';
+import { readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { caller, callersFor, freshEnv, spawnDrover } from './support/drover';
 import { eventually } from './support/eventually';
 import { startModel } from './support/model';
 import { describeWith } from './support/programs';
+import { tempDir } from './support/temp';
 
 describeWith('nats-server')('drover demo', () => {
   const stops = [];
@@ -14,12 +16,15 @@ describeWith('nats-server')('drover demo', () => {
     const [vast, model] = await Promise.all([serveMarket(account), startModel()]);
     const env = await freshEnv({
       ...model.env,
+      DROVER_VIEWER_TOKEN: undefined,
       VAST_URL: vast.url,
       VAST_API_KEY: vast.key,
       DROVER_WEBHOOK_URL: model.url,
       DROVER_NATS_URL: 'nats://127.0.0.1:1',
     });
-    const demo = await startDrover(env, ['demo']);
+    const cwd = tempDir('cwd');
+    writeFileSync(join(cwd, '.env'), 'DROVER_VIEWER_TOKEN=of-production\n');
+    const demo = { ...spawnDrover(['demo'], env, { cwd }), ...callersFor(env) };
     stops.push(vast.close, model.stop, demo.stop);
 
     await demo.printed(/simulated/);
@@ -33,7 +38,11 @@ describeWith('nats-server')('drover demo', () => {
       ),
     );
 
-    expect((await demo.stop('SIGINT')).code).toBe(0);
+    expect((await caller(env.DROVER_URL, 'of-production')('GET /api/fleet')).status).toBe(401);
+
+    const { code, stdout, stderr } = await demo.stop('SIGINT');
+    expect(code).toBe(0);
+    expect(stdout + stderr).not.toContain(env.DROVER_ADMIN_TOKEN);
     expect([account.desk.calls, model.requests, readdirSync(env.DROVER_DATA_DIR)]).toEqual([
       [],
       [],

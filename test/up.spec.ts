@@ -1,6 +1,14 @@
 import { once } from 'node:events';
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
-import { createServer } from 'node:net';
+import {
+  chmodSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { caller, freshEnv, runDrover, startDrover } from './support/drover';
 import { eventually } from './support/eventually';
@@ -55,10 +63,15 @@ describeWith('nats-server')('drover up', () => {
     );
   });
 
-  it('makes its own admin token, and refuses a second Drover on its folder', async () => {
+  it('keeps its own admin token and its files to itself, and refuses a second Drover', async () => {
     const env = await freshEnv({ DROVER_ADMIN_TOKEN: '' });
+    const inFolder = (name) => join(env.DROVER_DATA_DIR, name);
+    chmodSync(env.DROVER_DATA_DIR, 0o755);
+    for (const name of ['jetstream', 'spool']) mkdirSync(inFolder(name), { mode: 0o755 });
+    for (const name of ['nats-server.log', 'mine']) writeFileSync(inFolder(name), '');
     drover = await startDrover(env);
-    const [, token] = await drover.printed(/#token=(\w+)/);
+    const [, tokenFile] = await drover.printed(/#token=<the contents of (.*)>/);
+    const token = readFileSync(tokenFile, 'utf8').trim();
 
     const second = await runDrover(
       ['up'],
@@ -69,8 +82,29 @@ describeWith('nats-server')('drover up', () => {
       code: 1,
       stderr: expect.stringMatching(/^.*already running.*\n$/),
     });
-    expect(readFileSync(join(env.DROVER_DATA_DIR, 'admin-token'), 'utf8').trim()).toBe(token);
     expect((await caller(env.DROVER_URL, token)('GET /api/fleet')).status).toBe(200);
+    const shared = readdirSync(env.DROVER_DATA_DIR).filter(
+      (name) => statSync(inFolder(name)).mode & 0o077,
+    );
+    expect(shared).toEqual(['mine', 'proofs.sock']);
+
+    const status = (DROVER_URL) => runDrover(['status'], { ...env, DROVER_URL });
+    expect((await status(env.DROVER_URL.replace('127.0.0.1', 'localhost'))).code).toBe(0);
+    const received = [];
+    const stranger = createServer(({ headers }, reply) => {
+      received.push(headers.authorization);
+      reply.writeHead(401).end();
+    });
+    async function callStranger(port) {
+      await once(stranger.listen(port, '127.0.0.1'), 'listening');
+      expect((await status(`http://127.0.0.1:${stranger.address().port}`)).code).toBe(4);
+      await once(stranger.close(), 'close');
+    }
+    await callStranger(0);
+    const { stdout, stderr } = await drover.stop('SIGKILL');
+    await callStranger(Number(new URL(env.DROVER_URL).port));
+    expect(new Set(received)).toEqual(new Set([`Bearer ${env.DROVER_VIEWER_TOKEN}`]));
+    expect(stdout + stderr).not.toContain(token);
   });
 
   it.each([

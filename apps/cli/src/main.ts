@@ -6,6 +6,9 @@ async function main(): Promise<void> {
     'Keeps a fleet of GPUs rented on vast.ai the right size for a proof queue',
   );
 
+  // What Drover and its nats-server write is their user's alone. A backtest's report is for sharing.
+  if (process.argv[2] !== 'backtest') process.umask(0o077);
+
   // Only the command that is run gets loaded: the services take a second, a status should not.
   const wanted = COMMANDS.get(process.argv[2] ?? '');
   if (!wanted) program.version((await import('@drover/config')).packageVersion());

@@ -1,5 +1,14 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { SetupError, type Config } from './config';
 import type { Endpoint } from './environment';
@@ -12,22 +21,43 @@ const GENERATED = {
 } as const;
 type Generated = keyof typeof GENERATED;
 
-export function prepareDataFolder({ DROVER_DATA_DIR }: Config): void {
+/** All that Drover writes in the folder, but for Curio's socket, which is the group's too. */
+const PRIVATE =
+  /^(jetstream$|spool$|drover\.lock$|admin-token|fleet-id|nats-server\.|read-model\.sqlite|running\.)/;
+
+/** A folder that exists keeps its mode, since Curio may have to enter it. What it holds does not. */
+export function prepareDataFolder({ DROVER_DATA_DIR: folder }: Config): void {
   try {
-    mkdirSync(DROVER_DATA_DIR, { recursive: true, mode: 0o700 });
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    for (const name of readdirSync(folder).filter((entry) => PRIVATE.test(entry))) {
+      makePrivate(join(folder, name));
+    }
   } catch (error) {
     throw new SetupError(`DROVER_DATA_DIR cannot be used: ${(error as Error).message}`);
   }
 }
 
+function makePrivate(path: string): void {
+  const info = statSync(path, { throwIfNoEntry: false });
+  if (!info) return;
+  // A backup from root's cron would leave files in the store that Drover could not open.
+  if (info.uid !== process.getuid?.()) {
+    throw new Error(`${path} belongs to the user with id ${info.uid}. Run this as that user.`);
+  }
+  if (info.mode & 0o077) chmodSync(path, info.mode & 0o700);
+}
+
+export const keptAt = (config: Config, name: Generated): string =>
+  join(config.DROVER_DATA_DIR, GENERATED[name].file);
+
 /** The value from the environment, else from the data folder. */
 export function kept(config: Config, name: Generated): string | undefined {
-  const path = join(config.DROVER_DATA_DIR, GENERATED[name].file);
+  const path = keptAt(config, name);
   return config[name] ?? (existsSync(path) ? readFileSync(path, 'utf8').trim() : undefined);
 }
 
 export function keep(config: Config, name: Generated, value: string): string {
-  const path = join(config.DROVER_DATA_DIR, GENERATED[name].file);
+  const path = keptAt(config, name);
   writeFileSync(`${path}.new`, `${value}\n`, { mode: 0o600, flush: true });
   renameSync(`${path}.new`, path);
   return value;

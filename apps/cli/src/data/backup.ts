@@ -1,9 +1,7 @@
 import { SUBJECTS, type ArchivedStream, type Bus, type Journal } from '@drover/bus';
-import { SetupError, type Config } from '@drover/config';
-import { existsSync, statSync } from 'node:fs';
-import { dirname } from 'node:path';
+import type { Config } from '@drover/config';
 import { inWords, type Message } from './backup-file/format';
-import { isBackup } from './backup-file/read';
+import { guardReplacing } from './backup-file/replace';
 import { writeBackup } from './backup-file/write';
 import type { Progress } from './progress';
 import { withBus } from './target';
@@ -12,19 +10,12 @@ import { withBus } from './target';
 const WEBHOOK_CHECKPOINT = SUBJECTS.checkpoint('notifier', 'webhook');
 
 export async function backup(config: Config, path: string, progress: Progress): Promise<string[]> {
-  await requirePlaceFor(path);
+  const guarded = await guardReplacing(path);
   const counts = await withBus(config, async (bus) => {
     await bus.restoration.requireWholeLog();
-    return writeBackup(path, messagesOf(bus, progress));
+    return writeBackup(path, guarded(messagesOf(bus, progress)));
   });
   return [`Saved ${path} (${inWords(counts)}).`];
-}
-
-async function requirePlaceFor(path: string): Promise<void> {
-  if (!existsSync(dirname(path))) throw new SetupError(`There is no folder ${dirname(path)}.`);
-  const info = statSync(path, { throwIfNoEntry: false });
-  if (!info || (info.isFile() && (info.size === 0 || (await isBackup(path))))) return;
-  throw new SetupError(`${path} exists and is not a backup, so it is left alone. Name a new file.`);
 }
 
 /** Drover may be running. What refers to an event is read before the log, which then holds it. */

@@ -2,7 +2,7 @@ import { currentEnv, parseConfig, type Config } from '@drover/config';
 import { Command } from 'commander';
 import { withProgress, type Progress } from './progress';
 
-const WHERE = '\nIt works on DROVER_NATS_URL, or else on the data folder with Drover stopped.';
+const WHERE = '\nIt works on DROVER_NATS_URL, or else on the data folder.';
 
 const command = (name: string, description: string) =>
   new Command(name).description(description).addHelpText('after', WHERE);
@@ -17,7 +17,7 @@ async function run(work: (config: Config, progress: Progress) => Promise<string[
 
 export const backupCommand = (): Command =>
   command('backup', "Save the log, the thread and the agent's runs in one file")
-    .argument('<file>', 'a new file, or an earlier backup to replace')
+    .argument('<file>', 'a new file, or an earlier backup of this log to replace')
     .action(async (path: string) => {
       const { backup } = await import('./backup.js');
       await run((config, progress) => backup(config, path, progress));

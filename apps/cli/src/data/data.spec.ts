@@ -5,8 +5,8 @@ import { notifier } from '@drover/notifier';
 import { projector } from '@drover/projector';
 import { ReadModel } from '@drover/read-model';
 import { runService } from '@drover/runtime';
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { everythingIn } from '../../../../libs/read-model/src/testing/log';
 import { withStreams } from '../../../../test/support/damage';
@@ -123,6 +123,34 @@ describeWith('nats-server')('the data commands', () => {
     expect(readFileSync(file, 'utf8')).toBe('my notes');
   });
 
+  it('replace a backup only with one that holds each of its events', async () => {
+    await backup(source, file, progress);
+    const older = `${file}.older`;
+    writeFileSync(older, readFileSync(file));
+    await register('d');
+    await backup(source, file, progress);
+    const saved = readFileSync(file);
+    const expectRefusal = async (config) => {
+      await expect(backup(config, file, progress)).rejects.toThrow(/events that this log does not/);
+      expect(readFileSync(file)).toEqual(saved);
+    };
+
+    const twin = await emptyNats();
+    await twin.run(controller);
+    await eventually(async () => expect(await twin.bus.log.head()).toBe(1));
+    await expectRefusal(twin.config);
+
+    const restored = await emptyNats();
+    await restore(restored.config, older, progress);
+    expect(await restored.bus.log.head()).toBeGreaterThan(await drover.bus.log.head());
+    await expectRefusal(restored.config);
+    await backup(restored.config, older, progress);
+
+    await onStreams((streams) => streams.deleteMessage('FLEET', 3));
+    await expectRefusal(source);
+    expect(readdirSync(dirname(file))).toHaveLength(2);
+  });
+
   it('write nothing from a damaged file, and nothing over data', async () => {
     await backup(source, file, progress);
     const before = await drover.bus.log.read();
@@ -170,17 +198,20 @@ describeWith('nats-server')('the data commands', () => {
     await expect(restore(source, file, progress)).rejects.toThrow(/Stop them all first/);
   });
 
-  it("work on a data folder, give it the fleet's id, and say so if Drover runs there", async () => {
+  it("work on a data folder, give it the fleet's id, and are waited for by a Drover that starts", async () => {
     await backup(source, file, progress);
     const folder = parseConfig({ DROVER_DATA_DIR: tempDir('data') });
 
     await restore(folder, file, progress);
 
-    const [created] = await withBus(folder, (bus) => bus.log.read());
-    const running = await openDataFolder(folder, () => undefined);
+    let opening;
+    const [created] = await withBus(folder, async (bus) => {
+      await new Promise((told) => (opening = openDataFolder(folder, told)));
+      return bus.log.read();
+    });
+    const running = await opening;
     cleanUps.push(running.close);
     expect(running.config.DROVER_FLEET_ID).toBe(created.data.fleet_id);
-    await expect(backup(folder, file, progress)).rejects.toThrow(/already running/);
   });
 
   it('rebuild the same read model beside a running projector', async () => {

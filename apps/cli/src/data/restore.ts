@@ -13,7 +13,7 @@ export async function restore(config: Config, path: string, progress: Progress):
     progress.show('Checking the backup', (checked += messages.length));
   });
 
-  await withBus(config, async (bus) => {
+  async function fill(bus: Bus) {
     await bus.restoration.begin(config.DROVER_NATS_REPLICAS ?? bus.defaultReplicas);
     await copy(path, bus, (done) => progress.show('Restoring', done, totalOf(counts)));
     // The fleet that was backed up may still be running, and both would act on its rentals.
@@ -23,7 +23,8 @@ export async function restore(config: Config, path: string, progress: Progress):
     });
     if (id !== null && !config.DROVER_NATS_URL) keep(config, 'DROVER_FLEET_ID', id);
     await bus.restoration.finish();
-  });
+  }
+  await withBus(config, fill, { needsDroverStopped: true });
 
   return [
     `Restored the backup of ${header.created_at} (${inWords(counts)}).`,

@@ -22,7 +22,7 @@ const HELD = '.held';
  * after a reboot, and a child that inherits the descriptor holds the lock until it has exited.
  */
 export async function lockStore(folder: string, patienceMs: number): Promise<number | undefined> {
-  mkdirSync(folder, { recursive: true });
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
   const deadline = Date.now() + patienceMs;
   do {
     // Claim first and look second: two that start together may both yield, but never both win.
@@ -37,10 +37,15 @@ export async function lockStore(folder: string, patienceMs: number): Promise<num
   return undefined;
 }
 
+export const isLocked = (folder: string): boolean => claimsIn(folder).some(hasReader);
+
+const claimsIn = (folder: string): string[] =>
+  readdirSync(folder)
+    .filter((name) => name.endsWith(HELD))
+    .map((name) => join(folder, name));
+
 function heldByOthers(folder: string, own: string): boolean {
-  const others = readdirSync(folder)
-    .map((name) => join(folder, name))
-    .filter((pipe) => pipe.endsWith(HELD) && pipe !== own);
+  const others = claimsIn(folder).filter((pipe) => pipe !== own);
   const abandoned = others.filter((pipe) => !hasReader(pipe));
   for (const pipe of abandoned) rmSync(pipe, { force: true });
   return abandoned.length < others.length;

@@ -1,5 +1,7 @@
 import { ApiError, createClient, ROUTES, type Client, type Route } from '@drover/api';
 import { currentEnv, kept, parseConfig, type Config } from '@drover/config';
+import { isIPv4, type Socket } from 'node:net';
+import { runningOn } from '../local/running';
 import { action, type Result } from '../terminal/command';
 import { Failure } from '../terminal/failure';
 import { overNodeHttp } from './transport';
@@ -21,11 +23,29 @@ function operatorConfig(): Config {
 }
 
 export function connect(config = operatorConfig()): Session {
-  const token = kept(config, 'DROVER_ADMIN_TOKEN') ?? config.DROVER_VIEWER_TOKEN;
+  let token: string | undefined;
+  let wasOwn = false;
+  // Asked for each request: while a Drover restarts under a follower, its port is anyone's.
+  const transport = overNodeHttp((socket) => {
+    const isOwn = !config.DROVER_ADMIN_TOKEN && leadsToOwnDrover(socket, config.DROVER_DATA_DIR);
+    if (wasOwn && !isOwn) throw new Error('Drover has stopped.');
+    wasOwn = isOwn;
+    const admin = isOwn ? kept(config, 'DROVER_ADMIN_TOKEN') : config.DROVER_ADMIN_TOKEN;
+    return (token = admin ?? config.DROVER_VIEWER_TOKEN);
+  });
   return {
-    api: guarded(createClient({ url: config.DROVER_URL, token, transport: overNodeHttp }), config),
+    api: guarded(createClient({ url: config.DROVER_URL, transport }), config),
     explain: (error) => (error instanceof ApiError ? failureOf(error, config, token) : error),
   };
+}
+
+/** Only the Drover that runs on the data folder may be sent the token that is kept there. */
+function leadsToOwnDrover(socket: Socket, dataDir: string): boolean {
+  const { host, port } = runningOn(dataDir)?.operators ?? {};
+  const { remoteAddress: peer = '', remotePort, localAddress } = socket;
+  if (port === undefined || remotePort !== port) return false;
+  const isWildcard = host === '::' || (host === '0.0.0.0' && isIPv4(peer));
+  return peer === (isWildcard ? localAddress : host);
 }
 
 /** An action that talks to a running Drover. */
@@ -106,9 +126,11 @@ function failureOf({ status, message }: ApiError, config: Config, token?: string
 }
 
 function tokenAdvice(config: Config, token?: string): string {
-  const remedy = 'Set DROVER_ADMIN_TOKEN to the token in the sign-in link that Drover printed.';
-  if (!token)
-    return `There is no token in the environment or in ${config.DROVER_DATA_DIR}. ${remedy}`;
+  const remedy =
+    'Set DROVER_ADMIN_TOKEN to its token: from its environment, or `admin-token` in its data folder.';
+  if (!token) {
+    return `There is no token in the environment, and ${placeOf(config)} is not the address of a Drover that runs on ${config.DROVER_DATA_DIR}. ${remedy}`;
+  }
   const names = ['DROVER_ADMIN_TOKEN', 'DROVER_VIEWER_TOKEN'] as const;
   const source = names.find((name) => config[name] === token) ?? config.DROVER_DATA_DIR;
   return `Drover at ${placeOf(config)} does not accept the token in ${source}. ${remedy}`;

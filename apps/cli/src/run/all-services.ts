@@ -1,7 +1,9 @@
-import { required, type Config } from '@drover/config';
+import { required, type Address, type Config } from '@drover/config';
 import { runService, SERVICE_NAMES, type Application, type Service } from '@drover/runtime';
+import { isIP } from 'node:net';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { openDataFolder } from '../local/data-folder';
+import { announce } from '../local/running';
 import { SERVICES } from '../services';
 import type { Lifetime } from './lifetime';
 import { troubleToStderr, warn } from './narrate';
@@ -39,6 +41,9 @@ export async function startAllServices(given: Config, lifetime: Lifetime): Promi
   }
   // The gateway starts last, so that whoever finds a port open finds everything behind it.
   const { workersUrl, operatorsUrl } = await (await run(await SERVICES.gateway())).active;
+  const natsUrl = folder.ownsNats ? config.DROVER_NATS_URL : undefined;
+  const operators = boundAddress(config.DROVER_UI_LISTEN, new URL(operatorsUrl));
+  lifetime.defer(await announce(config.DROVER_DATA_DIR, { natsUrl, operators }));
   return { config, workersUrl, operatorsUrl, adminToken: required(config, 'DROVER_ADMIN_TOKEN') };
 }
 
@@ -49,5 +54,14 @@ async function loadServices(): Promise<void> {
   }
 }
 
-export const signInLink = ({ operatorsUrl, adminToken }: Drover): string =>
-  `${operatorsUrl}/#token=${encodeURIComponent(adminToken)}`;
+/** The URL knows the port that was picked and the address of a name, but hides a wildcard. */
+const boundAddress = ({ host }: Address, url: URL): Address => ({
+  host: isIP(host) ? host : url.hostname.replace(/[[\]]/g, ''),
+  port: Number(url.port || 80),
+});
+
+/** A token from the environment is the user's own secret, and is never shown. */
+export const signInLink = ({ operatorsUrl, adminToken }: Drover, given: Config): string =>
+  given.DROVER_ADMIN_TOKEN
+    ? `${operatorsUrl} (sign in with DROVER_ADMIN_TOKEN)`
+    : `${operatorsUrl}/#token=${encodeURIComponent(adminToken)}`;

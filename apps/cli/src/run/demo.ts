@@ -1,5 +1,5 @@
 import { createClient } from '@drover/api';
-import { currentEnv, parseConfig, proofEndpoint, type Config, type Env } from '@drover/config';
+import { parseConfig, proofEndpoint, type Config, type Env } from '@drover/config';
 import { DEMO_SETTINGS, startMarket, startSimulation } from '@drover/simulator';
 import { Command } from 'commander';
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -28,7 +28,8 @@ export const demoCommand = (): Command =>
     .action((flags: GatewayOptions) => Lifetime.run((lifetime) => demo(flags, lifetime)));
 
 async function demo(flags: GatewayOptions, lifetime: Lifetime): Promise<void> {
-  const env = withFlags(currentEnv(), flags);
+  // Not `.env`, which holds the ports and the tokens of the real Drover.
+  const env = withFlags(process.env, flags);
   const base = await withDemoPorts(Object.fromEntries(HARMLESS.map((name) => [name, env[name]])));
   const dataDir = mkdtempSync(join(tmpdir(), 'drover-demo-'));
   lifetime.defer(() => rmSync(dataDir, { recursive: true, force: true }));
@@ -43,12 +44,13 @@ async function demo(flags: GatewayOptions, lifetime: Lifetime): Promise<void> {
   };
   const drover = await startAllServices(config, lifetime);
   const { operatorsUrl, adminToken } = drover;
+  const setToken = base.DROVER_ADMIN_TOKEN ? '' : ` DROVER_ADMIN_TOKEN=${adminToken}`;
   say(
     colors.bold('Drover demo: the marketplace, the workers and Curio are simulated.'),
     'No money is spent, and a minute of a boot passes in a second. Ctrl-C stops it.',
     '',
-    `  Sign in   ${signInLink(drover)}`,
-    `  Commands  DROVER_URL=${operatorsUrl} DROVER_ADMIN_TOKEN=${adminToken} npm start -- status`,
+    `  Sign in   ${signInLink(drover, base)}`,
+    `  Commands  DROVER_URL=${operatorsUrl}${setToken} npm start -- status`,
     '',
   );
   await narrateThread(drover.config, lifetime);

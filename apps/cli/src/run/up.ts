@@ -1,4 +1,4 @@
-import { currentEnv, endpointText, parseConfig, proofEndpoint } from '@drover/config';
+import { currentEnv, endpointText, keptAt, parseConfig, proofEndpoint } from '@drover/config';
 import { Command } from 'commander';
 import colors from 'picocolors';
 import { signInLink, startAllServices } from './all-services';
@@ -16,10 +16,11 @@ async function up(flags: GatewayOptions, lifetime: Lifetime): Promise<void> {
   const drover = await startAllServices(given, lifetime);
   await narrateThread(drover.config, lifetime);
 
-  // A token from the environment is the user's secret, and output often ends up in a log.
-  const link = given.DROVER_ADMIN_TOKEN
-    ? `${drover.operatorsUrl} (sign in with DROVER_ADMIN_TOKEN)`
-    : signInLink(drover);
+  // Output that no terminal takes is kept, as by journald, where others can read it.
+  const link =
+    given.DROVER_ADMIN_TOKEN !== undefined || process.stdout.isTTY
+      ? signInLink(drover, given)
+      : `${drover.operatorsUrl}/#token=<the contents of ${keptAt(given, 'DROVER_ADMIN_TOKEN')}>`;
   say(
     colors.bold('Drover is up.'),
     `  Sign in   ${link}`,

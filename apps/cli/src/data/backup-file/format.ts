@@ -1,4 +1,4 @@
-import { ARCHIVED } from '@drover/bus';
+import { ARCHIVED, STREAMS } from '@drover/bus';
 import { z } from 'zod';
 
 /**
@@ -17,12 +17,16 @@ export const Header = Signature.extend({
 });
 export type Header = z.infer<typeof Header>;
 
-export const Message = z.object({
-  stream: z.enum(ARCHIVED),
-  seq: z.number().int().positive(),
-  subject: z.string().regex(/^\S+$/),
-  value: z.unknown(),
-});
+export const Message = z
+  .object({
+    stream: z.enum(ARCHIVED),
+    seq: z.number().int().positive(),
+    subject: z.string().max(1000).regex(/^\S+$/),
+    value: z.unknown(),
+  })
+  .refine(({ stream, subject }) =>
+    STREAMS[stream].subjects.some((pattern) => subject.startsWith(pattern.replace('>', ''))),
+  );
 export type Message = z.infer<typeof Message>;
 
 export const Counts = z.record(z.enum(ARCHIVED), z.number());

@@ -14,6 +14,8 @@ const MESSAGES = [1, 2, 5].map((seq) => ({
   value: { seq, note: HOSTILE },
 }));
 
+const valued = (json) => (text) => text.replace('"value":{', `"value":{"more":${json},`);
+
 describe('a backup file', () => {
   let folder, path;
   beforeEach(async () => {
@@ -35,6 +37,17 @@ describe('a backup file', () => {
     expect(statSync(path).mode & 0o777).toBe(0o600);
   });
 
+  it('holds the largest message that NATS takes', async () => {
+    const messages = [{ ...MESSAGES[0], value: 'é[{,\\"'.repeat(Math.floor(2 ** 23 / 9)) }];
+    await writeBackup(path, [messages]);
+    expect((await read())[0].value === messages[0].value).toBe(true);
+  });
+
+  it('is read after it was unpacked, and saved on Windows', async () => {
+    const text = String(gunzipSync(readFileSync(path)));
+    expect(await read(Buffer.from(`\ufeff${text.replaceAll('\n', '\r\n')}\r\n`))).toEqual(MESSAGES);
+  });
+
   it('is left as it was by a write that fails', async () => {
     function* failing() {
       yield MESSAGES.slice(0, 1);
@@ -54,12 +67,16 @@ describe('a backup file', () => {
     ['no trailer', (text) => text.replace(/\{"counts.*\n/, ''), /its end is missing/],
     ['a second backup after it', (text) => text + text, /goes on after its end/],
     ['a later version', (text) => text.replace('"version":1', '"version":2'), /newer Drover/],
+    ['a subject of no stream', (text) => text.replace('fleet.note', 'other'), /line 2 cannot/],
+    ['a line of 60 MB', (text) => text.replace('\n', `\n${'x'.repeat(6e7)}`), /over 9 MiB/],
+    ['millions of values', valued(`[${'{},'.repeat(2e6)}0]`), /over 500000 values/],
+    ['deep nesting', valued('['.repeat(1e5) + ']'.repeat(1e5)), /line 2 cannot be read/],
     ['other contents', () => '{"hello":1}\n', /not a file as `drover backup` writes/],
   ])('is refused with %s', async (_, edit, message) => {
     await expect(read(edited(edit))).rejects.toThrow(message);
   });
 
-  it('is refused if it is empty, not gzipped, a folder or missing', async () => {
+  it('is refused if it is empty, of another kind, a folder or missing', async () => {
     await expect(read(Buffer.alloc(0))).rejects.toThrow(/is empty/);
     await expect(read(Buffer.from('SQLite format 3'))).rejects.toThrow(/gzipped JSON lines/);
     await expect(readBackup(folder, () => undefined)).rejects.toThrow(/not a file/);

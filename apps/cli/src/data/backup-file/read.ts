@@ -1,19 +1,17 @@
 import { messageOf } from '@drover/bus';
 import { SetupError } from '@drover/config';
 import { createHash } from 'node:crypto';
-import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
-import { pipeline } from 'node:stream';
-import { createGunzip } from 'node:zlib';
 import { Header, Message, noCounts, Signature, Trailer, VERSION, type Counts } from './format';
+import { linesOf } from './lines';
 
 export interface Contents {
   header: Header;
   counts: Counts;
 }
 
-/** Far more than the largest message that NATS takes. */
-const LONGEST_LINE = 64 * 2 ** 20;
+/** A line of this length cannot overflow the stack. */
+const SURELY_SHALLOW = 2000;
 
 /** Hands over the messages in batches. Only when it resolves are they known to be whole. */
 export async function readBackup(
@@ -26,7 +24,7 @@ export async function readBackup(
   let trailer: { sha256: string } | undefined;
   let number = 0;
 
-  for await (const lines of linesOf(path)) {
+  for await (const lines of linesIn(path)) {
     const messages: Message[] = [];
     for (const line of lines) {
       if (trailer) throw damaged(path, 'it goes on after its end');
@@ -51,10 +49,6 @@ export async function readBackup(
   return { header, counts };
 }
 
-/** Whether the file begins as a backup of any version does. */
-export const isBackup = async (path: string): Promise<boolean> =>
-  Signature.safeParse(await firstValue(path).catch(() => undefined)).success;
-
 async function readHeader(path: string): Promise<Header> {
   const info = await stat(path).catch((error: unknown) => {
     throw cannotRead(path, error);
@@ -73,33 +67,25 @@ async function readHeader(path: string): Promise<Header> {
 }
 
 async function firstValue(path: string): Promise<unknown> {
-  for await (const [line] of linesOf(path)) if (line !== undefined) return parsed(line);
+  for await (const [line] of linesIn(path)) if (line !== undefined) return parsed(line);
   return undefined;
 }
 
-async function* linesOf(path: string): AsyncGenerator<string[]> {
-  const text = createGunzip({ chunkSize: 2 ** 18 }).setEncoding('utf8');
-  // A failure on either side reaches the loop below.
-  pipeline(createReadStream(path), text, () => undefined);
-  let rest = '';
+async function* linesIn(path: string): AsyncGenerator<string[]> {
   try {
-    for await (const chunk of text as AsyncIterable<string>) {
-      const lines = (rest + chunk).split('\n');
-      rest = lines.pop() ?? '';
-      if (rest.length > LONGEST_LINE) throw new Error('a line has no end');
-      yield lines;
-    }
+    yield* linesOf(path);
   } catch (error) {
-    if (messageOf(error) === 'incorrect header check') throw notABackup(path);
     if ((error as NodeJS.ErrnoException).syscall) throw cannotRead(path, error);
     throw damaged(path, messageOf(error));
   }
-  if (rest) yield [rest];
 }
 
 function parsed(line: string): unknown {
   try {
-    return JSON.parse(line);
+    const value: unknown = JSON.parse(line);
+    // What is nested too deep to be written again would stop the restore halfway.
+    if (line.length > SURELY_SHALLOW) JSON.stringify(value);
+    return value;
   } catch {
     return undefined;
   }
