@@ -1,5 +1,6 @@
 import { Bus } from '@drover/bus';
 import { inPackage } from '@drover/config';
+import { gateway } from '@drover/gateway';
 import { Market, serveMarket } from '@drover/simulator';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -9,6 +10,7 @@ import { caller, freshEnv, runDrover, spawnDrover, startDrover } from '../suppor
 import { eventually } from '../support/eventually';
 import { startModel } from '../support/model';
 import { describeWith } from '../support/programs';
+import { SECRETS, startServices } from '../support/services';
 
 const HOSTILE = '\x1b]0;owned\x07\x1b[2J\x9b1m\u202eevil';
 const CONTROLS = /[^\P{Cc}\n]|\p{Bidi_Control}/u;
@@ -332,4 +334,28 @@ describeWith('nats-server', 'python3')('on a terminal', () => {
       expect((await instance(uuid)).state).toBe(state);
     },
   );
+});
+
+describeWith('nats-server')('with no read model', () => {
+  it('gives orders, asks their questions and lists the open alerts', async () => {
+    const services = await startServices([gateway]);
+    try {
+      const { workersUrl, operatorsUrl } = services.apps.gateway;
+      const env = { ...SECRETS, DROVER_URL: operatorsUrl };
+      const run = (...args) => runDrover(args, env);
+      const worker = caller(workersUrl, SECRETS.DROVER_JOIN_TOKEN);
+      const { uuid } = (await worker('POST /register', { label: 'stuck' })).body;
+      const prefix = uuid.slice(0, 8);
+      await services.send('service.alert', { key: 'a', severity: 'warning', message: 'Trouble.' });
+
+      expect((await run('alerts')).stdout).toContain('Trouble.');
+      expect(await run('hold', prefix)).toMatchObject({ code: 0 });
+      expect(await run('kill', '--all')).toEqual(failure(7, 'whole fleet (1 instance, $0'));
+      expect(await run('kill', prefix)).toEqual(failure(7, `${prefix} (stuck, registered)?`));
+      expect((await run('kill', prefix, '-y')).stdout).toBe(`Killed ${uuid}.\n`);
+      expect(await run('kill', prefix)).toEqual(failure(7, `${prefix} (ended)?`));
+    } finally {
+      await services.stop();
+    }
+  });
 });

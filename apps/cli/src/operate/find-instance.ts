@@ -1,22 +1,20 @@
-import type { Client, FleetRow } from '@drover/api';
+import type { Client, ReplyOf } from '@drover/api';
 import { Failure } from '../terminal/failure';
 import { dollars, gpus, short } from '../terminal/format';
 import { clipped } from '../terminal/table';
 
-const WHOLE_UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
+type Row = ReplyOf<'roster'>['instances'][number];
+
 const MOST_NAMED = 5;
 
-/** The one uuid that begins with the prefix. Recent instances are looked through first. */
+/** The one uuid that begins with the prefix. Instances that have not ended come first. */
 export async function findUuid(api: Client, given: string): Promise<string> {
   const prefix = given.trim().toLowerCase();
   // A script's unset variable would otherwise name a fleet's only worker.
   if (prefix === '') throw new Failure('usage', 'The uuid is empty.');
-  if (WHOLE_UUID.test(prefix)) return prefix;
 
-  const among = (rows: { uuid: string }[]) =>
-    rows.map(({ uuid }) => uuid).filter((uuid) => uuid.toLowerCase().startsWith(prefix));
-  const recent = among((await api.fleet()).instances);
-  const matches = recent.length > 0 ? recent : among(await api.status());
+  const { instances, ended } = await api.roster({ prefix });
+  const matches = [...instances.map(({ uuid }) => uuid), ...ended];
   const [first] = matches;
   if (first === undefined) {
     throw new Failure('not_found', `No uuid begins with "${given}". See \`drover status --all\`.`);
@@ -24,14 +22,17 @@ export async function findUuid(api: Client, given: string): Promise<string> {
   const exact = matches.find((uuid) => uuid.toLowerCase() === prefix);
   if (exact || matches.length === 1) return exact ?? first;
   const some = matches.slice(0, MOST_NAMED).join(', ') + (matches.length > MOST_NAMED ? ', …' : '');
-  throw new Failure(
-    'usage',
-    `"${given}" fits ${matches.length} instances (${some}). Give more of it.`,
-  );
+  throw new Failure('usage', `"${given}" fits several instances (${some}). Give more of it.`);
 }
 
 /** Enough to recognise an instance in a question. */
-export function described(instance: FleetRow): string {
+export async function describeUuid(api: Client, uuid: string): Promise<string> {
+  const { instances } = await api.roster({ prefix: uuid });
+  const instance = instances.find((one) => one.uuid === uuid);
+  return instance ? described(instance) : `${short(uuid)} (ended)`;
+}
+
+export function described(instance: Row): string {
   const { uuid, label, state, dph } = instance;
   const facts = [clipped(label), state, gpus(instance), dph > 0 && `${dollars(dph)}/h`];
   return `${short(uuid)} (${facts.filter(Boolean).join(', ')})`;

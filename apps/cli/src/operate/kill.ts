@@ -6,7 +6,7 @@ import { Failure } from '../terminal/failure';
 import { counted, dollars } from '../terminal/format';
 import { REASON, whole, type ReasonOption } from './arguments';
 import { withApi } from './connect';
-import { described, findUuid } from './find-instance';
+import { describeUuid, findUuid } from './find-instance';
 
 interface Options extends YesOption, ReasonOption {
   all?: boolean;
@@ -52,7 +52,8 @@ async function kill(api: Client, prefixes: string[], options: Options): Promise<
 
 async function killAll(api: Client, options: Options): Promise<string[]> {
   await confirm(options, async () => {
-    const { instances, total_dph } = await api.fleet();
+    const { instances } = await api.roster();
+    const total_dph = instances.reduce((total, one) => total + (one.billing ? one.dph : 0), 0);
     const live = counted(instances.filter(({ state }) => state !== 'killed').length, 'instance');
     return `Destroy the whole fleet (${live}, ${dollars(total_dph)}/h) and set the mode to observe?`;
   });
@@ -71,12 +72,10 @@ async function killRental(api: Client, vast_id: number, options: Options): Promi
 async function killNamed(api: Client, prefixes: string[], options: Options): Promise<string[]> {
   // A typing error in any of them stops the command before it has destroyed the others.
   const uuids = new Set(await Promise.all(prefixes.map((prefix) => findUuid(api, prefix))));
-  const instances = () => Promise.all([...uuids].map((uuid) => api.instance({ uuid })));
-  if (uuids.size > 1) await instances();
-  await confirm(
-    options,
-    async () => `Destroy ${(await instances()).map(described).join(' and ')}?`,
-  );
+  await confirm(options, async () => {
+    const targets = await Promise.all([...uuids].map((uuid) => describeUuid(api, uuid)));
+    return `Destroy ${targets.join(' and ')}?`;
+  });
   const killed: string[] = [];
   for (const uuid of uuids)
     killed.push(...(await api.kill({ uuid, reason: options.reason })).killed);

@@ -2,6 +2,7 @@ import type { RouteInput, RouteReply, RouteRequest } from '../route';
 import { AGENT_ROUTES } from './agent';
 import { FLEET_ROUTES } from './fleet';
 import { MACHINE_ROUTES } from './machines';
+import { roster } from './roster';
 import { WATCH_ROUTES } from './watch';
 import { healthz, WORKER_ROUTES } from './workers';
 
@@ -10,6 +11,7 @@ export { WORKER_ROUTES };
 
 export const OPERATOR_ROUTES = {
   ...FLEET_ROUTES,
+  roster,
   ...MACHINE_ROUTES,
   ...AGENT_ROUTES,
   ...WATCH_ROUTES,
