@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { launchNats } from '../../apps/cli/src/local/nats-process';
-import { canSyncAlways } from '../../apps/cli/src/local/nats-server';
 import { programPath } from './programs';
 import { removeDir, tempDir } from './temp';
 
@@ -14,7 +13,7 @@ export async function startNats({ syncAlways = false } = {}) {
     binary,
     dataDir,
     password: randomUUID(),
-    syncAlways: syncAlways && canSyncAlways(binary),
+    syncAlways,
   };
   let server = await launchNats(settings);
 

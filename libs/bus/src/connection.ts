@@ -1,6 +1,7 @@
 import { SetupError, withNatsScheme } from '@drover/config';
 import { connect, type ConnectionOptions, type NatsConnection } from 'nats';
 import { messageOf } from './errors';
+import { requireSafeServer } from './server-version';
 
 /** The client does not read credentials from a URL, so they are taken out here. */
 export function connectionOptions(urls: string, name: string): ConnectionOptions {
@@ -27,12 +28,17 @@ export function connectionOptions(urls: string, name: string): ConnectionOptions
 
 export async function connectToNats(urls: string, name: string): Promise<NatsConnection> {
   const options = connectionOptions(urls, name);
-  try {
-    return await connect(options);
-  } catch (error) {
+  const connection = await connect(options).catch((error: unknown) => {
     const servers = [options.servers].flat().join(', ');
     throw new SetupError(
       `Cannot connect to NATS at ${servers} (${messageOf(error)}). Check DROVER_NATS_URL.`,
     );
+  });
+  try {
+    requireSafeServer(connection.info?.version ?? '');
+  } catch (error) {
+    await connection.close();
+    throw error;
   }
+  return connection;
 }

@@ -13,3 +13,4 @@ export * from './pause';
 export * from './peer';
 export * from './requests/commands';
 export * from './requests/queries';
+export * from './server-version';

@@ -1,6 +1,7 @@
+import { inPackage } from '@drover/config';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { closeSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
@@ -32,12 +33,16 @@ async function startParent(dataDir: string) {
   buildSync({
     stdin: { contents, resolveDir: __dirname },
     bundle: true,
+    packages: 'external',
     platform: 'node',
     outfile,
   });
   // The bundle lies outside the package, so it would not find the server that set-up installed.
   const PATH = [dirname(programPath('nats-server')), process.env.PATH].join(delimiter);
-  const parent = spawn(process.execPath, [outfile, dataDir], { detached: true, env: { PATH } });
+  const parent = spawn(process.execPath, [outfile, dataDir], {
+    detached: true,
+    env: { PATH, NODE_PATH: inPackage('node_modules') },
+  });
   const lines = createInterface(parent.stdout);
   const failed = text(parent.stderr).then((said) => Promise.reject(new Error(said)));
   const [url] = await Promise.race([once(lines, 'line'), failed]);
@@ -60,28 +65,23 @@ describeWith('nats-server')("Drover's own nats-server", () => {
     await client.close();
     await expect(connect({ port: portOf(server.url) })).rejects.toThrow('Authorization');
     expect(statSync(join(dataDir, 'nats-server.conf')).mode & 0o777).toBe(0o600);
+    expect(read(dataDir, 'nats-server.conf')).toContain('sync_interval: always');
     expect(statSync(join(dataDir, 'jetstream')).isDirectory()).toBe(true);
 
     await server.stop();
     expect(await isListening(portOf(server.url))).toBe(false);
   });
 
-  it.each([
-    ['2.9.10', [expect.stringContaining('older than 2.10')], false],
-    ['2.10.27', [], true],
-  ])('on %s, syncs each write or says that it cannot', async (version, expected, syncs) => {
-    const [bin, dataDir, warnings] = [tempDir(), tempDir(), []];
-    const script = `#!/bin/sh
-      [ "$1" = --version ] && echo "nats-server: v${version}" && exit
-      grep -v sync_interval "$2" > "$2.any" && exec ${programPath('nats-server')} -c "$2.any"`;
+  it('refuses a release that can lose events, before it opens the store', async () => {
+    const [bin, dataDir] = [tempDir(), tempDir()];
+    const script = '#!/bin/sh\necho "nats-server: v2.10.21"';
     writeFileSync(join(bin, 'nats-server'), script, { mode: 0o755 });
 
-    await withPath([bin], async () => {
-      await (await startNatsServer({ dataDir, onWarning: (text) => warnings.push(text) })).stop();
-    });
+    await withPath([bin], () =>
+      expect(startNatsServer({ dataDir })).rejects.toThrow(/2\.10\.21 can lose.*Install/),
+    );
 
-    expect(warnings).toEqual(expected);
-    expect(read(dataDir, 'nats-server.conf').includes('sync_interval: always')).toBe(syncs);
+    expect(readdirSync(dataDir)).toEqual([]);
   });
 
   it("fails with the server's own reason", async () => {

@@ -1,3 +1,5 @@
+import { requireSafeServer } from '@drover/bus';
+import { SetupError } from '@drover/config';
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -22,21 +24,8 @@ export interface NatsServer {
 /** Drover's own nats-server. If it dies it is restarted at the same URL, until `stop`. */
 export async function startNatsServer(options: NatsServerOptions): Promise<NatsServer> {
   const { dataDir, onWarning } = options;
-  const binary = findProgram('nats-server');
-  if (!binary) {
-    throw new Error(
-      'nats-server is not installed. Put 2.10 or later (https://nats.io/download) on your PATH, or set DROVER_NATS_URL.',
-    );
-  }
-  const syncAlways = canSyncAlways(binary);
-  if (!syncAlways) {
-    onWarning?.(
-      'This nats-server is older than 2.10 and cannot sync each write, so a power cut can lose ' +
-        'the last two minutes of events. Install 2.10.27 or later.',
-    );
-  }
-
-  const settings = { binary, dataDir, syncAlways, password: randomBytes(24).toString('hex') };
+  const { binary } = ownServer();
+  const settings = { binary, dataDir, syncAlways: true, password: randomBytes(24).toString('hex') };
   let server = await launchNats(settings);
   const stopping = new AbortController();
   const isWanted = () => !stopping.signal.aborted;
@@ -70,7 +59,16 @@ export async function startNatsServer(options: NatsServerOptions): Promise<NatsS
   };
 }
 
-export function canSyncAlways(binary: string): boolean {
-  const version = execFileSync(binary, ['--version'], { encoding: 'utf8' });
-  return !/v2\.\d\./.test(version);
+/** It is judged before it runs, since a release that loses streams must not open the store. */
+export function ownServer(): { binary: string; version: string } {
+  const binary = findProgram('nats-server');
+  if (!binary) {
+    throw new SetupError(
+      'nats-server is not installed. Put 2.10.27 or later (https://nats.io/download) on your PATH, or set DROVER_NATS_URL.',
+    );
+  }
+  const said = execFileSync(binary, ['--version'], { encoding: 'utf8' });
+  const version = /\d+\.\d+\.\d+/.exec(said)?.[0] ?? said.trim();
+  requireSafeServer(version);
+  return { binary, version };
 }
