@@ -1,4 +1,5 @@
 import type { LogEvent } from '@drover/bus';
+import { UNREADABLE_ALERT } from '@drover/read-model';
 import { Controller } from '@nestjs/common';
 import { EventPattern } from '@nestjs/microservices';
 import { Tables } from './tables';
@@ -10,5 +11,10 @@ export class EventsController {
   @EventPattern('drover.*')
   project(event: LogEvent): void {
     this.tables.add(event);
+  }
+
+  @EventPattern('drover.alert.raised')
+  heed({ data }: Partial<LogEvent<'drover.alert.raised'>>): void {
+    if (data?.key === `service:${UNREADABLE_ALERT}`) this.tables.suspect();
   }
 }

@@ -1,7 +1,9 @@
 import { BEGINNING, Bus, type Checkpoint, type EventConsumer, type LogEvent } from '@drover/bus';
-import { ReadModelWriter } from '@drover/read-model';
+import { DAY } from '@drover/fleet';
+import { isDamage, ReadModelWriter } from '@drover/read-model';
 import { repeat, Runtime, type Loop } from '@drover/runtime';
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { repair } from './repair';
 
 const CHECK_EVERY_MS = 1000;
 
@@ -11,7 +13,9 @@ export class Tables implements EventConsumer, OnModuleInit, OnModuleDestroy {
   private checkpoint = BEGINNING;
   private events: LogEvent[] = [];
   private displacing: AbortController | undefined;
-  private checking: Loop | undefined;
+  private loops: Loop[] = [];
+  /** Whether there is a reason to look for damage before the daily look. */
+  private isSuspect = false;
 
   constructor(
     private readonly writer: ReadModelWriter,
@@ -27,34 +31,53 @@ export class Tables implements EventConsumer, OnModuleInit, OnModuleDestroy {
     this.events.push(event);
   }
 
+  suspect(): void {
+    this.isSuspect = true;
+  }
+
   async resume(): Promise<Checkpoint> {
     this.events = [];
-    this.checkpoint = await this.writer.resume();
+    this.checkpoint = await this.heeding(this.writer.resume());
     this.displacing = new AbortController();
     return this.checkpoint;
   }
 
   async commit(to: Checkpoint): Promise<void> {
     const batch = { from: this.checkpoint, to, events: this.events.splice(0) };
-    await this.writer.write(batch, (damage) => this.bus.commands.send('service.freeze', damage));
+    await this.heeding(
+      this.writer.write(batch, (damage) => this.bus.commands.send('service.freeze', damage)),
+    );
     this.checkpoint = to;
   }
 
   rewind(): Promise<void> {
-    return this.writer.rewind();
+    return this.heeding(this.writer.rewind());
   }
 
   onModuleInit(): void {
     const { log } = this.runtime;
-    this.checking = repeat(
-      { what: 'Checking the read model', log, everyMs: () => CHECK_EVERY_MS },
-      () => this.check(),
-    );
+    const pauseMs = () => (this.isSuspect ? CHECK_EVERY_MS : DAY);
+    this.loops = [
+      repeat({ what: 'Checking the read model', log, everyMs: () => CHECK_EVERY_MS }, () =>
+        this.check(),
+      ),
+      repeat({ what: 'Looking for damage in the read model', log, everyMs: pauseMs }, async () => {
+        this.isSuspect = false;
+        await repair(this.runtime);
+      }),
+    ];
   }
 
   async onModuleDestroy(): Promise<void> {
-    await this.checking?.stop();
+    await Promise.all(this.loops.map((loop) => loop.stop()));
     await this.writer.close();
+  }
+
+  private heeding<T>(work: Promise<T>): Promise<T> {
+    return work.catch((error: unknown) => {
+      this.isSuspect ||= isDamage(error);
+      throw error;
+    });
   }
 
   /** A database can come back empty or older, and a quiet fleet sends no event to show it. */

@@ -1,7 +1,10 @@
 export { locationOf } from './database/connect';
+export { setAsideIfDamaged } from './database/damage';
+export { isDamage } from './database/sqlite-file';
 export type { AlertRecord } from './projections/desk';
 export type { Overview } from './projections/fleet';
 export type { InstanceRecord } from './projections/instances';
+export { Unreadable, UNREADABLE_ALERT } from './reader/connection';
 export type { Period } from './reader/instances';
 export * from './reader/read-model';
 export { readVastManager, type VastManagerState } from './vast-manager';

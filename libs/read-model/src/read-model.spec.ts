@@ -201,10 +201,10 @@ describe('a database that cannot be used', () => {
     );
   });
 
-  it('is to be deleted if it is a ruined file', async () => {
+  it('is left to the projector if it is a ruined file', async () => {
     const url = newSqlite();
     writeFileSync(url.slice('sqlite:'.length), 'x'.repeat(5000));
 
-    await expect(ReadModelWriter.open(url)).rejects.toThrow(/not a database.*Delete that file/);
+    await expect(ReadModelWriter.open(url)).rejects.toThrow(/not a database.*makes it again/);
   });
 });

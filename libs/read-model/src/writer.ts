@@ -11,6 +11,7 @@ import { Mutex } from 'async-mutex';
 import { IsNull, type DataSource, type EntityManager } from 'typeorm';
 import { cannotUse, connect, migrate } from './database/connect';
 import { CheckpointRow, TABLES, THE_CHECKPOINT } from './database/rows';
+import { identityOf } from './database/sqlite-file';
 import { MalformedEvent, project } from './projections/project';
 
 export interface Batch {
@@ -22,29 +23,42 @@ export interface Batch {
 
 const LONGEST_STATEMENT_MS = 60_000;
 
+interface Link {
+  source: DataSource;
+  /** Of the file that it has open. */
+  identity: bigint | null;
+}
+
 /** The only way into the tables. One thing at a time, because SQLite has one connection. */
 export class ReadModelWriter {
   private readonly turn = new Mutex();
 
-  private constructor(private readonly source: DataSource) {}
+  private constructor(
+    private readonly url: string,
+    private link: Link,
+  ) {}
 
   /** Connects and migrates. Throws `SetupError`. */
   static async open(url: string): Promise<ReadModelWriter> {
-    const source = await connect(url, LONGEST_STATEMENT_MS);
-    try {
-      // A power cut may then cost the last transactions whole, and the log brings them back.
-      if (source.options.type === 'sqlite') await source.query('PRAGMA synchronous = NORMAL');
-      await migrate(source);
-      return new ReadModelWriter(source);
-    } catch (error) {
-      await source.destroy();
-      throw cannotUse(url, error);
-    }
+    return new ReadModelWriter(url, await linkTo(url));
+  }
+
+  private get source(): DataSource {
+    return this.link.source;
+  }
+
+  private get isReplaced(): boolean {
+    return identityOf(this.url) !== this.link.identity;
   }
 
   /** Where to go on from. Tables that are missing, or were folded by other rules, start afresh. */
   async resume(): Promise<Checkpoint> {
     const { seq, event_id, format } = await this.turn.runExclusive(async () => {
+      if (this.isReplaced) {
+        const old = this.source;
+        this.link = await linkTo(this.url);
+        await old.destroy();
+      }
       await migrate(this.source);
       return this.source.manager.findOneByOrFail(CheckpointRow, { key: THE_CHECKPOINT });
     });
@@ -55,8 +69,8 @@ export class ReadModelWriter {
 
   /** Whether the tables are still where this writer left them. */
   isAt(checkpoint: Checkpoint): Promise<boolean> {
-    return this.turn.runExclusive(() =>
-      this.source.manager.existsBy(CheckpointRow, at(checkpoint)),
+    return this.turn.runExclusive(
+      () => !this.isReplaced && this.source.manager.existsBy(CheckpointRow, at(checkpoint)),
     );
   }
 
@@ -97,6 +111,20 @@ export class ReadModelWriter {
 
   private transaction(work: (manager: EntityManager) => Promise<void>): Promise<void> {
     return this.turn.runExclusive(() => this.source.transaction(work));
+  }
+}
+
+async function linkTo(url: string): Promise<Link> {
+  const source = await connect(url, LONGEST_STATEMENT_MS);
+  try {
+    const identity = identityOf(url);
+    // A power cut may then cost the last transactions whole, and the log brings them back.
+    if (source.options.type === 'sqlite') await source.query('PRAGMA synchronous = NORMAL');
+    await migrate(source);
+    return { source, identity };
+  } catch (error) {
+    await source.destroy();
+    throw cannotUse(url, error);
   }
 }
 

@@ -4,13 +4,11 @@ import sqlite3 from 'sqlite3';
 import { DataSource, MigrationExecutor, type DataSourceOptions } from 'typeorm';
 import { MIGRATIONS } from './migrations';
 import { CheckpointRow, TABLES } from './rows';
+import { isDamage, makePrivate, sqlitePath } from './sqlite-file';
 
 const PATIENCE_MS = 5000;
 /** Any number will do, as long as every replica uses the same. */
 const MIGRATION_LOCK = 0x64726f76;
-
-export const sqlitePath = (url: string): string | null =>
-  url.startsWith('sqlite:') ? url.replace(/^sqlite:(\/\/(?=\/))?/, '') : null;
 
 /** Where the database is, with no password. */
 export function locationOf(url: string): string {
@@ -22,8 +20,10 @@ export function locationOf(url: string): string {
 /** A connection of its own for SQLite, a pool for PostgreSQL. Throws `SetupError`. */
 export async function connect(url: string, longestQueryMs = PATIENCE_MS): Promise<DataSource> {
   const giveUpAt = performance.now() + PATIENCE_MS;
+  const path = sqlitePath(url);
   for (;;) {
     try {
+      if (path !== null) makePrivate(path);
       return await new DataSource(optionsFor(url, longestQueryMs)).initialize();
     } catch (error) {
       // SQLite does not wait for a rival that is switching a new file to WAL.
@@ -35,12 +35,13 @@ export async function connect(url: string, longestQueryMs = PATIENCE_MS): Promis
 }
 
 export function cannotUse(url: string, error: unknown): SetupError {
-  const advice = /SQLITE_(NOTADB|CORRUPT)/.test(messageOf(error))
-    ? 'Delete that file, and it is rebuilt from the log'
+  const advice = isDamage(error)
+    ? 'A running Drover makes it again from the log'
     : 'Check DROVER_DATABASE_URL';
-  return new SetupError(
+  const failure = new SetupError(
     `Cannot use the database at ${locationOf(url)} (${causeOf(error)}). ${advice}.`,
   );
+  return Object.assign(failure, { cause: error });
 }
 
 /** A host with several addresses fails with one error for each, and no message of its own. */

@@ -3,28 +3,47 @@ import { SetupError } from '@drover/config';
 import type { DataSource, EntityManager, FindManyOptions } from 'typeorm';
 import { causeOf, connect } from '../database/connect';
 import type { Row } from '../database/rows';
+import { identityOf } from '../database/sqlite-file';
 
-/** A reader's own connection, made when it is first needed and again after a failure to. */
+/** Raised by a reader. The projector takes it as a reason to look for damage. */
+export const UNREADABLE_ALERT = 'read_model:unreadable';
+
+export class Unreadable extends Unavailable {
+  static because(error: unknown): Unreadable {
+    if (error instanceof SetupError) return new Unreadable(error.message);
+    return new Unreadable(`The read model cannot be read (${causeOf(error)}).`);
+  }
+}
+
+/** A reader's own connection, made when it is first needed, and again if the file is replaced. */
 export class Connection {
   private source: Promise<DataSource> | null = null;
+  private identity: bigint | null = null;
 
   constructor(private readonly url: string) {}
 
   /** Throws `SetupError`. */
   open(): Promise<DataSource> {
-    return (this.source ??= connect(this.url).catch((error: unknown) => {
-      this.source = null;
-      throw error;
-    }));
+    const identity = identityOf(this.url);
+    if (identity !== this.identity) this.drop(this.source);
+    if (this.source) return this.source;
+    const source = (this.source = connect(this.url));
+    source.catch(() => this.drop(source));
+    // `connect` has made the file by now.
+    this.identity = identityOf(this.url);
+    return source;
   }
 
-  /** Throws `Unavailable`, also while the projector has yet to make the tables. */
+  /** Throws `Unreadable`, also while the projector has yet to make the tables. */
   async read<T>(query: (manager: EntityManager) => Promise<T>): Promise<T> {
+    let source = null;
     try {
-      return await query((await this.open()).manager);
+      source = this.open();
+      return await query((await source).manager);
     } catch (error) {
-      if (error instanceof SetupError) throw new Unavailable(error.message);
-      throw new Unavailable(`The read model cannot be read (${causeOf(error)}).`);
+      // One that was opened in the middle of a replacement may hold a mix of old and new files.
+      if (this.identity !== null) this.drop(source);
+      throw Unreadable.because(error);
     }
   }
 
@@ -47,12 +66,20 @@ export class Connection {
     options: FindManyOptions<R>,
   ): Promise<Entity[]> {
     const rows = await this.rows(table, ['body'], options);
-    return rows.map(({ body }) => JSON.parse(body) as Entity);
+    try {
+      return rows.map(({ body }) => JSON.parse(body) as Entity);
+    } catch (error) {
+      throw Unreadable.because(error);
+    }
   }
 
   async close(): Promise<void> {
-    const source = await this.source?.catch(() => null);
+    const { source } = this;
     this.source = null;
-    await source?.destroy();
+    await (await source?.catch(() => null))?.destroy();
+  }
+
+  private drop(source: Promise<DataSource> | null): void {
+    if (source === this.source) this.close().catch(() => undefined);
   }
 }
