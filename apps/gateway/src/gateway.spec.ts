@@ -4,9 +4,11 @@ import { controller } from '@drover/controller';
 import { projector } from '@drover/projector';
 import { once } from 'node:events';
 import { request } from 'node:http';
+import { connect } from 'node:net';
 import { eventually } from '../../../test/support/eventually';
 import { freePort } from '../../../test/support/ports';
 import { gateway } from '.';
+import { LIMITS } from './limits';
 import { ADMIN, call, checkedClient, JOIN, startGateway } from './testing/gateway';
 
 let drover;
@@ -73,6 +75,42 @@ it('finishes the request in hand when it stops, and ends its streams', async () 
   const [response] = await once(slow, 'response');
   expect(response.resume().statusCode).toBe(200);
   await stopped;
+});
+
+it('closes a request that trickles in, and keeps an event stream open', async () => {
+  const limit = jest.replaceProperty(LIMITS, 'requestMs', 600);
+  const strict = await drover.run(gateway);
+  const { workersUrl, operatorsUrl } = await strict.active;
+  limit.restore();
+  const events = await fetch(`${operatorsUrl}/api/events/stream`, {
+    headers: { authorization: `Bearer ${ADMIN}` },
+  });
+
+  async function trickle(url, start) {
+    const socket = connect(Number(new URL(url).port), '127.0.0.1').resume();
+    socket.on('error', () => undefined).write(start);
+    const timer = setInterval(() => socket.write('x'), 50);
+    await new Promise((resolve) => socket.once('close', resolve));
+    clearInterval(timer);
+  }
+  const head = (path, token) =>
+    `POST ${path} HTTP/1.1\r\nhost: a\r\ncontent-length: 99999\r\nauthorization: Bearer ${token}`;
+  const began = performance.now();
+  await Promise.all([
+    trickle(workersUrl, head('/register', JOIN)),
+    trickle(workersUrl, `${head('/register', JOIN)}\r\n\r\n`),
+    trickle(workersUrl, `${head('/register', 'wrong')}\r\n\r\n`),
+    trickle(operatorsUrl, `${head('/api/kill', 'wrong')}\r\n\r\n`),
+  ]);
+  expect(performance.now() - began).toBeLessThan(10_000);
+
+  await drover.boot('after the trickle');
+  let heard = '';
+  for await (const text of events.body.pipeThrough(new TextDecoderStream())) {
+    if ((heard += text).includes('after the trickle')) break;
+  }
+  expect(heard).toContain('after the trickle');
+  await strict.stop();
 });
 
 it('serves workers without the projector, and tells operators what is away', async () => {

@@ -4,15 +4,21 @@ import { openPort, type Port, type PortPlan } from './http/port';
 import { Traffic } from './http/traffic';
 import { OPERATORS_PORT } from './operators/port';
 import { announceListening } from './workers/listening';
-import { WORKERS_PORT } from './workers/port';
+import { LEGACY_PORT, refuseOpenPublicPort, WORKERS_PORT } from './workers/port';
 
 export interface Gateway extends Application {
   workersUrl: string;
+  legacyUrl: string | undefined;
   operatorsUrl: string;
 }
 
 /** HTTP in: authenticates, validates, sends commands, answers queries and streams events. */
-export const gateway: Service<Gateway> = { name: 'gateway', scalesOut: true, start };
+export const gateway: Service<Gateway> = {
+  name: 'gateway',
+  scalesOut: true,
+  prepare: ({ config }) => refuseOpenPublicPort(config),
+  start,
+};
 
 async function start(runtime: Runtime): Promise<Gateway> {
   const replica = await FleetReplica.open(runtime.bus);
@@ -32,10 +38,12 @@ async function start(runtime: Runtime): Promise<Gateway> {
   }
 
   const workersUrl = await open(WORKERS_PORT);
+  const legacyUrl = runtime.config.DROVER_LEGACY_LISTEN && (await open(LEGACY_PORT));
   const operatorsUrl = await open(OPERATORS_PORT);
   const listening = announceListening(runtime);
   return {
     workersUrl,
+    legacyUrl,
     operatorsUrl,
     async close() {
       await Promise.all([listening.stop(), closeAll()]);

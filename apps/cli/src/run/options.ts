@@ -4,6 +4,7 @@ import type { Command } from 'commander';
 export interface GatewayOptions {
   listen?: string;
   uiListen?: string;
+  legacyListen?: string;
   legacyWorkers?: boolean;
 }
 
@@ -13,15 +14,21 @@ export const withPorts = (command: Command): Command =>
     .option('--ui-listen <host:port>', "the operators' port (default: 127.0.0.1:1236)");
 
 export const withGatewayOptions = (command: Command): Command =>
-  withPorts(command).option(
-    '--legacy-workers',
-    "admit workers with no token, as vast-manager did. Keep the workers' port behind a tunnel",
-  );
+  withPorts(command)
+    .option(
+      '--legacy-listen <host:port>',
+      "a port for vast-manager's workers, which need no token there. Keep it behind a tunnel",
+    )
+    .option(
+      '--legacy-workers',
+      "the same on the workers' port, unless DROVER_PUBLIC_URL makes it public",
+    );
 
 /** Flags go before the environment. */
 export const withFlags = (env: Env, flags: GatewayOptions): Env => ({
   ...env,
   DROVER_LISTEN: flags.listen ?? env.DROVER_LISTEN,
   DROVER_UI_LISTEN: flags.uiListen ?? env.DROVER_UI_LISTEN,
+  DROVER_LEGACY_LISTEN: flags.legacyListen ?? env.DROVER_LEGACY_LISTEN,
   DROVER_LEGACY_WORKERS: flags.legacyWorkers ? 'true' : env.DROVER_LEGACY_WORKERS,
 });

@@ -1,6 +1,6 @@
 import type { Route } from '@drover/api';
 import { FleetReplica, messageOf, pause } from '@drover/bus';
-import { SetupError } from '@drover/config';
+import { required, SetupError } from '@drover/config';
 import { nestOptions, rootModule, type Runtime } from '@drover/runtime';
 import type { Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
@@ -14,12 +14,14 @@ import type { Traffic } from './traffic';
 
 /** Runs before the body is read, so that turning a caller away costs little. */
 export interface Doorman {
-  admit(request: FastifyRequest, route: Route): void | Promise<void>;
+  admit(request: FastifyRequest, route: Route, port: PortPlan['name']): void | Promise<void>;
+  /** Runs once the body is there, for a caller whose credential is in it. */
+  inspect?(request: FastifyRequest, route: Route): Promise<void>;
 }
 
 export interface PortPlan {
-  name: 'workers' | 'operators';
-  variable: 'DROVER_LISTEN' | 'DROVER_UI_LISTEN';
+  name: 'workers' | 'legacy workers' | 'operators';
+  variable: 'DROVER_LISTEN' | 'DROVER_LEGACY_LISTEN' | 'DROVER_UI_LISTEN';
   module: Type;
   routes: Record<string, Route>;
   /** One of the module's providers. */
@@ -32,7 +34,7 @@ export interface Port {
   close(): Promise<void>;
 }
 
-/** What both ports work with. */
+/** What all ports work with. */
 export interface Shared {
   runtime: Runtime;
   traffic: Traffic;
@@ -49,6 +51,8 @@ export async function openPort(
   const adapter = new FastifyAdapter({
     bodyLimit: LIMITS.jsonBytes,
     requestTimeout: LIMITS.requestMs,
+    // By default Node looks every 30 s, and goes by the longer of its two timeouts.
+    http: { headersTimeout: LIMITS.requestMs, connectionsCheckingInterval: LIMITS.requestMs / 30 },
     forceCloseConnections: false,
     skipMiddie: true,
     frameworkErrors: (error: Error, _: unknown, reply: FastifyReply) => errors.answer(error, reply),
@@ -65,7 +69,11 @@ export async function openPort(
   fastify.addHook('onRequest', async (request, reply) => {
     void reply.headers({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
     const { route } = request.routeOptions.config;
-    if (route && route.access !== 'public') await doorman.admit(request, route);
+    if (route && route.access !== 'public') await doorman.admit(request, route, plan.name);
+  });
+  fastify.addHook('preValidation', async (request) => {
+    const { route } = request.routeOptions.config;
+    if (route) await doorman.inspect?.(request, route);
   });
   fastify.addHook('onResponse', (_, reply, done) => {
     traffic.count(plan.name, reply);
@@ -75,7 +83,7 @@ export async function openPort(
   plan.extend?.(fastify);
 
   const close = closer(app, fastify.server);
-  const { host, port } = runtime.config[plan.variable];
+  const { host, port } = required(runtime.config, plan.variable);
   await app.init();
   try {
     // Nest's own `listen` would log a failure before throwing it.

@@ -1,4 +1,5 @@
 import { WORKER_ROUTES } from '@drover/api';
+import { isLoopbackUrl, SetupError, type Config } from '@drover/config';
 import { Module } from '@nestjs/common';
 import { HealthController } from '../http/health.controller';
 import type { PortPlan } from '../http/port';
@@ -22,3 +23,19 @@ export const WORKERS_PORT: PortPlan = {
   routes: WORKER_ROUTES,
   doorman: WorkersDoorman,
 };
+
+/** The same routes at the end of a tunnel, where a worker needs no token to register. */
+export const LEGACY_PORT: PortPlan = {
+  ...WORKERS_PORT,
+  name: 'legacy workers',
+  variable: 'DROVER_LEGACY_LISTEN',
+};
+
+export function refuseOpenPublicPort(config: Config): void {
+  const { DROVER_LEGACY_WORKERS: isOpen, DROVER_PUBLIC_URL: url } = config;
+  if (!isOpen || url === undefined || isLoopbackUrl(url)) return;
+  throw new SetupError(
+    "--legacy-workers (DROVER_LEGACY_WORKERS) would admit anyone, because DROVER_PUBLIC_URL makes the workers' port public. " +
+      "Use --legacy-listen HOST:PORT (DROVER_LEGACY_LISTEN) instead, and end the old workers' tunnel there.",
+  );
+}

@@ -1,6 +1,7 @@
 import { SUBJECTS } from '@drover/bus';
 import { inPackage, newInstanceToken } from '@drover/config';
 import { readFileSync } from 'node:fs';
+import { eventually } from '../../../../test/support/eventually';
 import { gateway } from '..';
 import { LIMITS } from '../limits';
 import { ADMIN, call, JOIN, startGateway } from '../testing/gateway';
@@ -32,6 +33,33 @@ describe('tokens', () => {
     expect((await register(workersUrl, null, { authorization: 'Basic eDp5' })).status).toBe(401);
     expect((await call(operatorsUrl, null, 'GET', '/status')).status).toBe(401);
     await legacy.stop();
+  });
+
+  it('lets a worker with no token register on its own port, and go on by its uuid', async () => {
+    const DROVER_PUBLIC_URL = 'https://drover.example';
+    const both = await drover.run(gateway, {
+      DROVER_LEGACY_LISTEN: '127.0.0.1:0',
+      DROVER_PUBLIC_URL,
+    });
+    const { workersUrl, legacyUrl } = await both.active;
+    expect((await register(workersUrl, null)).status).toBe(401);
+    const { uuid } = (await register(legacyUrl, null)).body;
+    await both.stop();
+
+    const beat = async (uuid) =>
+      (await call(drover.workersUrl, null, 'POST', '/heartbeat', { uuid, prover_up: true })).status;
+    expect([await beat(uuid), (await push(uuid, 'a line', null)).status]).toEqual([200, 204]);
+    const others = [NOBODY, 'a.>', await drover.boot('joined'), (await drover.adopt(8000)).uuid];
+    for (const other of others) {
+      expect([await beat(other), (await push(other, 'a line', null)).status]).toEqual([401, 401]);
+    }
+    await drover.admin.kill({ uuid });
+    await eventually(async () => expect(await beat(uuid)).toBe(401));
+  });
+
+  it('does not start with a public port that admits anyone', async () => {
+    const env = { DROVER_LEGACY_WORKERS: 'true', DROVER_PUBLIC_URL: 'https://drover.example' };
+    await expect(drover.run(gateway, env)).rejects.toThrow(/would admit anyone.*--legacy-listen/);
   });
 
   it("keeps an instance's token from speaking for another, in logs too", async () => {
