@@ -29,9 +29,20 @@ export async function startNats({ syncAlways = false } = {}) {
     /** Signal 9. The store stays. */
     kill,
     /** Comes back at the same URL with the same store, after a `kill` if it is still running. */
-    async restart() {
+    async restart({ storeLimit = undefined } = {}) {
       await kill();
+      server = await launchNats({ ...settings, storeLimit, port: server.port });
+    },
+    /** Comes back at the same URL with nothing. */
+    async wipe() {
+      await kill();
+      removeDir(dataDir);
       server = await launchNats({ ...settings, port: server.port });
+    },
+    /** A clean stop, after which `restart` works too. */
+    async shutDown() {
+      server.signal('TERM');
+      await server.exited;
     },
     /** Connections stay open, and nothing answers until `resume`. */
     pause: () => server.signal('STOP'),

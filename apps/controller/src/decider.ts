@@ -108,9 +108,13 @@ export class Decider {
       throw new Unavailable('The controller has lost touch with NATS, or is handing over.');
     }
     await this.ledger.catchUp();
-    for (let damage; (damage = this.ledger.newDamage);) await this.apply('service.freeze', damage);
+    for (let damage; (damage = this.ledger.newDamage);) {
+      this.runtime.log.error(`The log is damaged, so the fleet is frozen: ${damage.reason}.`);
+      await this.apply('service.freeze', damage);
+    }
     if (this.ledger.fleet.id === null) {
-      const fleet_id = this.runtime.config.DROVER_FLEET_ID ?? randomUUID().slice(0, 8);
+      const fleet_id =
+        this.ledger.formerId ?? this.runtime.config.DROVER_FLEET_ID ?? randomUUID().slice(0, 8);
       await this.apply('controller.create_fleet', { fleet_id });
     }
   }

@@ -4,6 +4,7 @@ import { Decider } from './decider';
 import { Ledger } from './ledger';
 import { Metrics } from './metrics';
 import { RequestsController } from './requests.controller';
+import { keepStreams } from './streams';
 import { Watchman } from './watchman';
 
 @Module({ controllers: [RequestsController], providers: [Metrics, Ledger, Decider, Watchman] })
@@ -12,6 +13,9 @@ class ControllerModule {}
 /** Decides each command, enforces the money rules, watches deadlines, and alone writes the log. */
 export const controller: Service = {
   name: 'controller',
-  prepare: ({ bus, config }) => bus.createStreams(config.DROVER_NATS_REPLICAS),
+  async prepare({ bus, config }) {
+    await bus.createStreams(config.DROVER_NATS_REPLICAS);
+  },
+  tend: keepStreams,
   start: (runtime) => startResponder(runtime, ControllerModule),
 };

@@ -1,7 +1,9 @@
 import {
+  audit,
   Bus,
   catchUp,
   fold,
+  lostLog,
   messageOf,
   NoRoom,
   NOTHING_FOLDED,
@@ -22,6 +24,12 @@ export class Ledger {
   private folded: Folded = NOTHING_FOLDED;
   private mayBeBehind = true;
   private snapshotSeq = 0;
+  /** What the fold did not come by. */
+  private hidden: Damage[] = [];
+  /** The stream's own count of missing events at the last audit. */
+  private missing = 0;
+  /** The fleet's id, if the log no longer says it. */
+  formerId: string | undefined;
   /** When NATS began to refuse events for lack of room, until that has been recorded. */
   refusal: { since: Instant; reason: string } | null = null;
 
@@ -41,7 +49,8 @@ export class Ledger {
 
   /** What is wrong with the log, and has not frozen the fleet yet. */
   get newDamage(): Damage | undefined {
-    return this.folded.damage.find(({ key }) => !this.fleet.freezes.includes(key));
+    const damage = [...this.hidden, ...this.folded.damage];
+    return damage.find(({ key }) => !this.fleet.freezes.includes(key));
   }
 
   async open(): Promise<void> {
@@ -56,13 +65,33 @@ export class Ledger {
 
   /** Looks whether the log is still the one that was folded. The next `catchUp` acts on it. */
   async verify(): Promise<void> {
-    if (!(await this.bus.log.holds(this.folded.checkpoint))) this.doubt();
+    const { log } = this.bus;
+    const [holds, { missing }] = await Promise.all([
+      log.holds(this.folded.checkpoint),
+      log.condition(),
+    ]);
+    if (!holds || missing !== this.missing) this.doubt();
   }
 
   async catchUp(): Promise<void> {
     if (!this.mayBeBehind) return;
+    const { missing, loss } = await this.bus.log.condition();
+    this.formerId = this.fleet.id ?? loss?.fleet_id ?? this.formerId;
     this.advance(await catchUp(this.bus.log, this.folded));
-    this.mayBeBehind = false;
+    if (loss) this.note([lostLog(loss)]);
+    if (missing !== this.missing) await this.audit();
+    [this.missing, this.mayBeBehind] = [missing, false];
+  }
+
+  /**
+   * The fleet keeps what it knows of the events that are gone. A later fold from the start will
+   * not, and so must freeze again: that is why this damage has keys of its own.
+   */
+  async audit(signal?: AbortSignal): Promise<void> {
+    const found = await audit(this.bus.log, signal);
+    const known = [...this.fleet.freezes, ...this.folded.damage.map(({ key }) => key)];
+    const unknown = found.filter(({ key }) => !known.includes(key));
+    this.note(unknown.map(({ key, reason }) => ({ key: `audit:${key}`, reason })));
   }
 
   /**
@@ -103,6 +132,11 @@ export class Ledger {
         `No snapshot was saved, which only slows the next start: ${messageOf(error)}`,
       );
     }
+  }
+
+  private note(damage: Damage[]): void {
+    const pending = this.hidden.filter(({ key }) => !this.fleet.freezes.includes(key));
+    this.hidden = [...pending, ...damage];
   }
 
   private advance(folded: Folded): void {

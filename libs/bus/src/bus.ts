@@ -11,7 +11,8 @@ import type {
 } from './feeds';
 import { JETSTREAM_TIMEOUT_MS, type Access } from './jetstream/access';
 import { Journal } from './jetstream/journal';
-import { createStreams } from './jetstream/streams';
+import { hasRoomFor } from './jetstream/room';
+import { createStreams, type Loss, type StreamName } from './jetstream/streams';
 import type { LeaseEntry } from './lease';
 import { EventLog } from './log/event-log';
 import { Snapshots } from './log/snapshots';
@@ -107,8 +108,12 @@ export class Bus {
     return this.server?.cluster ? 3 : 1;
   }
 
-  createStreams(replicas = this.defaultReplicas): Promise<void> {
-    return createStreams(this.access.manager, replicas);
+  createStreams(replicas = this.defaultReplicas, loss?: Loss): Promise<StreamName[]> {
+    return createStreams(this.access.manager, replicas, loss);
+  }
+
+  hasRoomFor(bytes: number): Promise<boolean> {
+    return hasRoomFor(this.access.manager, bytes);
   }
 
   requestTransport(): RequestTransport {

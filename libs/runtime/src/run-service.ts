@@ -89,9 +89,11 @@ export async function runService<App extends Application>(
     await bus.close();
     throw error;
   }
+  const tending = service.tend?.(runtime);
   let onActive: (app: App) => void;
   const firstTurn = new Promise<App>((resolve) => (onActive = resolve));
   const ended = takeTurns((app) => onActive(app)).finally(async () => {
+    await tending?.stop();
     await ports?.close();
     await bus.close();
   });

@@ -2,6 +2,7 @@ import type { Bus, Peer } from '@drover/bus';
 import type { Config } from '@drover/config';
 import type { Registry } from 'prom-client';
 import type { Log } from './log';
+import type { Loop } from './repeat';
 
 export const SERVICE_NAMES = [
   'controller',
@@ -51,6 +52,8 @@ export interface Service<
   prepare?(runtime: Runtime): Promise<void> | void;
   /** Likewise. What it opens stays open until the replica ends. */
   listen?(runtime: Runtime): Promise<Ports>;
+  /** Goes on until the replica ends, whether it is active or not. */
+  tend?(runtime: Runtime): Loop;
   /** Runs each time that this replica becomes the active one. */
   start(runtime: Runtime, ports: Ports): Promise<App>;
 }

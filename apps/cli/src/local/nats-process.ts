@@ -12,6 +12,8 @@ export interface NatsProcessOptions {
   dataDir: string;
   password: string;
   syncAlways: boolean;
+  /** JetStream's storage limit. By default only the disk limits it. */
+  storeLimit?: string;
   /** A free one by default. */
   port?: number;
 }
@@ -53,7 +55,9 @@ export async function launchNats(options: NatsProcessOptions): Promise<NatsProce
   return { ...server, port, logFile, url: `nats://drover:${options.password}@127.0.0.1:${port}` };
 }
 
-function configuration(folder: string, { port, password, syncAlways }: NatsProcessOptions): string {
+/** The server's own limit would follow the free space, and refuse the streams their reservations. */
+function configuration(folder: string, options: NatsProcessOptions): string {
+  const { port, password, syncAlways, storeLimit = '1000TB' } = options;
   return `# Drover writes this file at every start.
 host: 127.0.0.1
 port: ${port ?? -1}
@@ -62,6 +66,7 @@ pid_file: ${JSON.stringify(join(folder, 'nats-server.pid'))}
 authorization { user: drover, password: "${password}" }
 jetstream {
   store_dir: ${JSON.stringify(folder)}
+  max_file_store: ${storeLimit}
   ${syncAlways ? 'sync_interval: always' : ''}
 }
 `;

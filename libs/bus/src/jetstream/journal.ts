@@ -1,4 +1,4 @@
-import type { MsgRequest } from 'nats';
+import type { MsgRequest, StreamInfo } from 'nats';
 import { Conflict, messageOf, Unavailable } from '../errors';
 import { pause } from '../pause';
 import type { Access } from './access';
@@ -56,8 +56,11 @@ export class Journal<T> {
 
   /** The sequence number of the last append, or zero. */
   async head(): Promise<number> {
-    const info = await this.reach(this.access.manager.streams.info(this.stream));
-    return info.state.last_seq;
+    return (await this.info()).state.last_seq;
+  }
+
+  info(): Promise<StreamInfo> {
+    return this.reach(this.access.manager.streams.info(this.stream));
   }
 
   at(seq: number): Promise<Entry<T> | null> {

@@ -1,6 +1,6 @@
 import { SetupError } from '@drover/config';
 import { DAY, HOUR } from '@drover/fleet';
-import { nanos, NatsError, type JetStreamManager, type StreamConfig, type StreamInfo } from 'nats';
+import { nanos, NatsError, type JetStreamManager, type StreamConfig } from 'nats';
 import { messageOf } from '../errors';
 
 const MB = 2 ** 20;
@@ -28,29 +28,48 @@ export const STREAMS = {
 } satisfies Record<string, Partial<StreamConfig>>;
 
 export type StreamName = keyof typeof STREAMS;
+export const STREAM_NAMES = Object.keys(STREAMS) as StreamName[];
 
 /** FLEET's description from the moment that a restore creates it until the restore is whole. */
 export const BEING_RESTORED = 'An unfinished restore';
 
-/** Creates the streams that are missing. One that exists keeps the limits that its owner gave it. */
-export async function createStreams(manager: JetStreamManager, replicas: number): Promise<void> {
-  for (const name of Object.keys(STREAMS) as StreamName[]) {
-    const { config } = await ensureStream(manager, name, { num_replicas: replicas });
+/** Noted on a FLEET that was made in the place of a lost one. */
+export interface Loss {
+  found_at: string;
+  fleet_id?: string;
+}
+
+export function lossOf({ metadata }: StreamConfig): Loss | null {
+  return metadata?.loss ? (JSON.parse(metadata.loss) as Loss) : null;
+}
+
+/**
+ * Creates the streams that are missing, and gives their names. One that exists keeps the limits
+ * that its owner gave it.
+ */
+export async function createStreams(manager: JetStreamManager, num_replicas: number, loss?: Loss) {
+  const made: StreamName[] = [];
+  for (const name of STREAM_NAMES) {
+    const note = name === 'FLEET' && loss && { metadata: { loss: JSON.stringify(loss) } };
+    const { config, isNew } = await ensureStream(manager, name, { num_replicas, ...note });
     if (config.description === BEING_RESTORED) throw unfinishedRestore();
+    if (isNew) made.push(name);
   }
+  return made;
 }
 
 export async function ensureStream(
   manager: JetStreamManager,
   name: StreamName,
   config: Partial<StreamConfig>,
-): Promise<StreamInfo> {
+): Promise<{ config: StreamConfig; isNew: boolean }> {
   try {
     const existing = await streamInfo(manager, name);
-    return existing ?? (await manager.streams.add({ name, ...STREAMS[name], ...config }));
+    const info = existing ?? (await manager.streams.add({ name, ...STREAMS[name], ...config }));
+    return { config: info.config, isNew: !existing };
   } catch (error) {
     throw new SetupError(
-      `Cannot create the stream ${name} (${messageOf(error)}). NATS needs JetStream, and 2 GB for it.`,
+      `Cannot open the stream ${name} (${messageOf(error)}). NATS needs JetStream, and 2 GB for it.`,
     );
   }
 }

@@ -1,9 +1,10 @@
 import { stamp, type Fact, type FleetEvent, type EventType, type Instant } from '@drover/fleet';
 import { randomUUID } from 'node:crypto';
-import { LogDiverged } from '../errors';
+import { LogDiverged, Unavailable } from '../errors';
 import { SUBJECTS } from '../feeds';
 import type { Access } from '../jetstream/access';
 import { Journal, type Entry, type Pace } from '../jetstream/journal';
+import { BEING_RESTORED, lossOf, unfinishedRestore, type Loss } from '../jetstream/streams';
 
 /** A CloudEvent as FLEET stores it. Its type may be one that this release does not know. */
 export type StoredEvent<T extends EventType = EventType> = FleetEvent<T> & {
@@ -54,6 +55,18 @@ export class EventLog {
 
   head(): Promise<number> {
     return this.journal.head();
+  }
+
+  /** How many events are missing by the stream's own count, and whether it replaces a lost one. */
+  async condition(): Promise<{ missing: number; loss: Loss | null }> {
+    const { state, config } = await this.journal.info();
+    if (config.description === BEING_RESTORED) throw new Unavailable(unfinishedRestore().message);
+    return { missing: state.last_seq - state.messages, loss: lossOf(config) };
+  }
+
+  async fleetId(): Promise<string | undefined> {
+    const created = (await this.journal.last('fleet.fleet.created'))?.value;
+    return created?.type === 'drover.fleet.created' ? created.data.fleet_id : undefined;
   }
 
   async read({ uuid, ...range }: Range = {}): Promise<LogEvent[]> {

@@ -1,5 +1,6 @@
 import { EMPTY_FLEET, evolve, isKnownEvent, type Fleet } from '@drover/fleet';
 import { messageOf, Unavailable } from '../errors';
+import type { Loss } from '../jetstream/streams';
 import {
   BEGINNING,
   checkpointAfter,
@@ -71,6 +72,31 @@ export const lostTail = ({ seq, id }: Checkpoint): Damage => ({
   reason: `the log has lost its latest events, and no longer holds event ${seq}`,
 });
 
+export const lostLog = ({ found_at }: Loss): Damage => ({
+  key: `lost:${found_at}`,
+  reason: `NATS had lost the whole log at ${found_at}, and this is a new one`,
+});
+
+/** Whether a freeze has that key because the log was found to have lost its end, or everything. */
+export const isLoss = (key: string): boolean => /^(lost|tail):/.test(key);
+
+/** Reads the whole log for damage, which a snapshot or a checkpoint beyond it would hide. */
+export async function audit(log: EventLog, signal?: AbortSignal): Promise<Damage[]> {
+  const head = await log.head();
+  let [damage, reached]: [Damage[], Checkpoint] = [[], BEGINNING];
+  for await (const events of log.scan()) {
+    if (signal?.aborted) return [];
+    damage = [...damage, ...damageIn(events, reached)].slice(-DAMAGE_NOTED);
+    reached = checkpointAfter(events) ?? reached;
+  }
+  return reached.seq < head ? [...damage, await gapAtEnd(log, reached.seq, head)] : damage;
+}
+
+async function gapAtEnd(log: EventLog, reached: number, head: number): Promise<Damage> {
+  if (await log.journal.at(head)) throw new Unavailable('The replica that was read is behind.');
+  return gap(reached + 1, head);
+}
+
 /** Folds all that the log holds now. If it no longer continues from `start`, it begins afresh. */
 export async function catchUp(log: EventLog, start: Folded): Promise<Folded> {
   const continues = await log.holds(start.checkpoint);
@@ -81,7 +107,6 @@ export async function catchUp(log: EventLog, start: Folded): Promise<Folded> {
   for await (const events of log.scan(folded.checkpoint.seq)) folded = fold(folded, events);
   const { seq } = folded.checkpoint;
   if (seq >= head) return folded;
-  if (await log.journal.at(head)) throw new Unavailable('The replica that was read is behind.');
-  const damage = [...folded.damage, gap(seq + 1, head)];
+  const damage = [...folded.damage, await gapAtEnd(log, seq, head)];
   return { ...folded, checkpoint: { seq: head, id: null }, damage };
 }

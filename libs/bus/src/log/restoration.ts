@@ -4,11 +4,16 @@ import { Journal, type Entry } from '../jetstream/journal';
 import {
   BEING_RESTORED,
   ensureStream,
+  STREAM_NAMES,
   streamInfo,
   unfinishedRestore,
   type StreamName,
 } from '../jetstream/streams';
 import { pause } from '../pause';
+import { NoResponders } from '../requester';
+import { querySubject } from '../requests/queries';
+import { EventLog } from './event-log';
+import { isLoss } from './folded';
 
 /** What a backup holds. FLEET is last, as it bears the mark. */
 export const ARCHIVED = ['CHECKPOINTS', 'RUNS', 'THREAD', 'FLEET'] as const;
@@ -18,10 +23,16 @@ export type ArchivedStream = (typeof ARCHIVED)[number];
 const APPENDS_IN_FLIGHT = 64;
 /** Long enough for a running service to renew its lease. */
 const LISTEN_MS = 1500;
+/** In events. Workers that register, and rentals that are adopted, may come first. */
+const STAND_IN_FREEZES_WITHIN = 1000;
+
+const serviceRunning = () =>
+  new SetupError('A service of Drover is running on this NATS. Stop them all first.');
 
 /** Fills empty streams from a backup. Until `finish`, the log is marked and no controller starts. */
 export class Restoration {
   private readonly heads = new Map<ArchivedStream, number>();
+  private replicas = 1;
 
   constructor(private readonly access: Access) {}
 
@@ -34,16 +45,27 @@ export class Restoration {
     }
   }
 
-  /** Throws `SetupError` if the target holds data. What an interrupted restore left is dropped. */
+  /**
+   * Throws `SetupError` if the target holds data. What an interrupted restore left is dropped, and
+   * so is a log that only stands in for a lost one.
+   */
   async begin(num_replicas: number): Promise<void> {
     const { manager } = this.access;
-    const wasInterrupted = (await this.info('FLEET'))?.config.description === BEING_RESTORED;
-    if (!wasInterrupted) await this.requireNoData();
+    const log = await this.info('FLEET');
+    const mayGo = log && (log.config.description === BEING_RESTORED || (await this.isStandIn()));
+    if (!mayGo) await this.requireNoData();
     await this.requireNoService();
     // The mark is the last thing to go and the first to come, so no leftover is ever without it.
-    for (const name of ARCHIVED) if (await this.info(name)) await manager.streams.delete(name);
-    await ensureStream(manager, 'FLEET', { num_replicas, description: BEING_RESTORED });
-    for (const name of ARCHIVED) await ensureStream(manager, name, { num_replicas });
+    for (const name of ['SNAPSHOTS', ...ARCHIVED] as const) {
+      if (await this.info(name)) await manager.streams.delete(name);
+    }
+    const mark = { num_replicas, description: BEING_RESTORED };
+    if (!(await ensureStream(manager, 'FLEET', mark)).isNew) throw serviceRunning();
+    // Without LEASES no service is active, should one have outlived the old streams.
+    for (const name of STREAM_NAMES.filter((other) => other !== 'LEASES')) {
+      await ensureStream(manager, name, { num_replicas });
+    }
+    this.replicas = num_replicas;
   }
 
   /** Stores each entry under its own sequence number. They must come in order. */
@@ -66,7 +88,9 @@ export class Restoration {
   }
 
   async finish(): Promise<void> {
-    await this.access.manager.streams.update('FLEET', { description: '' });
+    const { manager } = this.access;
+    await ensureStream(manager, 'LEASES', { num_replicas: this.replicas });
+    await manager.streams.update('FLEET', { description: '' });
   }
 
   /** Uses up the numbers between `head` and `seq`, which had expired or were lost. */
@@ -82,6 +106,18 @@ export class Restoration {
     }
   }
 
+  /** Whether the log was frozen for a loss before anybody gave it an order, and still is. */
+  private async isStandIn(): Promise<boolean> {
+    const log = new EventLog(this.access);
+    const { missing } = await log.condition();
+    if (missing > 0 || (await log.journal.last('fleet.fleet.confirmed'))) return false;
+    for (const { type, data } of await log.read({ limit: STAND_IN_FREEZES_WITHIN })) {
+      if (type === 'drover.fleet.frozen' && isLoss(data.key)) return true;
+      if (['operator', 'agent', 'import'].includes(data.actor)) return false;
+    }
+    return false;
+  }
+
   private async requireNoData(): Promise<void> {
     for (const name of ARCHIVED.toReversed()) {
       if (!(await this.info(name))?.state.messages) continue;
@@ -93,12 +129,26 @@ export class Restoration {
   }
 
   private async requireNoService(): Promise<void> {
+    if (!(await this.hasController()) && !(await this.hasRenewals())) return;
+    throw serviceRunning();
+  }
+
+  /** One whose streams are gone renews no lease, and is about to make them again. */
+  private hasController(): Promise<boolean> {
+    const pattern = querySubject('controller.watch');
+    const packet = { id: '1', pattern, data: { uuid: '' } };
+    return this.access.requester.request(pattern, packet, { timeoutMs: LISTEN_MS }).then(
+      () => true,
+      (error: unknown) => !(error instanceof NoResponders),
+    );
+  }
+
+  private async hasRenewals(): Promise<boolean> {
     const renewals = async () => (await this.info('LEASES'))?.state.last_seq ?? 0;
     const before = await renewals();
-    if (before === 0) return;
+    if (before === 0) return false;
     await pause(LISTEN_MS);
-    if ((await renewals()) === before) return;
-    throw new SetupError('A service of Drover is running on this NATS. Stop them all first.');
+    return (await renewals()) !== before;
   }
 
   private info(name: StreamName) {
