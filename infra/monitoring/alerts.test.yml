@@ -23,6 +23,9 @@ tests:
           - exp_labels: { severity: critical, component: provisioner }
             exp_annotations:
               summary: No replica of the provisioner is active. Rentals go on billing.
+              description: >-
+                Read that service's log, and start it again. If all are down, look at NATS first.
+              runbook_url: http://127.0.0.1:1236/remedies#service_down
 
   - name: a healthy fleet with two gateways and no demand feed is quiet
     interval: 1m

@@ -6,6 +6,7 @@ export * from './model/jobs';
 export * from './model/labels';
 export * from './model/lifecycle';
 export * from './model/offer';
+export * from './model/remedies';
 export * from './model/rental';
 export * from './model/settings';
 export * from './model/time';

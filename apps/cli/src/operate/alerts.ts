@@ -1,9 +1,11 @@
-import type { AlertView, Client } from '@drover/api';
+import type { AlertView, AlertWithRemedy, Client } from '@drover/api';
+import { currentEnv, parseConfig } from '@drover/config';
+import { linkOn } from '@drover/fleet';
 import type { Command } from 'commander';
 import { command, type Result } from '../terminal/command';
 import { Failure } from '../terminal/failure';
 import { moment } from '../terminal/format';
-import { colors, Styled } from '../terminal/output';
+import { colors, Styled, type Line } from '../terminal/output';
 import { tableOr } from '../terminal/table';
 import { wholes } from './arguments';
 import { withApi } from './connect';
@@ -30,7 +32,22 @@ async function list(api: Client, { cleared }: { cleared?: boolean }): Promise<Re
     { title: 'state', cell: stateOf },
     { title: 'message', cell: ({ message }) => message },
   ]);
-  return { json, text };
+  return { json, text: [...text, ...nextSteps(json.alerts)] };
+}
+
+/** Once for each kind that is open. An older gateway sends none. */
+function nextSteps(alerts: (AlertView & Partial<AlertWithRemedy>)[]): Line[] {
+  const { DROVER_URL } = parseConfig({ DROVER_URL: currentEnv()['DROVER_URL'] });
+  const open = alerts.filter(({ cleared_at }) => !cleared_at);
+  const remedies = new Map(open.flatMap(({ remedy }) => (remedy ? [[remedy.path, remedy]] : [])));
+  return [...remedies.values()].flatMap(({ next, path }) => {
+    const ids = open.filter(({ remedy }) => remedy?.path === path).map(({ id }) => id);
+    return [
+      '',
+      `Next, for ${ids.join(', ')}: ${next}`,
+      Styled.of(linkOn(DROVER_URL, path), colors.dim),
+    ];
+  });
 }
 
 function stateOf({ cleared_at, acked }: AlertView): string {

@@ -26,6 +26,7 @@ import { OverviewController } from './monitoring/overview.controller';
 import { Overviews } from './monitoring/overviews';
 import { SystemController } from './monitoring/system.controller';
 import { Orders } from './orders';
+import { serveRemedies } from './remedies-page';
 import { Logs } from './sources/logs';
 import { Observations } from './sources/observations';
 import { Tables } from './sources/tables';
@@ -72,5 +73,8 @@ export const OPERATORS_PORT: PortPlan = {
   module: OperatorsModule,
   routes: OPERATOR_ROUTES,
   doorman: OperatorsDoorman,
-  extend: (fastify) => serveDashboard(fastify, inPackage('dist/dashboard')),
+  extend: (fastify) => {
+    serveDashboard(fastify, inPackage('dist/dashboard'));
+    serveRemedies(fastify);
+  },
 };

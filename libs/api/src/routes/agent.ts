@@ -1,7 +1,7 @@
 import { ActionStatus, Settings, SettingsPatch } from '@drover/fleet';
 import { z } from 'zod';
 import type { Route } from '../route';
-import { ActionView, AlertView, InstructionView, RunView, ThreadLine } from '../shapes/agent';
+import { ActionView, AlertWithRemedy, InstructionView, RunView, ThreadLine } from '../shapes/agent';
 import { atMost, id, Ok, text } from '../shapes/fields';
 import { Page } from './page';
 
@@ -92,7 +92,7 @@ export const AGENT_ROUTES = {
     access: 'viewer',
     summary: 'Open alerts, newest first',
     query: z.object({ include: z.literal('cleared').optional() }),
-    reply: z.object({ alerts: z.array(AlertView) }),
+    reply: z.object({ alerts: z.array(AlertWithRemedy) }),
   },
   ackAlert: {
     method: 'POST',

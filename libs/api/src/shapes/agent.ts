@@ -29,6 +29,14 @@ export const AlertView = z.object({
 });
 export type AlertView = z.infer<typeof AlertView>;
 
+export const AlertWithRemedy = AlertView.extend({
+  remedy: z.object({
+    next: z.string().describe('What to do next'),
+    path: z.string().describe('Of its entry in the page of remedies, on this port'),
+  }),
+});
+export type AlertWithRemedy = z.infer<typeof AlertWithRemedy>;
+
 export const InstructionView = z.object({ id: z.number(), text: z.string(), created_at: time });
 export type InstructionView = z.infer<typeof InstructionView>;
 

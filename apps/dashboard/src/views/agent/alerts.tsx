@@ -1,4 +1,4 @@
-import type { AlertView } from '@drover/api';
+import type { AlertView, AlertWithRemedy } from '@drover/api';
 import { BellOff, CircleAlert, Info, TriangleAlert } from 'lucide-react';
 import { useState } from 'react';
 import { useApi, useCommand } from '../../api/queries';
@@ -49,7 +49,7 @@ export function Alerts() {
   );
 }
 
-export function AlertItem({ alert }: { alert: AlertView }) {
+export function AlertItem({ alert }: { alert: AlertWithRemedy }) {
   const { icon: Icon, tone } = SEVERITIES[alert.severity];
   return (
     <Item
@@ -58,7 +58,20 @@ export function AlertItem({ alert }: { alert: AlertView }) {
       actions={<Acknowledgement {...alert} />}
     >
       <LinkedText text={alert.message} />
+      {!alert.cleared_at && <NextStep {...alert.remedy} />}
     </Item>
+  );
+}
+
+function NextStep({ next, path }: AlertWithRemedy['remedy']) {
+  return (
+    <div className="small">
+      <strong>Next:</strong>{' '}
+      {next.split('`').map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}{' '}
+      <a href={`.${path}`} target="_blank" rel="noreferrer">
+        Remedy
+      </a>
+    </div>
   );
 }
 

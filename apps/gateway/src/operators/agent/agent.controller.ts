@@ -1,4 +1,5 @@
 import type { RequestOf } from '@drover/api';
+import { remedyFor } from '@drover/fleet';
 import { Controller } from '@nestjs/common';
 import { Endpoint } from '../../http/endpoint';
 import { Orders } from '../orders';
@@ -28,7 +29,8 @@ export class AgentController {
 
   @Endpoint('alerts')
   async alerts(filter: RequestOf<'alerts'>) {
-    return { alerts: await this.views.alerts(filter) };
+    const alerts = await this.views.alerts(filter);
+    return { alerts: alerts.map((alert) => ({ ...alert, remedy: remedyFor(alert.key) })) };
   }
 
   @Endpoint('ackAlert')

@@ -62,7 +62,8 @@ export class Tables implements OnModuleInit, OnApplicationShutdown {
   private async watch(): Promise<void> {
     const { suspect } = this;
     if (!suspect) return;
-    const [key, { commands }] = [UNREADABLE_ALERT, this.bus];
+    const { commands } = this.bus;
+    const key = UNREADABLE_ALERT;
     try {
       await this.read(suspect.query);
     } catch (error) {
