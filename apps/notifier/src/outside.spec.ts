@@ -1,11 +1,13 @@
+import { controller } from '@drover/controller';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { hostname } from 'node:os';
 import { text } from 'node:stream/consumers';
-import { markLog } from '../../../test/support/damage';
+import { markLog, withStreams } from '../../../test/support/damage';
 import { eventually } from '../../../test/support/eventually';
 import { describeWith } from '../../../test/support/programs';
 import { startServices } from '../../../test/support/services';
-import { notifier } from '.';
+import { notifier, notifierWith } from '.';
 
 const PATH = '/hooks/T000/very-secret-path';
 
@@ -13,8 +15,8 @@ const PATH = '/hooks/T000/very-secret-path';
 async function startReceiver() {
   const [requests, replies] = [[], []];
   const server = createServer(async (request, response) => {
-    const reply = replies.shift() ?? [200];
     const { method, headers } = request;
+    const reply = (method === 'POST' && replies.shift()) || [200];
     const body = await text(request);
     requests.push({ method, headers, body, status: reply[0], at: performance.now() });
     if (reply !== 'hang') response.writeHead(...reply).end();
@@ -26,7 +28,13 @@ async function startReceiver() {
 
 describeWith('nats-server')('the notifier and the outside', () => {
   let drover, receiver;
-  beforeEach(async () => ([drover, receiver] = [await startServices(), await startReceiver()]));
+  beforeEach(
+    async () =>
+      ([drover, receiver] = [
+        await startServices([], { DROVER_FLEET_ID: 'prod' }),
+        await startReceiver(),
+      ]),
+  );
   afterEach(async () => {
     receiver.stop();
     await drover.stop();
@@ -36,10 +44,18 @@ describeWith('nats-server')('the notifier and the outside', () => {
     drover.send('service.alert', { key, severity, message: key });
   const delivered = () =>
     receiver.requests
-      .filter(({ status }) => status === 200)
-      .map(({ body }) => JSON.parse(body).content.replace(/```\n|\n```|Drover /g, ''));
+      .filter(({ status, method }) => status === 200 && method === 'POST')
+      .map(({ body }) => JSON.parse(body).content.replace(/```\n|\nFrom .*|Drover /gs, ''));
   const expectDelivered = (...messages) =>
     eventually(() => expect(delivered()).toEqual(messages), { timeoutMs: 30_000 });
+  const pings = () => receiver.requests.filter(({ method }) => method === 'GET');
+  const logged = (words) => eventually(() => expect(JSON.stringify(drover.logged)).toMatch(words));
+  /** With both addresses, and a patience of seconds in place of a minute. */
+  const startHasty = (pageAfterMs = 1500) =>
+    drover.run(notifierWith({ probeEveryMs: 100, pageAfterMs }), {
+      DROVER_WEBHOOK_URL: receiver.url,
+      DROVER_PING_URL: receiver.url,
+    });
   const bookmark = () => drover.bus.checkpoints.last('checkpoint.notifier.webhook');
 
   async function start(DROVER_WEBHOOK_URL = receiver.url) {
@@ -60,6 +76,7 @@ describeWith('nats-server')('the notifier and the outside', () => {
 
     await expectDelivered('[critical] one', '[resolved] one', '[warning] two');
     expect(receiver.requests[0].headers['content-type']).toBe('application/json');
+    for (const { body } of receiver.requests) expect(body).toContain(`fleet prod on ${hostname()}`);
     await eventually(async () =>
       expect(await second.runtime.metrics.metrics()).toContain('{result="delivered"} 2'),
     );
@@ -105,27 +122,33 @@ describeWith('nats-server')('the notifier and the outside', () => {
     expect(JSON.stringify(drover.logged) + (await log())).not.toContain(PATH);
   });
 
-  it('does not let a message that is refused block the next', async () => {
-    receiver.replies.push([400]);
+  it('sends a message that is refused in short, and keeps it if that is refused too', async () => {
+    receiver.replies.push([413], [200], [400], [422]);
     await start();
 
-    await raise('refused');
+    await raise('stuck:one', 'critical');
     await raise('next');
 
-    await expectDelivered('[warning] next');
+    await expectDelivered(
+      '[critical] stuck\nThe full message was refused. See drover alerts.',
+      '[warning] next',
+    );
   });
 
-  it('writes the thread while the webhook hangs, with the alert already claimed', async () => {
+  it('writes the thread while the webhook hangs, and leaves that page to a successor', async () => {
     receiver.replies.push('hang');
-    await start();
-    await raise('one');
+    const first = await start();
+    await raise('one', 'critical');
     await eventually(() => expect(receiver.requests).toHaveLength(1));
-
     await raise('two');
-
     await eventually(async () => expect(await drover.bus.thread.read()).toHaveLength(2));
-    const [one] = await drover.bus.log.journal.read({ filter: 'fleet.alert.raised' });
-    expect((await bookmark()).value.value.seq).toBeGreaterThanOrEqual(one.seq);
+
+    // To its successor, this is a crash in mid-call.
+    await first.runtime.bus.close();
+    await withStreams(drover.nats.url, (all) => all.purge('LEASES', { filter: 'lease.notifier' }));
+    await start();
+
+    await expectDelivered('[critical] one', '[warning] two');
   });
 
   it('tells of a lost tail, and repeats nothing', async () => {
@@ -149,15 +172,69 @@ describeWith('nats-server')('the notifier and the outside', () => {
     expect(receiver.requests[0].headers.authorization).toBe(`Basic ${btoa('me:p@ss')}`);
   });
 
-  it('pings only while the controller answers', async () => {
-    const first = await drover.run(notifier, { DROVER_PING_URL: receiver.url });
-    await eventually(() => expect(receiver.requests).toMatchObject([{ method: 'GET' }]));
-    await first.stop();
+  it('pages once when the controller is dead, despite a standby and a failed call, and pings only after', async () => {
     await drover.replicas.controller.stop();
+    receiver.replies.push([500]);
+    await Promise.all([startHasty(500), startHasty(500)]);
 
-    await drover.run(notifier, { DROVER_PING_URL: receiver.url });
+    await expectDelivered(expect.stringMatching(/^.critical. No command can be.*controller/));
+    expect(pings()).toEqual([]);
+    await drover.run(controller);
 
-    await eventually(() => expect(JSON.stringify(drover.logged)).toMatch(/Pinging.*controller/));
-    expect(receiver.requests).toHaveLength(1);
+    await expectDelivered(delivered()[0], expect.stringMatching(/^.resolved. Commands are/));
+    await eventually(() => expect(pings()).toHaveLength(1));
+  });
+
+  it('pages without NATS', async () => {
+    await startHasty(0);
+    await eventually(() => expect(pings()).toHaveLength(1));
+
+    drover.nats.pause();
+
+    await expectDelivered(expect.stringMatching(/^.critical. No command can be recorded/));
+    expect(receiver.requests.at(-1).body).toMatch(/fleet prod on .*remedies#outage/);
+    drover.nats.resume();
+  });
+
+  it('does not page for a restart of the controller', async () => {
+    await drover.replicas.controller.stop();
+    await startHasty(60_000);
+    await logged(/Pinging.*controller/);
+
+    await drover.run(controller);
+    await raise('later');
+
+    await expectDelivered('[warning] later');
+  });
+
+  describe('after a restore', () => {
+    const caller = { auth: 'join' };
+    let uuid;
+    beforeEach(async () => {
+      ({ uuid } = await drover.send('worker.register', { caller, label: 'a' }));
+      await drover.send('service.freeze', { key: 'restore:1', reason: 'it was restored' });
+      await raise('old');
+      const { runtime } = await startHasty();
+      await logged(/Pinging.*the fleet is frozen/);
+      await eventually(async () =>
+        expect(await runtime.metrics.metrics()).toMatch(/backlog_events 2/),
+      );
+    });
+
+    it('is silent until it is confirmed', async () => {
+      expect(receiver.requests).toEqual([]);
+
+      await drover.send('operator.confirm', {});
+
+      await eventually(() => expect(delivered().join()).toContain('[warning] old'));
+      await eventually(() => expect(pings()).toHaveLength(1));
+    });
+
+    it('pages once a worker has reported, and still does not ping', async () => {
+      await drover.send('worker.heartbeat', { caller, uuid, vitals: { prover_up: true } });
+
+      await expectDelivered(expect.stringMatching(/frozen.*it was restored.*\n.warning. old/));
+      expect(pings()).toEqual([]);
+    });
   });
 });

@@ -1,14 +1,29 @@
 import { MINUTE } from '@drover/fleet';
 import { repeat, type Loop, type Runtime } from '@drover/runtime';
 import { call } from './http';
+import type { Installation } from './installation';
 
-const CONTROLLER_PATIENCE_MS = 5000;
+interface Ping {
+  address: string;
+  installation: Installation;
+  isWebhookFailing: () => boolean;
+  /** After a ping that was missed, so that a short fault does not cost a whole minute. */
+  retryMs: number;
+}
 
 /** A dead Drover raises no alert, so an outside service is left to notice when these pings stop. */
-export function pingEveryMinute({ bus, log }: Runtime, address: string): Loop {
-  return repeat({ what: 'Pinging DROVER_PING_URL', log, everyMs: () => MINUTE }, async (signal) => {
-    await bus.queries.ask('controller.watch', { uuid: '' }, { timeoutMs: CONTROLLER_PATIENCE_MS });
-    const failure = await call(address, { signal });
-    if (failure) throw new Error(failure.problem);
-  });
+export function pingEveryMinute({ bus, log }: Runtime, ping: Ping): Loop {
+  let pauseMs = MINUTE;
+  return repeat(
+    { what: 'Pinging DROVER_PING_URL', log, everyMs: () => pauseMs },
+    async (signal) => {
+      pauseMs = ping.retryMs;
+      await bus.proveRecording();
+      if ((await ping.installation.look()).frozen !== null) throw new Error('the fleet is frozen');
+      if (ping.isWebhookFailing()) throw new Error('alerts do not reach the webhook');
+      const failure = await call(ping.address, { signal });
+      if (failure) throw new Error(failure.problem);
+      pauseMs = MINUTE;
+    },
+  );
 }

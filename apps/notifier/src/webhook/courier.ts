@@ -2,17 +2,17 @@ import { Conflict, messageOf, pause, Unavailable, type LogEvent } from '@drover/
 import { HOUR, MINUTE } from '@drover/fleet';
 import type { Runtime } from '@drover/runtime';
 import { Bookmark, placeBefore, START, type Place } from '../bookmark';
-import { call, type Failure } from '../http';
-import { firstLetter, nextLetter, WEBHOOK_ALERT, type Letter } from './letters';
+import type { Failure } from '../http';
+import type { Installation } from '../installation';
+import { firstLetter, nextLetter, WEBHOOK_ALERT, withLatestWords, type Letter } from './letters';
 import { webhookMetrics } from './metrics';
-import { payloadOf } from './payload';
+import type { Webhook } from './webhook';
 
 const ALERTS = 'fleet.alert.*';
 const FIRST_PAUSE_MS = 500;
 const LONGEST_PAUSE_MS = 5 * MINUTE;
 const FAILURES_BEFORE_ALERT = 4;
-/** These say that the message is at fault. Sent again, it would block all that follow it. */
-const REFUSALS = new Set([400, 413, 422]);
+const HOLD_MS = 1000;
 
 /** Carries alerts to the webhook from a checkpoint of its own, so that the thread never waits. */
 export class Courier {
@@ -20,14 +20,20 @@ export class Courier {
   private readonly metrics: ReturnType<typeof webhookMetrics>;
   /** Null until this log has had a webhook. Undefined until the bookmark is read. */
   private place: Place | null | undefined;
+  private isSaved = true;
   private failures = 0;
 
   constructor(
     private readonly runtime: Runtime,
-    private readonly address: string,
+    private readonly installation: Installation,
+    private readonly webhook: Webhook,
   ) {
     this.bookmark = new Bookmark(runtime.bus, 'webhook');
     this.metrics = webhookMetrics(runtime.metrics);
+  }
+
+  get isFailing(): boolean {
+    return this.failures >= FAILURES_BEFORE_ALERT;
   }
 
   async run(signal: AbortSignal): Promise<void> {
@@ -35,7 +41,7 @@ export class Courier {
       try {
         await this.turn(signal);
       } catch (error) {
-        if (error instanceof Conflict) this.place = undefined;
+        if (error instanceof Conflict) [this.place, this.isSaved] = [undefined, true];
         else if (!(error instanceof Unavailable)) throw error;
         this.runtime.log.debug(`Alerts wait for NATS: ${messageOf(error)}`);
         await pause(FIRST_PAUSE_MS, signal);
@@ -53,38 +59,39 @@ export class Courier {
     const waiting = entries.map(({ seq, value }): LogEvent => ({ seq, ...value }));
     this.metrics.backlog.set(waiting.length);
 
-    const letter = this.place ? nextLetter(waiting) : firstLetter(waiting);
-    if (letter) await this.deliver(letter, signal);
-    else if (this.place) await this.alertAfter(this.place, signal);
-    else await this.moveTo(START);
+    // After the alerts, so that the fleet is no older than they are.
+    const { desk } = await this.installation.look();
+    if (this.installation.mayBeDrill) return pause(HOLD_MS, signal);
+
+    const current = waiting.map((event) => withLatestWords(event, desk));
+    const letter = this.place ? nextLetter(current) : firstLetter(current);
+    if (letter) return this.deliver(letter, signal);
+    this.failures = 0;
+    if (this.place && this.isSaved) await this.alertAfter(this.place, signal);
+    else await this.moveTo(this.place ?? START);
   }
 
-  /**
-   * The bookmark moves before the call and back after a failure. So neither a crash nor a twin
-   * repeats a message, at the price of one whose call a crash cuts short.
-   */
-  private async deliver({ lines, through }: Letter, signal: AbortSignal): Promise<void> {
-    const from = this.place;
-    await this.moveTo({ seq: through.seq, id: through.id, time: through.time });
-    if (lines.length === 0) return;
-    const failure = await call(this.address, { json: payloadOf(lines) });
-    if (!failure) {
-      this.succeeded();
-      return;
+  /** The bookmark moves only after the call, so a crash may repeat a message, and never loses one. */
+  private async deliver({ notices, through }: Letter, signal: AbortSignal): Promise<void> {
+    if (notices.length > 0) {
+      const sent = await this.webhook.send(notices);
+      if (typeof sent !== 'string') return this.retryLater(sent, signal);
+      this.metrics.attempts.inc({ result: sent });
+      if (sent === 'shortened')
+        this.runtime.log.warn('The webhook refused a message, and took its short form.');
     }
-
-    const isRefused = REFUSALS.has(failure.status ?? 0);
-    this.failed(failure, isRefused);
-    if (isRefused) return;
-    this.place = from;
-    await this.bookmark.save(from ?? null);
-    const backOff = Math.min(FIRST_PAUSE_MS * 2 ** (this.failures - 1), LONGEST_PAUSE_MS);
-    await pause(Math.max(backOff, Math.min(failure.retryAfterMs ?? 0, HOUR)), signal);
+    if (notices.length > 0 || this.failures > 0) {
+      this.runtime.bus.commands.tell('service.clear_alert', { key: WEBHOOK_ALERT });
+    }
+    this.failures = 0;
+    await this.moveTo({ seq: through.seq, id: through.id, time: through.time });
   }
 
+  /** In memory first, or a disk that takes no bookmark would repeat a message without end. */
   private async moveTo(place: Place): Promise<void> {
+    [this.place, this.isSaved] = [place, false];
     await this.bookmark.save(place);
-    this.place = place;
+    this.isSaved = true;
   }
 
   /** Returns at the next alert event, and after a break, in which the log may have lost its tail. */
@@ -104,18 +111,15 @@ export class Courier {
     await alerts.return(undefined);
   }
 
-  private succeeded(): void {
-    this.metrics.attempts.inc({ result: 'delivered' });
-    this.failures = 0;
-    this.runtime.bus.commands.tell('service.clear_alert', { key: WEBHOOK_ALERT });
-  }
-
-  private failed({ problem }: Failure, isDropped: boolean): void {
-    this.metrics.attempts.inc({ result: isDropped ? 'dropped' : 'failed' });
+  private async retryLater({ problem, retryAfterMs = 0 }: Failure, signal: AbortSignal) {
+    this.metrics.attempts.inc({ result: 'failed' });
     const message = `An alert did not reach the webhook (${problem}). Check DROVER_WEBHOOK_URL.`;
-    if (++this.failures === 1 || isDropped) this.runtime.log.warn(message);
-    if (this.failures !== FAILURES_BEFORE_ALERT && !isDropped) return;
-    const alarm = { key: WEBHOOK_ALERT, severity: 'warning', message } as const;
-    this.runtime.bus.commands.tell('service.alert', alarm);
+    if (++this.failures === 1) this.runtime.log.warn(message);
+    if (this.failures === FAILURES_BEFORE_ALERT) {
+      const alarm = { key: WEBHOOK_ALERT, severity: 'warning', message } as const;
+      this.runtime.bus.commands.tell('service.alert', alarm);
+    }
+    const backOff = Math.min(FIRST_PAUSE_MS * 2 ** (this.failures - 1), LONGEST_PAUSE_MS);
+    await pause(Math.max(backOff, Math.min(retryAfterMs, HOUR)), signal);
   }
 }

@@ -1,10 +1,11 @@
 import type { LogEvent } from '@drover/bus';
-import { EVENTS, Severity, type EventData } from '@drover/fleet';
+import { EVENTS, Severity, type Desk, type EventData } from '@drover/fleet';
+import type { Notice } from './payload';
 
 /** One message to the webhook, which deals with every alert event up to `through`. */
 export interface Letter {
   /** Empty if none of those events needs telling. */
-  lines: string[];
+  notices: Notice[];
   through: LogEvent;
 }
 
@@ -18,19 +19,27 @@ type Raised = EventData<'drover.alert.raised'>;
 export function nextLetter(waiting: LogEvent[]): Letter | null {
   const last = waiting.at(-1);
   if (!last) return null;
-  const news = waiting.filter((event) => lineOf(event) !== null);
+  const news = waiting.filter((event) => noticeOf(event) !== null);
   const [first] = news;
-  if (!first) return { lines: [], through: last };
-  if (news.length <= MOST_SEPARATE_MESSAGES) return { lines: linesOf([first]), through: first };
+  if (!first) return { notices: [], through: last };
+  if (news.length <= MOST_SEPARATE_MESSAGES) return { notices: noticesOf([first]), through: first };
   const open = stillOpen(news);
   const rest = news.filter((event) => !open.includes(event));
-  return { lines: linesOf([...open, ...rest]), through: last };
+  return { notices: noticesOf([...open, ...rest]), through: last };
 }
 
 /** For a webhook that is new to this log: only what still waits for a person, in one message. */
 export function firstLetter(history: LogEvent[]): Letter | null {
   const last = history.at(-1);
-  return last ? { lines: linesOf(stillOpen(history)), through: last } : null;
+  return last ? { notices: noticesOf(stillOpen(history)), through: last } : null;
+}
+
+/** An alert that has waited goes out with the figures that it has now. */
+export function withLatestWords(event: LogEvent, { alerts }: Desk): LogEvent {
+  if (!isWellFormed(event) || event.type !== 'drover.alert.raised') return event;
+  const open = alerts.get(event.data.key);
+  if (open?.id !== event.data.id) return event;
+  return { ...event, data: { ...event.data, message: open.message } };
 }
 
 /** The alerts that were raised and neither acknowledged nor cleared, most severe first. */
@@ -44,14 +53,18 @@ function stillOpen(events: LogEvent[]): LogEvent[] {
   return [...open.values()].sort((a, b) => rank(b) - rank(a));
 }
 
-const linesOf = (events: LogEvent[]): string[] => events.flatMap((event) => lineOf(event) ?? []);
+const noticesOf = (events: LogEvent[]): Notice[] =>
+  events.flatMap((event) => noticeOf(event) ?? []);
 
-function lineOf(event: LogEvent): string | null {
+function noticeOf(event: LogEvent): Notice | null {
   if (!isWellFormed(event) || event.type === 'drover.alert.acked') return null;
   const { type, data } = event;
   if (data.key === `service:${WEBHOOK_ALERT}`) return null;
-  if (type === 'drover.alert.raised') return `Drover [${data.severity}] ${data.message}`;
-  return data.standing ? `Drover [resolved] ${data.message}` : null;
+  const { key, message } = data;
+  if (type === 'drover.alert.raised') return { state: data.severity, key, message };
+  // One that is superseded is not over: it is raised anew.
+  const isOver = data.standing && !('superseded' in data && data.superseded);
+  return isOver ? { state: 'resolved', key, message } : null;
 }
 
 const ALERT_TYPES = ['drover.alert.raised', 'drover.alert.acked', 'drover.alert.cleared'] as const;

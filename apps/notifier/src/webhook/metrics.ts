@@ -8,7 +8,7 @@ export function webhookMetrics(registry: Registry) {
     labelNames: ['result'],
     registers,
   });
-  for (const result of ['delivered', 'failed', 'dropped']) attempts.inc({ result }, 0);
+  for (const result of ['delivered', 'failed', 'shortened']) attempts.inc({ result }, 0);
   const backlog = new Gauge({
     name: 'drover_webhook_backlog_events',
     help: 'Alert events that wait for the webhook',

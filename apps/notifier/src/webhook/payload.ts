@@ -1,30 +1,79 @@
+import { headingOf, kindOf, linkOn, remedyFor, type Severity } from '@drover/fleet';
 import { line } from '../text';
+
+/** An alert, or its end. */
+export interface Notice {
+  state: Severity | 'resolved';
+  key: string;
+  message: string;
+}
+
+interface Sender {
+  name: string;
+  /** Of the operators' port. */
+  url: string;
+}
 
 /** Discord refuses more than 2,000 characters. */
 const LONGEST_BODY = 1900;
+const LONGEST_REMEDIES = 800;
 const SHORTEST_LINE = 180;
 const ZERO_WIDTH_SPACE = '\u200b';
 const DISCORD_SUPPRESS_EMBEDS = 4;
 
-/**
- * One message that both services accept: Slack reads `text`, Discord reads `content`, and each
- * ignores the other's fields. Lines that do not fit are counted.
- */
-export function payloadOf(lines: string[]) {
-  const block = `\`\`\`\n${fitted(lines).join('\n')}\n\`\`\``;
+/** The alerts' words are anyone's, so they stay in a code block. Lines that do not fit are counted. */
+export function payloadOf(notices: Notice[], { name, url }: Sender) {
+  const [from, remedies] = [fromLine(name), remediesFor(notices, url)];
+  const room = LONGEST_BODY - [from, ...remedies].join('\n').length;
+  const lines = notices.map(({ state, message }) => `Drover [${state}] ${message}`);
+  return forChat([...fitted(lines, room), from], remedies);
+}
+
+/** For a receiver that has refused the whole message: short, and with nobody else's words. */
+export function shortPayloadOf(notices: Notice[], { name }: Sender) {
+  const first = notices
+    .slice(0, 1)
+    .map(({ state, key }) => `Drover [${state}] ${headingOf(kindOf(key))}`);
+  const more = notices.length > 1 ? [`and ${notices.length - 1} more.`] : [];
+  return forChat([
+    ...first,
+    ...more,
+    'The full message was refused. See drover alerts.',
+    fromLine(name),
+  ]);
+}
+
+/** Slack reads `text`, Discord reads `content`, and each ignores the other's fields. */
+function forChat(block: string[], after: string[] = []) {
+  const content = ['```', ...block, '```', ...after].join('\n');
   return {
-    text: block.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;'),
+    text: content.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;'),
     unfurl_links: false,
     unfurl_media: false,
-    content: block,
+    content,
     allowed_mentions: { parse: [] },
     flags: DISCORD_SUPPRESS_EMBEDS,
   };
 }
 
-function fitted(lines: string[]): string[] {
-  const share = Math.max(SHORTEST_LINE, Math.floor(LONGEST_BODY / lines.length) - 1);
-  const shown = lines.slice(0, Math.floor(LONGEST_BODY / (share + 1)));
+const fromLine = (name: string): string => `From ${line(name, 150)}`;
+
+/** The next step for the first alert, and a link for each kind while there is room. */
+function remediesFor(notices: Notice[], url: string): string[] {
+  const remedies = notices
+    .filter(({ state }) => state !== 'resolved')
+    .map(({ key }) => remedyFor(key));
+  const lines = [
+    ...remedies.slice(0, 1).map(({ next }) => `Next: ${next}`),
+    ...new Set(remedies.map(({ path }) => linkOn(url, path))),
+  ];
+  let length = 0;
+  return lines.filter((text) => (length += text.length + 1) <= LONGEST_REMEDIES);
+}
+
+function fitted(lines: string[], room: number): string[] {
+  const share = Math.max(SHORTEST_LINE, Math.floor(room / lines.length) - 1);
+  const shown = lines.slice(0, Math.floor(room / (share + 1)));
   const more = lines.length - shown.length;
   return [
     ...shown.map((text) => cut(defused(line(text, share)), share)),
