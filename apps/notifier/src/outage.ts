@@ -26,18 +26,19 @@ export class OutageWatch {
   ) {}
 
   async turn(): Promise<void> {
-    const [cause] = await Promise.all([
+    const [cause, isAnothersJob] = await Promise.all([
       this.runtime.bus.proveRecording().then(() => null, messageOf),
+      this.isAnothersJob(),
       this.installation.look().catch(() => null),
     ]);
     if (cause === null) this.recovered();
-    else await this.failed(cause);
+    else this.failed(cause, isAnothersJob);
     await this.deliver();
   }
 
-  private async failed(cause: string): Promise<void> {
+  private failed(cause: string, isAnothersJob: boolean): void {
     const lasted = performance.now() - (this.failingSince ??= performance.now());
-    if (this.isTold || (await this.isAnothersJob())) return;
+    if (this.isTold || isAnothersJob) return;
     if (lasted < this.patienceMs || this.installation.mayBeDrill) return;
     this.isTold = true;
     this.note(

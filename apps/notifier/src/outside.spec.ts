@@ -209,6 +209,8 @@ describeWith('nats-server')('the notifier and the outside', () => {
 
   describe('after a restore', () => {
     const caller = { auth: 'join' };
+    const expectBacklog = ({ metrics }, count) =>
+      eventually(async () => expect(await metrics.metrics()).toContain(`backlog_events ${count}`));
     let uuid;
     beforeEach(async () => {
       ({ uuid } = await drover.send('worker.register', { caller, label: 'a' }));
@@ -216,9 +218,7 @@ describeWith('nats-server')('the notifier and the outside', () => {
       await raise('old');
       const { runtime } = await startHasty();
       await logged(/Pinging.*the fleet is frozen/);
-      await eventually(async () =>
-        expect(await runtime.metrics.metrics()).toMatch(/backlog_events 2/),
-      );
+      await expectBacklog(runtime, 2);
     });
 
     it('is silent until it is confirmed', async () => {
