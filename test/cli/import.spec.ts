@@ -39,6 +39,16 @@ describeWith('nats-server')('drover import', () => {
       ];
       const importedEvents = async () =>
         (await bus.log.read()).filter(({ data }) => data.actor === 'import');
+      const DROVER_DATA_DIR = tempDir('data');
+      const long = await stateDb(SCHEMA, ...workers(500));
+      expect(await runDrover(['import', long, '--dry-run'], { ...env, DROVER_DATA_DIR })).toEqual({
+        code: 0,
+        stdout: expect.stringMatching(/^instances +500 +0$[^]*Nothing was written/m),
+        stderr: expect.stringMatching(/^Instances… \d+%/),
+      });
+      await expect(bus.log.head()).rejects.toThrow('stream not found');
+      expect(readdirSync(DROVER_DATA_DIR)).toEqual([]);
+
       expect(await imported(path, env)).toEqual({ instances: 60, bad_hosts: 1, host_perf: 0 });
       expect(await importedEvents()).toHaveLength(62);
       expect(await imported(path, env)).toEqual({ instances: 0, bad_hosts: 0, host_perf: 0 });
@@ -100,11 +110,7 @@ describeWithData(STATE, EXPECTED)('a database that vast-manager wrote', () => {
       expect([runner_id, (await oldWorker('POST /running', { uuid })).status]).toEqual([3, 200]);
       expect((await oldWorker('POST /register', { label: 'C.210' })).body.runner_id).toBe(10);
 
-      const meanwhile = await runDrover(['import', sharedData(STATE)], env);
-      expect(meanwhile).toMatchObject({
-        code: 1,
-        stderr: expect.stringContaining('Stop it first'),
-      });
+      expect(await imported(sharedData(STATE), env)).toMatchObject({ instances: 0 });
     } finally {
       await drover.stop();
     }

@@ -4,55 +4,82 @@ import { Cells, Unusable, whole } from './cells';
 import { instanceRow, type InstanceRow } from './instance-row';
 import { differences, LAYOUT, recognise, type TableName } from './layout';
 import { banRow, byMachine, resultRow, type MachineRow } from './machine-rows';
-import { readTables } from './tables';
+import { ROW_NUMBER, withTables, type Table } from './tables';
 
 export interface VastManagerState {
   last_runner_id: number;
-  /** Oldest first. */
-  instances: InstanceRow[];
-  machines: MachineRow[];
-  /** What was not taken exactly as it stands. Each names its table and row. */
+  /** How many rows the table of instances has. */
+  size: number;
+  /** Oldest first, and one at a time: years of them need not fit in memory. */
+  instances(): AsyncGenerator<InstanceRow>;
+  machines(): Promise<MachineRow[]>;
+  /** What was not taken exactly as it stands, of the rows read so far. Each names its table and row. */
   remarks: string[];
   /** Rows that could not be taken at all, and why. */
   left_out: string[];
 }
 
+const BY_RUNNER = 'CAST(runner_id AS REAL)';
+
 /** Reads vast-manager's database, and leaves it and its folder untouched. */
-export async function readVastManager(path: string): Promise<VastManagerState> {
-  const tables = recognise(path, await readTables(path));
+export const readVastManager = <T>(
+  path: string,
+  work: (state: VastManagerState) => Promise<T>,
+): Promise<T> =>
+  withTables(path, async (found) => work(await stateOf(path, recognise(path, found))));
+
+async function stateOf(path: string, tables: Map<string, Table>): Promise<VastManagerState> {
   // For rows with no usable time. Unlike the clock, it is the same at a second import.
   const written = rfc3339((await stat(path)).mtimeMs);
   const remarks = differences(tables);
   const left_out: string[] = [];
 
-  function read<Row>(table: TableName, parse: (cells: Cells, written: string) => Row): Row[] {
-    return (tables.get(table)?.rows ?? []).flatMap((raw, index) => {
+  async function* read<Row>(
+    table: TableName,
+    parse: (cells: Cells, written: string) => Row,
+    orderBy?: string,
+  ): AsyncGenerator<Row> {
+    for await (const raw of tables.get(table)?.rows(orderBy) ?? []) {
       const cells = new Cells(raw);
       const [key] = LAYOUT[table].needs;
-      const name = `${table} row ${index + 1} (${key} ${cells.quoted(key)})`;
+      const name = `${table} row ${Number(raw[ROW_NUMBER])} (${key} ${cells.quoted(key)})`;
       try {
         const row = parse(cells, written);
         remarks.push(...cells.remarks.map((remark) => `${name}: ${remark}`));
-        return [row];
+        yield row;
       } catch (error) {
         if (!(error instanceof Unusable)) throw error;
         left_out.push(`${name}: ${error.message}`);
-        return [];
       }
-    });
+    }
   }
 
-  const instances = read('instances', instanceRow).sort((a, b) => a.runner_id - b.runner_id);
-  const machines = byMachine([...read('bad_hosts', banRow), ...read('host_perf', resultRow)]);
-  // A row that is left out may still have a worker, whose id must not be issued again.
-  const issued = (tables.get('instances')?.rows ?? []).map((raw) =>
-    new Cells(raw).optional('runner_id', whole),
-  );
-  const last_runner_id = [...read('counters', runnerCounter), ...issued].reduce<number>(
-    (last, id) => Math.max(last, id ?? 0),
-    0,
-  );
-  return { last_runner_id, instances, machines, remarks, left_out };
+  let last_runner_id = await highestIssued(tables.get('instances'));
+  for await (const id of read('counters', runnerCounter)) {
+    last_runner_id = Math.max(last_runner_id, id ?? 0);
+  }
+  return {
+    last_runner_id,
+    size: tables.get('instances')?.size ?? 0,
+    instances: () => read('instances', instanceRow, BY_RUNNER),
+    async machines() {
+      const rows: MachineRow[] = [];
+      for await (const row of read('bad_hosts', banRow)) rows.push(row);
+      for await (const row of read('host_perf', resultRow)) rows.push(row);
+      return byMachine(rows);
+    },
+    remarks,
+    left_out,
+  };
+}
+
+/** A row that is left out may still have a worker, whose id must not be issued again. */
+async function highestIssued(instances: Table | undefined): Promise<number> {
+  for await (const raw of instances?.rows(`${BY_RUNNER} DESC`) ?? []) {
+    const id = new Cells(raw).optional('runner_id', whole);
+    if (id !== null) return id;
+  }
+  return 0;
 }
 
 function runnerCounter(cells: Cells): number | null {

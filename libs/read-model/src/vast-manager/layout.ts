@@ -50,23 +50,27 @@ export function recognise(path: string, found: Map<string, Table>): Map<string, 
 function renamed(name: string, table: Table): Table {
   if (!['bad_hosts', 'host_perf'].includes(name) || table.columns.includes('machine_id'))
     return table;
+  const today = (column: string) => (column === 'host_id' ? 'machine_id' : column);
   return {
-    columns: table.columns.map((column) => (column === 'host_id' ? 'machine_id' : column)),
-    rows: table.rows.map(({ host_id, ...row }) => ({ ...row, machine_id: host_id })),
+    ...table,
+    columns: table.columns.map(today),
+    filled: table.filled.map(today),
+    async *rows() {
+      for await (const { host_id, ...row } of table.rows()) yield { ...row, machine_id: host_id };
+    },
   };
 }
 
 /** What the file holds that Drover has no place for, and what it should hold and does not. */
 export function differences(tables: Map<string, Table>): string[] {
-  return [...tables].flatMap(([name, { columns, rows }]) => {
-    if (rows.length === 0) return [];
-    if (!isOurs(name))
-      return [`${name}: Drover has no place for this table (rows: ${rows.length})`];
+  return [...tables].flatMap(([name, { columns, filled, size }]) => {
+    if (size === 0) return [];
+    if (!isOurs(name)) return [`${name}: Drover has no place for this table (rows: ${size})`];
     const { needs, expects, mayHave }: Layout = LAYOUT[name];
     const known = [...needs, ...expects, ...mayHave];
     return [
-      ...columns
-        .filter((column) => !known.includes(column) && rows.some((row) => row[column] !== null))
+      ...filled
+        .filter((column) => !known.includes(column))
         .map((column) => `${name}: Drover has no place for the column ${column}`),
       ...expects
         .filter((column) => !columns.includes(column))

@@ -2,6 +2,7 @@ import { ruleFor } from '@drover/fleet';
 import fc from 'fast-check';
 import { readdirSync, readFileSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { Readable } from 'node:stream';
 import { readVastManager } from '.';
 import { tempDir } from '../../../../test/support/temp';
 import { time } from './cells';
@@ -15,7 +16,13 @@ import {
   worker,
 } from './testing/state-db';
 
-const read = async (...statements) => readVastManager(await stateDb(...statements));
+const readWhole = (path) =>
+  readVastManager(path, async ({ size, ...state }) => ({
+    ...state,
+    instances: await Readable.from(state.instances()).toArray(),
+    machines: await state.machines(),
+  }));
+const read = async (...statements) => readWhole(await stateDb(...statements));
 const NOON = '2020-03-01 12:00:00';
 
 describe("reading vast-manager's database", () => {
@@ -62,6 +69,12 @@ describe("reading vast-manager's database", () => {
     expect(state.remarks).toEqual([]);
   });
 
+  it('gives the oldest worker first, whatever the order of the rows', async () => {
+    const { instances, remarks } = await read(SCHEMA, worker(10), worker(9, { min_rate: null }));
+    expect(instances.map(({ runner_id }) => runner_id)).toEqual([9, 10]);
+    expect(remarks).toEqual([expect.stringMatching(/^instances row 2 /)]);
+  });
+
   it('sees rows that are only in the WAL, through a link too, and touches nothing', async () => {
     const { path, close } = await openStateDb(SCHEMA, worker(1), worker(2));
     const folder = tempDir('copy');
@@ -77,7 +90,7 @@ describe("reading vast-manager's database", () => {
       readdirSync(folder).map((name) => [name, readFileSync(join(folder, name), 'hex')]);
     const before = contents();
 
-    expect((await readVastManager(link)).instances).toHaveLength(2);
+    expect((await readWhole(link)).instances).toHaveLength(2);
     expect(contents()).toEqual(before);
     expect(readdirSync(dirname(link))).toEqual(['link.db']);
   });
@@ -177,7 +190,7 @@ describe("reading vast-manager's database", () => {
       [tempDir('folder'), 'cannot be read: it is not a file'],
       [join(tempDir('folder'), 'absent.db'), 'does not exist'],
     ]) {
-      await expect(readVastManager(path)).rejects.toThrow(`${path} ${complaint}`);
+      await expect(readWhole(path)).rejects.toThrow(`${path} ${complaint}`);
     }
   });
 });

@@ -3,14 +3,22 @@ import { existsSync } from 'node:fs';
 import { chmod, copyFile, mkdtemp, realpath, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { Database } from 'sqlite3';
 
 export type RawRow = Readonly<Record<string, unknown>>;
 
 export interface Table {
   columns: string[];
-  rows: RawRow[];
+  /** Those that hold a value in some row. */
+  filled: string[];
+  size: number;
+  /** One at a time, in the order of an SQL expression if one is given. */
+  rows(orderBy?: string): AsyncGenerator<RawRow>;
 }
+
+/** Each row comes with its place in the table, from 1, under this name. */
+export const ROW_NUMBER = 'drover_row_number';
 
 /** What SQLite keeps beside a database and needs to read it. It rebuilds `-shm` by itself. */
 const COMPANIONS = ['-wal', '-journal'];
@@ -20,15 +28,25 @@ const COPY_TRIES = 5;
  * Every table of an SQLite file. Even a read-only connection creates files beside a database in
  * WAL mode, so this opens a private copy.
  */
-export async function readTables(path: string): Promise<Map<string, Table>> {
+export async function withTables<T>(
+  path: string,
+  work: (tables: Map<string, Table>) => Promise<T>,
+): Promise<T> {
   const folder = await mkdtemp(join(tmpdir(), 'drover-import-'));
-  try {
+  let database: Database | undefined;
+  async function open() {
     const copy = join(folder, 'state.db');
     await copyAtRest(await realpath(path), copy);
-    return await tablesOf(copy);
-  } catch (error) {
-    throw new SetupError(`${path} ${complaintAbout(error as NodeJS.ErrnoException)}`);
+    database = await connect(copy);
+    return tablesOf(database);
+  }
+  try {
+    const tables = await open().catch((error: unknown) => {
+      throw new SetupError(`${path} ${complaintAbout(error as NodeJS.ErrnoException)}`);
+    });
+    return await work(tables);
   } finally {
+    if (database) await new Promise((resolve) => database?.close(resolve));
     await rm(folder, { recursive: true, force: true });
   }
 }
@@ -61,12 +79,16 @@ async function fingerprint(source: string): Promise<string> {
   return (await Promise.all(files)).map((file) => file && [file.size, file.mtimeMs]).join(' ');
 }
 
-async function tablesOf(file: string): Promise<Map<string, Table>> {
-  const database = await new Promise<Database>((resolve, reject) => {
+const connect = (file: string) =>
+  new Promise<Database>((resolve, reject) => {
     const opened: Database = new Database(file, (error) =>
       error ? reject(error) : resolve(opened),
     );
   });
+
+const quoted = (name: string): string => `"${name.replaceAll('"', '""')}"`;
+
+async function tablesOf(database: Database): Promise<Map<string, Table>> {
   const all = <Row>(sql: string, ...values: string[]) =>
     new Promise<Row[]>((resolve, reject) => {
       database.all<Row>(sql, values, (error, rows) => (error ? reject(error) : resolve(rows)));
@@ -74,21 +96,36 @@ async function tablesOf(file: string): Promise<Map<string, Table>> {
   const names = async (sql: string, ...values: string[]) =>
     (await all<{ name: string }>(sql, ...values)).map(({ name }) => name);
 
+  const [verdict] = await all<{ quick_check: string }>('PRAGMA quick_check(1)');
+  if (verdict?.quick_check !== 'ok')
+    throw new Error(`it is damaged (${verdict?.quick_check ?? ''})`);
+  const tables = new Map<string, Table>();
+  for (const name of await names(
+    "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'",
+  )) {
+    const columns = await names('SELECT name FROM pragma_table_info(?)', name);
+    const counts = ['*', ...columns.map(quoted)].map((what, at) => `count(${what}) AS "${at}"`);
+    const [counted = {}] = await all<Record<number, number>>(
+      `SELECT ${counts.join()} FROM ${quoted(name)}`,
+    );
+    const numbered = `SELECT row_number() OVER () AS ${ROW_NUMBER}, * FROM ${quoted(name)}`;
+    tables.set(name, {
+      columns,
+      filled: columns.filter((_, at) => counted[at + 1]),
+      size: counted[0] ?? 0,
+      rows: (orderBy) =>
+        stream(database, orderBy ? `SELECT * FROM (${numbered}) ORDER BY ${orderBy}, 1` : numbered),
+    });
+  }
+  return tables;
+}
+
+async function* stream(database: Database, sql: string): AsyncGenerator<RawRow> {
+  const statement = database.prepare(sql);
+  const next = promisify(statement.get.bind(statement)) as () => Promise<RawRow | undefined>;
   try {
-    const [verdict] = await all<{ quick_check: string }>('PRAGMA quick_check(1)');
-    if (verdict?.quick_check !== 'ok')
-      throw new Error(`it is damaged (${verdict?.quick_check ?? ''})`);
-    const tables = new Map<string, Table>();
-    for (const name of await names(
-      "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'",
-    )) {
-      tables.set(name, {
-        columns: await names('SELECT name FROM pragma_table_info(?)', name),
-        rows: await all(`SELECT * FROM "${name.replaceAll('"', '""')}"`),
-      });
-    }
-    return tables;
+    for (let row = await next(); row; row = await next()) yield row;
   } finally {
-    await new Promise((resolve) => database.close(resolve));
+    await new Promise((resolve) => statement.finalize(resolve));
   }
 }

@@ -1,4 +1,4 @@
-import type { Dashboard, FleetView, InstanceView, StatusRow } from '@drover/api';
+import type { Dashboard, FleetView, InstanceView } from '@drover/api';
 import {
   billOf,
   capacityOf,
@@ -10,20 +10,24 @@ import {
   type Instant,
 } from '@drover/fleet';
 import type { InstanceRecord } from '@drover/read-model';
-import { Injectable } from '@nestjs/common';
+import { Injectable, type StreamableFile } from '@nestjs/common';
+import { Mutex } from 'async-mutex';
 import { notFound } from '../../http/failure';
 import { badHosts } from '../machines/shapes';
 import { Logs } from '../sources/logs';
 import { NO_MARKET, Observations } from '../sources/observations';
 import { Tables } from '../sources/tables';
 import { fleetRow, listedRental, strangers, unmanagedRow } from './rows';
-import { dashboardOf, highestRunnerFirst, statusRow } from './vast-manager';
+import { statusOf } from './status';
+import { dashboardOf } from './vast-manager';
 
 /** vast-manager's page asks every few seconds. /status has all the rest. */
 const ENDED_ON_DASHBOARD = 1000;
 
 @Injectable()
 export class FleetViews {
+  private readonly statusTurn = new Mutex();
+
   constructor(
     private readonly tables: Tables,
     private readonly observations: Observations,
@@ -92,9 +96,11 @@ export class FleetViews {
     return cuzk;
   }
 
-  async status(): Promise<StatusRow[]> {
-    const records = await this.tables.read((model) => model.instances.all());
-    return highestRunnerFirst(records.filter(({ runner_id }) => runner_id !== null)).map(statusRow);
+  /** It covers all of history, so callers take turns. */
+  status(): Promise<StreamableFile> {
+    return this.tables.read((model) =>
+      this.statusTurn.runExclusive(() => statusOf(model.instances.scan())),
+    );
   }
 
   dashboard(): Promise<Dashboard> {

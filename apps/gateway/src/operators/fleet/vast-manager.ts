@@ -18,7 +18,7 @@ const NEVER_LISTED_S = 9_223_372_036.854776;
 const ifSet = (instant: Instant | null | undefined) =>
   instant == null ? undefined : toTheSecond(instant);
 
-export const highestRunnerFirst = (instances: readonly Instance[]): Instance[] =>
+const highestRunnerFirst = (instances: readonly Instance[]): Instance[] =>
   instances.toSorted((a, b) => (b.runner_id ?? 0) - (a.runner_id ?? 0));
 
 /** What is not set is left out of the JSON. */
