@@ -436,7 +436,7 @@ next_chunk() { # FILE
 masked() { # FILE
   { cat "$1" && echo; } | DROVER_TOKEN=$token CONTAINER_API_KEY=$instance_key LC_ALL=C awk '
     function is_secret(name) {
-      if (index("," ENVIRON["WORKER_MASK"] ",", "," name ",")) return 1
+      if (index(named ",", "," name ",")) return 1
       name = toupper(name)
       return name ~ /PASS|SECRET|TOKEN|KEY|CREDENTIAL|AUTH|API_INFO/ && name !~ /(FILE|DIR|PATH)$/
     }
@@ -451,6 +451,7 @@ masked() { # FILE
       return head text
     }
     BEGIN {
+      for (name in ENVIRON) if (name ~ /^WORKER_MASK(_[0-9]+)?$/) named = named "," ENVIRON[name]
       for (name in ENVIRON) if (is_secret(name))
         for (n = split(ENVIRON[name], lines, "\n"); n > 0; n--)
           if (length(lines[n]) >= 6) remember(lines[n])

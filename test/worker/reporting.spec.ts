@@ -79,16 +79,18 @@ describeWith(...WORKER_PROGRAMS)('what worker.sh reports', () => {
       SIGNING_KEY: 'first line\nsecond line',
       WALLET: 'twelve words',
       WORKER_MASK: 'ABSENT,WALLET',
+      DB_PWD: 'hunter2',
+      WORKER_MASK_2: 'DB_PWD',
       CURIO_DB_HOST: 'db.example.com',
       KEY_FILE: '/etc/prover',
       USE_AUTH: 'true',
       WORKER_PARAMS_CMD: `printf '%s\\n' "$CURIO_DB_PASSWORD=$CURIO_DB_PASSWORD" "$api_key" \
-        "$SIGNING_KEY" "$WALLET" "$CURIO_DB_HOST $KEY_FILE $USE_AUTH"; cat found`,
+        "$SIGNING_KEY" "$WALLET" "$DB_PWD" "$CURIO_DB_HOST $KEY_FILE $USE_AUTH"; cat found`,
     });
     await scene.moreRequests(2);
     expect(scene.drover.logs.params.split('\n')).toEqual([
       '[secret]=[secret]',
-      ...Array(4).fill('[secret]'),
+      ...Array(5).fill('[secret]'),
       'db.example.com /etc/prover true',
       '[secret] [secret]',
     ]);

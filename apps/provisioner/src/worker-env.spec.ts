@@ -33,6 +33,7 @@ it('gives a rental that takes jobs only the variables that worker.sh documents',
     'CURIO_DB_PASSWORD=hunter2\nFULLNODE_API_INFO=hunter2\nIPFS_GATEWAY=https://a.example\n';
   expect(workerEnvOf(withFile(file))('id', 30, 'dispatch')).toEqual({
     IPFS_GATEWAY: 'https://a.example',
+    WORKER_MASK: 'IPFS_GATEWAY',
     WORKER_MODE: 'dispatch',
     DROVER_WORKER_URL: ENV.DROVER_PUBLIC_URL,
     DROVER_TOKEN: 'id',
@@ -44,6 +45,15 @@ it('gives a rental that takes jobs only the variables that worker.sh documents',
   );
   const isKnown = (name) => docs.includes(`\`${name}\``) && script.includes(name);
   expect(FOR_WORKER_SH.filter((name) => !isKnown(name))).toEqual([]);
+});
+
+it('has worker.sh hide every variable of the file, in values that vast.ai takes', () => {
+  const names = ['DB_PWD', ...Array.from({ length: 40 }, (_, n) => `A_LONG_NAME_${n}`)];
+  const file = `WORKER_MASK=FROM_THE_IMAGE\n${names.map((name) => `${name}=hunter2`).join('\n')}`;
+  const env = workerEnvOf(withFile(file))('id', 30, 'custom');
+
+  const masked = [env.WORKER_MASK, env.WORKER_MASK_2, env.WORKER_MASK_3].join().split(',');
+  expect(masked.sort()).toEqual([...names, 'FROM_THE_IMAGE'].sort());
 });
 
 it.each([

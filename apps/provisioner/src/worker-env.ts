@@ -12,6 +12,8 @@ export type WorkerEnv = (
 
 const SET_BY_DROVER = ['DROVER_WORKER_URL', 'DROVER_TOKEN', 'MIN_RATE', 'WORKER_MODE'];
 const NEVER_FOR_HOSTS = ['VAST_API_KEY', 'DROVER_ADMIN_TOKEN', 'DROVER_OWN_TOKEN'] as const;
+/** worker.sh leaves shorter values, which turn up in any text by chance. */
+const SHORTEST_MASKED = 6;
 
 /** All that a rental gets of the file in dispatch mode. docs/worker.md describes each. */
 export const FOR_WORKER_SH = [
@@ -32,7 +34,7 @@ export function workerEnvOf(config: Config): WorkerEnv | null {
 
   const documented = Object.entries(variables).filter(([name]) => FOR_WORKER_SH.includes(name));
   const workerEnv: WorkerEnv = (token, minRate, mode) => ({
-    ...(mode === 'custom' ? variables : Object.fromEntries(documented)),
+    ...withMask(mode === 'custom' ? variables : Object.fromEntries(documented)),
     WORKER_MODE: mode,
     DROVER_WORKER_URL: url,
     DROVER_TOKEN: token,
@@ -45,6 +47,25 @@ export function workerEnvOf(config: Config): WorkerEnv | null {
     throw new SetupError(`Check DROVER_WORKER_ENV_FILE and DROVER_PUBLIC_URL: ${problem}.`);
   }
   return workerEnv;
+}
+
+/** Has worker.sh hide each one in its logs, since no name says whether a value is secret. */
+function withMask({ WORKER_MASK: more = '', ...variables }: Record<string, string>) {
+  const names = Object.entries(variables).flatMap(([name, value]) =>
+    Buffer.byteLength(value) < SHORTEST_MASKED ? [] : name,
+  );
+  const lists: string[] = [];
+  for (const name of new Set([...names, ...more.split(',').filter(Boolean)])) {
+    const last = lists.pop();
+    if (last === undefined) lists.push(name);
+    else if (envProblem({ WORKER_MASK: `${last},${name}` })) lists.push(last, name);
+    else lists.push(`${last},${name}`);
+  }
+  // vast.ai allows only short values, so a long list goes on in WORKER_MASK_2, and so on.
+  const masks = lists.map(
+    (list, at) => [at ? `WORKER_MASK_${at + 1}` : 'WORKER_MASK', list] as const,
+  );
+  return { ...variables, ...Object.fromEntries(masks) };
 }
 
 function readVariables(path: string, config: Config): Record<string, string> {

@@ -9,6 +9,7 @@ import {
   readEnvFile,
   secretRedactor,
   withDataFolder,
+  withoutUrlSecrets,
 } from '.';
 
 describe('the environment', () => {
@@ -85,6 +86,22 @@ describe('secrets', () => {
     expect(instanceOfToken(token)).toBe('one');
     expect(instanceOfToken('a.join-token')).toBeNull();
     expect(tokenHash(newInstanceToken('one'))).not.toBe(tokenHash(token));
+  });
+
+  it.each([
+    [
+      'GET https://s3.example/c1.json?X-Amz-Signature=ab&b=c failed',
+      'GET https://s3.example/c1.json?[secret] failed',
+    ],
+    ['"https://a.example?sig=ab" or /c1#token=ab', '"https://a.example?[secret]" or /c1#[secret]'],
+    ['postgres://curio:p@ss?@db:5433/x', 'postgres://[secret]@db:5433/x'],
+    [
+      'postgres://curio:pa/ss@db/x https://token@git.example',
+      'postgres://[secret]@db/x https://[secret]@git.example',
+    ],
+    ['http://db:80/a@b is 3/4 done? Ask a@b', 'http://db:80/a@b is 3/4 done? Ask a@b'],
+  ])('are taken out of the URLs in %s', (text, expected) => {
+    expect(withoutUrlSecrets(text)).toBe(expected);
   });
 
   it('are taken out of text', () => {

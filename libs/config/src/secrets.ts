@@ -40,3 +40,12 @@ export function secretRedactor(config: Config, others: string[] = []): (text: st
   ].filter((secret): secret is string => secret !== undefined && secret.length >= SHORTEST_SECRET);
   return (text) => secrets.reduce((clean, secret) => clean.replaceAll(secret, '[secret]'), text);
 }
+
+/** The second form is for a password that holds a slash. A port is none. */
+const URL_CREDENTIALS = /\/\/(?:[^\s/"]+|[^\s/":@]{1,64}:(?!\d+\/)[^\s"@]{1,256})@/g;
+/** An error may name a path alone, with no scheme or host. */
+const URL_QUERY = /(\/[^\s/?#"]*[?#])[^\s"]+/g;
+
+/** For a host's text. Any URL in it may be signed, by a key that Drover has never seen. */
+export const withoutUrlSecrets = (text: string): string =>
+  text.replace(URL_CREDENTIALS, '//[secret]@').replace(URL_QUERY, '$1[secret]');

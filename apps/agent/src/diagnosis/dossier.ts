@@ -1,12 +1,13 @@
 import { minuteOf } from '@drover/advisor';
 import type { TelemetryEntry } from '@drover/bus';
+import { withoutUrlSecrets } from '@drover/config';
 import { evolveInstance, type Instance, type InstanceEvent } from '@drover/fleet';
 import type { Traces } from '../ports';
 
 const LINES_KEPT = 2000;
 const LONGEST_LINE = 400;
 
-/** One instance's story, ready to be searched. */
+/** One instance's story, ready to be searched. A finding quotes it, and is kept for ever. */
 export interface Dossier {
   instance: Instance;
   events: string[];
@@ -36,7 +37,7 @@ export function dossierOf({
     logs: [
       ...container.map((text) => `container: ${text}`),
       ...logs.slice(-LINES_KEPT).map(({ src, text }) => `${src}: ${text}`),
-    ].map((line) => line.slice(0, LONGEST_LINE)),
+    ].map((line) => withoutUrlSecrets(line).slice(0, LONGEST_LINE)),
   };
 }
 

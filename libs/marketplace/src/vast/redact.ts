@@ -1,3 +1,5 @@
+import { withoutUrlSecrets } from '@drover/config';
+
 const HIDDEN = '[hidden]';
 
 /** Shorter values, such as a port or `true`, turn up in ordinary text by chance. */
@@ -5,9 +7,9 @@ const SHORTEST_SECRET = 6;
 
 const WORD = /[\w+/.-]{8,}/g;
 
-/** Hides each secret where it appears whole, also as JSON or a URL would write it. */
+/** Hides each secret where it appears whole, also as JSON or a URL would write it, and what URLs hold. */
 export function redact(text: string, secrets: readonly string[]): string {
-  return secrets
+  const hidden = secrets
     .filter((secret) => secret.length >= SHORTEST_SECRET)
     .flatMap((secret) => [
       secret,
@@ -16,6 +18,7 @@ export function redact(text: string, secrets: readonly string[]): string {
     ])
     .sort((a, b) => b.length - a.length)
     .reduce((rest, secret) => rest.replaceAll(secret, HIDDEN), text);
+  return withoutUrlSecrets(hidden);
 }
 
 /** One line of an error's text. Errors may echo a request cut short, so pieces are hidden too. */
