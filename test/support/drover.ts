@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { eventually } from './eventually';
 import { freePort } from './ports';
-import { SECRETS } from './services';
+import { MANY_WORKERS, SECRETS } from './services';
 import { tempDir } from './temp';
 
 export type DroverProcess = ReturnType<typeof spawnDrover>;
@@ -59,6 +59,7 @@ export async function freshEnv(more = {}) {
   const [workers, operators] = [await freePort(), await freePort()];
   return {
     ...SECRETS,
+    ...MANY_WORKERS,
     DROVER_DATA_DIR: tempDir('data'),
     DROVER_LISTEN: `127.0.0.1:${workers}`,
     DROVER_UI_LISTEN: `127.0.0.1:${operators}`,

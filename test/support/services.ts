@@ -11,6 +11,9 @@ export const SECRETS = {
   DROVER_JOIN_TOKEN: 'test-join-token',
 };
 
+/** Tests and benchmarks register thousands of workers that no marketplace confirms. */
+export const MANY_WORKERS = { DROVER_MAX_UNCONFIRMED: '1000000' };
+
 export type TestServices = Awaited<ReturnType<typeof startServices>>;
 
 /** A real nats-server with the controller and the given services, all in this process. */
@@ -18,6 +21,7 @@ export async function startServices(services = [], env = {}) {
   const nats = await startNats();
   const baseEnv = {
     ...SECRETS,
+    ...MANY_WORKERS,
     DROVER_NATS_URL: nats.url,
     DROVER_DATA_DIR: tempDir('data'),
     DROVER_LISTEN: '127.0.0.1:0',

@@ -21,10 +21,11 @@ export const LIMITS = {
   worker: {
     requests: { burst: 500, perSecond: 50 },
     logBytes: { burst: 8 * MIB, perSecond: 32 * KIB },
+    /** Room for worker.sh's largest, every 30 s. */
+    heartbeatBytes: { burst: MIB, perSecond: 4 * KIB },
   },
   /** For all the workers at one address that have no token of their own. */
   address: {
-    instances: { burst: 20_000, perSecond: 0.1 },
     logBytes: { burst: 128 * MIB, perSecond: 2 * MIB },
     commandsAtOnce: 32,
     commandsWaiting: 2000,

@@ -81,6 +81,11 @@ export const Environment = z
     DROVER_ALLOW_HTTP: flag,
     DROVER_LEGACY_WORKERS: flag,
     DROVER_LEGACY_LISTEN: address.optional(),
+    DROVER_MAX_UNCONFIRMED: z.coerce
+      .number('must be a number of workers')
+      .int('must be a whole number')
+      .min(0, 'must not be negative')
+      .default(100),
     DROVER_URL: baseUrl.default('http://127.0.0.1:1236'),
     DROVER_ADMIN_TOKEN: token.optional(),
     DROVER_VIEWER_TOKEN: token.optional(),

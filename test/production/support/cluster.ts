@@ -30,6 +30,7 @@ export async function startCluster(defer) {
   const secrets = { ...values, DROVER_JOIN_TOKEN: 'test-join-token' };
   const { services } = await composeConfig(file, {
     ...secrets,
+    DROVER_MAX_UNCONFIRMED: '1000000',
     DROVER_PUBLIC_URL: workers.url,
     VAST_URL: market.url,
     VAST_API_KEY: market.key,

@@ -17,10 +17,15 @@ export class Allowance {
     private readonly what: string,
   ) {}
 
+  /** How long it will be until something is left. Zero or less if something is now. */
+  waitS(key: string): number {
+    return this.refillMs(key) / SECOND - (this.rate.burst - 1) / this.rate.perSecond;
+  }
+
   /** Throws 429 if nothing is left. */
   check(key: string): void {
     const { burst, perSecond } = this.rate;
-    const waitS = this.refillMs(key) / SECOND - (burst - 1) / perSecond;
+    const waitS = this.waitS(key);
     if (waitS <= 0) return;
     const limit = `${burst} at once, then ${perSecond} a second`;
     throw tooMany(`Too many ${this.what}. The limit is ${limit}.`, waitS);

@@ -1,11 +1,13 @@
 import type { RequestOf } from '@drover/api';
-import { Bus, messageOf, SUBJECTS } from '@drover/bus';
-import { rfc3339, type CommandInput, type Reply } from '@drover/fleet';
+import { Bus, FleetReplica, messageOf, SUBJECTS } from '@drover/bus';
+import { rfc3339, type CommandInput, type Fleet, type Heartbeat, type Reply } from '@drover/fleet';
 import { Runtime } from '@drover/runtime';
 import { Injectable } from '@nestjs/common';
 import { packLogs } from './log-chunks';
 import { logRedactor } from './log-redactor';
+import { isShared } from './shared-tokens';
 import { Throttle, type Visitor } from './throttle';
+import { Unconfirmed } from './unconfirmed';
 
 type Step = `worker.${'identify' | 'params_done' | 'bench_done' | 'running' | 'heartbeat'}`;
 
@@ -17,14 +19,19 @@ export class Intake {
   constructor(
     private readonly bus: Bus,
     private readonly throttle: Throttle,
+    private readonly unconfirmed: Unconfirmed,
+    private readonly replica: FleetReplica,
     private readonly runtime: Runtime,
   ) {
     this.redact = logRedactor(runtime.config);
   }
 
   register(from: Visitor, worker: RequestOf<'register'>) {
+    const { caller } = from;
+    const send = (is_full = false) =>
+      this.bus.commands.send('worker.register', { ...worker, caller, is_full });
     return this.throttle.register(from, worker.label, () =>
-      this.bus.commands.send('worker.register', { ...worker, caller: from.caller }),
+      isShared(caller.auth) ? this.unconfirmed.register(caller.auth, send) : send(),
     );
   }
 
@@ -40,9 +47,20 @@ export class Intake {
   async heartbeat(from: Visitor, { uuid, ...heartbeat }: RequestOf<'heartbeat'>) {
     const { cuzk, host, ...vitals } = heartbeat;
     const reply = await this.report('worker.heartbeat', from, { uuid, vitals });
+    if (this.replica.fleet.ended.has(uuid)) return reply;
+
+    const whole = this.throttle.meterHeartbeat(from, uuid, () =>
+      JSON.stringify(heartbeat, (_, value: unknown) =>
+        typeof value === 'string' ? this.redact(value, uuid) : value,
+      ),
+    );
+    const entry = {
+      ...(whole ? (JSON.parse(whole) as Heartbeat) : vitals),
+      time: rfc3339(Date.now()),
+    };
     // The worker must get its directive even if its figures cannot be kept.
     await this.bus.telemetry
-      .append(SUBJECTS.telemetry(uuid), { ...heartbeat, time: rfc3339(Date.now()) })
+      .append(SUBJECTS.telemetry(uuid), entry)
       .catch((error: unknown) => this.runtime.log.debug(messageOf(error)));
     return reply;
   }
@@ -52,6 +70,7 @@ export class Intake {
     await this.throttle.vouch(from, uuid, () =>
       this.bus.commands.send('worker.identify', { uuid, caller: from.caller }),
     );
+    if (isRentalGone(this.replica.fleet, uuid)) return;
     const { chunks } = this.throttle.meterLogs(from, uuid, () =>
       packLogs(this.redact(text, uuid), source, Date.now()),
     );
@@ -60,3 +79,9 @@ export class Intake {
     await Promise.all(chunks.map((lines) => this.bus.logs.append(subject, lines)));
   }
 }
+
+/** A worker with no rental ends the moment that it is killed, and has yet to send its last lines. */
+const isRentalGone = (fleet: Fleet, uuid: string): boolean => {
+  const ended = fleet.ended.get(uuid);
+  return ended !== undefined && (ended.our_launch || ended.vast_id !== null);
+};

@@ -8,11 +8,12 @@ import { Intake } from './intake';
 import { JobsController } from './jobs.controller';
 import { Throttle } from './throttle';
 import { WorkerTokens } from './tokens';
+import { Unconfirmed } from './unconfirmed';
 import { WorkersController } from './workers.controller';
 
 @Module({
   controllers: [WorkersController, JobsController, HealthController],
-  providers: [WorkersDoorman, WorkerTokens, Throttle, Intake],
+  providers: [WorkersDoorman, WorkerTokens, Throttle, Unconfirmed, Intake],
 })
 class WorkersModule {}
 

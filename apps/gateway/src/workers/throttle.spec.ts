@@ -47,18 +47,6 @@ describe('a lane', () => {
 });
 
 describe('the throttle', () => {
-  it('stops an address at its share of instances, and counts a repeat once', async () => {
-    const limits = { ...LIMITS.address, instances: { burst: 3, perSecond: 1 } };
-    const replaced = jest.replaceProperty(LIMITS, 'address', limits);
-    const throttle = new Throttle();
-    replaced.restore();
-    const register = (uuid, address) =>
-      throttle.register(joined(address), uuid, answering({ uuid }));
-    for (const uuid of ['a', 'a', 'a', 'b', 'c']) await register(uuid);
-    await expect(register('d')).rejects.toEqual(TOO_MANY);
-    expect(await register('d', 'another')).toEqual({ uuid: 'd' });
-  });
-
   it('passes ten seconds of 600 lifecycles a second from one address', async () => {
     const throttle = new Throttle();
     for (let n = 0; n < 6000; n++) {

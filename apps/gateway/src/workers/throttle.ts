@@ -26,9 +26,9 @@ export class Throttle {
     LIMITS.worker.logBytes,
     'bytes of logs from this worker',
   );
-  private readonly instances = new Allowance(
-    LIMITS.address.instances,
-    'instances from this address',
+  private readonly heartbeatBytes = new Allowance(
+    LIMITS.worker.heartbeatBytes,
+    'bytes of heartbeats from this worker',
   );
   private readonly allLogBytes = new Allowance(
     LIMITS.address.logBytes,
@@ -43,13 +43,9 @@ export class Throttle {
   }
 
   async register<Reply extends { uuid: string }>(from: Visitor, label: string, send: Send<Reply>) {
-    const isShared = from.caller.auth !== 'instance';
     this.count(from, `label:${label}`);
-    if (isShared) this.instances.check(from.address);
     const reply = await this.relay(from, send);
-    const key = keyOf(from.caller, reply.uuid);
-    if (isShared && !this.vouched.has(key)) this.instances.spend(from.address);
-    this.vouched.set(key, true);
+    this.vouched.set(keyOf(from.caller, reply.uuid), true);
     return reply;
   }
 
@@ -78,6 +74,17 @@ export class Throttle {
     this.logBytes.spend(key, packed.bytes);
     if (isShared) this.allLogBytes.spend(from.address, packed.bytes);
     return packed;
+  }
+
+  /** A heartbeat as JSON, or null if there is no room to store it whole. It is never refused. */
+  meterHeartbeat({ caller }: Visitor, uuid: string, pack: () => string): string | null {
+    const key = keyOf(caller, uuid);
+    if (this.heartbeatBytes.waitS(key) > 0) return null;
+    const json = pack();
+    const bytes = Buffer.byteLength(json);
+    this.heartbeatBytes.spend(key, bytes);
+    // A number such as 1e20 is longer as stored than as sent.
+    return bytes > LIMITS.jsonBytes ? null : json;
   }
 
   /** A request that names an instance or a label. One with an instance's token is counted already. */

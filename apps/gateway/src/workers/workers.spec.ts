@@ -143,6 +143,37 @@ describe('heartbeats and logs', () => {
     expect((await push(uuid, 'x'.repeat(LIMITS.logPushBytes + 1))).status).toBe(413);
   });
 
+  it('keeps only the vitals of heartbeats over the allowance, and answers them all', async () => {
+    const uuid = await drover.boot('bloated');
+    const beat = (cuzk) =>
+      drover.asWorker('POST', '/heartbeat', `{"uuid":"${uuid}","prover_up":true,"cuzk":${cuzk}}`);
+    const stored = () => drover.bus.telemetry.read({ filter: SUBJECTS.telemetry(uuid) });
+    await beat(`{"a":[${Array(8000).fill('1e20').join()}]}`);
+    for (let n = 0; n < 30; n++) {
+      expect((await beat(`{"a":"${'x'.repeat(130_000)}"}`)).body.directive).toBe('run');
+    }
+
+    const beats = (await stored()).map(({ value }) => value);
+    const vitals = { prover_up: true, time: expect.any(String) };
+    expect([beats.length, beats[0], beats.at(-1)]).toEqual([31, vitals, vitals]);
+    expect(JSON.stringify(beats).length).toBeLessThan(1.3 * 2 ** 20);
+  });
+
+  it("keeps a killed worker's last lines, and nothing once its rental is gone", async () => {
+    const { uuid, token } = await drover.adopt(8002);
+    const asIt = (path, body) => call(drover.workersUrl, token, 'POST', path, body);
+    await asIt('/register', { label: 'C.8002' });
+    await drover.admin.kill({ uuid });
+    await push(uuid, 'its last words', token);
+    await drover.send('market.look_up', { vast_id: 8002, rental: null });
+    expect((await drover.admin.roster({ prefix: uuid })).ended).toEqual([uuid]);
+
+    expect((await asIt('/heartbeat', { uuid, prover_up: true })).body.directive).toBe('stop');
+    expect((await push(uuid, 'too late', token)).status).toBe(204);
+    expect(await drover.admin.instanceLogs({ uuid })).toMatchObject([{ text: 'its last words' }]);
+    expect(await drover.bus.telemetry.last(SUBJECTS.telemetry(uuid))).toBeNull();
+  });
+
   it('stores nothing for an unknown uuid', async () => {
     expect((await push(NOBODY, 'hello')).status).toBe(404);
     expect(await drover.bus.logs.last(SUBJECTS.instanceLogs(NOBODY))).toBeNull();

@@ -1,10 +1,11 @@
 import { z } from 'zod';
-import { fact } from '../../events';
+import { fact, type Fact } from '../../events';
 import { ProofKinds, WorkerMode } from '../../model/jobs';
 import { claimedVastId } from '../../model/labels';
 import { instanceLabelled, instanceRenting, type Fleet } from '../../state/fleet';
-import { isLive, isOurLaunch } from '../../state/instance';
-import { answer, refuse, rule, type Decision } from '../decision';
+import { isLive, isOurLaunch, openClaim } from '../../state/instance';
+import { after, answer, refuse, rule, type Context, type Decision } from '../decision';
+import { account } from '../market/ownership';
 import { about } from '../transitions';
 import { barred, Caller, notYours, Step } from './caller';
 
@@ -24,13 +25,17 @@ export const Registration = z.object({
   num_gpus: z.number().int().min(1).max(16).optional(),
 });
 
-const Register = Registration.extend({ caller: Caller });
+const Register = Registration.extend({
+  caller: Caller,
+  /** Its token has all the unconfirmed workers that it may have. */
+  is_full: z.boolean().optional(),
+});
 type Register = z.infer<typeof Register>;
 
 /** vast-manager's gate for a worker that names none. */
 const DEFAULT_MIN_RATE = 50;
 
-export const register = rule(Register, (fleet, worker, { newId }): Decision<Identity> => {
+export const register = rule(Register, (fleet, worker, context): Decision<Identity> => {
   const { caller, label, min_rate } = worker;
   if (caller.auth === 'instance') return registerLaunched(fleet, caller.uuid, worker);
 
@@ -46,10 +51,10 @@ export const register = rule(Register, (fleet, worker, { newId }): Decision<Iden
     return barred(fleet, { caller, uuid }) ?? answer({ uuid, runner_id, proof_kinds: jobs?.kinds });
   }
 
-  const uuid = newId();
+  const uuid = context.newId();
   const given = { runner_id: fleet.last_runner_id + 1, proof_kinds: kindsOf(worker, fleet) };
   const usualGate = caller.auth === 'own' ? 0 : DEFAULT_MIN_RATE;
-  return answer(
+  const joined = answer(
     { uuid, ...given },
     fact('drover.instance.registered', uuid, {
       actor: 'worker',
@@ -65,7 +70,20 @@ export const register = rule(Register, (fleet, worker, { newId }): Decision<Iden
       auth: caller.auth,
     }),
   );
+  if (!worker.is_full || wouldBeConfirmed(fleet, label, joined.facts, context)) return joined;
+  return refuse(
+    'too_many',
+    'Too many workers whose rentals vast.ai has not confirmed. Raise DROVER_MAX_UNCONFIRMED.',
+  );
 });
+
+/** Whether it is the first to name a listed rental that the next listing will give it. */
+function wouldBeConfirmed(fleet: Fleet, label: string, facts: Fact[], context: Context): boolean {
+  const rental = context.senses.sightings.get(claimedVastId(label) ?? 0)?.rental;
+  if (!rental || fleet.instances.some((other) => openClaim(other) === rental.vast_id)) return false;
+  const confirmation = account(after(fleet, facts, context.now), rental);
+  return confirmation.some(({ subject }) => subject === facts[0]?.subject);
+}
 
 function kindsOf({ caller, mode, proof_kinds }: Register, { settings }: Fleet) {
   if (mode === 'custom' || caller.auth === 'none') return undefined;
