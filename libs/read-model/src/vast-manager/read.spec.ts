@@ -17,7 +17,7 @@ import {
 } from './testing/state-db';
 
 const readWhole = (path) =>
-  readVastManager(path, async ({ size, ...state }) => ({
+  readVastManager(path, async (state) => ({
     ...state,
     instances: await Readable.from(state.instances()).toArray(),
     machines: await state.machines(),

@@ -122,7 +122,7 @@ async function tablesOf(database: Database): Promise<Map<string, Table>> {
 
 async function* stream(database: Database, sql: string): AsyncGenerator<RawRow> {
   const statement = database.prepare(sql);
-  const next = promisify(statement.get.bind(statement)) as () => Promise<RawRow | undefined>;
+  const next = promisify<RawRow | undefined>(statement.get.bind(statement));
   try {
     for (let row = await next(); row; row = await next()) yield row;
   } finally {
