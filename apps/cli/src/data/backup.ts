@@ -9,6 +9,9 @@ import { withBus } from './target';
 /** Without it, a restored Drover sends one digest of its open alerts, and none that is past. */
 const WEBHOOK_CHECKPOINT = SUBJECTS.checkpoint('notifier', 'webhook');
 
+/** A run can be large, and NATS drops a reader that lets 64 MB wait. */
+const RUNS_AT_ONCE = 8;
+
 export async function backup(config: Config, path: string, progress: Progress): Promise<string[]> {
   const guarded = await guardReplacing(path);
   const counts = await withBus(config, async (bus) => {
@@ -32,7 +35,9 @@ async function* messagesOf(bus: Bus, progress: Progress): AsyncGenerator<Message
 async function* upToHead<T>(stream: ArchivedStream, journal: Journal<T>, progress: Progress) {
   const head = await journal.head();
   let reached = 0;
-  for await (const entries of journal.scan()) {
+  for await (const entries of journal.scan({
+    batch: stream === 'RUNS' ? RUNS_AT_ONCE : undefined,
+  })) {
     yield entries.map((entry) => ({ stream, ...entry }));
     reached = entries.at(-1)?.seq ?? reached;
     progress.show(`Saving ${stream}`, reached, head);

@@ -1,4 +1,4 @@
-import { ARCHIVED, type Bus } from '@drover/bus';
+import { ARCHIVED, fold, NOTHING_FOLDED, type Bus, type LogEvent } from '@drover/bus';
 import { keep, type Config } from '@drover/config';
 import { randomUUID } from 'node:crypto';
 import { inWords, totalOf } from './backup-file/format';
@@ -15,12 +15,18 @@ export async function restore(config: Config, path: string, progress: Progress):
 
   async function fill(bus: Bus) {
     await bus.restoration.begin(config.DROVER_NATS_REPLICAS ?? bus.defaultReplicas);
-    await copy(path, bus, (done) => progress.show('Restoring', done, totalOf(counts)));
+    const folded = await copy(path, bus, (done) =>
+      progress.show('Restoring', done, totalOf(counts)),
+    );
     // The fleet that was backed up may still be running, and both would act on its rentals.
-    const { id } = await freezeOffline(bus, {
-      key: `restore:${randomUUID()}`,
-      reason: `it was restored from a backup of ${header.created_at}`,
-    });
+    const { id } = await freezeOffline(
+      bus,
+      {
+        key: `restore:${randomUUID()}`,
+        reason: `it was restored from a backup of ${header.created_at}`,
+      },
+      folded,
+    );
     if (id !== null && !config.DROVER_NATS_URL) keep(config, 'DROVER_FLEET_ID', id);
     await bus.restoration.finish();
   }
@@ -33,8 +39,9 @@ export async function restore(config: Config, path: string, progress: Progress):
   ];
 }
 
+/** Gives the log folded. Read back from NATS, it would come a thousand events at once, of any size. */
 async function copy(path: string, { restoration }: Bus, onProgress: (done: number) => void) {
-  let done = 0;
+  let [done, folded] = [0, NOTHING_FOLDED];
   await readBackup(path, async (messages) => {
     for (const stream of ARCHIVED) {
       await restoration.write(
@@ -42,6 +49,12 @@ async function copy(path: string, { restoration }: Bus, onProgress: (done: numbe
         messages.filter((message) => message.stream === stream),
       );
     }
+    const events = messages.filter(({ stream }) => stream === 'FLEET');
+    folded = fold(
+      folded,
+      events.map(({ seq, value }) => ({ seq, ...(value as object) }) as LogEvent),
+    );
     onProgress((done += messages.length));
   });
+  return folded;
 }

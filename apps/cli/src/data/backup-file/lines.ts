@@ -3,8 +3,8 @@ import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 
 const CHUNK = 2 ** 18;
-/** NATS takes no message over 8 MiB, and a line adds little to its message. */
-const LONGEST_LINE_MIB = 9;
+/** NATS takes no larger message. */
+const LONGEST_LINE_MIB = 8;
 /** Parsed, an empty list or object takes many times its two bytes. No real message comes near. */
 const MOST_VALUES = 500_000;
 const GZIP = 0x1f8b;
@@ -18,24 +18,21 @@ export async function* linesOf(path: string): AsyncGenerator<string[]> {
   let rest: Buffer[] = [];
   let restBytes = 0;
   const finish = (end: Buffer) =>
-    decoder
-      .decode(Buffer.concat([...rest, end]))
-      .split('\n')
-      .map((line) => line.trim())
-      .filter(Boolean)
-      .map(requireSmall);
+    (decoder.decode(Buffer.concat([...rest, end])).match(/\S[^\n]*/g) ?? []).map((line) =>
+      requireSmall(line.trimEnd()),
+    );
 
   for await (const chunk of (await bytesOf(path)) as AsyncIterable<Buffer>) {
     const end = chunk.lastIndexOf('\n') + 1;
+    if (restBytes + (end ? chunk.indexOf('\n') : chunk.length) > LONGEST_LINE_MIB * 2 ** 20) {
+      throw new Error(`a line is over ${LONGEST_LINE_MIB} MiB, which is more than NATS takes`);
+    }
     if (end > 0) {
       yield finish(chunk.subarray(0, end));
       [rest, restBytes] = [[], 0];
     }
     rest.push(chunk.subarray(end));
     restBytes += chunk.length - end;
-    if (restBytes > LONGEST_LINE_MIB * 2 ** 20) {
-      throw new Error(`a line is over ${LONGEST_LINE_MIB} MiB, which is more than NATS takes`);
-    }
   }
   yield finish(Buffer.alloc(0));
 }
