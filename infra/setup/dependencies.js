@@ -13,13 +13,15 @@ exports.installDependencies = async function installDependencies() {
   function watchForCompiler(text) {
     if (compiling || !/^(gyp info|make: Entering)/m.test(text)) return;
     compiling = true;
-    say('  sqlite3 could not download its binary, so it is compiling: about two minutes, once.');
+    say('  sqlite3 has no binary yet, so it is compiling: about two minutes, once.');
   }
 
+  // The binary that sqlite3 would download has no digest. The lockfile has one for its source.
+  const fromSource = (await canCompile()) && { npm_config_build_from_source: 'sqlite3' };
   await step('Installing dependencies', () =>
     run('npm', [...NPM_CI, '--loglevel=warn'], {
       // A global install of this package would hand its flag down.
-      env: { JOBS: 'max', ...process.env, npm_config_global: 'false' },
+      env: { JOBS: 'max', ...process.env, npm_config_global: 'false', ...fromSource },
       onOutput: watchForCompiler,
     }).catch((error) => {
       if (compiling) error.message += '\nCompiling sqlite3 needs python3, make and a C++ compiler.';
@@ -27,6 +29,12 @@ exports.installDependencies = async function installDependencies() {
     }),
   );
 };
+
+const canCompile = () =>
+  Promise.all(['python3', 'make', 'c++'].map((tool) => run(tool, ['--version']))).then(
+    () => true,
+    () => false,
+  );
 
 // `npm ci` would empty the folder behind a link, which other checkouts may be using.
 function isLinked() {

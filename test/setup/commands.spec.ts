@@ -44,6 +44,12 @@ describe('npm run setup', () => {
     expect(stderr).toMatch(/sqlite3 .* is compiling[^]*needs python3, make and a C\+\+ compiler/);
   });
 
+  it('compiles sqlite3 where it can, since no digest covers its download', async () => {
+    const project = freshProject();
+    for (const tool of ['python3', 'make', 'c++']) project.write(`tools/${tool}`, '#!/bin/sh');
+    expect((await project.run('setup')).calls).toContain('npm ci, compiling sqlite3');
+  });
+
   it('leaves a linked node_modules alone', async () => {
     const project = freshProject();
     symlinkSync(tempDir(), project.path('node_modules'));

@@ -1,9 +1,11 @@
+import { requireSafeServer } from '@drover/bus';
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { readdirSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { isAccepted } from '../../infra/setup/nats-server/version';
 import { freshProject, natsServer } from './project';
 
 const NAME = `nats-server-v2.10.27-${process.platform}-${process.arch.replace('x64', 'amd64')}`;
@@ -34,12 +36,13 @@ beforeEach(() => {
   rmSync(project.path('tools/nats-server'));
 });
 
-function publishRelease() {
+function publishRelease({ pinned = true } = {}) {
   project.write(`${NAME}/nats-server`, natsServer('2.10.27'));
   const archive = execFileSync('tar', ['-czf', '-', NAME], { cwd: project.path('.') });
   const checksum = createHash('sha256').update(archive).digest('hex');
   files[`/v2.10.27/${NAME}.tar.gz`] = archive;
-  files['/v2.10.27/SHA256SUMS'] = `${'0'.repeat(64)}  other.zip\n${checksum}  ${NAME}.tar.gz\n`;
+  files['/v2.10.27/SHA256SUMS'] = `${checksum}  ${NAME}.tar.gz\n`;
+  if (pinned) project.write('infra/setup/nats-server/SHA256SUMS', `${checksum}  ${NAME}.tar.gz\n`);
 }
 
 function installApt(release: string) {
@@ -74,9 +77,36 @@ describe('getting nats-server', () => {
     expect(await versionAfterSetup()).toContain('2.10.27');
   });
 
-  it('takes an old system package when there is nothing else', async () => {
+  it('takes no system package that Drover would refuse', async () => {
     installApt('other');
-    expect(await versionAfterSetup()).toContain('2.9.10');
+    expect(await run()).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('version 2.9.10 can lose events'),
+    });
+  });
+
+  it('replaces its own, and passes over one on PATH, if Drover would refuse them', async () => {
+    project.write('.tools/bin/nats-server', natsServer('2.9.10'));
+    project.write('tools/nats-server', natsServer('2.10.21'));
+    project.write(
+      'apps/cli/bin/drover.js',
+      "require('child_process').execFileSync('nats-server', { stdio: 'inherit' })",
+    );
+    publishRelease();
+    expect(await run('start')).toMatchObject({ code: 0, stdout: 'nats-server: v2.10.27\n' });
+  });
+
+  it('accepts the same releases as Drover', () => {
+    const droverAccepts = (version) => {
+      try {
+        requireSafeServer(version);
+        return true;
+      } catch {
+        return false;
+      }
+    };
+    const versions = Array.from({ length: 8 * 40 }, (_, n) => `2.${8 + (n % 8)}.${n >> 3}`);
+    expect(versions.filter(isAccepted)).toEqual(versions.filter(droverAccepts));
   });
 
   it('downloads the release once, and leaves nothing else behind', async () => {
@@ -86,12 +116,11 @@ describe('getting nats-server', () => {
     expect((await run()).stderr).toBe('Drover is set up.\n');
   });
 
-  it('refuses a download that does not match its checksum', async () => {
-    publishRelease();
-    files[`/v2.10.27/${NAME}.tar.gz`] = 'something else';
+  it("refuses a download that matches the mirror's checksum, but not the pinned one", async () => {
+    publishRelease({ pinned: false });
     expect(await run()).toMatchObject({
       code: 1,
-      stderr: expect.stringContaining('does not match its checksum'),
+      stderr: expect.stringMatching(/does not match its checksum|no digest is pinned/),
     });
     expect(project.has('.tools/bin/nats-server')).toBe(false);
   });

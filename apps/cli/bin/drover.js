@@ -6,7 +6,7 @@ const { inProject } = require('../../../infra/setup/project');
 // A checkout gets its nats-server from set-up. An installed package gets it here, the same way.
 const isCheckout = existsSync(inProject('nest-cli.json'));
 
-provideNatsServer(isCheckout ? 'unused' : needOf(process.argv[2])).then(
+provideNatsServer(needOf(process.argv[2]), { download: !isCheckout }).then(
   () => require('../../../dist/apps/cli/src/main'),
   (error) => {
     console.error(error.message);

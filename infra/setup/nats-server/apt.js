@@ -29,6 +29,9 @@ async function unpack(folder, settings) {
     `Dir::State::Lists=${lists}`,
     `Dir::Cache=${cache}`,
     'Acquire::Languages=none',
+    // Whatever this system allows, take only what the archive has signed.
+    'Acquire::AllowInsecureRepositories=false',
+    'APT::Get::AllowUnauthenticated=false',
   ].flatMap((setting) => ['-o', setting]);
 
   // One broken third-party source fails the update. The download tells whether that matters.

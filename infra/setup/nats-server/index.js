@@ -1,10 +1,10 @@
-const { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } = require('node:fs');
-const { dirname, join } = require('node:path');
+const { mkdirSync, mkdtempSync, renameSync, rmSync } = require('node:fs');
+const { delimiter, dirname, join } = require('node:path');
 const { say, step } = require('../progress');
 const { inProject } = require('../project');
-const { run } = require('../run');
 const { fromDebian13, fromSystemPackages } = require('./apt');
 const { fromRelease } = require('./release');
+const { acceptedVersionOf } = require('./version');
 
 const INSTALLED = inProject('.tools', 'bin', 'nats-server');
 
@@ -14,12 +14,20 @@ const SOURCES = {
   "its makers' release": fromRelease,
 };
 
-const versionOf = async (binary) => /v[\d.]+/.exec(await run(binary, ['--version']))[0];
-const syncsEachWrite = ({ version }) => !/^v2\.\d\./.test(version);
+const isUsable = (binary) => acceptedVersionOf(binary).then(Boolean, () => false);
+
+/** Whether Drover will find one that it accepts. Set-up's own goes before one that it refuses. */
+async function findNatsServer() {
+  if (await isUsable('nats-server')) return true;
+  if (!(await isUsable(INSTALLED))) return false;
+  process.env.PATH = [dirname(INSTALLED), process.env.PATH].filter(Boolean).join(delimiter);
+  return true;
+}
 
 async function ensureNatsServer() {
-  if (existsSync(INSTALLED)) return;
-  await versionOf('nats-server').catch(installNatsServer);
+  if (await findNatsServer()) return;
+  await installNatsServer();
+  await findNatsServer();
 }
 
 /** Puts nats-server in .tools/bin, without root. */
@@ -27,7 +35,7 @@ function installNatsServer() {
   return step('Getting nats-server', async () => {
     const scratch = scratchFolder();
     try {
-      const { binary, version, source } = await bestBuild(scratch);
+      const { binary, version, source } = await firstBuild(scratch);
       renameSync(binary, INSTALLED);
       say(`  ${version}, from ${source}`);
     } finally {
@@ -46,20 +54,16 @@ function scratchFolder() {
   }
 }
 
-async function bestBuild(scratch) {
+async function firstBuild(scratch) {
   const failures = [];
-  let older;
   for (const [source, obtain] of Object.entries(SOURCES)) {
     try {
       const binary = await obtain(mkdtempSync(join(scratch, 'source-')));
-      const build = { binary, source, version: await versionOf(binary) };
-      if (syncsEachWrite(build)) return build;
-      older ??= build;
+      return { binary, source, version: await acceptedVersionOf(binary) };
     } catch (error) {
       failures.push(`  ${source}: ${error.message.split('\n').at(-1)}`);
     }
   }
-  if (older) return older;
   throw cannotGet(failures);
 }
 
@@ -68,10 +72,10 @@ function cannotGet(failures) {
     [
       'Drover needs nats-server, and set-up could not get it.',
       ...failures,
-      'Install version 2.10 or later on your PATH, and run this again: `brew install nats-server`,',
-      '`sudo apt install nats-server`, or a download from https://nats.io/download.',
+      'Install version 2.10.27 or later on your PATH, and run this again: `brew install nats-server`,',
+      'or a download from https://nats.io/download.',
     ].join('\n'),
   );
 }
 
-module.exports = { ensureNatsServer, installNatsServer };
+module.exports = { ensureNatsServer, findNatsServer, installNatsServer };

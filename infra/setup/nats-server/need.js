@@ -1,5 +1,5 @@
 const { say } = require('../progress');
-const { ensureNatsServer } = require('.');
+const { ensureNatsServer, findNatsServer } = require('.');
 
 // These start a nats-server of their own, unless DROVER_NATS_URL names one.
 const USE_THE_LOG = ['up', 'import', 'backup', 'restore', 'rebuild', 'doctor'];
@@ -10,7 +10,9 @@ function needOf(command) {
 }
 
 /** `need` is 'required', 'wanted' (say how to get it, and carry on) or 'unused'. */
-async function provideNatsServer(need) {
+async function provideNatsServer(need, { download = true } = {}) {
+  if (need === 'unused') return;
+  if (!download) return void (await findNatsServer());
   if (need === 'required') await ensureNatsServer();
   if (need === 'wanted') await ensureNatsServer().catch((error) => say(error.message));
 }

@@ -1,11 +1,11 @@
 const { createHash } = require('node:crypto');
-const { writeFileSync } = require('node:fs');
+const { readFileSync, writeFileSync } = require('node:fs');
 const { join } = require('node:path');
 const { run } = require('../run');
 
 const VERSION = 'v2.10.27';
 const RELEASES = 'https://github.com/nats-io/nats-server/releases/download';
-const ARCHITECTURES = { x64: 'amd64', ia32: '386', arm: 'arm7' };
+const ARCHITECTURES = { x64: 'amd64', arm: 'arm7' };
 const DOWNLOAD_TIMEOUT_MS = 300_000;
 
 exports.fromRelease = async function fromRelease(folder) {
@@ -14,13 +14,14 @@ exports.fromRelease = async function fromRelease(folder) {
   const name = `nats-server-${VERSION}-${process.platform}-${architecture}`;
   const file = `${name}.tar.gz`;
 
-  const checksums = (await download(`${release}/SHA256SUMS`)).toString().split('\n');
-  const [expected] = checksums.find((line) => line.trim().endsWith(file))?.split(/\s/) ?? [];
-  if (!expected) throw new Error(`there is no ${file}`);
+  // Sums from the same place as the archive would show a broken download, but not a forged one.
+  const pinned = readFileSync(join(__dirname, 'SHA256SUMS'), 'utf8').split('\n');
+  const [expected] = pinned.find((line) => line.endsWith(file))?.split(' ') ?? [];
+  if (!expected) throw new Error(`no digest is pinned for ${file}`);
 
   const archive = await download(`${release}/${file}`);
   if (createHash('sha256').update(archive).digest('hex') !== expected) {
-    throw new Error(`${file} does not match its checksum`);
+    throw new Error(`${file} does not match its checksum, which is pinned`);
   }
   writeFileSync(join(folder, file), archive);
   await run('tar', ['-xzf', file], { cwd: folder });
