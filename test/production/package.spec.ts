@@ -1,5 +1,13 @@
 import { inPackage } from '@drover/config';
-import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { freshProject } from '../setup/project';
 import { caller, freshEnv } from '../support/drover';
@@ -8,15 +16,27 @@ import { describeWith, programPath } from '../support/programs';
 import { tempDir } from '../support/temp';
 import { launch, run } from './support/programs';
 
+const FILES = ['docker-compose.yml', 'nest-cli.json', '.gitignore'];
+const STRAY_SECRETS = [
+  'worker.env',
+  '.env.bak',
+  'infra/.env',
+  'infra/worker/worker.env',
+  'infra/worker/worker.env.old',
+  'infra/one-box/drover-2026-03-02.jsonl.gz',
+  'infra/kubernetes/tls.key',
+];
+
 /** What `npm install` would make of the package, without compiling sqlite3 again. */
 async function installPacked() {
   // A copy without scripts, since packing would rebuild `dist` under the other tests.
   const { scripts, ...manifest } = JSON.parse(readFileSync(inPackage('package.json'), 'utf8'));
   expect(scripts).toHaveProperty('prepare');
   const folder = tempDir('package');
-  for (const path of ['apps/cli/bin', 'dist', 'infra', 'nest-cli.json', '.gitignore']) {
+  for (const path of ['apps/cli/bin', 'dist', 'docs', 'infra', ...FILES]) {
     cpSync(inPackage(path), join(folder, 'checkout', path), { recursive: true });
   }
+  for (const path of STRAY_SECRETS) writeFileSync(join(folder, 'checkout', path), '');
   writeFileSync(join(folder, 'checkout/package.json'), JSON.stringify(manifest));
   const { stdout } = await run('npm', ['pack', './checkout', '--offline', '--silent'], {
     cwd: folder,
@@ -53,9 +73,25 @@ describeWith('nats-server', 'npm')('the package, outside the checkout', () => {
     expect(await operators('GET /api/fleet')).toMatchObject({ status: 200 });
   });
 
-  it('holds no sources, tests or deployment files', () => {
-    expect(readdirSync(join(installed.root, 'infra'))).toEqual(['curio', 'setup', 'worker']);
+  const isShipped = (path) => existsSync(join(installed.root, path));
+
+  it('holds the docs, and every file for deployment that they name', () => {
+    const pages = readdirSync(inPackage('docs')).filter((name) => name.endsWith('.md'));
+    const named = pages.flatMap((page) => [
+      `docs/${page}`,
+      ...(readFileSync(inPackage('docs', page), 'utf8').match(
+        /\binfra\/[\w./-]*\w|docker-compose\.yml/g,
+      ) ?? []),
+    ]);
+
+    expect(named).toContain('infra/one-box/drover.service');
+    // The user builds the prover, and puts it there.
+    expect(named.filter((path) => !isShipped(path) && path !== 'infra/worker/cuzk')).toEqual([]);
+  });
+
+  it('holds no sources, and no secret that lay in the checkout', () => {
     expect(readdirSync(join(installed.root, 'apps/cli'))).toEqual(['bin']);
+    expect(STRAY_SECRETS.filter(isShipped)).toEqual([]);
   });
 
   it('tries to get nats-server as set-up does, and else says how to', async () => {
@@ -76,5 +112,19 @@ describe("npm's prepare script, in a fresh checkout", () => {
     [{ npm_command: 'ci' }, []],
   ])('with %j runs %j', async (env, calls) => {
     expect(await freshProject().run('package', [], env)).toMatchObject({ code: 0, calls });
+  });
+});
+
+describeWith('git')('git', () => {
+  it('ignores secrets, backups and data folders', async () => {
+    const data = ['admin-token', 'running.json', 'read-model.sqlite-wal', 'jetstream/1.blk'];
+    const paths = [...STRAY_SECRETS, 'drover.backup', ...data.map((name) => `data/${name}`)];
+    const cwd = tempDir();
+    cpSync(inPackage('.gitignore'), join(cwd, '.gitignore'));
+    await run('git', ['init'], { cwd });
+
+    const { stdout } = await run('git', ['check-ignore', 'infra/demo.env', ...paths], { cwd });
+
+    expect(stdout.trim().split('\n')).toEqual(paths);
   });
 });
