@@ -114,6 +114,14 @@ describeWith('nats-server')('the users in infra/nats', () => {
     expect(nats.violations()).toEqual(before);
   });
 
+  it('let the controller ask how much room JetStream has', async () => {
+    const before = nats.violations();
+
+    expect(await controller.hasRoomFor(15 * 2 ** 30)).toBe(true);
+    expect(await controller.hasRoomFor(17 * 2 ** 30)).toBe(false);
+    expect(nats.violations()).toEqual(before);
+  });
+
   it('let the admin remove a stream', async () => {
     const admin = keep(await connect(connectionOptions(nats.urlOf('admin'), 'cli')));
     const { streams } = await admin.jetstreamManager();

@@ -1,8 +1,9 @@
-import { Unavailable } from '@drover/bus';
+import { BEGINNING, Unavailable } from '@drover/bus';
 import { Module } from '@nestjs/common';
+import { eventually } from '../../../test/support/eventually';
 import { describeWith } from '../../../test/support/programs';
 import { startServices } from '../../../test/support/services';
-import { startResponder } from './nest';
+import { startConsumer, startResponder } from './nest';
 
 describeWith('nats-server')("a responder's start-up and shut-down hooks", () => {
   async function hooksCalled({ failedStarts }) {
@@ -28,5 +29,27 @@ describeWith('nats-server')("a responder's start-up and shut-down hooks", () => 
 
   it('clean up after a start that meets an outage, which is then tried again', async () => {
     expect(await hooksCalled({ failedStarts: 1 })).toEqual(['init', 'destroy', 'init', 'destroy']);
+  });
+});
+
+describeWith('nats-server')('a consumer that keeps failing', () => {
+  it('is called stuck only once an outage no longer explains it', async () => {
+    let [tries, isActive] = [0, false];
+    class Failing {
+      resume = () => Promise.resolve(BEGINNING);
+      commit = () => Promise.reject(new Unavailable(`try ${++tries}`));
+    }
+    @Module({ providers: [Failing] })
+    class Consuming {}
+    const start = (runtime) =>
+      startConsumer({ ...runtime, isActive: () => (isActive ||= tries > 1) }, Consuming, Failing);
+    const drover = await startServices([{ name: 'notifier', start }]);
+
+    const raised = await eventually(async () => {
+      const { value } = await drover.bus.log.journal.last('fleet.alert.raised');
+      return value.data.message;
+    }).finally(drover.stop);
+
+    expect(raised).toBe('The notifier is stuck, and keeps trying: try 4');
   });
 });

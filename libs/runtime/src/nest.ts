@@ -51,7 +51,7 @@ export async function startConsumer(
   module: Type,
   consumer: Type<EventConsumer>,
 ): Promise<Application> {
-  const strategy = new JetStreamTransport(runtime.bus, () => app.get(consumer));
+  const strategy = new JetStreamTransport(runtime.bus, () => app.get(consumer), runtime.isActive);
   const options = { ...nestOptions(runtime), strategy };
   const app: INestMicroservice = await NestFactory.createMicroservice(
     rootModule(runtime, module),

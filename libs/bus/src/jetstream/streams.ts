@@ -68,9 +68,10 @@ export async function ensureStream(
     const info = existing ?? (await manager.streams.add({ name, ...STREAMS[name], ...config }));
     return { config: info.config, isNew: !existing };
   } catch (error) {
-    throw new SetupError(
-      `Cannot open the stream ${name} (${messageOf(error)}). NATS needs JetStream, and 2 GB for it.`,
-    );
+    const advice = /TIMEOUT/.test(messageOf(error))
+      ? ''
+      : ' NATS needs JetStream, and 2 GB for it.';
+    throw new SetupError(`Cannot open the stream ${name} (${messageOf(error)}).${advice}`);
   }
 }
 

@@ -40,6 +40,7 @@ export class JetStreamTransport extends Server implements CustomTransportStrateg
     private readonly bus: Bus,
     /** Called once Nest has built the providers. */
     private readonly consumer: () => EventConsumer,
+    private readonly isActive: () => boolean,
   ) {
     super();
   }
@@ -71,25 +72,38 @@ export class JetStreamTransport extends Server implements CustomTransportStrateg
   private async consume(consumer: EventConsumer): Promise<void> {
     const { signal } = this.closing;
     const key = `stuck:${this.bus.name}`;
-    let failures = 0;
+    let [failures, ownFailures] = [0, 0];
     // The process before this one may have left the alert open.
     let mayBeAlerting = true;
     while (!signal.aborted) {
       try {
         await this.resume(consumer, signal, () => {
           if (mayBeAlerting) this.bus.commands.tell('service.clear_alert', { key });
-          [failures, mayBeAlerting] = [0, false];
+          [failures, ownFailures, mayBeAlerting] = [0, 0, false];
         });
       } catch (error) {
         const message = `The ${this.bus.name} is stuck, and keeps trying: ${describe(error)}`;
-        if (++failures === FAILURES_BEFORE_ALERT) {
-          this.logger.error(message);
+        if (++failures === FAILURES_BEFORE_ALERT) this.logger.error(message);
+        ownFailures = (await this.isOutage()) ? 0 : ownFailures + 1;
+        if (ownFailures === FAILURES_BEFORE_ALERT) {
           this.bus.commands.tell('service.alert', { key, severity: 'critical', message });
           mayBeAlerting = true;
         }
         await pause(Math.min(FIRST_PAUSE_MS * 2 ** failures, LONGEST_PAUSE_MS), signal);
       }
     }
+  }
+
+  /**
+   * While NATS restarts, and until the lease is renewed after that, every handler fails. An alert
+   * about it would arrive when all is well again, and blame the consumer.
+   */
+  private async isOutage(): Promise<boolean> {
+    if (!this.isActive() || this.closing.signal.aborted) return true;
+    return this.bus.proveRecording().then(
+      () => false,
+      () => true,
+    );
   }
 
   private async resume(consumer: EventConsumer, signal: AbortSignal, onCommit: () => void) {
