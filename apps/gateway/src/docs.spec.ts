@@ -2,8 +2,9 @@ import { ROUTES } from '@drover/api';
 import { Bus, subjectOf } from '@drover/bus';
 import { inPackage } from '@drover/config';
 import { EVENTS, fact } from '@drover/fleet';
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import { promisify } from 'node:util';
 import { startProductionNats } from '../../../test/production/support/nats';
 import { newSecrets } from '../../../test/production/support/programs';
 import { eventually } from '../../../test/support/eventually';
@@ -45,9 +46,10 @@ describeWith('nats-server')('the example of a subscription', () => {
 
     const [, source] = /```js\n(.*?)```/s.exec(page('events.md'));
     const { host, password } = new URL(nats.urlOf('subscriber').split(',')[0]);
+    const settings = { NATS_SERVER: host, NATS_PASSWORD_SUBSCRIBER: password };
     program = spawn(process.execPath, ['-e', source], {
       cwd: inPackage(),
-      env: { NATS_SERVER: host, NATS_PASSWORD_SUBSCRIBER: password, AFTER: '1' },
+      env: { ...settings, AFTER: '1' },
     });
     let printed = '';
     for (const output of [program.stdout, program.stderr]) {
@@ -57,6 +59,11 @@ describeWith('nats-server')('the example of a subscription', () => {
     await append('destroyed', 'b');
     await append('killed', 'c', 'unhealthy');
     await eventually(() => expect(printed).toBe('2 b timeout\n4 c unhealthy\n'));
+
+    const env = { ...settings, AFTER: '2', AFTER_ID: 'an event that a restore undid' };
+    await expect(
+      promisify(execFile)(process.execPath, ['-e', source], { cwd: inPackage(), env }),
+    ).rejects.toMatchObject({ stdout: 'This is a different log: it does not hold event 2.\n' });
     expect(nats.violations()).toEqual([]);
   });
 });

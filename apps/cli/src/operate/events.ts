@@ -1,4 +1,11 @@
-import type { ApiEvent, Client } from '@drover/api';
+import {
+  isDivergence,
+  Place,
+  placeText,
+  type ApiEvent,
+  type Client,
+  type FollowOptions,
+} from '@drover/api';
 import { EVENTS } from '@drover/fleet';
 import { InvalidArgumentError, type Command } from 'commander';
 import { command, type JsonOption } from '../terminal/command';
@@ -12,7 +19,7 @@ import { outageReporter } from './outage';
 
 interface Options extends JsonOption {
   follow?: boolean;
-  after?: number;
+  after?: Place;
   since?: string;
   tail?: number;
   uuid?: string;
@@ -31,7 +38,11 @@ export const eventsCommand = (): Command =>
     'events --follow --json --after 1200',
   )
     .option('-f, --follow', 'go on printing, with no gap even if Drover restarts')
-    .option('--after <seq>', 'only events after this one', whole)
+    .option(
+      '--after <seq>',
+      'only events after this one. SEQ@TIME also checks that the log holds it',
+      place,
+    )
     .option('--since <time>', 'only events from this time on, or this recent', pastTime)
     .option(
       '-n, --tail <count>',
@@ -53,26 +64,38 @@ function types(text: string, earlier: string[] = []): string[] {
   throw new InvalidArgumentError(`There is no type "${unknown}". There are: ${known.join(', ')}.`);
 }
 
+function place(text: string): Place {
+  const { data } = Place.safeParse(text);
+  if (data) return data;
+  throw new InvalidArgumentError('Give a whole number, or SEQ@TIME with the time of that event.');
+}
+
 async function events(api: Client, options: Options): Promise<undefined> {
   const { follow, since, type, json } = options;
   const uuid = options.uuid === undefined ? undefined : await findUuid(api, options.uuid);
   const fromNow = follow && options.after === undefined && since === undefined;
   const tail = options.tail ?? (fromNow ? TAIL_BEFORE_FOLLOWING : undefined);
   const isWanted = (event: ApiEvent) =>
-    (!type || type.some((words) => isOfType(event.type, words))) &&
-    (!since || Date.parse(event.time) >= Date.parse(since));
+    isDivergence(event) ||
+    ((!type || type.some((words) => isOfType(event.type, words))) &&
+      (!since || Date.parse(event.time) >= Date.parse(since)));
   const show = (event: ApiEvent) => (json ? printJsonLine(event) : print([lineOf(event)]));
 
-  let after = options.after ?? 0;
-  if (tail !== undefined && !type && !uuid) {
+  let after = options.after ? placeText(options.after) : 0;
+  if (tail !== undefined && !type && !uuid && !options.after) {
     const [last] = (await api.events({ tail: 1 })).events;
-    after = Math.max(after, (last?.seq ?? 0) - tail);
+    after = Math.max(0, (last?.seq ?? 0) - tail);
   }
   let kept: ApiEvent[] = [];
   for await (const page of pagesOf(api, { after, uuid })) {
-    after = page.at(-1)?.seq ?? after;
-    if (tail === undefined) page.filter(isWanted).forEach(show);
-    else if (tail > 0) kept = [...kept, ...page.filter(isWanted)].slice(-tail);
+    after = placeAfter(page) ?? after;
+    const wanted = page.filter(isWanted);
+    if (tail === undefined) wanted.forEach(show);
+    else {
+      wanted.filter(isDivergence).forEach(show);
+      const stored = wanted.filter((event) => !isDivergence(event));
+      if (tail > 0) kept = [...kept, ...stored].slice(-tail);
+    }
   }
   kept.forEach(show);
   if (!follow) return;
@@ -82,13 +105,18 @@ async function events(api: Client, options: Options): Promise<undefined> {
 }
 
 /** The log as far as it goes now. */
-export async function* pagesOf(api: Client, { after, uuid }: { after: number; uuid?: string }) {
+export async function* pagesOf(api: Client, { after, uuid }: FollowOptions) {
   for (;;) {
     const { events: page } = await api.events({ after, uuid, limit: PAGE });
     yield page;
     if (page.length < PAGE) return;
-    after = page.at(-1)?.seq ?? after;
+    after = placeAfter(page);
   }
+}
+
+function placeAfter(page: ApiEvent[]): string | undefined {
+  const last = page.at(-1);
+  return last && placeText(last);
 }
 
 function lineOf(event: ApiEvent): Line {

@@ -1,6 +1,6 @@
-import type { RouteName } from '@drover/api';
+import { isDivergence, type RouteName } from '@drover/api';
 import { createStore } from '../ui/store';
-import { refresh, refreshAll } from './cache';
+import { cache, refresh, refreshAll } from './cache';
 import { api, signOut } from './session';
 import { isTransition, type Transition } from './transitions';
 
@@ -57,6 +57,13 @@ async function followEvents(signal: AbortSignal): Promise<void> {
 
   try {
     for await (const event of api().follow({ signal, onConnection })) {
+      if (isDivergence(event)) {
+        unshown.length = 0;
+        recentTransitions.set([]);
+        // Answers about the past are never fetched again, and the past has changed.
+        cache.removeQueries({ predicate: (query) => query.isStatic() });
+        refreshAll();
+      }
       // A burst is drawn once.
       if (isTransition(event) && unshown.push(event) === 1) setTimeout(show, FRAME_MS);
       refresh('overview');

@@ -1,10 +1,16 @@
 import { ROUTES } from '../routes';
-import { KEEP_ALIVE_MS, STREAM_START_HEADER, type ApiEvent } from '../shapes/events';
+import {
+  KEEP_ALIVE_MS,
+  placeText,
+  STREAM_PLACE_HEADER,
+  STREAM_START_HEADER,
+  type ApiEvent,
+} from '../shapes/events';
 import { ApiError, send, type Answer, type Connection } from './request';
 
 export interface FollowOptions {
-  /** The last event that is already known. Without it, following begins now. */
-  after?: number;
+  /** The last event that is already known, as its `seq` or `placeText`. Without it, following begins now. */
+  after?: number | string;
   /** Only this instance's events. */
   uuid?: string;
   signal?: AbortSignal;
@@ -19,6 +25,7 @@ const LONGEST_SILENCE_MS = 3 * KEEP_ALIVE_MS;
 /**
  * Every event, once and in order, through any outage, until the signal. It throws only what
  * trying again cannot mend, such as a wrong token. Unlike EventSource, it can send a token.
+ * If the log turns out to be a different one, it yields a notice (see `isDivergence`) and goes on.
  */
 export async function* follow(
   connection: Connection,
@@ -37,13 +44,15 @@ export async function* follow(
     try {
       const opening = send(connection, ROUTES.eventStream, { after, uuid }, attempt.signal);
       const response = await unlessSilent(opening);
-      after = Number(response.headers.get(STREAM_START_HEADER) ?? after ?? 0);
+      // A place of our own moves only with what was heard, or a notice could be cut off and lost.
+      const { headers } = response;
+      after ??= headers.get(STREAM_PLACE_HEADER) ?? headers.get(STREAM_START_HEADER) ?? 0;
       pauseMs = FIRST_PAUSE_MS;
       onConnection?.(true);
       for await (const line of linesOf(response, unlessSilent)) {
         if (!line.startsWith('data:')) continue;
         const event = JSON.parse(line.slice('data:'.length)) as ApiEvent;
-        after = event.seq;
+        after = placeText(event);
         yield event;
       }
     } catch (error) {

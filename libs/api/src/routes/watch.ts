@@ -1,8 +1,8 @@
 import { DemandFigures } from '@drover/fleet';
 import { z } from 'zod';
 import type { Route } from '../route';
-import { ApiEvent } from '../shapes/events';
-import { atMost, moment, Ok, seq, uuid, whole } from '../shapes/fields';
+import { ApiEvent, Place } from '../shapes/events';
+import { atMost, moment, Ok, uuid, whole } from '../shapes/fields';
 import { DispatcherView, JobState, JobsView } from '../shapes/jobs';
 import { Costs } from '../shapes/money';
 import { DemandView, Overview, SeriesPoint } from '../shapes/overview';
@@ -79,7 +79,7 @@ export const WATCH_ROUTES = {
     path: '/api/events',
     access: 'viewer',
     summary: 'The log, oldest first',
-    query: Page.extend({ uuid: uuid.optional() }),
+    query: Page.extend({ after: Place.prefault(0), uuid: uuid.optional() }),
     reply: z.object({ events: z.array(ApiEvent) }),
   },
   eventStream: {
@@ -87,8 +87,8 @@ export const WATCH_ROUTES = {
     path: '/api/events/stream',
     access: 'viewer',
     summary: 'The log as server-sent events. With no place to resume from, it begins now',
-    query: z.object({ after: seq.optional(), uuid: uuid.optional() }),
-    headers: z.object({ 'last-event-id': seq.optional() }),
+    query: z.object({ after: Place.optional(), uuid: uuid.optional() }),
+    headers: z.object({ 'last-event-id': Place.optional() }),
     reply: z.string(),
     produces: 'text/event-stream',
   },

@@ -1,5 +1,5 @@
 import { KEEP_ALIVE_MS } from '@drover/api';
-import { LogDiverged, PROMPT, Unavailable, type EventLog } from '@drover/bus';
+import { LogDiverged, PROMPT, Unavailable, type Checkpoint, type EventLog } from '@drover/bus';
 import { framesOf, type Subscriber } from './subscriber';
 
 /** One reader of the log, shared by all subscribers that are up to date. It ends with the last. */
@@ -7,16 +7,18 @@ export class Broadcast {
   private readonly everyone = new Set<Subscriber>();
   private readonly upToDate = new Set<Subscriber>();
   private readonly ending = new AbortController();
+  /** The last event that went out. */
+  private seq: number;
   private readonly keepingAlive = setInterval(() => {
     for (const subscriber of this.upToDate) subscriber.keepAlive();
   }, KEEP_ALIVE_MS);
 
   constructor(
     private readonly log: EventLog,
-    /** The last event that went out. */
-    private seq: number,
+    from: Checkpoint,
   ) {
-    void this.relay();
+    this.seq = from.seq;
+    void this.relay(from);
   }
 
   get size(): number {
@@ -55,9 +57,8 @@ export class Broadcast {
     for (const subscriber of this.everyone) subscriber.hangUp();
   }
 
-  private async relay(): Promise<void> {
+  private async relay(from: Checkpoint): Promise<void> {
     try {
-      const from = { seq: this.seq, id: null };
       for await (const events of this.log.follow(from, this.ending.signal, PROMPT)) {
         this.seq = events.at(-1)?.seq ?? this.seq;
         const frames = Buffer.from(framesOf(events));

@@ -1,6 +1,7 @@
 import { createClient } from '@drover/api';
 import { EVENTS } from '@drover/fleet';
 import { setMaxListeners } from 'node:events';
+import { markLog } from '../../../../../test/support/damage';
 import { eventually } from '../../../../../test/support/eventually';
 import { freePort } from '../../../../../test/support/ports';
 import { gateway } from '../..';
@@ -45,7 +46,7 @@ it('pages through the log', async () => {
   const page = async (query) => seqs((await drover.admin.events(query)).events);
   expect(await page({ after: 1, limit: 2 })).toEqual([2, 3]);
   expect(await page({ limit: 5000 })).toHaveLength(head);
-  expect(await page({ after: head + 7 })).toEqual([]);
+  expect(await page({ after: head })).toEqual([]);
   expect(await page({ tail: 2 })).toEqual([head - 1, head]);
   await drover.boot('later');
   expect(await page({ uuid, tail: 2 })).toEqual([head - 1, head]);
@@ -117,5 +118,61 @@ it('describes each event, and the subject that it is really on', async () => {
     expect(address.replace('{id}', value.subject)).toBe(subject);
     expect(value.data).toEqual(expect.objectContaining(EVENTS[value.type].parse(value.data)));
     expect(Object.keys(value).sort()).toEqual(messages.event.payload.required.sort());
+  }
+});
+
+describe('a subscriber whose events a restore has undone', () => {
+  let heard, place, shared, notice;
+  beforeAll(async () => {
+    stopping = new AbortController();
+    shared = (await drover.bus.log.read()).at(-1);
+    const loseTail = markLog(drover.nats);
+    const following = stopping;
+    heard = await follow(drover.admin);
+    for (const label of ['lost-1', 'lost-2', 'lost-3']) await drover.boot(label);
+    await expectToHear(heard, { after: shared.seq });
+    place = heard.events.splice(0).at(-1);
+    notice = { type: 'drover.log.diverged', seq: shared.seq, time: shared.time };
+    await loseTail();
+    await expectMoreThanTheNotice();
+    following.abort();
+  });
+  const expectMoreThanTheNotice = () =>
+    eventually(() => expect(heard.events.length).toBeGreaterThan(1));
+  const toldAndFrozen = () => [notice, { type: 'drover.fleet.frozen', seq: shared.seq + 1 }];
+
+  it('is told by the client, which then gives the freeze', () => {
+    expect(heard.events.slice(0, 2)).toMatchObject(toldAndFrozen());
+  });
+
+  it('is told by its number alone, while that is past the end', async () => {
+    const { events } = await drover.admin.events({ after: place.seq + 100, limit: 2 });
+    expect(events).toMatchObject(toldAndFrozen());
+  });
+
+  it('is told in a page and on the stream, once the log has grown past it', async () => {
+    for (let n = 0; (await drover.bus.log.head()) <= place.seq; n++) await drover.boot(`new-${n}`);
+    const after = `${place.seq}@${place.time}`;
+
+    expect((await drover.admin.events({ after, limit: 2 })).events).toMatchObject(toldAndFrozen());
+    const told = await firstFrames(after);
+    expect(told.events.slice(0, 2)).toMatchObject(toldAndFrozen());
+
+    await drover.boot('next');
+    const { events } = await firstFrames(told.lastEventId);
+    expect(events[0].seq).toBe(told.events.at(-1).seq + 1);
+  });
+
+  /** Reads as an EventSource does, up to the first place after a stored event. */
+  async function firstFrames(lastEventId) {
+    const { body } = await fetch(`${drover.operatorsUrl}/api/events/stream`, {
+      headers: { authorization: `Bearer ${ADMIN}`, 'last-event-id': lastEventId },
+    });
+    let [text, read] = ['', null];
+    for await (const piece of body.pipeThrough(new TextDecoderStream())) {
+      if ((read = /^[^]*?"drover\/controller"[^]*?\nid: (.*)\n\n/.exec((text += piece)))) break;
+    }
+    const events = [...read[0].matchAll(/^data: (.*)$/gm)].map(([, json]) => JSON.parse(json));
+    return { events, lastEventId: read[1] };
   }
 });

@@ -1,3 +1,4 @@
+import { placeText } from '@drover/api';
 import type { LogEvent } from '@drover/bus';
 import { once } from 'node:events';
 import type { Writable } from 'node:stream';
@@ -6,8 +7,15 @@ import { LIMITS } from '../../limits';
 /** A reader that takes nothing for this long while it catches up is dropped too. */
 const LONGEST_STALL_MS = 30_000;
 
-export const framesOf = (events: readonly LogEvent[]): string =>
-  events.map((event) => `id: ${event.seq}\ndata: ${JSON.stringify(event)}\n\n`).join('');
+/**
+ * An event's id is its number. A frame with no data is no event, but its id is the one that an
+ * EventSource sends back, so the last frame gives the whole place.
+ */
+export function framesOf(events: readonly LogEvent[]): string {
+  const last = events.at(-1);
+  const frames = events.map((event) => `id: ${event.seq}\ndata: ${JSON.stringify(event)}\n\n`);
+  return last ? `${frames.join('')}id: ${placeText(last)}\n\n` : '';
+}
 
 /** One open stream. Dropping it loses nothing, because it resumes from its last id. */
 export class Subscriber {
@@ -38,6 +46,10 @@ export class Subscriber {
   push(events: readonly LogEvent[], all: Buffer): void {
     const wanted = this.take(events);
     if (wanted.length > 0) this.write(wanted.length === events.length ? all : framesOf(wanted));
+  }
+
+  tell(notice: LogEvent): void {
+    this.write(framesOf([notice]));
   }
 
   keepAlive(): void {
