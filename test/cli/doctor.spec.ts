@@ -70,7 +70,7 @@ describeWith('nats-server')('drover doctor, with Drover stopped', () => {
     writeFileSync(join(env.DROVER_DATA_DIR, 'read-model.sqlite'), 'Not a database.\n'.repeat(99));
     expect((await examined(env)).checks).toMatchObject({
       vast: { status: 'failed', fix: expect.stringContaining('Add credit') },
-      database: { status: 'failed', message: expect.stringContaining('Delete that file') },
+      database: { status: 'failed', message: expect.stringContaining('makes it again') },
     });
   });
 
