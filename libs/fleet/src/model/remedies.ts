@@ -18,7 +18,7 @@ export const REMEDIES = {
     next: 'Read the cause in `drover status`. Stop any second Drover, and mend the way in if workers are unheard. For any other cause, check what `drover confirm` shows, and confirm.',
     more: [
       'Restored from a backup: make sure that the old Drover is off, then run `drover confirm`, which first shows how the log and the account differ. Never confirm a drill.',
-      'The log is damaged or has lost events: restore a backup if it holds more than the log does. Then run `drover confirm`.',
+      'The log is damaged, has lost events, or has come back empty: if a backup holds more than the log does, stop every service and restore it. Then run `drover confirm`.',
       "A rental has this fleet's label, and the log does not know it: a second Drover may be running, or the old machine after a move. Stop one of them. If there is no other, run `drover confirm`.",
       'Workers cannot be heard: the proxy, DNS or `DROVER_PUBLIC_URL` leads elsewhere, or the join token has changed. `drover doctor` tests the way in. This cannot be confirmed away, and ends by itself once they are heard. `drover kill UUID` ends those that are truly dead.',
     ],
@@ -30,7 +30,7 @@ export const REMEDIES = {
     next: "Check the free space on NATS's disk, then that NATS and the controller run. If it will take long, destroy rentals in vast.ai's console.",
     more: [
       'The disk is full: free some space, and Drover goes on by itself. Never delete files under `jetstream/`.',
-      'NATS has come back empty: stop every service, and restore a backup with `drover restore`.',
+      'NATS is down: start it again. If it comes back empty, the fleet freezes.',
       'The controller does not answer: read its log, and start it again.',
     ],
     rules: ['DroverCommandsFailing'],
@@ -145,7 +145,7 @@ export const REMEDIES = {
     next: "Run `drover doctor`, and check the model's address, key and quota.",
     rules: ['DroverModelFailing'],
   },
-  'service:agent:unread_instruction': {
+  unread_instruction: {
     severity: 'warning',
     when: "An operator's instruction stands and no model can read it, so the planner's launches wait for approval.",
     next: 'Approve or reject the launches in `drover actions`, or withdraw the instruction with `drover instructions`.',
