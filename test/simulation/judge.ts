@@ -1,12 +1,11 @@
 import {
+  awaitsConfirmation,
   DAY,
   HOUR,
   instanceRenting,
-  instancesWhere,
   isHeld,
   isLive,
   isOurLaunch,
-  isWorking,
   MINUTE,
   rfc3339,
   SECOND,
@@ -165,16 +164,16 @@ export class Judge {
       return fleet.settings.worker_mode === 'dispatch' && now - worker.provedAt >= HOUR - 2 * tick;
     }
     // What remains is silence, which counts only while Drover listens.
+    if (this.isPartitionsFault(fleet)) return false;
     if (worker.isBooting) return worker.cutOffFor > 0;
-    const timeout = heartbeat_timeout_s * SECOND;
-    const working = instancesWhere(fleet, isWorking);
-    const silent = working.filter(
-      ({ uuid }) => this.workerOf(uuid)?.cutOffFor >= timeout / 2 + tick,
-    );
-    const isTheNetwork = silent.length >= 3 && silent.length > working.length / 2;
-    return (
-      worker.cutOffFor >= timeout - 2 * tick && (!isTheNetwork || now - worker.heardAt >= HOUR)
-    );
+    return worker.cutOffFor >= heartbeat_timeout_s * SECOND - 2 * tick;
+  }
+
+  /** Nobody has got through for half a deadline, so a silence says nothing about a machine. */
+  private isPartitionsFault({ settings }): boolean {
+    const { now, partitionedUntil, workers } = this.world;
+    const lastHeard = Math.max(...[...workers.values()].map(({ heardAt }) => heardAt));
+    return now < partitionedUntil && now - lastHeard >= (settings.heartbeat_timeout_s * SECOND) / 2;
   }
 
   private workerOf(uuid: string): Worker | undefined {
@@ -186,7 +185,8 @@ export class Judge {
     const { controller, workers, now } = this.world;
     const { fleet } = controller;
     const instance = fleet.instances.get(worker.uuid);
-    if (fleet.frozen || worker.contract.is_stranger) return null;
+    // A freeze for silence must end by itself, in time for the rentals that wait for it.
+    if (awaitsConfirmation(fleet) || worker.contract.is_stranger) return null;
     if (!instance || !isLive(instance)) return 'unwanted';
     if (isHeld(instance, now)) return null;
     const { defect } = worker;

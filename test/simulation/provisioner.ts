@@ -4,6 +4,7 @@ import { provisioning, type Ports, type Provisioning } from '@drover/provisioner
 import { InProcessMarketplace } from '@drover/simulator';
 import type { World } from './world';
 
+const PUBLIC_URL = 'https://drover.example.com';
 const NEVER = new Promise<never>(() => undefined);
 
 /** One process with the real concerns. It can die or stall before or after any call. */
@@ -18,11 +19,15 @@ export class Provisioner {
     alter = (ports: Ports) => ports,
   ) {
     this.catchUp();
-    this.provisioning = provisioning(alter(this.ports()), (token, minRate, mode) => ({
-      DROVER_TOKEN: token,
-      MIN_RATE: String(minRate),
-      WORKER_MODE: mode,
-    }));
+    this.provisioning = provisioning(alter(this.ports()), {
+      url: PUBLIC_URL,
+      env: (token, minRate, mode) => ({
+        DROVER_WORKER_URL: PUBLIC_URL,
+        DROVER_TOKEN: token,
+        MIN_RATE: String(minRate),
+        WORKER_MODE: mode,
+      }),
+    });
   }
 
   wake(): void {
@@ -78,8 +83,10 @@ export class Provisioner {
       },
       send: (name, command) => this.call(() => world.controller.send(name, command)),
       publish: () => Promise.resolve(),
+      runAt: () => this.call(async () => world.answerAtPublicUrl()),
       now: () => world.now,
       newId: world.newId,
+      newToken: (uuid) => `${uuid}.${world.newId().padEnd(43, '0')}`,
       // The worst case: a process that has lost its lease never finds out.
       isActive: () => true,
       warn: () => undefined,

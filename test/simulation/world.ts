@@ -58,6 +58,7 @@ export class World {
   /** Drover is up, and no worker gets through to it. */
   partitionedUntil = -Infinity;
   private lastId = 0;
+  private run = null;
 
   constructor(private readonly options: WorldOptions) {
     const { seed = 1, machines = [], settings, altered } = options;
@@ -111,6 +112,12 @@ export class World {
     return (await this.ask('quote', question)) ?? { status: 'unavailable', reason: 'No answer.' };
   }
 
+  answerAtPublicUrl(): string | null {
+    const isDown = this.now < Math.max(this.gatewayDownUntil, this.partitionedUntil);
+    if (isDown) throw new Error('does not answer');
+    return this.run;
+  }
+
   /** `before` is the fleet as the event found it. */
   onEvent(event, before): void {
     this.judge.onEvent(event, before);
@@ -119,7 +126,9 @@ export class World {
 
   private step(): void {
     const { controller, now } = this;
-    if (now >= this.gatewayDownUntil) controller.execute('worker.listening', {});
+    if (now >= this.gatewayDownUntil) {
+      this.run = controller.execute('worker.listening', {})?.reply.run ?? this.run;
+    }
     if ((now - START) % this.tick !== 0) return;
     const dispatches = controller.fleet.settings.worker_mode === 'dispatch';
     if (dispatches) this.dispatcher.step(this.tick);

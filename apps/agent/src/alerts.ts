@@ -24,11 +24,8 @@ export async function reportTrouble(
   details: string | null,
 ): Promise<void> {
   const key = `agent:${trouble}`;
-  if (fleet.desk.alerts.has(`service:${key}`) === (details !== null)) return;
-  if (details === null) {
-    await access.send('service.clear_alert', { key });
-  } else {
-    const message = `${OPENINGS[trouble]} ${details}`.slice(0, 2000);
-    await access.send('service.alert', { key, severity: 'warning', message });
-  }
+  const message = details === null ? undefined : `${OPENINGS[trouble]} ${details}`.slice(0, 2000);
+  if (fleet.desk.alerts.get(`service:${key}`)?.message === message) return;
+  if (message === undefined) await access.send('service.clear_alert', { key });
+  else await access.send('service.alert', { key, severity: 'warning', message });
 }

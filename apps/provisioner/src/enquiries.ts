@@ -18,8 +18,6 @@ export interface Enquiries {
   containerLog(vastId: number): Promise<Answer<'provisioner.container_log'>>;
 }
 
-const NO_PUBLIC_URL = 'DROVER_PUBLIC_URL is not set, so a rented machine could not reach Drover.';
-
 export const enquiriesWithNoKey = (public_url: boolean): Enquiries => ({
   setup: () => ({ api_key: false, public_url }),
   quote: () => Promise.resolve({ status: 'unconfigured', code: 'no_api_key', reason: NO_KEY }),
@@ -31,16 +29,17 @@ export class MarketEnquiries implements Enquiries {
   constructor(
     private readonly ports: Pick<Ports, 'marketplace' | 'replica' | 'warn'>,
     private readonly cache: OfferCache,
-    private readonly hasPublicUrl: boolean,
+    private readonly urlProblem: string | null,
   ) {}
 
   setup(): LaunchSetup {
-    return { api_key: true, public_url: this.hasPublicUrl };
+    return { api_key: true, public_url: this.urlProblem === null };
   }
 
   async quote({ offer_id, disk_gb }: Question<'provisioner.quote'>): Promise<Quote> {
-    if (!this.hasPublicUrl) {
-      return { status: 'unconfigured', code: 'no_public_url', reason: NO_PUBLIC_URL };
+    if (this.urlProblem !== null) {
+      const reason = `${this.urlProblem}, so a rented machine could not reach Drover.`;
+      return { status: 'unconfigured', code: 'no_public_url', reason };
     }
     const terms = { ...(await this.terms()), disk_gb };
     const cached = this.quoteFromCache(offer_id, terms);

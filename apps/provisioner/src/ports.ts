@@ -14,8 +14,11 @@ export interface Ports {
   /** Throws if the controller has not answered, although it may have acted. */
   send: <N extends CommandName>(name: N, command: CommandInput<N>) => Promise<Outcome<Reply<N>>>;
   publish: (listing: Listing) => Promise<unknown>;
+  /** Which Drover answers at that address, if any. Throws, saying why, if nothing does. */
+  runAt: (url: string) => Promise<string | null>;
   now: () => Instant;
   newId: () => string;
+  newToken: (uuid: string) => string;
   /** False from the moment that a standby could have taken over. */
   isActive: () => boolean;
   warn: (message: string) => void;

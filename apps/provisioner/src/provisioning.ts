@@ -1,4 +1,5 @@
 import { OfferCache } from '@drover/marketplace';
+import { CheckingUrl } from './concerns/checking-url';
 import { Creating } from './concerns/creating';
 import { Destroying } from './concerns/destroying';
 import { LackingKey } from './concerns/lacking-key';
@@ -14,17 +15,21 @@ export interface Provisioning {
   enquiries: Enquiries;
 }
 
-/** With no `workerEnv`, because workers would not know where Drover is, it rents nothing. */
-export function provisioning(ports: Ports, workerEnv: WorkerEnv | null): Provisioning {
+/** How launched workers find Drover, or why they could not, in which case nothing is rented. */
+export type Workers = { url: string; env: WorkerEnv } | { problem: string };
+
+export function provisioning(ports: Ports, workers: Workers): Provisioning {
   const offers = new OfferCache(ports.marketplace, { now: ports.now });
   return {
     concerns: [
       new Destroying(ports),
-      ...(workerEnv ? [new Creating(ports, workerEnv, offers)] : []),
+      ...('env' in workers
+        ? [new Creating(ports, workers.env, offers), new CheckingUrl(ports, workers.url)]
+        : []),
       new ReadingCredit(ports),
       new Surveying(ports),
     ],
-    enquiries: new MarketEnquiries(ports, offers, workerEnv !== null),
+    enquiries: new MarketEnquiries(ports, offers, 'problem' in workers ? workers.problem : null),
   };
 }
 

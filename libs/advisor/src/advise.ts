@@ -1,4 +1,4 @@
-import { REJECTION_LASTS, type Offer } from '@drover/fleet';
+import { asksFirst, REJECTION_LASTS, type Offer } from '@drover/fleet';
 import { plan, type Memory, type Plan, type PlanInput } from '@drover/planner';
 import { planInput } from './plan-input';
 import { launchBlock, type Scene } from './scene';
@@ -23,11 +23,11 @@ function planWithout(rejected: number, input: PlanInput): Plan {
 }
 
 function rejectedLaunches({ fleet, now }: Scene): number {
-  if (fleet.settings.mode !== 'approve') return 0;
-  return fleet.desk.actions.filter(
-    ({ kind, status, settled_at }) =>
-      kind === 'launch' && status === 'rejected' && now - (settled_at ?? now) < REJECTION_LASTS,
-  ).length;
+  return fleet.desk.actions
+    .filter(({ kind, status }) => kind === 'launch' && status === 'rejected')
+    .filter(
+      (action) => now - (action.settled_at ?? now) < REJECTION_LASTS && asksFirst(fleet, action),
+    ).length;
 }
 
 const remarked = (proposal: Plan, remark: string): Plan => ({

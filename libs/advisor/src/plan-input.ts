@@ -1,5 +1,4 @@
 import {
-  bootGb,
   budgetAfterStops,
   budgetOf,
   gpusLeftToFeed,
@@ -13,6 +12,7 @@ import {
   needsAnotherMachine,
   objectiveS,
   offerProblem,
+  priceProblem,
   rateOf,
   rejection,
   sum,
@@ -51,11 +51,7 @@ export function planInput(
 
 /** The offers that the agent may rent, each taken by itself. */
 export const rentable = ({ fleet, now }: Scene, offers: readonly Offer[]): Offer[] =>
-  offers.filter((offer) => {
-    const traffic_usd = bootGb(fleet.settings) * (offer.inet_down_cost ?? 0);
-    const { breach } = budgetOf(fleet, now, { dph: offer.dph_total, traffic_usd });
-    return !breach && !offerProblem(fleet, offer, now);
-  });
+  offers.filter((offer) => !priceProblem(fleet, offer, now) && !offerProblem(fleet, offer, now));
 
 /** The planner takes one record for each machine, and a record holds for one GPU count only. */
 function oneRecordEach(fleet: Fleet, offers: Offer[]): Offer[] {

@@ -31,8 +31,8 @@ or more. It bans the host of one that forges proofs.
 | --- | --- |
 | target_reached | Nothing: enough is running or booting |
 | cannot_feed | An operator attaches Curio, or raises its MaxPending |
-| max_dph, max_daily_usd, max_instances | A cheaper offer, or an operator raises the cap |
-| rate_limited, launches_suspended, network_suspected | Wait until the time given |
+| max_dph, max_daily_usd, max_instances, max_boot_usd | A cheaper offer, or an operator raises the cap |
+| rate_limited, launches_suspended | Wait until the time given |
 | offer_gone, offer_taken, cooling_down, banned_machine | Another offer |
 | demand_stale, market_unreadable, frozen, no_image | An operator; \`drover doctor\` says what to fix |
 | held, own_machine, last_worker, below_minimum, rejected_recently | Leave that worker alone |

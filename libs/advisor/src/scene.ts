@@ -36,7 +36,7 @@ export const isMarketReadable = ({ watch: { market } }: Scene): boolean =>
 
 /** Why the agent may rent nothing at present, whatever the offer and the budget, or null. */
 export function launchBlock({ fleet, demand, now }: Scene): string | null {
-  if (fleet.frozen !== null) return 'The fleet is frozen until an operator runs `drover confirm`.';
+  if (fleet.frozen !== null) return 'The fleet is frozen, so nothing can be launched.';
   if (fleet.settings.image === null) return 'No `image` is set, so nothing can be launched.';
   const unfed = feedProblem(fleet, demand, awaitedLaunches(fleet).length);
   const pause = (launchPause(fleet, now) ?? unfed)?.refusal;

@@ -43,3 +43,6 @@ export type RouteRequest<R> = Parsed<R, 'params'> &
   Parsed<R, 'body'>;
 
 export type RouteReply<R extends Route> = z.output<R['reply']>;
+
+/** On `/healthz`. By it, Drover knows whether its public URL leads to itself. */
+export const RUN_HEADER = 'x-drover-run';

@@ -16,7 +16,7 @@ export * from './money/capacity';
 export * from './money/traffic';
 export * from './offer-filter';
 export * from './rules';
-export type { Receipt } from './rules/agent/actions';
+export { asksFirst, type Receipt } from './rules/agent/actions';
 export { takeBackProblem } from './rules/agent/intents';
 export {
   launchesLeft,
@@ -34,7 +34,7 @@ export {
   needsAnotherMachine,
   objectiveS,
 } from './rules/dispatch/sizing';
-export { machineProblem } from './rules/launch';
+export { howToThaw, machineProblem, priceProblem } from './rules/launch';
 export type { CreateGrant, CreateOutcome } from './rules/market/create';
 export { deadlineOf, type Deadline } from './rules/watch/deadlines';
 export { barred, Caller } from './rules/worker/caller';

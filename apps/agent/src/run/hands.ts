@@ -23,6 +23,8 @@ export class Hands {
   readonly proposals = new Set<number>();
   /** What it did that is not an action in the log, as clauses: "noted machine 7". */
   readonly asides: string[] = [];
+  /** The id of an instruction that stands, and that whoever acts now has not read. */
+  unread_instruction: number | undefined;
 
   constructor(
     private readonly access: FleetAccess,
@@ -32,7 +34,12 @@ export class Hands {
 
   async launch(offer_id: number, reason: string): Promise<string> {
     const why = this.why(`launch:${offer_id}`, reason);
-    const outcome = await this.access.send('agent.launch', { offer_id, ...why });
+    const { unread_instruction } = this;
+    const outcome = await this.access.send('agent.launch', {
+      offer_id,
+      unread_instruction,
+      ...why,
+    });
     if (!outcome.ok && ['offer_gone', 'outside_filter'].includes(outcome.refusal.code)) {
       this.onOfferGone(offer_id);
     }

@@ -53,6 +53,7 @@ export class Run {
     const tools = toolsFor({ ...means, hands, freshPlan: () => this.freshPlan() });
     const { text, left_out } = briefing(agenda, roomBeside(budget, SYSTEM_PROMPT, tools));
     [this.shown, this.left_out] = [text, left_out];
+    hands.unread_instruction = left_out.at(-1);
     const talk = await model.converse({
       ...{ system: SYSTEM_PROMPT, prompt: text, tools },
       ...{ budget, steps: MOST_STEPS, signal },
@@ -68,6 +69,8 @@ export class Run {
     const plan = afresh ? await this.freshPlan() : this.plan;
     const observes = this.agenda.scene.fleet.settings.mode === 'observe';
     if (isEmpty(plan) || (observes && !this.agenda.is_plan_new)) return;
+    const { fleet } = await this.means.access.observe();
+    this.hands.unread_instruction = fleet.desk.instructions.at(-1)?.id;
     const result = await this.hands.apply(plan);
     this.hands.calls.push({ name: 'apply_plan', arguments: { reason: plan.explanation }, result });
   }
@@ -110,6 +113,6 @@ export class Run {
     const cause = this.failure
       ? `The model failed. ${this.failure}`
       : 'No model is configured (DROVER_MODEL).';
-    return ` ${cause} Your message is kept, but the planner cannot read it: it follows the settings alone.`;
+    return ` ${cause} Your message is kept, but the planner cannot read it, so its launches wait for approval until you withdraw it.`;
   }
 }

@@ -80,10 +80,17 @@ async function costs(api: Client, { by, since, csv }: Options): Promise<Result> 
   };
 }
 
-function totals({ total_usd, proofs, usd_per_proof, by_state, by_item }: Costs): Line[] {
+function totals(spent: Costs): Line[] {
+  const { total_usd, unknown_usd, proofs, usd_per_proof, by_state, by_item } = spent;
   const each = perProof(usd_per_proof);
   return pairs([
     ['Total', `${dollars(total_usd)}${each ? ` for ${proofs} proofs, ${each} each` : ''}`],
+    [
+      'Unknown',
+      unknown_usd > 0
+        ? `up to ${dollars(unknown_usd)} more, for rentals that ended unobserved`
+        : null,
+    ],
     ['By state', shares(by_state) || null],
     ['By item', shares(by_item) || null],
   ]);

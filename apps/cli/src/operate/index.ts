@@ -12,5 +12,6 @@ export { logsCommand } from './logs';
 export { notesCommand } from './notes';
 export { launchCommand, offersCommand } from './offers';
 export { statusCommand } from './status';
-export { confirmCommand, drainCommand, holdCommand } from './steer';
+export { drainCommand, holdCommand } from './steer';
 export { diagnoseCommand, whyCommand } from './why';
+export { confirmCommand } from './unfreeze';

@@ -68,22 +68,3 @@ async function hold(api: Client, prefix: string, options: HoldOptions): Promise<
     text: [`${uuid} is held until ${moment(held.until)}, and bills meanwhile.`],
   };
 }
-
-export const confirmCommand = (): Command =>
-  command('confirm', 'Let a frozen fleet rent and destroy again', 'confirm')
-    .option(...YES)
-    .action(withApi(confirmFleet));
-
-async function confirmFleet(api: Client, options: YesOption): Promise<Result> {
-  const { frozen, mode } = await api.overview();
-  if (frozen === null)
-    return { json: { ok: true, was_frozen: false }, text: ['The fleet is not frozen.'] };
-  await confirm(
-    options,
-    () => `The fleet is frozen: ${frozen}. Does \`drover status\` match vast.ai's console?`,
-  );
-  return {
-    json: { ...(await api.confirm()), was_frozen: true },
-    text: [`Drover rents and destroys again. The mode is ${mode}.`],
-  };
-}

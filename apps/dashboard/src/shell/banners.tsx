@@ -1,11 +1,13 @@
+import type { Comparison } from '@drover/api';
 import { useEffect } from 'react';
 import { connection } from '../api/live';
 import { useApi } from '../api/queries';
 import { api, useIsAdmin } from '../api/session';
+import { plural } from '../format/figures';
 import { timeOfDay } from '../format/times';
 import { Button } from '../ui/button';
 import { Dialog, openDialog } from '../ui/dialog';
-import { Notice } from '../ui/feedback';
+import { Loaded, Notice } from '../ui/feedback';
 import { useStore } from '../ui/store';
 import { setServerTime } from '../ui/time';
 
@@ -39,16 +41,32 @@ export function Banners() {
 }
 
 function UnfreezeDialog() {
+  const comparison = useApi('comparison');
   async function unfreeze() {
     await api().confirm();
     return 'The fleet may act again.';
   }
   return (
     <Dialog title="Unfreeze the fleet?" confirm="Unfreeze" danger onConfirm={unfreeze}>
-      <p>
-        Drover will rent and destroy again, trusting its own records. Compare the fleet with your
-        vast.ai account first.
-      </p>
+      <Loaded query={comparison}>{(found) => <Differences {...found} />}</Loaded>
+      <p>Drover will rent and destroy again. Make sure that no other Drover runs this fleet.</p>
     </Dialog>
+  );
+}
+
+function Differences({ listed_at, matching, differences }: Comparison) {
+  return (
+    <>
+      <p>
+        {listed_at === null
+          ? 'The account cannot be read, so how it differs from the log is unknown.'
+          : `The log and the account agree on ${plural(matching, 'rental')}.`}
+      </p>
+      {differences.map(({ vast_id, uuid, text }) => (
+        <p key={uuid ?? vast_id}>
+          <strong>{vast_id ?? uuid}</strong> {text}
+        </p>
+      ))}
+    </>
   );
 }

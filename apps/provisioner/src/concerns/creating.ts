@@ -1,4 +1,4 @@
-import { newInstanceToken, tokenHash } from '@drover/config';
+import { tokenHash } from '@drover/config';
 import {
   instancesWhere,
   isLive,
@@ -57,7 +57,7 @@ export class Creating implements Concern {
     if (!isActive()) return;
 
     const attempt = { uuid, attempt_id: newId() };
-    const token = newInstanceToken(uuid);
+    const token = this.ports.newToken(uuid);
     const askedAt = now();
     // If the answer is lost, the attempt may be on record with nothing sent. This frees it again.
     this.unreported = { ...attempt, outcome: { status: 'postponed' } };
@@ -94,7 +94,7 @@ export class Creating implements Concern {
     if (outcome.status === 'refused') {
       const offer_gone = outcome.cause === 'offer_gone';
       if (offer_gone) this.offers.forget(order.offer_id);
-      if (outcome.cause === 'no_credit') this.alert(outcome.reason);
+      if (outcome.cause === 'no_credit') this.alert(outcome.reason, uuid);
       return { status: 'refused', reason: outcome.reason, offer_gone };
     }
     this.offers.forget(order.offer_id);
@@ -105,8 +105,8 @@ export class Creating implements Concern {
   }
 
   /** A spending limit does not show in the account's credit. If this is lost, it recurs. */
-  private alert(message: string): void {
-    const alarm = { key: NO_CREDIT, severity: 'warning', message } as const;
+  private alert(message: string, uuid: string): void {
+    const alarm = { key: NO_CREDIT, severity: 'warning' as const, message, subjects: [uuid] };
     this.ports.send('service.alert', alarm).catch(() => undefined);
   }
 

@@ -1,5 +1,5 @@
 import { messageOf } from '@drover/bus';
-import { instancesWhere, isLive, type Fleet } from '@drover/fleet';
+import { instancesWhere, isDueForDestruction, type Fleet } from '@drover/fleet';
 import { report, type Concern, type Ports } from '../ports';
 import { backOff, Errand } from './errand';
 
@@ -43,6 +43,6 @@ export class Destroying implements Concern {
 }
 
 const doomedIn = (fleet: Fleet): number[] =>
-  instancesWhere(fleet, (instance) => fleet.frozen === null && !isLive(instance)).flatMap(
+  instancesWhere(fleet, (instance) => isDueForDestruction(fleet, instance)).flatMap(
     ({ rental }) => rental?.vast_id ?? [],
   );

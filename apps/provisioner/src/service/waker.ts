@@ -1,13 +1,21 @@
 import { FleetReplica, pause, SUBJECTS } from '@drover/bus';
+import { newInstanceToken, type Config } from '@drover/config';
 import { VastClient } from '@drover/marketplace';
 import type { Runtime } from '@drover/runtime';
 import type { OnModuleDestroy, OnModuleInit } from '@nestjs/common';
 import { randomUUID } from 'node:crypto';
 import { interval, merge, startWith, throttleTime, type Subscription } from 'rxjs';
+import { NO_KEY } from '../concerns/lacking-key';
 import type { Ports } from '../ports';
-import { provisioning, provisioningWithNoKey, type Provisioning } from '../provisioning';
+import {
+  provisioning,
+  provisioningWithNoKey,
+  type Provisioning,
+  type Workers,
+} from '../provisioning';
 import { workerEnvOf } from '../worker-env';
 import { metered } from './metered-marketplace';
+import { publicUrlProblem, runAt } from './public-url';
 
 const WAKE_EVERY_MS = 200;
 /** Each waking looks through the whole fleet, so a burst of events shares one. */
@@ -29,11 +37,11 @@ export class Waker implements OnModuleInit, OnModuleDestroy {
   ) {
     const { config, metrics } = runtime;
     const { VAST_URL: url, VAST_API_KEY: key, DROVER_IMAGE_LOGIN: image_login } = config;
-    const workerEnv = workerEnvOf(config);
+    const workers = workersOf(config);
     this.client = key === undefined ? null : new VastClient({ url, key, image_login });
     this.provisioning = this.client
-      ? provisioning({ ...this.ports(), marketplace: metered(this.client, metrics) }, workerEnv)
-      : provisioningWithNoKey(this.ports(), config.DROVER_PUBLIC_URL !== undefined);
+      ? provisioning({ ...this.ports(), marketplace: metered(this.client, metrics) }, workers)
+      : provisioningWithNoKey(this.ports(), publicUrlProblem(config) === null);
   }
 
   onModuleInit(): void {
@@ -65,10 +73,21 @@ export class Waker implements OnModuleInit, OnModuleDestroy {
       replica: this.replica,
       send: (name, command) => bus.commands.send(name, command),
       publish: (listing) => bus.market.append(SUBJECTS.listing, listing),
+      runAt,
       now: Date.now,
       newId: randomUUID,
+      newToken: newInstanceToken,
       isActive: () => !this.stopping && isActive(),
       warn: (message) => log[this.stopping ? 'debug' : 'warn'](message),
     };
   }
+}
+
+function workersOf(config: Config): Workers {
+  const [url, env, problem] = [
+    config.DROVER_PUBLIC_URL,
+    workerEnvOf(config),
+    publicUrlProblem(config),
+  ];
+  return url && env && !problem ? { url, env } : { problem: problem ?? NO_KEY };
 }

@@ -12,7 +12,7 @@ import {
   unlessBlank,
   uuid,
 } from '../shapes/fields';
-import { FleetView, InstanceView } from '../shapes/fleet';
+import { Comparison, FleetView, InstanceView } from '../shapes/fleet';
 import { Dashboard, LogLine, StatusRow } from '../shapes/vast-manager';
 
 const One = z.object({ uuid });
@@ -147,6 +147,13 @@ export const FLEET_ROUTES = {
     summary: 'Have the agent find out what is wrong with an instance',
     body: One,
     reply: z.object({ finding: Finding }),
+  },
+  comparison: {
+    method: 'GET',
+    path: '/api/confirm',
+    access: 'viewer',
+    summary: 'How the log and the vast.ai account differ',
+    reply: Comparison,
   },
   confirm: {
     method: 'POST',

@@ -116,3 +116,19 @@ export const InstanceView = FleetRow.extend({
   finding: Finding.nullable(),
 });
 export type InstanceView = z.infer<typeof InstanceView>;
+
+export const Comparison = z.object({
+  frozen: text.describe('Why the fleet is frozen, or null'),
+  total_dph: z.number().describe('What waiting costs'),
+  listed_at: time.nullable().describe('Null while the account cannot be read'),
+  matching: z.number().describe('Rentals on which the log and the account agree'),
+  differences: z.array(
+    z.object({
+      vast_id: figure,
+      uuid: text,
+      kind: z.enum(['adopted', 'gone', 'unlisted', 'killed', 'unheard', 'unmanaged', 'unknown']),
+      text: z.string(),
+    }),
+  ),
+});
+export type Comparison = z.infer<typeof Comparison>;

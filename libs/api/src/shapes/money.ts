@@ -12,8 +12,11 @@ export const Bill = z.object({
 
 const spending = { usd, proofs: z.number(), usd_per_proof: figure };
 
+const unknown_usd = usd.describe('The most that was spent besides, while nobody saw a rental end');
+
 export const Costs = z.object({
   total_usd: usd,
+  unknown_usd,
   proofs: z.number(),
   usd_per_proof: figure,
   by_instance: z.array(
@@ -26,6 +29,7 @@ export const Costs = z.object({
       from: time,
       to: time.nullable().describe('Null while it bills'),
       ...spending,
+      unknown_usd,
       by_state: ByState,
     }),
   ),

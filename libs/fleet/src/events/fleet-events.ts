@@ -36,9 +36,20 @@ export const ActionRecord = numbered.extend({
   gpu_name: z.string().nullable(),
   dph: z.number().nullable(),
   expected_rate: z.number().nullable(),
+  unread_instruction: z
+    .number()
+    .optional()
+    .describe('The id of one that its author could not read'),
   ...actionOutcome,
 });
 export type ActionRecord = z.infer<typeof ActionRecord>;
+
+const alertState = {
+  key: z.string().describe('Only one alert with this key is open at a time'),
+  severity: Severity,
+  message: z.string(),
+  subjects: z.array(z.string()).optional().describe('What it is about, such as rentals'),
+};
 
 export const ImportedMachine = z.object({
   ban: z.object({ reason: z.string(), at: time }).nullable(),
@@ -55,14 +66,16 @@ export const ImportedMachine = z.object({
 
 export const FLEET_EVENTS = {
   'drover.fleet.created': by
-    .extend({ fleet_id: z.string() })
-    .describe('The fleet got the id that its rentals are labelled with.'),
+    .extend({ fleet_id: z.string(), settings: SettingsPatch.optional() })
+    .describe('The fleet got the id that its rentals are labelled with, and its first settings.'),
 
   'drover.fleet.frozen': by
     .extend({ key: z.string(), reason: z.string() })
-    .describe('The log may not match the world, so nothing is rented or destroyed.'),
+    .describe('Drover may be wrong about the fleet, so it rents and destroys nothing.'),
 
   'drover.fleet.confirmed': by.describe('An operator let a frozen fleet act again.'),
+
+  'drover.fleet.thawed': by.describe('The workers are no longer cut off, so the fleet acts again.'),
 
   'drover.fleet.attached': by.describe('Curio called the dispatcher for the first time.'),
 
@@ -99,17 +112,22 @@ export const FLEET_EVENTS = {
 
   'drover.alert.raised': numbered
     .extend({
-      key: z.string().describe('Only one alert with this key is open at a time'),
-      severity: Severity,
-      message: z.string(),
+      ...alertState,
       standing: z.boolean().describe('It clears by itself when its cause ends'),
     })
     .describe('Something needs a person.'),
 
+  'drover.alert.updated': numbered.extend(alertState).describe('An open alert has new figures.'),
+
   'drover.alert.acked': numbered.describe('A person has seen the alert.'),
 
   'drover.alert.cleared': numbered
-    .extend({ key: z.string(), message: z.string(), standing: z.boolean() })
+    .extend({
+      key: z.string(),
+      message: z.string(),
+      standing: z.boolean(),
+      superseded: z.boolean().optional().describe('A new alert with its key follows'),
+    })
     .describe('The alert is over.'),
 
   'drover.action.recorded': ActionRecord.describe(

@@ -23,6 +23,8 @@ const transition = <To extends State>(to: To) =>
 
 const proofKinds = ProofKinds.optional().describe('Absent for a worker that finds its own work');
 
+const billedFrom = time.optional().describe('When a rental began whose create call the log missed');
+
 export const ImportedInstance = z.object({
   label: z.string(),
   runner_id: z.number(),
@@ -62,12 +64,14 @@ export const INSTANCE_EVENTS = {
 
   'drover.instance.rented': About.extend({
     rental: RentalFacts,
+    billed_from: billedFrom,
     listed: z.boolean().describe('False while only the answer to the create call says so'),
     bench_rate: z.number().nullable().describe('Set if it benchmarked before its rental was known'),
   }).describe('The marketplace holds a rental for this instance.'),
 
   'drover.instance.adopted': About.extend({
     rental: RentalFacts,
+    billed_from: billedFrom,
     min_rate: z.number(),
     reason: z.string(),
   }).describe('A rental with no record was taken on, in the state launching.'),
@@ -81,7 +85,13 @@ export const INSTANCE_EVENTS = {
   ),
 
   'drover.instance.registered': transition('registered')
-    .extend({ runner_id: z.number(), min_rate: z.number(), auth: Auth, proof_kinds: proofKinds })
+    .extend({
+      runner_id: z.number(),
+      min_rate: z.number(),
+      auth: Auth,
+      join_key: z.string().optional().describe('Tells its join token from a later one'),
+      proof_kinds: proofKinds,
+    })
     .describe('The worker reported for the first time.'),
 
   'drover.instance.params_done': transition('params_done').describe(
@@ -113,9 +123,14 @@ export const INSTANCE_EVENTS = {
     })
     .describe('The instance is no longer wanted. It may still be billing.'),
 
-  'drover.instance.destroyed': About.extend({ reason: z.string() }).describe(
-    'The rental is confirmed gone, or was never made. Only this ends the bill.',
+  'drover.instance.destroy_ordered': About.describe(
+    'An operator wants its rental destroyed, although the fleet is frozen.',
   ),
+
+  'drover.instance.destroyed': About.extend({
+    reason: z.string(),
+    last_seen: time.optional().describe('Set if it went unobserved, at some time after this'),
+  }).describe('The rental is confirmed gone, or was never made. Only this ends the bill.'),
 
   'drover.instance.unlinked': About.describe(
     "The rental that a killed worker's label names is not this fleet's to destroy.",

@@ -30,6 +30,7 @@ export const Rental = RentalFacts.extend({
   label: text,
   image: text,
   min_rate: figure.optional().describe('The benchmark gate that its launch set'),
+  worker_url: text.optional().describe('The origin that its worker was told to report to'),
   actual_status: text,
   intended_status: text,
   cur_state: text,

@@ -25,6 +25,7 @@ export const Settings = z.strictObject({
   wait_slo_s: seconds.describe('95% of proofs start within this time'),
   max_dph: amount.describe('Cap on dollars per hour, over everything that may be billing'),
   max_daily_usd: amount.nullable().describe('Cap on dollars per UTC day; null for none'),
+  max_boot_usd: amount.describe("Cap on the price of one boot's download"),
   max_instances: count.describe('Cap on rentals'),
   max_launches_per_15m: count.describe("Cap on the agent's launches"),
   min_rate: amount.describe('Proofs per hour that a launched machine must benchmark'),
@@ -60,13 +61,18 @@ export type Settings = z.infer<typeof Settings>;
 export const SettingsPatch = Settings.partial();
 export type SettingsPatch = z.infer<typeof SettingsPatch>;
 
-export const DEFAULT_SETTINGS: Settings = {
+/**
+ * What a log means by a setting that it does not mention. This is a stored format: add to it, and
+ * never change a value. A new default goes into `DEFAULT_SETTINGS`.
+ */
+export const UNRECORDED_SETTINGS: Settings = {
   mode: 'observe',
   target_proofs_hr: 0,
   min_proofs_hr: 0,
   wait_slo_s: 7200,
   max_dph: 0,
   max_daily_usd: null,
+  max_boot_usd: 2,
   max_instances: 20,
   max_launches_per_15m: 10,
   min_rate: 30,
@@ -98,3 +104,6 @@ export const DEFAULT_SETTINGS: Settings = {
   usage_interval_s: 900,
   context_tokens: 24_000,
 };
+
+/** What a new fleet begins with. Its first event records them. */
+export const DEFAULT_SETTINGS: Settings = { ...UNRECORDED_SETTINGS };

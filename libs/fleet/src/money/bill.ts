@@ -43,9 +43,18 @@ export function billOf(instance: Instance, now: Instant): Bill {
   };
 }
 
-function rentBetween({ billed_from, ended_at, dph }: Instance, from: Instant, to: Instant): number {
+/** The most that it may have cost besides, in a time when nobody saw whether it still ran. */
+export function unknownBetween(instance: Instance, from: Instant, to: Instant): number {
+  const { last_seen } = instance;
+  if (last_seen === null) return 0;
+  return rentBetween({ ...instance, last_seen: null }, Math.max(from, last_seen), to);
+}
+
+function rentBetween(instance: Instance, from: Instant, to: Instant): number {
+  const { billed_from, last_seen, ended_at, dph } = instance;
   if (billed_from === null) return 0;
-  return (dph * Math.max(0, Math.min(to, ended_at ?? to) - Math.max(from, billed_from))) / HOUR;
+  const end = Math.min(to, last_seen ?? ended_at ?? to);
+  return (dph * Math.max(0, end - Math.max(from, billed_from))) / HOUR;
 }
 
 /** The download of the parameters begins with registration, and is booked then. */

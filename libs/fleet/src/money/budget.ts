@@ -50,20 +50,22 @@ function measure(
   const instances = counted.length + (extra ? 1 : 0);
 
   const today = startOfDay(now);
-  const spent_today_usd =
-    (fleet.ended_spend.day === today ? fleet.ended_spend.usd : 0) +
-    sum(billing.map((instance) => spentBetween(instance, today, now)));
-  const owed = spent_today_usd + sum(counted.map(trafficToCome)) + (extra?.traffic_usd ?? 0);
+  const ended = fleet.ended_spend.day === today ? fleet.ended_spend : { usd: 0, unknown_usd: 0 };
+  const spent_today_usd = ended.usd + sum(billing.map((one) => spentBetween(one, today, now)));
+  const toCome = sum(counted.map(trafficToCome)) + (extra?.traffic_usd ?? 0);
+  // A cap has to hold even if what is unknown was all spent.
+  const owed = spent_today_usd + ended.unknown_usd + toCome;
   const daily_dph = dailyAllowance(max_daily_usd, owed, now);
 
   const spending = `${usd(total_dph)} an hour`;
+  const perhaps = ended.unknown_usd > 0 ? `, and up to ${usd(ended.unknown_usd)} unobserved` : '';
   const breaches: [Cap, boolean, string][] = [
     ['max_dph', total_dph > max_dph + ROUNDING, `${spending} is over max_dph (${usd(max_dph)})`],
     [
       'max_daily_usd',
       total_dph > daily_dph + ROUNDING,
       `${spending} is over the ${usd(daily_dph)} that max_daily_usd ` +
-        `(${usd(max_daily_usd ?? 0)}) allows, with ${usd(spent_today_usd)} spent today`,
+        `(${usd(max_daily_usd ?? 0)}) allows, with ${usd(spent_today_usd)} spent today${perhaps}`,
     ],
     [
       'max_instances',

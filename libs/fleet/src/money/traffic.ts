@@ -1,3 +1,4 @@
+import type { Offer } from '../model/offer';
 import type { Settings } from '../model/settings';
 
 type Setup = Pick<Settings, 'worker_mode' | 'proof_kinds' | 'params_gb'>;
@@ -11,6 +12,9 @@ const JOB_GB = 0.018;
 /** What a boot downloads. */
 export const bootGb = ({ params_gb, worker_mode, proof_kinds }: Setup): number =>
   params_gb ?? PARAMS_GB[worker_mode === 'custom' ? 'custom' : proof_kinds];
+
+export const bootUsd = (setup: Setup, offer: Pick<Offer, 'inet_down_cost'>): number =>
+  bootGb(setup) * (offer.inet_down_cost ?? 0);
 
 /** What a worker downloads from Drover for each proof. */
 export const proofGb = ({ worker_mode }: Setup): number => (worker_mode === 'custom' ? 0 : JOB_GB);

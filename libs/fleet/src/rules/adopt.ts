@@ -1,25 +1,27 @@
 import { fact, type Fact } from '../events';
 import type { Actor } from '../model/lifecycle';
-import { RentalFacts } from '../model/rental';
+import { RentalFacts, type Rental } from '../model/rental';
 import type { Fleet } from '../state/fleet';
 import { inTurn, type Context } from './decision';
-import { aboutRental, kill, type Verdict } from './transitions';
+import { aboutRental, killEvenIfFrozen, type Verdict } from './transitions';
 
-type Found = RentalFacts & { label?: string | null };
+type Found = RentalFacts & Partial<Rental>;
 
-export function adopted(
-  { settings }: Fleet,
-  uuid: string,
-  found: Found,
-  { actor, reason }: { actor: Actor; reason: string },
-): Fact {
+interface Adoption {
+  actor: Actor;
+  reason: string;
+  billed_from?: string;
+}
+
+export function adopted(uuid: string, found: Found, { actor, ...adoption }: Adoption): Fact {
   const label = found.label ?? `C.${found.vast_id}`;
   const unknown = { actor, label, machine_id: null, gpu_name: null, num_gpus: null, dph: 0 };
   return fact('drover.instance.adopted', uuid, {
     ...aboutRental(unknown, found),
     rental: RentalFacts.parse(found),
-    min_rate: settings.min_rate,
-    reason,
+    // The gate of its own launch. Today's could fail a machine that passed that one.
+    min_rate: found.min_rate ?? 0,
+    ...adoption,
   });
 }
 
@@ -27,15 +29,16 @@ export function adopted(
 export function adoptToDestroy(
   fleet: Fleet,
   found: Found,
-  verdict: Verdict,
+  { billed_from, ...verdict }: Verdict & Adoption,
   context: Context,
 ): { uuid: string; facts: Fact[] } {
   const uuid = context.newId();
+  const { actor, reason } = verdict;
   const facts = inTurn(fleet, context.now, [
-    () => [adopted(fleet, uuid, found, verdict)],
-    ({ instances }) => {
-      const instance = instances.get(uuid);
-      return instance ? kill(instance, verdict, context) : [];
+    () => [adopted(uuid, found, { actor, reason, billed_from })],
+    (current) => {
+      const instance = current.instances.get(uuid);
+      return instance ? killEvenIfFrozen(current, instance, verdict, context) : [];
     },
   ]);
   return { uuid, facts };

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { fact, Severity, type Fact } from '../events';
 import type { Actor } from '../model/lifecycle';
+import { SECOND, type Instant } from '../model/time';
 import type { Fleet } from '../state/fleet';
 import { nothingNew, record, refuse, rule, type Context } from './decision';
 import * as field from './fields';
@@ -9,28 +10,58 @@ export interface Alarm {
   key: string;
   severity: Severity;
   message: string;
+  /** What it is about. One more of these is news, even to someone who has acknowledged it. */
+  subjects?: string[];
   standing: boolean;
 }
 
-/** What is wrong, `false` if nothing is, or `unknown`, which leaves its alert as it stands. */
-export type Concern = (fleet: Fleet, context: Context) => { problem: string } | false | 'unknown';
+type Problem = Pick<Alarm, 'message'> & Partial<Pick<Alarm, 'severity' | 'subjects'>>;
 
-export const problem = (message: string) => ({ problem: message });
+/** What is wrong, `false` if nothing is, or `unknown`, which leaves its alert as it stands. */
+export type Concern = (fleet: Fleet, context: Context) => Problem | false | 'unknown';
+
+export const problem = (message: string, more: Omit<Problem, 'message'> = {}): Problem => ({
+  message,
+  ...more,
+});
 
 /** A confused model must not page anyone all night. */
 const MOST_UNREAD_FROM_AGENT = 10;
+/** Some figures move all the time, and each update is kept for ever. */
+const LISTINGS_PER_UPDATE = 10;
 
-export function raise(fleet: Fleet, alarm: Alarm, actor: Actor = 'controller'): Fact[] {
-  if (fleet.desk.alerts.has(alarm.key)) return [];
+/** Raises the alert, raises it anew if there is news for a person, or brings its figures up to date. */
+export function raise(
+  fleet: Fleet,
+  alarm: Alarm,
+  now: Instant,
+  actor: Actor = 'controller',
+): Fact[] {
   const id = fleet.desk.last_id.alert + 1;
-  return [fact('drover.alert.raised', id, { actor, id, ...alarm })];
+  const raised = fact('drover.alert.raised', id, { actor, id, ...alarm });
+  const open = fleet.desk.alerts.get(alarm.key);
+  if (!open) return [raised];
+
+  const { standing, ...state } = alarm;
+  const isWider = (alarm.subjects ?? []).some((subject) => !open.subjects?.includes(subject));
+  const isWorse =
+    Severity.options.indexOf(alarm.severity) > Severity.options.indexOf(open.severity);
+  if (isWorse || (open.acked && (isWider || !standing))) {
+    return [...clear(fleet, alarm.key, { superseded: true }), raised];
+  }
+  const pause = LISTINGS_PER_UPDATE * fleet.settings.monitor_interval_s * SECOND;
+  const isDue = now - (open.updated_at ?? open.raised_at) >= pause;
+  return isWider || (isDue && alarm.message !== open.message)
+    ? [fact('drover.alert.updated', open.id, { actor, id: open.id, ...state })]
+    : [];
 }
 
-export function clear(fleet: Fleet, key: string): Fact[] {
+export function clear(fleet: Fleet, key: string, how: { superseded?: true } = {}): Fact[] {
   const alert = fleet.desk.alerts.get(key);
   if (!alert) return [];
   const { id, message, standing } = alert;
-  return [fact('drover.alert.cleared', id, { actor: 'controller', id, key, message, standing })];
+  const data = { actor: 'controller', id, key, message, standing, ...how } as const;
+  return [fact('drover.alert.cleared', id, data)];
 }
 
 export const raiseForService = rule(
@@ -38,9 +69,11 @@ export const raiseForService = rule(
     key: field.key,
     severity: Severity,
     message: field.reason,
+    subjects: z.array(field.key).max(100).optional(),
     standing: z.boolean().default(true),
   }),
-  (fleet, alarm) => record(...raise(fleet, { ...alarm, key: `service:${alarm.key}` })),
+  (fleet, alarm, { now }) =>
+    record(...raise(fleet, { ...alarm, key: `service:${alarm.key}` }, now)),
 );
 
 export const clearForService = rule(z.object({ key: field.key }), (fleet, { key }) =>
@@ -49,14 +82,14 @@ export const clearForService = rule(z.object({ key: field.key }), (fleet, { key 
 
 export const raiseForAgent = rule(
   z.object({ severity: Severity, message: field.reason }),
-  (fleet, { severity, message }) => {
+  (fleet, { severity, message }, { now }) => {
     const key = `agent:${message}`;
-    if (fleet.desk.alerts.has(key)) return nothingNew();
+    if (fleet.desk.alerts.get(key)?.acked === false) return nothingNew();
     const unread = fleet.desk.alerts.count((open) => open.key.startsWith('agent:') && !open.acked);
     if (unread >= MOST_UNREAD_FROM_AGENT) {
       return refuse('too_many', `${unread} of the agent's alerts have not been read yet.`);
     }
-    return record(...raise(fleet, { key, severity, message, standing: false }, 'agent'));
+    return record(...raise(fleet, { key, severity, message, standing: false }, now, 'agent'));
   },
 );
 

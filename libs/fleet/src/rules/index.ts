@@ -4,10 +4,10 @@ import type { Senses } from '../senses/senses';
 import type { Fleet } from '../state/fleet';
 import * as actions from './agent/actions';
 import * as alerts from './alerts';
-import * as custody from './custody';
 import type { Context, Decision, Rule } from './decision';
 import { reportStrike, reportUnhealthy } from './dispatch/blame';
 import { reportLoans, reportResults } from './dispatch/loans';
+import { confirm, freeze } from './freeze';
 import * as machines from './machines';
 import { attempt, reportCreate } from './market/create';
 import { reportListing } from './market/listing';
@@ -18,8 +18,8 @@ import { importRows } from './operator/import';
 import * as instances from './operator/instances';
 import * as instructions from './operator/instructions';
 import { killAll, killOne } from './operator/kill';
-import { configure } from './operator/settings';
-import { announceGateway, networkHoldEnds } from './watch/network';
+import { configure, createFleet } from './operator/settings';
+import { announceGateway, reportUrlCheck } from './watch/listening';
 import { sweep } from './watch/sweep';
 import { reportBenchmark, reportParams, reportRunning } from './worker/boot';
 import { heartbeat } from './worker/heartbeat';
@@ -54,7 +54,7 @@ export const RULES = {
   'operator.withdraw': instructions.withdraw,
   'operator.set_runbook': instructions.setRunbook,
   'operator.import': importRows,
-  'operator.confirm': custody.confirm,
+  'operator.confirm': confirm,
 
   'agent.launch': actions.launch,
   'agent.stop': actions.stop,
@@ -70,6 +70,7 @@ export const RULES = {
   'market.look_up': reportLookUp,
   'market.trouble': reportTrouble,
   'market.credit': reportCredit,
+  'market.url_check': reportUrlCheck,
 
   'dispatcher.loans': reportLoans,
   'dispatcher.results': reportResults,
@@ -78,9 +79,9 @@ export const RULES = {
 
   'service.alert': alerts.raiseForService,
   'service.clear_alert': alerts.clearForService,
-  'service.freeze': custody.freeze,
+  'service.freeze': freeze,
 
-  'controller.create_fleet': custody.create,
+  'controller.create_fleet': createFleet,
   'controller.sweep': sweep,
 };
 
@@ -113,8 +114,8 @@ export function perceive<N extends CommandName>(
   { before, after, now }: { before: Fleet; after: Fleet; now: Instant },
 ): Senses {
   const perceived = ruleFor(name).perceive?.(senses, command, before, now) ?? senses;
-  // Workers come back one by one after a network fault. The slow ones get a whole deadline.
-  return networkHoldEnds(before) !== null && networkHoldEnds(after) === null
+  // Workers come back one by one after a freeze. The slow ones get a whole deadline.
+  return before.frozen !== null && after.frozen === null
     ? { ...perceived, listening_since: now }
     : perceived;
 }

@@ -3,9 +3,9 @@ import { rentalLabel } from '../model/labels';
 import type { Actor } from '../model/lifecycle';
 import type { Offer, Quote } from '../model/offer';
 import { rfc3339, type Instant } from '../model/time';
-import { budgetOf } from '../money/budget';
-import { bootGb } from '../money/traffic';
-import type { Fleet } from '../state/fleet';
+import { budgetOf, usd } from '../money/budget';
+import { bootUsd } from '../money/traffic';
+import { awaitsConfirmation, type Fleet } from '../state/fleet';
 import { refuse, type Context, type NeedsQuote, type Refused } from './decision';
 
 export interface LaunchRequest {
@@ -45,11 +45,11 @@ export function considerLaunch(
   const { offer, in_filter } = quote;
   const avoided = machineProblem(fleet, offer, request.force ? Infinity : now);
   if (avoided) return avoided;
-  const traffic_usd = bootGb(fleet.settings) * (offer.inet_down_cost ?? 0);
-  const { breach } = budgetOf(fleet, now, { dph: offer.dph_total, traffic_usd });
-  if (breach) return refuse(breach.cap, `With offer ${offer_id}, ${breach.message}.`);
+  const tooDear = priceProblem(fleet, offer, now);
+  if (tooDear) return tooDear;
 
   const uuid = newId();
+  const traffic_usd = bootUsd(fleet.settings, offer);
   const { machine_id, gpu_name, num_gpus, dph_total: dph } = offer;
   const launching = fact('drover.instance.launching', uuid, {
     ...{ actor, label: rentalLabel(fleet.id, uuid), machine_id, gpu_name, num_gpus, dph },
@@ -61,10 +61,27 @@ export function considerLaunch(
   return { uuid, offer, in_filter, launching };
 }
 
-export const whileFrozen = ({ frozen }: Fleet): Refused =>
+/** Why the caps do not allow this offer, or null. */
+export function priceProblem(fleet: Fleet, offer: Offer, now: Instant): Refused | null {
+  const traffic_usd = bootUsd(fleet.settings, offer);
+  const { max_boot_usd } = fleet.settings;
+  if (traffic_usd > max_boot_usd) {
+    const price = `The download of a boot on offer ${offer.id} costs ${usd(traffic_usd)}`;
+    return refuse('max_boot_usd', `${price}, which is over max_boot_usd (${usd(max_boot_usd)}).`);
+  }
+  const { breach } = budgetOf(fleet, now, { dph: offer.dph_total, traffic_usd });
+  return breach && refuse(breach.cap, `With offer ${offer.id}, ${breach.message}.`);
+}
+
+export const howToThaw = (fleet: Fleet): string =>
+  awaitsConfirmation(fleet)
+    ? 'Run `drover confirm` to compare it with your vast.ai account.'
+    : 'It thaws when they are heard again. If they are truly dead, `drover kill` them.';
+
+export const whileFrozen = (fleet: Fleet): Refused =>
   refuse(
     'frozen',
-    `The fleet is frozen (${frozen ?? 'it has no id yet'}). Check it, then run \`drover confirm\`.`,
+    `The fleet is frozen: ${fleet.frozen ?? 'it has no id yet'}. ${howToThaw(fleet)}`,
   );
 
 /** Why a machine may not be rented now, or null. */

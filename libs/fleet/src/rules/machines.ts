@@ -31,7 +31,6 @@ export const unban = rule(Target, (fleet, { machine_id }, { now }) => {
 
 /** A ban also ends the workers on that machine, except the agent's, which is for launches only. */
 export function enforceBans(fleet: Fleet, context: Context): Fact[] {
-  if (fleet.frozen) return [];
   const placed = instancesWhere(fleet, (one) => isLive(one) && one.machine_id !== null);
   return placed.flatMap((instance) => {
     const standing = fleet.machines.get(String(instance.machine_id))?.ban;
@@ -39,6 +38,6 @@ export function enforceBans(fleet: Fleet, context: Context): Fact[] {
     const why = standing.reason ? `: ${standing.reason}` : '';
     const reason = `machine ${String(instance.machine_id)} is banned${why}`;
     const actor = standing.actor === 'controller' ? 'controller' : 'operator';
-    return kill(instance, { actor, cause: 'bad_host', reason }, context);
+    return kill(fleet, instance, { actor, cause: 'bad_host', reason }, context);
   });
 }

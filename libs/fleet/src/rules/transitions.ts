@@ -1,6 +1,8 @@
 import { fact, type About, type Fact } from '../events';
 import type { Actor, Fault, KillCause } from '../model/lifecycle';
 import type { RentalFacts } from '../model/rental';
+import { rfc3339, SECOND, type Instant } from '../model/time';
+import type { Fleet } from '../state/fleet';
 import type { Instance } from '../state/instance';
 import type { Context } from './decision';
 
@@ -26,7 +28,17 @@ export interface Verdict {
   rate?: number;
 }
 
-export function kill(
+/** Nothing while the fleet is frozen: a Drover that may be wrong about itself ends no rental. */
+export const kill = (
+  fleet: Fleet,
+  instance: Instance,
+  verdict: Verdict,
+  context: Context,
+): Fact[] => (fleet.frozen === null ? killEvenIfFrozen(fleet, instance, verdict, context) : []);
+
+/** For an operator's own order, and for a rental that is not there to be ended. */
+export function killEvenIfFrozen(
+  { frozen }: Fleet,
   instance: Instance,
   { actor, fault = null, ...verdict }: Verdict,
   { senses }: Context,
@@ -36,15 +48,19 @@ export function kill(
     from: instance.state,
     to: 'killed',
     ...verdict,
-    fault,
+    fault: frozen === null ? fault : null,
     usage: senses.pulses.get(instance.uuid)?.usage ?? instance.usage,
   });
   const nothingWasSent = instance.launch && !instance.attempt && !instance.rental;
   return nothingWasSent ? [killed, destroyed(instance, 'it was never rented')] : [killed];
 }
 
-export const destroyed = (instance: Instance, reason: string): Fact =>
-  fact('drover.instance.destroyed', instance.uuid, { ...about(instance, 'provisioner'), reason });
+export const destroyed = (instance: Instance, reason: string, lastSeen?: Instant): Fact =>
+  fact('drover.instance.destroyed', instance.uuid, {
+    ...about(instance, 'provisioner'),
+    reason,
+    ...(lastSeen !== undefined && { last_seen: rfc3339(lastSeen) }),
+  });
 
 export const draining = (instance: Instance, actor: Actor, reason: string): Fact =>
   fact('drover.instance.draining', instance.uuid, {
@@ -63,10 +79,19 @@ export const takenBack = (instance: Instance, actor: Actor, reason: string): Fac
     reason,
   });
 
-export const rented = (instance: Instance, rental: RentalFacts, listed = true): Fact =>
+/** A rental that the log missed has been billing since the marketplace began it. */
+export const sinceItsStart = ({ start_date }: RentalFacts, now: Instant) =>
+  start_date && start_date > 0 ? { billed_from: rfc3339(Math.min(start_date * SECOND, now)) } : {};
+
+export const rented = (
+  instance: Instance,
+  rental: RentalFacts,
+  more: { listed?: boolean; billed_from?: string } = {},
+): Fact =>
   fact('drover.instance.rented', instance.uuid, {
     ...aboutRental(about(instance, 'provisioner'), rental),
     rental,
-    listed,
+    listed: true,
+    ...more,
     bench_rate: instance.gpu_name === null ? instance.bench_rate : null,
   });

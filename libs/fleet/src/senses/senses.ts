@@ -7,6 +7,7 @@ import type { Pulse } from './pulse';
 
 export interface Sighting {
   rental: Rental;
+  at: Instant;
   /** Since when, and in how many listings in a row, it has shown this status. */
   status_since: Instant;
   times: number;
@@ -27,6 +28,20 @@ export interface LoanReport {
   absent: Set<string>;
 }
 
+/** Which workers the gateways let in, other than by a token of their own. */
+export interface Admission {
+  tokenless: boolean;
+  /** Null if there is no join token. */
+  join_key: string | null;
+}
+
+/** The latest attempt to reach this Drover at its public URL, as a worker would. */
+export interface UrlCheck {
+  at: Instant;
+  url: string;
+  problem: string | null;
+}
+
 /**
  * What the controller has perceived since it started. It is too plentiful for the log, and safe
  * to lose: every rule treats what it has not yet perceived as unknown.
@@ -36,9 +51,13 @@ export interface Senses {
   /** The unbroken span in which a worker's call would have been heard. */
   listening_since: Instant;
   listened_until: Instant;
+  admission: Admission | null;
+  url_check: UrlCheck | null;
   pulses: Map<string, Pulse>;
   /** The last whole listing, by vast id. */
   sightings: Map<number, Sighting>;
+  /** When each rental that has dropped out of the listings was last in one. */
+  delisted: Map<number, Instant>;
   market: MarketState;
   credit_usd: number | null;
   loans: LoanReport;
@@ -51,8 +70,11 @@ export const freshSenses = (now: Instant): Senses => ({
   started_at: now,
   listening_since: now,
   listened_until: now,
+  admission: null,
+  url_check: null,
   pulses: Map(),
   sightings: Map(),
+  delisted: Map(),
   market: { status: 'unknown', since: now, problem: null, key_rejected: false },
   credit_usd: null,
   loans: { at: now, busy: Set(), absent: Set() },

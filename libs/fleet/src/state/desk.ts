@@ -7,9 +7,11 @@ export interface Alert {
   key: string;
   severity: Severity;
   message: string;
+  subjects?: string[];
   standing: boolean;
   acked: boolean;
   raised_at: Instant;
+  updated_at?: Instant;
 }
 
 export interface Action extends ActionRecord {
@@ -72,6 +74,12 @@ export function evolveDesk(desk: Desk, event: FleetEvent): Desk {
       const { actor, ...raised } = event.data;
       const alert = { ...raised, acked: false, raised_at: at };
       return { ...counted('alert', alert.id), alerts: desk.alerts.set(alert.key, alert) };
+    }
+    case 'drover.alert.updated': {
+      const { actor, ...news } = event.data;
+      const open = desk.alerts.get(news.key);
+      if (!open) return desk;
+      return { ...desk, alerts: desk.alerts.set(news.key, { ...open, ...news, updated_at: at }) };
     }
     case 'drover.alert.acked': {
       const ack = (alert: Alert) =>

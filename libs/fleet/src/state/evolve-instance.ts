@@ -45,21 +45,23 @@ function changes(instance: Instance, event: InstanceEvent, at: Instant): Partial
       return {
         rental: event.data.rental,
         listed: true,
-        billed_from: at,
+        billed_from: Date.parse(event.data.billed_from ?? event.time),
         min_rate: event.data.min_rate,
       };
     case 'drover.instance.rented':
     case 'drover.instance.rental_changed': {
       const { rental, dph, machine_id, gpu_name, num_gpus } = event.data;
-      const billed_from = instance.billed_from ?? instance.attempt?.at ?? at;
+      const began = 'billed_from' in event.data ? event.data.billed_from : undefined;
+      const billed_from =
+        instance.billed_from ?? instance.attempt?.at ?? Date.parse(began ?? event.time);
       const listed = event.type === 'drover.instance.rental_changed' || event.data.listed;
       return { rental, listed, dph, machine_id, gpu_name, num_gpus, billed_from };
     }
     case 'drover.instance.imported':
       return imported(event.data, at);
     case 'drover.instance.registered': {
-      const { label, runner_id, min_rate, auth, proof_kinds } = event.data;
-      const identity = { label, runner_id, min_rate, auth, reporting: auth !== 'none' };
+      const { label, runner_id, min_rate, auth, join_key = null, proof_kinds } = event.data;
+      const identity = { label, runner_id, min_rate, auth, join_key, reporting: auth !== 'none' };
       const jobs = proof_kinds ? blankJobRecord(proof_kinds) : null;
       return { ...identity, jobs, state: 'registered', entered_at: at, registered_at: at };
     }
@@ -83,8 +85,16 @@ function changes(instance: Instance, event: InstanceEvent, at: Instant): Partial
       return { state: 'draining', entered_at: at, drained_by: event.data.actor };
     case 'drover.instance.killed':
       return killed(instance, event.data, at);
-    case 'drover.instance.destroyed':
-      return { destroyed_at: at, ended_at: at };
+    case 'drover.instance.destroy_ordered':
+      return { destroy_ordered: true };
+    case 'drover.instance.destroyed': {
+      const { last_seen } = event.data;
+      return {
+        destroyed_at: at,
+        ended_at: at,
+        last_seen: last_seen ? Date.parse(last_seen) : null,
+      };
+    }
     case 'drover.instance.unlinked':
       return { ended_at: at };
     case 'drover.instance.held':
@@ -168,6 +178,7 @@ function blank(uuid: string, origin: Instance['origin'], about: About, at: Insta
     num_gpus: about.num_gpus,
     runner_id: null,
     auth: null,
+    join_key: null,
     min_rate: 0,
     bench_rate: null,
     registered_at: null,
@@ -183,7 +194,9 @@ function blank(uuid: string, origin: Instance['origin'], about: About, at: Insta
     jobs: null,
     suspension: null,
     kill: null,
+    destroy_ordered: false,
     destroyed_at: null,
+    last_seen: null,
     ended_at: null,
   };
 }

@@ -1,9 +1,9 @@
 import { isInstanceEvent, type FleetEvent, type InstanceEvent } from '../events';
 import { startOfDay, type Instant } from '../model/time';
-import { spentBetween } from '../money/bill';
+import { spentBetween, unknownBetween } from '../money/bill';
 import { evolveDesk } from './desk';
 import { evolveInstance } from './evolve-instance';
-import type { Fleet, Tombstone } from './fleet';
+import { UNHEARD, type Fleet, type Tombstone } from './fleet';
 import { isLive, isOurLaunch, isOwn, tokenHashOf, type Instance } from './instance';
 import { evolveLaunches } from './launches';
 import { blankMachine, evolveMachine, machineIdIn } from './machine';
@@ -34,16 +34,18 @@ function evolveMachines(machines: Fleet['machines'], event: FleetEvent): Fleet['
 function otherChanges(fleet: Fleet, event: FleetEvent): Partial<Fleet> {
   switch (event.type) {
     case 'drover.fleet.created':
-      return { id: event.data.fleet_id };
+      return { id: event.data.fleet_id, settings: { ...fleet.settings, ...event.data.settings } };
     case 'drover.fleet.frozen': {
       const { key, reason } = event.data;
       return {
         frozen: reason,
         frozen_by: [...fleet.frozen_by, key],
-        freezes: [...fleet.freezes, key],
+        frozen_at: fleet.frozen === null ? Date.parse(event.time) : fleet.frozen_at,
+        freezes: key === UNHEARD ? fleet.freezes : [...fleet.freezes, key],
       };
     }
     case 'drover.fleet.confirmed':
+    case 'drover.fleet.thawed':
       return { frozen: null, frozen_by: [] };
     case 'drover.fleet.attached':
       return { attached: true };
@@ -97,7 +99,7 @@ function bury(fleet: Fleet, instance: Instance, at: Instant): Partial<Fleet> {
   const missedDeadline = kill?.cause === 'unhealthy' || kill?.cause === 'timeout';
   const token_sha256 = tokenHashOf(instance);
   const day = startOfDay(at);
-  const earlier = fleet.ended_spend.day === day ? fleet.ended_spend.usd : 0;
+  const earlier = fleet.ended_spend.day === day ? fleet.ended_spend : { usd: 0, unknown_usd: 0 };
   const holdsRental = rental && fleet.by_vast_id.get(rental.vast_id) === uuid;
   return {
     instances: fleet.instances.delete(uuid),
@@ -112,6 +114,10 @@ function bury(fleet: Fleet, instance: Instance, at: Instant): Partial<Fleet> {
       ...(jobs?.period && { period: jobs.period.id }),
       ...(isOwn(instance) && missedDeadline && { rejoins: true }),
     }),
-    ended_spend: { day, usd: earlier + spentBetween(instance, day, at) },
+    ended_spend: {
+      day,
+      usd: earlier.usd + spentBetween(instance, day, at),
+      unknown_usd: earlier.unknown_usd + unknownBetween(instance, day, at),
+    },
   };
 }

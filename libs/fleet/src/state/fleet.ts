@@ -1,10 +1,10 @@
 import { Map } from 'immutable';
 import type { FindingCause } from '../model/finding';
-import { DEFAULT_SETTINGS, type Settings } from '../model/settings';
+import { UNRECORDED_SETTINGS, type Settings } from '../model/settings';
 import type { Instant } from '../model/time';
 import { Archive } from './archive';
 import { EMPTY_DESK, type Desk } from './desk';
-import { tokenHashOf, type Instance } from './instance';
+import { isLive, tokenHashOf, type Instance } from './instance';
 import { NO_LAUNCHES, type Launches } from './launches';
 import type { Machine } from './machine';
 import type { Strike } from './strikes';
@@ -29,8 +29,10 @@ export interface Tombstone {
 export interface Fleet {
   id: string | null;
   settings: Settings;
-  /** Why nothing may be rented or destroyed until an operator confirms, or null. */
+  /** Why nothing may be rented or destroyed, or null. */
   frozen: string | null;
+  /** When the latest spell of being frozen began. */
+  frozen_at: Instant | null;
   /** Keys of the freezes that stand. */
   frozen_by: readonly string[];
   /** Keys of all freezes so far: confirmed damage must not freeze the fleet again. */
@@ -46,7 +48,7 @@ export interface Fleet {
   by_vast_id: Map<number, string>;
   last_runner_id: number;
   /** What instances that have ended cost on the UTC day that begins at `day`. */
-  ended_spend: { day: Instant; usd: number };
+  ended_spend: { day: Instant; usd: number; unknown_usd: number };
 
   launches: Launches;
   machines: Map<string, Machine>;
@@ -57,8 +59,9 @@ export interface Fleet {
 
 export const EMPTY_FLEET: Fleet = {
   id: null,
-  settings: DEFAULT_SETTINGS,
+  settings: UNRECORDED_SETTINGS,
   frozen: null,
+  frozen_at: null,
   frozen_by: [],
   freezes: [],
   attached: false,
@@ -67,7 +70,7 @@ export const EMPTY_FLEET: Fleet = {
   by_label: Map(),
   by_vast_id: Map(),
   last_runner_id: 0,
-  ended_spend: { day: 0, usd: 0 },
+  ended_spend: { day: 0, usd: 0, unknown_usd: 0 },
   launches: NO_LAUNCHES,
   machines: Map(),
   strikes: [],
@@ -97,6 +100,20 @@ export function knowsToken(fleet: Fleet, uuid: string, sha256: string): boolean 
   const instance = fleet.instances.get(uuid);
   return sha256 === (instance ? tokenHashOf(instance) : fleet.ended.get(uuid)?.token_sha256);
 }
+
+/** The key of the one freeze that ends by itself. Any other awaits an operator. */
+export const UNHEARD = 'unheard';
+
+export const awaitsConfirmation = ({ frozen_by }: Fleet): boolean =>
+  frozen_by.some((key) => key !== UNHEARD);
+
+/** Whether its rental is to go now. While the fleet is frozen, that takes an operator's order. */
+export const isDueForDestruction = ({ frozen }: Fleet, instance: Instance): boolean =>
+  !isLive(instance) && (frozen === null || instance.destroy_ordered);
+
+/** A worker that is told so destroys its rental. With no `instance`, its record has ended. */
+export const mayBeToldToStop = (fleet: Fleet, instance: Instance | undefined): boolean =>
+  instance ? isDueForDestruction(fleet, instance) : fleet.frozen === null;
 
 /** Restored from a backup and not confirmed since, so it may be only a drill. */
 export const isRestored = ({ frozen_by }: Fleet): boolean =>

@@ -52,6 +52,7 @@ export interface Instance {
 
   runner_id: number | null;
   auth: Auth | null;
+  join_key: string | null;
   min_rate: number;
   bench_rate: number | null;
   registered_at: Instant | null;
@@ -73,7 +74,11 @@ export interface Instance {
   suspension: { cause: KillCause; reason: string } | null;
 
   kill: Kill | null;
+  /** By an operator, while the fleet was frozen. */
+  destroy_ordered: boolean;
   destroyed_at: Instant | null;
+  /** Its rental went at some unknown time between this and `destroyed_at`. */
+  last_seen: Instant | null;
   /** Killed, with nothing left that could bill. */
   ended_at: Instant | null;
 }

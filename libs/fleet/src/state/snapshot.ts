@@ -1,5 +1,5 @@
 import { Map } from 'immutable';
-import { DEFAULT_SETTINGS } from '../model/settings';
+import { UNRECORDED_SETTINGS } from '../model/settings';
 import { Archive, type PackedArchive } from './archive';
 import type { Fleet } from './fleet';
 
@@ -33,7 +33,7 @@ export const toSnapshot = ({ launches, desk, ...fleet }: Fleet): Snapshot => ({
 
 export const fromSnapshot = ({ launches, desk, ...fleet }: Snapshot): Fleet => ({
   ...fleet,
-  settings: { ...DEFAULT_SETTINGS, ...fleet.settings },
+  settings: { ...UNRECORDED_SETTINGS, ...fleet.settings },
   instances: Map(fleet.instances),
   ended: Archive.unpack(fleet.ended),
   by_label: Map(fleet.by_label),

@@ -16,6 +16,7 @@ import {
 import { IMAGE, offer, rental } from './samples';
 
 export const NOON = Date.parse('2026-03-02T12:00:00Z');
+export const PUBLIC_URL = 'https://drover.example.com';
 export const JOIN = { auth: 'join' };
 export const OWN = { auth: 'own' };
 export const LEGACY = { auth: 'none' };
@@ -29,6 +30,9 @@ export class Scenario {
   events = [];
   /** What the marketplace would quote, by offer id. Any other offer is an ordinary one. */
   quotes = new Map();
+  admission = { tokenless: true, join_key: 'ours' };
+  /** How a call to the public URL goes wrong, if it does. Null if nobody makes one. */
+  urlCheck = {};
   private ids = 0;
   private keys = 0;
 
@@ -85,7 +89,7 @@ export class Scenario {
   }
 
   create(uuid, outcome?) {
-    this.send('market.attempt', { uuid, attempt_id: 'only' });
+    this.send('market.attempt', { uuid, attempt_id: 'only', token_sha256: 'hash' });
     if (outcome) this.send('market.created', { uuid, attempt_id: 'only', outcome });
     return uuid;
   }
@@ -135,7 +139,8 @@ export class Scenario {
     const step = (this.fleet.settings.heartbeat_timeout_s * SECOND) / 20;
     while (this.now < end) {
       this.now = Math.min(this.now + step, end);
-      this.send('worker.listening');
+      const { run } = this.send('worker.listening', { admission: this.admission }).reply;
+      if (this.urlCheck) this.send('market.url_check', { url: PUBLIC_URL, run, ...this.urlCheck });
       meanwhile();
       this.send('controller.sweep');
     }

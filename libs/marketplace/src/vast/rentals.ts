@@ -57,12 +57,18 @@ const variablesOf = ({ extra_env: env }: Row): unknown[][] =>
     : Object.entries(isRow(env) ? env : {});
 
 /** What a log that missed the launch needs in order to take the worker on. */
-function launchTerms(row: Row): Pick<Rental, 'token_sha256' | 'min_rate'> {
+function launchTerms(row: Row): Pick<Rental, 'token_sha256' | 'min_rate' | 'worker_url'> {
   const variable = (name: string) => variablesOf(row).find(([key]) => key === name)?.[1];
   const token = text(variable('DROVER_TOKEN')) ?? '';
   // A token that a person chose could be guessed from its hash.
   if (instanceOfToken(token) !== parseRentalLabel(text(row.label))?.uuid) return {};
-  return { token_sha256: tokenHash(token), min_rate: price(variable('MIN_RATE')) };
+  const url = text(variable('DROVER_WORKER_URL')) ?? '';
+  return {
+    token_sha256: tokenHash(token),
+    min_rate: price(variable('MIN_RATE')),
+    // The rest of it may hold a password.
+    worker_url: URL.canParse(url) ? new URL(url).origin : null,
+  };
 }
 
 /** What the container's own output might repeat. */

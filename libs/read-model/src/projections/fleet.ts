@@ -53,7 +53,8 @@ export const overview: Projection<Overview, OverviewRow> = {
 /** There are few, so the settings of a past time are simply folded from them. */
 export const settingChanges: Projection<LogEvent, SettingChangeRow> = {
   table: SettingChangeRow,
-  keyOf: ({ type, seq }) => (type === 'drover.settings.changed' ? seq : null),
+  keyOf: ({ type, seq }) =>
+    type === 'drover.settings.changed' || type === 'drover.fleet.created' ? seq : null,
   evolve: (_, event) => event,
   ...inBody(({ seq, time }: LogEvent) => ({ seq, at: Date.parse(time) })),
 };

@@ -72,6 +72,9 @@ function Summary({ costs }: { costs: Costs }) {
           value={usd(total_usd)}
           unit={`on ${plural(costs.by_instance.length, 'instance')}`}
         />
+        {costs.unknown_usd > 0 && (
+          <Stat label="Unknown" value={`≤ ${usd(costs.unknown_usd)}`} unit="more, unobserved" />
+        )}
         <Stat label="Proofs" value={whole(costs.proofs)} />
         <Stat label="Cost per proof" value={perProof(costs.usd_per_proof)} />
         <Stat

@@ -25,6 +25,7 @@ interface Entry {
 export const CATALOGUE: Record<SettingKey, Entry> = {
   max_dph: { group: 'Budget', label: 'Hourly budget', unit: '$/h' },
   max_daily_usd: { group: 'Budget', label: 'Daily budget', unit: '$' },
+  max_boot_usd: { group: 'Budget', label: 'Dearest download', unit: '$ a boot' },
   max_instances: { group: 'Budget', label: 'Most instances', unit: 'rentals' },
   max_launches_per_15m: { group: 'Budget', label: 'Launch limit', unit: 'in 15 min' },
 

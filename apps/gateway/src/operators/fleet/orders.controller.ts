@@ -1,7 +1,11 @@
 import type { RequestOf } from '@drover/api';
+import { FleetReplica } from '@drover/bus';
 import { Controller } from '@nestjs/common';
 import { Endpoint } from '../../http/endpoint';
 import { Orders } from '../orders';
+import { NO_MARKET, Observations } from '../sources/observations';
+import { Tables } from '../sources/tables';
+import { comparisonOf } from './comparison';
 import { Launcher } from './launcher';
 
 @Controller()
@@ -9,6 +13,9 @@ export class OrdersController {
   constructor(
     private readonly orders: Orders,
     private readonly launcher: Launcher,
+    private readonly replica: FleetReplica,
+    private readonly tables: Tables,
+    private readonly observations: Observations,
   ) {}
 
   @Endpoint('deploy')
@@ -44,6 +51,20 @@ export class OrdersController {
   @Endpoint('release')
   release(target: RequestOf<'release'>) {
     return this.orders.give('operator.release', target);
+  }
+
+  @Endpoint('comparison')
+  async comparison() {
+    const fleet = await this.replica.reach();
+    const endedSince = (fleet.frozen !== null && fleet.frozen_at) || undefined;
+    const [instances, listing, watch] = await Promise.all([
+      this.tables.read((model) => model.instances.current({ endedSince })),
+      this.observations.market(),
+      this.observations.watch(),
+    ]);
+    // The last listing may be from before the disaster.
+    const market = watch?.market.status === 'readable' ? listing : NO_MARKET;
+    return comparisonOf({ fleet, instances, market, watch, now: Date.now() });
   }
 
   @Endpoint('confirm')

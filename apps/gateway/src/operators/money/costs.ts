@@ -7,6 +7,7 @@ import {
   spentBetween,
   startOfDay,
   sum,
+  unknownBetween,
   type Instance,
   type Instant,
 } from '@drover/fleet';
@@ -40,6 +41,7 @@ export function costsOf(instances: readonly Billed[], now: Instant): Costs {
 
   return {
     total_usd: usd,
+    unknown_usd: total(({ instance }) => unknownBetween(instance, 0, now)),
     ...output,
     by_instance: bills
       .map(({ instance, total, by_state }) => ({
@@ -51,6 +53,7 @@ export function costsOf(instances: readonly Billed[], now: Instant): Costs {
         from: rfc3339(instance.billed_from),
         to: timeOrNull(instance.ended_at),
         ...spending(total, proofsOf(instance)),
+        unknown_usd: unknownBetween(instance, 0, now),
         by_state,
       }))
       .sort(dearestFirst),

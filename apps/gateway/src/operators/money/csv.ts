@@ -7,7 +7,18 @@ export function costsCsv(costs: Costs, by: RequestOf<'costs'>['by']): string {
     case 'instance':
       return csv(
         costs.by_instance.map(({ by_state, ...row }) => ({ ...row, ...by_state })),
-        ['uuid', 'label', 'machine_id', 'gpu_name', 'dph', 'from', 'to', ...SPENDING, ...STATES],
+        [
+          'uuid',
+          'label',
+          'machine_id',
+          'gpu_name',
+          'dph',
+          'from',
+          'to',
+          ...SPENDING,
+          ...STATES,
+          'unknown_usd',
+        ],
       );
     case 'machine':
       return csv(costs.by_machine, ['machine_id', 'gpu_name', 'instances', ...SPENDING]);

@@ -11,6 +11,7 @@ import {
   startOfDay,
   State,
   sum,
+  unknownBetween,
   type DemandFigures,
   type Instance,
   type Instant,
@@ -111,7 +112,11 @@ function budgetView(instances: readonly Instance[], settings: Settings, now: Ins
       instances: EMPTY_FLEET.instances.merge(
         open.map((one): [string, Instance] => [one.uuid, one]),
       ),
-      ended_spend: { day, usd: sum(ended.map((instance) => spentBetween(instance, day, now))) },
+      ended_spend: {
+        day,
+        usd: sum(ended.map((instance) => spentBetween(instance, day, now))),
+        unknown_usd: sum(ended.map((instance) => unknownBetween(instance, day, now))),
+      },
     },
     now,
   );

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { fact, type ActionRecord, type ActionStatus, type Fact } from '../../events';
 import type { Actor } from '../../model/lifecycle';
-import type { Mode } from '../../model/settings';
 import { SECOND } from '../../model/time';
 import type { Action } from '../../state/desk';
 import type { Fleet } from '../../state/fleet';
@@ -19,8 +18,9 @@ const Why = z.object({
 const OnInstance = Why.extend({ uuid: field.uuid });
 const ById = z.object({ id: field.id });
 
-export const launch = rule(Why.extend({ offer_id: field.id }), (fleet, command, context) =>
-  act(fleet, { kind: 'launch', ...command }, context),
+export const launch = rule(
+  Why.extend({ offer_id: field.id, unread_instruction: field.id.optional() }),
+  (fleet, command, context) => act(fleet, { kind: 'launch', ...command }, context),
 );
 export const stop = rule(OnInstance, (fleet, command, context) =>
   act(fleet, { kind: 'stop', ...command }, context),
@@ -61,17 +61,28 @@ function act(fleet: Fleet, intent: Intent, context: Context): Decision<Receipt> 
   }
 
   const action = { ...draft, ...considered.details };
-  const status = statusIn(fleet.settings.mode, action.kind);
+  const status = statusOf(fleet, action);
   if (status === 'done') return recorded({ ...action, status }, ...considered.effects);
   const proposed = actions.findLast((old) => isSame(old, action));
   if (proposed?.status === status) return resultOf(proposed);
   return recorded({ ...action, status, uuid: action.kind === 'launch' ? null : action.uuid });
 }
 
-function statusIn(mode: Mode, kind: Intent['kind']): ActionStatus {
-  if (mode === 'observe') return 'proposed';
-  return mode === 'approve' && (kind === 'launch' || kind === 'stop') ? 'pending' : 'done';
+function statusOf(fleet: Fleet, action: Pick<Intent, 'kind' | 'unread_instruction'>): ActionStatus {
+  if (fleet.settings.mode === 'observe') return 'proposed';
+  return asksFirst(fleet, action) ? 'pending' : 'done';
 }
+
+export const asksFirst = (
+  fleet: Fleet,
+  action: Pick<Intent, 'kind' | 'unread_instruction'>,
+): boolean =>
+  (action.kind === 'launch' || action.kind === 'stop') &&
+  (fleet.settings.mode === 'approve' || instructionUnreadBy(fleet, action) !== undefined);
+
+/** It may forbid this very action, so while it stands, a person has to read it instead. */
+export const instructionUnreadBy = ({ desk }: Fleet, action: Pick<Intent, 'unread_instruction'>) =>
+  desk.instructions.find(({ id }) => id === action.unread_instruction);
 
 function isSame(action: ActionRecord, intent: Intent): boolean {
   if (action.kind !== intent.kind) return false;
@@ -128,10 +139,11 @@ function withPending(
   return refuse('wrong_state', `Action ${id} is ${action?.status ?? 'settled'}, not pending.`);
 }
 
-export function expireApprovals({ desk, settings }: Fleet, { now }: Context): Fact[] {
-  const isOver = ({ created_at }: Action) =>
-    settings.mode !== 'approve' || now - created_at >= settings.approval_timeout_s * SECOND;
-  return desk.actions
+export function expireApprovals(fleet: Fleet, { now }: Context): Fact[] {
+  const isOver = (action: Action) =>
+    statusOf(fleet, action) !== 'pending' ||
+    now - action.created_at >= fleet.settings.approval_timeout_s * SECOND;
+  return fleet.desk.actions
     .filter((action) => action.status === 'pending' && isOver(action))
     .flatMap((action) => settled(action, 'controller', { status: 'expired' }).facts);
 }

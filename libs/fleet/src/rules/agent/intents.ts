@@ -11,7 +11,7 @@ import { stopProblem } from './stop-limits';
 
 /** What the agent wants. `id` is set once it is an action that awaits approval. */
 export type Intent = Pick<ActionRecord, 'kind' | 'reason' | 'key' | 'run_id'> &
-  Partial<Pick<ActionRecord, 'id' | 'offer_id' | 'uuid' | 'machine_id'>>;
+  Partial<Pick<ActionRecord, 'id' | 'offer_id' | 'uuid' | 'machine_id' | 'unread_instruction'>>;
 
 /** What carrying an intent out would take. */
 export interface Effect {
@@ -108,7 +108,7 @@ function stop(
   const effects =
     instance.state === 'running'
       ? [draining(instance, 'agent', reason)]
-      : kill(instance, { actor: 'agent', cause: 'scaled_down', reason }, context);
+      : kill(fleet, instance, { actor: 'agent', cause: 'scaled_down', reason }, context);
   return { effects, details: detailsOf(fleet, instance) };
 }
 

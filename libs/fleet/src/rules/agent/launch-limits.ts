@@ -9,7 +9,6 @@ import { LAUNCH_WINDOW } from '../../state/launches';
 import { refuse, type Context, type Refused } from '../decision';
 import { feedProblem, mayLaunchOneMore } from '../dispatch/sizing';
 import { machineProblem } from '../launch';
-import { networkHoldEnds } from '../watch/network';
 
 /** A shorter contract ends before the boot has paid for itself. */
 const SHORTEST_CONTRACT = 3 * HOUR;
@@ -64,11 +63,6 @@ export function launchesLeft({ launches, settings }: Fleet, now: Instant): numbe
 
 /** Why the agent must wait before it rents anything, or null. */
 export function launchPause(fleet: Fleet, now: Instant): Refused | null {
-  const holdEnds = networkHoldEnds(fleet);
-  if (holdEnds !== null && now < holdEnds) {
-    const message = 'Most workers fell silent at once. They are not replaced for an hour.';
-    return refuse('network_suspected', message, holdEnds);
-  }
   if (launchesLeft(fleet, now) === 0) {
     const limit = fleet.settings.max_launches_per_15m;
     const freesASlot = limit > 0 ? fleet.launches.by_agent.at(-limit) : undefined;

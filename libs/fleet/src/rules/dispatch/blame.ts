@@ -69,12 +69,11 @@ function takeOutOfService(
 
 /** A freeze or a hold puts the kill off. The worker gets no jobs meanwhile. */
 export function killSuspended(fleet: Fleet, context: Context): Fact[] {
-  if (fleet.frozen) return [];
   return instancesWhere(fleet, isSuspended).flatMap((instance) => {
     const { suspension } = instance;
     if (!suspension || !isLive(instance) || isOwn(instance) || isHeld(instance, context.now)) {
       return [];
     }
-    return kill(instance, { actor: 'controller', ...suspension, fault: 'machine' }, context);
+    return kill(fleet, instance, { actor: 'controller', ...suspension, fault: 'machine' }, context);
   });
 }

@@ -63,6 +63,7 @@ const suspended: Concern = (fleet) => {
   return problem(
     `Worker ${first.uuid} is suspended: ${first.suspension.reason}.${more} Once it is mended, ` +
       `run \`drover drain ${first.uuid} --take-back\`.`,
+    { subjects: [first, ...others].map(({ uuid }) => uuid) },
   );
 };
 

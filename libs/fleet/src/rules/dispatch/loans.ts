@@ -9,7 +9,7 @@ import { isHeld, isWorking, type Instance } from '../../state/instance';
 import { answer, nothingNew, record, rule, type Context } from '../decision';
 import * as field from '../fields';
 import { kill } from '../transitions';
-import { isListening, isSilent } from '../watch/network';
+import { isListening, isSilent } from '../watch/listening';
 
 /** The dispatcher reports every second. One that has not for this long holds no calls. */
 const REPORT_LASTS = 30 * SECOND;
@@ -56,9 +56,9 @@ export const reportLoans = rule(
 );
 
 function endDrain(fleet: Fleet, instance: Instance | undefined, context: Context): Fact[] {
-  if (instance?.state !== 'draining' || fleet.frozen || isHeld(instance, context.now)) return [];
+  if (instance?.state !== 'draining' || isHeld(instance, context.now)) return [];
   const actor = instance.drained_by ?? 'controller';
-  return kill(instance, { actor, cause: 'scaled_down', reason: 'drained' }, context);
+  return kill(fleet, instance, { actor, cause: 'scaled_down', reason: 'drained' }, context);
 }
 
 /** Once Curio has called, there are loans to go by, and a host's word on its work is ignored. */

@@ -42,7 +42,7 @@ export function judgeCondition(
   context: Context,
 ): Fact[] {
   const { now, senses } = context;
-  if (fleet.frozen || !isLive(instance) || isHeld(instance, now)) return [];
+  if (!isLive(instance) || isHeld(instance, now)) return [];
   const reason =
     cannotStart(instance, sighting.rental) ??
     (isQuiet(fleet, instance, context) ? hasStopped(instance, sighting) : null);
@@ -52,7 +52,7 @@ export function judgeCondition(
   const outOfCredit = senses.credit_usd !== null && senses.credit_usd <= 0;
   const cause = instance.state === 'launching' ? 'launch_failed' : 'unhealthy';
   const fault = contractEnded || outOfCredit ? null : 'machine';
-  return kill(instance, { actor: 'provisioner', cause, reason, fault }, context);
+  return kill(fleet, instance, { actor: 'provisioner', cause, reason, fault }, context);
 }
 
 function cannotStart({ state }: Instance, { actual_status, status_msg }: Rental): string | null {
@@ -62,12 +62,15 @@ function cannotStart({ state }: Instance, { actual_status, status_msg }: Rental)
   return fatal ? `its container cannot start: ${fatal}` : null;
 }
 
-function hasStopped(instance: Instance, { rental, times }: Sighting): string | null {
+export function isDown(instance: Instance, rental: Rental): boolean {
   const status = statusOf(rental);
   // `unknown` is one missed beat of the host's. A working instance has its own heartbeats.
-  const isDown =
+  return (
     ['exited', 'stopped', 'offline'].includes(status) ||
-    (status === 'unknown' && !isWorking(instance));
-  // Once could be a restart, or a slip of the marketplace's.
-  return isDown && times >= 2 ? `vast.ai shows it as ${status}` : null;
+    (status === 'unknown' && !isWorking(instance))
+  );
 }
+
+/** Once could be a restart, or a slip of the marketplace's. */
+const hasStopped = (instance: Instance, { rental, times }: Sighting): string | null =>
+  isDown(instance, rental) && times >= 2 ? `vast.ai shows it as ${statusOf(rental)}` : null;

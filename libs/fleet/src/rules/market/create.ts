@@ -9,7 +9,8 @@ import { isLive, type Instance, type Launch } from '../../state/instance';
 import { answer, nothingNew, record, refuse, rule, type Context, type Decision } from '../decision';
 import * as field from '../fields';
 import { whileFrozen } from '../launch';
-import { about, destroyed, kill, rented, type Verdict } from '../transitions';
+import { about, destroyed, kill, killEvenIfFrozen, rented, type Verdict } from '../transitions';
+import { createDeadline } from '../watch/deadlines';
 
 /** Leave to send one create call. */
 export interface CreateGrant {
@@ -48,10 +49,13 @@ export const attempt = rule(
     if (instance.attempt?.id === attempt_id) return answer(grant);
     if (instance.attempt) return refuse('wrong_state', `A create call for ${uuid} may be out.`);
 
+    if (context.now >= createDeadline(instance, fleet.settings).at) {
+      return refuse('wrong_state', `The launch of ${uuid} is too old to be sent.`);
+    }
     // A cap may have been lowered while the launch waited for its turn.
     const { breach } = budgetOf(fleet, context.now);
     if (breach) {
-      const facts = kill(instance, failed(`not rented, because ${breach.message}`), context);
+      const facts = kill(fleet, instance, failed(`not rented, because ${breach.message}`), context);
       return { ...refuse(breach.cap, breach.message), facts };
     }
     const data = { ...about(instance, 'provisioner'), attempt_id, token_sha256 };
@@ -84,7 +88,10 @@ export const reportCreate = rule(
       return record(fact('drover.instance.create_postponed', uuid, about(instance, 'provisioner')));
     }
     const verdict = failed(outcome.reason, outcome.offer_gone ? null : 'launch');
-    return record(...kill(instance, verdict, context), destroyed(instance, 'it was never rented'));
+    return record(
+      ...killEvenIfFrozen(fleet, instance, verdict, context),
+      destroyed(instance, 'it was never rented'),
+    );
   },
 );
 
@@ -98,8 +105,8 @@ function created(
   const isNews = !instance.rental && !instanceRenting(fleet, rental.vast_id);
   const verdict = failed('vast.ai made a stopped instance', 'machine');
   return [
-    ...(isNews ? [rented(instance, rental, false)] : []),
-    ...(stopped && isLive(instance) ? kill(instance, verdict, context) : []),
+    ...(isNews ? [rented(instance, rental, { listed: false })] : []),
+    ...(stopped && isLive(instance) ? kill(fleet, instance, verdict, context) : []),
   ];
 }
 

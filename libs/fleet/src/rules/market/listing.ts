@@ -18,7 +18,7 @@ export const reportListing = rule(
   (fleet, listing, context) => {
     const { now, senses } = context;
     const steps = listing.rentals.flatMap((rental) => [
-      (current: Fleet) => account(current, rental),
+      (current: Fleet) => account(current, rental, now),
       (current: Fleet) => {
         const instance = instanceRenting(current, rental.vast_id);
         const sighting = nextSighting(senses, rental, listing.started_at);
@@ -32,21 +32,31 @@ export const reportListing = rule(
     ]);
     return answer({ look_up: inDoubt(after(fleet, facts, now), listing.rentals) }, ...facts);
   },
-  (senses, { rentals, started_at }, _, now) => ({
-    ...withMarket(senses, { status: 'readable', problem: null, key_rejected: false }, now),
-    sightings: Map(
-      rentals.map((rental) => [rental.vast_id, nextSighting(senses, rental, started_at)]),
-    ),
-  }),
+  (senses, { rentals, started_at }, fleet, now) => {
+    const sightings = Map(
+      rentals.map((one) => [one.vast_id, nextSighting(senses, one, started_at)]),
+    );
+    const dropped = senses.sightings.filter((_, id) => !sightings.has(id)).map(({ at }) => at);
+    return {
+      ...withMarket(senses, { status: 'readable', problem: null, key_rejected: false }, now),
+      sightings,
+      delisted: senses.delisted.merge(dropped).filter((_, id) => fleet.by_vast_id.has(id)),
+    };
+  },
 );
 
 export function nextSighting(senses: Senses, rental: Rental, seenAt: Instant): Sighting {
   const last = senses.sightings.get(rental.vast_id);
   if (!last || statusOf(last.rental) !== statusOf(rental)) {
-    return { rental, status_since: seenAt, times: 1 };
+    return { rental, at: seenAt, status_since: seenAt, times: 1 };
   }
   // A listing whose answer was lost comes again, and is no second witness.
-  return { ...last, rental, times: last.times + (seenAt === last.status_since ? 0 : 1) };
+  return {
+    ...last,
+    rental,
+    at: seenAt,
+    times: last.times + (seenAt === last.status_since ? 0 : 1),
+  };
 }
 
 /** A create call with no clear answer made nothing, if its label has not shown for so long. */
@@ -68,7 +78,7 @@ function dismissImpostors(fleet: Fleet, context: Context): Fact[] {
     if (!impostor || impostor.rental) return [];
     const reason = `its label names the rental of ${uuid}`;
     return [
-      ...kill(impostor, { actor: 'controller', cause: 'manual', reason }, context),
+      ...kill(fleet, impostor, { actor: 'controller', cause: 'manual', reason }, context),
       fact('drover.instance.unlinked', impostor.uuid, about(impostor, 'controller')),
     ];
   });

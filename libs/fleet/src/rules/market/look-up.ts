@@ -7,7 +7,7 @@ import { isLive, openClaim, type Instance } from '../../state/instance';
 import { adoptToDestroy } from '../adopt';
 import { answer, after, inTurn, rule, type Context } from '../decision';
 import * as field from '../fields';
-import { about, destroyed, kill } from '../transitions';
+import { about, destroyed, killEvenIfFrozen, sinceItsStart } from '../transitions';
 import { isQuiet, judgeCondition } from './condition';
 import { nextSighting } from './listing';
 import { account, isStray, surprise } from './ownership';
@@ -17,13 +17,16 @@ const TIME_TO_SHOW = 5 * MINUTE;
 const LISTINGS_TO_SHOW = 4;
 /** One on which a worker has booted is hardly new, so it waits no longer than so many listings. */
 const LISTINGS_ONCE_BOOTED = 10;
+/** Longer than it takes to be sure that a rental has gone. */
+const LISTINGS_UNOBSERVED = 12;
 
 /** `rental` is null only when vast.ai clearly said that the id is gone. An error is not reported. */
 export const reportLookUp = rule(
   z.object({ vast_id: field.id, rental: Rental.nullable() }),
   (fleet, { vast_id, rental }, context) => {
     const facts = inTurn(fleet, context.now, [
-      (current) => (rental ? account(current, rental) : gone(current, vast_id, context)),
+      (current) =>
+        rental ? account(current, rental, context.now) : gone(current, vast_id, context),
       (current) => (rental ? present(current, rental, context) : []),
       (current) => dropClaims(current, vast_id, rental !== null, context),
     ]);
@@ -41,23 +44,39 @@ function present(fleet: Fleet, rental: Rental, context: Context): Fact[] {
   if (fleet.frozen || !isStray(fleet, rental)) return [];
   const reason = 'it turned up late, or twice, for a launch that no longer awaited it';
   const verdict = { actor: 'provisioner', cause: 'launch_failed', reason } as const;
+  const began = sinceItsStart(rental, context.now);
   return [
-    ...adoptToDestroy(fleet, rental, verdict, context).facts,
-    ...surprise(fleet, rental, `is being destroyed: ${reason}`),
+    ...adoptToDestroy(fleet, rental, { ...verdict, ...began }, context).facts,
+    ...surprise(fleet, rental, `is being destroyed: ${reason}`, context.now),
   ];
 }
 
 function gone(fleet: Fleet, vastId: number, context: Context): Fact[] {
   const instance = instanceRenting(fleet, vastId);
   if (!instance) return [];
-  const confirmed = destroyed(instance, 'vast.ai no longer has it');
+  const lastSeen = unobservedSince(fleet, instance, context);
+  const confirmed = destroyed(instance, 'vast.ai no longer has it', lastSeen);
   if (!isLive(instance)) return [confirmed];
   if (mayBeTooNew(fleet, instance, context) || !isQuiet(fleet, instance, context)) return [];
   const reason = `rental ${vastId} is gone from vast.ai`;
   // The owner may have destroyed it in vast.ai's console, so the machine is blamed only in a boot.
-  const fault = instance.launch && instance.running_at === null ? 'machine' : null;
+  const wasBooting = instance.launch && instance.running_at === null && lastSeen === undefined;
+  const fault = wasBooting ? 'machine' : null;
   const verdict = { actor: 'provisioner', cause: 'disappeared', reason, fault } as const;
-  return [...kill(instance, verdict, context), confirmed];
+  return [...killEvenIfFrozen(fleet, instance, verdict, context), confirmed];
+}
+
+/** When the rental was last known to exist, if that is too long ago to stand for its end. */
+function unobservedSince({ settings }: Fleet, instance: Instance, { senses, now }: Context) {
+  const { uuid, rental, billed_from, registered_at, running_at, usage_at } = instance;
+  const id = rental?.vast_id ?? 0;
+  const signs = [
+    ...[billed_from, registered_at, instance.bench_done_at, running_at, usage_at],
+    ...[senses.pulses.get(uuid)?.heard_at, senses.sightings.get(id)?.at, senses.delisted.get(id)],
+  ];
+  const last = Math.max(...signs.map((at) => at ?? 0));
+  const usualDelay = LISTINGS_UNOBSERVED * settings.monitor_interval_s * SECOND;
+  return now - last > usualDelay ? last : undefined;
 }
 
 function mayBeTooNew({ settings }: Fleet, instance: Instance, { now }: Context): boolean {

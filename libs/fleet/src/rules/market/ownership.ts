@@ -1,14 +1,22 @@
 import { fact, type Fact } from '../../events';
 import { parseRentalLabel } from '../../model/labels';
 import { RentalFacts, type Rental } from '../../model/rental';
-import { instanceLabelled, instanceRenting, isKnown, type Fleet } from '../../state/fleet';
+import type { Instant } from '../../model/time';
+import {
+  awaitsConfirmation,
+  instanceLabelled,
+  instanceRenting,
+  isKnown,
+  type Fleet,
+} from '../../state/fleet';
 import { isOurLaunch, isOwn, openClaim, type Instance } from '../../state/instance';
 import { adopted } from '../adopt';
 import { raise } from '../alerts';
-import { about, aboutRental, rented } from '../transitions';
+import { distrustLog } from '../freeze';
+import { about, aboutRental, rented, sinceItsStart } from '../transitions';
 
 /** Brings the record of one rental up to date, or gives it one if it is ours. */
-export function account(fleet: Fleet, rental: Rental): Fact[] {
+export function account(fleet: Fleet, rental: Rental, now: Instant): Fact[] {
   const known = instanceRenting(fleet, rental.vast_id);
   if (known) return refresh(known, rental);
 
@@ -19,16 +27,20 @@ export function account(fleet: Fleet, rental: Rental): Fact[] {
   }
   if (!isKnown(fleet, uuid)) {
     const reason = "it has this fleet's label, and the log had no record of it";
+    // Either this log has lost a launch, or another Drover is running the same fleet.
+    const doubt = `rental ${rental.vast_id} has this fleet's label and is not in its log`;
     return [
-      adopted(fleet, uuid, rental, { actor: 'provisioner', reason }),
-      ...surprise(fleet, rental, `was adopted as ${uuid}: ${reason}`),
+      ...(awaitsConfirmation(fleet)
+        ? []
+        : distrustLog(fleet, { key: `adopted:${uuid}`, reason: doubt })),
+      adopted(uuid, rental, { actor: 'provisioner', reason, ...sinceItsStart(rental, now) }),
     ];
   }
   const launch = fleet.instances.get(uuid);
   if (!launch || launch.rental || !isOurLaunch(launch)) return [];
   return [
-    rented(launch, RentalFacts.parse(rental)),
-    ...(launch.kill ? surprise(fleet, rental, `turned up after ${uuid} was killed`) : []),
+    rented(launch, RentalFacts.parse(rental), launch.attempt ? {} : sinceItsStart(rental, now)),
+    ...(launch.kill ? surprise(fleet, rental, `turned up after ${uuid} was killed`, now) : []),
   ];
 }
 
@@ -38,13 +50,17 @@ export function isStray(fleet: Fleet, rental: Rental): boolean {
   return uuid !== null && isKnown(fleet, uuid) && !instanceRenting(fleet, rental.vast_id);
 }
 
-export const surprise = (fleet: Fleet, { vast_id }: Rental, what: string): Fact[] =>
-  raise(fleet, {
-    key: `rental:${vast_id}`,
-    severity: 'warning',
-    message: `Rental ${vast_id} ${what}.`,
-    standing: false,
-  });
+export const surprise = (fleet: Fleet, { vast_id }: Rental, what: string, now: Instant): Fact[] =>
+  raise(
+    fleet,
+    {
+      key: `rental:${vast_id}`,
+      severity: 'warning',
+      message: `Rental ${vast_id} ${what}.`,
+      standing: false,
+    },
+    now,
+  );
 
 function launchedAs(fleet: Fleet, { label }: Rental): string | null {
   const ours = parseRentalLabel(label);

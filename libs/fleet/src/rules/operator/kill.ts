@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { fact, type Fact } from '../../events';
 import { bareRental } from '../../model/rental';
 import {
   instanceLabelled,
@@ -9,10 +10,9 @@ import {
 } from '../../state/fleet';
 import { isLive, type Instance } from '../../state/instance';
 import { adoptToDestroy } from '../adopt';
-import { answer, refuse, rule, type Context, type Decision } from '../decision';
+import { after, answer, refuse, rule, type Context, type Decision } from '../decision';
 import * as field from '../fields';
-import { whileFrozen } from '../launch';
-import { kill, type Verdict } from '../transitions';
+import { about, killEvenIfFrozen, type Verdict } from '../transitions';
 import { noSuchInstance, Target } from './instances';
 import { settingsChanged } from './settings';
 
@@ -29,7 +29,6 @@ export const killOne = rule(
     .extend({ vast_id: field.id.optional(), force: z.boolean().default(false) })
     .refine(({ uuid, vast_id }) => uuid ?? vast_id, 'Give uuid or vast_id'),
   (fleet, { uuid, vast_id, force, reason }, context): Killing => {
-    if (fleet.frozen) return whileFrozen(fleet);
     const verdict = manually(reason);
     if (uuid === undefined)
       return killRental(fleet, { vast_id: vast_id ?? 0, force }, verdict, context);
@@ -40,7 +39,7 @@ export const killOne = rule(
     if (vast_id && rents && rents !== vast_id) {
       return refuse('invalid', `uuid ${uuid} is the rental ${rents}, not vast_id ${vast_id}.`);
     }
-    return killEach([instance], verdict, context);
+    return killEach(fleet, [instance], verdict, context);
   },
 );
 
@@ -51,30 +50,57 @@ function killRental(
   context: Context,
 ): Killing {
   const renter = instanceRenting(fleet, vast_id);
-  if (renter) return killEach([renter], verdict, context);
+  if (renter) return killEach(fleet, [renter], verdict, context);
 
   const listed = context.senses.sightings.get(vast_id)?.rental;
   if (force) {
     const { uuid, facts } = adoptToDestroy(fleet, listed ?? bareRental(vast_id), verdict, context);
-    return answer({ killed: [uuid] }, ...facts);
+    return answer({ killed: [uuid] }, ...withOrders(fleet, [uuid], facts, context));
   }
   if ([...fleet.ended].some(([, ended]) => ended.vast_id === vast_id))
     return answer({ killed: [] });
   // Its rental is destroyed once a listing shows it to be ours.
   const unlisted = listed ? undefined : instanceLabelled(fleet, `C.${vast_id}`);
-  if (unlisted) return killEach([unlisted], verdict, context);
+  if (unlisted) return killEach(fleet, [unlisted], verdict, context);
   return refuse('unmanaged', `Rental ${vast_id} is not this fleet's. Use force to destroy it.`);
 }
 
 export const killAll = rule(Target.omit({ uuid: true }), (fleet, { reason }, context): Killing => {
-  if (fleet.frozen) return whileFrozen(fleet);
-  const { reply, facts } = killEach(instancesWhere(fleet, isLive), manually(reason), context);
+  const { reply, facts } = killEach(
+    fleet,
+    instancesWhere(fleet, () => true),
+    manually(reason),
+    context,
+  );
   // The mode goes first, so that the agent replaces nothing even if Drover dies half-way through.
   return answer(reply, ...settingsChanged(fleet, { mode: 'observe' }, 'operator'), ...facts);
 });
 
-function killEach(instances: (Instance | undefined)[], verdict: Verdict, context: Context) {
-  const live = instances.filter((instance) => instance !== undefined).filter(isLive);
-  const facts = live.flatMap((instance) => kill(instance, verdict, context));
-  return answer({ killed: live.map(({ uuid }) => uuid) }, ...facts);
+function killEach(
+  fleet: Fleet,
+  named: (Instance | undefined)[],
+  verdict: Verdict,
+  context: Context,
+) {
+  const instances = named.filter((instance) => instance !== undefined);
+  const live = instances.filter(isLive);
+  const kills = live.flatMap((instance) => killEvenIfFrozen(fleet, instance, verdict, context));
+  const facts = withOrders(
+    fleet,
+    instances.map(({ uuid }) => uuid),
+    kills,
+    context,
+  );
+  return answer({ killed: [...new Set(facts.map(({ subject }) => subject))] }, ...facts);
+}
+
+/** A frozen fleet destroys only what an operator orders, whoever killed it and when. */
+function withOrders(fleet: Fleet, uuids: string[], kills: Fact[], { now }: Context): Fact[] {
+  if (fleet.frozen === null) return kills;
+  const { instances } = after(fleet, kills, now);
+  const orders = uuids
+    .flatMap((uuid) => instances.get(uuid) ?? [])
+    .filter(({ destroy_ordered }) => !destroy_ordered)
+    .map((one) => fact('drover.instance.destroy_ordered', one.uuid, about(one, 'operator')));
+  return [...kills, ...orders];
 }

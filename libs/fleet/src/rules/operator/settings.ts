@@ -1,7 +1,12 @@
 import { z } from 'zod';
 import { fact, type Fact } from '../../events';
 import type { Actor } from '../../model/lifecycle';
-import { SettingsPatch, type Settings } from '../../model/settings';
+import {
+  DEFAULT_SETTINGS,
+  SettingsPatch,
+  UNRECORDED_SETTINGS,
+  type Settings,
+} from '../../model/settings';
 import type { Fleet } from '../../state/fleet';
 import { after, answer, rule } from '../decision';
 
@@ -19,3 +24,14 @@ export const configure = rule(z.object({ patch: SettingsPatch }), (fleet, { patc
   const facts = settingsChanged(fleet, patch, 'operator');
   return answer(after(fleet, facts, now).settings, ...facts);
 });
+
+export const createFleet = rule(
+  z.object({ fleet_id: z.string().regex(/^[0-9a-z]{4,32}$/) }),
+  (fleet, { fleet_id }) => {
+    if (fleet.id !== null) return answer({ fleet_id: fleet.id });
+    // A damaged log may have lost this event, and kept later changes.
+    const settings = fleet.settings === UNRECORDED_SETTINGS ? DEFAULT_SETTINGS : fleet.settings;
+    const data = { actor: 'controller', fleet_id, settings } as const;
+    return answer({ fleet_id }, fact('drover.fleet.created', 'fleet', data));
+  },
+);

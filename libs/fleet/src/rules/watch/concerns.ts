@@ -2,16 +2,24 @@ import type { Fact, Severity } from '../../events';
 import { DAY, MINUTE, SECOND, spoken } from '../../model/time';
 import { budgetOf, usd } from '../../money/budget';
 import { freshDemand } from '../../senses/senses';
-import { instancesWhere, type Fleet } from '../../state/fleet';
-import { isLive, mayBeBilling } from '../../state/instance';
+import { instancesWhere, isDueForDestruction, type Fleet } from '../../state/fleet';
+import { mayBeBilling } from '../../state/instance';
+import { instructionUnreadBy } from '../agent/actions';
 import { clear, problem, raise, type Concern } from '../alerts';
 import { inTurn, type Context } from '../decision';
 import { DISPATCH_CONCERNS } from '../dispatch/concerns';
+import { howToThaw } from '../launch';
+
+/** Of credit: less than it takes to notice a warning. */
+const CRITICAL_HOURS = 3;
 
 const overBudget: Concern = (fleet, { now }) => {
   const { breach } = budgetOf(fleet, now);
   return (
-    breach !== null && problem(`Over budget: ${breach.message}. Drain workers, or raise the cap.`)
+    breach !== null &&
+    problem(`Over budget: ${breach.message}. Drain workers, or raise the cap.`, {
+      subjects: [breach.cap],
+    })
   );
 };
 
@@ -57,6 +65,7 @@ const lowCredit: Concern = (fleet, { senses: { credit_usd }, now }) => {
     problem(
       `The vast.ai account has ${usd(credit_usd)} of credit, which is less than a day at ` +
         `${usd(dph)} an hour. At zero, instances stop and their disks go on billing.`,
+      credit_usd < CRITICAL_HOURS * dph ? { severity: 'critical' } : {},
     )
   );
 };
@@ -65,14 +74,16 @@ const stillBilling: Concern = (fleet, { now }) => {
   const patience = 10 * fleet.settings.monitor_interval_s * SECOND;
   const stuck = instancesWhere(
     fleet,
-    (one) => !isLive(one) && one.rental !== null && now - one.entered_at >= patience,
+    (one) =>
+      isDueForDestruction(fleet, one) && one.rental !== null && now - one.entered_at >= patience,
   );
-  const ids = stuck.map(({ rental }) => rental?.vast_id).join(', ');
+  const ids = stuck.map(({ rental }) => String(rental?.vast_id));
   return (
     stuck.length > 0 &&
     problem(
-      `Killed over ${spoken(patience)} ago and still billing: rental ${ids}. Drover keeps ` +
+      `Killed over ${spoken(patience)} ago and still billing: rental ${ids.join(', ')}. Drover keeps ` +
         "trying to destroy it; you can also do so in vast.ai's console.",
+      { subjects: ids },
     )
   );
 };
@@ -84,12 +95,25 @@ const launchesSuspended: Concern = ({ launches }) =>
       'and single probes follow. Check `image`, `min_rate` and DROVER_PUBLIC_URL.',
   );
 
-const frozen: Concern = (fleet) =>
+const frozen: Concern = (fleet, { now }) =>
   fleet.frozen !== null &&
   problem(
-    `The fleet is frozen: ${fleet.frozen}. Nothing is rented or destroyed. Compare it with ` +
-      'your vast.ai account, then run `drover confirm`.',
+    `The fleet is frozen: ${fleet.frozen}. Nothing is rented or destroyed, and the wait costs ` +
+      `${usd(budgetOf(fleet, now).total_dph)} an hour. ${howToThaw(fleet)}`,
+    { subjects: fleet.frozen_by.slice(-1) },
   );
+
+const unreadInstruction: Concern = (fleet) => {
+  const last = fleet.desk.actions.findLast((one) => one.kind === 'launch' && !one.refusal);
+  const waits = last?.status === 'pending' || last?.status === 'expired';
+  const unread = waits && fleet.settings.mode !== 'observe' && instructionUnreadBy(fleet, last);
+  if (!unread) return false;
+  return problem(
+    `No model can read instruction ${unread.id} (${JSON.stringify(unread.text.slice(0, 300))}), so ` +
+      'launches wait for approval. See `drover actions`, or withdraw it.',
+    { subjects: [String(unread.id)] },
+  );
+};
 
 const noGateway: Concern = (_, { senses, now }) =>
   now - senses.listened_until > MINUTE &&
@@ -104,6 +128,7 @@ const CONCERNS: Record<string, [Severity, Concern]> = {
   still_billing: ['critical', stillBilling],
   launches_suspended: ['warning', launchesSuspended],
   frozen: ['critical', frozen],
+  unread_instruction: ['warning', unreadInstruction],
   no_gateway: ['critical', noGateway],
   ...DISPATCH_CONCERNS,
 };
@@ -114,7 +139,7 @@ export function watchConcerns(fleet: Fleet, context: Context): Fact[] {
     const found = concern(current, context);
     if (found === 'unknown') return [];
     if (!found) return clear(current, key);
-    return raise(current, { key, severity, message: found.problem, standing: true });
+    return raise(current, { key, severity, ...found, standing: true }, context.now);
   });
   return inTurn(fleet, context.now, steps);
 }

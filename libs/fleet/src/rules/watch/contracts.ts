@@ -18,6 +18,6 @@ export function watchContracts(fleet: Fleet, context: Context): Fact[] {
     const reason = `its contract ends at ${rfc3339(end)}`;
     return instance.state === 'running'
       ? [draining(instance, 'controller', reason)]
-      : kill(instance, { actor: 'controller', cause: 'scaled_down', reason }, context);
+      : kill(fleet, instance, { actor: 'controller', cause: 'scaled_down', reason }, context);
   });
 }

@@ -7,7 +7,6 @@ import { instancesWhere, type Fleet } from '../../state/fleet';
 import { isLive, isWorking, type Instance } from '../../state/instance';
 import type { Context } from '../decision';
 import { kill } from '../transitions';
-import { isSilent, silenceIsExcused } from './network';
 
 export interface Deadline {
   at: Instant;
@@ -46,17 +45,20 @@ export function deadlineOf(
   return state && heartbeat && heartbeat.at < state.at ? heartbeat : (state ?? heartbeat);
 }
 
+export function createDeadline({ entered_at }: Instance, settings: Settings): Deadline {
+  const setting = 'register_timeout_s';
+  const wait = Math.min(settings[setting] * SECOND, LONGEST_WAIT_TO_CREATE);
+  const reason = `it could not be rented within ${spoken(wait)}`;
+  return { at: entered_at + wait, setting, cause: 'launch_failed', reason, fault: null };
+}
+
 function stateDeadline(instance: Instance, settings: Settings, hearing: Hearing): Deadline | null {
   const { state, entered_at, held_until, launch, attempt, rental } = instance;
   if (state === 'running' || state === 'killed') return null;
   const [setting, failure] = LIMITS[state];
   const timeout = settings[setting] * SECOND;
 
-  if (launch && !attempt && !rental) {
-    const wait = Math.min(timeout, LONGEST_WAIT_TO_CREATE);
-    const reason = `it could not be rented within ${spoken(wait)}`;
-    return { at: entered_at + wait, setting, cause: 'launch_failed', reason, fault: null };
-  }
+  if (launch && !attempt && !rental) return createDeadline(instance, settings);
   const from = Math.max(entered_at, attempt?.at ?? 0, held_until ?? 0);
   const at = Math.max(from + timeout, hearing.listening_since + Math.min(timeout, TIME_TO_RETRY));
   const reason = `it ${failure} within ${spoken(timeout)}`;
@@ -85,16 +87,13 @@ function heartbeatDeadline(
 }
 
 export function enforceDeadlines(fleet: Fleet, context: Context): Fact[] {
-  if (fleet.frozen) return [];
   const { pulses, listening_since, listened_until } = context.senses;
-  const excused = silenceIsExcused(fleet, context);
   return instancesWhere(fleet, isLive).flatMap((instance) => {
     const hearing = { pulse: pulses.get(instance.uuid), listening_since };
-    const spared = excused && isSilent(fleet, instance, context);
-    const deadline = (spared ? stateDeadline : deadlineOf)(instance, fleet.settings, hearing);
+    const deadline = deadlineOf(instance, fleet.settings, hearing);
     // Judged by the last moment at which a gateway was known to listen, and not by the clock.
     if (!deadline || listened_until < deadline.at) return [];
     const { cause, reason, fault } = deadline;
-    return kill(instance, { actor: 'controller', cause, reason, fault }, context);
+    return kill(fleet, instance, { actor: 'controller', cause, reason, fault }, context);
   });
 }

@@ -7,7 +7,7 @@ import { instancesWhere, type Fleet } from '../../state/fleet';
 import { isOwn, type Instance } from '../../state/instance';
 import type { Context } from '../decision';
 import { kill } from '../transitions';
-import { isSilent } from './network';
+import { isSilent } from './listening';
 
 const STALLED_AFTER = HOUR;
 
@@ -20,7 +20,7 @@ export function watchStalls(fleet: Fleet, context: Context): Fact[] {
   const demand = freshDemand(senses, fleet.settings, now);
   const anHourAgo = anHourBefore(context);
   const watchedSince = Math.max(senses.work_waiting_since ?? now, senses.listening_since);
-  if (fleet.frozen || !demand || watchedSince > anHourAgo) return [];
+  if (!demand || watchedSince > anHourAgo) return [];
 
   const running = instancesWhere(fleet, ({ state }) => state === 'running');
   const completed = (instance: Instance) => completedLately(fleet, instance, demand, context);
@@ -33,7 +33,12 @@ export function watchStalls(fleet: Fleet, context: Context): Fact[] {
     .flatMap((instance) => {
       // A custom worker cannot take the dispatcher's jobs. It is of no use, but may be sound.
       const fault = !instance.jobs && demand.source === 'dispatcher' ? null : 'machine';
-      return kill(instance, { actor: 'controller', cause: 'unhealthy', reason, fault }, context);
+      return kill(
+        fleet,
+        instance,
+        { actor: 'controller', cause: 'unhealthy', reason, fault },
+        context,
+      );
     });
 }
 

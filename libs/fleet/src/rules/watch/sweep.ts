@@ -8,18 +8,18 @@ import { dropAllClaims } from '../market/look-up';
 import { retireAlerts, watchConcerns } from './concerns';
 import { watchContracts } from './contracts';
 import { enforceDeadlines } from './deadlines';
-import { suspectNetwork, trustNetworkAgain } from './network';
 import { watchStalls } from './stalls';
+import { freezeIfUnheard, thawIfHeard } from './unheard';
 
-/** In order: suspicion of the network begins before the kills for silence and ends after them. */
+/** In order: a freeze begins before the kills, and ends after them so that deadlines start afresh. */
 const WATCHES = [
-  suspectNetwork,
+  freezeIfUnheard,
   enforceBans,
   killSuspended,
   enforceDeadlines,
-  trustNetworkAgain,
   watchStalls,
   watchContracts,
+  thawIfHeard,
   dropAllClaims,
   expireApprovals,
   watchConcerns,

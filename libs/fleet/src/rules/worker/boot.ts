@@ -1,8 +1,10 @@
 import { fact, type Fact } from '../../events';
 import { SECOND } from '../../model/time';
+import { mayBeToldToStop } from '../../state/fleet';
 import { isLive, isWorking, type Instance } from '../../state/instance';
 import { answer, nothingNew, record, refuse, rule } from '../decision';
 import * as field from '../fields';
+import { whileFrozen } from '../launch';
 import { about, kill } from '../transitions';
 import { barred, Step } from './caller';
 
@@ -25,29 +27,31 @@ export const reportBenchmark = rule(Step.extend({ rate: field.rate }), (fleet, s
   const refused = barred(fleet, step);
   if (refused) return refused;
   const found = fleet.instances.get(step.uuid);
-  if (!found || !isLive(found)) return answer({ passed: false });
+  if (!found || !isLive(found)) {
+    return mayBeToldToStop(fleet, found) ? answer({ passed: false }) : whileFrozen(fleet);
+  }
   // Workers retry when a reply is lost, so only the first result counts.
   if (found.state === 'bench_done' || isWorking(found)) return answer({ passed: true });
 
   const implied = found.state === 'registered' ? [paramsDone(found)] : [];
   const instance: Instance = { ...found, state: 'params_done' };
   const { rate } = step;
-  if (rate < instance.min_rate) {
-    const reason = `bench_rate ${rate.toFixed(1)} below min_rate ${instance.min_rate.toFixed(1)}`;
-    const verdict = { actor: 'controller', cause: 'bench_failed', fault: 'machine' } as const;
-    const killed = kill(instance, { ...verdict, reason, rate }, context);
-    return answer({ passed: false }, ...implied, ...killed);
-  }
-  return answer(
-    { passed: true },
-    ...implied,
-    fact('drover.instance.bench_done', instance.uuid, {
-      ...about(instance, 'worker'),
-      from: 'params_done',
-      to: 'bench_done',
-      rate,
-    }),
-  );
+  const passed = fact('drover.instance.bench_done', instance.uuid, {
+    ...about(instance, 'worker'),
+    from: 'params_done',
+    to: 'bench_done',
+    rate,
+  });
+  if (rate >= instance.min_rate) return answer({ passed: true }, ...implied, passed);
+
+  const reason = `bench_rate ${rate.toFixed(1)} below min_rate ${instance.min_rate.toFixed(1)}`;
+  const failure = { actor: 'controller', cause: 'bench_failed', reason } as const;
+  const killed = kill(fleet, instance, { ...failure, fault: 'machine', rate }, context);
+  if (killed.length > 0) return answer({ passed: false }, ...implied, ...killed);
+  // A worker that hears of its failure destroys its rental, so the kill waits for the thaw.
+  const suspension = { ...about(instance, 'controller'), ...failure };
+  const suspended = fact('drover.instance.suspended', instance.uuid, suspension);
+  return answer({ passed: true }, ...implied, suspended, passed);
 });
 
 export const reportRunning = rule(Step, (fleet, step, { now }) => {

@@ -5,10 +5,10 @@ import type { Usage } from '../../model/lifecycle';
 import { HOUR, SECOND, type Instant } from '../../model/time';
 import { nextPulse, type Pulse } from '../../senses/pulse';
 import type { Senses } from '../../senses/senses';
-import type { Fleet } from '../../state/fleet';
-import { isHeld, isLive, isWorking, type Instance } from '../../state/instance';
+import { mayBeToldToStop, type Fleet } from '../../state/fleet';
+import { isBooting, isHeld, isLive, isWorking, type Instance } from '../../state/instance';
 import { PROOFS_FOR_A_RATE } from '../../state/track-record';
-import { answer, rule, type Context, type Decision } from '../decision';
+import { answer, refuse, rule, type Context, type Decision } from '../decision';
 import { believedVitals } from '../dispatch/loans';
 import { about, kill, type Verdict } from '../transitions';
 import { barred, Step } from './caller';
@@ -32,14 +32,24 @@ function decide(fleet: Fleet, beat: Beat, context: Context): Decision<{ directiv
   const refused = barred(fleet, beat);
   if (refused) return refused;
   const instance = fleet.instances.get(beat.uuid);
-  // `stop` makes a worker destroy its rental, which a frozen fleet may not cause.
-  if (!instance || !isLive(instance)) return answer({ directive: fleet.frozen ? 'drain' : 'stop' });
+  if (!instance || !isLive(instance)) {
+    return answer({ directive: mayBeToldToStop(fleet, instance) ? 'stop' : 'drain' });
+  }
+  // The log may have lost the end of its boot. This makes it report each step again.
+  if (
+    beat.vitals.prover_up &&
+    isBooting(instance) &&
+    instance.entered_at <= (fleet.frozen_at ?? 0)
+  ) {
+    return refuse('not_found', 'The log does not show this worker as running. Call /register.');
+  }
 
   const { senses, now } = context;
-  const mayEnd = !fleet.frozen && !isHeld(instance, now);
   const vitals = believedVitals(fleet, instance, beat.vitals, context);
-  const verdict = mayEnd && reasonToEnd(instance, vitals, senses.pulses.get(beat.uuid));
-  if (verdict) return answer({ directive: 'stop' }, ...kill(instance, verdict, context));
+  const verdict =
+    !isHeld(instance, now) && reasonToEnd(instance, vitals, senses.pulses.get(beat.uuid));
+  const killed = verdict ? kill(fleet, instance, verdict, context) : [];
+  if (killed.length > 0) return answer({ directive: 'stop' }, ...killed);
 
   const pulse = pulseOf(fleet, instance, beat, senses, now);
   return answer(

@@ -1,0 +1,23 @@
+import { RUN_HEADER } from '@drover/api';
+import { isLoopbackUrl, type Config } from '@drover/config';
+
+const PATIENCE_MS = 10_000;
+
+/** Why a rented machine could not reach this Drover, whatever the network does, or null. */
+export function publicUrlProblem({ DROVER_PUBLIC_URL: url, VAST_URL }: Config): string | null {
+  if (url === undefined) return 'DROVER_PUBLIC_URL is not set';
+  return isLoopbackUrl(url) && !isLoopbackUrl(VAST_URL) ? 'DROVER_PUBLIC_URL is loopback' : null;
+}
+
+export async function runAt(url: string): Promise<string | null> {
+  // Workers follow no redirect.
+  const options = { redirect: 'manual', signal: AbortSignal.timeout(PATIENCE_MS) } as const;
+  const response = await fetch(`${url}/healthz`, options).catch((error: unknown) => {
+    // Its own message may repeat the URL, password and all.
+    const { name, cause } = error as Error & { cause?: NodeJS.ErrnoException };
+    throw new Error(`does not answer (${cause?.code ?? name})`);
+  });
+  await response.body?.cancel();
+  if (!response.ok) throw new Error(`answers with status ${response.status}`);
+  return response.headers.get(RUN_HEADER);
+}

@@ -1,0 +1,29 @@
+import { z } from 'zod';
+import { fact, type Fact } from '../events';
+import { awaitsConfirmation, type Fleet } from '../state/fleet';
+import { nothingNew, record, refuse, rule } from './decision';
+import * as field from './fields';
+import { settingsChanged } from './operator/settings';
+import { whyUnheard } from './watch/unheard';
+
+/**
+ * For a log that may not match the world. The mode goes first: after a crash in between, the
+ * damage is found again, but a freeze that is on record is not repeated.
+ */
+export const distrustLog = (fleet: Fleet, damage: { key: string; reason: string }): Fact[] => [
+  ...settingsChanged(fleet, { mode: 'observe' }, 'controller'),
+  fact('drover.fleet.frozen', 'fleet', { actor: 'controller', ...damage }),
+];
+
+export const freeze = rule(z.object({ key: field.key, reason: field.reason }), (fleet, damage) =>
+  fleet.freezes.includes(damage.key) ? nothingNew() : record(...distrustLog(fleet, damage)),
+);
+
+/** An operator can vouch for the log, but not make workers heard. */
+export const confirm = rule(z.object({}), (fleet, _, context) => {
+  if (fleet.frozen === null) return nothingNew();
+  const unheard = whyUnheard(fleet, context, { untilDisproved: !awaitsConfirmation(fleet) });
+  return unheard
+    ? refuse('frozen', `The fleet stays frozen: ${unheard}. Mend that, or kill those workers.`)
+    : record(fact('drover.fleet.confirmed', 'fleet', { actor: 'operator' }));
+});
