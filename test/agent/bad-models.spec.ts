@@ -183,3 +183,43 @@ describe('only the configured server is contacted', () => {
     );
   });
 });
+
+describe('an instruction that no model can read', () => {
+  const text = 'Rent nothing in the next two hours';
+
+  async function afterTheModelFails() {
+    const shift = new Shift(used.model);
+    shift.running(6);
+    shift.must('operator.instruct', { text, key: 'one' });
+    used.server.script = inTurn('I will rent nothing.');
+    await shift.look();
+    used.server.script = httpError(401);
+    shift.demand(BACKLOG);
+    await shift.look();
+    shift.must('controller.sweep', {});
+    return shift;
+  }
+
+  it("makes the planner's launches wait for approval, with a page that names it", async () => {
+    const shift = await afterTheModelFails();
+
+    expect(shift.actions.map(({ status }) => status)).toEqual(['pending', 'pending']);
+    expect(shift.alerts).toContainEqual(expect.stringContaining(text));
+    shift.must('operator.approve', { id: 1 });
+    expect(shift.launched).toHaveLength(1);
+  });
+
+  it('holds up no stop for a cap, and no launch once it is withdrawn', async () => {
+    const shift = await afterTheModelFails();
+
+    shift.must('operator.withdraw', { id: 1 });
+    shift.must('controller.sweep', {});
+    await shift.pass(MINUTE, BACKLOG);
+    expect(shift.launched).toHaveLength(2);
+
+    shift.must('operator.instruct', { text, key: 'two' });
+    shift.must('operator.configure', { patch: { max_dph: 0.1 } });
+    await shift.pass(MINUTE, BACKLOG);
+    expect(shift.actions).toContainEqual(expect.objectContaining({ kind: 'stop', status: 'done' }));
+  });
+});

@@ -158,7 +158,7 @@ export class PretendWorker {
     if (!reply || isPassing(reply.status) || path.startsWith('/jobs/')) return null;
     this.log('setup', `${path} answered ${reply.status}: ${JSON.stringify(reply.body)}`);
     if (reply.status === 404) this.reported = 0;
-    else this.directive = 'refused';
+    if ((reply.body as { code?: string } | null)?.code === 'killed') this.directive = 'refused';
     return null;
   }
 

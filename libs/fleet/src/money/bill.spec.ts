@@ -6,6 +6,7 @@ function billAfter(story, settings = { params_gb: 100 }) {
   drover.quote(1, { dph_total: 1, storage_cost: 0.288, inet_down_cost: 0.01 });
   const uuid = drover.rented(1);
   story(drover, uuid);
+  drover.list(drover.row(uuid));
   drover.lookUp(1);
   const instance = drover.events.filter(isInstanceEvent).reduce(evolveInstance, undefined);
   return { instance, ...billOf(instance, drover.now + 99 * HOUR) };

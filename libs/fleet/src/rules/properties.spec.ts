@@ -4,6 +4,7 @@ import {
   EMPTY_FLEET,
   evolve,
   fromSnapshot,
+  isDueForDestruction,
   isInstanceEvent,
   MINUTE,
   toSnapshot,
@@ -46,6 +47,10 @@ const STEPS = {
     'market.listing',
     { started_at: now, rentals: [rental(n, { label })] },
   ],
+  gaveUp: ({ step }) => [
+    'worker.heartbeat',
+    { ...step, vitals: { prover_up: false, gave_up: true } },
+  ],
   gone: ({ n }) => ['market.look_up', { vast_id: n, rental: null }],
 };
 const FORWARD = ['launch', 'attempt', 'created', 'register', 'join', 'bench', 'running'];
@@ -60,7 +65,7 @@ const histories = fc.array(
   { minLength: 40, maxLength: 120 },
 );
 
-function play(history, afterStep = () => undefined) {
+function play(history, afterStep = () => undefined, frozenFrom = Infinity) {
   const drover = new Scenario({
     max_dph: 2,
     mode: 'auto',
@@ -68,7 +73,8 @@ function play(history, afterStep = () => undefined) {
     heartbeat_timeout_s: 6000,
   });
   drover.list();
-  for (const { name, n, who, minutes } of history) {
+  for (const [index, { name, n, who, minutes }] of history.entries()) {
+    if (index === frozenFrom) drover.send('service.freeze', { key: 'test', reason: 'a test' });
     drover.pass(minutes * MINUTE);
     drover.demand(10);
     const known = [...new Set(drover.events.filter(isInstanceEvent).map(({ subject }) => subject))];
@@ -134,6 +140,35 @@ describe('in any sequence of commands', () => {
       });
     });
     expect.hasAssertions();
+  });
+
+  it("nothing but an operator's kill ends a rental while the fleet is frozen", () => {
+    let kills = 0;
+    always((history) => {
+      const ordered = new Set();
+      const check = ({ fleet }, [name, command], { reply, refusal }) => {
+        if (fleet.frozen === null) return;
+        if (name === 'operator.kill') ordered.add(command.uuid);
+        const due = [...fleet.instances.values()].filter((one) => isDueForDestruction(fleet, one));
+        const isDismissed =
+          reply?.directive === 'stop' ||
+          reply?.passed === false ||
+          (name.startsWith('worker.') && refusal?.code === 'killed');
+        const ending = [...due.map(({ uuid }) => uuid), ...(isDismissed ? [command.uuid] : [])];
+        expect(ending.filter((uuid) => !ordered.has(uuid))).toEqual([]);
+      };
+      const { events } = play(history, check, 20);
+      const since = events.slice(events.findIndex(({ data }) => data.key === 'test'));
+      const killed = since.filter(({ type }) => type === 'drover.instance.killed');
+      kills += killed.length;
+      for (const { data } of killed) {
+        expect([data.cause, data.fault]).toEqual([
+          expect.stringMatching(/manual|disappeared/),
+          null,
+        ]);
+      }
+    });
+    expect(kills).toBeGreaterThan(5);
   });
 
   it('one rental has one record', () => {

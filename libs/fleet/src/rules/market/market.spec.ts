@@ -73,8 +73,8 @@ describe('ownership', () => {
 
   it('adopts a rental with our label and no record, whose token then works', () => {
     expect(drover.list(rental(7, { label: rentalLabel('test', uuid) })).recorded).toEqual([
+      'frozen',
       'adopted',
-      'raised',
     ]);
     expect(drover.send('worker.register', { ...own(uuid), label: 'C.7' }).reply.uuid).toBe(uuid);
   });

@@ -1,4 +1,4 @@
-import { DAY, HOUR, MINUTE } from '../..';
+import { DEFAULT_SETTINGS, EMPTY_FLEET, evolve, DAY, HOUR, MINUTE } from '../..';
 import { rental } from '../../testing/samples';
 import { JOIN, Scenario } from '../../testing/scenario';
 
@@ -34,11 +34,24 @@ describe('a launch', () => {
     expect(drover.launch(2).recorded).toEqual(['launching']);
   });
 
+  it('caps the price of its download, whoever asks', () => {
+    drover.configure({ mode: 'auto', target_proofs_hr: 100, worker_mode: 'custom', max_dph: 3 });
+    drover.demand(50);
+    drover.list();
+    drover.quote(1, { inet_down_cost: 1 });
+    drover.quote(2, { inet_down_cost: 0.004 });
+
+    expect(drover.launch(1, { force: true }).refusal.message).toContain('$144.00');
+    expect(drover.agent('launch', { offer_id: 1 }).refusal.code).toBe('max_boot_usd');
+    expect(drover.launch(2).recorded).toEqual(['launching']);
+  });
+
   it('counts what was spent today, until the next day', () => {
     drover.configure({ max_dph: 100 });
     drover.quote(1, { dph_total: 20 });
     const uuid = drover.rented(1);
     drover.now += HOUR;
+    drover.list(drover.row(uuid));
     drover.send('operator.kill', { uuid });
     drover.lookUp(1);
     drover.configure({ max_daily_usd: 24 });
@@ -170,26 +183,19 @@ describe('a hold', () => {
   });
 });
 
-describe('a frozen fleet', () => {
-  it('rents and kills nothing until an operator confirms, and then gives workers time', () => {
-    drover.configure({ mode: 'auto' });
-    const uuid = drover.running(1);
-    drover.send('service.freeze', { key: 'restore', reason: 'it was restored' });
-
-    drover.pass(HOUR);
-    expect(drover.fleet.settings.mode).toBe('observe');
-    expect(drover.alerts()).toContain('frozen');
-    expect(drover.launch(2).refusal.code).toBe('frozen');
-    expect(drover.send('operator.kill', { uuid }).refusal.code).toBe('frozen');
-
-    drover.send('operator.confirm');
-    drover.pass(9 * MINUTE);
-    expect(drover.stateOf(uuid)).toBe('running');
-    expect(drover.alerts()).not.toContain('frozen');
-  });
-});
-
 describe('settings', () => {
+  it('begin as the log says, whatever the defaults have become', () => {
+    const [created] = drover.events;
+    const settings = { ...DEFAULT_SETTINGS, min_rate: 7 };
+
+    expect(created.data.settings).toEqual(DEFAULT_SETTINGS);
+    expect(evolve(EMPTY_FLEET, { ...created, data: { settings } }).settings).toEqual(settings);
+  });
+
+  it('that a log does not mention keep their meaning in every release', () => {
+    expect(EMPTY_FLEET.settings).toMatchSnapshot();
+  });
+
   it('record only what changes, with what it was', () => {
     expect(drover.configure({ max_dph: 10 }).recorded).toEqual([]);
 

@@ -87,17 +87,13 @@ function urlProblem(fleet: Fleet, overdue: Instance[], { senses, now }: Context)
     : null;
 }
 
-/** Strangers' machines do not die together. Hosts are counted, since one can silence all of his. */
+/** Strangers' machines do not die together. If most fall silent, the fault is likely ours. */
 function commonSilence(rentals: Instance[], overdue: Instance[]): string | null {
-  const hostsOf = (some: Instance[]) =>
-    new Set(
-      some
-        .filter((one) => isWorking(one) && one.reporting)
-        .map(({ rental, uuid }) => rental?.host_id ?? uuid),
-    ).size;
-  const [silent, all] = [hostsOf(overdue), hostsOf(rentals)];
+  const beating = (some: Instance[]) =>
+    some.filter((one) => isWorking(one) && one.reporting).length;
+  const [silent, all] = [beating(overdue), beating(rentals)];
   const isMost = silent >= 3 ? silent > all / 2 : silent === 2 && all === 2;
-  return isMost ? `${silent} of ${all} hosts fell silent together` : null;
+  return isMost ? `${silent} of ${all} workers fell silent together` : null;
 }
 
 const MOST_NAMED = 5;

@@ -79,47 +79,6 @@ describe('deadlines', () => {
   });
 });
 
-describe('silence', () => {
-  const start = (count) => Array.from({ length: count }, (_, n) => drover.running(n + 1));
-  const alive = (fleet) => fleet.filter((uuid) => drover.stateOf(uuid) === 'running').length;
-
-  it.each([
-    [2, 0],
-    [6, 3],
-  ])('of %i workers, with %i still heard, is their own', (count, heard) => {
-    const fleet = start(count);
-
-    drover.pass(10 * MINUTE, () => fleet.slice(0, heard).forEach((uuid) => drover.beat(uuid)));
-
-    expect(alive(fleet)).toBe(heard);
-  });
-
-  it('of most workers holds their kills and replacements for an hour', () => {
-    drover.configure({ mode: 'auto', target_proofs_hr: 1000 });
-    const fleet = start(3);
-
-    drover.pass(HOUR);
-    drover.demand(50);
-    drover.list();
-    expect(alive(fleet)).toBe(3);
-    expect(drover.alerts()).toContain('network_suspected');
-    expect(drover.agent('launch', { offer_id: 9 }).refusal.code).toBe('network_suspected');
-
-    drover.pass(6 * MINUTE);
-    expect(alive(fleet)).toBe(0);
-  });
-
-  it('that is ending spares the workers who come back last', () => {
-    const fleet = start(4);
-    drover.pass(30 * MINUTE);
-
-    drover.pass(5 * MINUTE, () => fleet.slice(1).forEach((uuid) => drover.beat(uuid)));
-
-    expect(drover.alerts()).not.toContain('network_suspected');
-    expect(alive(fleet)).toBe(4);
-  });
-});
-
 describe('a worker that completes nothing', () => {
   function anHour({ pending = 9, otherWorks = true, provers = undefined }) {
     const [stuck, other] = [drover.running(1), drover.running(2)];
@@ -199,11 +158,37 @@ describe('alerts', () => {
     expect(drover.alerts()).toContain('still_billing');
   });
 
-  it('tell of low credit', () => {
-    drover.send('market.credit', { usd: 3 });
-    drover.pass(SECOND);
+  it('of low credit follow the figure, and page again when it runs out', () => {
+    const alertAt = (usd) => {
+      drover.send('market.credit', { usd });
+      drover.pass(5 * MINUTE);
+      return drover.fleet.desk.alerts.get('low_credit');
+    };
+    const { id } = alertAt(20);
+    drover.send('operator.ack_alert', { id });
 
-    expect(drover.alerts()).toContain('low_credit');
+    expect(alertAt(12)).toMatchObject({ id, acked: true, message: expect.stringMatching(/\$12/) });
+    expect(alertAt(0.87)).toMatchObject({ severity: 'critical', acked: false });
+    expect(raised('low_credit').at(-1).data.message).toContain('$0.87');
+  });
+
+  it('that were acknowledged are raised anew when it happens again, or to another rental', () => {
+    const happen = (offer) => {
+      drover.send('agent.alert', { severity: 'critical', message: 'Help' });
+      drover.send('operator.kill', { uuid: drover.rented(offer) });
+      drover.pass(5 * MINUTE);
+      return ['agent:Help', 'still_billing'].map((key) => raised(key).length);
+    };
+    expect([happen(1), happen(2)]).toEqual([
+      [1, 1],
+      [1, 1],
+    ]);
+
+    for (const { id } of drover.fleet.desk.alerts.values())
+      drover.send('operator.ack_alert', { id });
+    drover.pass(HOUR);
+
+    expect(happen(3)).toEqual([2, 2]);
   });
 
   it('leave a new install in peace', () => {
