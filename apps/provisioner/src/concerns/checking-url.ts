@@ -22,7 +22,7 @@ export class CheckingUrl implements Concern {
 
   async wake(): Promise<void> {
     const { ports, url } = this;
-    if (!ports.replica.fleet.instances.some((one) => isLive(one) && one.rental !== null)) return;
+    if (!ports.replica.fleet.instances.some(isLive)) return;
     await this.errand.ifDue(async () => {
       const outcome = await ports.runAt(url).then(
         (run) => ({ run }),

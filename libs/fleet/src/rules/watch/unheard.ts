@@ -1,6 +1,13 @@
 import { fact, type Fact } from '../../events';
 import { awaitsConfirmation, instancesWhere, UNHEARD, type Fleet } from '../../state/fleet';
-import { isLive, isOurLaunch, isWorking, tokenHashOf, type Instance } from '../../state/instance';
+import {
+  isLive,
+  isOurLaunch,
+  isWorking,
+  openClaim,
+  tokenHashOf,
+  type Instance,
+} from '../../state/instance';
 import type { Context } from '../decision';
 import { isDown } from '../market/condition';
 import { deadlineOf } from './deadlines';
@@ -30,11 +37,7 @@ export function whyUnheard(
 ): string | null {
   const senses = untilDisproved ? { ...given.senses, listening_since: 0 } : given.senses;
   const context = { ...given, senses };
-  // Anyone with the join token can make up workers, but not rentals.
-  const rentals = instancesWhere(
-    fleet,
-    (one) => isLive(one) && (one.rental !== null || one.origin === 'imported'),
-  );
+  const rentals = instancesWhere(fleet, (one) => isLive(one) && mayBeRented(one, context));
   const overdue = rentals.filter((one) => isOverdue(fleet, one, context));
   if (overdue.length === 0) return null;
   const cause =
@@ -45,6 +48,12 @@ export function whyUnheard(
     commonSilence(rentals, overdue);
   return cause ? `${named(overdue)} cannot be heard, and ${cause}` : null;
 }
+
+/** Anyone with the join token can make up workers, so a claim counts only while nobody can check it. */
+const mayBeRented = (instance: Instance, { senses }: Context): boolean =>
+  instance.rental !== null ||
+  instance.origin === 'imported' ||
+  (openClaim(instance) !== null && senses.market.status === 'unreadable');
 
 const isHeard = (fleet: Fleet, { uuid }: Instance, { senses, now }: Context): boolean =>
   now - (senses.pulses.get(uuid)?.heard_at ?? -Infinity) < halfTimeout(fleet);
