@@ -2,11 +2,13 @@ import { RUN_HEADER } from '@drover/api';
 import { isLoopbackUrl, type Config } from '@drover/config';
 
 const PATIENCE_MS = 10_000;
+const OTHER_NAMES_FOR_ONESELF = /^(0\.0\.0\.0|\[::\]|.+\.localhost)$/;
 
 /** Why a rented machine could not reach this Drover, whatever the network does, or null. */
 export function publicUrlProblem({ DROVER_PUBLIC_URL: url, VAST_URL }: Config): string | null {
   if (url === undefined) return 'DROVER_PUBLIC_URL is not set';
-  return isLoopbackUrl(url) && !isLoopbackUrl(VAST_URL) ? 'DROVER_PUBLIC_URL is loopback' : null;
+  const isOwnHost = isLoopbackUrl(url) || OTHER_NAMES_FOR_ONESELF.test(new URL(url).hostname);
+  return isOwnHost && !isLoopbackUrl(VAST_URL) ? 'DROVER_PUBLIC_URL is loopback' : null;
 }
 
 export async function runAt(url: string): Promise<string | null> {

@@ -2,9 +2,10 @@ import { z } from 'zod';
 import { fact, type Fact } from '../../events';
 import { ProofKinds, WorkerMode } from '../../model/jobs';
 import { claimedVastId } from '../../model/labels';
-import { instanceLabelled, instanceRenting, type Fleet } from '../../state/fleet';
+import { instanceLabelled, instanceRenting, mayBeToldToStop, type Fleet } from '../../state/fleet';
 import { isLive, isOurLaunch, openClaim } from '../../state/instance';
 import { after, answer, refuse, rule, type Context, type Decision } from '../decision';
+import { whileFrozen } from '../launch';
 import { account } from '../market/ownership';
 import { about } from '../transitions';
 import { barred, Caller, notYours, Step } from './caller';
@@ -68,6 +69,7 @@ export const register = rule(Register, (fleet, worker, context): Decision<Identi
       ...given,
       min_rate: min_rate && min_rate > 0 ? min_rate : usualGate,
       auth: caller.auth,
+      ...(caller.auth === 'join' && { join_key: context.senses.admission?.join_key ?? undefined }),
     }),
   );
   if (!worker.is_full || wouldBeConfirmed(fleet, label, joined.facts, context)) return joined;
@@ -81,7 +83,7 @@ export const register = rule(Register, (fleet, worker, context): Decision<Identi
 function wouldBeConfirmed(fleet: Fleet, label: string, facts: Fact[], context: Context): boolean {
   const rental = context.senses.sightings.get(claimedVastId(label) ?? 0)?.rental;
   if (!rental || fleet.instances.some((other) => openClaim(other) === rental.vast_id)) return false;
-  const confirmation = account(after(fleet, facts, context.now), rental);
+  const confirmation = account(after(fleet, facts, context.now), rental, context.now);
   return confirmation.some(({ subject }) => subject === facts[0]?.subject);
 }
 
@@ -99,7 +101,10 @@ function registerLaunched(fleet: Fleet, uuid: string, worker: Register): Decisio
   if (known.runner_id !== null) {
     return answer({ uuid, runner_id: known.runner_id, proof_kinds: instance?.jobs?.kinds });
   }
-  if (!instance || !isLive(instance)) return refuse('killed', `Instance ${uuid} was killed.`);
+  if (!instance || !isLive(instance)) {
+    const killed = refuse('killed', `Instance ${uuid} was killed.`);
+    return mayBeToldToStop(fleet, instance) ? killed : whileFrozen(fleet);
+  }
 
   const { auth } = worker.caller;
   const { launch } = instance;
