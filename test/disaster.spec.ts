@@ -18,11 +18,10 @@ const SETTINGS = {
 };
 const LISTINGS_PER_DEADLINE = SETTINGS.heartbeat_timeout_s;
 
-/** The arguments of each `drover` command in the first block under a heading of docs/data.md. */
+/** The arguments of each `drover` command under a heading of docs/data.md. */
 function documented(heading: string, file: string): string[][] {
   const [, section] = readFileSync(inPackage('docs/data.md'), 'utf8').split(`\n## ${heading}\n`);
-  const [, block] = /```sh\n(.*?)```/s.exec(section);
-  return [...block.matchAll(/^drover ([^#\n]*)/gm)].map(([, args]) =>
+  return [...section.split('\n#')[0].matchAll(/^drover ([^#\n]*)/gm)].map(([, args]) =>
     args
       .trim()
       .replace(/ .*\.gz$/, ` ${file}`)

@@ -24,7 +24,7 @@ const TABLES = {
 function keysIn(text: string): string[] {
   const concerns = all(text, /^ {2}(\w+): \[.*,/gm).filter(() => /CONCERNS/.test(text));
   const isService = /\('service\.alert'/.test(text);
-  if (!isService && !/\braise\(\w+,/.test(text)) return concerns;
+  if (!isService && !/\braise\(\s*\w+,/.test(text)) return concerns;
   const named = all(text, /\bkey(?::| =) ([A-Z_]+)\b/g).flatMap((name) =>
     sources.flatMap((file) => all(file.text, new RegExp(`const ${name} = '([\\w:]+)'`, 'g'))),
   );
@@ -37,7 +37,7 @@ function keysIn(text: string): string[] {
 
 describe('the remedies', () => {
   it('cover every alert that the source raises', () => {
-    const raisers = sources.filter(({ text }) => /\('service\.alert'|\braise\(\w+,/.test(text));
+    const raisers = sources.filter(({ text }) => /\('service\.alert'|\braise\(\s*\w+,/.test(text));
     const keys = sources.flatMap(({ text }) => keysIn(text));
 
     // A file in this list makes its key in a way that `keysIn` must learn.

@@ -83,8 +83,9 @@ describe('a run', () => {
     await shift.look();
 
     used.server.script = followsPlan;
+    const successor = shift.rent(shift.launched[0].uuid);
     await shift.pass(50 * MINUTE, 20, 5 * MINUTE);
-    shift.boot(shift.rent(shift.launched[0].uuid));
+    shift.boot(successor);
     await shift.pass(MINUTE, 20);
     expect(shift.actions.map(({ kind, reason }) => [kind, reason])).toEqual([
       ['launch', expect.stringContaining(`replacing ${dear}`)],

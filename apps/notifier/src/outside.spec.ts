@@ -231,7 +231,7 @@ describeWith('nats-server')('the notifier and the outside', () => {
     });
 
     it('pages once a worker has reported, and still does not ping', async () => {
-      await drover.send('worker.heartbeat', { caller, uuid, vitals: { prover_up: true } });
+      await drover.send('worker.heartbeat', { caller, uuid, vitals: { prover_up: false } });
 
       await expectDelivered(expect.stringMatching(/frozen.*it was restored.*\n.warning. old/));
       expect(pings()).toEqual([]);

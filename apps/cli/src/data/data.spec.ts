@@ -72,8 +72,8 @@ describeWith('nats-server')('the data commands', () => {
     const restored = await bus.log.read();
     expect(restored.slice(0, -2)).toEqual(await drover.bus.log.read());
     expect(restored.slice(-2)).toMatchObject([
-      { type: 'drover.fleet.frozen' },
       { type: 'drover.settings.changed', data: { changes: { mode: 'observe' } } },
+      { type: 'drover.fleet.frozen' },
     ]);
     expect(await bus.runs.read()).toEqual(await drover.bus.runs.read());
     await run(controller);

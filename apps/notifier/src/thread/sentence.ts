@@ -60,7 +60,9 @@ function accountOf({ type, subject, data }: FleetEvent): string | null {
     case 'drover.machine.unbanned':
       return `[Ban lifted] machine ${quoted(data.machine_id)} may be rented again`;
     case 'drover.fleet.frozen':
-      return `[Frozen] Nothing is rented or destroyed until an operator confirms${because(data.reason)}`;
+      return `[Frozen] Nothing is rented or destroyed${because(data.reason)}`;
+    case 'drover.fleet.thawed':
+      return '[Thawed] The workers are no longer cut off, so the fleet acts again';
     case 'drover.fleet.confirmed':
       return '[Confirmed] An operator has let the frozen fleet act again';
     default:

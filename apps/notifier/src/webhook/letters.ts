@@ -63,7 +63,7 @@ function noticeOf(event: LogEvent): Notice | null {
   const { key, message } = data;
   if (type === 'drover.alert.raised') return { state: data.severity, key, message };
   // One that is superseded is not over: it is raised anew.
-  const isOver = data.standing && !('superseded' in data && data.superseded);
+  const isOver = data.standing && !data.superseded;
   return isOver ? { state: 'resolved', key, message } : null;
 }
 

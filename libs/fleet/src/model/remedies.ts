@@ -75,7 +75,7 @@ export const REMEDIES = {
   },
   rental: {
     severity: 'warning',
-    when: 'A rental turned up late, twice, or with no record.',
+    when: 'A rental turned up late, or twice.',
     next: "Compare `drover status` with vast.ai's console. If they agree, acknowledge the alert.",
   },
   launches_suspended: {
