@@ -123,6 +123,7 @@ services:
       DROVER_NATS_URL: nats://notifier:${NATS_PASSWORD_NOTIFIER}@nats:4222
       DROVER_WEBHOOK_URL: ${DROVER_WEBHOOK_URL:-}
       DROVER_PING_URL: ${DROVER_PING_URL:-}
+      DROVER_URL: ${DROVER_URL:-}
 
   provisioner:
     <<: *service

@@ -44,8 +44,6 @@ function watchForOutages(runtime: Runtime, { probeEveryMs, pageAfterMs }: Timing
   return {
     installation,
     webhook,
-    // It opens no port.
-    peer: { url: '', token: '' },
     async close() {
       await watching?.stop();
       await installation.close();

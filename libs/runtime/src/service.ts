@@ -38,7 +38,7 @@ export interface Application {
 /** Ports that a standby keeps open too. */
 export interface Listening extends Application {
   /** Goes into the lease. */
-  peer: Peer;
+  peer?: Peer;
 }
 
 export interface Service<

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { fact, type Fact } from '../events';
+import type { Rental } from '../model/rental';
 import { awaitsConfirmation, type Fleet } from '../state/fleet';
 import { nothingNew, record, refuse, rule } from './decision';
 import * as field from './fields';
@@ -10,10 +11,16 @@ import { whyUnheard } from './watch/unheard';
  * For a log that may not match the world. The mode goes first: after a crash in between, the
  * damage is found again, but a freeze that is on record is not repeated.
  */
-export const distrustLog = (fleet: Fleet, damage: { key: string; reason: string }): Fact[] => [
+const distrustLog = (fleet: Fleet, damage: { key: string; reason: string }): Fact[] => [
   ...settingsChanged(fleet, { mode: 'observe' }, 'controller'),
   fact('drover.fleet.frozen', 'fleet', { actor: 'controller', ...damage }),
 ];
+
+/** Either this log has lost the rental's launch, or another Drover is running the same fleet. */
+export function distrustLogOver(fleet: Fleet, { vast_id }: Rental): Fact[] {
+  const reason = `rental ${vast_id} has this fleet's label and is not in its log`;
+  return awaitsConfirmation(fleet) ? [] : distrustLog(fleet, { key: `adopted:${vast_id}`, reason });
+}
 
 export const freeze = rule(z.object({ key: field.key, reason: field.reason }), (fleet, damage) =>
   fleet.freezes.includes(damage.key) ? nothingNew() : record(...distrustLog(fleet, damage)),

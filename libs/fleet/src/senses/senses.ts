@@ -51,6 +51,8 @@ export interface Senses {
   /** The unbroken span in which a worker's call would have been heard. */
   listening_since: Instant;
   listened_until: Instant;
+  /** The unbroken span in which the controller has been taking commands. */
+  swept: { since: Instant; until: Instant };
   admission: Admission | null;
   url_check: UrlCheck | null;
   pulses: Map<string, Pulse>;
@@ -70,6 +72,7 @@ export const freshSenses = (now: Instant): Senses => ({
   started_at: now,
   listening_since: now,
   listened_until: now,
+  swept: { since: now, until: now },
   admission: null,
   url_check: null,
   pulses: Map(),

@@ -37,8 +37,10 @@ function changes(instance: Instance, event: InstanceEvent, at: Instant): Partial
       const launch = { offer, image, disk_gb, proof_kinds, traffic_usd, actor, reason, run_id };
       return { min_rate, launch };
     }
-    case 'drover.instance.create_attempted':
-      return { attempt: { id: event.data.attempt_id, at, token_sha256: event.data.token_sha256 } };
+    case 'drover.instance.create_attempted': {
+      const { attempt_id: id, token_sha256 = null } = event.data;
+      return { attempt: { id, at, token_sha256 } };
+    }
     case 'drover.instance.create_postponed':
       return { attempt: null };
     case 'drover.instance.adopted':

@@ -40,7 +40,7 @@ export interface Instance {
 
   launch: Launch | null;
   /** The one create call that may have been sent. */
-  attempt: { id: string; at: Instant; token_sha256?: string } | null;
+  attempt: { id: string; at: Instant; token_sha256: string | null } | null;
   rental: RentalFacts | null;
   /** Whether the marketplace has shown the rental, and not only promised it. */
   listed: boolean;

@@ -13,3 +13,5 @@ spec:
               valueFrom: { secretKeyRef: { name: drover, key: DROVER_WEBHOOK_URL, optional: true } }
             - name: DROVER_PING_URL
               valueFrom: { secretKeyRef: { name: drover, key: DROVER_PING_URL, optional: true } }
+            - name: DROVER_URL
+              valueFrom: { secretKeyRef: { name: drover, key: DROVER_URL, optional: true } }

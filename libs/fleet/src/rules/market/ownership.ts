@@ -2,17 +2,11 @@ import { fact, type Fact } from '../../events';
 import { parseRentalLabel } from '../../model/labels';
 import { RentalFacts, type Rental } from '../../model/rental';
 import type { Instant } from '../../model/time';
-import {
-  awaitsConfirmation,
-  instanceLabelled,
-  instanceRenting,
-  isKnown,
-  type Fleet,
-} from '../../state/fleet';
+import { instanceLabelled, instanceRenting, isKnown, type Fleet } from '../../state/fleet';
 import { isOurLaunch, isOwn, openClaim, type Instance } from '../../state/instance';
 import { adopted } from '../adopt';
 import { raise } from '../alerts';
-import { distrustLog } from '../freeze';
+import { distrustLogOver } from '../freeze';
 import { about, aboutRental, rented, sinceItsStart } from '../transitions';
 
 /** Brings the record of one rental up to date, or gives it one if it is ours. */
@@ -27,12 +21,8 @@ export function account(fleet: Fleet, rental: Rental, now: Instant): Fact[] {
   }
   if (!isKnown(fleet, uuid)) {
     const reason = "it has this fleet's label, and the log had no record of it";
-    // Either this log has lost a launch, or another Drover is running the same fleet.
-    const doubt = `rental ${rental.vast_id} has this fleet's label and is not in its log`;
     return [
-      ...(awaitsConfirmation(fleet)
-        ? []
-        : distrustLog(fleet, { key: `adopted:${uuid}`, reason: doubt })),
+      ...distrustLogOver(fleet, rental),
       adopted(uuid, rental, { actor: 'provisioner', reason, ...sinceItsStart(rental, now) }),
     ];
   }

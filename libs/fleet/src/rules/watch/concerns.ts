@@ -1,7 +1,7 @@
 import type { Fact, Severity } from '../../events';
-import { DAY, MINUTE, SECOND, spoken } from '../../model/time';
+import { DAY, MINUTE, SECOND, spoken, type Instant } from '../../model/time';
 import { budgetOf, usd } from '../../money/budget';
-import { freshDemand } from '../../senses/senses';
+import { freshDemand, type Senses } from '../../senses/senses';
 import { instancesWhere, isDueForDestruction, type Fleet } from '../../state/fleet';
 import { mayBeBilling } from '../../state/instance';
 import { instructionUnreadBy } from '../agent/actions';
@@ -115,9 +115,17 @@ const unreadInstruction: Concern = (fleet) => {
   );
 };
 
-const noGateway: Concern = (_, { senses, now }) =>
-  now - senses.listened_until > MINUTE &&
-  problem('No gateway is running, so workers cannot report and their deadlines are suspended.');
+export const sweepingSince = ({ swept }: Senses, now: Instant): Instant =>
+  now - swept.until > MINUTE ? now : swept.since;
+
+const noGateway: Concern = (_, { senses, now }) => {
+  if (now - senses.listened_until <= MINUTE) return false;
+  // A controller that took no commands could not have heard one.
+  if (now - sweepingSince(senses, now) <= MINUTE) return 'unknown';
+  return problem(
+    'No gateway is running, so workers cannot report and their deadlines are suspended.',
+  );
+};
 
 const CONCERNS: Record<string, [Severity, Concern]> = {
   over_budget: ['critical', overBudget],

@@ -5,7 +5,7 @@ import { inTurn, record, rule } from '../decision';
 import { killSuspended } from '../dispatch/blame';
 import { enforceBans } from '../machines';
 import { dropAllClaims } from '../market/look-up';
-import { retireAlerts, watchConcerns } from './concerns';
+import { retireAlerts, sweepingSince, watchConcerns } from './concerns';
 import { watchContracts } from './contracts';
 import { enforceDeadlines } from './deadlines';
 import { watchStalls } from './stalls';
@@ -33,8 +33,9 @@ export const sweep = rule(
     const steps = WATCHES.map((watch) => (current: Fleet) => watch(current, context));
     return record(...inTurn(fleet, context.now, steps));
   },
-  (senses, _, { instances }) => ({
+  (senses, _, { instances }, now) => ({
     ...senses,
+    swept: { since: sweepingSince(senses, now), until: now },
     pulses: senses.pulses.filter((__, uuid) => instances.has(uuid)),
   }),
 );

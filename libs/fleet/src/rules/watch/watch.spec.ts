@@ -62,8 +62,13 @@ describe('deadlines', () => {
     const uuid = drover.running(1);
 
     drover.now += HOUR;
-    drover.send('controller.sweep');
-    expect(drover.alerts()).toContain('no_gateway');
+    const alerted = [0, 1, 2].map(() => {
+      drover.now += 40 * SECOND;
+      drover.send('controller.sweep');
+      return drover.alerts().includes('no_gateway');
+    });
+    // For the first hour, it was the controller that was away.
+    expect(alerted).toEqual([false, false, true]);
     drover.pass(9 * MINUTE);
 
     expect(drover.stateOf(uuid)).toBe('running');
