@@ -82,8 +82,8 @@ describeWith('nats-server')('the data commands', () => {
     const thread = await bus.thread.read();
     expect(thread.slice(0, 4)).toEqual(await drover.bus.thread.read());
     expect(thread.slice(4).map(({ value }) => value.text)).toEqual([
-      expect.stringMatching(/^\[Frozen\].*restored from a backup/),
       '[Config change] mode: auto → observe (by the controller)',
+      expect.stringMatching(/^\[Frozen\].*restored from a backup/),
       expect.stringMatching(/^\[Alert\].*drover confirm/),
     ]);
     const launch = await bus.commands.send('operator.launch', { offer_id: 1, key: 'k' });
