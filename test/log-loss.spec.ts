@@ -1,7 +1,9 @@
 import { STREAMS } from '@drover/bus';
-import { parseConfig } from '@drover/config';
+import { databaseUrl, parseConfig } from '@drover/config';
 import { controller } from '@drover/controller';
 import { notifier } from '@drover/notifier';
+import { projector } from '@drover/projector';
+import { ReadModel } from '@drover/read-model';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { backup } from '../apps/cli/src/data/backup';
@@ -75,7 +77,12 @@ describeWith('nats-server')('a log that NATS loses', () => {
     const [config, file] = [parseConfig(drover.env), join(tempDir(), 'backup')];
     await backup(config, file, progress);
     const [before, id] = [await drover.bus.log.read(), await drover.bus.log.fleetId()];
-    const others = [await drover.run(controller), await drover.run(notifier)];
+    const others = [
+      await drover.run(controller),
+      await drover.run(notifier),
+      await drover.run(projector),
+    ];
+    const model = new ReadModel(databaseUrl(config));
     await others[1].active;
     await drover.replicas.controller.stop();
     await others[0].active;
@@ -91,15 +98,19 @@ describeWith('nats-server')('a log that NATS loses', () => {
     });
     expect(await streamNames()).toEqual(Object.keys(STREAMS).sort());
     expect(await drover.bus.log.fleetId()).toBe(id);
+    await eventually(async () => expect(await model.instances.all()).toEqual([]));
 
     for (const replica of others) await replica.stop();
     await restore(config, file, progress);
     await startController();
+    await drover.run(projector);
+    await eventually(async () => expect(await model.instances.all()).toHaveLength(20));
 
     expect((await drover.bus.log.read()).slice(0, before.length)).toEqual(before);
     expect(await streamNames()).toEqual(Object.keys(STREAMS).sort());
     expect(await freezes()).toEqual([expect.stringContaining('restored')]);
     await expect(restore(config, file, progress)).rejects.toThrow(/holds data already/);
+    await model.close();
   });
 
   it('is preceded by an alert as JetStream nears its limit, where it is not ready', async () => {

@@ -40,11 +40,12 @@ export async function checkSpace(runtime: Runtime, decider: Decider): Promise<vo
   for (const store of STORES) {
     const { key, lowMb } = store;
     const hasRoom = (megabytes: number) => store.hasRoomFor(runtime, megabytes * MB);
-    if (await hasRoom(lowMb)) {
-      // With a margin, so that a figure that hovers at the line pages once.
-      if (await hasRoom(1.1 * lowMb)) await decider.execute('service.clear_alert', { key });
+    // With a margin, so that a figure that hovers at the line pages once.
+    if (await hasRoom(1.1 * lowMb)) {
+      await decider.execute('service.clear_alert', { key });
       continue;
     }
+    if (await hasRoom(lowMb)) continue;
     const isCritical = !(await hasRoom(lowMb / 5));
     await decider.execute('service.alert', {
       key,

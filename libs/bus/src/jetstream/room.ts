@@ -25,7 +25,9 @@ export async function hasRoomFor(manager: JetStreamManager, bytes: number): Prom
     await manager.streams.add({ name: TRIAL, max_bytes, num_replicas });
     return true;
   } catch (error) {
-    if (REFUSALS.has(apiErrorCode(error)) && /resource|storage/.test(String(error))) return false;
+    // A cluster that lacks a server can place nothing, which says nothing about room.
+    const isAboutRoom = /resource|storage/.test(String(error)) && !/offline/.test(String(error));
+    if (REFUSALS.has(apiErrorCode(error)) && isAboutRoom) return false;
     throw error;
   } finally {
     await manager.streams.delete(TRIAL).catch(() => false);

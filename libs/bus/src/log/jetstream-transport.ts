@@ -124,9 +124,20 @@ export class JetStreamTransport extends Server implements CustomTransportStrateg
     } catch (error) {
       if (!(error instanceof LogDiverged)) throw error;
       // First, because after the rewind nobody would know any more that events were lost.
-      await this.bus.commands.send('service.freeze', lostTail(this.checkpoint));
+      if (!(await this.isLossKnown())) {
+        await this.bus.commands.send('service.freeze', lostTail(this.checkpoint));
+      }
       await consumer.rewind();
     }
+  }
+
+  /** A second freeze would put a poorer reason in the place of a restore's, or a lost log's. */
+  private async isLossKnown(): Promise<boolean> {
+    await this.bus.proveRecording();
+    const last = (name: string) => this.bus.log.journal.last(`fleet.fleet.${name}`);
+    const [frozen, confirmed] = [await last('frozen'), await last('confirmed')];
+    if (frozen?.value.type !== 'drover.fleet.frozen') return false;
+    return /^(restore|lost):/.test(frozen.value.data.key) && frozen.seq > (confirmed?.seq ?? 0);
   }
 
   /** `Server.handleEvent` would swallow a handler's error, and knows no wildcards. */
