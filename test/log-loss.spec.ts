@@ -5,6 +5,7 @@ import { notifier } from '@drover/notifier';
 import { projector } from '@drover/projector';
 import { ReadModel } from '@drover/read-model';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import files from 'node:fs/promises';
 import { join } from 'node:path';
 import { backup } from '../apps/cli/src/data/backup';
 import { restore } from '../apps/cli/src/data/restore';
@@ -23,7 +24,7 @@ describeWith('nats-server')('a log that NATS loses', () => {
       await drover.send('worker.register', { caller: { auth: 'join' }, label: `C.${n}` });
     }
   });
-  afterEach(() => drover.stop());
+  afterEach(() => (jest.restoreAllMocks(), drover.stop()));
 
   const progress = { show() {}, note() {} };
   const dataOf = async (type) =>
@@ -113,7 +114,7 @@ describeWith('nats-server')('a log that NATS loses', () => {
     await model.close();
   });
 
-  it('is preceded by an alert as JetStream nears its limit, where it is not ready', async () => {
+  it('is preceded by alerts of low space, and is not ready once there is none', async () => {
     await drover.replicas.controller.stop();
     await withStreams(drover.nats.url, async (streams) => {
       for (const [name, { max_bytes }] of Object.entries(STREAMS)) {
@@ -121,10 +122,12 @@ describeWith('nats-server')('a log that NATS loses', () => {
       }
     });
     await drover.nats.restart({ storeLimit: '8MB' });
+    jest.spyOn(files, 'statfs').mockResolvedValue({ bavail: 900, bsize: 2 ** 20 });
     await startController();
 
     await eventually(async () =>
       expect(await dataOf('drover.alert.raised')).toMatchObject([
+        { key: 'service:space:disk', severity: 'warning' },
         { key: 'service:space:jetstream', severity: 'critical' },
       ]),
     );

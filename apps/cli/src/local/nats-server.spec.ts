@@ -66,6 +66,8 @@ describeWith('nats-server')("Drover's own nats-server", () => {
     await expect(connect({ port: portOf(server.url) })).rejects.toThrow('Authorization');
     expect(statSync(join(dataDir, 'nats-server.conf')).mode & 0o777).toBe(0o600);
     expect(read(dataDir, 'nats-server.conf')).toContain('sync_interval: always');
+    // A limit that followed the free space would keep the streams shut on a disk that is filling.
+    expect(read(dataDir, 'nats-server.log')).toMatch(/Max Storage: +1000\.00 TB/);
     expect(statSync(join(dataDir, 'jetstream')).isDirectory()).toBe(true);
 
     await server.stop();
