@@ -30,6 +30,8 @@ export const LIMITS = {
     commandsAtOnce: 32,
     commandsWaiting: 2000,
   },
+  /** Of LOGS and of TELEMETRY, for each shared token: what a trim leaves, and what may come before the next. */
+  share: { kept: 3 / 16, unchecked: 1 / 16 },
 
   subscribers: 5000,
   subscriberBacklogBytes: MIB,

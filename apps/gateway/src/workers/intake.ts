@@ -1,15 +1,18 @@
 import type { RequestOf } from '@drover/api';
-import { Bus, FleetReplica, messageOf, SUBJECTS } from '@drover/bus';
+import { Bus, FleetReplica, messageOf } from '@drover/bus';
 import { rfc3339, type CommandInput, type Fleet, type Heartbeat, type Reply } from '@drover/fleet';
 import { Runtime } from '@drover/runtime';
 import { Injectable } from '@nestjs/common';
 import { packLogs } from './log-chunks';
 import { logRedactor } from './log-redactor';
 import { isShared } from './shared-tokens';
+import { Storage } from './storage';
 import { Throttle, type Visitor } from './throttle';
 import { Unconfirmed } from './unconfirmed';
 
 type Step = `worker.${'identify' | 'params_done' | 'bench_done' | 'running' | 'heartbeat'}`;
+
+const STORING_PATIENCE_MS = 2500;
 
 /** Passes on what workers say, within their limits. It needs the controller and nothing else. */
 @Injectable()
@@ -20,6 +23,7 @@ export class Intake {
     private readonly bus: Bus,
     private readonly throttle: Throttle,
     private readonly unconfirmed: Unconfirmed,
+    private readonly storage: Storage,
     private readonly replica: FleetReplica,
     private readonly runtime: Runtime,
   ) {
@@ -59,9 +63,14 @@ export class Intake {
       time: rfc3339(Date.now()),
     };
     // The worker must get its directive even if its figures cannot be kept.
-    await this.bus.telemetry
-      .append(SUBJECTS.telemetry(uuid), entry)
-      .catch((error: unknown) => this.runtime.log.debug(messageOf(error)));
+    await new Promise((resolve) => {
+      const timer = setTimeout(resolve, STORING_PATIENCE_MS);
+      void this.storage
+        .heartbeats(from.caller, uuid, [entry])
+        .catch((error: unknown) => this.runtime.log.debug(messageOf(error)))
+        .then(resolve)
+        .finally(() => clearTimeout(timer));
+    });
     return reply;
   }
 
@@ -74,9 +83,7 @@ export class Intake {
     const { chunks } = this.throttle.meterLogs(from, uuid, () =>
       packLogs(this.redact(text, uuid), source, Date.now()),
     );
-    // One connection delivers them in the order in which they are sent.
-    const subject = SUBJECTS.instanceLogs(uuid);
-    await Promise.all(chunks.map((lines) => this.bus.logs.append(subject, lines)));
+    await this.storage.logs(from.caller, uuid, chunks);
   }
 }
 

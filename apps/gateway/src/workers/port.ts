@@ -6,6 +6,7 @@ import type { PortPlan } from '../http/port';
 import { WorkersDoorman } from './doorman';
 import { Intake } from './intake';
 import { JobsController } from './jobs.controller';
+import { Storage } from './storage';
 import { Throttle } from './throttle';
 import { WorkerTokens } from './tokens';
 import { Unconfirmed } from './unconfirmed';
@@ -13,7 +14,7 @@ import { WorkersController } from './workers.controller';
 
 @Module({
   controllers: [WorkersController, JobsController, HealthController],
-  providers: [WorkersDoorman, WorkerTokens, Throttle, Unconfirmed, Intake],
+  providers: [WorkersDoorman, WorkerTokens, Throttle, Unconfirmed, Storage, Intake],
 })
 class WorkersModule {}
 

@@ -1,4 +1,6 @@
+import { SUBJECTS } from '@drover/bus';
 import { rental } from '../../../../libs/fleet/src/testing/samples';
+import { withStreams } from '../../../../test/support/damage';
 import { eventually } from '../../../../test/support/eventually';
 import { gateway } from '..';
 import { call, JOIN, startGateway } from '../testing/gateway';
@@ -42,4 +44,54 @@ it('caps the unconfirmed workers of each shared token, through kills and restart
   await drover.send('market.listing', { started_at: Date.now(), rentals: [rental(real.vast_id)] });
   await drover.admin.roster();
   expect([(await register('next')).status, (await register('last')).status]).toEqual([200, 429]);
+});
+
+it("lets no flood push out another token's logs or heartbeats, nor a confirmed worker's", async () => {
+  const LIMIT = 2 * 2 ** 20;
+  await withStreams(drover.nats.url, async (streams) => {
+    for (const name of ['LOGS', 'TELEMETRY']) await streams.update(name, { max_bytes: LIMIT });
+  });
+  const roomy = async () => {
+    const replica = await drover.run(gateway, { DROVER_MAX_UNCONFIRMED: '100' });
+    return { ...replica, ...(await replica.active) };
+  };
+  let door = await roomy();
+  async function say({ uuid, token }, text) {
+    const post = (...request) => call(door.workersUrl, token, 'POST', ...request);
+    const beat = await post('/heartbeat', { uuid, prover_up: true, cuzk: { text } });
+    const push = await post('/api/log-push', text, { 'x-instance-uuid': uuid });
+    expect([beat.status, push.status]).toEqual([200, 204]);
+  }
+  const worker = async (label, token) => ({
+    token,
+    ...(await register(label, token, door.workersUrl)).body,
+  });
+
+  const launched = await drover.adopt(900);
+  await register('C.900', launched.token);
+  const quiet = [launched, await worker('C.901', JOIN), await worker('quiet', null)];
+  await drover.send('market.listing', {
+    started_at: Date.now(),
+    rentals: [rental(900), rental(901)],
+  });
+  for (const one of quiet) await say(one, 'still here');
+  await drover.bus.logs.append(SUBJECTS.serviceLogs('test'), []);
+
+  let loud;
+  for (let n = 0; n < 16; n++) {
+    loud = await worker(`loud-${n}`, JOIN);
+    for (let times = 0; times < 3; times++) await say(loud, 'x'.repeat(60_000));
+    if (n % 2 === 0) await drover.admin.kill({ uuid: loud.uuid });
+    if (n % 8 === 4) door = await door.stop().then(roomy);
+  }
+
+  for (const { uuid } of quiet) {
+    expect(await drover.admin.instanceLogs({ uuid })).toMatchObject([{ text: 'still here' }]);
+    expect(await drover.admin.cuzkStatus({ uuid })).toEqual({ text: 'still here' });
+  }
+  expect(await drover.bus.logs.last(SUBJECTS.serviceLogs('test'))).not.toBeNull();
+  expect(await drover.admin.instanceLogs({ uuid: loud.uuid })).not.toEqual([]);
+  for (const journal of [drover.bus.logs, drover.bus.telemetry]) {
+    expect((await journal.size()).bytes).toBeLessThan(LIMIT / 3);
+  }
 });
