@@ -63,6 +63,17 @@ export class Journal<T> {
     return this.reach(this.access.manager.streams.info(this.stream));
   }
 
+  /** What the stream holds, and its limit, which is negative if there is none. */
+  async size(): Promise<{ bytes: number; max_bytes: number }> {
+    const { state, config } = await this.reach(this.access.manager.streams.info(this.stream));
+    return { bytes: state.bytes, max_bytes: config.max_bytes };
+  }
+
+  /** Deletes a subject's entries, up to and including that one. */
+  async purge(filter: string, seq: number): Promise<void> {
+    await this.reach(this.access.manager.streams.purge(this.stream, { filter, seq: seq + 1 }));
+  }
+
   at(seq: number): Promise<Entry<T> | null> {
     return this.get({ seq });
   }
