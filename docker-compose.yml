@@ -78,6 +78,7 @@ services:
     command: [serve, gateway]
     depends_on: *after-stores
     networks: [backend, published]
+    secrets: [worker.env]
     ports:
       - ${DROVER_LISTEN:-127.0.0.1:1235}:1235
       - ${DROVER_UI_LISTEN:-127.0.0.1:1236}:1236
@@ -91,6 +92,8 @@ services:
       DROVER_VIEWER_TOKEN: ${DROVER_VIEWER_TOKEN:-}
       DROVER_JOIN_TOKEN: ${DROVER_JOIN_TOKEN:-}
       DROVER_OWN_TOKEN: ${DROVER_OWN_TOKEN:-}
+      # To hide its values in what workers say.
+      DROVER_WORKER_ENV_FILE: ${DROVER_WORKER_ENV_FILE:+/run/secrets/worker.env}
       DROVER_MAX_UNCONFIRMED: ${DROVER_MAX_UNCONFIRMED:-}
       DROVER_LEGACY_WORKERS: ${DROVER_LEGACY_WORKERS:-}
       DROVER_PUBLIC_URL: ${DEMO_PUBLIC_URL:-${DROVER_PUBLIC_URL:-}}
@@ -100,8 +103,11 @@ services:
     <<: *service
     command: [serve, controller]
     networks: [backend]
+    # Empty, and on the same disk as NATS's volume, so that low space is noticed.
+    volumes: [controller:/data:ro]
     environment:
       <<: *environment
+      DROVER_DATA_DIR: /data
       DROVER_NATS_URL: nats://controller:${NATS_PASSWORD_CONTROLLER}@nats:4222
       DROVER_FLEET_ID: ${DROVER_FLEET_ID:?run infra/new-env.sh first}
 
@@ -210,6 +216,7 @@ networks:
   published: {}
 
 volumes:
+  controller: {}
   nats: {}
   postgres: {}
   spool: {}

@@ -63,6 +63,7 @@ describeWith('nats-server')('the users in infra/nats', () => {
     ['$JS.API.STREAM.MSG.GET.LOGS', ['agent', 'gateway']],
     ['$JS.API.STREAM.DELETE.FLEET', []],
     ['$JS.API.STREAM.PURGE.FLEET', []],
+    ['$JS.API.STREAM.PURGE.LOGS', ['gateway']],
     ['$JS.API.STREAM.UPDATE.FLEET', []],
     ['$JS.API.STREAM.MSG.DELETE.FLEET', []],
     ['_INBOX.gateway.reply', []],

@@ -10,5 +10,9 @@ export const dashboardQueries = () =>
 
 /** Every metric that the alert rules or the dashboard name. */
 export const metricsInUse = () => [
-  ...new Set([read('alerts.yml'), ...dashboardQueries()].join().match(/\b(drover|process)_\w+/g)),
+  ...new Set(
+    [read('alerts.yml'), ...dashboardQueries()]
+      .join()
+      .match(/(?<!Labels\.)\b(drover|process)_\w+/g),
+  ),
 ];

@@ -5,7 +5,7 @@ import { confirm, YES, type YesOption } from '../terminal/confirm';
 import { moment } from '../terminal/format';
 import { duration, REASON, UUID, type ReasonOption } from './arguments';
 import { withApi } from './connect';
-import { described, findUuid } from './find-instance';
+import { describeUuid, findUuid } from './find-instance';
 
 interface DrainOptions extends YesOption, ReasonOption {
   takeBack?: boolean;
@@ -30,10 +30,7 @@ async function drain(api: Client, prefix: string, options: DrainOptions): Promis
   if (options.takeBack) {
     return { json: { ...(await api.takeBack(target)), uuid }, text: [`${uuid} is back at work.`] };
   }
-  await confirm(
-    options,
-    async () => `Destroy ${described(await api.instance({ uuid }))} once it is idle?`,
-  );
+  await confirm(options, async () => `Destroy ${await describeUuid(api, uuid)} once it is idle?`);
   return { json: { ...(await api.drain(target)), uuid }, text: [`Draining ${uuid}.`] };
 }
 

@@ -176,7 +176,7 @@ export const REMEDIES = {
     next: 'Free some space, or grow the disk. Never delete files under `jetstream/`.',
   },
   'service:space:jetstream': {
-    severity: 'warning under 1 GB, and critical under 200 MB',
+    severity: 'warning within 500 MB of the limit, and critical within 100 MB',
     when: 'JetStream is near its storage limit.',
     next: "Raise `max_file_store` or the account's limit, or grow NATS's volume.",
   },

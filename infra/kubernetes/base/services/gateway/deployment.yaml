@@ -31,3 +31,8 @@ spec:
           lifecycle:
             # The ingress needs a moment to stop sending requests here.
             preStop: { exec: { command: [sleep, '5'] } }
+          # To hide its values in what workers say.
+          volumeMounts: [{ name: worker-env, mountPath: /run/worker-env, readOnly: true }]
+      volumes:
+        - name: worker-env
+          secret: { secretName: drover-worker-env, optional: true }
