@@ -105,6 +105,7 @@ describeWith('nats-server')('a disaster', () => {
       expect(JSON.stringify(alerts)).toMatch(/another Drover.*the wait costs \$\d.\d\d an hour/);
     });
     expect((await runDrover([...confirm, '--yes'], oldBox)).stderr).toContain('stays frozen');
+    expect((await back.operator('POST /api/deploy', { offer_id: 1002 })).body.code).toBe('frozen');
     // Both list, so this many take longer than the deadline.
     const listings = market.desk.callsTo('list').length + 2 * LISTINGS_PER_DEADLINE;
     await eventually(() => expect(market.desk.callsTo('list').length).toBeGreaterThan(listings));

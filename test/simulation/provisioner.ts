@@ -83,7 +83,7 @@ export class Provisioner {
       },
       send: (name, command) => this.call(() => world.controller.send(name, command)),
       publish: () => Promise.resolve(),
-      runAt: () => this.call(async () => world.answerAtPublicUrl()),
+      gatewayAt: () => this.call(async () => world.answerAtPublicUrl()),
       now: () => world.now,
       newId: world.newId,
       newToken: (uuid) => `${uuid}.${world.newId().padEnd(43, '0')}`,

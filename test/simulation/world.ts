@@ -12,6 +12,7 @@ import { Weather } from './weather';
 import { Worker } from './worker';
 
 export const IMAGE = 'prover:1';
+const GATEWAY = 'ours';
 const START = Date.UTC(2027, 0, 1);
 /** Waking them for these would only take time. */
 const NOT_FOR_PROVISIONERS = /usage|results|action|alert/;
@@ -58,7 +59,6 @@ export class World {
   /** Drover is up, and no worker gets through to it. */
   partitionedUntil = -Infinity;
   private lastId = 0;
-  private run = null;
 
   constructor(private readonly options: WorldOptions) {
     const { seed = 1, machines = [], settings, altered } = options;
@@ -112,10 +112,10 @@ export class World {
     return (await this.ask('quote', question)) ?? { status: 'unavailable', reason: 'No answer.' };
   }
 
-  answerAtPublicUrl(): string | null {
+  answerAtPublicUrl(): string {
     const isDown = this.now < Math.max(this.gatewayDownUntil, this.partitionedUntil);
     if (isDown) throw new Error('does not answer');
-    return this.run;
+    return GATEWAY;
   }
 
   /** `before` is the fleet as the event found it. */
@@ -126,9 +126,7 @@ export class World {
 
   private step(): void {
     const { controller, now } = this;
-    if (now >= this.gatewayDownUntil) {
-      this.run = controller.execute('worker.listening', {})?.reply.run ?? this.run;
-    }
+    if (now >= this.gatewayDownUntil) controller.execute('worker.listening', { gateway: GATEWAY });
     if ((now - START) % this.tick !== 0) return;
     const dispatches = controller.fleet.settings.worker_mode === 'dispatch';
     if (dispatches) this.dispatcher.step(this.tick);

@@ -14,8 +14,8 @@ export interface Ports {
   /** Throws if the controller has not answered, although it may have acted. */
   send: <N extends CommandName>(name: N, command: CommandInput<N>) => Promise<Outcome<Reply<N>>>;
   publish: (listing: Listing) => Promise<unknown>;
-  /** Which Drover answers at that address, if any. Throws, saying why, if nothing does. */
-  runAt: (url: string) => Promise<string | null>;
+  /** The id of the gateway that answers at that address. Throws, saying why, if none does. */
+  gatewayAt: (url: string) => Promise<string>;
   now: () => Instant;
   newId: () => string;
   newToken: (uuid: string) => string;

@@ -45,4 +45,4 @@ export type RouteRequest<R> = Parsed<R, 'params'> &
 export type RouteReply<R extends Route> = z.output<R['reply']>;
 
 /** On `/healthz`. By it, Drover knows whether its public URL leads to itself. */
-export const RUN_HEADER = 'x-drover-run';
+export const GATEWAY_HEADER = 'x-drover-gateway';

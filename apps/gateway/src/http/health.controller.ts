@@ -1,17 +1,13 @@
-import { RUN_HEADER } from '@drover/api';
-import { Runtime } from '@drover/runtime';
-import { Controller, Res } from '@nestjs/common';
-import type { FastifyReply } from 'fastify';
-import { controllerRun } from '../workers/listening';
+import { GATEWAY_HEADER } from '@drover/api';
+import { Controller, Header } from '@nestjs/common';
+import { GATEWAY_ID } from '../workers/listening';
 import { Endpoint, OK } from './endpoint';
 
 @Controller()
 export class HealthController {
-  constructor(private readonly runtime: Runtime) {}
-
   @Endpoint('healthz')
-  healthz(_: unknown, @Res({ passthrough: true }) reply: FastifyReply) {
-    void reply.header(RUN_HEADER, controllerRun(this.runtime) ?? '');
+  @Header(GATEWAY_HEADER, GATEWAY_ID)
+  healthz() {
     return OK;
   }
 }

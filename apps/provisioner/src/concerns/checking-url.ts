@@ -1,5 +1,5 @@
 import { messageOf } from '@drover/bus';
-import { isLive, SECOND } from '@drover/fleet';
+import { SECOND } from '@drover/fleet';
 import { report, type Concern, type Ports } from '../ports';
 import { Errand, monitorInterval } from './errand';
 
@@ -22,10 +22,9 @@ export class CheckingUrl implements Concern {
 
   async wake(): Promise<void> {
     const { ports, url } = this;
-    if (!ports.replica.fleet.instances.some(isLive)) return;
     await this.errand.ifDue(async () => {
-      const outcome = await ports.runAt(url).then(
-        (run) => ({ run }),
+      const outcome = await ports.gatewayAt(url).then(
+        (gateway) => ({ gateway }),
         (error: unknown) => ({ failure: messageOf(error) }),
       );
       await report(ports, 'market.url_check', { url: new URL(url).origin, ...outcome });

@@ -1,4 +1,4 @@
-import { RUN_HEADER } from '@drover/api';
+import { GATEWAY_HEADER } from '@drover/api';
 import { isLoopbackUrl, type Config } from '@drover/config';
 
 const PATIENCE_MS = 10_000;
@@ -11,7 +11,7 @@ export function publicUrlProblem({ DROVER_PUBLIC_URL: url, VAST_URL }: Config): 
   return isOwnHost && !isLoopbackUrl(VAST_URL) ? 'DROVER_PUBLIC_URL is loopback' : null;
 }
 
-export async function runAt(url: string): Promise<string | null> {
+export async function gatewayAt(url: string): Promise<string> {
   // Workers follow no redirect.
   const options = { redirect: 'manual', signal: AbortSignal.timeout(PATIENCE_MS) } as const;
   const response = await fetch(`${url}/healthz`, options).catch((error: unknown) => {
@@ -21,5 +21,7 @@ export async function runAt(url: string): Promise<string | null> {
   });
   await response.body?.cancel();
   if (!response.ok) throw new Error(`answers with status ${response.status}`);
-  return response.headers.get(RUN_HEADER);
+  const id = response.headers.get(GATEWAY_HEADER);
+  if (!id) throw new Error('does not lead to Drover');
+  return id.slice(0, 64);
 }

@@ -15,7 +15,7 @@ import {
 } from '../provisioning';
 import { workerEnvOf } from '../worker-env';
 import { metered } from './metered-marketplace';
-import { publicUrlProblem, runAt } from './public-url';
+import { publicUrlProblem, gatewayAt } from './public-url';
 
 const WAKE_EVERY_MS = 200;
 /** Each waking looks through the whole fleet, so a burst of events shares one. */
@@ -73,7 +73,7 @@ export class Waker implements OnModuleInit, OnModuleDestroy {
       replica: this.replica,
       send: (name, command) => bus.commands.send(name, command),
       publish: (listing) => bus.market.append(SUBJECTS.listing, listing),
-      runAt,
+      gatewayAt,
       now: Date.now,
       newId: randomUUID,
       newToken: newInstanceToken,

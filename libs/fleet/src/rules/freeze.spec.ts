@@ -11,14 +11,19 @@ import {
   unknownBetween,
 } from '..';
 import { rental } from '../testing/samples';
-import { JOIN, LEGACY, own, PUBLIC_URL, Scenario } from '../testing/scenario';
+import { JOIN, LEGACY, own, PUBLIC_URL, REACHED, Scenario } from '../testing/scenario';
 
 const UNKNOWN = '11111111-1111-4111-8111-111111111111';
 
 let drover: Scenario;
 beforeEach(() => (drover = new Scenario({ mode: 'auto' })));
 
-const start = (count) => Array.from({ length: count }, (_, n) => drover.running(n + 1));
+/** Each on a host of its own, unless `offer` says otherwise. */
+const start = (count, offer = {}) =>
+  Array.from({ length: count }, (_, n) => {
+    drover.quote(n + 1, { host_id: n + 1, ...offer });
+    return drover.running(n + 1);
+  });
 const alive = (fleet) => fleet.filter((uuid) => drover.stateOf(uuid) !== 'killed').length;
 const beat = (fleet) => () => fleet.forEach((uuid) => drover.beat(uuid));
 const restore = () =>
@@ -55,6 +60,7 @@ describe('a frozen fleet', () => {
     drover.beat(earlier, { gave_up: true });
     restore();
 
+    drover.pass(HOUR);
     drover.send('operator.kill', { uuid: ordered });
     expect([earlier, ordered].map(isDue)).toEqual([false, true]);
     expect([earlier, ordered].map((uuid) => drover.beat(uuid).reply.directive)).toEqual([
@@ -149,7 +155,84 @@ it('books a rental that went unobserved up to its last sign, and blames no machi
   expect(budgetOf(drover.fleet, drover.now).dph_left).toBe(0);
 });
 
+it('stops the old machine at once, when its public URL leads to another Drover', () => {
+  const [uuid] = start(1);
+  drover.outage(20 * HOUR);
+  drover.configure({ max_dph: 0.1 });
+  drover.urlCheck = { gateway: 'theirs' };
+
+  drover.pass(SECOND);
+  expect([drover.fleet.frozen, drover.agent('stop', { uuid }).refusal.code]).toEqual([
+    null,
+    'frozen',
+  ]);
+  drover.pass(3 * SECOND);
+  expect(page().message).toContain('leads to another Drover');
+
+  drover.outage(MINUTE);
+  drover.pass(SECOND);
+  expect(drover.fleet.frozen).not.toBeNull();
+});
+
 describe('silence', () => {
+  it.each([
+    ['of one machine', 3, { machine_id: 5, host_id: 5 }],
+    ['of two machines of one host', 2, { host_id: 5 }],
+  ])('%s is its own', (_, count, offer) => {
+    const fleet = start(count, offer);
+
+    drover.pass(10 * MINUTE);
+
+    expect(alive(fleet)).toBe(0);
+  });
+
+  it('counts the booting workers that fall silent too', () => {
+    const fleet = [...start(1), ...[2, 3].map((offer) => drover.rented(offer))];
+    for (const uuid of fleet.slice(1)) {
+      drover.send('worker.register', { ...own(uuid), label: uuid });
+      drover.beat(uuid, { prover_up: false });
+    }
+
+    drover.pass(2 * HOUR);
+
+    expect(alive(fleet)).toBe(3);
+  });
+
+  it('of held workers, or of a rental that is still loading, freezes nothing', () => {
+    for (const uuid of start(2)) drover.send('operator.hold', { uuid });
+    const loading = drover.rented(3);
+    drover.urlCheck = { failure: 'does not answer' };
+
+    drover.pass(HOUR, () => drover.list(drover.row(loading, { actual_status: 'loading' })));
+
+    expect([drover.fleet.frozen, drover.killOf(loading).cause]).toEqual([null, 'timeout']);
+  });
+
+  it('at a new URL is not contradicted by a worker that uses the old one', () => {
+    const [[old], launched] = [start(1), drover.rented(2)];
+    drover.urlCheck = { failure: 'does not answer (ENOTFOUND)' };
+    drover.list(drover.row(old, { worker_url: 'https://old.example.com' }), drover.row(launched));
+
+    drover.pass(HOUR, beat([old]));
+
+    expect([drover.stateOf(launched), page()?.message]).toEqual([
+      'launching',
+      expect.stringContaining('ENOTFOUND'),
+    ]);
+  });
+
+  it('is not put off by a check that fails now and then', () => {
+    const fleet = start(2);
+    let checks = 0;
+
+    drover.pass(10 * MINUTE, () => {
+      drover.urlCheck = ++checks % 4 ? REACHED : { failure: 'does not answer' };
+      drover.beat(fleet[1]);
+    });
+
+    expect(alive(fleet)).toBe(1);
+  });
+
   it.each([
     [1, 0],
     [2, 1],
@@ -164,10 +247,9 @@ describe('silence', () => {
 
   it.each([
     [1, { failure: 'answers with status 502' }, 'DROVER_PUBLIC_URL answers with status 502'],
-    [1, { run: 'another' }, 'leads to another Drover'],
     [1, null, 'no provisioner checks it'],
-    [2, {}, '2 of 2 workers fell silent together'],
-    [5, {}, '5 of 5 workers fell silent together'],
+    [2, REACHED, '2 of 2 machines fell silent together'],
+    [5, REACHED, '5 of 5 machines fell silent together'],
   ])(
     'of all %i, with the public URL %j, freezes the fleet until they are heard',
     (count, urlCheck, cause) => {
@@ -211,6 +293,7 @@ describe('silence', () => {
   it('that is ending spares the workers who come back last', () => {
     const fleet = start(4);
     drover.pass(30 * MINUTE);
+    drover.list();
 
     drover.pass(9 * MINUTE, beat(fleet.slice(1)));
 
@@ -244,7 +327,7 @@ describe('silence', () => {
   });
 
   function startedByHand(caller) {
-    drover.send('worker.listening', { admission: drover.admission });
+    drover.pass(SECOND);
     const { uuid } = drover.send('worker.register', { caller, label: 'C.9' }).reply;
     drover.list(rental(9));
     return uuid;
@@ -268,6 +351,9 @@ describe('silence', () => {
       Object.assign(drover.admission, admission);
 
       drover.pass(2 * HOUR, beat(others));
+
+      drover.outage(MINUTE);
+      drover.send('controller.sweep');
 
       expect([alive([uuid]), drover.fleet.frozen]).toEqual([1, expect.stringContaining(cause)]);
     },

@@ -31,6 +31,9 @@ export const confirm = rule(z.object({}), (fleet, _, context) => {
   if (fleet.frozen === null) return nothingNew();
   const unheard = whyUnheard(fleet, context, { untilDisproved: !awaitsConfirmation(fleet) });
   return unheard
-    ? refuse('frozen', `The fleet stays frozen: ${unheard}. Mend that, or kill those workers.`)
+    ? refuse(
+        'frozen',
+        `The fleet stays frozen: ${unheard}. Mend that, or kill the workers that are dead.`,
+      )
     : record(fact('drover.fleet.confirmed', 'fleet', { actor: 'operator' }));
 });

@@ -76,7 +76,7 @@ export function priceProblem(fleet: Fleet, offer: Offer, now: Instant): Refused 
 export const howToThaw = (fleet: Fleet): string =>
   awaitsConfirmation(fleet)
     ? 'Run `drover confirm` to compare it with your vast.ai account.'
-    : 'It thaws when they are heard again. If they are truly dead, `drover kill` them.';
+    : 'It thaws when workers can reach this Drover. `drover kill` ends those that are truly dead.';
 
 export const whileFrozen = (fleet: Fleet): Refused =>
   refuse(

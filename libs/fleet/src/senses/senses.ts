@@ -33,13 +33,18 @@ export interface Admission {
   tokenless: boolean;
   /** Null if there is no join token. */
   join_key: string | null;
+  since: Instant;
 }
 
 /** The latest attempt to reach this Drover at its public URL, as a worker would. */
 export interface UrlCheck {
   at: Instant;
   url: string;
-  problem: string | null;
+  /** The id of the gateway that answered, or why none did. */
+  gateway?: string;
+  failure?: string;
+  /** Since when the checks have gone this way: to a gateway of ours, to another, or to none. */
+  since: Instant;
 }
 
 /**
@@ -53,6 +58,8 @@ export interface Senses {
   listened_until: Instant;
   /** The unbroken span in which the controller has been taking commands. */
   swept: { since: Instant; until: Instant };
+  /** The ids of the gateways that have announced themselves, latest last. */
+  gateways: readonly string[];
   admission: Admission | null;
   url_check: UrlCheck | null;
   pulses: Map<string, Pulse>;
@@ -73,6 +80,7 @@ export const freshSenses = (now: Instant): Senses => ({
   listening_since: now,
   listened_until: now,
   swept: { since: now, until: now },
+  gateways: [],
   admission: null,
   url_check: null,
   pulses: Map(),

@@ -17,6 +17,7 @@ import { IMAGE, offer, rental } from './samples';
 
 export const NOON = Date.parse('2026-03-02T12:00:00Z');
 export const PUBLIC_URL = 'https://drover.example.com';
+export const REACHED = { gateway: 'ours' };
 export const JOIN = { auth: 'join' };
 export const OWN = { auth: 'own' };
 export const LEGACY = { auth: 'none' };
@@ -31,8 +32,8 @@ export class Scenario {
   /** What the marketplace would quote, by offer id. Any other offer is an ordinary one. */
   quotes = new Map();
   admission = { tokenless: true, join_key: 'ours' };
-  /** How a call to the public URL goes wrong, if it does. Null if nobody makes one. */
-  urlCheck = {};
+  /** What comes of a call to the public URL. Null if nobody makes one. */
+  urlCheck = REACHED;
   private ids = 0;
   private keys = 0;
 
@@ -139,8 +140,8 @@ export class Scenario {
     const step = (this.fleet.settings.heartbeat_timeout_s * SECOND) / 20;
     while (this.now < end) {
       this.now = Math.min(this.now + step, end);
-      const { run } = this.send('worker.listening', { admission: this.admission }).reply;
-      if (this.urlCheck) this.send('market.url_check', { url: PUBLIC_URL, run, ...this.urlCheck });
+      this.send('worker.listening', { gateway: 'ours', admission: this.admission });
+      if (this.urlCheck) this.send('market.url_check', { url: PUBLIC_URL, ...this.urlCheck });
       meanwhile();
       this.send('controller.sweep');
     }

@@ -6,6 +6,8 @@ import { isLive, type Instance } from '../../state/instance';
 import { after, refuse, type Context, type NeedsQuote, type Refused } from '../decision';
 import { considerLaunch, whileFrozen } from '../launch';
 import { draining, kill, takenBack } from '../transitions';
+import { leadsElsewhere } from '../watch/listening';
+import { ELSEWHERE } from '../watch/unheard';
 import { blindness, enoughCapacity, launchPause, offerProblem, rejection } from './launch-limits';
 import { stopProblem } from './stop-limits';
 
@@ -26,6 +28,8 @@ export function consider(
   context: Context,
 ): Effect | Refused | NeedsQuote {
   if (fleet.frozen) return whileFrozen(fleet);
+  // The freeze follows in seconds, if it is so.
+  if (leadsElsewhere(context.senses)) return refuse('frozen', `It seems that ${ELSEWHERE}.`);
   if (intent.kind === 'launch') return launch(fleet, intent, context);
   if (intent.kind === 'ban') return ban(fleet, intent);
 

@@ -5,7 +5,7 @@ import { Listing, type Rental } from '../../model/rental';
 import { SECOND, type Instant } from '../../model/time';
 import type { Senses, Sighting } from '../../senses/senses';
 import { instanceLabelled, instanceRenting, instancesWhere, type Fleet } from '../../state/fleet';
-import { isLive, isOurLaunch, openClaim } from '../../state/instance';
+import { isLive, isOurLaunch, openClaim, tokenHashOf } from '../../state/instance';
 import { after, answer, inTurn, rule, type Context } from '../decision';
 import { about, destroyed, kill } from '../transitions';
 import { judgeCondition, statusOf } from './condition';
@@ -90,6 +90,9 @@ function inDoubt(fleet: Fleet, rentals: Rental[]): number[] {
     const { rental } = instance;
     // A create's answer was lost, and its worker has said where it runs. The label will prove it.
     if (!rental && isOurLaunch(instance)) return claimedVastId(instance.label) ?? [];
+    // Its worker cannot get in until the marketplace has shown its token.
+    if (rental && isLive(instance) && isOurLaunch(instance) && !tokenHashOf(instance))
+      return rental.vast_id;
     // Killed rentals are looked up as they are destroyed.
     if (isLive(instance)) return rental && !listed.has(rental.vast_id) ? [rental.vast_id] : [];
     return openClaim(instance) ?? [];

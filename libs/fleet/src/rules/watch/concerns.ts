@@ -70,13 +70,15 @@ const lowCredit: Concern = (fleet, { senses: { credit_usd }, now }) => {
   );
 };
 
-const stillBilling: Concern = (fleet, { now }) => {
+const stillBilling: Concern = (fleet, { senses, now }) => {
   const patience = 10 * fleet.settings.monitor_interval_s * SECOND;
   const stuck = instancesWhere(
     fleet,
     (one) =>
       isDueForDestruction(fleet, one) && one.rental !== null && now - one.entered_at >= patience,
   );
+  // Nothing could be destroyed during a freeze or an outage.
+  if (stuck.length > 0 && now - senses.listening_since < patience) return 'unknown';
   const ids = stuck.map(({ rental }) => String(rental?.vast_id));
   return (
     stuck.length > 0 &&
@@ -137,6 +139,8 @@ const CONCERNS: Record<string, [Severity, Concern]> = {
   launches_suspended: ['warning', launchesSuspended],
   frozen: ['critical', frozen],
   unread_instruction: ['warning', unreadInstruction],
+  // A log of 0.1.0 may hold it open.
+  network_suspected: ['critical', () => false],
   no_gateway: ['critical', noGateway],
   ...DISPATCH_CONCERNS,
 };

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { SECOND, type Instant } from '../../model/time';
-import { silenceOf, type Senses } from '../../senses/senses';
+import { silenceOf, type Senses, type UrlCheck } from '../../senses/senses';
 import type { Fleet } from '../../state/fleet';
 import type { Instance } from '../../state/instance';
-import { answer, nothingNew, rule, type Context } from '../decision';
+import { nothingNew, rule, type Context } from '../decision';
 import * as field from '../fields';
 
 /** Gateways announce themselves every second. */
@@ -15,35 +15,60 @@ export function isListening({ settings }: Fleet, senses: Senses, now: Instant): 
   return now - senses.listened_until <= tolerated;
 }
 
-/** Tells this controller from that of any other Drover, even one with a copy of its log. */
-const runOf = ({ started_at }: Senses): string => started_at.toString(36);
+const GATEWAYS_REMEMBERED = 200;
 
 const Admission = z.object({ tokenless: z.boolean(), join_key: z.string().nullable() });
 
 export const announceGateway = rule(
-  z.object({ admission: Admission.optional() }),
-  (_, __, { senses }) => answer({ run: runOf(senses) }),
-  (senses, { admission = null }, fleet, now) => ({
-    ...senses,
-    admission,
-    listening_since: isListening(fleet, senses, now) ? senses.listening_since : now,
-    listened_until: now,
-  }),
-);
-
-/** What came of a call to the public URL: the run that answered, or a failure. */
-export const reportUrlCheck = rule(
-  z.object({ url: z.string(), run: z.string().nullish(), failure: field.reason.optional() }),
+  z.object({ gateway: field.key.default('unnamed'), admission: Admission.optional() }),
   nothingNew,
-  (senses, { url, run, failure }, _, now) => {
-    const stranger = run ? 'leads to another Drover' : 'does not lead to Drover';
-    const problem = failure ?? (run === runOf(senses) ? null : stranger);
-    // A worker that was turned away until now gets the time to call again.
-    const isMended = problem === null && Boolean(senses.url_check?.problem);
-    const listening_since = isMended ? now : senses.listening_since;
-    return { ...senses, listening_since, url_check: { at: now, url, problem } };
+  (senses, { gateway, admission }, fleet, now) => {
+    const { gateways, admission: last } = senses;
+    const isSame =
+      last?.join_key === admission?.join_key && last?.tokenless === admission?.tokenless;
+    return {
+      ...senses,
+      gateways: gateways.includes(gateway)
+        ? gateways
+        : [...gateways, gateway].slice(-GATEWAYS_REMEMBERED),
+      admission: admission && !isSame ? { ...admission, since: now } : last,
+      listening_since: isListening(fleet, senses, now) ? senses.listening_since : now,
+      listened_until: now,
+    };
   },
 );
+
+/** What came of a call to the public URL. */
+export const reportUrlCheck = rule(
+  z.object({ url: z.string(), gateway: field.key.optional(), failure: field.reason.optional() }),
+  nothingNew,
+  (senses, check, fleet, now) => {
+    const last = senses.url_check;
+    const isChange = !last || outcomeOf(last, senses) !== outcomeOf(check, senses);
+    // After a long spell in which nobody got through, workers get the time to call again.
+    const wasCutOff =
+      last?.failure !== undefined &&
+      now - last.since >= halfTimeout(fleet) &&
+      !senses.pulses.some(({ heard_at }) => heard_at > last.since);
+    return {
+      ...senses,
+      listening_since: isChange && wasCutOff ? now : senses.listening_since,
+      url_check: { ...check, at: now, since: isChange ? now : last.since },
+    };
+  },
+);
+
+function outcomeOf({ gateway }: Pick<UrlCheck, 'gateway'>, { gateways }: Senses) {
+  if (gateway === undefined) return 'failed';
+  return gateways.includes(gateway) ? 'ours' : 'another';
+}
+
+/** `maybe` until a gateway of this Drover's that had answered would have announced itself. */
+export function leadsElsewhere(senses: Senses): boolean | 'maybe' {
+  const check = senses.url_check;
+  if (!check || outcomeOf(check, senses) !== 'another') return false;
+  return senses.listened_until - check.since >= SHORTEST_OUTAGE || 'maybe';
+}
 
 export const halfTimeout = ({ settings }: Fleet): number =>
   (settings.heartbeat_timeout_s * SECOND) / 2;

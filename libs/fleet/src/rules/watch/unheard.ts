@@ -1,6 +1,9 @@
 import { fact, type Fact } from '../../events';
+import type { Instant } from '../../model/time';
+import { silenceOf } from '../../senses/senses';
 import { awaitsConfirmation, instancesWhere, UNHEARD, type Fleet } from '../../state/fleet';
 import {
+  isHeld,
   isLive,
   isOurLaunch,
   isWorking,
@@ -11,7 +14,7 @@ import {
 import type { Context } from '../decision';
 import { isDown } from '../market/condition';
 import { deadlineOf } from './deadlines';
-import { halfTimeout, isSilent } from './listening';
+import { halfTimeout, isSilent, leadsElsewhere } from './listening';
 
 /** Freezes the fleet before a worker is killed for a silence that may be Drover's own fault. */
 export function freezeIfUnheard(fleet: Fleet, context: Context): Fact[] {
@@ -27,8 +30,8 @@ export function thawIfHeard(fleet: Fleet, context: Context): Fact[] {
 }
 
 /**
- * Why workers that are overdue may be unable to reach Drover, or null. With `untilDisproved`, a
- * restart is no excuse for them: one that has not been heard since is still overdue.
+ * Why workers may be unable to reach this Drover, or null. With `untilDisproved`, a restart is no
+ * excuse for them: one that has not been heard since is still overdue.
  */
 export function whyUnheard(
   fleet: Fleet,
@@ -37,59 +40,84 @@ export function whyUnheard(
 ): string | null {
   const senses = untilDisproved ? { ...given.senses, listening_since: 0 } : given.senses;
   const context = { ...given, senses };
+  if (leadsElsewhere(senses) === true) return ELSEWHERE;
   const rentals = instancesWhere(fleet, (one) => isLive(one) && mayBeRented(one, context));
   const overdue = rentals.filter((one) => isOverdue(fleet, one, context));
+  const hasNoNews = senses.gateways.length === 0 || senses.market.status === 'unknown';
+  if (untilDisproved && (leadsElsewhere(senses) || (hasNoNews && overdue.length > 0))) {
+    return fleet.frozen;
+  }
   if (overdue.length === 0) return null;
   const cause =
     overdue.map((one) => lockOut(one, context)).find(Boolean) ??
-    (rentals.some((one) => isHeard(fleet, one, context))
-      ? null
-      : urlProblem(fleet, overdue, context)) ??
-    commonSilence(rentals, overdue);
+    urlProblem(fleet, rentals, overdue, context) ??
+    commonSilence(fleet, rentals, context);
   return cause ? `${named(overdue)} cannot be heard, and ${cause}` : null;
 }
 
+export const ELSEWHERE = 'DROVER_PUBLIC_URL leads to another Drover';
+
 /** Anyone with the join token can make up workers, so a claim counts only while nobody can check it. */
-const mayBeRented = (instance: Instance, { senses }: Context): boolean =>
+const mayBeRented = (instance: Instance, { senses: { market } }: Context): boolean =>
   instance.rental !== null ||
   instance.origin === 'imported' ||
-  (openClaim(instance) !== null && senses.market.status === 'unreadable');
+  (openClaim(instance) !== null &&
+    market.status === 'unreadable' &&
+    instance.created_at >= market.since);
 
-const isHeard = (fleet: Fleet, { uuid }: Instance, { senses, now }: Context): boolean =>
-  now - (senses.pulses.get(uuid)?.heard_at ?? -Infinity) < halfTimeout(fleet);
+const listingOf = ({ rental }: Instance, { senses }: Context) =>
+  senses.sightings.get(rental?.vast_id ?? 0)?.rental;
+
+const heardAt = ({ uuid }: Instance, { senses }: Context): Instant =>
+  senses.pulses.get(uuid)?.heard_at ?? -Infinity;
+
+const isHeard = (fleet: Fleet, instance: Instance, context: Context): boolean =>
+  context.now - heardAt(instance, context) < halfTimeout(fleet);
+
+/** By an operator's hold, or by what the marketplace shows. */
+function isExplained(instance: Instance, context: Context): boolean {
+  const listed = listingOf(instance, context);
+  if (isHeld(instance, context.now)) return true;
+  if (!listed) return false;
+  return instance.state === 'launching'
+    ? listed.actual_status !== 'running'
+    : isDown(instance, listed);
+}
 
 function isOverdue(fleet: Fleet, instance: Instance, context: Context): boolean {
-  const { sightings, listening_since, listened_until } = context.senses;
-  const listed = sightings.get(instance.rental?.vast_id ?? 0)?.rental;
-  // The marketplace explains its silence.
-  if (listed && isDown(instance, listed)) return false;
+  const { listening_since, listened_until } = context.senses;
+  if (isExplained(instance, context)) return false;
   if (isWorking(instance)) return instance.reporting && isSilent(fleet, instance, context);
   const deadline = deadlineOf(instance, fleet.settings, { pulse: undefined, listening_since });
   return listened_until >= (deadline?.at ?? Infinity) && !isHeard(fleet, instance, context);
 }
 
-function lockOut(instance: Instance, { senses }: Context): string | null {
-  const { admission, url_check, sightings } = senses;
-  const { auth, join_key, rental } = instance;
-  if (auth === 'none') {
-    return admission?.tokenless === false ? 'workers with no token may not register' : null;
-  }
-  if (auth === 'join') {
-    const isSame = admission?.join_key && admission.join_key === (join_key ?? admission.join_key);
-    return admission && !isSame ? 'DROVER_JOIN_TOKEN is missing or has changed' : null;
+function lockOut(instance: Instance, context: Context): string | null {
+  const { admission, url_check } = context.senses;
+  const { auth, join_key } = instance;
+  if (auth === 'none' || auth === 'join') {
+    if (!admission || heardAt(instance, context) > admission.since) return null;
+    if (auth === 'none')
+      return admission.tokenless ? null : 'workers with no token may not register';
+    const isSame = admission.join_key && admission.join_key === (join_key ?? admission.join_key);
+    return isSame ? null : 'DROVER_JOIN_TOKEN is missing or has changed';
   }
   if (!tokenHashOf(instance)) return 'neither the log nor vast.ai shows which token they have';
-  const url = sightings.get(rental?.vast_id ?? 0)?.rental.worker_url;
+  const url = listingOf(instance, context)?.worker_url;
   return url && url_check && url !== url_check.url
     ? `they report to ${url}, which is not DROVER_PUBLIC_URL`
     : null;
 }
 
-/** Some networks cannot call their own public address, so this counts only if nobody is heard. */
-function urlProblem(fleet: Fleet, overdue: Instance[], { senses, now }: Context): string | null {
-  const check = senses.url_check;
-  if (check && now - check.at < halfTimeout(fleet)) {
-    return check.problem && `DROVER_PUBLIC_URL ${check.problem}`;
+function urlProblem(fleet: Fleet, rentals: Instance[], overdue: Instance[], context: Context) {
+  const check = context.senses.url_check;
+  // Some networks cannot call their own public address. A worker that gets through it knows better.
+  const comesThatWay = (one: Instance) =>
+    one.auth !== 'none' &&
+    [null, check?.url].includes((check && listingOf(one, context)?.worker_url) ?? null);
+  if (rentals.some((one) => isHeard(fleet, one, context) && comesThatWay(one))) return null;
+  if (check && context.now - check.at < halfTimeout(fleet)) {
+    return check.failure === undefined ? null : `DROVER_PUBLIC_URL ${check.failure}`;
   }
   return overdue.some(isOurLaunch)
     ? 'DROVER_PUBLIC_URL is not set, or no provisioner checks it'
@@ -97,12 +125,20 @@ function urlProblem(fleet: Fleet, overdue: Instance[], { senses, now }: Context)
 }
 
 /** Strangers' machines do not die together. If most fall silent, the fault is likely ours. */
-function commonSilence(rentals: Instance[], overdue: Instance[]): string | null {
-  const beating = (some: Instance[]) =>
-    some.filter((one) => isWorking(one) && one.reporting).length;
-  const [silent, all] = [beating(overdue), beating(rentals)];
-  const isMost = silent >= 3 ? silent > all / 2 : silent === 2 && all === 2;
-  return isMost ? `${silent} of ${all} workers fell silent together` : null;
+function commonSilence(fleet: Fleet, rentals: Instance[], context: Context): string | null {
+  const { senses } = context;
+  const beating = rentals.filter(
+    (one) => one.rental && (isWorking(one) ? one.reporting : senses.pulses.has(one.uuid)),
+  );
+  const silent = beating.filter((one) => {
+    if (isWorking(one)) return isOverdue(fleet, one, context);
+    return !isExplained(one, context) && silenceOf(senses, one.uuid) >= halfTimeout(fleet);
+  });
+  const distinct = (key: 'machine_id' | 'host_id', some: Instance[]) =>
+    new Set(some.map(({ rental, uuid }) => rental?.[key] ?? uuid)).size;
+  const [count, all] = [distinct('machine_id', silent), distinct('machine_id', beating)];
+  const isMost = count >= 3 ? count > all / 2 : count === all && distinct('host_id', silent) === 2;
+  return isMost ? `${count} of ${all} machines fell silent together` : null;
 }
 
 const MOST_NAMED = 5;
