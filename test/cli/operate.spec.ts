@@ -232,7 +232,15 @@ describeWith('nats-server')('the operator commands', () => {
     expect((await operator('GET /api/agent/alerts')).body.alerts).toContainEqual(
       expect.objectContaining({ id: Number(id), acked: true }),
     );
-    expect(await json('confirm', '-y')).toEqual({ ok: true, was_frozen: true });
+    expect(await json('confirm', '-y')).toEqual({
+      ok: true,
+      was_frozen: true,
+      frozen: 'it was restored',
+      listed_at: expect.any(String),
+      matching: 0,
+      differences: [],
+      total_dph: 0,
+    });
     expect((await operator('GET /api/overview')).body.frozen).toBeNull();
   });
 

@@ -11,7 +11,7 @@ export const dashboardQueries = () =>
 /** Every metric that the alert rules or the dashboard name. */
 export const metricsInUse = () => [
   ...new Set(
-    [read('alerts.yml'), ...dashboardQueries()]
+    [read('alerts.yml').replace(/^#.*/gm, ''), ...dashboardQueries()]
       .join()
       .match(/(?<!Labels\.)\b(drover|process)_\w+/g),
   ),

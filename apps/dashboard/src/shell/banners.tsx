@@ -33,7 +33,7 @@ export function Banners() {
       {!isLost && overview && error && <Notice tone="warn">{error.message + asOf}</Notice>}
       {overview?.frozen && (
         <Notice tone="bad" action={isAdmin && review}>
-          <strong>The fleet is frozen: nothing is rented or destroyed.</strong> {overview.frozen}
+          <strong>The fleet is frozen:</strong> {overview.frozen}. Nothing is rented or destroyed.
         </Notice>
       )}
     </div>
