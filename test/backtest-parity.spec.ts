@@ -27,6 +27,7 @@ class LiveFleet {
     const { controller } = this;
     controller.list();
     const { uuid } = controller.launch(++this.lastOffer).reply;
+    this.rentLaunches();
     controller.now += boot_min * MINUTE;
     this.finishBoots();
     controller.send('operator.kill', { uuid, reason: 'measured' });
@@ -68,8 +69,16 @@ class LiveFleet {
       ...stops.map(({ uuid }) => controller.agent('stop', { uuid })),
     ];
     this.refusals.push(...replies.flatMap(({ refusal }) => refusal ?? []));
+    this.rentLaunches();
     // The model's work is fluid, so a drain takes no time.
     for (const { uuid } of stops) controller.send('operator.kill', { uuid, reason: 'drained' });
+  }
+
+  private rentLaunches(): void {
+    const { controller } = this;
+    for (const { uuid, launch } of instancesWhere(controller.fleet, ({ rental }) => !rental)) {
+      controller.create(uuid, { status: 'created', vast_id: launch.offer.id });
+    }
   }
 
   private finishBoots(): void {
@@ -77,10 +86,7 @@ class LiveFleet {
     const due = instancesWhere(controller.fleet, isBooting)
       .filter(({ created_at }) => controller.now - created_at >= boot_min * MINUTE)
       .sort((a, b) => a.launch.offer.id - b.launch.offer.id);
-    for (const { uuid, launch } of due) {
-      controller.create(uuid, { status: 'created', vast_id: launch.offer.id });
-      controller.boot(uuid, worker_rate);
-    }
+    for (const { uuid } of due) controller.boot(uuid, worker_rate);
   }
 }
 
