@@ -281,6 +281,19 @@ describe('silence', () => {
     expect([drover.stateOf(uuid), drover.fleet.frozen]).toEqual(['launching', expect.any(String)]);
   });
 
+  it('of a launch that no listing can confirm, behind a dead proxy, freezes the fleet', () => {
+    const uuid = drover.create(drover.launch(1).reply.uuid);
+    drover.send('market.trouble', { status: 'unreadable', problem: 'HTTP 502' });
+    drover.urlCheck = { failure: 'does not answer' };
+
+    drover.pass(HOUR);
+
+    expect([drover.stateOf(uuid), drover.alerts()]).toEqual([
+      'launching',
+      expect.arrayContaining(['frozen']),
+    ]);
+  });
+
   it('is not excused by a URL that only Drover itself cannot reach', () => {
     const fleet = start(2);
     drover.urlCheck = { failure: 'does not answer' };

@@ -61,6 +61,7 @@ export const ELSEWHERE = 'DROVER_PUBLIC_URL leads to another Drover';
 const mayBeRented = (instance: Instance, { senses: { market } }: Context): boolean =>
   instance.rental !== null ||
   instance.origin === 'imported' ||
+  (instance.attempt !== null && market.status !== 'readable') ||
   (openClaim(instance) !== null &&
     market.status === 'unreadable' &&
     instance.created_at >= market.since);
