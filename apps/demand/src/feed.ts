@@ -8,7 +8,7 @@ import {
   type Question,
 } from '@drover/bus';
 import type { Config } from '@drover/config';
-import { SECOND, type Demand, type Fleet } from '@drover/fleet';
+import { SECOND, serviceAlertKey, type Demand, type Fleet } from '@drover/fleet';
 import { repeat, Runtime, type Loop } from '@drover/runtime';
 import { Controller, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
@@ -91,7 +91,7 @@ export class Feed implements OnModuleInit, OnModuleDestroy {
 
   private report({ desk }: Fleet, fault: string | null): void {
     const { commands } = this.bus;
-    const open = desk.alerts.get(`service:${UNREADABLE}`);
+    const open = desk.alerts.get(serviceAlertKey(UNREADABLE));
     const message = fault?.slice(0, 2000).trim();
     this.faults = message ? this.faults + 1 : 0;
     if (!message) {

@@ -1,4 +1,4 @@
-import { FleetReplica, Unavailable } from '@drover/bus';
+import { FleetReplica, nullIfAway } from '@drover/bus';
 import { isRestored, SECOND, type Fleet } from '@drover/fleet';
 import type { Runtime } from '@drover/runtime';
 import { hostname } from 'node:os';
@@ -33,7 +33,7 @@ export class Installation {
     if (this.mayBeDrill) {
       const watch = await bus.queries
         .ask('controller.watch', {}, { timeoutMs: 2 * SECOND })
-        .catch(nullIfUnavailable);
+        .catch(nullIfAway);
       this.hasHeardWorker ||= Object.keys(watch?.pulses ?? {}).length > 0;
     }
     return fleet;
@@ -42,9 +42,4 @@ export class Installation {
   async close(): Promise<void> {
     await (await this.replica?.catch(() => null))?.close();
   }
-}
-
-function nullIfUnavailable(error: unknown): null {
-  if (error instanceof Unavailable) return null;
-  throw error;
 }

@@ -1,4 +1,5 @@
 import type { LogEvent } from '@drover/bus';
+import { serviceAlertKey } from '@drover/fleet';
 import { UNREADABLE_ALERT } from '@drover/read-model';
 import { Controller } from '@nestjs/common';
 import { EventPattern } from '@nestjs/microservices';
@@ -15,6 +16,6 @@ export class EventsController {
 
   @EventPattern('drover.alert.raised')
   heed({ data }: Partial<LogEvent<'drover.alert.raised'>>): void {
-    if (data?.key === `service:${UNREADABLE_ALERT}`) this.tables.suspect();
+    if (data?.key === serviceAlertKey(UNREADABLE_ALERT)) this.tables.suspect();
   }
 }

@@ -3,6 +3,12 @@ import { isNativeError } from 'node:util/types';
 /** A service, or NATS itself, is away. Trying again later can help. */
 export class Unavailable extends Error {}
 
+/** For a `catch` whose caller can do without the answer. */
+export function nullIfAway(error: unknown): null {
+  if (error instanceof Unavailable) return null;
+  throw error;
+}
+
 /** JetStream is there, and will not store the message. */
 export class NoRoom extends Unavailable {}
 

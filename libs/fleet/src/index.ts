@@ -25,7 +25,13 @@ export {
   rejection,
   REJECTION_LASTS,
 } from './rules/agent/launch-limits';
-export type { Context, Decision, Refusal, RefusalCode } from './rules/decision';
+export {
+  after,
+  type Context,
+  type Decision,
+  type Refusal,
+  type RefusalCode,
+} from './rules/decision';
 export type { Hearing } from './rules/dispatch/loans';
 export {
   feedProblem,
@@ -34,7 +40,7 @@ export {
   needsAnotherMachine,
   objectiveS,
 } from './rules/dispatch/sizing';
-export { howToThaw, machineProblem, priceProblem } from './rules/launch';
+export { machineProblem, priceProblem } from './rules/launch';
 export type { CreateGrant, CreateOutcome } from './rules/market/create';
 export { deadlineOf, type Deadline } from './rules/watch/deadlines';
 export { barred, Caller } from './rules/worker/caller';

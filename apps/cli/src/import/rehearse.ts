@@ -1,4 +1,4 @@
-import { decide, EMPTY_FLEET, evolve, freshSenses, ruleFor, stamp } from '@drover/fleet';
+import { after, decide, EMPTY_FLEET, freshSenses, ruleFor } from '@drover/fleet';
 import { randomUUID } from 'node:crypto';
 import type { Send } from './batches';
 
@@ -11,7 +11,7 @@ export function rehearsal(): Send {
     const command = ruleFor('operator.import').schema.parse(batch);
     const decision = decide(fleet, 'operator.import', command, context);
     if (!('reply' in decision)) throw new Error('The import would be refused.');
-    for (const fact of decision.facts) fleet = evolve(fleet, stamp(fact, now));
+    fleet = after(fleet, decision.facts, now);
     return Promise.resolve(decision.reply);
   };
 }

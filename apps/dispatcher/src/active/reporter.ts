@@ -9,7 +9,7 @@ import {
   type Effect,
   type Report,
 } from '@drover/dispatch';
-import { SECOND, type Hearing } from '@drover/fleet';
+import { SECOND, serviceAlertKey, type Hearing } from '@drover/fleet';
 import { repeat, Runtime, type Loop } from '@drover/runtime';
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { Lender } from './lender';
@@ -80,7 +80,8 @@ export class Reporter implements OnModuleInit, OnModuleDestroy {
     const { queue, context } = this.lender;
     for (const [name, message] of Object.entries(alertsFor(queue, context))) {
       const key = `dispatcher:${name}`;
-      if ((context.fleet.desk.alerts.get(`service:${key}`)?.message ?? null) === message) continue;
+      if ((context.fleet.desk.alerts.get(serviceAlertKey(key))?.message ?? null) === message)
+        continue;
       await (message === null
         ? this.bus.commands.send('service.clear_alert', { key }, AT_ONCE)
         : this.bus.commands.send('service.alert', { key, severity: 'warning', message }, AT_ONCE));

@@ -1,5 +1,5 @@
 import type { LogEvent } from '@drover/bus';
-import { EVENTS, Severity, type Desk, type EventData } from '@drover/fleet';
+import { EVENTS, serviceAlertKey, Severity, type Desk, type EventData } from '@drover/fleet';
 import type { Notice } from './payload';
 
 /** One message to the webhook, which deals with every alert event up to `through`. */
@@ -59,7 +59,7 @@ const noticesOf = (events: LogEvent[]): Notice[] =>
 function noticeOf(event: LogEvent): Notice | null {
   if (!isWellFormed(event) || event.type === 'drover.alert.acked') return null;
   const { type, data } = event;
-  if (data.key === `service:${WEBHOOK_ALERT}`) return null;
+  if (data.key === serviceAlertKey(WEBHOOK_ALERT)) return null;
   const { key, message } = data;
   if (type === 'drover.alert.raised') return { state: data.severity, key, message };
   // One that is superseded is not over: it is raised anew.

@@ -3,6 +3,7 @@ import {
   instancesWhere,
   isLive,
   SECOND,
+  serviceAlertKey,
   type CommandInput,
   type CreateGrant,
   type CreateOutcome,
@@ -111,7 +112,7 @@ export class Creating implements Concern {
   }
 
   private clearAlert(): void {
-    if (!this.ports.replica.fleet.desk.alerts.has(`service:${NO_CREDIT}`)) return;
+    if (!this.ports.replica.fleet.desk.alerts.has(serviceAlertKey(NO_CREDIT))) return;
     this.ports.send('service.clear_alert', { key: NO_CREDIT }).catch(() => undefined);
   }
 

@@ -65,7 +65,7 @@ export class Journal<T> {
 
   /** What the stream holds, and its limit, which is negative if there is none. */
   async size(): Promise<{ bytes: number; max_bytes: number }> {
-    const { state, config } = await this.reach(this.access.manager.streams.info(this.stream));
+    const { state, config } = await this.info();
     return { bytes: state.bytes, max_bytes: config.max_bytes };
   }
 

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { fact, Severity, type Fact } from '../events';
 import type { Actor } from '../model/lifecycle';
 import { SECOND, type Instant } from '../model/time';
+import { serviceAlertKey } from '../state/desk';
 import type { Fleet } from '../state/fleet';
 import { nothingNew, record, refuse, rule, type Context } from './decision';
 import * as field from './fields';
@@ -73,11 +74,11 @@ export const raiseForService = rule(
     standing: z.boolean().default(true),
   }),
   (fleet, alarm, { now }) =>
-    record(...raise(fleet, { ...alarm, key: `service:${alarm.key}` }, now)),
+    record(...raise(fleet, { ...alarm, key: serviceAlertKey(alarm.key) }, now)),
 );
 
 export const clearForService = rule(z.object({ key: field.key }), (fleet, { key }) =>
-  record(...clear(fleet, `service:${key}`)),
+  record(...clear(fleet, serviceAlertKey(key))),
 );
 
 export const raiseForAgent = rule(

@@ -55,6 +55,9 @@ export const EMPTY_DESK: Desk = {
   last_id: { alert: 0, action: 0, note: 0, instruction: 0 },
 };
 
+/** A service names its alert by a key of its own. This is the key that the log gives it. */
+export const serviceAlertKey = (key: string): string => `service:${key}`;
+
 const ACTIONS_KEPT = 200;
 
 /** A flood of refusals must not push out a person's open question or recent answer. */

@@ -115,6 +115,8 @@ export const isDueForDestruction = ({ frozen }: Fleet, instance: Instance): bool
 export const mayBeToldToStop = (fleet: Fleet, instance: Instance | undefined): boolean =>
   instance ? isDueForDestruction(fleet, instance) : fleet.frozen === null;
 
-/** Restored from a backup and not confirmed since, so it may be only a drill. */
-export const isRestored = ({ frozen_by }: Fleet): boolean =>
-  frozen_by.some((key) => key.startsWith('restore:'));
+/** Whether a freeze has that key because the log was restored from a backup. */
+export const isRestore = (key: string): boolean => key.startsWith('restore:');
+
+/** Restored and not confirmed since, so it may be only a drill. */
+export const isRestored = ({ frozen_by }: Fleet): boolean => frozen_by.some(isRestore);

@@ -1,5 +1,6 @@
 import { DIVERGED, type ApiEvent, type Place } from '@drover/api';
 import { isLoss, type EventLog } from '@drover/bus';
+import { isRestore } from '@drover/fleet';
 import { randomUUID } from 'node:crypto';
 
 /**
@@ -57,4 +58,4 @@ async function beforeLatestFreeze(log: EventLog, head: number): Promise<number> 
   return before;
 }
 
-const isBreak = (key: string) => isLoss(key) || key.startsWith('restore:');
+const isBreak = (key: string) => isLoss(key) || isRestore(key);

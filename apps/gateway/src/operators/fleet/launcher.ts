@@ -1,11 +1,10 @@
 import type { ReplyOf, RequestOf } from '@drover/api';
-import { Bus, SUBJECTS, type LogEvent } from '@drover/bus';
+import { Bus, nullIfAway, SUBJECTS, type LogEvent } from '@drover/bus';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { randomUUID } from 'node:crypto';
 import { OK } from '../../http/endpoint';
 import { Failure } from '../../http/failure';
 import { Orders } from '../orders';
-import { nullIfAway } from '../sources/observations';
 
 /** A create call takes a second or two, but may have to wait for its turn. */
 const RENTAL_PATIENCE_MS = 15_000;

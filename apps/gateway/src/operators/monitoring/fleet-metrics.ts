@@ -1,11 +1,10 @@
 import type { Overview } from '@drover/api';
-import { Bus } from '@drover/bus';
+import { Bus, nullIfAway } from '@drover/bus';
 import { Mode, SECOND } from '@drover/fleet';
 import { Runtime } from '@drover/runtime';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Counter, Gauge } from 'prom-client';
 import { EventFeed } from '../events/event-feed';
-import { nullIfAway } from '../sources/observations';
 import { Tables } from '../sources/tables';
 import { Thread } from '../sources/thread';
 import { Overviews } from './overviews';

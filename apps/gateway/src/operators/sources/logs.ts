@@ -1,8 +1,7 @@
-import { Bus, pause, SUBJECTS, type LogLine } from '@drover/bus';
+import { Bus, nullIfAway, pause, SUBJECTS, type LogLine } from '@drover/bus';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { LIMITS } from '../../limits';
-import { nullIfAway } from './observations';
 
 /** The first count after a start may have the whole stream to read. It goes on meanwhile. */
 const COUNTING_PATIENCE_MS = 1000;

@@ -1,4 +1,4 @@
-import { Bus, SUBJECTS, Unavailable, type AgentRun, type Watch } from '@drover/bus';
+import { Bus, nullIfAway, SUBJECTS, type AgentRun, type Watch } from '@drover/bus';
 import type { Report } from '@drover/dispatch';
 import { withResults, type Demand, type Instance, type Instant, type Rental } from '@drover/fleet';
 import { Injectable } from '@nestjs/common';
@@ -81,9 +81,4 @@ export class Observations {
   launchSetup() {
     return this.bus.queries.ask('provisioner.setup', {}, PATIENCE).catch(nullIfAway);
   }
-}
-
-export function nullIfAway(error: unknown): null {
-  if (error instanceof Unavailable) return null;
-  throw error;
 }

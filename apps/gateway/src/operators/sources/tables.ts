@@ -1,6 +1,6 @@
 import { Bus, FleetReplica, messageOf, Unavailable } from '@drover/bus';
 import { databaseUrl } from '@drover/config';
-import { SECOND } from '@drover/fleet';
+import { SECOND, serviceAlertKey } from '@drover/fleet';
 import { isDamage, ReadModel, Unreadable, UNREADABLE_ALERT } from '@drover/read-model';
 import { repeat, Runtime, type Loop } from '@drover/runtime';
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
@@ -56,7 +56,7 @@ export class Tables implements OnModuleInit, OnApplicationShutdown {
   }
 
   private get alert() {
-    return this.replica.fleet.desk.alerts.get(`service:${UNREADABLE_ALERT}`);
+    return this.replica.fleet.desk.alerts.get(serviceAlertKey(UNREADABLE_ALERT));
   }
 
   private async watch(): Promise<void> {
