@@ -192,7 +192,7 @@ describeWith(
         states.set(subject, data.to);
       }
       expect(events.map(({ seq }) => seq)).toEqual(events.map((_, index) => index + 1));
-      expect(events.map(({ type }) => type)).not.toContain('drover.fleet.frozen');
+      expect(events.filter(({ type }) => type === 'drover.fleet.frozen')).toEqual([]);
     });
 
     // A paused gateway can deliver a copy after the worker's kill. That label is free again by then.

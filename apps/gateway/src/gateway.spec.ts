@@ -1,4 +1,5 @@
 import { agent } from '@drover/agent';
+import { GATEWAY_HEADER } from '@drover/api';
 import { SetupError } from '@drover/config';
 import { controller } from '@drover/controller';
 import { projector } from '@drover/projector';
@@ -150,8 +151,11 @@ it('starts and reads without the controller, and is not ready without NATS', asy
   ).active;
 
   const status = async (path) => (await call(operatorsUrl, null, 'GET', path)).status;
+  const id = async () => (await fetch(`${workersUrl}/healthz`)).headers.get(GATEWAY_HEADER);
+  await eventually(async () => expect(await id()).not.toBeNull());
   await drover.nats.kill();
   expect([await status('/healthz'), await status('/readyz')]).toEqual([200, 503]);
+  await eventually(async () => expect(await id()).toBeNull());
   await drover.nats.restart();
   await eventually(async () => expect(await status('/readyz')).toBe(200));
 });

@@ -43,6 +43,7 @@ export {
 export { machineProblem, priceProblem } from './rules/launch';
 export type { CreateGrant, CreateOutcome } from './rules/market/create';
 export { deadlineOf, type Deadline } from './rules/watch/deadlines';
+export { SHORTEST_OUTAGE } from './rules/watch/listening';
 export { barred, Caller } from './rules/worker/caller';
 export { Registration } from './rules/worker/register';
 export type { Pulse } from './senses/pulse';

@@ -1,13 +1,15 @@
-import { GATEWAY_HEADER } from '@drover/api';
-import { Controller, Header } from '@nestjs/common';
-import { GATEWAY_ID } from '../workers/listening';
+import { GATEWAY_HEADER, type RequestOf } from '@drover/api';
+import { Controller, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import { announcedId } from '../workers/listening';
 import { Endpoint, OK } from './endpoint';
 
 @Controller()
 export class HealthController {
   @Endpoint('healthz')
-  @Header(GATEWAY_HEADER, GATEWAY_ID)
-  healthz() {
+  healthz(_: RequestOf<'healthz'>, @Res({ passthrough: true }) reply: FastifyReply) {
+    const id = announcedId();
+    if (id !== null) void reply.header(GATEWAY_HEADER, id);
     return OK;
   }
 }

@@ -1,12 +1,17 @@
 import { admitsTokenless, tokenHash } from '@drover/config';
-import { SECOND } from '@drover/fleet';
+import { SECOND, SHORTEST_OUTAGE } from '@drover/fleet';
 import { repeat, type Loop, type Runtime } from '@drover/runtime';
 import { randomUUID } from 'node:crypto';
 
 /** Enough of the hash to notice a change, and too little to confirm a guess. */
 const JOIN_KEY_LENGTH = 3;
 
-export const GATEWAY_ID = randomUUID();
+const GATEWAY_ID = randomUUID();
+let announcedAt = -Infinity;
+
+/** Null while it is cut off: a controller that started since would take it for another Drover's. */
+export const announcedId = (): string | null =>
+  performance.now() - announcedAt < SHORTEST_OUTAGE ? GATEWAY_ID : null;
 
 /** Deadlines run only while the controller hears that workers could have called. */
 export function announceListening({ bus, log, config }: Runtime): Loop {
@@ -15,7 +20,13 @@ export function announceListening({ bus, log, config }: Runtime): Loop {
     tokenless: admitsTokenless(config),
     join_key: join === undefined ? null : tokenHash(join).slice(0, JOIN_KEY_LENGTH),
   };
-  return repeat({ what: 'Reaching the controller', log, everyMs: () => SECOND }, () =>
-    bus.commands.send('worker.listening', { gateway: GATEWAY_ID, admission }, { patienceMs: 0 }),
-  );
+  return repeat({ what: 'Reaching the controller', log, everyMs: () => SECOND }, async () => {
+    const askedAt = performance.now();
+    await bus.commands.send(
+      'worker.listening',
+      { gateway: GATEWAY_ID, admission },
+      { patienceMs: 0 },
+    );
+    announcedAt = askedAt;
+  });
 }

@@ -9,6 +9,7 @@ const CHECKS_PER_TIMEOUT = 8;
 /** Calls Drover as a worker would, so that the controller can tell a dead worker from a dead proxy. */
 export class CheckingUrl implements Concern {
   private readonly errand: Errand;
+  private isInDoubt = false;
 
   constructor(
     private readonly ports: Ports,
@@ -16,7 +17,11 @@ export class CheckingUrl implements Concern {
   ) {
     this.errand = new Errand('Checking DROVER_PUBLIC_URL', ports, () => {
       const timeout = ports.replica.fleet.settings.heartbeat_timeout_s * SECOND;
-      return Math.min(monitorInterval(ports), timeout / CHECKS_PER_TIMEOUT);
+      return Math.min(
+        monitorInterval(ports),
+        timeout / CHECKS_PER_TIMEOUT,
+        this.isInDoubt ? SECOND : Infinity,
+      );
     });
   }
 
@@ -27,7 +32,8 @@ export class CheckingUrl implements Concern {
         (gateway) => ({ gateway }),
         (error: unknown) => ({ failure: messageOf(error) }),
       );
-      await report(ports, 'market.url_check', { url: new URL(url).origin, ...outcome });
+      const check = { url: new URL(url).origin, ...outcome };
+      this.isInDoubt = (await report(ports, 'market.url_check', check)).reply.again;
     });
   }
 }

@@ -22,6 +22,6 @@ export async function gatewayAt(url: string): Promise<string> {
   await response.body?.cancel();
   if (!response.ok) throw new Error(`answers with status ${response.status}`);
   const id = response.headers.get(GATEWAY_HEADER);
-  if (!id) throw new Error('does not lead to Drover');
+  if (!id) throw new Error('does not lead to a gateway that reaches its controller');
   return id.slice(0, 64);
 }

@@ -174,6 +174,18 @@ it('stops the old machine at once, when its public URL leads to another Drover',
   expect(drover.fleet.frozen).not.toBeNull();
 });
 
+it('does not take one answer, from a gateway that died unannounced, for another Drover', () => {
+  drover.outage(SECOND);
+  const check = (gateway) => drover.send('market.url_check', { url: PUBLIC_URL, gateway }).reply;
+  expect(check('dead')).toEqual({ again: true });
+  drover.urlCheck = null;
+
+  drover.pass(10 * SECOND);
+
+  expect(drover.fleet.frozen).toBeNull();
+  expect(check('ours')).toEqual({ again: false });
+});
+
 describe('silence', () => {
   it.each([
     ['of one machine', 3, { machine_id: 5, host_id: 5 }],

@@ -3,11 +3,11 @@ import { SECOND, type Instant } from '../../model/time';
 import { silenceOf, type Senses, type UrlCheck } from '../../senses/senses';
 import type { Fleet } from '../../state/fleet';
 import type { Instance } from '../../state/instance';
-import { nothingNew, rule, type Context } from '../decision';
+import { answer, nothingNew, rule, type Context } from '../decision';
 import * as field from '../fields';
 
 /** Gateways announce themselves every second. */
-const SHORTEST_OUTAGE = 3 * SECOND;
+export const SHORTEST_OUTAGE = 3 * SECOND;
 
 /** A break that is brief beside the deadline costs no worker its life, and restarts no clock. */
 export function isListening({ settings }: Fleet, senses: Senses, now: Instant): boolean {
@@ -38,10 +38,11 @@ export const announceGateway = rule(
   },
 );
 
-/** What came of a call to the public URL. */
+/** What came of a call to the public URL. It asks for another soon while a freeze depends on one. */
 export const reportUrlCheck = rule(
   z.object({ url: z.string(), gateway: field.key.optional(), failure: field.reason.optional() }),
-  nothingNew,
+  ({ frozen }, check, { senses }) =>
+    answer({ again: frozen === null && outcomeOf(check, senses) === 'another' }),
   (senses, check, fleet, now) => {
     const last = senses.url_check;
     const isChange = !last || outcomeOf(last, senses) !== outcomeOf(check, senses);
@@ -63,11 +64,11 @@ function outcomeOf({ gateway }: Pick<UrlCheck, 'gateway'>, { gateways }: Senses)
   return gateways.includes(gateway) ? 'ours' : 'another';
 }
 
-/** `maybe` until a gateway of this Drover's that had answered would have announced itself. */
+/** `maybe` until the answers span a time in which a gateway of ours would have announced itself. */
 export function leadsElsewhere(senses: Senses): boolean | 'maybe' {
   const check = senses.url_check;
   if (!check || outcomeOf(check, senses) !== 'another') return false;
-  return senses.listened_until - check.since >= SHORTEST_OUTAGE || 'maybe';
+  return Math.min(check.at, senses.listened_until) - check.since >= SHORTEST_OUTAGE || 'maybe';
 }
 
 export const halfTimeout = ({ settings }: Fleet): number =>
