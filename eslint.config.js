@@ -59,8 +59,11 @@ module.exports = ts.config(
   restrictImports(['apps/cli/**'], noNats, noSqlite),
   restrictImports(['libs/bus/**'], noApps, noSqlite),
   restrictImports(['libs/read-model/**'], noApps, noNats),
-  restrictImports(['libs/fleet/**', 'libs/planner/**'], pure),
-  restrictImports(['libs/dispatch/**'], { ...pure, regex: '^(?!\\.|immutable$|@drover/fleet$)' }),
+  restrictImports(['libs/fleet/**'], pure),
+  restrictImports(['libs/dispatch/**', 'libs/planner/**'], {
+    ...pure,
+    regex: '^(?!\\.|immutable$|@drover/fleet$)',
+  }),
   {
     files: ['libs/fleet/**', 'libs/planner/**', 'libs/dispatch/**'],
     ignores: TESTS,

@@ -160,7 +160,7 @@ export class Judge {
       return contractEndsSoon || this.unwanted.has(worker.uuid);
     }
     // One whose own queue is empty is of no use to a fleet that dispatches, and is not to blame.
-    if (fault === null && !fleet.instances.get(worker.uuid).jobs) {
+    if (fault === 'launch' && !fleet.instances.get(worker.uuid).jobs) {
       return fleet.settings.worker_mode === 'dispatch' && now - worker.provedAt >= HOUR - 2 * tick;
     }
     // What remains is silence, which counts only while Drover listens.

@@ -79,13 +79,14 @@ export class Feed implements OnModuleInit, OnModuleDestroy {
   }
 
   /** Null while demand comes only from POST /api/demand. */
-  private async read({ attached, settings }: Fleet, signal: AbortSignal): Promise<Demand | null> {
+  private async read(fleet: Fleet, signal: AbortSignal): Promise<Demand | null> {
+    const { attached, settings } = fleet;
     const mode = settings.worker_mode;
     if (!this.reader && (!attached || mode === 'custom')) return null;
     const figures = attached
       ? await this.bus.queries.ask('dispatcher.figures', {}, { timeoutMs: 4 * SECOND })
       : null;
-    if (this.reader) return this.reader.read({ mode, figures }, signal);
+    if (this.reader) return this.reader.read({ mode, figures }, signal, fleet);
     return figures && demandOfCalls(figures, Date.now());
   }
 

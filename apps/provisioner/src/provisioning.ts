@@ -20,14 +20,15 @@ export type Workers = { url: string; env: WorkerEnv } | { problem: string };
 
 export function provisioning(ports: Ports, workers: Workers): Provisioning {
   const offers = new OfferCache(ports.marketplace, { now: ports.now });
+  const credit = new ReadingCredit(ports);
   return {
     concerns: [
       new Destroying(ports),
       ...('env' in workers
         ? [new Creating(ports, workers.env, offers), new CheckingUrl(ports, workers.url)]
         : []),
-      new ReadingCredit(ports),
-      new Surveying(ports),
+      credit,
+      new Surveying(ports, credit),
     ],
     enquiries: new MarketEnquiries(ports, offers, 'problem' in workers ? workers.problem : null),
   };

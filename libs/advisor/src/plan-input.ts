@@ -12,17 +12,19 @@ import {
   needsAnotherMachine,
   objectiveS,
   offerProblem,
+  outsideProvers,
   priceProblem,
-  rateOf,
+  rated,
   rejection,
   sum,
   takeBackProblem,
   type Action,
+  type Demand,
   type Fleet,
   type Instance,
   type Offer,
 } from '@drover/fleet';
-import type { Budget, Memory, PlanInput, PlannerInstance } from '@drover/planner';
+import type { Budget, Memory, PlanInput, PlannerDemand, PlannerInstance } from '@drover/planner';
 import { measuredFor, recordOf, withTraffic } from './estimate';
 import { awaitedLaunches, isMarketReadable, knownDemand, launchBlock, type Scene } from './scene';
 
@@ -39,7 +41,7 @@ export function planInput(
   return {
     now,
     settings: { ...withTraffic(fleet.settings), wait_slo_s: objectiveS(fleet, scene.demand) },
-    demand: demand && { ...demand, needs_machine: needsAnotherMachine(fleet, demand) },
+    demand: demand && plannerDemand(fleet, demand),
     market_readable: isMarketReadable(scene),
     instances: [...live, ...awaitedLaunches(fleet).map((action) => asBooting(action, scene))],
     budget: budgetLeft(scene, live),
@@ -48,6 +50,15 @@ export function planInput(
     memory,
   };
 }
+
+export const plannerDemand = (fleet: Fleet, demand: Demand): PlannerDemand => ({
+  ...demand,
+  needs_machine: needsAnotherMachine(fleet, demand),
+  outside: outsideProvers(fleet, demand).map(({ completed, running }) => ({
+    rate: completed,
+    idle: running + demand.pending === 0,
+  })),
+});
 
 /** The offers that the agent may rent, each taken by itself. */
 export const rentable = ({ fleet, now }: Scene, offers: readonly Offer[]): Offer[] =>
@@ -70,7 +81,7 @@ function describe(instance: Instance, { fleet, watch, now }: Scene): PlannerInst
     uuid,
     state: state === 'running' || state === 'draining' ? state : 'booting',
     machine_id,
-    rate: rateOf(fleet, instance),
+    ...rated(fleet, instance),
     dph: mayBeBilling(instance) ? instance.dph : 0,
     since: isBooting(instance) ? instance.created_at : instance.entered_at,
     idle_since: watch.pulses[uuid]?.idle_since ?? null,

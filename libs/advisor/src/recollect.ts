@@ -1,6 +1,6 @@
 import { forRentals, type Demand } from '@drover/fleet';
 import { plan, type Memory } from '@drover/planner';
-import { planInput } from './plan-input';
+import { planInput, plannerDemand } from './plan-input';
 import type { Scene } from './scene';
 
 /**
@@ -14,8 +14,8 @@ export function recollect(
 ): Memory | null {
   const present = planInput(scene, null, null);
   return readings.reduce((memory, reading) => {
-    const demand = forRentals(reading);
-    const now = Date.parse(demand.observed_at);
+    const demand = plannerDemand(scene.fleet, forRentals(reading));
+    const now = Date.parse(reading.observed_at);
     if (now <= (memory?.arrivals?.seen_at ?? 0) || now > scene.now) return memory;
     const instances = present.instances
       .filter(({ since }) => since <= now)

@@ -1,3 +1,5 @@
+export * from './capacity/curio-nodes';
+export * from './capacity/rate';
 export * from './events';
 export * from './model/demand';
 export * from './model/finding';
@@ -12,7 +14,6 @@ export * from './model/settings';
 export * from './model/time';
 export * from './money/bill';
 export * from './money/budget';
-export * from './money/capacity';
 export * from './money/traffic';
 export * from './offer-filter';
 export * from './rules';
@@ -41,7 +42,9 @@ export {
   objectiveS,
 } from './rules/dispatch/sizing';
 export { machineProblem, priceProblem } from './rules/launch';
+export { isDown } from './rules/market/condition';
 export type { CreateGrant, CreateOutcome } from './rules/market/create';
+export { unrecordedOf } from './rules/watch/curio-nodes';
 export { deadlineOf, type Deadline } from './rules/watch/deadlines';
 export { SHORTEST_OUTAGE } from './rules/watch/listening';
 export { barred, Caller } from './rules/worker/caller';
@@ -55,5 +58,6 @@ export * from './state/fleet';
 export * from './state/instance';
 export * from './state/job-record';
 export * from './state/machine';
+export * from './state/models';
 export * from './state/snapshot';
 export * from './state/track-record';

@@ -19,11 +19,12 @@ export function explain({ launches, take_backs, stops }: Actions, why: string): 
   return `${action.charAt(0).toUpperCase()}${action.slice(1)}: ${why}.`;
 }
 
-export function describeFleet({ running, booting }: Situation): string {
+export function describeFleet({ running, booting, outside }: Situation): string {
   const coming = (awaited: boolean, state: string) => {
     const some = booting.filter(({ awaits_approval = false }) => awaits_approval === awaited);
     return some.length > 0 ? ` and ${perHour(capacity(some))} ${state}` : '';
   };
   const later = coming(false, 'booting') + coming(true, 'awaiting approval');
-  return `the fleet has ${perHour(capacity(running))} running${later}`;
+  const others = outside > 0 ? `, beside ${perHour(outside)} from Curio's other provers` : '';
+  return `the fleet has ${perHour(capacity(running) - outside)} running${later}${others}`;
 }

@@ -1,3 +1,4 @@
+import type { Models, TrackRecord } from '@drover/fleet';
 import type { Memory } from './memory';
 import type { Instant } from './units';
 
@@ -22,6 +23,10 @@ export interface PlannerDemand {
   upcoming: readonly { in_s: number; count: number }[];
   capped: boolean;
   paid_completions_per_hr?: number;
+  /** The part that is the operator's own sealing, and not the capped market's. */
+  own?: { pending: number; completions_per_hr: number };
+  /** What each prover that is not the fleet's does in an hour. */
+  outside?: readonly { rate: number; idle: boolean }[];
   /** A job waits that no running worker can prove. */
   needs_machine?: boolean;
 }
@@ -32,6 +37,8 @@ export interface PlannerInstance {
   machine_id: number | null;
   /** Proofs per hour: measured, or expected while it boots, as `projected_proofs_hr` counts it. */
   rate: number;
+  /** Delivered proofs show that rate. */
+  proven?: boolean;
   dph: number;
   /** When it was launched if it is booting, else when it entered its state. */
   since: Instant;
@@ -70,31 +77,11 @@ export interface PlannerOffer {
   end_date: number | null;
 }
 
-/** A recency-weighted mean. A weight of 0 means that nothing has been measured. */
-export interface Measure {
-  mean: number;
-  weight: number;
-}
-
-export interface TrackRecord {
-  /** Proofs per hour in the benchmark. */
-  rate: Measure;
-  boot_s: Measure;
-  /** The share of boots that failed, from 0 to 1. */
-  boot_failure: Measure;
-  /** Proofs per busy hour on real work. */
-  real_rate: Measure;
-}
-
 export interface Measured {
   /** By machine id. */
   machines: Readonly<Record<string, TrackRecord>>;
-  /** By `gpuKey`. */
-  gpus: Readonly<Record<string, TrackRecord>>;
+  gpus: Models;
 }
-
-export const gpuKey = (gpu: { gpu_name: string; num_gpus: number }): string =>
-  `${gpu.num_gpus}x ${gpu.gpu_name}`;
 
 export interface PlanInput {
   now: Instant;

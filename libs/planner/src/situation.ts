@@ -1,5 +1,5 @@
 import type { PlanInput, PlannerDemand, PlannerInstance } from './input';
-import { fleetWide, leastRate, meanOr, shrink, typicalBoot } from './offers/experience';
+import { fleetWide, shrink, typicalBoot, typicalRate } from './offers/experience';
 import { SECOND } from './units';
 
 /** A boot that takes more of the objective than this leaves no useful time to prove in. */
@@ -14,6 +14,8 @@ export interface Situation extends PlanInput {
   projected: number;
   /** Nothing is added once `projected` reaches it. */
   ceiling: number;
+  /** What other provers add to all three. The target and the minimum are for the fleet alone. */
+  outside: number;
   typical_rate: number;
   boot: number;
   boot_success: number;
@@ -29,13 +31,23 @@ export const capacity = (instances: readonly PlannerInstance[]): number =>
 export const isIdle = ({ state, idle_since }: PlannerInstance): boolean =>
   state === 'running' && idle_since !== null;
 
+/** As workers that are free, and cannot be stopped. */
+const outsideProvers = ({ now }: PlanInput, { outside = [] }: PlannerDemand): PlannerInstance[] =>
+  outside.map(({ rate, idle }, index) => ({
+    ...{ uuid: `outside-${index}`, state: 'running', machine_id: null, rate, proven: true },
+    ...{ dph: 0, since: 0, idle_since: idle ? now : null, held: true, can_take_back: false },
+  }));
+
 export function assess(input: PlanInput, demand: PlannerDemand): Situation {
   const { now, market_readable, instances, budget, offers, measured, memory } = input;
-  const running = instances.filter(({ state }) => state === 'running');
+  const others = outsideProvers(input, demand);
+  const running = instances.filter(({ state }) => state === 'running').concat(others);
   const booting = instances.filter(({ state }) => state === 'booting');
+  const outside = capacity(others);
   // A floor just above what runs brings one more worker, and keeps it while it boots.
-  const min_proofs_hr = Math.max(input.settings.min_proofs_hr, capacity(running) + 1);
-  const settings = demand.needs_machine ? { ...input.settings, min_proofs_hr } : input.settings;
+  const oneMore = demand.needs_machine ? capacity(running) + 1 : 0;
+  const min_proofs_hr = Math.max(input.settings.min_proofs_hr + outside, oneMore);
+  const settings = { ...input.settings, min_proofs_hr };
   const objective = settings.wait_slo_s * SECOND;
   const boot = typicalBoot(measured, settings);
   const reachable = boot <= LONGEST_USEFUL_BOOT * objective;
@@ -52,11 +64,9 @@ export function assess(input: PlanInput, demand: PlannerDemand): Situation {
     running,
     booting,
     projected: capacity(running) + capacity(booting),
-    ceiling: Math.max(settings.target_proofs_hr, settings.min_proofs_hr),
-    typical_rate: Math.max(
-      settings.min_rate,
-      meanOr(fleetWide(measured, 'rate'), leastRate(settings)),
-    ),
+    ceiling: Math.max(settings.target_proofs_hr + outside, settings.min_proofs_hr),
+    outside,
+    typical_rate: typicalRate(measured, settings),
     boot,
     // A run of failures must not be answered by renting many times over.
     boot_success: Math.max(0.5, 1 - shrink(fleetWide(measured, 'boot_failure'), 0, 2)),

@@ -19,19 +19,68 @@ export const ARRIVALS: Query<{ count: number }> = {
     ) AS arrived`,
 };
 
+const IS_FAILURE = `NOT result AND err IS DISTINCT FROM 'preempted'`;
+
+/** One bad task is no fault of the node's, and Curio tries none more than 20 times. */
+const FAILURES_IN_A_ROW = { tasks: 3, attempts: 21 };
+
 export interface Results {
   address: string;
   completed: number;
+  own_completed: number;
   failed: number;
+  failing: boolean;
 }
 
 export const RESULTS: Query<Results> = {
   about: 'completions and failures (harmony_task_history)',
   sql: `
-    SELECT completed_by_host_and_port AS address,
+    SELECT address,
            count(*) FILTER (WHERE result)::int AS completed,
-           count(*) FILTER (WHERE NOT result AND err IS DISTINCT FROM 'preempted')::int AS failed
-    FROM ${RECENT_ATTEMPTS}
+           count(*) FILTER (WHERE result AND name <> 'PSProve')::int AS own_completed,
+           count(*) FILTER (WHERE failure)::int AS failed,
+           count(DISTINCT task_id) FILTER (WHERE failure AND latest) >= ${FAILURES_IN_A_ROW.tasks}
+             OR count(*) FILTER (WHERE failure AND latest) >= ${FAILURES_IN_A_ROW.attempts} AS failing
+    FROM (
+      SELECT completed_by_host_and_port AS address, name, task_id, result, ${IS_FAILURE} AS failure,
+             work_end > coalesce(max(work_end) FILTER (WHERE result) OVER node, '-infinity') AS latest
+      FROM ${RECENT_ATTEMPTS}
+      WINDOW node AS (PARTITION BY completed_by_host_and_port)
+    ) AS attempts
+    GROUP BY 1`,
+};
+
+export interface Unrecorded {
+  uuid: string;
+  /** When its last attempt ended, in microseconds by its own clock. */
+  period: string;
+  done: number;
+  failed: number;
+  work_s: number;
+}
+
+/** Takes the addresses, their workers' uuids, and the last period that each has on record. */
+export const UNRECORDED: Query<Unrecorded> = {
+  about: "the workers' results (harmony_task_history)",
+  sql: `
+    SELECT uuid, round(max(ended) * 1e6)::bigint::text AS period,
+           count(*) FILTER (WHERE result)::int AS done,
+           count(*) FILTER (WHERE failure)::int AS failed,
+           sum(greatest(0, ended - greatest(began, counted_until)))::float8 AS work_s
+    FROM (
+      -- Attempts overlap, and a second in which several ran counts once.
+      SELECT *, greatest(after / 1e6, max(ended) OVER earlier) AS counted_until
+      FROM unnest($1::text[], $2::text[], $3::bigint[]) AS workers (address, uuid, after)
+      JOIN (
+        SELECT completed_by_host_and_port AS address, result, ${IS_FAILURE} AS failure,
+               extract(epoch FROM work_start) AS began, extract(epoch FROM work_end) AS ended
+        FROM ${RECENT_ATTEMPTS}
+      ) AS attempts USING (address)
+      WHERE round(ended * 1e6) > after
+      WINDOW earlier AS (
+        PARTITION BY uuid ORDER BY began ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+      )
+    ) AS unrecorded
     GROUP BY 1`,
 };
 

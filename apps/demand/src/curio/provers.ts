@@ -8,13 +8,15 @@ import { total } from './total';
 const MOST_PROVERS = 1000;
 const LONGEST_NAME = 100;
 
+export type Prover = ProverResult & { address: string };
+
 /** Each node that can prove, or did in the last hour. History knows a node only by its address. */
 export function provers(
   machines: Machine[],
   results: Results[],
   running: TaskGroup[],
   callers: Machine[],
-): ProverResult[] {
+): Prover[] {
   const machineAt = new Map(machines.map((machine) => [machine.address, machine]));
   const resultsAt = new Map(results.map((row) => [row.address, row]));
   const owners = new Set(running.map((group) => group.owner_id));
@@ -28,12 +30,15 @@ export function provers(
     const name = machine?.name?.trim() ? machine.name : address;
     const owned = running.filter((group) => group.owner_id === machine?.id);
     return {
+      address,
       name: name.slice(0, LONGEST_NAME),
       vast_id: vastIdIn(name),
       completed: resultsAt.get(address)?.completed ?? 0,
       failed: resultsAt.get(address)?.failed ?? 0,
       running: total(owned, 'count'),
       cordoned: machine?.cordoned ?? false,
+      alive: machine?.alive ?? false,
+      failing: resultsAt.get(address)?.failing ?? false,
     };
   });
 }

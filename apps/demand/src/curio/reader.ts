@@ -1,4 +1,4 @@
-import { rfc3339, type Demand } from '@drover/fleet';
+import { EMPTY_FLEET, rfc3339, type Demand, type Fleet } from '@drover/fleet';
 import { CurioDatabase, type CurioOptions } from './database';
 import { callersAmong, dispatchFigures, withCalls, type Dispatch } from './dispatched';
 import { ARRIVALS, RESULTS, WAITS } from './history';
@@ -9,6 +9,7 @@ import { queueFigures, readQueue } from './queue';
 import { retryCause } from './retry-cause';
 import type { Snapshot } from './snapshot';
 import { total } from './total';
+import { withUnrecorded } from './workers';
 
 const NO_DISPATCH: Dispatch = { mode: 'custom', figures: null };
 
@@ -21,8 +22,8 @@ export class CurioReader {
   }
 
   /** Rejects when the queue's length is unknown. Lesser gaps are listed in `warnings`. */
-  read(dispatch = NO_DISPATCH, signal?: AbortSignal): Promise<Demand> {
-    return this.database.read((snapshot) => readDemand(snapshot, dispatch), signal);
+  read(dispatch = NO_DISPATCH, signal?: AbortSignal, fleet = EMPTY_FLEET): Promise<Demand> {
+    return this.database.read((snapshot) => readDemand(snapshot, dispatch, fleet), signal);
   }
 
   retryCause(requestId: string): Promise<string | null> {
@@ -30,7 +31,11 @@ export class CurioReader {
   }
 }
 
-async function readDemand(snapshot: Snapshot, { mode, figures }: Dispatch): Promise<Demand> {
+async function readDemand(
+  snapshot: Snapshot,
+  { mode, figures }: Dispatch,
+  fleet: Fleet,
+): Promise<Demand> {
   const observed_at = rfc3339(Date.now());
   const machines = await readMachines(snapshot);
   const tables = await readQueue(snapshot, machines);
@@ -45,18 +50,24 @@ async function readDemand(snapshot: Snapshot, { mode, figures }: Dispatch): Prom
   const arrivals_per_hr = posted ? posted.count + total(queue.due, 'arrived') : null;
   // Curio's own record of a wait ends when a node takes the task, and not with its loan.
   const wait_p95_s = (waits?.p95_s ?? NaN) + (figures?.wait_p95_s ?? 0);
+  const shown = queueFigures(queue);
+  // Without the results, every prover would seem to have done nothing.
+  const nodes = results && provers(machines ?? [], results, tables.running, callers);
   return {
     observed_at,
     source: 'curio',
-    ...queueFigures(queue),
+    ...shown,
     arrivals_per_hr,
     completions_per_hr: results && total(results, 'completed'),
     failures_per_hr: results ? total(results, 'failed') : undefined,
     wait_p95_s: Number.isNaN(wait_p95_s) ? undefined : Math.round(wait_p95_s),
     capped: market?.open ?? false,
     paid_completions_per_hr: paid?.count,
-    // Without the results, every prover would seem to have done nothing.
-    provers: results ? provers(machines ?? [], results, tables.running, callers) : undefined,
+    own: {
+      pending: shown.pending - (shown.by_type.PSProve?.pending ?? 0),
+      completions_per_hr: total(results ?? [], 'own_completed'),
+    },
+    provers: nodes ? await withUnrecorded(snapshot, nodes, fleet) : undefined,
     dispatch: mode === 'dispatch' ? dispatchFigures(queue, figures, arrivals_per_hr) : undefined,
     warnings: snapshot.warnings,
   };

@@ -44,14 +44,18 @@ export class Snapshot {
   }
 
   /** For figures that can be reported as unknown. */
-  rowsIfReadable<Row extends QueryResultRow>(query: Query<Row>): Promise<Row[] | null> {
-    return this.tolerating([NO_TABLE, NO_COLUMN, DENIED, TIMED_OUT], query);
+  rowsIfReadable<Row extends QueryResultRow>(query: Query<Row>, values?: unknown[]) {
+    return this.tolerating([NO_TABLE, NO_COLUMN, DENIED, TIMED_OUT], query, values);
   }
 
-  private async tolerating<Row extends QueryResultRow>(codes: string[], query: Query<Row>) {
+  private async tolerating<Row extends QueryResultRow>(
+    codes: string[],
+    query: Query<Row>,
+    values?: unknown[],
+  ) {
     await this.client.query('SAVEPOINT optional');
     try {
-      return await this.rows(query);
+      return await this.rows(query, values);
     } catch (error) {
       if (!(error instanceof DatabaseError && codes.includes(error.code ?? ''))) throw error;
       await this.client.query('ROLLBACK TO SAVEPOINT optional');

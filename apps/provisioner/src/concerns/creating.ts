@@ -7,14 +7,22 @@ import {
   type CommandInput,
   type CreateGrant,
   type CreateOutcome,
+  type Fault,
   type Fleet,
   type Instance,
   type Instant,
 } from '@drover/fleet';
-import type { OfferCache } from '@drover/marketplace';
+import type { OfferCache, RefusalCause } from '@drover/marketplace';
 import { report, type Concern, type Ports } from '../ports';
 import type { WorkerEnv } from '../worker-env';
 import { backOff, Errand } from './errand';
+
+const FAULTS: Record<RefusalCause, Fault | null> = {
+  offer_gone: null,
+  no_credit: 'account',
+  key_rejected: 'account',
+  invalid: 'launch',
+};
 
 /** A process that was paused for longer may be acting on a launch that has been written off. */
 const GRANT_LASTS = 10 * SECOND;
@@ -93,10 +101,9 @@ export class Creating implements Concern {
       return { status: 'postponed' };
     }
     if (outcome.status === 'refused') {
-      const offer_gone = outcome.cause === 'offer_gone';
-      if (offer_gone) this.offers.forget(order.offer_id);
+      if (outcome.cause === 'offer_gone') this.offers.forget(order.offer_id);
       if (outcome.cause === 'no_credit') this.alert(outcome.reason, uuid);
-      return { status: 'refused', reason: outcome.reason, offer_gone };
+      return { status: 'refused', reason: outcome.reason, fault: FAULTS[outcome.cause] };
     }
     this.offers.forget(order.offer_id);
     if (outcome.status === 'created') this.clearAlert();

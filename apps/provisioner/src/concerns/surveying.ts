@@ -1,15 +1,19 @@
 import { messageOf } from '@drover/bus';
-import type { Listing } from '@drover/fleet';
+import { instanceRenting, isDown, isLive, type Listing, type Rental } from '@drover/fleet';
 import { MarketplaceError } from '@drover/marketplace';
 import { report, type Concern, type Ports } from '../ports';
 import { Errand, monitorInterval } from './errand';
+import type { ReadingCredit } from './reading-credit';
 
 /** Tells the controller what the account holds, and looks up what a listing leaves in doubt. */
 export class Surveying implements Concern {
   private readonly errand: Errand;
   private readonly beingLookedUp = new Set<number>();
 
-  constructor(private readonly ports: Ports) {
+  constructor(
+    private readonly ports: Ports,
+    private readonly credit: Pick<ReadingCredit, 'readNow'>,
+  ) {
     this.errand = new Errand('Listing the rentals', ports, () => monitorInterval(ports));
   }
 
@@ -22,6 +26,7 @@ export class Surveying implements Concern {
 
   private async survey(): Promise<number[]> {
     const listing = await this.list();
+    if (listing.rentals.some((rental) => this.hasStopped(rental))) void this.credit.readNow();
     const [{ reply }] = await Promise.all([
       report(this.ports, 'market.listing', listing),
       this.ports.publish(listing).catch((error: unknown) => {
@@ -29,6 +34,11 @@ export class Surveying implements Concern {
       }),
     ]);
     return reply.look_up;
+  }
+
+  private hasStopped(rental: Rental): boolean {
+    const instance = instanceRenting(this.ports.replica.fleet, rental.vast_id);
+    return instance !== undefined && isLive(instance) && isDown(instance, rental);
   }
 
   private async list(): Promise<Listing> {

@@ -77,6 +77,10 @@ export const FLEET_EVENTS = {
 
   'drover.fleet.thawed': by.describe('The workers are no longer cut off, so the fleet acts again.'),
 
+  'drover.fleet.topped_up': by.describe(
+    'Credit has risen since launches failed for the lack of it, so renting resumes.',
+  ),
+
   'drover.fleet.attached': by.describe('Curio called the dispatcher for the first time.'),
 
   'drover.fleet.runner_ids_reserved': by

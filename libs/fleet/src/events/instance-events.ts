@@ -158,7 +158,9 @@ export const INSTANCE_EVENTS = {
     num_gpus: true,
   })
     .extend(Results.shape)
-    .describe("What came of a worker's jobs in one period. The last can follow its end."),
+    .describe(
+      "What came of a worker's jobs, or its Curio tasks, in one period. The last can follow its end.",
+    ),
 
   'drover.instance.struck': About.pick({ actor: true, machine_id: true })
     .extend({
@@ -170,11 +172,12 @@ export const INSTANCE_EVENTS = {
   'drover.instance.suspended': About.extend({
     cause: KillCause,
     reason: z.string(),
-  }).describe('It gets no jobs. Unless it is an own machine, it is killed with this cause.'),
-
-  'drover.instance.reinstated': About.describe(
-    'An operator let a suspended worker have jobs again.',
+    provisional: z.boolean().optional().describe('It is held, and is reinstated if it recovers'),
+  }).describe(
+    'It gets no jobs, and is no capacity. Unless it is held or an own machine, it is killed.',
   ),
+
+  'drover.instance.reinstated': About.describe('A suspended worker is back in service.'),
 
   'drover.instance.diagnosed': z
     .object({ actor: Actor, finding: Finding })

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Results } from './jobs';
 import { SECOND, type Instant } from './time';
 
 const count = z.number().nonnegative();
@@ -11,6 +12,11 @@ export const ProverResult = z.object({
   failed: count,
   running: count,
   cordoned: z.boolean(),
+  alive: z.boolean().optional(),
+  failing: z.boolean().optional().describe('Too many failures since its last success'),
+  unrecorded: Results.extend({ uuid: z.string(), after: z.string().nullable() })
+    .optional()
+    .describe("Of one of the fleet's workers: what it did after the last period in the log"),
 });
 export type ProverResult = z.infer<typeof ProverResult>;
 
@@ -57,6 +63,10 @@ export const Demand = DemandFigures.extend({
   failures_per_hr: count.optional(),
   wait_p95_s: count.optional(),
   paid_completions_per_hr: count.optional(),
+  own: z
+    .object({ pending: count, completions_per_hr: count })
+    .optional()
+    .describe("The operator's own sealing, without the proof market"),
   provers: z.array(ProverResult).optional(),
   dispatch: DispatchFigures.optional(),
   warnings: z.array(z.string()).optional().describe('What could not be read, and why'),

@@ -28,6 +28,10 @@ export const Vitals = z.object({
     .boolean()
     .nullish()
     .describe('The prover or a step of the boot keeps failing, for good'),
+  blocked_by: z
+    .enum(['configuration', 'network'])
+    .nullish()
+    .describe('Why its latest step failed, if that was a setting or a server that it needs'),
 });
 export type Vitals = z.infer<typeof Vitals>;
 

@@ -12,7 +12,7 @@ export const JOBS_PER_GPU = 3;
 
 const amount = z.number().nonnegative();
 
-/** What the dispatcher saw one worker do in one period. */
+/** What the dispatcher, or Curio, saw one worker do in one period. */
 export const Results = z.object({
   period: z.string().max(64).describe("The period's id"),
   done: amount.describe('Settled proofs'),

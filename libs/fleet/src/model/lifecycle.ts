@@ -23,9 +23,10 @@ export const KillCause = z.enum([
 ]);
 export type KillCause = z.infer<typeof KillCause>;
 
+/** Whose failure it was. Only the machine's go on its record. */
 export const Fault = z
-  .enum(['machine', 'launch'])
-  .describe('machine: it is skipped for a while. launch: the set-up is to blame, not the machine');
+  .enum(['machine', 'launch', 'account', 'network', 'drover'])
+  .describe('Whose failure it was. launch: the configuration');
 export type Fault = z.infer<typeof Fault>;
 
 export const Actor = z.enum(['operator', 'agent', 'worker', 'controller', 'provisioner', 'import']);

@@ -80,13 +80,18 @@ export const REMEDIES = {
   },
   launches_suspended: {
     severity: 'warning',
-    when: 'Three boots in a row failed. Single probes follow, until one boots.',
-    next: 'Run `drover why UUID` on a failed one, then mend `image`, `min_rate` or `DROVER_PUBLIC_URL`.',
+    when: 'Three launches in a row failed. Single probes follow, until one boots.',
+    next: 'Mend what the alert names. `drover why UUID` on a failed one shows more.',
+  },
+  nodes_failing: {
+    severity: 'warning',
+    when: "Curio's provers fail task after task, and none succeeds.",
+    next: "Read the errors in Curio's task history. Drain the rentals while you mend the cause.",
   },
   worker_suspended: {
     severity: 'warning',
-    when: 'A worker that cannot be killed, such as your own, gets no more jobs.',
-    next: 'Find the fault with `drover why UUID`. Once it is mended, run `drover drain UUID --take-back`.',
+    when: 'A worker that is held, or your own, has stopped working. It is no capacity.',
+    next: 'Find the fault with `drover why UUID`. If it does not return once mended, run `drover drain UUID --take-back`.',
   },
   demand_stale: {
     severity: 'warning',

@@ -3,8 +3,9 @@ import type { Actor, Fault, KillCause } from '../model/lifecycle';
 import type { RentalFacts } from '../model/rental';
 import { rfc3339, SECOND, type Instant } from '../model/time';
 import type { Fleet } from '../state/fleet';
-import type { Instance } from '../state/instance';
+import { isHeld, isSuspended, type Instance } from '../state/instance';
 import type { Context } from './decision';
+import { ownerOf } from './fault';
 
 export function about(instance: Instance, actor: Actor): About {
   const { label, machine_id, gpu_name, num_gpus, dph } = instance;
@@ -36,20 +37,36 @@ export const kill = (
   context: Context,
 ): Fact[] => (fleet.frozen === null ? killEvenIfFrozen(fleet, instance, verdict, context) : []);
 
-/** For an operator's own order, and for a rental that is not there to be ended. */
-export function killEvenIfFrozen(
+/** For a worker that has stopped working. A hold puts off its kill, but it is no capacity. */
+export const killUnlessHeld: typeof kill = (fleet, instance, verdict, context) =>
+  isHeld(instance, context.now)
+    ? suspendedWhileHeld(fleet, instance, verdict)
+    : kill(fleet, instance, verdict, context);
+
+export function suspendedWhileHeld(
   { frozen }: Fleet,
   instance: Instance,
-  { actor, fault = null, ...verdict }: Verdict,
-  { senses }: Context,
+  { cause, reason }: Pick<Verdict, 'cause' | 'reason'>,
+): Fact[] {
+  if (frozen !== null || isSuspended(instance) || cause === 'scaled_down') return [];
+  const data = { ...about(instance, 'controller'), cause, reason, provisional: true };
+  return [fact('drover.instance.suspended', instance.uuid, data)];
+}
+
+/** For an operator's own order, and for a rental that is not there to be ended. */
+export function killEvenIfFrozen(
+  fleet: Fleet,
+  instance: Instance,
+  { actor, ...verdict }: Verdict,
+  context: Context,
 ): Fact[] {
   const killed = fact('drover.instance.killed', instance.uuid, {
     ...about(instance, actor),
     from: instance.state,
     to: 'killed',
     ...verdict,
-    fault: frozen === null ? fault : null,
-    usage: senses.pulses.get(instance.uuid)?.usage ?? instance.usage,
+    fault: ownerOf(fleet, instance, verdict, context),
+    usage: context.senses.pulses.get(instance.uuid)?.usage ?? instance.usage,
   });
   const nothingWasSent = instance.launch && !instance.attempt && !instance.rental;
   return nothingWasSent ? [killed, destroyed(instance, 'it was never rented')] : [killed];

@@ -11,6 +11,7 @@ export interface Pulse {
   gap: number;
   prover_up: boolean;
   prover_up_at: Instant | null;
+  blocked_by: Vitals['blocked_by'];
   /** Null while it is busy, or has not said. */
   idle_since: Instant | null;
   /** Whether the answer to its last heartbeat was `drain`. */
@@ -45,6 +46,7 @@ export function nextPulse(
     gap,
     prover_up: vitals.prover_up,
     prover_up_at: vitals.prover_up ? now : (last?.prover_up_at ?? null),
+    blocked_by: vitals.blocked_by,
     idle_since: working && vitals.busy === false ? (last?.idle_since ?? now) : null,
     told_to_drain: instance.state === 'draining',
     counting_since: last?.counting_since ?? (counter === null ? null : now),

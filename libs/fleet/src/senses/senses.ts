@@ -69,6 +69,8 @@ export interface Senses {
   delisted: Map<number, Instant>;
   market: MarketState;
   credit_usd: number | null;
+  /** When a reading last showed none. Every rental stops then. */
+  no_credit_at: Instant | null;
   loans: LoanReport;
   /** As far as rentals may serve it. */
   demand: Demand | null;
@@ -88,6 +90,7 @@ export const freshSenses = (now: Instant): Senses => ({
   delisted: Map(),
   market: { status: 'unknown', since: now, problem: null, key_rejected: false },
   credit_usd: null,
+  no_credit_at: null,
   loans: { at: now, busy: Set(), absent: Set() },
   demand: null,
   work_waiting_since: null,

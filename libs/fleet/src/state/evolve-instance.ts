@@ -1,8 +1,9 @@
 import type { About, EventData, InstanceEvent } from '../events';
+import type { Results } from '../model/jobs';
 import { NO_USAGE } from '../model/lifecycle';
 import type { Instant } from '../model/time';
 import { mayBeBilling, openClaim, type Instance } from './instance';
-import { blankJobRecord, withResults } from './job-record';
+import { blankJobRecord, NO_TALLY, withResults } from './job-record';
 
 /** One instance after one of its events. Undefined if the event that began it is missing. */
 export function evolveInstance(
@@ -108,17 +109,24 @@ function changes(instance: Instance, event: InstanceEvent, at: Instant): Partial
     case 'drover.instance.usage':
       return { usage: event.data.usage, usage_at: at };
     case 'drover.instance.results':
-      return { jobs: instance.jobs && withResults(instance.jobs, event.data, at) };
+      return tallied(instance, event.data, at);
     case 'drover.instance.struck':
       return {};
-    case 'drover.instance.suspended':
-      return { suspension: { cause: event.data.cause, reason: event.data.reason } };
+    case 'drover.instance.suspended': {
+      const { cause, reason, provisional } = event.data;
+      return { suspension: { cause, reason, ...(provisional && { provisional }) } };
+    }
     case 'drover.instance.reinstated':
       return { suspension: null };
     case 'drover.instance.diagnosed':
       return { finding: event.data.finding };
   }
 }
+
+export const tallied = ({ jobs, node_tally }: Instance, results: Results, at: Instant) =>
+  jobs
+    ? { jobs: withResults(jobs, results, at) }
+    : { node_tally: withResults(node_tally ?? NO_TALLY, results, at) };
 
 function killed(
   instance: Instance,
@@ -194,6 +202,7 @@ function blank(uuid: string, origin: Instance['origin'], about: About, at: Insta
     usage_at: null,
     finding: null,
     jobs: null,
+    node_tally: null,
     suspension: null,
     kill: null,
     destroy_ordered: false,

@@ -7,8 +7,8 @@ import { UNHEARD, type Fleet, type Tombstone } from './fleet';
 import { isLive, isOurLaunch, isOwn, tokenHashOf, type Instance } from './instance';
 import { evolveLaunches } from './launches';
 import { blankMachine, evolveMachine, machineIdIn } from './machine';
+import { evolveModels } from './models';
 import { evolveStrikes } from './strikes';
-import { evolveModels } from './track-record';
 
 /** The fleet after one more event. An event of an unknown type changes nothing. */
 export function evolve(fleet: Fleet, event: FleetEvent): Fleet {

@@ -5,7 +5,7 @@ import type { Actor, Auth, Fault, KillCause, State, Usage } from '../model/lifec
 import type { Offer } from '../model/offer';
 import type { RentalFacts } from '../model/rental';
 import type { Instant } from '../model/time';
-import type { JobRecord } from './job-record';
+import type { JobRecord, Tally } from './job-record';
 
 export interface Launch {
   offer: Offer;
@@ -71,7 +71,10 @@ export interface Instance {
 
   /** Null until it has registered, and for a worker that finds its own work. */
   jobs: JobRecord | null;
-  suspension: { cause: KillCause; reason: string } | null;
+  /** Of a worker that is a Curio node, from Curio's history. */
+  node_tally: Tally | null;
+  /** `provisional` ends when the worker shows that it is well, and leaves the kill to a deadline. */
+  suspension: { cause: KillCause; reason: string; provisional?: boolean } | null;
 
   kill: Kill | null;
   /** By an operator, while the fleet was frozen. */
@@ -99,8 +102,11 @@ export const isOwn = ({ auth }: Instance): boolean => auth === 'own';
 
 export const isSuspended = ({ suspension }: Instance): boolean => Boolean(suspension);
 
-/** Settled proofs, or for a worker that finds its own work, those that it has reported. */
-export const proofsOf = ({ jobs, usage }: Instance): number => usage.proofs + (jobs?.done ?? 0);
+export const tallyOf = ({ jobs, node_tally }: Instance): Tally | null => jobs ?? node_tally;
+
+/** Delivered proofs. Only where nobody else counts are they those that the worker has reported. */
+export const proofsOf = ({ jobs, node_tally, usage }: Instance): number =>
+  node_tally?.done ?? usage.proofs + (jobs?.done ?? 0);
 
 export const mayBeBilling = (instance: Instance): boolean =>
   instance.ended_at === null && (isOurLaunch(instance) || instance.rental !== null);

@@ -1,9 +1,8 @@
 import type { ProofKinds, Results } from '../model/jobs';
 import { HOUR, SECOND, type Instant } from '../model/time';
 
-/** What a worker has done for the dispatcher. None of it is the host's word. */
-export interface JobRecord {
-  kinds: ProofKinds;
+/** What the dispatcher, or Curio, has seen a worker do. None of it is the host's word. */
+export interface Tally {
   done: number;
   failed: number;
   traffic_gb: number;
@@ -14,22 +13,28 @@ export interface JobRecord {
   proved_at: Instant | null;
 }
 
+/** Of a worker that takes the dispatcher's jobs. */
+export interface JobRecord extends Tally {
+  kinds: ProofKinds;
+}
+
 const MEMORY = 0.7;
 
-export const blankJobRecord = (kinds: ProofKinds): JobRecord => ({
-  kinds,
+export const NO_TALLY: Tally = {
   done: 0,
   failed: 0,
   traffic_gb: 0,
   recent: { done: 0, work_s: 0 },
   period: null,
   proved_at: null,
-});
+};
 
-export function withResults(record: JobRecord, results: Results, until: Instant): JobRecord {
+export const blankJobRecord = (kinds: ProofKinds): JobRecord => ({ ...NO_TALLY, kinds });
+
+export function withResults<T extends Tally>(record: T, results: Results, until: Instant): T {
   if (record.period?.id === results.period) return record;
   return {
-    kinds: record.kinds,
+    ...record,
     done: record.done + results.done,
     failed: record.failed + results.failed,
     traffic_gb: record.traffic_gb + results.traffic_gb,
@@ -43,5 +48,5 @@ export function withResults(record: JobRecord, results: Results, until: Instant)
 }
 
 /** Settled proofs for each hour with work, or null if there are too few to tell. */
-export const rateIn = ({ done, work_s }: JobRecord['recent'], fewest = 0): number | null =>
+export const rateIn = ({ done, work_s }: Tally['recent'], fewest = 0): number | null =>
   done > 0 && done >= fewest && work_s > 0 ? (done * HOUR) / (work_s * SECOND) : null;

@@ -1,4 +1,5 @@
 import type { FleetEvent } from '../events';
+import type { Fault } from '../model/lifecycle';
 import { MINUTE, type Instant } from '../model/time';
 import { Archive } from './archive';
 import type { Instance } from './instance';
@@ -11,21 +12,24 @@ export interface Launches {
   by_key: Archive<{ uuid: string; offer_id: number }>;
   /** When the agent launched lately, oldest first. */
   by_agent: readonly Instant[];
-  /** Offers that the marketplace would not rent lately. A cached search may still show them. */
-  refused: readonly { offer_id: number; at: Instant }[];
+  /** What has just failed to be rented or to boot. The agent tries another first. */
+  refused: readonly { offer_id: number; machine_id?: number; at: Instant }[];
+  /** When a launch last began to run. */
+  booted_at: Instant;
   failures_in_a_row: number;
+  last_failure: { fault: Fault; reason: string } | null;
   suspension: { since: Instant; failed_probes: number; last_failure_at: Instant } | null;
 }
+
+const FORGIVEN = { failures_in_a_row: 0, last_failure: null, suspension: null };
 
 export const NO_LAUNCHES: Launches = {
   by_key: Archive.empty(),
   by_agent: [],
   refused: [],
-  failures_in_a_row: 0,
-  suspension: null,
+  booted_at: 0,
+  ...FORGIVEN,
 };
-
-const FORGIVEN = { failures_in_a_row: 0, suspension: null };
 
 /** `instance` is the one that the event is about, as it was before. */
 export function evolveLaunches(
@@ -46,28 +50,36 @@ export function evolveLaunches(
     }
     case 'drover.instance.running':
       return instance?.launch && event.data.from === 'bench_done'
-        ? { ...launches, ...FORGIVEN }
+        ? { ...launches, ...FORGIVEN, booted_at: Date.parse(event.time) }
         : launches;
+    case 'drover.fleet.topped_up':
+      return { ...launches, ...FORGIVEN };
     case 'drover.instance.killed': {
       if (!instance?.launch || instance.running_at !== null) return launches;
       const at = Date.parse(event.time);
-      const wasRefused = event.data.cause === 'launch_failed';
-      const noted = wasRefused ? refused(launches, instance.launch.offer.id, at) : launches;
-      return event.data.fault ? failed(noted, instance, at) : noted;
+      const { cause, fault, reason } = event.data;
+      const { id: offer_id, machine_id } = instance.launch.offer;
+      const skipped = instance.rental && fault ? { offer_id, machine_id, at } : { offer_id, at };
+      const mayRecur = fault !== 'account' && (cause === 'launch_failed' || fault !== null);
+      const noted = mayRecur ? refused(launches, skipped) : launches;
+      if (fault === null || fault === 'drover') return noted;
+      return failed({ ...noted, last_failure: { fault, reason } }, instance, at);
     }
     case 'drover.settings.changed': {
       // The operator has changed how machines boot, so the old failures say little.
       const { image, onstart, min_rate } = event.data.changes;
-      return (image ?? onstart ?? min_rate) === undefined ? launches : { ...launches, ...FORGIVEN };
+      return (image ?? onstart ?? min_rate) === undefined
+        ? launches
+        : { ...launches, ...FORGIVEN, refused: [] };
     }
     default:
       return launches;
   }
 }
 
-function refused(launches: Launches, offer_id: number, at: Instant): Launches {
-  const recent = launches.refused.filter((earlier) => at - earlier.at < LAUNCH_WINDOW);
-  return { ...launches, refused: [...recent, { offer_id, at }] };
+function refused(launches: Launches, latest: Launches['refused'][number]): Launches {
+  const recent = launches.refused.filter(({ at }) => latest.at - at < LAUNCH_WINDOW);
+  return { ...launches, refused: [...recent, latest] };
 }
 
 function failed(launches: Launches, instance: Instance, at: Instant): Launches {

@@ -7,6 +7,7 @@ import {
   NO_RECORD,
   withSample,
   type Measurement,
+  type Sample,
   type TrackRecord,
 } from './track-record';
 
@@ -26,6 +27,8 @@ export interface Machine {
   failures: number;
   last_failure: { at: Instant; cause: KillCause } | null;
   cooling_until: Instant | null;
+  /** When it last failed for a cause that was taken to be another's, unless it has run since. */
+  excused_at: Instant | null;
   /** By `hardwareKey`: one machine is offered with several GPU counts. */
   results: Readonly<Record<string, MachineResult>>;
   /** The RAM of its latest rental of each size, kept for that rental's benchmark. */
@@ -49,6 +52,7 @@ export const blankMachine = (machine_id: string): Machine => ({
   failures: 0,
   last_failure: null,
   cooling_until: null,
+  excused_at: null,
   results: {},
   cpu_ram_mb: {},
   imported_ban_at: null,
@@ -76,9 +80,13 @@ function changes(machine: Machine, event: FleetEvent): Partial<Machine> | null {
       const { cpu_ram_mb } = event.data.rental;
       return { cpu_ram_mb: { ...machine.cpu_ram_mb, [hardwareKey(event.data)]: cpu_ram_mb } };
     }
+    case 'drover.instance.running':
+      return machine.excused_at ? { excused_at: null } : null;
     case 'drover.instance.killed': {
-      if (event.data.fault !== 'machine') return null;
+      const { fault, from } = event.data;
       const at = Date.parse(event.time);
+      const wasExcused = (fault === 'network' || fault === 'launch') && from !== 'launching';
+      if (fault !== 'machine') return wasExcused ? { excused_at: at } : null;
       return {
         failures: machine.failures + 1,
         last_failure: { at, cause: event.data.cause },
@@ -90,6 +98,9 @@ function changes(machine: Machine, event: FleetEvent): Partial<Machine> | null {
   }
 }
 
+export const machineRecordWith = (record: TrackRecord | undefined, sample: Sample): TrackRecord =>
+  withSample(record ?? NO_RECORD, sample, MACHINE_MEMORY);
+
 function measured(machine: Machine, measurement: Measurement, at: Instant): Machine {
   const { gpu_name, num_gpus, sample } = measurement;
   const key = hardwareKey(measurement);
@@ -98,7 +109,7 @@ function measured(machine: Machine, measurement: Measurement, at: Instant): Mach
   const result: MachineResult = {
     gpu_name,
     num_gpus,
-    ...withSample(before ?? NO_RECORD, sample, MACHINE_MEMORY),
+    ...machineRecordWith(before, sample),
     best_rate: sample.rate === undefined ? best : Math.max(best ?? 0, sample.rate),
     cpu_ram_mb: machine.cpu_ram_mb[key] ?? before?.cpu_ram_mb ?? null,
     measured_at: sample.rate === undefined ? (before?.measured_at ?? null) : at,
@@ -112,7 +123,7 @@ function imported(machine: Machine, data: EventData<'drover.machine.imported'>):
     (evolved, { bench_rate, cpu_ram_mb, measured_at, ...hardware }) =>
       measured(
         { ...evolved, cpu_ram_mb: { ...evolved.cpu_ram_mb, [hardwareKey(hardware)]: cpu_ram_mb } },
-        { ...hardware, sample: { rate: bench_rate } },
+        { ...hardware, machine_id: null, sample: { rate: bench_rate } },
         Date.parse(measured_at),
       ),
     { ...machine, ban: machine.ban ?? ban, imported_ban_at: ban?.at ?? machine.imported_ban_at },

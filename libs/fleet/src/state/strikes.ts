@@ -24,6 +24,7 @@ export function evolveStrikes(strikes: readonly Strike[], event: FleetEvent): re
     }
     case 'drover.instance.reinstated':
     case 'drover.machine.unbanned':
+      if (event.data.actor !== 'operator') return strikes;
       return strikes.filter(({ against }) => against !== event.subject);
     default:
       return strikes;

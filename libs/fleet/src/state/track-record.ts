@@ -25,11 +25,11 @@ export interface Hardware {
 export interface Measurement {
   gpu_name: string;
   num_gpus: number;
+  machine_id: number | null;
   sample: Sample;
+  /** Its rate is of proofs that Drover or Curio counted. Any other is the host's word. */
+  delivered?: true;
 }
-
-/** Track records by `hardwareKey`. */
-export type Models = Readonly<Record<string, TrackRecord>>;
 
 const UNKNOWN: Estimate = { mean: 0, weight: 0 };
 export const NO_RECORD: TrackRecord = {
@@ -38,12 +38,6 @@ export const NO_RECORD: TrackRecord = {
   boot_failure: UNKNOWN,
   real_rate: UNKNOWN,
 };
-
-/** A model's record rests on many machines, so it forgets more slowly than a machine's. */
-const MODEL_MEMORY = 0.9;
-
-/** Rates are the host's own word. One liar may not move a whole model's figure far. */
-const MOST_TIMES_THE_MEAN = 3;
 
 /** Fewer proofs than this say more about rounding than about speed. */
 export const PROOFS_FOR_A_RATE = 3;
@@ -68,8 +62,12 @@ export function withSample(record: TrackRecord, sample: Sample, memory: number):
 
 /** What an event says about how well some hardware works. */
 export function measurementsIn(event: FleetEvent): Measurement[] {
-  const of = ({ gpu_name, num_gpus }: Hardware, sample: Sample): Measurement[] =>
-    gpu_name === null ? [] : [{ gpu_name, num_gpus: num_gpus ?? 1, sample }];
+  const of = (
+    { gpu_name, num_gpus, machine_id }: Hardware & Pick<Measurement, 'machine_id'>,
+    sample: Sample,
+    more: Pick<Measurement, 'delivered'> = {},
+  ): Measurement[] =>
+    gpu_name === null ? [] : [{ gpu_name, num_gpus: num_gpus ?? 1, machine_id, sample, ...more }];
 
   switch (event.type) {
     case 'drover.instance.bench_done':
@@ -89,38 +87,15 @@ export function measurementsIn(event: FleetEvent): Measurement[] {
       return of(event.data, { real_rate: event.data.real_rate });
     case 'drover.instance.results': {
       const real_rate = rateIn(event.data, PROOFS_FOR_A_RATE);
-      return real_rate === null ? [] : of(event.data, { real_rate });
+      return real_rate === null ? [] : of(event.data, { real_rate }, { delivered: true });
     }
-    case 'drover.machine.imported':
-      return event.data.results.flatMap((result) => of(result, { rate: result.bench_rate }));
+    case 'drover.machine.imported': {
+      const machine_id = Number(event.data.machine_id) || null;
+      return event.data.results.flatMap((result) =>
+        of({ ...result, machine_id }, { rate: result.bench_rate }),
+      );
+    }
     default:
       return [];
   }
-}
-
-export function evolveModels(models: Models, event: FleetEvent): Models {
-  return measurementsIn(event).reduce((evolved, measurement) => {
-    const key = hardwareKey(measurement);
-    return { ...evolved, [key]: modelWith(evolved[key] ?? NO_RECORD, measurement.sample) };
-  }, models);
-}
-
-/**
- * A model's rate is that of its machines that pass, since the others do not stay and count as
- * failed boots. Failed benchmarks stand in only until one passes, so that a slow model is known.
- */
-function modelWith(before: TrackRecord, sample: Sample): TrackRecord {
-  const nonePassed = before.rate.weight === 0 || before.boot_failure.mean === 1;
-  const failed = sample.boot_failure === 1;
-  const rate = failed && !nonePassed ? undefined : sample.rate;
-  const record =
-    nonePassed && !failed && rate !== undefined ? { ...before, rate: UNKNOWN } : before;
-  const plausible = (value: number | undefined, { mean }: Estimate) =>
-    value && Math.min(value, mean * MOST_TIMES_THE_MEAN || Infinity);
-  const clamped = {
-    ...sample,
-    rate: plausible(rate, record.rate),
-    real_rate: plausible(sample.real_rate, record.real_rate),
-  };
-  return withSample(record, clamped, MODEL_MEMORY);
 }

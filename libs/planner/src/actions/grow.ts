@@ -16,8 +16,14 @@ export interface Growth {
 }
 
 /** What forbids one more launch, if anything. */
-export function launchObstacle(budget: Budget, projected: number, ceiling: number): string | null {
-  if (projected >= ceiling - EPSILON) return `the target of ${perHour(ceiling)} allows no more`;
+export function launchObstacle(
+  budget: Budget,
+  projected: number,
+  { ceiling, outside }: Situation,
+): string | null {
+  if (projected >= ceiling - EPSILON) {
+    return `the target of ${perHour(ceiling - outside)} allows no more`;
+  }
   if (budget.dph <= EPSILON) return 'the budget allows no more';
   if (budget.instances < 1) return 'max_instances allows no more';
   if ((budget.gpus ?? 1) < 1) return "Curio's open calls keep no more GPUs busy";
@@ -46,17 +52,17 @@ function takeBack(first: Sizing, size: Sizer, before: Situation) {
 }
 
 export function grow(first: Sizing, size: Sizer, situation: Situation): Growth {
-  const { ceiling, offers } = situation;
+  const { offers } = situation;
   const { take_backs, sizing, after } = takeBack(first, size, situation);
   const budget = { ...situation.budget };
   const wanted = after.projected + sizing.add - EPSILON;
   let { projected } = after;
 
-  const wants_offers = projected < wanted && !launchObstacle(budget, projected, ceiling);
+  const wants_offers = projected < wanted && !launchObstacle(budget, projected, situation);
   const launches: Launch[] = [];
   const taken = new Set<number>();
   for (const candidate of wants_offers ? rankOffers(situation) : []) {
-    if (projected >= wanted || launchObstacle(budget, projected, ceiling)) break;
+    if (projected >= wanted || launchObstacle(budget, projected, situation)) break;
     const { machine_id, dph_total, num_gpus } = candidate.offer;
     if (taken.has(machine_id) || dph_total > budget.dph + EPSILON / 1000) continue;
     launches.push(launchOf(candidate, sizing.why));
@@ -72,6 +78,6 @@ export function grow(first: Sizing, size: Sizer, situation: Situation): Growth {
     ? `no ${launches.length > 0 ? 'other ' : ''}suitable offer fits the ${dollars(budget.dph)}/h that is left`
     : 'offers are yet to be searched';
   const obstacle =
-    projected < wanted ? (launchObstacle(budget, projected, ceiling) ?? noOffer) : null;
+    projected < wanted ? (launchObstacle(budget, projected, situation) ?? noOffer) : null;
   return { launches, take_backs, wants_offers, obstacle };
 }

@@ -24,10 +24,10 @@ export function worthShoppingFor(
   shoppedAt: Instant | null,
   situation: Situation,
 ): PlannerInstance | undefined {
-  const { now, running, instances, budget, projected, ceiling, patience, boot } = situation;
+  const { now, running, instances, budget, projected, patience, boot } = situation;
   if (shoppedAt !== null && now - shoppedAt < patience) return undefined;
-  if (running.length < instances.length || running.some(isIdle)) return undefined;
-  if (launchObstacle(budget, projected, ceiling)) return undefined;
+  if (instances.some(({ state }) => state !== 'running') || running.some(isIdle)) return undefined;
+  if (launchObstacle(budget, projected, situation)) return undefined;
   return running
     .filter(({ held, since }) => !held && now - since >= Math.max(patience, SAFETY * boot))
     .sort(dearestFirst)[0];
@@ -70,6 +70,10 @@ export function followReplacement(replacement: Replacement | null, situation: Si
     return { replacement: now - replacement.proposed_at < patience ? replacement : null };
   if (successor.state === 'booting') return { replacement, successor };
 
+  // Its benchmark is only the host's word.
+  if (old.proven && !successor.proven) {
+    return now - successor.since > patience ? { replacement: null } : { replacement, successor };
+  }
   const needed = isIndispensable(old, running, settings.min_proofs_hr, demand.pending > 0);
   const overdue = now - successor.since > settings.scale_down_after_s * SECOND;
   if (needed || dearestFirst(old, successor) >= 0) return { replacement: null };

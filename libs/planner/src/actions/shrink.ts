@@ -1,11 +1,12 @@
+import { rateBeside } from '@drover/fleet';
 import type { PlannerInstance } from '../input';
 import type { Stop } from '../output';
-import { capacity, isIdle, type Situation } from '../situation';
+import { isIdle, type Situation } from '../situation';
 import { meetsDeadlines } from '../sizing/deadlines';
 import type { Sizing } from '../sizing/size';
 import { EPSILON, SECOND, type Instant } from '../units';
 import { duration, perHour } from '../words';
-import { isIndispensable, stopOrder } from './stop-order';
+import { capacityWithout, isIndispensable, stopOrder } from './stop-order';
 
 export interface Shrinkage {
   stops: Stop[];
@@ -24,40 +25,40 @@ export function shrink(
   // A boot is too dear to throw away on one reading of the queue.
   const prompt = sizing.confident && !fleet.some(({ state }) => state === 'booting');
 
-  let total = capacity(fleet);
+  let left = fleet;
   const idleTime = (instance: PlannerInstance) =>
     instance.idle_since !== null && isIdle(instance) ? now - instance.idle_since : 0;
   const [limit, floor] = [sizing.limit - EPSILON, sizing.floor - EPSILON];
   const unwanted = (instance: PlannerInstance) => {
-    const after = total - instance.rate;
+    const after = capacityWithout(instance, left);
     const spare = after + instance.rate / 2 >= sizing.keep || idleTime(instance) >= grace;
     return after >= limit || (spare && after >= floor);
   };
   if (!fleet.some(unwanted)) return { stops: [], surplus_since: null };
 
   const stops: Stop[] = [];
-  let left = fleet;
   let [surplus, idleStays] = [false, false];
   // If a worker is needed, so is every later one that is no slower.
   let slowestNeeded = Infinity;
 
   for (const instance of stopOrder(fleet)) {
     if (idleStays && !isIdle(instance)) break;
-    const after = total - instance.rate;
+    const after = capacityWithout(instance, left);
     const idleFor = idleTime(instance);
     const overLimit = after >= limit;
     const due = Math.max(now - since, idleFor) >= grace || (prompt && !overLimit);
 
     if (instance.rate < slowestNeeded && (due || !surplus) && unwanted(instance)) {
       const others = left.filter((other) => other !== instance);
+      const counted = others.map((other) => ({ ...other, rate: rateBeside(other, instance) }));
       const needed =
         isIndispensable(instance, left, settings.min_proofs_hr, demand.pending > 0) ||
-        (!overLimit && !meetsDeadlines(sizing.backlog, others, situation));
+        (!overLimit && !meetsDeadlines(sizing.backlog, counted, situation));
       if (needed) slowestNeeded = instance.rate;
       else surplus = true;
       if (due && !needed) {
         stops.push(surplusStop(instance, sizing, after, idleFor));
-        [left, total] = [others, after];
+        left = others;
         continue;
       }
     }

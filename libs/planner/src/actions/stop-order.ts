@@ -1,6 +1,7 @@
+import { rateBeside } from '@drover/fleet';
 import type { PlannerInstance } from '../input';
-import { capacity, isIdle } from '../situation';
-import { EPSILON } from '../units';
+import { isIdle } from '../situation';
+import { EPSILON, sum } from '../units';
 
 /** A booting worker bills like an idle one and cannot even take work, so it goes before it. */
 function tier(instance: PlannerInstance): number {
@@ -17,8 +18,15 @@ export const stopOrder = (instances: readonly PlannerInstance[]): PlannerInstanc
     .filter(({ state, held, dph }) => state !== 'draining' && !held && dph > 0)
     .sort(
       (a, b) =>
-        tier(a) - tier(b) || (a.state === 'booting' ? 0 : dearestFirst(a, b)) || b.since - a.since,
+        tier(a) - tier(b) ||
+        Number(a.proven ?? false) - Number(b.proven ?? false) ||
+        (a.state === 'booting' ? 0 : dearestFirst(a, b)) ||
+        b.since - a.since,
     );
+
+/** The proofs per hour that can be counted on once this worker has gone. */
+export const capacityWithout = (stopped: PlannerInstance, fleet: readonly PlannerInstance[]) =>
+  sum(fleet, (other) => (other === stopped ? 0 : rateBeside(other, stopped)));
 
 /** Short of a cap, no stop goes below `min_proofs_hr` or leaves waiting work without a worker. */
 export function isIndispensable(
@@ -31,5 +39,8 @@ export function isIndispensable(
   const others = fleet.filter(
     (other) => other !== instance && (other.state === 'running' || instance.state === 'booting'),
   );
-  return capacity(others) < min_proofs_hr - EPSILON || (workWaits && others.length === 0);
+  return (
+    capacityWithout(instance, others) < min_proofs_hr - EPSILON ||
+    (workWaits && others.length === 0)
+  );
 }

@@ -1,14 +1,13 @@
-import { gpuKey } from '../input';
-import type { Measure, PlanInput, PlannerOffer, TrackRecord } from '../input';
+import { hardwareKey, rateAboveGate, recordedRate, type TrackRecord } from '@drover/fleet';
+import type { PlanInput, PlannerOffer } from '../input';
 import { clamp, HOUR, SECOND } from '../units';
 import { dollars, duration, percent, perHour } from '../words';
 import {
   downloadTime,
   fleetWide,
-  leastRate,
   meanOr,
-  pool,
   shrink,
+  typicalRate,
   UNMEASURED,
   USUAL_MBIT_S,
   usualBoot,
@@ -48,8 +47,8 @@ export interface OfferEstimate extends OfferFigures {
   basis: string;
 }
 
-const speed = (record: TrackRecord | undefined): Measure =>
-  record ? pool([record.rate, record.real_rate]) : UNMEASURED;
+const timesMeasured = (record: TrackRecord | undefined): number =>
+  record ? record.rate.weight + record.real_rate.weight : 0;
 
 const trafficUsd = (offer: PlannerOffer, { settings }: EstimateContext): number =>
   settings.params_gb * (offer.inet_down_cost ?? 0);
@@ -63,12 +62,9 @@ const stay = (contract: number, boot: number): number =>
 export function offerFigures(offer: PlannerOffer, context: EstimateContext): OfferFigures {
   const { measured, settings } = context;
   const machine = measured.machines[offer.machine_id];
-  const gpu = measured.gpus[gpuKey(offer)];
-  const [ofMachine, ofGpu] = [speed(machine), speed(gpu)];
-
-  const usualRate =
-    ofGpu.weight > 0 ? ofGpu.mean : Math.max(leastRate(settings), fleetWide(measured, 'rate').mean);
-  const rate = Math.max(1, shrink(ofMachine, usualRate, 0.5));
+  const gpu = measured.gpus[hardwareKey(offer)];
+  const recorded = recordedRate(machine, gpu);
+  const rate = Math.max(1, recorded ?? typicalRate(measured, settings));
   const boot = bootTime(offer, context, machine, gpu);
   const tooSlow = rate < settings.min_rate ? LIKELY_TOO_SLOW : 0;
   const boot_failure = Math.max(tooSlow, bootFailure(offer, machine, gpu));
@@ -78,9 +74,8 @@ export function offerFigures(offer: PlannerOffer, context: EstimateContext): Off
   const input_usd = settings.proof_gb * (offer.inet_down_cost ?? 0);
   const usd_per_proof =
     (offer.dph_total + (boot_usd * HOUR) / stay(contract, boot)) / rate + input_usd;
-  const novelty = (1 / (1 + ofGpu.weight) + 1 / (1 + ofMachine.weight)) / 2;
-  const benchmarked = meanOr(machine?.rate, meanOr(gpu?.rate, leastRate(settings)));
-  const expected_rate = Math.max(benchmarked, settings.min_rate);
+  const novelty = (1 / (1 + timesMeasured(gpu)) + 1 / (1 + timesMeasured(machine))) / 2;
+  const expected_rate = rateAboveGate(recorded, settings.min_rate);
   const unfit = contract < SHORTEST_CONTRACT ? `its contract ends in ${duration(contract)}` : null;
   const score = usd_per_proof / (1 + CURIOSITY * novelty);
   const boot_s = boot / SECOND;
@@ -92,8 +87,9 @@ export function estimateOffer(offer: PlannerOffer, context: EstimateContext): Of
   const { machines, gpus } = context.measured;
   const boot = figures.boot_s * SECOND;
   let source = 'assumed, as this hardware is untried';
-  if (speed(gpus[gpuKey(offer)]).weight > 0) source = `measured on other ${gpuKey(offer)}`;
-  if (speed(machines[offer.machine_id]).weight > 0) source = 'measured on this machine';
+  if (timesMeasured(gpus[hardwareKey(offer)]) > 0)
+    source = `measured on other ${hardwareKey(offer)}`;
+  if (timesMeasured(machines[offer.machine_id]) > 0) source = 'measured on this machine';
   const basis =
     `${perHour(figures.rate)} (${source}) at ${dollars(offer.dph_total)}/h; a boot of ` +
     `${duration(boot)} with ${dollars(trafficUsd(offer, context))} of traffic and a ` +

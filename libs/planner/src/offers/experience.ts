@@ -1,7 +1,8 @@
-import type { Measure, Measured, PlannerSettings, TrackRecord } from '../input';
+import { lowerMedian, rateAboveGate, type Estimate, type TrackRecord } from '@drover/fleet';
+import type { Measured, PlannerSettings } from '../input';
 import { HOUR, SECOND } from '../units';
 
-export const UNMEASURED: Measure = { mean: 0, weight: 0 };
+export const UNMEASURED: Estimate = { mean: 0, weight: 0 };
 
 export const USUAL_MBIT_S = 1000;
 
@@ -11,10 +12,15 @@ export const downloadTime = (gb: number, mbitS: number): number => ((gb * 8000) 
 export const usualBoot = ({ params_gb }: { params_gb: number }): number =>
   HOUR + downloadTime(params_gb - 144, USUAL_MBIT_S);
 
-/** What untried hardware is taken to do. A `min_rate` of zero says nothing, so 30 stands in. */
-export const leastRate = ({ min_rate }: { min_rate: number }): number => min_rate || 30;
+/** What a worker of no particular model is taken to do. */
+export function typicalRate({ gpus }: Measured, { min_rate }: { min_rate: number }): number {
+  const rates = Object.values(gpus).flatMap(({ rate }) =>
+    Array<number>(Math.ceil(rate.weight)).fill(rate.mean),
+  );
+  return rateAboveGate(rates.length > 0 ? lowerMedian(rates) : null, min_rate);
+}
 
-export function pool(measures: readonly Measure[]): Measure {
+function pool(measures: readonly Estimate[]): Estimate {
   let total = 0;
   let weight = 0;
   for (const measure of measures) {
@@ -25,13 +31,13 @@ export function pool(measures: readonly Measure[]): Measure {
 }
 
 /** A few measurements move the estimate part of the way from the prior, and many all the way. */
-export const shrink = (measure: Measure, prior: number, priorWeight: number): number =>
+export const shrink = (measure: Estimate, prior: number, priorWeight: number): number =>
   pool([measure, { mean: prior, weight: priorWeight }]).mean;
 
-export const meanOr = (measure: Measure | undefined, fallback: number): number =>
+export const meanOr = (measure: Estimate | undefined, fallback: number): number =>
   measure && measure.weight > 0 ? measure.mean : fallback;
 
-export const fleetWide = (measured: Measured, figure: keyof TrackRecord): Measure =>
+export const fleetWide = (measured: Measured, figure: keyof TrackRecord): Estimate =>
   pool(Object.values(measured.gpus).map((record) => record[figure]));
 
 /** Until a boot has been timed, assume one that leaves the objective within reach. */

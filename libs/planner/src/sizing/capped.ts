@@ -1,5 +1,5 @@
 import { capacity, isIdle, type Situation } from '../situation';
-import { EPSILON, type Instant } from '../units';
+import { EPSILON, HOUR, SECOND, sum, type Instant } from '../units';
 import { rateInUse } from './arrivals';
 
 /** Each trial adds this share of the fleet, so that its effect stands out from the noise. */
@@ -23,7 +23,7 @@ export interface ProbeAdvice {
   paid: number;
   /** The capacity to try, or 0. */
   wanted: number;
-  /** The most capacity that has been seen to pay. */
+  /** The most capacity that has been seen to pay, and what the operator's own work needs. */
   limit: number;
 }
 
@@ -31,7 +31,7 @@ export function probeCappedQueue(past: Probe | null, situation: Situation): Prob
   const { now, demand, running, booting, projected, boot, patience } = situation;
   // Completions are averaged over the recent past, so they take this long to show a change.
   const settling = Math.max(boot, patience / 2);
-  const paid = demand.paid_completions_per_hr ?? demand.completions_per_hr ?? rateInUse(situation);
+  const paid = paidRate(situation);
   const saturated = demand.pending > 0 && running.length > 0 && !running.some(isIdle);
   const saturated_since = saturated ? (past?.saturated_since ?? now) : null;
   let setback = past?.setback ?? null;
@@ -73,5 +73,21 @@ export function probeCappedQueue(past: Probe | null, situation: Situation): Prob
   const starts = !trial && lasting && booting.length === 0 && limit === Infinity;
   if (starts) trial = { capacity: projected, paid, running_at: null };
   const wanted = starts ? (1 + STEP) * projected : 0;
-  return { probe: { saturated_since, trial, setback }, paid, wanted, limit };
+  const probe = { saturated_since, trial, setback };
+  return { probe, paid, wanted, limit: limit + rateForOwnWork(situation) };
+}
+
+/** The operator's own proofs are worth as much as those that the market pays for. */
+function paidRate(situation: Situation): number {
+  const { paid_completions_per_hr: paid, completions_per_hr, own } = situation.demand;
+  if (paid !== undefined) return paid + (own?.completions_per_hr ?? 0);
+  return completions_per_hr ?? rateInUse(situation);
+}
+
+/** What the market does not pay for limits the market's share, and never the operator's sealing. */
+function rateForOwnWork({ demand, patience, boot }: Situation): number {
+  if (!demand.own) return 0;
+  const work = demand.own.pending + sum(demand.upcoming, ({ count }) => count);
+  const left = patience - boot - (demand.oldest_wait_s ?? 0) * SECOND;
+  return (work * HOUR) / Math.max(left, (patience - boot) / 4);
 }

@@ -76,7 +76,7 @@ export function sizeFleet(
   raise(settings.min_proofs_hr - projected, () =>
     demand.needs_machine
       ? 'a job waits that no running worker can prove, so another machine is to try it'
-      : `min_proofs_hr asks for ${perHour(settings.min_proofs_hr)}`,
+      : `min_proofs_hr asks for ${perHour(settings.min_proofs_hr - situation.outside)}`,
   );
 
   const saturated = capped !== null && capped.probe.saturated_since !== null;

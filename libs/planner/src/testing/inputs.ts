@@ -1,10 +1,5 @@
-import type {
-  PlanInput,
-  PlannerDemand,
-  PlannerInstance,
-  PlannerOffer,
-  TrackRecord,
-} from '../input';
+import type { TrackRecord } from '@drover/fleet';
+import type { PlanInput, PlannerDemand, PlannerInstance, PlannerOffer } from '../input';
 import type { Plan } from '../output';
 import { plan } from '../plan';
 import { HOUR, SECOND } from '../units';

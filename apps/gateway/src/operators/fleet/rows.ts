@@ -9,6 +9,7 @@ import {
   rateIn,
   rfc3339,
   spentBetween,
+  tallyOf,
   type Instance,
   type Instant,
   type Rental,
@@ -34,6 +35,7 @@ export function listedRental(instance: Instance, { rentals }: Market): Rental | 
 export function fleetRow(record: InstanceRecord, surroundings: Surroundings): FleetRow {
   const { now, market, watch } = surroundings;
   const { rental, kill, ended_at, jobs } = record;
+  const tally = tallyOf(record);
   const listed = listedRental(record, market);
   const pulse = kill ? undefined : watch?.pulses[record.uuid];
   const hadNoRental = ended_at !== null && rental === null && openClaim(record) === null;
@@ -47,8 +49,8 @@ export function fleetRow(record: InstanceRecord, surroundings: Surroundings): Fl
     dph: record.dph,
     bench_rate: record.bench_rate,
     proofs_done: proofsOf(record),
-    proofs_failed: jobs?.failed ?? null,
-    measured_rate: jobs ? rateIn(jobs.recent) : null,
+    proofs_failed: tally?.failed ?? null,
+    measured_rate: tally && rateIn(tally.recent),
     proof_kinds: jobs?.kinds ?? null,
     own: isOwn(record),
     suspended: record.suspension?.reason ?? null,

@@ -1,6 +1,13 @@
 import { Bus, nullIfAway, SUBJECTS, type AgentRun, type Watch } from '@drover/bus';
 import type { Report } from '@drover/dispatch';
-import { withResults, type Demand, type Instance, type Instant, type Rental } from '@drover/fleet';
+import {
+  tallied,
+  unrecordedOf,
+  type Demand,
+  type Instance,
+  type Instant,
+  type Rental,
+} from '@drover/fleet';
 import { Injectable } from '@nestjs/common';
 import { groupBy } from '../group-by';
 
@@ -42,21 +49,28 @@ export class Observations {
 
   /** Adds the results of the period under way, which the log gets only when that ends. */
   async withLatestResults<Record extends Instance>(records: Record[]): Promise<Record[]> {
-    if (!records.some(({ jobs }) => jobs)) return records;
+    const [ofJobs, demand] = await Promise.all([
+      records.some(({ jobs }) => jobs) ? this.unreportedResults() : null,
+      records.some(({ node_tally }) => node_tally) ? this.demand() : null,
+    ]);
+    const nodes = groupBy(demand?.provers ?? [], ({ unrecorded }) => unrecorded?.uuid);
+    const now = Date.now();
+    return records.map((record) => {
+      const ofNodes = nodes.get(record.uuid)?.flatMap((node) => unrecordedOf(record, node) ?? []);
+      return (ofJobs?.get(record.uuid) ?? ofNodes ?? []).reduce<Record>(
+        (latest, results) => ({ ...latest, ...tallied(latest, results, now) }),
+        record,
+      );
+    });
+  }
+
+  private async unreportedResults() {
     const reports = ((await this.bus.checkpoints.last(SUBJECTS.unreported))?.value ??
       []) as Report[];
     const results = reports.flatMap((one) =>
       one.name === 'dispatcher.results' ? one.command : [],
     );
-    const [byUuid, now] = [groupBy(results, ({ uuid }) => uuid), Date.now()];
-    return records.map((record) => {
-      const more = byUuid.get(record.uuid);
-      if (!record.jobs || !more) return record;
-      return {
-        ...record,
-        jobs: more.reduce((jobs, one) => withResults(jobs, one, now), record.jobs),
-      };
-    });
+    return groupBy(results, ({ uuid }) => uuid);
   }
 
   async heartbeat(uuid: string) {

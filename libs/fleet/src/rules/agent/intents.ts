@@ -1,6 +1,6 @@
 import { fact, type ActionRecord, type Fact } from '../../events';
 import { budgetAfterStops, budgetOf } from '../../money/budget';
-import { expectedRate, rateOf } from '../../money/capacity';
+import { expectedRate, rateOf } from '../../capacity/rate';
 import type { Fleet } from '../../state/fleet';
 import { isLive, type Instance } from '../../state/instance';
 import { after, refuse, type Context, type NeedsQuote, type Refused } from '../decision';

@@ -1,7 +1,7 @@
 import type { Offer } from '../../model/offer';
 import { DAY, HOUR, MINUTE, SECOND, type Instant } from '../../model/time';
 import { sum } from '../../money/budget';
-import { capacityOf } from '../../money/capacity';
+import { capacityOf } from '../../capacity/rate';
 import { freshDemand } from '../../senses/senses';
 import type { Fleet } from '../../state/fleet';
 import { isBooting } from '../../state/instance';
@@ -75,7 +75,7 @@ export function launchPause(fleet: Fleet, now: Instant): Refused | null {
 function suspension(fleet: Fleet, now: Instant): Refused | null {
   const { suspension: suspended, failures_in_a_row } = fleet.launches;
   if (!suspended) return null;
-  const cause = `Launches are suspended after ${failures_in_a_row} boot failures in a row.`;
+  const cause = `Launches are suspended after ${failures_in_a_row} failures in a row.`;
   if (fleet.instances.some((instance) => instance.launch !== null && isBooting(instance))) {
     return refuse('launches_suspended', `${cause} One machine is booting as a probe.`);
   }
@@ -90,16 +90,23 @@ export function offerProblem(fleet: Fleet, offer: Offer, now: Instant): Refused 
   if (fleet.instances.some(({ launch }) => launch?.offer.id === id)) {
     return refuse('offer_taken', `Offer ${id} is already rented.`);
   }
-  if (fleet.launches.refused.some((old) => old.offer_id === id && now - old.at < LAUNCH_WINDOW)) {
-    return refuse('offer_gone', `Renting offer ${id} has just failed. Choose another.`);
-  }
   if (end_date !== null && end_date * SECOND - now < SHORTEST_CONTRACT) {
     return refuse('contract_too_short', `The contract of offer ${id} ends within three hours.`);
   }
   return (
     machineProblem(fleet, offer, now) ??
+    recentFailure(fleet, offer, now) ??
     rejection(fleet, now, (old) => old.kind === 'launch' && old.machine_id === machine_id)
   );
+}
+
+function recentFailure({ launches }: Fleet, { id, machine_id }: Offer, now: Instant) {
+  const failed = launches.refused.some(
+    (old) => (old.offer_id === id || old.machine_id === machine_id) && now - old.at < LAUNCH_WINDOW,
+  );
+  return failed
+    ? refuse('offer_gone', `Renting offer ${id} has just failed. Choose another.`)
+    : null;
 }
 
 export function rejection(

@@ -1,6 +1,7 @@
+import { outsideProvers } from '../../capacity/curio-nodes';
+import { rateBeside, rated } from '../../capacity/rate';
 import { HOUR } from '../../model/time';
-import { budgetAfterStops } from '../../money/budget';
-import { capacityOf, rateOf } from '../../money/capacity';
+import { budgetAfterStops, sum } from '../../money/budget';
 import { freshDemand } from '../../senses/senses';
 import type { Action } from '../../state/desk';
 import { instancesWhere, type Fleet } from '../../state/fleet';
@@ -37,13 +38,15 @@ function stillNeeded(fleet: Fleet, instance: Instance, { senses, now }: Context)
   const successors = staying.filter(
     ({ state }) => instance.state !== 'running' || state === 'running',
   );
-  const pending = freshDemand(senses, fleet.settings, now)?.pending ?? 0;
-  if (pending > 0 && successors.length === 0) {
+  const demand = freshDemand(senses, fleet.settings, now);
+  const pending = demand?.pending ?? 0;
+  if (pending > 0 && successors.length + outsideProvers(fleet, demand).length === 0) {
     return refuse('last_worker', `This is the last worker, and ${pending} proofs wait.`);
   }
   const { min_proofs_hr } = fleet.settings;
-  const left = capacityOf(fleet, staying).projected_proofs_hr;
-  if (left >= min_proofs_hr || rateOf(fleet, instance) === 0) return null;
+  const stopped = rated(fleet, instance);
+  const left = sum(staying.map((other) => rateBeside(rated(fleet, other), stopped)));
+  if (left >= min_proofs_hr || stopped.rate === 0) return null;
   const message = `${Math.round(left)} proofs an hour would be left, under min_proofs_hr (${min_proofs_hr}).`;
   return refuse('below_minimum', message);
 }

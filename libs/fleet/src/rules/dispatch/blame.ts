@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { fact, type Fact } from '../../events';
 import type { KillCause } from '../../model/lifecycle';
 import { instancesWhere, isKnown, type Fleet } from '../../state/fleet';
-import { isHeld, isLive, isOwn, isSuspended } from '../../state/instance';
+import { isHeld, isLive, isOwn, type Instance } from '../../state/instance';
 import { recentStrikes, strikeTarget } from '../../state/strikes';
 import { after, inTurn, nothingNew, record, rule, type Context } from '../decision';
 import * as field from '../fields';
@@ -53,27 +53,31 @@ export const reportUnhealthy = rule(z.object({ uuid: field.uuid }), (fleet, { uu
   return record(...takeOutOfService(fleet, uuid, { cause: 'unhealthy', reason }, context));
 });
 
-function takeOutOfService(
+export function takeOutOfService(
   fleet: Fleet,
   uuid: string,
   why: { cause: KillCause; reason: string },
   context: Context,
 ): Fact[] {
   const instance = fleet.instances.get(uuid);
-  if (!instance || !isLive(instance) || isSuspended(instance)) return [];
+  if (!instance || !isLive(instance) || isSuspendedForGood(instance)) return [];
   return inTurn(fleet, context.now, [
     () => [fact('drover.instance.suspended', uuid, { ...about(instance, 'controller'), ...why })],
     (current) => killSuspended(current, context),
   ]);
 }
 
+const isSuspendedForGood = ({ suspension }: Instance): boolean =>
+  Boolean(suspension && !suspension.provisional);
+
 /** A freeze or a hold puts the kill off. The worker gets no jobs meanwhile. */
 export function killSuspended(fleet: Fleet, context: Context): Fact[] {
-  return instancesWhere(fleet, isSuspended).flatMap((instance) => {
+  return instancesWhere(fleet, isSuspendedForGood).flatMap((instance) => {
     const { suspension } = instance;
     if (!suspension || !isLive(instance) || isOwn(instance) || isHeld(instance, context.now)) {
       return [];
     }
-    return kill(fleet, instance, { actor: 'controller', ...suspension, fault: 'machine' }, context);
+    const { cause, reason } = suspension;
+    return kill(fleet, instance, { actor: 'controller', cause, reason, fault: 'machine' }, context);
   });
 }

@@ -60,10 +60,14 @@ const suspended: Concern = (fleet) => {
   const [first, ...others] = instancesWhere(fleet, (one) => isLive(one) && isSuspended(one));
   if (!first?.suspension) return false;
   const more = others.length > 0 ? ` So are ${others.length} more.` : '';
+  const remedy = first.suspension.provisional
+    ? 'It returns when its prover is up.'
+    : `Once it is mended, run \`drover drain ${first.uuid} --take-back\`.`;
   return problem(
-    `Worker ${first.uuid} is suspended: ${first.suspension.reason}.${more} Once it is mended, ` +
-      `run \`drover drain ${first.uuid} --take-back\`.`,
-    { subjects: [first, ...others].map(({ uuid }) => uuid) },
+    `Worker ${first.uuid} is suspended: ${first.suspension.reason}.${more} ${remedy}`,
+    {
+      subjects: [first, ...others].map(({ uuid }) => uuid),
+    },
   );
 };
 

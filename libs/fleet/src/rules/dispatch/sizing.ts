@@ -1,7 +1,7 @@
 import type { Demand } from '../../model/demand';
 import { HOUR, MINUTE, SECOND } from '../../model/time';
 import { sum } from '../../money/budget';
-import { capacityOf } from '../../money/capacity';
+import { capacityOf } from '../../capacity/rate';
 import { instancesWhere, type Fleet } from '../../state/fleet';
 import { isLive, isSuspended, type Instance } from '../../state/instance';
 import { refuse, type Refused } from '../decision';

@@ -1,21 +1,23 @@
 import type { Fact } from '../../events';
+import type { Fault } from '../../model/lifecycle';
 import type { Rental } from '../../model/rental';
 import { SECOND } from '../../model/time';
 import { silenceOf, type Sighting } from '../../senses/senses';
 import type { Fleet } from '../../state/fleet';
-import { isHeld, isLive, isWorking, type Instance } from '../../state/instance';
+import { isLive, isWorking, type Instance } from '../../state/instance';
 import type { Context } from '../decision';
-import { kill } from '../transitions';
+import { killUnlessHeld } from '../transitions';
 
 /** In a booting rental's status_msg, these mean that its container will never start. */
-const FATAL_MESSAGES = [
-  'oci runtime create failed',
-  'failed to pull image',
-  'manifest unknown',
-  'unauthorized',
-  'no space left on device',
-  'unexpected eof',
-  'error response from daemon',
+const FATAL_MESSAGES: [string, Fault][] = [
+  ['manifest unknown', 'launch'],
+  ['unauthorized', 'launch'],
+  ['pull access denied', 'launch'],
+  ['oci runtime create failed', 'machine'],
+  ['no space left on device', 'machine'],
+  ['unexpected eof', 'machine'],
+  ['failed to pull image', 'machine'],
+  ['error response from daemon', 'machine'],
 ];
 
 /** One word for how a rental is doing, from the marketplace's four. */
@@ -41,25 +43,30 @@ export function judgeCondition(
   sighting: Sighting,
   context: Context,
 ): Fact[] {
-  const { now, senses } = context;
-  if (!isLive(instance) || isHeld(instance, now)) return [];
-  const reason =
+  if (!isLive(instance)) return [];
+  const failure =
     cannotStart(instance, sighting.rental) ??
     (isQuiet(fleet, instance, context) ? hasStopped(instance, sighting) : null);
-  if (reason === null) return [];
+  if (failure === null) return [];
 
-  const contractEnded = (sighting.rental.end_date ?? Infinity) * SECOND <= now;
-  const outOfCredit = senses.credit_usd !== null && senses.credit_usd <= 0;
+  const contractEnded = (sighting.rental.end_date ?? Infinity) * SECOND <= context.now;
   const cause = instance.state === 'launching' ? 'launch_failed' : 'unhealthy';
-  const fault = contractEnded || outOfCredit ? null : 'machine';
-  return kill(fleet, instance, { actor: 'provisioner', cause, reason, fault }, context);
+  const fault = contractEnded ? null : failure.fault;
+  return killUnlessHeld(
+    fleet,
+    instance,
+    { actor: 'provisioner', cause, reason: failure.reason, fault },
+    context,
+  );
 }
 
-function cannotStart({ state }: Instance, { actual_status, status_msg }: Rental): string | null {
+type Failure = { reason: string; fault: Fault } | null;
+
+function cannotStart({ state }: Instance, { actual_status, status_msg }: Rental): Failure {
   if (state !== 'launching' || actual_status === 'running') return null;
-  const fatal = FATAL_MESSAGES.find((fragment) => status_msg?.toLowerCase().includes(fragment));
+  const fatal = FATAL_MESSAGES.find(([fragment]) => status_msg?.toLowerCase().includes(fragment));
   // The message is the host's text, and a reason reaches the agent. Only our fragment is quoted.
-  return fatal ? `its container cannot start: ${fatal}` : null;
+  return fatal ? { reason: `its container cannot start: ${fatal[0]}`, fault: fatal[1] } : null;
 }
 
 export function isDown(instance: Instance, rental: Rental): boolean {
@@ -72,5 +79,7 @@ export function isDown(instance: Instance, rental: Rental): boolean {
 }
 
 /** Once could be a restart, or a slip of the marketplace's. */
-const hasStopped = (instance: Instance, { rental, times }: Sighting): string | null =>
-  isDown(instance, rental) && times >= 2 ? `vast.ai shows it as ${statusOf(rental)}` : null;
+const hasStopped = (instance: Instance, { rental, times }: Sighting): Failure =>
+  isDown(instance, rental) && times >= 2
+    ? { reason: `vast.ai shows it as ${statusOf(rental)}`, fault: 'machine' }
+    : null;

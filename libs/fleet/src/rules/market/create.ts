@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { fact, type Fact } from '../../events';
 import type { WorkerMode } from '../../model/jobs';
+import { Fault } from '../../model/lifecycle';
 import { diskDph } from '../../model/offer';
 import { bareRental, type RentalFacts } from '../../model/rental';
 import { budgetOf } from '../../money/budget';
@@ -67,7 +68,7 @@ export const attempt = rule(
 export const CreateOutcome = z.discriminatedUnion('status', [
   z.object({ status: z.literal('created'), vast_id: field.id }),
   z.object({ status: z.literal('stopped'), vast_id: field.id }),
-  z.object({ status: z.literal('refused'), reason: field.reason, offer_gone: z.boolean() }),
+  z.object({ status: z.literal('refused'), reason: field.reason, fault: Fault.nullable() }),
   z.object({ status: z.literal('postponed') }),
 ]);
 export type CreateOutcome = z.infer<typeof CreateOutcome>;
@@ -87,7 +88,7 @@ export const reportCreate = rule(
     if (outcome.status === 'postponed') {
       return record(fact('drover.instance.create_postponed', uuid, about(instance, 'provisioner')));
     }
-    const verdict = failed(outcome.reason, outcome.offer_gone ? null : 'launch');
+    const verdict = failed(outcome.reason, outcome.fault);
     return record(
       ...killEvenIfFrozen(fleet, instance, verdict, context),
       destroyed(instance, 'it was never rented'),

@@ -30,7 +30,7 @@ describe('a create call', () => {
   });
 
   it('that was refused ends the bill at once', () => {
-    drover.create(uuid, { status: 'refused', reason: 'taken', offer_gone: true });
+    drover.create(uuid, { status: 'refused', reason: 'taken', fault: null });
 
     expect(drover.stateOf(uuid)).toBe('ended');
     expect(drover.fleet.launches.failures_in_a_row).toBe(0);

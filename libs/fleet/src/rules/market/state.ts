@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import { fact } from '../../events';
 import type { Instant } from '../../model/time';
 import type { MarketState, Senses } from '../../senses/senses';
-import { nothingNew, rule } from '../decision';
+import { nothingNew, record, rule } from '../decision';
 import * as field from '../fields';
 
 export function withMarket(senses: Senses, news: Omit<MarketState, 'since'>, now: Instant): Senses {
@@ -17,10 +18,21 @@ export const reportTrouble = rule(
     key_rejected: z.boolean().default(false),
   }),
   nothingNew,
-  (senses, trouble, _, now) => withMarket(senses, trouble, now),
+  (senses, trouble, _, now) => ({
+    ...withMarket(senses, trouble, now),
+    credit_usd: trouble.key_rejected ? null : senses.credit_usd,
+  }),
 );
 
-export const reportCredit = rule(z.object({ usd: z.number() }), nothingNew, (senses, { usd }) => ({
-  ...senses,
-  credit_usd: usd,
-}));
+export const reportCredit = rule(
+  z.object({ usd: z.number() }),
+  ({ launches }, { usd }, { senses }) =>
+    launches.last_failure?.fault === 'account' && usd > Math.max(0, senses.credit_usd ?? 0)
+      ? record(fact('drover.fleet.topped_up', 'fleet', { actor: 'provisioner' }))
+      : nothingNew(),
+  (senses, { usd }, _, now) => ({
+    ...senses,
+    credit_usd: usd,
+    no_credit_at: usd > 0 ? senses.no_credit_at : now,
+  }),
+);

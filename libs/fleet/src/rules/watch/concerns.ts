@@ -1,4 +1,5 @@
 import type { Fact, Severity } from '../../events';
+import type { Fault } from '../../model/lifecycle';
 import { DAY, MINUTE, SECOND, spoken, type Instant } from '../../model/time';
 import { budgetOf, usd } from '../../money/budget';
 import { freshDemand, type Senses } from '../../senses/senses';
@@ -9,6 +10,7 @@ import { clear, problem, raise, type Concern } from '../alerts';
 import { inTurn, type Context } from '../decision';
 import { DISPATCH_CONCERNS } from '../dispatch/concerns';
 import { howToThaw } from '../launch';
+import { nodesFailing } from './curio-nodes';
 
 /** Of credit: less than it takes to notice a warning. */
 const CRITICAL_HOURS = 3;
@@ -90,11 +92,20 @@ const stillBilling: Concern = (fleet, { senses, now }) => {
   );
 };
 
-const launchesSuspended: Concern = ({ launches }) =>
-  launches.suspension !== null &&
+const AFTER_FAILURES: Partial<Record<Fault, string>> = {
+  account: 'Renting resumes when more credit shows.',
+  network: 'Check that rentals can reach DROVER_PUBLIC_URL and the servers of the parameters.',
+};
+
+const launchesSuspended: Concern = ({
+  launches: { suspension, failures_in_a_row, last_failure },
+}) =>
+  suspension !== null &&
+  last_failure !== null &&
   problem(
-    `${launches.failures_in_a_row} boots in a row failed, so the agent's launches are suspended ` +
-      'and single probes follow. Check `image`, `min_rate` and DROVER_PUBLIC_URL.',
+    `${failures_in_a_row} launches in a row failed, so the agent's launches are suspended and ` +
+      `single probes follow. The last: ${last_failure.reason.replace(/\.$/, '')}. ` +
+      (AFTER_FAILURES[last_failure.fault] ?? 'Check `image`, `min_rate` and DROVER_PUBLIC_URL.'),
   );
 
 const frozen: Concern = (fleet, { now }) =>
@@ -141,6 +152,7 @@ const CONCERNS: Record<string, [Severity, Concern]> = {
   unread_instruction: ['warning', unreadInstruction],
   // A log of 0.1.0 may hold it open.
   network_suspected: ['critical', () => false],
+  nodes_failing: ['warning', nodesFailing],
   no_gateway: ['critical', noGateway],
   ...DISPATCH_CONCERNS,
 };

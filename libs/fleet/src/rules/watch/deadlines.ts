@@ -6,7 +6,7 @@ import type { Pulse } from '../../senses/pulse';
 import { instancesWhere, type Fleet } from '../../state/fleet';
 import { isLive, isWorking, type Instance } from '../../state/instance';
 import type { Context } from '../decision';
-import { kill } from '../transitions';
+import { kill, suspendedWhileHeld } from '../transitions';
 
 export interface Deadline {
   at: Instant;
@@ -49,7 +49,7 @@ export function createDeadline({ entered_at }: Instance, settings: Settings): De
   const setting = 'register_timeout_s';
   const wait = Math.min(settings[setting] * SECOND, LONGEST_WAIT_TO_CREATE);
   const reason = `it could not be rented within ${spoken(wait)}`;
-  return { at: entered_at + wait, setting, cause: 'launch_failed', reason, fault: null };
+  return { at: entered_at + wait, setting, cause: 'launch_failed', reason, fault: 'drover' };
 }
 
 function stateDeadline(instance: Instance, settings: Settings, hearing: Hearing): Deadline | null {
@@ -63,7 +63,13 @@ function stateDeadline(instance: Instance, settings: Settings, hearing: Hearing)
   const at = Math.max(from + timeout, hearing.listening_since + Math.min(timeout, TIME_TO_RETRY));
   const reason = `it ${failure} within ${spoken(timeout)}`;
   if (state === 'draining') return { at, setting, cause: 'scaled_down', reason, fault: null };
-  return { at, setting, cause: 'timeout', reason, fault: launch && !rental ? 'launch' : 'machine' };
+  return {
+    at,
+    setting,
+    cause: 'timeout',
+    reason,
+    fault: launch && !rental ? 'network' : 'machine',
+  };
 }
 
 function heartbeatDeadline(
@@ -90,9 +96,16 @@ export function enforceDeadlines(fleet: Fleet, context: Context): Fact[] {
   const { pulses, listening_since, listened_until } = context.senses;
   return instancesWhere(fleet, isLive).flatMap((instance) => {
     const hearing = { pulse: pulses.get(instance.uuid), listening_since };
-    const deadline = deadlineOf(instance, fleet.settings, hearing);
-    // Judged by the last moment at which a gateway was known to listen, and not by the clock.
-    if (!deadline || listened_until < deadline.at) return [];
+    const missed = (one: Instance) => {
+      const deadline = deadlineOf(one, fleet.settings, hearing);
+      // Judged by the last moment at which a gateway was known to listen, and not by the clock.
+      return deadline && listened_until >= deadline.at ? deadline : null;
+    };
+    const deadline = missed(instance);
+    if (!deadline) {
+      const putOff = instance.held_until !== null && missed({ ...instance, held_until: null });
+      return putOff ? suspendedWhileHeld(fleet, instance, putOff) : [];
+    }
     const { cause, reason, fault } = deadline;
     return kill(fleet, instance, { actor: 'controller', cause, reason, fault }, context);
   });

@@ -1,3 +1,4 @@
+import { workerAt } from '../../capacity/curio-nodes';
 import type { Fact } from '../../events';
 import type { Demand } from '../../model/demand';
 import { HOUR } from '../../model/time';
@@ -32,7 +33,7 @@ export function watchStalls(fleet: Fleet, context: Context): Fact[] {
     .filter((instance) => !isOwn(instance) && completed(instance) === false)
     .flatMap((instance) => {
       // A custom worker cannot take the dispatcher's jobs. It is of no use, but may be sound.
-      const fault = !instance.jobs && demand.source === 'dispatcher' ? null : 'machine';
+      const fault = !instance.jobs && demand.source === 'dispatcher' ? 'launch' : 'machine';
       return kill(
         fleet,
         instance,
@@ -44,20 +45,19 @@ export function watchStalls(fleet: Fleet, context: Context): Fact[] {
 
 /** Null if nobody has counted. The queue's count goes before the host's, which could be a lie. */
 function completedLately(
-  { attached }: Fleet,
+  fleet: Fleet,
   instance: Instance,
   demand: Demand,
   context: Context,
 ): boolean | null {
   const anHourAgo = anHourBefore(context);
   // One that asks for jobs is judged by those that it gets, and may be getting none.
-  if (instance.jobs && attached) {
+  if (instance.jobs && fleet.attached) {
     if (context.senses.loans.absent.has(instance.uuid)) return false;
     return (instance.jobs.proved_at ?? 0) > anHourAgo || null;
   }
 
-  const vastId = instance.rental?.vast_id;
-  const seenByQueue = demand.provers?.filter(({ vast_id }) => vast_id === vastId) ?? [];
+  const seenByQueue = demand.provers?.filter((node) => workerAt(fleet, node) === instance) ?? [];
   if (seenByQueue.length > 0) return sum(seenByQueue.map(({ completed }) => completed)) > 0;
 
   const pulse = context.senses.pulses.get(instance.uuid);

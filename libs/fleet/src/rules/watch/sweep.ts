@@ -7,6 +7,7 @@ import { enforceBans } from '../machines';
 import { dropAllClaims } from '../market/look-up';
 import { retireAlerts, sweepingSince, watchConcerns } from './concerns';
 import { watchContracts } from './contracts';
+import { watchCurioNodes } from './curio-nodes';
 import { enforceDeadlines } from './deadlines';
 import { watchStalls } from './stalls';
 import { freezeIfUnheard, thawIfHeard } from './unheard';
@@ -16,6 +17,7 @@ const WATCHES = [
   freezeIfUnheard,
   enforceBans,
   killSuspended,
+  watchCurioNodes,
   enforceDeadlines,
   watchStalls,
   watchContracts,

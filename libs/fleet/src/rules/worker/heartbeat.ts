@@ -6,11 +6,11 @@ import { HOUR, SECOND, type Instant } from '../../model/time';
 import { nextPulse, type Pulse } from '../../senses/pulse';
 import type { Senses } from '../../senses/senses';
 import { mayBeToldToStop, type Fleet } from '../../state/fleet';
-import { isBooting, isHeld, isLive, isWorking, type Instance } from '../../state/instance';
+import { isBooting, isLive, isWorking, type Instance } from '../../state/instance';
 import { PROOFS_FOR_A_RATE } from '../../state/track-record';
 import { answer, refuse, rule, type Context, type Decision } from '../decision';
 import { believedVitals } from '../dispatch/loans';
-import { about, kill, type Verdict } from '../transitions';
+import { about, killUnlessHeld, type Verdict } from '../transitions';
 import { barred, Step } from './caller';
 
 const Beat = Step.extend({ vitals: Vitals });
@@ -46,14 +46,17 @@ function decide(fleet: Fleet, beat: Beat, context: Context): Decision<{ directiv
 
   const { senses, now } = context;
   const vitals = believedVitals(fleet, instance, beat.vitals, context);
-  const verdict =
-    !isHeld(instance, now) && reasonToEnd(instance, vitals, senses.pulses.get(beat.uuid));
-  const killed = verdict ? kill(fleet, instance, verdict, context) : [];
-  if (killed.length > 0) return answer({ directive: 'stop' }, ...killed);
-
   const pulse = pulseOf(fleet, instance, beat, senses, now);
+  const heard = { ...context, senses: { ...senses, pulses: senses.pulses.set(beat.uuid, pulse) } };
+  const verdict = reasonToEnd(instance, vitals, senses.pulses.get(beat.uuid));
+  const judged = verdict
+    ? killUnlessHeld(fleet, instance, verdict, heard)
+    : recovery(instance, vitals);
+  if (judged[0]?.type === 'drover.instance.killed') return answer({ directive: 'stop' }, ...judged);
+
   return answer(
     { directive: instance.state === 'draining' ? 'drain' : 'run' },
+    ...judged,
     ...(instance.reporting
       ? usageIfDue(fleet, instance, pulse, now)
       : [fact('drover.instance.reporting', instance.uuid, about(instance, 'worker'))]),
@@ -80,6 +83,11 @@ function reasonToEnd(instance: Instance, vitals: Vitals, last?: Pulse): Verdict 
   }
   return null;
 }
+
+const recovery = (instance: Instance, { prover_up }: Vitals): Fact[] =>
+  instance.suspension?.provisional && prover_up && isWorking(instance)
+    ? [fact('drover.instance.reinstated', instance.uuid, about(instance, 'worker'))]
+    : [];
 
 function usageIfDue(fleet: Fleet, instance: Instance, { usage }: Pulse, now: Instant): Fact[] {
   const since = instance.usage_at ?? instance.running_at ?? now;

@@ -1,0 +1,31 @@
+import type { Fault, KillCause } from '../model/lifecycle';
+import type { Fleet } from '../state/fleet';
+import type { Instance } from '../state/instance';
+import type { Context } from './decision';
+
+/** Measured of the machine itself, so nothing else can be their cause. */
+const INEXCUSABLE: KillCause[] = ['bench_failed', 'bad_host'];
+
+/** Whose failure it is. A machine is blamed only if nothing else is known to explain it. */
+export function ownerOf(
+  fleet: Fleet,
+  instance: Instance,
+  { cause, fault = null }: { cause: KillCause; fault?: Fault | null },
+  { senses }: Context,
+): Fault | null {
+  if (fault !== 'machine') return fault;
+  if (fleet.frozen !== null) return null;
+  if (INEXCUSABLE.includes(cause)) return fault;
+
+  const pulse = senses.pulses.get(instance.uuid);
+  const lastWell = pulse?.heard_at ?? instance.entered_at;
+  if (senses.no_credit_at !== null && senses.no_credit_at >= lastWell) return 'account';
+  if (!pulse?.blocked_by || hasUsedItsExcuse(fleet, instance)) return fault;
+  return pulse.blocked_by === 'network' ? 'network' : 'launch';
+}
+
+/** The cause is the host's word. It is not taken twice if another machine has booted in between. */
+function hasUsedItsExcuse({ machines, launches }: Fleet, { machine_id }: Instance): boolean {
+  const excusedAt = machines.get(String(machine_id))?.excused_at;
+  return Boolean(excusedAt && excusedAt < launches.booted_at);
+}
