@@ -1,4 +1,4 @@
-import { Demand, HOUR, MINUTE, rfc3339 } from '@drover/fleet';
+import { Demand, HOUR, MINUTE, rateOf, rfc3339 } from '@drover/fleet';
 import fc from 'fast-check';
 import { offer } from '../../fleet/src/testing/samples';
 import { Scenario } from '../../fleet/src/testing/scenario';
@@ -90,6 +90,87 @@ describe('the advice', () => {
     expect(offerEstimate(world.fleet, same, world.now).basis).toContain('measured on this machine');
     expect(offerEstimate(world.fleet, double, world.now).basis).toContain('untried');
     expect(planInput(sceneOf(world), [same, double], null).offers).toEqual([same]);
+  });
+});
+
+describe('a claim of ten times the usual speed', () => {
+  function fiveAndALiar(settings = {}) {
+    const world = fleetWith({ target_proofs_hr: 390, ...settings });
+    const honest = [1, 2, 3, 4, 5].map((id) => world.running(id));
+    return { world, honest, liar: world.running(6, 650) };
+  }
+  const deliver = (world, uuid, done) => {
+    const results = { period: world.key(), done, failed: 0, work_s: 3600, traffic_gb: 0 };
+    world.send('dispatcher.results', { uuid, ...results });
+  };
+  const rateOfThe = (world, uuid) => rateOf(world.fleet, world.instance(uuid));
+
+  it('counts for what that GPU has done, and stops nobody', () => {
+    const { world, liar } = fiveAndALiar();
+    expect(rateOfThe(world, liar)).toBe(65);
+    expect(offerEstimate(world.fleet, offer(6), world.now).rate).toBe(65);
+
+    const { memory } = adviceFor(world, 600);
+    world.now += HOUR;
+    world.demand(600);
+    world.list();
+    expect(advise(sceneOf(world), OFFERS, memory).stops).toEqual([]);
+  });
+
+  it('counts in full once delivered proofs bear it out', () => {
+    const { world, liar } = fiveAndALiar({ worker_mode: 'dispatch' });
+    deliver(world, liar, 640);
+    expect(rateOfThe(world, liar)).toBe(640);
+  });
+
+  it('on a GPU that nobody has measured lets no proven worker go', () => {
+    const world = fleetWith({ min_proofs_hr: 60, target_proofs_hr: 60 });
+    const honest = world.running(1);
+    deliver(world, honest, 65);
+    world.quote(2, { gpu_name: 'Unheard of' });
+    world.running(2, 650);
+    const { memory } = adviceFor(world, 0);
+    world.now += HOUR;
+    world.demand(0);
+    world.list();
+
+    expect(advise(sceneOf(world), OFFERS, memory).stops.map(({ uuid }) => uuid)).not.toContain(
+      honest,
+    );
+    expect(world.agent('stop', { uuid: honest }).refusal.code).toBe('below_minimum');
+  });
+});
+
+describe("Curio's other provers", () => {
+  const node = (name, more = {}) => ({
+    ...{ name, vast_id: null, completed: 60, failed: 0, running: 1, cordoned: false, alive: true },
+    ...more,
+  });
+  function launchesBeside(provers, world = fleetWith({ wait_slo_s: 3600, worker_mode: 'custom' })) {
+    world.demand(60, { source: 'curio', provers });
+    return advise(sceneOf(world), OFFERS, null).launches.length;
+  }
+  const four = (more?) => [1, 2, 3, 4].map((n) => node(`rack-${n}`, more));
+
+  it('count for what they have done', () => {
+    expect(launchesBeside(four())).toBe(0);
+  });
+
+  it.each([{ alive: false }, { cordoned: true }, { completed: 0 }])(
+    'do not count if %j',
+    (more) => {
+      expect(launchesBeside(four(more))).toBe(launchesBeside([]));
+      expect(launchesBeside([])).toBeGreaterThan(0);
+    },
+  );
+
+  it("do not include the fleet's own workers", () => {
+    const world = fleetWith({ worker_mode: 'custom' });
+    world.running(1);
+    world.demand(60, { provers: [node('C.1', { vast_id: 1 }), node('rack')] });
+    expect(planInput(sceneOf(world), null, null).demand.outside).toEqual([
+      { rate: 60, idle: false },
+    ]);
   });
 });
 

@@ -1,4 +1,5 @@
-import { Demand } from '@drover/fleet';
+import { Demand, rateIn, rfc3339, SECOND } from '@drover/fleet';
+import { Scenario } from '../../../../libs/fleet/src/testing/scenario';
 import { ago, seedDueIn, type TestCurio } from '../../../../test/support/curio';
 import {
   CURIO_SUBSET,
@@ -159,6 +160,7 @@ describeWith('postgres')("Curio's demand", () => {
         await curio.addAttempt({ by: rented, error: 'cuzk is down' });
         await curio.addAttempt({ by: { address: '127.0.0.9:1' } });
 
+        const well = { alive: true, failing: false };
         const none = { vast_id: null, completed: 0, failed: 0, running: 0, cordoned: false };
         expect((await read()).provers).toEqual([
           {
@@ -168,10 +170,70 @@ describeWith('postgres')("Curio's demand", () => {
             failed: 1,
             running: 2,
             cordoned: true,
+            ...well,
           },
-          { ...none, name: 'rack-DC.2' },
-          { ...none, name: '127.0.0.9:1', completed: 1 },
+          { ...none, ...well, name: 'rack-DC.2' },
+          { ...none, ...well, name: '127.0.0.9:1', completed: 1, alive: false },
         ]);
+      });
+
+      describe("of the fleet's workers that are Curio nodes", () => {
+        let drover: Scenario;
+        let [good, bad, goodNode, badNode] = [];
+
+        beforeEach(async () => {
+          drover = new Scenario({ worker_mode: 'custom' });
+          [good, bad] = [1, 2].map((id) => drover.running(id));
+          goodNode = await curio.addMachine({ name: 'C.1' });
+          badNode = await curio.addMachine({ name: 'C.2' });
+        });
+
+        const attempts = (count: number, attempt) =>
+          Promise.all(Array.from({ length: count }, () => curio.addAttempt(attempt)));
+
+        async function feed() {
+          const reading = await new CurioReader(curio).read(undefined, undefined, drover.fleet);
+          expect(reading.warnings).toEqual([]);
+          drover.pass(SECOND, () =>
+            drover.demand(0, { ...reading, observed_at: rfc3339(drover.now) }),
+          );
+        }
+
+        it('ends the one that only fails, and counts each result once', async () => {
+          await attempts(2, { by: goodNode, started: 400, ended: 280 });
+          await attempts(4, { by: badNode, error: 'CUDA error' });
+          await feed();
+
+          expect(drover.killOf(bad)).toMatchObject({ cause: 'unhealthy', fault: 'machine' });
+          expect(drover.instance(bad).node_tally).toMatchObject({ done: 0, failed: 4 });
+          expect(rateIn(drover.instance(good).node_tally.recent)).toBeCloseTo(60, 0);
+
+          await attempts(1, { by: goodNode });
+          drover.configure({ usage_interval_s: 1 });
+          await feed();
+          await feed();
+          expect(drover.instance(good)).toMatchObject({
+            state: 'running',
+            node_tally: { done: 3, failed: 0 },
+          });
+        });
+
+        it('blames no node for one bad task, or for failures before a success', async () => {
+          await attempts(3, { by: goodNode, error: 'x', ended: 100 });
+          await attempts(1, { by: goodNode });
+          await attempts(5, { by: badNode, task: 7, error: 'bad input' });
+          await feed();
+
+          expect([good, bad].map(drover.stateOf)).toEqual(['running', 'running']);
+        });
+
+        it('blames no machine while every node fails', async () => {
+          for (const by of [goodNode, badNode]) await attempts(3, { by, error: 'no parameters' });
+          await feed();
+
+          expect([good, bad].map(drover.stateOf)).toEqual(['running', 'running']);
+          expect(drover.alerts()).toContain('nodes_failing');
+        });
       });
 
       it('is capped while the market tops the queue up, and counts only paid work', async () => {

@@ -52,7 +52,7 @@ describe("an event's sentence", () => {
     ).toEqual([
       ...['Adopted', 'Alert', 'Alert cleared', 'Approved', 'Attached', 'Ban', 'Ban lifted'],
       ...['Config change', 'Confirmed', 'Destroyed', 'Frozen', 'Hold', 'Reinstated', 'Rejected'],
-      ...['State change', 'Strike', 'Suspended', 'Thawed', 'Withdrawn'],
+      ...['State change', 'Strike', 'Suspended', 'Thawed', 'Topped up', 'Withdrawn'],
     ]);
     expect(silent.map(({ type }) => type)).toEqual(
       expect.arrayContaining(

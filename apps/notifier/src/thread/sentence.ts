@@ -40,9 +40,9 @@ function accountOf({ type, subject, data }: FleetEvent): string | null {
     case 'drover.instance.struck':
       return `[Strike] uuid=${subject}: Curio refused its proof of ${quoted(data.request_id)}, and took another machine's`;
     case 'drover.instance.suspended':
-      return `[Suspended] uuid=${subject}: it gets no jobs${because(data.reason)}`;
+      return `[Suspended] uuid=${subject}: it is out of service${because(data.reason)}`;
     case 'drover.instance.reinstated':
-      return `[Reinstated] uuid=${subject}: it gets jobs again`;
+      return `[Reinstated] uuid=${subject}: it is back in service`;
     case 'drover.fleet.attached':
       return '[Attached] Curio has called Drover for the first time';
     case 'drover.settings.changed':
@@ -63,6 +63,8 @@ function accountOf({ type, subject, data }: FleetEvent): string | null {
       return `[Frozen] Nothing is rented or destroyed${because(data.reason)}`;
     case 'drover.fleet.thawed':
       return '[Thawed] The workers are no longer cut off, so the fleet acts again';
+    case 'drover.fleet.topped_up':
+      return '[Topped up] The account has credit again, so renting resumes';
     case 'drover.fleet.confirmed':
       return '[Confirmed] An operator has let the frozen fleet act again';
     default:

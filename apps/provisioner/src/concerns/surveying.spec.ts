@@ -28,5 +28,5 @@ it('blames no machine when the credit runs out', async () => {
   await scene.bootWorkers(2);
   scene.market.setCredit(scene.now, 0.37);
   await scene.until(() => scene.events('killed').length === 2);
-  expect(scene.events('killed').map(({ data }) => data.fault)).toEqual([null, null]);
+  expect(scene.events('killed').map(({ data }) => data.fault)).toEqual(['account', 'account']);
 });

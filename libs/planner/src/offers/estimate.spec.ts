@@ -26,9 +26,9 @@ describe('an offer’s estimate', () => {
     expect(estimate(changes, machines).usd_per_proof).toBeGreaterThan(estimate().usd_per_proof);
   });
 
-  it('trusts a machine’s own rate more with each measurement', () => {
-    const rate = (weight) => estimate({}, { 1: record({ rate: 90 }, weight) }).rate;
-    expect([rate(1), rate(7)]).toEqual([80, 88]);
+  it('takes a machine’s own rate, up to what its model has done', () => {
+    const rateAt = (rate) => estimate({}, { 1: record({ rate }) }).rate;
+    expect([rateAt(45), rateAt(600)]).toEqual([45, 60]);
   });
 
   it('assumes min_rate when nothing at all has been measured', () => {

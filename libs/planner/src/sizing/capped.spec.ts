@@ -57,6 +57,18 @@ describe('a capped queue', () => {
     expect([fleet.running.length, fleet.stops.length]).toEqual([8, 0]);
   });
 
+  it("gives the operator's own sealing workers, although the market pays for no more", () => {
+    const { fleet, sizes } = market(() => 130);
+    sizes(2 * DAY_S);
+    const before = fleet.launches.length;
+    const noMarket = new ObedientFleet({ instances: fleet.running });
+    noMarket.run(600, 300, () => queue(400));
+    const own = { pending: 400, completions_per_hr: 0 };
+    fleet.run(600, 300, () => queue(406, { capped: true, paid_completions_per_hr: 130, own }));
+    expect(noMarket.launches.length).toBeGreaterThan(0);
+    expect(fleet.launches.length - before).toBeGreaterThanOrEqual(noMarket.launches.length);
+  });
+
   it('does not grow while a worker idles', () => {
     const instances = workers(1, { idle_since: 0 });
     const fleet = new ObedientFleet({ instances, demand: queue(2, { capped: true }) });
