@@ -35,6 +35,31 @@ describe('the planner takes over, with one alert, from a model that', () => {
       'not answer with a chat completion',
       1,
     ],
+    [
+      'has an error inside a 200',
+      body({ error: { code: 402, message: 'Insufficient credits' } }),
+      'answered 402. Insufficient credits',
+      1,
+    ],
+    [
+      "passes on its provider's error",
+      body({ error: { code: 502, message: 'Provider error', metadata: { raw: 'Overloaded' } } }),
+      'answered 502. Provider error: Overloaded',
+      3,
+    ],
+    [
+      'breaks off with an error',
+      body({ choices: [{ message: { content: 'I' }, error: { code: 400, message: 'Flagged' } }] }),
+      'Flagged',
+      1,
+    ],
+    [
+      'has an error inside an array',
+      inTurn({ status: 400, body: '[{"error": {"code": 400, "message": "API key not valid"}}]' }),
+      'answered 400. API key not valid',
+      1,
+    ],
+    ['has a bare error', body({ error: 'No model is loaded' }), 'error. No model is loaded', 1],
     ['has no choices', body({ choices: [] }), 'not answer with a chat completion', 1],
     [
       'has odd tool calls',

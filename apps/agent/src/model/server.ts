@@ -2,6 +2,7 @@ import { oneLine } from '@drover/advisor';
 import { messageOf, pause } from '@drover/bus';
 import { SECOND } from '@drover/fleet';
 import { z } from 'zod';
+import { errorIn } from './server-error';
 
 /** An OpenAI-compatible chat-completions server. */
 export interface Server {
@@ -72,17 +73,21 @@ async function post({ url, key }: Server, body: string, signal: AbortSignal): Pr
   }
 }
 
-function judge({ ok, status, headers }: Response, text: string): Attempt {
-  if (ok) {
-    const parsed = Completion.safeParse(jsonIn(text));
+function judge({ ok, status: sent, headers }: Response, text: string): Attempt {
+  const reply = jsonIn(text);
+  const error = errorIn(reply);
+  if (ok && !error) {
+    const parsed = Completion.safeParse(reply);
     if (parsed.success) return { completion: parsed.data };
     return {
       problem: 'did not answer with a chat completion. Check OPENAI_BASE_URL.',
       retry: false,
     };
   }
-  const said = z.object({ error: z.object({ message: z.string() }) }).safeParse(jsonIn(text));
-  const problem = `answered ${status}.${adviceOn(status)} ${said.data?.error.message ?? ''}`;
+  const status = ok ? error?.status : sent;
+  const words = error?.words ?? '';
+  if (!status) return { problem: `answered with an error. ${words}`, retry: false };
+  const problem = `answered ${status}.${adviceOn(status)} ${words}`;
   const after_ms = Number(headers.get('retry-after')) * SECOND || undefined;
   return { problem, retry: status === 408 || status === 429 || status >= 500, after_ms };
 }

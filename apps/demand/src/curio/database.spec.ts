@@ -117,6 +117,15 @@ describeWith('postgres')("when Curio's database is not as it should be", () => {
     await expect(run('DELETE FROM harmony_task')).rejects.toThrow('read-only transaction');
   });
 
+  it('reads in the mode in which YugabyteDB restarts no read', async () => {
+    const settings = ['isolation', 'deferrable'].map(
+      (name) => `current_setting('transaction_${name}') AS "${name}"`,
+    );
+    expect(await run(`SELECT ${settings.join()}`)).toEqual([
+      { isolation: 'serializable', deferrable: 'on' },
+    ]);
+  });
+
   it('starts again when the server asks for that, but not for ever', async () => {
     await curio.sql(`CREATE FUNCTION restart() RETURNS int LANGUAGE plpgsql
       AS 'BEGIN RAISE serialization_failure; END'`);

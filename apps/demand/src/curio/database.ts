@@ -11,7 +11,7 @@ export interface CurioOptions {
   timeoutMs?: number;
 }
 
-// YugabyteDB asks for a read to be restarted when it meets a write that is too close in time.
+// The server asks for the transaction to be repeated, as YugabyteDB does after a change of schema.
 const RESTART_READ = '40001';
 const ATTEMPTS = 3;
 
@@ -65,7 +65,7 @@ export class CurioDatabase {
       await client.connect();
       // With row_security off, a policy that would hide rows is an error instead.
       await client.query(`
-        BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+        BEGIN ISOLATION LEVEL ${await isolationFor(client)} READ ONLY DEFERRABLE;
         SET LOCAL statement_timeout = ${this.timeoutMs};
         SET LOCAL row_security = off;
         SET LOCAL search_path = ${escapeIdentifier(this.schema)}`);
@@ -95,6 +95,17 @@ export class CurioDatabase {
         return `${message || (code ?? 'unknown error')}.`;
     }
   }
+}
+
+/**
+ * YugabyteDB fails a read that meets a write too close in time, unless the transaction is
+ * serializable and deferred. A PostgreSQL standby has no such level, and no such failure.
+ */
+async function isolationFor(client: Client): Promise<string> {
+  const { rows } = await client.query<{ standby: boolean }>(
+    'SELECT pg_is_in_recovery() AS standby',
+  );
+  return rows[0]?.standby ? 'REPEATABLE READ' : 'SERIALIZABLE';
 }
 
 async function retryingRestarts<T>(read: () => Promise<T>): Promise<T> {

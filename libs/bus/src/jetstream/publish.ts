@@ -9,7 +9,8 @@ export interface Fence {
   lastSubjectSequence?: number;
 }
 
-const WRONG_LAST_SEQUENCE = 10071;
+/** A newer cluster gives the second while another write to the subject is still in flight. */
+const WRONG_LAST_SEQUENCE = new Set<number | undefined>([10071, 10164]);
 /** The account's limit, the server's, and the stream's own or its disk's. */
 const NO_ROOM = /resource limits exceeded|insufficient resources|maximum \w+ exceeded|no space/;
 
@@ -25,7 +26,7 @@ export async function publish(
     value,
     { timeoutMs: JETSTREAM_TIMEOUT_MS, headers: fence && headersOf(fence) },
   );
-  if (error?.err_code === WRONG_LAST_SEQUENCE) throw new Conflict(error.description);
+  if (error && WRONG_LAST_SEQUENCE.has(error.err_code)) throw new Conflict(error.description);
   if (error && NO_ROOM.test(error.description)) {
     throw new NoRoom(`NATS has no room for more (${error.description}).`);
   }
