@@ -14,6 +14,7 @@ export * from './model/settings';
 export * from './model/time';
 export * from './money/bill';
 export * from './money/budget';
+export { shiftLedger } from './money/ledger';
 export * from './money/traffic';
 export * from './offer-filter';
 export * from './rules';

@@ -70,7 +70,7 @@ describeOnBoth('the read model', (create) => {
 
   it('gives the instances and the settings of every past time', async () => {
     await writeAll(writer, events);
-    const lessUsage = (instance) => ({ ...instance, usage: 0, usage_at: 0, history: 0 });
+    const lessUsage = (instance) => ({ ...instance, usage: 0, usage_at: 0, history: 0, ledger: 0 });
 
     for (const time of new Set<number>(events.map((event) => Date.parse(event.time)))) {
       const past = events.filter((event) => Date.parse(event.time) <= time);

@@ -3,7 +3,7 @@ import { Finding } from '../model/finding';
 import { ProofKinds, Results } from '../model/jobs';
 import { Actor, Auth, Fault, KillCause, State, Usage } from '../model/lifecycle';
 import { Offer } from '../model/offer';
-import { RentalFacts } from '../model/rental';
+import { BilledAs, RentalFacts } from '../model/rental';
 
 const time = z.iso.datetime();
 
@@ -24,6 +24,10 @@ const transition = <To extends State>(to: To) =>
 const proofKinds = ProofKinds.optional().describe('Absent for a worker that finds its own work');
 
 const billedFrom = time.optional().describe('When a rental began whose create call the log missed');
+
+const Billed = z.object({ as: BilledAs, since: time });
+export type Billed = z.infer<typeof Billed>;
+const billed = Billed.optional().describe('Set if what the rental is billed for has changed');
 
 export const ImportedInstance = z.object({
   label: z.string(),
@@ -76,8 +80,8 @@ export const INSTANCE_EVENTS = {
     reason: z.string(),
   }).describe('A rental with no record was taken on, in the state launching.'),
 
-  'drover.instance.rental_changed': About.extend({ rental: RentalFacts }).describe(
-    'The marketplace shows the rental for the first time, or with other facts.',
+  'drover.instance.rental_changed': About.extend({ rental: RentalFacts, billed }).describe(
+    'The marketplace shows the rental for the first time, or with other facts or status.',
   ),
 
   'drover.instance.imported': About.extend(ImportedInstance.shape).describe(
@@ -91,6 +95,7 @@ export const INSTANCE_EVENTS = {
       auth: Auth,
       join_key: z.string().optional().describe('Tells its join token from a later one'),
       proof_kinds: proofKinds,
+      billed,
     })
     .describe('The worker reported for the first time.'),
 
@@ -130,6 +135,8 @@ export const INSTANCE_EVENTS = {
   'drover.instance.destroyed': About.extend({
     reason: z.string(),
     last_seen: time.optional().describe('Set if it went unobserved, at some time after this'),
+    total_usd: z.number().optional().describe("The rental's whole bill. Release 0.1.0 left it out"),
+    unknown_usd: z.number().optional().describe('The most that it may have cost besides'),
   }).describe('The rental is confirmed gone, or was never made. Only this ends the bill.'),
 
   'drover.instance.unlinked': About.describe(

@@ -52,6 +52,11 @@ export const Rental = RentalFacts.extend({
 });
 export type Rental = z.infer<typeof Rental>;
 
+export const BilledAs = z
+  .enum(['loading', 'running', 'stopped'])
+  .describe('Only a running rental pays for its GPUs. The others pay for the disk');
+export type BilledAs = z.infer<typeof BilledAs>;
+
 /** A rental of which only the id is known so far. */
 export const bareRental = (vast_id: number): RentalFacts => ({
   vast_id,

@@ -1,7 +1,7 @@
 import { DAY, HOUR, startOfDay, type Instant } from '../model/time';
 import { instancesWhere, type Fleet } from '../state/fleet';
 import { isLive, mayBeBilling, type Instance } from '../state/instance';
-import { spentBetween } from './bill';
+import { spentBetween, unbookedBetween } from './bill';
 
 export type Cap = 'max_dph' | 'max_daily_usd' | 'max_instances';
 
@@ -52,7 +52,8 @@ function measure(
   const today = startOfDay(now);
   const ended = fleet.ended_spend.day === today ? fleet.ended_spend : { usd: 0, unknown_usd: 0 };
   const spent_today_usd = ended.usd + sum(billing.map((one) => spentBetween(one, today, now)));
-  const toCome = sum(counted.map(trafficToCome)) + (extra?.traffic_usd ?? 0);
+  const toCome =
+    sum(billing.map((one) => unbookedBetween(one, today, now))) + (extra?.traffic_usd ?? 0);
   // A cap has to hold even if what is unknown was all spent.
   const owed = spent_today_usd + ended.unknown_usd + toCome;
   const daily_dph = dailyAllowance(max_daily_usd, owed, now);
@@ -83,9 +84,6 @@ function measure(
     breach: cap && message ? { cap, message } : null,
   };
 }
-
-const trafficToCome = ({ state, launch }: Instance): number =>
-  state === 'launching' ? (launch?.traffic_usd ?? 0) : 0;
 
 /**
  * The hourly spend that keeps today, and a whole day like it, under the daily cap. Without the

@@ -2,6 +2,8 @@ import { fact, type About, type Fact } from '../events';
 import type { Actor, Fault, KillCause } from '../model/lifecycle';
 import type { RentalFacts } from '../model/rental';
 import { rfc3339, SECOND, type Instant } from '../model/time';
+import { spentBetween, unknownBetween } from '../money/bill';
+import { evolveInstance } from '../state/evolve-instance';
 import type { Fleet } from '../state/fleet';
 import { isHeld, isSuspended, type Instance } from '../state/instance';
 import type { Context } from './decision';
@@ -12,7 +14,7 @@ export function about(instance: Instance, actor: Actor): About {
   return { actor, label, machine_id, gpu_name, num_gpus, dph };
 }
 
-/** A listing may show less for a stopped rental than it can cost again, so no price ever falls. */
+/** A first row may show a stopped rental for less than it can cost, so the higher price holds. */
 export const aboutRental = (known: About, rental: RentalFacts): About => ({
   ...known,
   machine_id: rental.machine_id ?? known.machine_id,
@@ -69,15 +71,24 @@ export function killEvenIfFrozen(
     usage: context.senses.pulses.get(instance.uuid)?.usage ?? instance.usage,
   });
   const nothingWasSent = instance.launch && !instance.attempt && !instance.rental;
-  return nothingWasSent ? [killed, destroyed(instance, 'it was never rented')] : [killed];
+  return nothingWasSent ? [killed, destroyed(instance, 'it was never rented', context)] : [killed];
 }
 
-export const destroyed = (instance: Instance, reason: string, lastSeen?: Instant): Fact =>
-  fact('drover.instance.destroyed', instance.uuid, {
+export function destroyed(
+  instance: Instance,
+  reason: string,
+  { now, lastSeen }: { now: Instant; lastSeen?: Instant },
+): Fact {
+  const event = { type: 'drover.instance.destroyed', subject: instance.uuid } as const;
+  const data = {
     ...about(instance, 'provisioner'),
     reason,
     ...(lastSeen !== undefined && { last_seen: rfc3339(lastSeen) }),
-  });
+  };
+  const ended = evolveInstance(instance, { ...event, data, time: rfc3339(now) }) ?? instance;
+  const total_usd = spentBetween(ended, 0, now);
+  return { ...event, data: { ...data, total_usd, unknown_usd: unknownBetween(ended, 0, now) } };
+}
 
 export const draining = (instance: Instance, actor: Actor, reason: string): Fact =>
   fact('drover.instance.draining', instance.uuid, {

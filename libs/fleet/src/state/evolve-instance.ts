@@ -2,7 +2,8 @@ import type { About, EventData, InstanceEvent } from '../events';
 import type { Results } from '../model/jobs';
 import { NO_USAGE } from '../model/lifecycle';
 import type { Instant } from '../model/time';
-import { mayBeBilling, openClaim, type Instance } from './instance';
+import { bookResults, EMPTY_LEDGER, evolveLedger } from '../money/ledger';
+import { mayBeBilling, openClaim, tallyOf, type Instance } from './instance';
 import { blankJobRecord, NO_TALLY, withResults } from './job-record';
 
 /** One instance after one of its events. Undefined if the event that began it is missing. */
@@ -12,7 +13,10 @@ export function evolveInstance(
 ): Instance | undefined {
   const at = Date.parse(event.time);
   const before = instance ?? begin(event, at);
-  return before && { ...before, ...changes(before, event, at) };
+  if (!before) return undefined;
+  const next = { ...before, ...changes(before, event, at) };
+  next.ledger = evolveLedger(before, next, event);
+  return next;
 }
 
 function begin(event: InstanceEvent, at: Instant): Instance | undefined {
@@ -123,10 +127,14 @@ function changes(instance: Instance, event: InstanceEvent, at: Instant): Partial
   }
 }
 
-export const tallied = ({ jobs, node_tally }: Instance, results: Results, at: Instant) =>
-  jobs
+export function tallied(instance: Instance, results: Results, at: Instant): Partial<Instance> {
+  const { jobs, node_tally } = instance;
+  if (tallyOf(instance)?.period?.id === results.period) return {};
+  const tally = jobs
     ? { jobs: withResults(jobs, results, at) }
     : { node_tally: withResults(node_tally ?? NO_TALLY, results, at) };
+  return { ...tally, ledger: bookResults({ ...instance, ...tally }, results, at) };
+}
 
 function killed(
   instance: Instance,
@@ -183,6 +191,7 @@ function blank(uuid: string, origin: Instance['origin'], about: About, at: Insta
     listed: false,
     billed_from: null,
     dph: about.dph,
+    ledger: EMPTY_LEDGER,
     machine_id: about.machine_id,
     gpu_name: about.gpu_name,
     num_gpus: about.num_gpus,

@@ -5,6 +5,7 @@ import type { Actor, Auth, Fault, KillCause, State, Usage } from '../model/lifec
 import type { Offer } from '../model/offer';
 import type { RentalFacts } from '../model/rental';
 import type { Instant } from '../model/time';
+import type { Ledger } from '../money/ledger';
 import type { JobRecord, Tally } from './job-record';
 
 export interface Launch {
@@ -45,7 +46,9 @@ export interface Instance {
   /** Whether the marketplace has shown the rental, and not only promised it. */
   listed: boolean;
   billed_from: Instant | null;
+  /** Its whole hourly price now, which is what the caps count. */
   dph: number;
+  ledger: Ledger;
   machine_id: number | null;
   gpu_name: string | null;
   num_gpus: number | null;

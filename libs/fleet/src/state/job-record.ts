@@ -5,7 +5,6 @@ import { HOUR, SECOND, type Instant } from '../model/time';
 export interface Tally {
   done: number;
   failed: number;
-  traffic_gb: number;
   /** Sums in which each earlier period weighs less. */
   recent: { done: number; work_s: number };
   /** The latest period, and when it ended. */
@@ -23,7 +22,6 @@ const MEMORY = 0.7;
 export const NO_TALLY: Tally = {
   done: 0,
   failed: 0,
-  traffic_gb: 0,
   recent: { done: 0, work_s: 0 },
   period: null,
   proved_at: null,
@@ -32,12 +30,10 @@ export const NO_TALLY: Tally = {
 export const blankJobRecord = (kinds: ProofKinds): JobRecord => ({ ...NO_TALLY, kinds });
 
 export function withResults<T extends Tally>(record: T, results: Results, until: Instant): T {
-  if (record.period?.id === results.period) return record;
   return {
     ...record,
     done: record.done + results.done,
     failed: record.failed + results.failed,
-    traffic_gb: record.traffic_gb + results.traffic_gb,
     recent: {
       done: MEMORY * record.recent.done + results.done,
       work_s: MEMORY * record.recent.work_s + results.work_s,

@@ -77,12 +77,13 @@ function replaced(before: Instance, after: Instance): Partial<Instance> {
   const was: Record<string, unknown> = {};
   let field: keyof Instance;
   for (field in after) {
-    if (before[field] !== after[field]) was[field] = before[field];
+    // The ledger holds its own past.
+    if (field !== 'ledger' && before[field] !== after[field]) was[field] = before[field];
   }
   return was;
 }
 
-/** The instance as it was at a time. Only `usage` and `jobs` may be more recent. */
+/** The instance as it was at a time. Only its usage, tallies and ledger may be more recent. */
 export function asItWas(record: InstanceRecord, revisions: Revision[], at: Instant) {
   const later = revisions.filter((revision) => revision.at > at);
   const then = later.reduceRight<InstanceRecord>(

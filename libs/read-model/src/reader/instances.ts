@@ -67,7 +67,7 @@ export class InstanceQueries {
     }
   }
 
-  /** What `current` would have given at a past time. Only `usage` and `jobs` may be more recent. */
+  /** What `current` would have given at a past time, within the limits of `asItWas`. */
   async at(time: Instant, endedSince = time - DAY): Promise<InstanceRecord[]> {
     const rows = await this.connection.rows(InstanceRow, ['first_seq', 'body', 'revisions'], {
       where: during({ from: endedSince, to: time }),

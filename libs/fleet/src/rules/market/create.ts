@@ -84,14 +84,14 @@ export const reportCreate = rule(
       return record(...created(fleet, instance, rental, outcome.status === 'stopped', context));
     }
     if (instance.rental) return nothingNew();
-    if (!isLive(instance)) return record(destroyed(instance, 'it was never rented'));
+    if (!isLive(instance)) return record(destroyed(instance, 'it was never rented', context));
     if (outcome.status === 'postponed') {
       return record(fact('drover.instance.create_postponed', uuid, about(instance, 'provisioner')));
     }
     const verdict = failed(outcome.reason, outcome.fault);
     return record(
       ...killEvenIfFrozen(fleet, instance, verdict, context),
-      destroyed(instance, 'it was never rented'),
+      destroyed(instance, 'it was never rented', context),
     );
   },
 );

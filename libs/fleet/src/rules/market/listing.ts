@@ -18,7 +18,7 @@ export const reportListing = rule(
   (fleet, listing, context) => {
     const { now, senses } = context;
     const steps = listing.rentals.flatMap((rental) => [
-      (current: Fleet) => account(current, rental, now),
+      (current: Fleet) => account(current, rental, context),
       (current: Fleet) => {
         const instance = instanceRenting(current, rental.vast_id);
         const sighting = nextSighting(senses, rental, listing.started_at);
@@ -27,7 +27,7 @@ export const reportListing = rule(
     ]);
     const facts = inTurn(fleet, now, [
       ...steps,
-      (current) => writeOffUnmade(current, listing.started_at),
+      (current) => writeOffUnmade(current, listing.started_at, context),
       (current) => dismissImpostors(current, context),
     ]);
     return answer({ look_up: inDoubt(after(fleet, facts, now), listing.rentals) }, ...facts);
@@ -60,14 +60,14 @@ export function nextSighting(senses: Senses, rental: Rental, seenAt: Instant): S
 }
 
 /** A create call with no clear answer made nothing, if its label has not shown for so long. */
-function writeOffUnmade(fleet: Fleet, listedAt: Instant): Fact[] {
+function writeOffUnmade(fleet: Fleet, listedAt: Instant, context: Context): Fact[] {
   const longAgo = listedAt - fleet.settings.register_timeout_s * SECOND;
   return instancesWhere(
     fleet,
     ({ kill: killed, launch, attempt, rental }) =>
       // With no attempt, a crash came between the kill and the end of its record.
       killed !== null && launch !== null && !rental && (!attempt || attempt.at <= longAgo),
-  ).map((instance) => destroyed(instance, 'no rental ever showed its label'));
+  ).map((instance) => destroyed(instance, 'no rental ever showed its label', context));
 }
 
 /** A worker may name a rental of ours before we learn its id. One rental is one live record. */

@@ -25,8 +25,7 @@ export const reportLookUp = rule(
   z.object({ vast_id: field.id, rental: Rental.nullable() }),
   (fleet, { vast_id, rental }, context) => {
     const facts = inTurn(fleet, context.now, [
-      (current) =>
-        rental ? account(current, rental, context.now) : gone(current, vast_id, context),
+      (current) => (rental ? account(current, rental, context) : gone(current, vast_id, context)),
       (current) => (rental ? present(current, rental, context) : []),
       (current) => dropClaims(current, vast_id, rental !== null, context),
     ]);
@@ -55,7 +54,7 @@ function gone(fleet: Fleet, vastId: number, context: Context): Fact[] {
   const instance = instanceRenting(fleet, vastId);
   if (!instance) return [];
   const lastSeen = unobservedSince(fleet, instance, context);
-  const confirmed = destroyed(instance, 'vast.ai no longer has it', lastSeen);
+  const confirmed = destroyed(instance, 'vast.ai no longer has it', { ...context, lastSeen });
   if (!isLive(instance)) return [confirmed];
   if (mayBeTooNew(fleet, instance, context) || !isQuiet(fleet, instance, context)) return [];
   const reason = `rental ${vastId} is gone from vast.ai`;

@@ -6,13 +6,17 @@ import { instanceLabelled, instanceRenting, isKnown, type Fleet } from '../../st
 import { isOurLaunch, isOwn, openClaim, type Instance } from '../../state/instance';
 import { adopted } from '../adopt';
 import { raise } from '../alerts';
+import { billingSeen } from '../billing';
+import type { Context } from '../decision';
 import { distrustLogOver } from '../freeze';
 import { about, aboutRental, rented, sinceItsStart } from '../transitions';
+import { isDown } from './condition';
 
 /** Brings the record of one rental up to date, or gives it one if it is ours. */
-export function account(fleet: Fleet, rental: Rental, now: Instant): Fact[] {
+export function account(fleet: Fleet, rental: Rental, context: Context): Fact[] {
+  const { now } = context;
   const known = instanceRenting(fleet, rental.vast_id);
-  if (known) return refresh(known, rental);
+  if (known) return refresh(fleet, known, rental, context);
 
   const uuid = launchedAs(fleet, rental);
   if (uuid === null) {
@@ -77,12 +81,16 @@ function sameImage(one: string | null, other: string | null): boolean {
 
 const FACTS = Object.keys(RentalFacts.shape) as (keyof RentalFacts)[];
 
-function refresh(instance: Instance, seen: Rental): Fact[] {
+function refresh(fleet: Fleet, instance: Instance, seen: Rental, context: Context): Fact[] {
   const known = instance.rental;
   // A row that omits a field has not changed it.
   const news = FACTS.filter((key) => (seen[key] ?? known?.[key]) !== known?.[key]);
-  if (!known || (instance.listed && news.length === 0)) return [];
+  // A stopped rental may be listed for less than it can cost again.
+  const dph = Math.max(seen.dph_total || instance.dph, isDown(instance, seen) ? instance.dph : 0);
+  const billing = billingSeen(fleet, instance, seen, context);
+  const isSame = instance.listed && news.length === 0 && dph === instance.dph && !billing.billed;
+  if (!known || isSame) return [];
   const rental = { ...known, ...Object.fromEntries(news.map((key) => [key, seen[key]])) };
-  const data = { ...aboutRental(about(instance, 'provisioner'), rental), rental };
+  const data = { ...aboutRental(about(instance, 'provisioner'), rental), dph, rental, ...billing };
   return [fact('drover.instance.rental_changed', instance.uuid, data)];
 }

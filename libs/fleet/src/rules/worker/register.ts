@@ -4,6 +4,7 @@ import { ProofKinds, WorkerMode } from '../../model/jobs';
 import { claimedVastId } from '../../model/labels';
 import { instanceLabelled, instanceRenting, mayBeToldToStop, type Fleet } from '../../state/fleet';
 import { isLive, isOurLaunch, openClaim } from '../../state/instance';
+import { billingStarted } from '../billing';
 import { after, answer, refuse, rule, type Context, type Decision } from '../decision';
 import { whileFrozen } from '../launch';
 import { account } from '../market/ownership';
@@ -38,12 +39,12 @@ const DEFAULT_MIN_RATE = 50;
 
 export const register = rule(Register, (fleet, worker, context): Decision<Identity> => {
   const { caller, label, min_rate } = worker;
-  if (caller.auth === 'instance') return registerLaunched(fleet, caller.uuid, worker);
+  if (caller.auth === 'instance') return registerLaunched(fleet, caller.uuid, worker, context);
 
   const renter = instanceRenting(fleet, claimedVastId(label));
   if (renter && isOurLaunch(renter)) {
     const isLegacy = caller.auth === 'none' && renter.auth !== 'instance';
-    return isLegacy ? registerLaunched(fleet, renter.uuid, worker) : notYours();
+    return isLegacy ? registerLaunched(fleet, renter.uuid, worker, context) : notYours();
   }
 
   const known = instanceLabelled(fleet, label) ?? (renter && isLive(renter) ? renter : undefined);
@@ -83,7 +84,7 @@ export const register = rule(Register, (fleet, worker, context): Decision<Identi
 function wouldBeConfirmed(fleet: Fleet, label: string, facts: Fact[], context: Context): boolean {
   const rental = context.senses.sightings.get(claimedVastId(label) ?? 0)?.rental;
   if (!rental || fleet.instances.some((other) => openClaim(other) === rental.vast_id)) return false;
-  const confirmation = account(after(fleet, facts, context.now), rental, context.now);
+  const confirmation = account(after(fleet, facts, context.now), rental, context);
   return confirmation.some(({ subject }) => subject === facts[0]?.subject);
 }
 
@@ -93,7 +94,12 @@ function kindsOf({ caller, mode, proof_kinds }: Register, { settings }: Fleet) {
   return proof_kinds ?? (caller.auth === 'own' ? 'porep,snap' : settings.proof_kinds);
 }
 
-function registerLaunched(fleet: Fleet, uuid: string, worker: Register): Decision<Identity> {
+function registerLaunched(
+  fleet: Fleet,
+  uuid: string,
+  worker: Register,
+  context: Context,
+): Decision<Identity> {
   const instance = fleet.instances.get(uuid);
   const known = instance ?? fleet.ended.get(uuid);
   // Its launch is missing from the log. The next listing finds its label and adopts it.
@@ -121,6 +127,7 @@ function registerLaunched(fleet: Fleet, uuid: string, worker: Register): Decisio
       to: 'registered',
       // The launch fixed the gate. The host has no say in it.
       min_rate: instance.min_rate,
+      ...billingStarted(instance, context),
     }),
   );
 }
