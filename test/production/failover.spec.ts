@@ -195,18 +195,11 @@ describeWith(
       expect(events.filter(({ type }) => type === 'drover.fleet.frozen')).toEqual([]);
     });
 
-    // A paused gateway can deliver a copy after the worker's kill. That label is free again by then.
-    it('has made no second instance of a live worker whose registration was sent again', () => {
-      const live = new Set();
-      const doubled = [];
-      for (const { type, data } of events) {
-        if (type === 'drover.instance.killed') live.delete(data.label);
-        if (type !== 'drover.instance.registered') continue;
-        if (live.has(data.label)) doubled.push(data.label);
-        live.add(data.label);
-      }
+    it('has made no instance that no worker was told of', () => {
+      const told = new Set(load.acknowledged.map((step) => step.split(' ')[0]));
+      const transitions = events.filter(({ type, data }) => type === `drover.instance.${data.to}`);
 
-      expect(doubled).toEqual([]);
+      expect(transitions.filter(({ subject }) => !told.has(subject))).toEqual([]);
     });
 
     it('has launched only what was asked for, once', () => {

@@ -24,6 +24,7 @@ const STATUS: Partial<Record<RefusalCode, number>> = {
   invalid: 400,
   forbidden: 403,
   not_found: 404,
+  label_freed: 503,
   market_unreadable: 503,
 };
 

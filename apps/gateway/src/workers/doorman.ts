@@ -32,7 +32,11 @@ export class WorkersDoorman implements Doorman {
       this.unproven.add(request);
     }
     this.throttle.atTheDoor(caller);
-    visitors.set(request, { caller, address: request.ip });
+    visitors.set(request, {
+      caller,
+      address: request.ip,
+      isWaiting: () => request.socket.readable,
+    });
   }
 
   async inspect(request: FastifyRequest, route: Route): Promise<void> {

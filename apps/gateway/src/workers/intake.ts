@@ -1,6 +1,13 @@
 import type { RequestOf } from '@drover/api';
 import { Bus, FleetReplica, messageOf } from '@drover/bus';
-import { rfc3339, type CommandInput, type Fleet, type Heartbeat, type Reply } from '@drover/fleet';
+import {
+  lastHolderOf,
+  rfc3339,
+  type CommandInput,
+  type Fleet,
+  type Heartbeat,
+  type Reply,
+} from '@drover/fleet';
 import { Runtime } from '@drover/runtime';
 import { Injectable } from '@nestjs/common';
 import { packLogs } from './log-chunks';
@@ -32,8 +39,15 @@ export class Intake {
 
   register(from: Visitor, worker: RequestOf<'register'>) {
     const { caller } = from;
-    const send = (is_full = false) =>
-      this.bus.commands.send('worker.register', { ...worker, caller, is_full });
+    const send = async (is_full = false) => {
+      const ask = (replaces: number | null) =>
+        this.bus.commands.send('worker.register', { ...worker, caller, is_full, replaces });
+      const outcome = await ask(null);
+      if (outcome.ok || outcome.refusal.code !== 'label_freed') return outcome;
+      // This is a restart, or a late copy of the killed worker's own request. Nobody waits for a copy.
+      const fleet = await this.replica.reach(outcome.seq);
+      return from.isWaiting() ? ask(lastHolderOf(fleet, worker.label)) : outcome;
+    };
     return this.throttle.register(from, worker.label, () =>
       isShared(caller.auth) ? this.unconfirmed.register(caller.auth, send) : send(),
     );

@@ -10,6 +10,8 @@ import { Lanes } from './lanes';
 export interface Visitor {
   caller: Caller;
   address: string;
+  /** False once it has hung up. */
+  isWaiting(): boolean;
 }
 
 type Send<Reply> = () => Promise<Outcome<Reply>>;

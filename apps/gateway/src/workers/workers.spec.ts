@@ -1,10 +1,12 @@
 import { SUBJECTS } from '@drover/bus';
 import { inPackage, newInstanceToken } from '@drover/config';
 import { readFileSync } from 'node:fs';
+import { connect } from 'node:net';
 import { eventually } from '../../../../test/support/eventually';
 import { gateway } from '..';
 import { LIMITS } from '../limits';
 import { ADMIN, call, JOIN, startGateway } from '../testing/gateway';
+import { Intake } from './intake';
 
 const NOBODY = '00000000-0000-4000-8000-000000000000';
 
@@ -14,6 +16,42 @@ afterAll(() => drover.stop());
 
 const push = (uuid, text, token = JOIN) =>
   call(drover.workersUrl, token, 'POST', '/api/log-push', text, { 'x-instance-uuid': uuid });
+
+describe("a killed worker's label", () => {
+  const label = 'restarted';
+  const registrations = async () =>
+    (await drover.bus.log.read()).filter(({ data }) => data.label === label && data.from === null);
+  const killNext = async () => {
+    const { uuid } = await drover.worker.register({ label });
+    await drover.admin.kill({ uuid });
+  };
+
+  it('goes to a worker that restarts', async () => {
+    await killNext();
+    await killNext();
+    expect(await registrations()).toHaveLength(2);
+  });
+
+  it.each([null, 1])('does not go to a late command that replaces %s', async (replaces) => {
+    const late = { caller: { auth: 'join' }, label, replaces };
+    const { refusal } = await drover.bus.commands.send('worker.register', late);
+    expect(refusal.code).toBe('label_freed');
+  });
+
+  it('does not go to a request whose sender has hung up, as a paused gateway finds it', async () => {
+    const register = jest.spyOn(Intake.prototype, 'register');
+    const body = JSON.stringify({ label });
+    const headers = `Host: drover\r\nAuthorization: Bearer ${JOIN}\r\nContent-Length: ${body.length}`;
+    connect(Number(new URL(drover.workersUrl).port), '127.0.0.1')
+      .end(`POST /register HTTP/1.1\r\n${headers}\r\n\r\n${body}`)
+      .resume();
+
+    await eventually(() => expect(register).toHaveBeenCalled());
+    await expect(register.mock.results[0].value).rejects.toMatchObject({ status: 503 });
+    register.mockRestore();
+    expect(await registrations()).toHaveLength(2);
+  });
+});
 
 describe('tokens', () => {
   const register = (url, token, headers) =>

@@ -19,6 +19,7 @@ export type RefusalCode =
   | 'not_found'
   | 'forbidden'
   | 'killed'
+  | 'label_freed'
   | 'no_benchmark'
   | 'wrong_state'
   | 'unmanaged'

@@ -66,7 +66,7 @@ function instanceChanges(fleet: Fleet, event: InstanceEvent): Partial<Fleet> {
   const instance = evolveInstance(before, event);
   if (!instance) return {};
   return {
-    by_label: indexLabel(fleet.by_label, instance),
+    ...indexLabel(fleet, instance),
     last_runner_id: Math.max(fleet.last_runner_id, instance.runner_id ?? 0),
     ...(instance.ended_at === null
       ? keep(fleet, instance)
@@ -79,11 +79,18 @@ function evolveTombstone(tombstone: Tombstone, { type, data }: InstanceEvent): T
   return type === 'drover.instance.results' ? { ...tombstone, period: data.period } : tombstone;
 }
 
-function indexLabel(index: Fleet['by_label'], instance: Instance): Fleet['by_label'] {
+const FREED_LABELS_KEPT = 1000;
+
+function indexLabel({ by_label, freed_labels }: Fleet, instance: Instance): Partial<Fleet> {
+  const { label, uuid, runner_id } = instance;
   // A launched worker could send any label, so it may not occupy one.
-  if (isOurLaunch(instance)) return index;
-  if (isLive(instance)) return index.set(instance.label, instance.uuid);
-  return index.get(instance.label) === instance.uuid ? index.delete(instance.label) : index;
+  if (isOurLaunch(instance)) return {};
+  if (isLive(instance)) return { by_label: by_label.set(label, uuid) };
+  if (by_label.get(label) !== uuid) return {};
+  return {
+    by_label: by_label.delete(label),
+    freed_labels: [...freed_labels.slice(1 - FREED_LABELS_KEPT), { label, runner_id }],
+  };
 }
 
 function keep({ instances, by_vast_id }: Fleet, instance: Instance): Partial<Fleet> {

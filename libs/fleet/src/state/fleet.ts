@@ -45,6 +45,8 @@ export interface Fleet {
   ended: Archive<Tombstone>;
   /** Live workers that were started by hand. */
   by_label: Map<string, string>;
+  /** The last holders of the labels that were freed most recently, latest last. */
+  freed_labels: readonly { label: string; runner_id: number | null }[];
   by_vast_id: Map<number, string>;
   last_runner_id: number;
   /** What instances that have ended cost on the UTC day that begins at `day`. */
@@ -68,6 +70,7 @@ export const EMPTY_FLEET: Fleet = {
   instances: Map(),
   ended: Archive.empty(),
   by_label: Map(),
+  freed_labels: [],
   by_vast_id: Map(),
   last_runner_id: 0,
   ended_spend: { day: 0, usd: 0, unknown_usd: 0 },
@@ -89,6 +92,10 @@ export function instancesWhere({ instances }: Fleet, wanted: (one: Instance) => 
 
 export const instanceLabelled = (fleet: Fleet, label: string): Instance | undefined =>
   fleet.instances.get(fleet.by_label.get(label) ?? '');
+
+/** The runner id of the killed worker that last had this label, if it is remembered. */
+export const lastHolderOf = ({ freed_labels }: Fleet, label: string): number | null =>
+  freed_labels.findLast((freed) => freed.label === label)?.runner_id ?? null;
 
 export const instanceRenting = (fleet: Fleet, vastId: number | null): Instance | undefined =>
   vastId === null ? undefined : fleet.instances.get(fleet.by_vast_id.get(vastId) ?? '');

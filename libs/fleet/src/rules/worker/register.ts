@@ -2,7 +2,13 @@ import { z } from 'zod';
 import { fact, type Fact } from '../../events';
 import { ProofKinds, WorkerMode } from '../../model/jobs';
 import { claimedVastId } from '../../model/labels';
-import { instanceLabelled, instanceRenting, mayBeToldToStop, type Fleet } from '../../state/fleet';
+import {
+  instanceLabelled,
+  instanceRenting,
+  lastHolderOf,
+  mayBeToldToStop,
+  type Fleet,
+} from '../../state/fleet';
 import { isLive, isOurLaunch, openClaim } from '../../state/instance';
 import { billingStarted } from '../billing';
 import { after, answer, refuse, rule, type Context, type Decision } from '../decision';
@@ -31,6 +37,8 @@ const Register = Registration.extend({
   caller: Caller,
   /** Its token has all the unconfirmed workers that it may have. */
   is_full: z.boolean().optional(),
+  /** The runner id of the label's last holder, after whose kill this worker was seen to wait. */
+  replaces: z.number().nullish(),
 });
 type Register = z.infer<typeof Register>;
 
@@ -51,6 +59,11 @@ export const register = rule(Register, (fleet, worker, context): Decision<Identi
   if (known?.runner_id) {
     const { uuid, runner_id, jobs } = known;
     return barred(fleet, { caller, uuid }) ?? answer({ uuid, runner_id, proof_kinds: jobs?.kinds });
+  }
+
+  const lastHolder = lastHolderOf(fleet, label);
+  if (lastHolder !== null && worker.replaces !== undefined && worker.replaces !== lastHolder) {
+    return refuse('label_freed', 'A worker with this label has just been killed. Try again.');
   }
 
   const uuid = context.newId();
