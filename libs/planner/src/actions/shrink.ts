@@ -1,7 +1,7 @@
 import { rateBeside } from '@drover/fleet';
 import type { PlannerInstance } from '../input';
 import type { Stop } from '../output';
-import { isIdle, type Situation } from '../situation';
+import { capacity, isIdle, type Situation } from '../situation';
 import { meetsDeadlines } from '../sizing/deadlines';
 import type { Sizing } from '../sizing/size';
 import { EPSILON, SECOND, type Instant } from '../units';
@@ -25,15 +25,18 @@ export function shrink(
   // A boot is too dear to throw away on one reading of the queue.
   const prompt = sizing.confident && !fleet.some(({ state }) => state === 'booting');
 
-  let left = fleet;
+  let [left, total] = [fleet, capacity(fleet)];
   const idleTime = (instance: PlannerInstance) =>
     instance.idle_since !== null && isIdle(instance) ? now - instance.idle_since : 0;
   const [limit, floor] = [sizing.limit - EPSILON, sizing.floor - EPSILON];
-  const unwanted = (instance: PlannerInstance) => {
-    const after = capacityWithout(instance, left);
+  const isEnough = (after: number, instance: PlannerInstance) => {
     const spare = after + instance.rate / 2 >= sizing.keep || idleTime(instance) >= grace;
     return after >= limit || (spare && after >= floor);
   };
+  // The first test is implied by the second, and spares most workers a pass over the fleet.
+  const unwanted = (instance: PlannerInstance) =>
+    isEnough(total - instance.rate, instance) &&
+    isEnough(capacityWithout(instance, left), instance);
   if (!fleet.some(unwanted)) return { stops: [], surplus_since: null };
 
   const stops: Stop[] = [];
@@ -43,9 +46,9 @@ export function shrink(
 
   for (const instance of stopOrder(fleet)) {
     if (idleStays && !isIdle(instance)) break;
-    const after = capacityWithout(instance, left);
+    const after = total - instance.rate;
     const idleFor = idleTime(instance);
-    const overLimit = after >= limit;
+    const overLimit = after >= limit && capacityWithout(instance, left) >= limit;
     const due = Math.max(now - since, idleFor) >= grace || (prompt && !overLimit);
 
     if (instance.rate < slowestNeeded && (due || !surplus) && unwanted(instance)) {
@@ -58,7 +61,7 @@ export function shrink(
       else surplus = true;
       if (due && !needed) {
         stops.push(surplusStop(instance, sizing, after, idleFor));
-        left = others;
+        [left, total] = [others, after];
         continue;
       }
     }
