@@ -115,6 +115,7 @@ describeWith('nats-server')('the operator commands', () => {
     );
     expect(await json('why', prefix)).toMatchObject({ uuid, cause: 'manual' });
     expect(await said('costs', '--by', 'machine')).toMatch(/^101 +RTX 4090 +1 /m);
+    expect(await said('costs', '--from', '2d', '--to', '1d')).toContain('Nothing was spent.');
     expect(await said('costs', '--by', 'instance', '--csv')).toContain(`\n${uuid},`);
   });
 

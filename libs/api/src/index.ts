@@ -2,6 +2,7 @@ export * from './client/client';
 export * from './client/figures';
 export type { FollowOptions } from './client/follow';
 export { ApiError, type Connection, type Transport } from './client/request';
+export * from './client/rounding';
 export * from './openapi';
 export * from './route';
 export * from './routes';

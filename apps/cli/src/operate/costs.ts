@@ -1,4 +1,4 @@
-import type { Client, Costs } from '@drover/api';
+import { roundedCosts, type Client, type Costs } from '@drover/api';
 import { Option, type Command } from 'commander';
 import { command, type Result } from '../terminal/command';
 import { dollars, perProof, shares, short } from '../terminal/format';
@@ -28,9 +28,12 @@ const HARDWARE: Column<{ machine_id: number | null; gpu_name: string | null }>[]
 const TABLES = {
   day: ({ by_day }: Costs) =>
     table(by_day, [{ title: 'day (utc)', cell: ({ day }) => day }, SPENT]),
+  month: ({ by_month }: Costs) =>
+    table(by_month, [{ title: 'month (utc)', cell: ({ month }) => month }, SPENT]),
   instance: ({ by_instance }: Costs) =>
     table(by_instance, [
       { title: 'uuid', cell: ({ uuid }) => short(uuid) },
+      { title: 'rental', cell: ({ vast_id }) => vast_id },
       { title: 'label', cell: ({ label }) => clipped(label) },
       ...HARDWARE,
       ...RETURN,
@@ -50,6 +53,9 @@ const TABLES = {
 
 interface Options {
   by: keyof typeof TABLES;
+  from?: string;
+  to?: string;
+  month?: string;
   since?: string;
   csv?: boolean;
 }
@@ -58,24 +64,26 @@ export const costsCommand = (): Command =>
   command(
     'costs',
     'Show what was spent, and on what',
-    'costs --by machine --since 7d',
-    'costs --by instance --csv',
+    'costs --by machine --from 7d',
+    'costs --by instance --month 2030-01 --csv',
   )
     .addOption(new Option('--by <what>', 'which table').choices(Object.keys(TABLES)).default('day'))
-    .option(
-      '--since <time>',
-      'only instances that billed after this time, or this recently',
-      pastTime,
-    )
+    .option('--from <time>', 'only what fell after this time, or this recently', pastTime)
+    .option('--to <time>', 'only what fell before this time', pastTime)
+    .option('--month <month>', 'only a calendar month in UTC, such as 2030-01')
+    .option('--since <time>', 'the same as --from', pastTime)
     .addOption(new Option('--csv', 'print the table as CSV').conflicts('json'))
     .action(withApi(costs));
 
-async function costs(api: Client, { by, since, csv }: Options): Promise<Result> {
-  if (csv) return { json: null, text: inertLines((await api.costsCsv({ by, since })).trimEnd()) };
-  const spent = await api.costs({ since });
+async function costs(api: Client, { by, csv, from, to, month, since }: Options): Promise<Result> {
+  const period = { from, to, month, since };
+  if (csv)
+    return { json: null, text: inertLines((await api.costsCsv({ by, ...period })).trimEnd()) };
+  const exact = await api.costs(period);
+  const spent = roundedCosts(exact);
   const isEmpty = spent.by_instance.length === 0;
   return {
-    json: spent,
+    json: exact,
     text: isEmpty ? ['Nothing was spent.'] : [...totals(spent), '', ...TABLES[by](spent)],
   };
 }
@@ -88,7 +96,7 @@ function totals(spent: Costs): Line[] {
     [
       'Unknown',
       unknown_usd > 0
-        ? `up to ${dollars(unknown_usd)} more, for rentals that ended unobserved`
+        ? `up to ${dollars(unknown_usd)} more, for unobserved ends and downloads cut short`
         : null,
     ],
     ['By state', shares(by_state) || null],

@@ -1,4 +1,11 @@
-import { place, type ApiEvent, type Client, type InstanceView, type RunView } from '@drover/api';
+import {
+  billInCents,
+  place,
+  type ApiEvent,
+  type Client,
+  type InstanceView,
+  type RunView,
+} from '@drover/api';
 import { CAUSE_IN_WORDS, type Finding } from '@drover/fleet';
 import type { Command } from 'commander';
 import { command, type Result } from '../terminal/command';
@@ -143,8 +150,9 @@ const findingIn = (finding: Finding | null): Entry[] =>
       ]
     : [];
 
-function bill({ bill: { total, by_state, by_item }, billing, usage }: InstanceView): Entry[] {
-  const each = usage.proofs > 0 ? perProof(total / usage.proofs) : null;
+function bill({ bill: exact, billing, usage }: InstanceView): Entry[] {
+  const { total, by_state, by_item } = billInCents(exact);
+  const each = usage.proofs > 0 ? perProof(exact.total / usage.proofs) : null;
   return [
     ['Bill', `${dollars(total)}${billing ? ' so far' : ''}${each ? `, ${each} a proof` : ''}`],
     ['', shares(by_state) || null],

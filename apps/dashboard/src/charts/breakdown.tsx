@@ -1,3 +1,4 @@
+import { apportion } from '@drover/api';
 import { percent, sum, usd } from '../format/figures';
 import './charts.css';
 import { paint, type Colour } from './legend';
@@ -11,6 +12,8 @@ export interface Part {
 /** How a sum of money divides. */
 export function Breakdown({ parts }: { parts: Part[] }) {
   const total = sum(parts.map((part) => part.usd));
+  const shares = parts.map((part) => (100 * part.usd) / total);
+  const percents = apportion(shares, 100, 0);
   return (
     <div className="breakdown">
       <div aria-hidden>
@@ -25,14 +28,14 @@ export function Breakdown({ parts }: { parts: Part[] }) {
         )}
       </div>
       <dl>
-        {parts.map((part) => (
+        {parts.map((part, index) => (
           <div key={part.name}>
             <dt>
               <i className="swatch" style={paint(part.colour)} />
               {part.name}
             </dt>
             <dd>{usd(part.usd)}</dd>
-            <dd className="muted">{percent((100 * part.usd) / total)}</dd>
+            <dd className="muted">{percent(percents[index])}</dd>
           </div>
         ))}
       </dl>

@@ -153,6 +153,8 @@ describe('an operator', () => {
     const { bill } = await admin.instance({ uuid });
     const { by_instance } = await admin.costs();
     expect(by_instance.find((row) => row.uuid === uuid).usd).toBe(bill.total);
+    expect(await admin.costs({ month: '2001-01' })).toMatchObject({ total_usd: 0, by_day: [] });
+    await expect(admin.costs({ month: '2001-13' })).rejects.toThrow(/month/);
     expect(await admin.costsCsv()).toContain(`${uuid},'=cmd|calc,104,`);
     expect(await admin.hostPerf()).toMatchObject([{ machine_id: 104, bench_rate: 65 }]);
   });

@@ -63,12 +63,19 @@ export const WATCH_ROUTES = {
     method: 'GET',
     path: '/api/costs',
     access: 'viewer',
-    summary: 'Spend by instance, machine, day and state',
+    summary: 'Spend in a period, by instance, machine, day, month and state',
     query: z.object({
-      since: moment.optional().describe('Only instances that billed after this time'),
+      from: moment.optional().describe('Count only what fell after this time'),
+      to: moment.optional().describe('Count only what fell before this time'),
+      month: z
+        .string()
+        .regex(/^\d{4}-(0[1-9]|1[0-2])$/, 'must be a month such as 2030-01')
+        .optional()
+        .describe('A calendar month in UTC, in place of from and to'),
+      since: moment.optional().describe('Another name for from'),
       format: z.enum(['json', 'csv']).default('json'),
       by: z
-        .enum(['instance', 'machine', 'day', 'state'])
+        .enum(['instance', 'machine', 'day', 'month', 'state'])
         .default('instance')
         .describe('Which table the CSV holds'),
     }),

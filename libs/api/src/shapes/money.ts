@@ -12,7 +12,9 @@ export const Bill = z.object({
 
 const spending = { usd, proofs: z.number(), usd_per_proof: figure };
 
-const unknown_usd = usd.describe('The most that was spent besides, while nobody saw a rental end');
+const unknown_usd = usd.describe(
+  'The most that was spent besides: while nobody saw a rental end, or on a download cut short',
+);
 
 export const Costs = z.object({
   total_usd: usd,
@@ -23,10 +25,11 @@ export const Costs = z.object({
     z.object({
       uuid: z.string(),
       label: z.string(),
+      vast_id: figure,
       machine_id: figure,
       gpu_name: text,
       dph: z.number(),
-      from: time,
+      from: time.describe('When its bill began, which may be before the period'),
       to: time.nullable().describe('Null while it bills'),
       ...spending,
       unknown_usd,
@@ -37,6 +40,7 @@ export const Costs = z.object({
     z.object({ machine_id: figure, gpu_name: text, instances: z.number(), ...spending }),
   ),
   by_day: z.array(z.object({ day: z.iso.date().describe('In UTC'), usd })),
+  by_month: z.array(z.object({ month: z.string().describe('In UTC, such as 2030-01'), usd })),
   by_state: ByState,
   by_item: Bill.shape.by_item,
 });

@@ -2,6 +2,7 @@ import { pause, Unavailable, type Checkpoint, type LogEvent } from '@drover/bus'
 import {
   EMPTY_FLEET,
   evolve,
+  SNAPSHOT_FORMAT,
   type Action,
   type ActionStatus,
   type Experience,
@@ -52,17 +53,30 @@ export class ReadModel {
   }
 
   async checkpoint(): Promise<Checkpoint> {
-    const { seq, event_id } = await this.connection.read((manager) =>
+    const { seq, event_id } = await this.checkpointRow();
+    return { seq, id: event_id };
+  }
+
+  private checkpointRow(): Promise<CheckpointRow> {
+    return this.connection.read((manager) =>
       manager.findOneByOrFail(CheckpointRow, { key: THE_CHECKPOINT }),
     );
-    return { seq, id: event_id };
+  }
+
+  /** Rows that another release folded have another shape, until the projector rebuilds them. */
+  private async usableCheckpoint(): Promise<Checkpoint> {
+    const { seq, event_id, format } = await this.checkpointRow();
+    if (seq === 0 || format === SNAPSHOT_FORMAT) return { seq, id: event_id };
+    throw new Unavailable(
+      "The read model is another release's: the projector has yet to rebuild it.",
+    );
   }
 
   /** Resolves once the tables include that event. */
   async reach(seq: number, { patienceMs = PATIENCE_MS } = {}): Promise<Checkpoint> {
     const began = performance.now();
     for (;;) {
-      const found = await this.checkpoint().catch((error: unknown) => error as Unavailable);
+      const found = await this.usableCheckpoint().catch((error: unknown) => error as Unavailable);
       if (!(found instanceof Unavailable) && found.seq >= seq) return found;
       const waited = performance.now() - began;
       if (waited >= patienceMs) throw found instanceof Unavailable ? found : behind(found, seq);

@@ -1,51 +1,32 @@
-import type { Costs } from '@drover/api';
+import { roundedCosts, type Costs } from '@drover/api';
 import { Receipt } from 'lucide-react';
 import { useState } from 'react';
 import { useApi } from '../../api/queries';
 import { Breakdown } from '../../charts/breakdown';
 import { percent, perProof, plural, usd, whole } from '../../format/figures';
 import { Empty, Loaded } from '../../ui/feedback';
-import { Choice } from '../../ui/fields';
 import { Stat } from '../../ui/indicators';
 import { Card, Page } from '../../ui/layout';
-import { serverNow } from '../../ui/time';
 import { byItem, byState } from './parts';
+import { lastThirtyDays, PeriodChoice, PeriodFields, periodOf } from './period';
 import { CostTables } from './tables';
 
-const DAYS = [
-  { value: '1', label: '24h' },
-  { value: '7', label: '7d' },
-  { value: '30', label: '30d' },
-  { value: 'all', label: 'All' },
-];
-
-const periodOf = (days: string) => ({
-  days,
-  since:
-    days === 'all' ? undefined : new Date(serverNow() - Number(days) * 86_400_000).toISOString(),
-});
-
 export function CostsPage() {
-  const [{ days, since }, setPeriod] = useState(() => periodOf('30'));
+  const [chosen, choose] = useState(lastThirtyDays);
+  const period = periodOf(chosen);
   return (
     <Page
       title="Costs"
-      about="The bills of the instances that ran in this period"
-      actions={
-        <Choice
-          label="Period"
-          options={DAYS}
-          value={days}
-          onChange={(chosen) => setPeriod(periodOf(chosen))}
-        />
-      }
+      about="What was spent and proved in this period"
+      actions={<PeriodChoice chosen={chosen} onChange={choose} />}
     >
-      <Loaded query={useApi('costs', { since }, { keepPrevious: true })}>
+      <PeriodFields chosen={chosen} onChange={choose} />
+      <Loaded query={useApi('costs', period, { keepPrevious: true })}>
         {(costs) =>
           costs.by_instance.length > 0 ? (
             <>
-              <Summary costs={costs} />
-              <CostTables costs={costs} since={since} />
+              <Summary costs={roundedCosts(costs)} />
+              <CostTables costs={roundedCosts(costs)} period={period} />
             </>
           ) : (
             <div className="card">

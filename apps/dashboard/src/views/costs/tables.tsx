@@ -12,14 +12,16 @@ import { Choice } from '../../ui/fields';
 import { Meter } from '../../ui/indicators';
 import { Panel } from '../../ui/layout';
 import { figureColumn, Lines, Table, type Column } from '../../ui/table';
+import type { Period } from './period';
 
-type Row<Key extends 'by_instance' | 'by_machine' | 'by_day'> = Costs[Key][number];
+type Row<Key extends 'by_instance' | 'by_machine'> = Costs[Key][number];
 type Spending = Pick<Row<'by_machine'>, 'usd' | 'proofs' | 'usd_per_proof'>;
 
 const GROUPINGS = [
   { value: 'instance', label: 'By instance' },
   { value: 'machine', label: 'By machine' },
   { value: 'day', label: 'By day' },
+  { value: 'month', label: 'By month' },
 ] as const;
 
 const SPENDING: Column<Spending>[] = [
@@ -62,22 +64,25 @@ const BY_MACHINE: Column<Row<'by_machine'>>[] = [
   ...SPENDING,
 ];
 
-function byDay(days: Row<'by_day'>[]): Column<Row<'by_day'>>[] {
-  const dearest = Math.max(...days.map((day) => day.usd));
+type Dated = { date: string; usd: number };
+
+function byDate(title: string, rows: Dated[]): Column<Dated>[] {
+  const dearest = Math.max(...rows.map((row) => row.usd));
   return [
-    { title: 'Day (UTC)', width: 120, sortBy: (row) => row.day, cell: (row) => row.day },
+    { title, width: 120, sortBy: (row) => row.date, cell: (row) => row.date },
     {
       title: 'Against the dearest',
-      cell: (row) => <Meter label={row.day} value={row.usd} max={dearest} tone="info" />,
+      cell: (row) => <Meter label={row.date} value={row.usd} max={dearest} tone="info" />,
     },
     figureColumn('Spent', (row) => row.usd, usd),
   ];
 }
 
-export function CostTables({ costs, since }: { costs: Costs; since?: string }) {
+export function CostTables({ costs, period }: { costs: Costs; period: Period }) {
   const [by, setBy] = useState<(typeof GROUPINGS)[number]['value']>('instance');
   const csv = useCommand(
-    async (client) => download(`drover-costs-by-${by}.csv`, await client.costsCsv({ by, since })),
+    async (client) =>
+      download(`drover-costs-by-${by}.csv`, await client.costsCsv({ by, ...period })),
     'Downloaded.',
   );
   const toolbar = (
@@ -90,9 +95,15 @@ export function CostTables({ costs, since }: { costs: Costs; since?: string }) {
       </div>
     </>
   );
+  const dateTitle = by === 'month' ? 'Month (UTC)' : 'Day (UTC)';
+  const dated =
+    by === 'month'
+      ? costs.by_month.map((row) => ({ ...row, date: row.month }))
+      : costs.by_day.map((row) => ({ ...row, date: row.day }));
+  const isByDate = by === 'day' || by === 'month';
   const shared = {
     label: `Costs by ${by}`,
-    initialSort: { title: by === 'day' ? 'Day (UTC)' : 'Spent', descending: true },
+    initialSort: { title: isByDate ? dateTitle : 'Spent', descending: true },
   };
   return (
     <Panel label="Costs" toolbar={toolbar}>
@@ -112,12 +123,13 @@ export function CostTables({ costs, since }: { costs: Costs; since?: string }) {
           keyOf={(row) => String(row.machine_id)}
         />
       )}
-      {by === 'day' && (
+      {isByDate && (
         <Table
+          key={by}
           {...shared}
-          rows={costs.by_day}
-          columns={byDay(costs.by_day)}
-          keyOf={(row) => row.day}
+          rows={dated}
+          columns={byDate(dateTitle, dated)}
+          keyOf={(row) => row.date}
         />
       )}
     </Panel>

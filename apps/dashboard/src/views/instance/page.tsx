@@ -1,4 +1,4 @@
-import { place, type InstanceView } from '@drover/api';
+import { billInCents, place, type InstanceView } from '@drover/api';
 import { useApi } from '../../api/queries';
 import { Breakdown } from '../../charts/breakdown';
 import { dph, perProof, rate, usd, whole } from '../../format/figures';
@@ -25,7 +25,8 @@ export function InstancePage({ uuid }: { uuid: string }) {
 }
 
 function Instance({ row }: { row: InstanceView }) {
-  const { uuid, bill } = row;
+  const { uuid } = row;
+  const bill = billInCents(row.bill);
   const logs = useApi('instanceLogs', { uuid, tail: LINES_FETCHED });
   return (
     <Page
@@ -59,7 +60,7 @@ function Instance({ row }: { row: InstanceView }) {
         <Stat
           label="Proofs"
           value={whole(row.usage.proofs)}
-          unit={row.usage.proofs > 0 && `at ${perProof(bill.total / row.usage.proofs)} each`}
+          unit={row.usage.proofs > 0 && `at ${perProof(row.bill.total / row.usage.proofs)} each`}
         >
           {row.proofs_failed !== null && (
             <p className="muted small">

@@ -2,7 +2,8 @@ import type { Costs } from '@drover/api';
 import {
   billOf,
   DAY,
-  proofsOf,
+  priceAt,
+  proofsBetween,
   rfc3339,
   spentBetween,
   startOfDay,
@@ -11,6 +12,7 @@ import {
   type Instance,
   type Instant,
 } from '@drover/fleet';
+import type { Period } from '@drover/read-model';
 import { groupBy } from '../group-by';
 import { timeOrNull } from '../times';
 
@@ -28,32 +30,46 @@ const spending = (usd: number, proofs: number) => ({
 
 const dearestFirst = (a: { usd: number }, b: { usd: number }) => b.usd - a.usd;
 
-export function costsOf(instances: readonly Billed[], now: Instant): Costs {
-  const bills = instances.map((instance) => ({ instance, ...billOf(instance, now) }));
+/** Only what fell inside the period counts, of dollars and of proofs. */
+export function costsOf(all: readonly Billed[], now: Instant, period: Period = {}): Costs {
+  const from = period.from ?? 0;
+  const to = Math.min(period.to ?? now, now);
+  const instances = all.filter(
+    ({ billed_from, ended_at }) =>
+      billed_from < (period.to ?? Infinity) && from < Math.min(ended_at ?? to, to),
+  );
+  const bills = instances.map((instance) => ({
+    instance,
+    ...billOf(instance, to, from),
+    proofs: proofsBetween(instance, from, to),
+    unknown_usd: unknownBetween(instance, from, to),
+  }));
+  const by_day = byDay(instances, from, to);
   type Bills = typeof bills;
   const total = (part: (bill: Bills[number]) => number, some = bills) => sum(some.map(part));
   const spendingOf = (some: Bills) =>
     spending(
       total((bill) => bill.total, some),
-      total((bill) => proofsOf(bill.instance), some),
+      total((bill) => bill.proofs, some),
     );
   const { usd, ...output } = spendingOf(bills);
 
   return {
     total_usd: usd,
-    unknown_usd: total(({ instance }) => unknownBetween(instance, 0, now)),
+    unknown_usd: total((bill) => bill.unknown_usd),
     ...output,
     by_instance: bills
-      .map(({ instance, total, by_state }) => ({
+      .map(({ instance, total, proofs, unknown_usd, by_state }) => ({
         uuid: instance.uuid,
         label: instance.label,
+        vast_id: instance.rental?.vast_id ?? null,
         machine_id: instance.machine_id,
         gpu_name: instance.gpu_name,
-        dph: instance.dph,
+        dph: priceAt(instance, to),
         from: rfc3339(instance.billed_from),
         to: timeOrNull(instance.ended_at),
-        ...spending(total, proofsOf(instance)),
-        unknown_usd: unknownBetween(instance, 0, now),
+        ...spending(total, proofs),
+        unknown_usd,
         by_state,
       }))
       .sort(dearestFirst),
@@ -65,7 +81,11 @@ export function costsOf(instances: readonly Billed[], now: Instant): Costs {
         ...spendingOf(some),
       }))
       .sort(dearestFirst),
-    by_day: byDay(instances, now),
+    by_day,
+    by_month: [...groupBy(by_day, ({ day }) => day.slice(0, 7))].map(([month, days]) => ({
+      month,
+      usd: sum(days.map((day) => day.usd)),
+    })),
     by_state: {
       booting: total(({ by_state }) => by_state.booting),
       working: total(({ by_state }) => by_state.working),
@@ -80,19 +100,17 @@ export function costsOf(instances: readonly Billed[], now: Instant): Costs {
   };
 }
 
-function byDay(instances: readonly Billed[], now: Instant): Costs['by_day'] {
+function byDay(instances: readonly Billed[], from: Instant, to: Instant): Costs['by_day'] {
   const days = new Map<Instant, number>();
   for (const instance of instances) {
-    let booked = 0;
-    for (
-      let day = startOfDay(instance.billed_from);
-      day <= (instance.ended_at ?? now);
-      day += DAY
-    ) {
-      const byMidnight = spentBetween(instance, 0, Math.min(day + DAY, now));
-      days.set(day, (days.get(day) ?? 0) + byMidnight - booked);
-      booked = byMidnight;
-    }
+    const end = Math.min(to, instance.ended_at ?? to);
+    let start = from;
+    let day = startOfDay(Math.max(from, instance.billed_from));
+    do {
+      const usd = spentBetween(instance, start, Math.min(day + DAY, to));
+      days.set(day, (days.get(day) ?? 0) + usd);
+      start = day += DAY;
+    } while (day < end);
   }
   return [...days]
     .sort(([one], [other]) => one - other)

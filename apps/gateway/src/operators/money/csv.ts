@@ -1,8 +1,11 @@
-import type { Costs, RequestOf } from '@drover/api';
+import { roundedCosts, type Costs, type RequestOf } from '@drover/api';
 
 type Cell = string | number | null;
 
-export function costsCsv(costs: Costs, by: RequestOf<'costs'>['by']): string {
+const DIGITS = 6;
+
+export function costsCsv(exact: Costs, by: RequestOf<'costs'>['by']): string {
+  const costs = roundedCosts(exact, DIGITS);
   switch (by) {
     case 'instance':
       return csv(
@@ -18,12 +21,15 @@ export function costsCsv(costs: Costs, by: RequestOf<'costs'>['by']): string {
           ...SPENDING,
           ...STATES,
           'unknown_usd',
+          'vast_id',
         ],
       );
     case 'machine':
       return csv(costs.by_machine, ['machine_id', 'gpu_name', 'instances', ...SPENDING]);
     case 'day':
       return csv(costs.by_day, ['day', 'usd']);
+    case 'month':
+      return csv(costs.by_month, ['month', 'usd']);
     case 'state':
       return csv(
         STATES.map((state) => ({ state, usd: costs.by_state[state] })),
@@ -45,7 +51,7 @@ const csv = <Column extends string>(rows: Record<NoInfer<Column>, Cell>[], colum
  * also where semicolons part the cells, and it may not move a terminal's cursor either.
  */
 export function cell(value: Cell): string {
-  if (typeof value !== 'string') return value === null ? '' : String(Number(value.toFixed(6)));
+  if (typeof value !== 'string') return value === null ? '' : String(Number(value.toFixed(DIGITS)));
   const text = value.replace(/\p{Cc}/gu, ' ').replace(/(^|;)(?=[\s"]*[=+\-@])/g, "$1'");
   return /[",;]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }

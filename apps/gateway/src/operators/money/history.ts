@@ -1,6 +1,7 @@
 import type { Costs, ReplyOf, RequestOf } from '@drover/api';
 import { Bus } from '@drover/bus';
-import { DAY, SECOND, type Instant } from '@drover/fleet';
+import { DAY, SECOND } from '@drover/fleet';
+import type { Period } from '@drover/read-model';
 import { Injectable } from '@nestjs/common';
 import { Failure } from '../../http/failure';
 import { Observations } from '../sources/observations';
@@ -8,7 +9,10 @@ import { Tables } from '../sources/tables';
 import { costsOf, wasBilled, type Billed } from './costs';
 import { Series } from './series';
 
-/** Answers about long stretches of the past, which are read page by page. */
+/**
+ * Answers about long stretches of the past, which are read page by page. A scan has no end, since
+ * an adopted rental was billed before its record began.
+ */
 @Injectable()
 export class History {
   constructor(
@@ -17,13 +21,13 @@ export class History {
     private readonly observations: Observations,
   ) {}
 
-  costs(since?: Instant): Promise<Costs> {
+  costs(period: Period): Promise<Costs> {
     return this.tables.read(async (model) => {
       const billed: Billed[] = [];
-      for await (const page of model.instances.scan({ from: since })) {
+      for await (const page of model.instances.scan({ from: period.from })) {
         for (const record of page) if (wasBilled(record)) billed.push(record);
       }
-      return costsOf(await this.observations.withLatestResults(billed), Date.now());
+      return costsOf(await this.observations.withLatestResults(billed), Date.now(), period);
     });
   }
 
@@ -35,7 +39,7 @@ export class History {
       const series = new Series(from, to, asked.points);
 
       const experience = await model.experience();
-      for await (const page of model.instances.scan({ from, to })) {
+      for await (const page of model.instances.scan({ from })) {
         for (const record of page) series.addInstance(record, experience);
       }
       const staleMs = (await model.settings()).demand_stale_s * SECOND;

@@ -1,6 +1,6 @@
 import type { SeriesPoint } from '@drover/api';
 import {
-  isOurLaunch,
+  priceAt,
   rateOf,
   rfc3339,
   spentBetween,
@@ -33,14 +33,14 @@ export class Series {
 
   addInstance(record: InstanceRecord, experience: Experience): void {
     const rate = rateOf(experience, record);
-    const billsFrom = isOurLaunch(record) ? record.created_at : (record.billed_from ?? Infinity);
-    for (const { at, point } of this.between(record.created_at, Infinity)) {
+    const billsFrom = record.launch ? record.created_at : (record.billed_from ?? Infinity);
+    for (const { at, point } of this.between(Math.min(record.created_at, billsFrom), Infinity)) {
       const state = record.history.findLast((step) => step.at <= at)?.state ?? 'killed';
       if (state === 'running') point.capacity_proofs_hr += rate;
       if (state !== 'killed' && state !== 'draining') point.projected_proofs_hr += rate;
       if (billsFrom <= at && at < (record.ended_at ?? Infinity)) {
         point.instances++;
-        point.dph += record.dph;
+        point.dph += priceAt(record, at);
       }
       point.spent_usd += spentBetween(record, this.from, at);
     }

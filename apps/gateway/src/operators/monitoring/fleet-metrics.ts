@@ -33,7 +33,7 @@ const FLEET_METRICS: Record<string, Metric<Overview>> = {
   spent_today_dollars: { help: 'Since midnight UTC', read: (o) => o.budget.spent_today_usd },
   daily_budget_dollars: { help: 'The setting max_daily_usd', read: (o) => o.budget.max_daily_usd },
   credit_dollars: { help: 'Left in the vast.ai account', read: (o) => o.budget.credit_usd },
-  dollars_per_proof: { help: "Of the last day's instances", read: (o) => o.usd_per_proof },
+  dollars_per_proof: { help: 'In the last 24 hours', read: (o) => o.usd_per_proof },
   demand_proofs: {
     help: 'In the queue',
     label: 'state',
@@ -79,7 +79,7 @@ export class FleetMetrics implements OnModuleInit {
   onModuleInit(): void {
     const model = this.tables.asTheyAre;
     this.gauges(FLEET_METRICS, async () =>
-      this.overviews.of(model, (await model.checkpoint()).seq),
+      this.overviews.of(model, (await model.reach(0, { patienceMs: 0 })).seq),
     );
     this.gauges(
       {

@@ -5,7 +5,7 @@ import {
   capacityOf,
   DAY,
   EMPTY_FLEET,
-  proofsOf,
+  proofsBetween,
   rfc3339,
   spentBetween,
   startOfDay,
@@ -83,9 +83,9 @@ export class Overviews {
       frozen,
       budget: { ...budget, credit_usd: watch?.credit_usd ?? null },
       usd_per_proof: perProof(
-        sum(instances.map((instance) => spentBetween(instance, 0, now))),
+        sum(instances.map((instance) => spentBetween(instance, now - DAY, now))),
         // What own machines prove would make the rentals look cheaper than they are.
-        sum(instances.filter(wasBilled).map(proofsOf)),
+        sum(instances.filter(wasBilled).map((one) => proofsBetween(one, now - DAY, now))),
       ),
       usd_per_proof_at_capacity: perProof(budget.total_dph, capacity.capacity_proofs_hr),
       ...capacity,
