@@ -12,4 +12,4 @@ RUN apt-get update \
 COPY --chmod=755 cuzk /usr/local/bin/cuzk
 
 # For your own machines. On vast.ai the setting `onstart` runs in its place.
-CMD ["sh", "-c", "curl -fsS --retry 30 --retry-all-errors -o /root/worker.sh \"$DROVER_WORKER_URL/worker.sh\" && exec sh /root/worker.sh"]
+CMD ["sh", "-c", "curl -fsS --retry 30 --retry-all-errors --max-time 60 -o /root/worker.sh \"$DROVER_WORKER_URL/worker.sh\" && exec sh /root/worker.sh"]

@@ -10,13 +10,13 @@
 # It needs Linux with curl, coreutils and util-linux. docs/worker.md describes every variable.
 set -u
 
+# A step's exit codes for failures that are not the machine's, as in sysexits.h.
+UNREACHABLE=69
+MISCONFIGURED=78
+
 configure() {
   [ -n "${DROVER_WORKER_URL:-}" ] || die "Set DROVER_WORKER_URL to Drover's port for workers."
-  [ -z "${MIN_RATE:-}" ] || is_number "$MIN_RATE" || die "MIN_RATE must be a number: $MIN_RATE"
   grep -qs '^# A Drover worker' "$0" || die "Save worker.sh to a file and run that, not a pipe."
-  for program in curl flock setsid timeout; do
-    command -v "$program" >/dev/null || die "$program is not installed."
-  done
 
   : "${WORKER_TICK_S:=1}" "${WORKER_HEARTBEAT_S:=30}" "${WORKER_RETRY_S:=10}"
   : "${WORKER_CUT_OFF_S:=7200}" "${WORKER_READY_TIMEOUT_S:=300}"
@@ -33,24 +33,47 @@ configure() {
   token=${DROVER_TOKEN:-} instance_key=${CONTAINER_API_KEY:-}
   unset DROVER_TOKEN CONTAINER_API_KEY
 
+  [ -z "${MIN_RATE:-}" ] || is_number "$MIN_RATE" || refuse "MIN_RATE must be a number: $MIN_RATE"
+  for program in curl flock setsid timeout; do
+    command -v "$program" >/dev/null || refuse "$program is not installed."
+  done
   [ -z "${WORKER_PROVER_CMD:-}" ] || : "${WORKER_MODE:=custom}"
   case ${WORKER_MODE:=dispatch} in
     dispatch) use_cuzk ;;
-    custom) [ -n "${WORKER_PROVER_CMD:-}" ] || die "A custom worker needs WORKER_PROVER_CMD." ;;
-    *) die "WORKER_MODE is dispatch or custom, not $WORKER_MODE." ;;
+    custom) [ -n "${WORKER_PROVER_CMD:-}" ] || refuse "A custom worker needs WORKER_PROVER_CMD." ;;
+    *) refuse "WORKER_MODE is dispatch or custom, not $WORKER_MODE." ;;
   esac
   : "${WORKER_PARAMS_CMD:=true}" "${WORKER_READY_CMD:=true}" "${WORKER_CORDON_SETTLE_S:=0}"
-  [ -n "${WORKER_BENCH_CMD:-}" ] || die "Set WORKER_BENCH_CMD to a command that prints the rate."
+  [ -n "${WORKER_BENCH_CMD:-}" ] || refuse "Set WORKER_BENCH_CMD to a command that prints the rate."
 
   for value in "$WORKER_HEARTBEAT_S" "$WORKER_RETRY_S" "$WORKER_CUT_OFF_S" "$WORKER_STABLE_S" \
     "$WORKER_READY_TIMEOUT_S" "$WORKER_MAX_FAILURES" "$WORKER_CORDON_SETTLE_S"; do
-    is_whole "$value" || die "The WORKER_ intervals and counts are whole numbers, not $value."
+    is_whole "$value" || refuse "The WORKER_ intervals and counts are whole numbers, not $value."
   done
+}
+
+# A rental bills until Drover hears that it cannot start, and silence would count against its machine.
+refuse() { # REASON
+  if [ -n "${CONTAINER_ID:-}" ] && scratch=$(mktemp -d); then
+    for wait_s in 0 2 4 8 16 32 64; do sleep "$wait_s" && report_refusal "$1" && break; done
+  fi
+  die "$1"
+}
+
+report_refusal() { # REASON
+  WORKER_STATE=$scratch step_pid='' jobs_pid=''
+  mkdir -p "$scratch/logs"
+  post /register "{\"label\":\"$WORKER_LABEL\"}" uuid || return
+  save uuid "$(field uuid)"
+  log "$1" >/dev/null
+  ship_logs
+  vitals='"prover_up":false,"gave_up":true,"blocked_by":"configuration"'
+  post /heartbeat "{\"uuid\":\"$(saved uuid)\",$vitals}" directive
 }
 
 main() {
   configure
-  (umask 077 && mkdir -p "$WORKER_STATE/logs") || die "Set WORKER_DIR to a writable folder."
+  (umask 077 && mkdir -p "$WORKER_STATE/logs") || refuse "Set WORKER_DIR to a writable folder."
   # Descriptor 9 keeps a second worker out. Descriptor 8 tells the steps that this one lives.
   exec 9>"$WORKER_STATE/lock" 8>"$WORKER_STATE/alive"
   flock -w "$WORKER_RETRY_S" 9 || die "A worker is already running in $WORKER_STATE."
@@ -59,6 +82,7 @@ main() {
   read_clock
   step='' step_pid='' jobs_pid='' next_start=0 failures=0 restarts=0 exit_code='' gave_up_at=''
   ready=false cordoned_at='' reported='' next_talk=0 last_contact=$now last_busy=$now
+  blocked_by='' outage_ends=0 outage_s=$((30 * WORKER_RETRY_S))
   if is_saved uuid; then reported=registered; fi
   log "Starting as $WORKER_LABEL."
 
@@ -74,6 +98,8 @@ main() {
 
 supervise() {
   [ -z "$step_pid" ] || kill -0 "$step_pid" 2>/dev/null || step_ended
+  # A step that has lasted is past whatever stopped its last try.
+  [ -z "$step_pid" ] || [ $((now - started_at)) -le "$outage_s" ] || blocked_by=''
   if [ -z "$step_pid$gave_up_at" ] && [ "$now" -ge "$next_start" ] && is_saved uuid; then
     start_next_step
   fi
@@ -108,7 +134,8 @@ start_next_step() {
 }
 
 start_step() { # NAME COMMAND STDOUT
-  step=$1 started_at=$now last_ready=$now
+  step=$1 step_command=$2 started_at=$now last_ready=$now
+  logged_before=$(: >>"$WORKER_STATE/logs/$step" && wc -c <"$WORKER_STATE/logs/$step")
   log "Starting the $step step."
   start_group "$2" "$3" "logs/$step"
   step_pid=$!
@@ -160,15 +187,43 @@ prover_ended() {
 
 step_succeeded() { # NAME [VALUE]
   save "$@"
-  failures=0
+  failures=0 blocked_by=''
 }
 
 step_failed() {
-  failures=$((failures + 1)) next_start=$((now + WORKER_RETRY_S))
+  next_start=$((now + WORKER_RETRY_S))
+  [ "$blocked_by" = network ] || outage_ends=$((now + outage_s))
+  blocked_by=$(outside_cause)
+  if [ "$blocked_by" = network ] && [ "$now" -lt "$outage_ends" ]; then
+    log "The $step step ended with exit code $code: it cannot reach a server, and tries again."
+    return
+  fi
+  failures=$((failures + 1))
   log "The $step step ended with exit code $code: failure $failures of $WORKER_MAX_FAILURES."
   [ "$failures" -ge "$WORKER_MAX_FAILURES" ] || return 0
   log "Giving up."
   gave_up_at=$now
+}
+
+# Prints why the step failed, if the machine is not the cause. 126 and 127 are the shell's own.
+outside_cause() {
+  case $code in
+    "$UNREACHABLE") echo network ;;
+    "$MISCONFIGURED" | 126 | 127) echo configuration ;;
+    # The steps in this file say it by their exit code. They may also fail to reach a crashed cuzk.
+    *) case $step_command in *WORKER_SCRIPT*) ;; *) cause_in_last_words ;; esac ;;
+  esac
+}
+
+cause_in_last_words() {
+  tail -c "+$((logged_before + 1))" "$WORKER_STATE/logs/$step" | tail -n 3 | awk '
+    { $0 = tolower($0) }
+    /localhost|127\.0\.0\.1|\[::1\]|\.sock/ { next }
+    /connection (refused|reset|timed out)|(failed to|could not|couldn.t) (connect|resolve)/ ||
+      /no route to host|network is unreachable|no such host|i\/o timeout/ ||
+      /returned error: (5|408|429)/ { cause = "network" }
+    /authentication failed|returned error: 40[0-4]/ { cause = "configuration" }
+    END { print cause }'
 }
 
 # Looking at the prover, and cordoning it.
@@ -282,6 +337,7 @@ acknowledged() {
 heartbeat() {
   vitals="$uuid,\"prover_up\":$ready,\"busy\":$busy,\"gave_up\":$gave_up"
   vitals="$vitals,\"cordoned\":$(boolean takes_no_work),\"host\":$(host_report)"
+  "$ready" || vitals="$vitals${blocked_by:+,\"blocked_by\":\"$blocked_by\"}"
   if ! post /heartbeat "{$vitals$(prover_status)}" directive; then
     # A status that Drover cannot take must not make a healthy worker look dead.
     case $status in 400 | 413) post /heartbeat "{$vitals}" directive ;; *) false ;; esac || return
@@ -518,13 +574,13 @@ SLOTS_PER_GPU=3
 
 # shellcheck disable=SC2089,SC2090 # The commands are text for another shell.
 use_cuzk() {
-  curl --version | grep -qw HTTP2 || die "This curl lacks HTTP/2, which cuzk needs."
+  curl --version | grep -qw HTTP2 || refuse "This curl lacks HTTP/2, which cuzk needs."
   own="exec sh \"\$WORKER_SCRIPT\""
   if [ -n "${CUZK_ADDRESS:-}" ]; then
     # Something else runs that daemon.
     : "${WORKER_PROVER_CMD:=exec sleep infinity}"
   elif [ -z "${WORKER_PROVER_CMD:-}" ]; then
-    command -v cuzk >/dev/null || die "cuzk is not installed. Put it on the PATH, or set CUZK_ADDRESS."
+    command -v cuzk >/dev/null || refuse "cuzk is not installed. Put it on the PATH, or set CUZK_ADDRESS."
   fi
   if [ -z "${WORKER_BENCH_CMD:-}" ]; then : "${CUZK_BENCH_C1:=$WORKER_STATE/c1.json}"; fi
   : "${WORKER_PARAMS_CMD:=$own cuzk_params}" "${WORKER_BENCH_CMD:=$own cuzk_bench}"
@@ -539,7 +595,7 @@ use_cuzk() {
   WORKER_SLOTS=$((SLOTS_PER_GPU * gpu_count))
   case ${WORKER_PROOF_KINDS:-} in
     '' | porep | porep,snap) ;;
-    *) die "WORKER_PROOF_KINDS is porep or porep,snap, not $WORKER_PROOF_KINDS." ;;
+    *) refuse "WORKER_PROOF_KINDS is porep or porep,snap, not $WORKER_PROOF_KINDS." ;;
   esac
   jobs_offer=",\"mode\":\"dispatch\",\"num_gpus\":$gpu_count"
   jobs_offer="$jobs_offer${WORKER_PROOF_KINDS:+,\"proof_kinds\":\"$WORKER_PROOF_KINDS\"}"
@@ -579,11 +635,20 @@ download() { # URL FILE
   mkdir -p "$(dirname "$2")" && touch "$2" || return
   while :; do
     before=$(wc -c <"$2")
-    curl -fsSL -C - --connect-timeout 20 --speed-limit 10000 --speed-time 60 -o "$2" "$1" && return
+    answer=$(curl -fsSL -C - --connect-timeout 20 --speed-limit 10000 --speed-time 60 \
+      -w '%{http_code}' -o "$2" "$1") && return
     code=$?
     # 33: this server cannot resume.
     if [ "$code" = 33 ]; then : >"$2"; fi
-    [ "$(wc -c <"$2")" -gt "$before" ] || return "$code"
+    [ "$(wc -c <"$2")" -le "$before" ] || continue
+    case $code:$answer in
+      # A full disk and a crawl are the machine's.
+      23:* | 28:2??) return "$code" ;;
+      22:408 | 22:429) return $UNREACHABLE ;;
+      # A bad URL, a file that is not there, or a certificate that is not trusted.
+      [13]:* | 22:4?? | 37:* | 60:*) return $MISCONFIGURED ;;
+      *) return $UNREACHABLE ;;
+    esac
   done
 }
 

@@ -23,6 +23,8 @@ describeWith(...WORKER_PROGRAMS, 'b2sum')("worker.sh's steps for cuzk", () => {
       requests.push([url, range]);
       const from = Number(/\d+/.exec(range ?? '0'));
       const trouble = url === POREP_PARAMS && sabotage.shift();
+      if (typeof trouble === 'number') return response.writeHead(trouble).end();
+      if (trouble === 'reset') return response.destroy();
       response.writeHead(range ? 206 : 200, {
         'content-length': FILE.length - from,
         ...(range && { 'content-range': `bytes ${from}-${FILE.length - 1}/${FILE.length}` }),
@@ -89,5 +91,25 @@ describeWith(...WORKER_PROGRAMS, 'b2sum')("worker.sh's steps for cuzk", () => {
     scene.machine.boot({ WORKER_PARAMS_CMD: 'true', WORKER_MAX_FAILURES: '1' });
     await scene.expectHeartbeat({ gave_up: true });
     expect(scene.drover.logs.bench).toMatch(/A proof of the benchmark failed: a.*quote/);
+  });
+
+  it('reports no rate when 8 of the 12 proofs fail, and offers no excuse', async () => {
+    scene.machine.write('fault', 'fails-8-of-12');
+    scene.machine.boot({ WORKER_PARAMS_CMD: 'true', WORKER_MAX_FAILURES: '1' });
+    await scene.expectHeartbeat({ gave_up: true });
+    expect(scene.drover.logs.bench).toContain('CUDA error');
+    expect(reported('/bench-done')).toBeUndefined();
+    expect(scene.drover.heartbeats.at(-1).blocked_by).toBeUndefined();
+  });
+
+  it.each([
+    ['reset', 'network'],
+    [503, 'network'],
+    [404, 'configuration'],
+  ])('takes a download that ends in %s for a fault of the %s', async (trouble, blocked_by) => {
+    sabotage = [trouble];
+    scene.machine.boot({ WORKER_MAX_FAILURES: '1' });
+    await scene.expectHeartbeat({ gave_up: true, blocked_by });
+    expect(scene.drover.logs.params).toContain('curl');
   });
 });

@@ -37,6 +37,36 @@ describeWith(...WORKER_PROGRAMS)('worker.sh', () => {
       expect(scene.drover.logs.worker).toContain('params step ended with exit code 3');
     });
 
+    it.each([
+      ['echo "dial tcp 10.0.0.5:5433: connect: connection refused"; exit 1', 'network'],
+      ['echo "failed to connect: password authentication failed" >&2; exit 1', 'configuration'],
+      ['no-such-program', 'configuration'],
+      ['echo "dial tcp 127.0.0.1:9820: connect: connection refused"; exit 1', undefined],
+      ['[ -e tried ] && exit 1; touch tried; echo no route to host; exit 1', undefined],
+    ])('gives up on `%s`, blocked by %s', async (WORKER_PARAMS_CMD, cause) => {
+      scene.machine.boot({ WORKER_PARAMS_CMD, WORKER_MAX_FAILURES: '2' });
+      await expectHeartbeat({ gave_up: true });
+      expect(scene.drover.heartbeats.at(-1).blocked_by).toBe(cause);
+    });
+
+    it('counts no failure while a server is briefly away', async () => {
+      const WORKER_PARAMS_CMD = '[ -e back ] || exit 69';
+      scene.machine.boot({ WORKER_PARAMS_CMD, WORKER_MAX_FAILURES: '1', WORKER_RETRY_S: '10' });
+      await expectHeartbeat({ blocked_by: 'network', gave_up: false });
+      scene.machine.write('back');
+      scene.machine.pass(10);
+      await expectHeartbeat({ prover_up: true });
+      expect(scene.drover.heartbeats.at(-1).blocked_by).toBeUndefined();
+    });
+
+    it('tells Drover of a setting that keeps it from starting', async () => {
+      expect(await scene.machine.boot({ WORKER_RETRY_S: 'ten' }).exited).toBe(2);
+      expect(scene.drover.heartbeats).toEqual([
+        { prover_up: false, gave_up: true, blocked_by: 'configuration' },
+      ]);
+      expect(scene.drover.logs.worker).toContain('whole numbers, not ten');
+    });
+
     it('gives up on a benchmark that prints no rate, and invents none', async () => {
       scene.machine.write('rate', 'CUDA error\n');
       scene.machine.boot({ WORKER_MAX_FAILURES: '2' });

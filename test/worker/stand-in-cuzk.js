@@ -1,5 +1,5 @@
 // `cuzk --config FILE`, with one pretend GPU. It obeys the files `fault` and `proof-ms` in its
-// folder, which spare the benchmark, and notes each proof in `proofs`.
+// folder, most of which spare the benchmark, and notes each proof in `proofs`.
 const { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } = require('node:fs');
 const { setTimeout: sleep } = require('node:timers/promises');
 const { proofFor, serveGrpc, STATUS } = require('../support/grpc');
@@ -9,11 +9,13 @@ const config = read(process.argv[3]);
 const [, listen] = /^listen = '(.*)'$/m.exec(config);
 let gpu = Promise.resolve();
 let freeAt = 0;
+let calls = 0;
 
 async function prove(submit, arrivedAt) {
   const { request_id: job_id, vanilla_proof, ...fields } = submit;
   const isBench = job_id.startsWith('bench-');
-  const fault = isBench ? '' : read('fault');
+  const benchFault = read('fault') === 'fails-8-of-12' && ++calls > 5 ? 'fails' : '';
+  const fault = isBench ? benchFault : read('fault');
   // A GPU does not wait for this process, which may be busy with the next message.
   const began = Math.max(arrivedAt, freeAt);
   freeAt = began + (isBench ? 0 : Number(read('proof-ms')));
