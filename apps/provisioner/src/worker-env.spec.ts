@@ -59,7 +59,7 @@ it('has worker.sh hide every variable of the file, in values that vast.ai takes'
 it.each([
   ['DROVER_TOKEN=hunter2', 'sets DROVER_TOKEN, which Drover sets'],
   ['KEY=account-key', 'would show VAST_API_KEY to every host, as KEY'],
-  ['my hunter2=1', 'has a line that is not NAME=value'],
+  ['my hunter2=1', 'line 1 is not NAME=value'],
   [`LONG=${'hunter2'.repeat(40)}`, 'the value of LONG has 280 bytes, and vast.ai allows 256'],
 ])('stops start-up for %s, and quotes no secret', (content, message) => {
   const start = () => workerEnvOf(withFile(content));

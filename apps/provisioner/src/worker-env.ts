@@ -78,8 +78,7 @@ function readVariables(path: string, config: Config): Record<string, string> {
 }
 
 function variableProblem(name: string, value: string, config: Config): string | null {
-  // Not quoted, since a broken line may be the end of a password.
-  if (!/^[A-Za-z_]\w*$/.test(name)) return 'has a line that is not NAME=value';
+  if (!/^\w+$/.test(name)) return `sets ${name}, which is no name for a shell's variable`;
   if (SET_BY_DROVER.includes(name)) return `sets ${name}, which Drover sets for each launch`;
   const leaked = NEVER_FOR_HOSTS.find((secret) => config[secret] === value);
   return leaked ? `would show ${leaked} to every host, as ${name}` : null;

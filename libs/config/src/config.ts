@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { parseEnv } from 'node:util';
 import type { z } from 'zod';
+import { parseEnvFile, type EnvEntry, type Lookup } from './env-file';
 import { Environment } from './environment';
 
 /** The environment, parsed once. Fields keep the names that users know them by. */
@@ -19,24 +19,40 @@ export function parseConfig(env: Env): Config {
   throw new SetupError(`${problems.join('; ')}.`);
 }
 
-/** The process's environment, over that of `.env` in the working folder. */
-export const currentEnv = (): Env => ({
-  ...(existsSync('.env') ? readEnvFile('.env') : {}),
-  ...process.env,
-});
+/**
+ * The process's environment, over that of `.env` in the working folder. A value there that cannot
+ * be read stops only those that need it: by default, any variable of Drover's or a broken line.
+ */
+export function currentEnv(needed?: readonly string[], path = '.env'): Env {
+  const entries = existsSync(path) ? entriesOf(path, (name) => process.env[name]) : [];
+  const names = (needed ?? Object.keys(Environment.shape)).filter((name) => !(name in process.env));
+  const matters = (name: string | null) => (name === null ? !needed : names.includes(name));
+  const kept = entries.filter((entry) => 'value' in entry || matters(entry.name));
+  return { ...valuesOf(kept, path), ...process.env };
+}
 
-export function readEnvFile(path: string): Record<string, string> {
+/** For workers' variables, in which a $ is for their own shell. */
+export const readEnvFile = (path: string): Record<string, string> =>
+  valuesOf(entriesOf(path), path);
+
+function entriesOf(path: string, lookup?: Lookup): EnvEntry[] {
   try {
     const bytes = readFileSync(path);
     // PowerShell's `>` writes UTF-16.
     const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8';
-    const lines = new TextDecoder(encoding).decode(bytes).split(/\r\n?|\n/);
-    // Node's parser takes indentation, or a line of nothing but spaces, for part of the next name.
-    return parseEnv(lines.map((line) => line.trimStart()).join('\n')) as Record<string, string>;
+    return parseEnvFile(new TextDecoder(encoding).decode(bytes), lookup);
   } catch (error) {
     throw new SetupError(`Cannot read ${path}: ${(error as Error).message}`);
   }
 }
+
+const valuesOf = (entries: EnvEntry[], path: string): Record<string, string> =>
+  Object.fromEntries(
+    entries.map((entry) => {
+      if ('problem' in entry) throw new SetupError(`Cannot read ${path}: ${entry.problem}.`);
+      return [entry.name, entry.value];
+    }),
+  );
 
 export function required<Name extends keyof Config>(
   config: Config,

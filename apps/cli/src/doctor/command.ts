@@ -1,4 +1,3 @@
-import { currentEnv } from '@drover/config';
 import type { Command } from 'commander';
 import { action, command, type Result } from '../terminal/command';
 import { EXIT } from '../terminal/failure';
@@ -24,7 +23,7 @@ export const doctorCommand = (): Command =>
 async function doctor(): Promise<Result> {
   // The checks bring every service's client, which the help should not have to load.
   const { examine } = await import('./examine.js');
-  const checks = await examine(currentEnv());
+  const checks = await examine();
   const failures = checks.filter(({ status }) => status === 'failed').length;
   if (failures > 0) process.exitCode = EXIT.failed;
   return {

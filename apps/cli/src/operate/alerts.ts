@@ -1,5 +1,4 @@
 import type { AlertView, AlertWithRemedy, Client } from '@drover/api';
-import { currentEnv, parseConfig } from '@drover/config';
 import { linkOn } from '@drover/fleet';
 import type { Command } from 'commander';
 import { command, type Result } from '../terminal/command';
@@ -8,7 +7,7 @@ import { moment } from '../terminal/format';
 import { colors, Styled, type Line } from '../terminal/output';
 import { tableOr } from '../terminal/table';
 import { wholes } from './arguments';
-import { withApi } from './connect';
+import { operatorConfig, withApi } from './connect';
 
 const PAINTS = { info: colors.dim, warning: colors.yellow, critical: colors.red };
 
@@ -37,7 +36,7 @@ async function list(api: Client, { cleared }: { cleared?: boolean }): Promise<Re
 
 /** Once for each kind that is open. An older gateway sends none. */
 function nextSteps(alerts: (AlertView & Partial<AlertWithRemedy>)[]): Line[] {
-  const { DROVER_URL } = parseConfig({ DROVER_URL: currentEnv()['DROVER_URL'] });
+  const { DROVER_URL } = operatorConfig();
   const open = alerts.filter(({ cleared_at }) => !cleared_at);
   const remedies = new Map(open.flatMap(({ remedy }) => (remedy ? [[remedy.path, remedy]] : [])));
   return [...remedies.values()].flatMap(({ next, path }) => {

@@ -17,9 +17,10 @@ export interface Session {
 }
 
 /** A fault in a variable that only the services read must not keep an operator from a kill. */
-function operatorConfig(): Config {
-  const { DROVER_URL, DROVER_DATA_DIR, DROVER_ADMIN_TOKEN, DROVER_VIEWER_TOKEN } = currentEnv();
-  return parseConfig({ DROVER_URL, DROVER_DATA_DIR, DROVER_ADMIN_TOKEN, DROVER_VIEWER_TOKEN });
+export function operatorConfig(): Config {
+  const names = ['DROVER_URL', 'DROVER_DATA_DIR', 'DROVER_ADMIN_TOKEN', 'DROVER_VIEWER_TOKEN'];
+  const env = currentEnv(names);
+  return parseConfig(Object.fromEntries(names.map((name) => [name, env[name]])));
 }
 
 export function connect(config = operatorConfig()): Session {

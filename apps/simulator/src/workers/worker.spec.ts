@@ -1,9 +1,11 @@
+import { MINUTE } from '@drover/fleet';
 import { eventually } from '../../../../test/support/eventually';
 import { Market } from '../market/market';
 import { order } from '../testing/orders';
 import { startStandIn } from '../testing/stand-in-drover';
 import { serveMarket } from '../vast/serve-market';
 import { startWorkers } from './start-workers';
+import { PretendWorker } from './worker';
 
 let drover, server, workers;
 
@@ -96,4 +98,25 @@ it("gives up on a refusal, and says why in the container's log", async () => {
   drover.failWith = 401;
   const contract = rent();
   await eventually(() => expect(contract.log.at(-1)).toContain('/register answered 401'));
+});
+
+it('says what blocks its boot, goes on if that passes, and gives up if it lasts', () => {
+  function lastCallAt(worker: PretendWorker, minutes: number) {
+    const errand = worker.tick(minutes * MINUTE);
+    let last;
+    for (let next = errand.next(); !next.done; next = errand.next({ status: 200, body: {} })) {
+      if (next.value.path !== '/api/log-push') last = next.value;
+    }
+    return last;
+  }
+  const [lucky, unlucky] = ['a', 'b'].map((label) => {
+    const worker = new PretendWorker({ label, machine: { params_ms: 0 } });
+    worker.blocked_by = 'network';
+    expect(lastCallAt(worker, 0).body).toMatchObject({ blocked_by: 'network', gave_up: false });
+    return worker;
+  });
+
+  lucky.blocked_by = null;
+  expect(lastCallAt(lucky, 5).path).toBe('/param-done');
+  expect(lastCallAt(unlucky, 6).body).toMatchObject({ blocked_by: 'network', gave_up: true });
 });

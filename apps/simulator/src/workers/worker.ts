@@ -1,4 +1,4 @@
-import type { Directive, Instant, Vitals, WorkerMode } from '@drover/fleet';
+import { MINUTE, type Directive, type Instant, type Vitals, type WorkerMode } from '@drover/fleet';
 import { ORDINARY_MACHINE, type Machine, type MachineFault } from '../market/machine';
 import type { Errand } from './calls';
 import { heartbeatOf } from './heartbeat';
@@ -24,6 +24,8 @@ export interface WorkerOptions {
 const STEPS = ['/register', '/param-done', '/bench-done', '/running'] as const;
 const PARAMS_GB = { dispatch: 47.3, custom: 144 };
 const MOST_UNSENT_LINES = 200;
+/** How long worker.sh goes on trying. */
+const GIVES_UP_AFTER = { network: 6 * MINUTE, configuration: MINUTE };
 
 /**
  * The one pretend worker: of the demo, the tests and the long simulation. It has no clock and no
@@ -35,6 +37,10 @@ export class PretendWorker {
   directive: Directive | 'refused' = 'run';
   /** Goes into its heartbeats in place of the truth. */
   readonly claims: Partial<Vitals> = {};
+  /** While it is set, the parameters cannot be fetched, through no fault of the machine. */
+  blocked_by: Vitals['blocked_by'] = null;
+  private blockedSince: Instant | null = null;
+  private gaveUp = false;
   private readonly machine: Machine;
   private readonly mode: WorkerMode;
   private readonly unsent = new Map<LogSource, string[]>();
@@ -67,10 +73,20 @@ export class PretendWorker {
     return this.prover?.fault ?? null;
   }
 
+  private get isBlocked(): boolean {
+    const isFetching = this.reported === 1 && this.fetchedAt === null;
+    return isFetching && (this.gaveUp || Boolean(this.blocked_by));
+  }
+
   /** All that is due: the steps of the boot, the work, and the reports. */
   *tick(now: Instant, { beats = true } = {}): Errand {
-    while (this.isBooting && now >= this.stepEndsAt && (yield* this.step(now)));
+    while (this.isBooting && !this.isBlocked && now >= this.stepEndsAt && (yield* this.step(now)));
     if (this.isOver) return;
+    if (this.isBlocked) {
+      if (beats) yield* this.beatBlocked(now);
+      return;
+    }
+    this.blockedSince = null;
     if (this.slots && !this.isBooting) yield* this.slots.work(now);
     else this.prover?.advance(now, () => this.ownWork());
     if (beats) yield* this.beat();
@@ -132,7 +148,19 @@ export class PretendWorker {
     if (this.reported > 0) yield* this.pushLogs();
     if (!this.prover || this.isBooting) return;
     const truth = heartbeatOf(this.prover, this.options.disk_gb ?? 250);
-    const vitals = { ...truth, cordoned: this.directive === 'drain', ...this.claims };
+    yield* this.report({ ...truth, cordoned: this.directive === 'drain', ...this.claims });
+  }
+
+  private *beatBlocked(now: Instant): Errand {
+    const blocked_by = this.blocked_by ?? 'network';
+    const patience = GIVES_UP_AFTER[blocked_by] / (this.options.speedup ?? 1);
+    this.blockedSince ??= now;
+    this.gaveUp ||= now - this.blockedSince >= patience;
+    yield* this.pushLogs();
+    yield* this.report({ prover_up: false, gave_up: this.gaveUp, blocked_by });
+  }
+
+  private *report(vitals: Vitals): Errand {
     const reply = yield* this.post<{ directive: Directive }>('/heartbeat', vitals);
     this.directive = reply?.directive ?? this.directive;
   }
