@@ -9,13 +9,15 @@ import { kill } from './transitions';
 const Target = z.object({ machine_id: field.machineId });
 
 export const ban = rule(
-  Target.extend({ reason: z.string().max(2000).default('') }),
-  (fleet, { machine_id, reason }, context) => {
+  Target.extend({ reason: z.string().trim().max(2000).default('') }),
+  (fleet, { machine_id, reason: given }, context) => {
     const standing = fleet.machines.get(machine_id)?.ban;
+    const reason = given || (standing?.reason ?? '');
+    const data = { actor: 'operator', machine_id, reason, host_id: standing?.host_id } as const;
     const banned =
       standing?.reason === reason && standing.actor !== 'agent'
         ? []
-        : [fact('drover.machine.banned', machine_id, { actor: 'operator', machine_id, reason })];
+        : [fact('drover.machine.banned', machine_id, data)];
     const kills = enforceBans(after(fleet, banned, context.now), context);
     const killed = kills.filter(({ type }) => type === 'drover.instance.killed');
     return answer({ killed: killed.map(({ subject }) => subject) }, ...banned, ...kills);
@@ -29,8 +31,26 @@ export const unban = rule(Target, (fleet, { machine_id }, { now }) => {
     : nothingNew();
 });
 
+/** A log may hold a ban on `0108`, which no rule would find under machine 108. */
+function respellBans({ machines }: Fleet): Fact[] {
+  const padded = machines.filter(({ ban }, id) => ban !== null && /^0\d+$/.test(id));
+  return [...padded].flatMap(([old, { ban }]) => {
+    const machine_id = field.machineId.parse(old);
+    const data = { actor: 'operator', machine_id, reason: ban?.reason ?? '' } as const;
+    return [
+      ...(machines.get(machine_id)?.ban ? [] : [fact('drover.machine.banned', machine_id, data)]),
+      fact('drover.machine.unbanned', old, { actor: 'controller', machine_id: old }),
+    ];
+  });
+}
+
 /** A ban also ends the workers on that machine, except the agent's, which is for launches only. */
-export function enforceBans(fleet: Fleet, context: Context): Fact[] {
+export function enforceBans(stored: Fleet, context: Context): Fact[] {
+  const respelt = respellBans(stored);
+  return [...respelt, ...killOnBanned(after(stored, respelt, context.now), context)];
+}
+
+function killOnBanned(fleet: Fleet, context: Context): Fact[] {
   const placed = instancesWhere(fleet, (one) => isLive(one) && one.machine_id !== null);
   return placed.flatMap((instance) => {
     const standing = fleet.machines.get(String(instance.machine_id))?.ban;

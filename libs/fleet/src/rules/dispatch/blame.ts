@@ -43,8 +43,9 @@ export const reportStrike = rule(
 function exclude(fleet: Fleet, machineId: number | null, hostId: number | null): Fact[] {
   const machine_id = String(machineId);
   const ban = fleet.machines.get(machine_id)?.ban;
-  if (machineId === null || ban?.actor === 'controller') return [];
-  const data = { machine_id, reason: FORGED, host_id: hostId ?? undefined };
+  if (machineId === null || ban?.actor === 'controller' || ban?.reason.endsWith(FORGED)) return [];
+  const reason = ban?.reason ? `${ban.reason}; ${FORGED}` : FORGED;
+  const data = { machine_id, reason, host_id: hostId ?? undefined };
   return [fact('drover.machine.banned', machine_id, { actor: 'controller', ...data })];
 }
 
