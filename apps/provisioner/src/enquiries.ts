@@ -5,8 +5,16 @@ import {
   type OfferList,
   type Question,
 } from '@drover/bus';
-import { instanceRenting, isLive, type Quote } from '@drover/fleet';
-import type { OfferCache, Terms } from '@drover/marketplace';
+import {
+  bootUsd,
+  instanceRenting,
+  isLive,
+  leastInetDown,
+  machineProblem,
+  offerProblem,
+  type Quote,
+} from '@drover/fleet';
+import type { OfferCache, Terms, Wishes } from '@drover/marketplace';
 import { NO_KEY } from './concerns/lacking-key';
 import type { Ports } from './ports';
 
@@ -27,7 +35,7 @@ export const enquiriesWithNoKey = (public_url: boolean): Enquiries => ({
 
 export class MarketEnquiries implements Enquiries {
   constructor(
-    private readonly ports: Pick<Ports, 'marketplace' | 'replica' | 'warn'>,
+    private readonly ports: Pick<Ports, 'marketplace' | 'replica' | 'now' | 'warn'>,
     private readonly cache: OfferCache,
     private readonly urlProblem: string | null,
   ) {}
@@ -48,14 +56,20 @@ export class MarketEnquiries implements Enquiries {
     if (quote.status === 'quoted') return quote;
 
     // vast.ai does not document a search by offer, and may ignore or reject that filter.
-    await this.cache.offers(terms).catch(() => undefined);
-    return this.quoteFromCache(offer_id, terms) ?? quote;
+    await this.cache.offers(terms, this.wishes()).catch(() => undefined);
+    const listed = this.quoteFromCache(offer_id, terms);
+    // An older answer may stand for long, and would go on proposing it.
+    if (!listed && quote.status === 'gone') this.cache.forget(offer_id);
+    return listed ?? quote;
   }
 
   async offers({ filter }: Question<'provisioner.offers'>): Promise<OfferList> {
     const terms = await this.terms();
     try {
-      const found = await this.cache.offers({ ...terms, filter: filter ?? terms.filter });
+      const found = await this.cache.offers(
+        { ...terms, filter: filter ?? terms.filter },
+        this.wishes(),
+      );
       return { status: 'listed', ...found };
     } catch (error) {
       return { status: 'unavailable', reason: messageOf(error) };
@@ -87,6 +101,19 @@ export class MarketEnquiries implements Enquiries {
   private async terms(): Promise<Terms> {
     const { replica } = this.ports;
     const { settings } = await replica.reach().catch(() => replica.fleet);
-    return { filter: settings.offer_filter, disk_gb: settings.disk_gb };
+    const { offer_filter: filter, disk_gb } = settings;
+    return { filter, disk_gb, least_inet_down: leastInetDown(settings) };
+  }
+
+  private wishes(): Wishes {
+    const { fleet } = this.ports.replica;
+    const now = this.ports.now();
+    const known = [...fleet.machines.keys()].map(Number).filter(Number.isSafeInteger);
+    return {
+      shunned: known.filter((machine_id) => machineProblem(fleet, { machine_id }, now)),
+      isEligible: (offer) =>
+        bootUsd(fleet.settings, offer) <= fleet.settings.max_boot_usd &&
+        !offerProblem(fleet, offer, now),
+    };
   }
 }

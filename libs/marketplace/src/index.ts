@@ -2,6 +2,7 @@ export * from './marketplace';
 export * from './marketplace-error';
 export * from './offer-cache';
 export * from './order-limits';
+export type { Wishes } from './survey';
 export { createOutcome } from './vast/create-outcome';
 export { offersIn, quoteIn, searchFilter } from './vast/offers';
 export { toRental } from './vast/rentals';

@@ -6,6 +6,10 @@ export interface Terms {
   filter: string;
   /** Prices include this much disk, and offers with less do not qualify. */
   disk_gb: number;
+  /** Offers that download more slowly, in Mbit/s, do not qualify. */
+  least_inet_down?: number;
+  /** What a further search of the same market leaves out. */
+  except?: { machine_id: number[]; gpu_name: string[] };
 }
 
 export interface SearchResult {

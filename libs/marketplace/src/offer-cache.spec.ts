@@ -3,12 +3,19 @@ import { InProcessMarketplace, Market } from '@drover/simulator';
 import { OfferCache } from './offer-cache';
 import { TERMS } from './testing/orders';
 
-let now, market, cache;
+let now, market, cache, rows;
 
 function open(machines) {
   now = 10 * DAY;
   market = new Market({ machines });
-  cache = new OfferCache(new InProcessMarketplace(market, () => now), { now: () => now });
+  rows = 0;
+  const marketplace = new InProcessMarketplace(market, () => now);
+  const search = async (terms, limit) => {
+    const found = await marketplace.search(terms, limit);
+    rows += found.rows;
+    return found;
+  };
+  cache = new OfferCache({ search }, { now: () => now });
 }
 
 const searches = () => market.desk.calls.length;
@@ -57,13 +64,40 @@ it('lives on its last answer from a spent quota until midnight', async () => {
 });
 
 it('stays well inside the quota when asked all day, and its offers stay fresh', async () => {
-  open(60);
+  open(48);
   let oldest = 0;
   for (; now < 11 * DAY; now += 30 * SECOND) {
     oldest = Math.max(oldest, now - (await cache.offers(TERMS)).searched_at);
   }
-  expect(searches() * 48).toBeLessThanOrEqual(12_000);
+  expect(rows).toBeLessThanOrEqual(12_000);
   expect(oldest).toBeLessThan(8 * MINUTE);
+});
+
+it('never gives up the dearer offers of a large market, however often it is asked', async () => {
+  open(200);
+  for (; now < 10.25 * DAY; now += 5 * MINUTE) expect(await offerIds()).toHaveLength(200);
+  expect(rows).toBeLessThanOrEqual(2000 + 10_000 / 4);
+});
+
+describe('in a market that one reply cannot hold', () => {
+  const cheap = (details = {}) => Array(600).fill({ dph_base: 0.2, ...details });
+
+  it('finds a dearer GPU model', async () => {
+    open([...cheap(), { gpu_name: 'RTX 5090', dph_base: 0.8 }]);
+    expect(await offerIds()).toContain(1601);
+  });
+
+  it('looks past offers that cannot be rented', async () => {
+    open([...cheap({ inet_down_cost: 1 }), {}]);
+    const wishes = { shunned: [], isEligible: ({ inet_down_cost }) => inet_down_cost < 1 };
+    expect((await cache.offers(TERMS, wishes)).offers.at(-1).id).toBe(1601);
+  });
+
+  it('keeps what it found when a further search fails', async () => {
+    open(cheap());
+    market.faults.next('search', 'invalid_args', { skip: 1 });
+    expect(await offerIds()).toHaveLength(512);
+  });
 });
 
 it('rations a flood of different filters too', async () => {
@@ -73,5 +107,5 @@ it('rations a flood of different filters too', async () => {
   );
   const last = (await Promise.allSettled(flood)).at(-1);
   expect(last).toMatchObject({ reason: { kind: 'search_quota' } });
-  expect(searches() * 48).toBeLessThanOrEqual(2000);
+  expect(rows).toBeLessThanOrEqual(2000);
 });

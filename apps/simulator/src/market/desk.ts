@@ -50,6 +50,8 @@ export class Desk {
   }
 
   search(now: Instant, { filter, disk_gb, limit }: Search): Answer<Row[]> {
+    // vast.ai takes a term on `rented`, and ignores it.
+    const { rented, ...applied } = filter;
     const quoted = filter.ask_contract_id?.eq;
     const id = typeof quoted === 'number' ? quoted : null;
     return this.serve({ at: now, operation: id === null ? 'search' : 'quote', id }, (quirk) => {
@@ -63,7 +65,7 @@ export class Desk {
         .filter(({ offer_id }) => careless || (id ?? offer_id) === offer_id)
         .map((machine) => offerRow(machine, careless ? DEFAULT_DISK_GB : disk_gb, now))
         // A filter on `id` finds nothing on vast.ai either.
-        .filter((row) => careless || (!filter.id && matchesFilter(filter, row)))
+        .filter((row) => careless || (!filter.id && matchesFilter(applied, row)))
         .sort((a, b) => Number(a.dph_total) - Number(b.dph_total))
         .slice(0, Math.min(limit, MAX_SEARCH_ROWS));
       this.quota.rows += rows.length;

@@ -10,7 +10,7 @@ function hardware(machine: Machine, diskGb: number): Row {
     machine;
   return {
     ...shown,
-    cpu_cores: machine.cpu_cores_effective,
+    cpu_cores: machine.cpu_cores ?? machine.cpu_cores_effective,
     gpu_total_ram: (machine.gpu_ram ?? 0) * machine.num_gpus,
     gpu_frac: 1,
     gpu_mem_bw: 890,

@@ -106,4 +106,8 @@ export const UNRECORDED_SETTINGS: Settings = {
 };
 
 /** What a new fleet begins with. Its first event records them. */
-export const DEFAULT_SETTINGS: Settings = { ...UNRECORDED_SETTINGS };
+export const DEFAULT_SETTINGS: Settings = {
+  ...UNRECORDED_SETTINGS,
+  offer_filter:
+    'disk_space>=250 dph<=0.9 gpu_ram>12.5 cpu_ram>=240 cpu_cores_effective>25 cuda_vers>=13.0',
+};

@@ -1,2 +1,3 @@
-export { filterProblem, parseFilter, type Condition, type OfferFilter } from './parse';
+export { filterProblem, forSearch, parseFilter, type Condition, type OfferFilter } from './parse';
 export { matchesFilter } from './match';
+export { leastInetDown } from './bandwidth';

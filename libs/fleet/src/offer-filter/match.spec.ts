@@ -22,6 +22,7 @@ it.each([
   ['gpu_name notin [RTX_4090]', false],
   ['geolocation=US', true],
   ['geolocation notin [US,CA]', false],
+  ['cpu_name=EPYC', false],
   ['driver_version>=580.100', false],
   ['driver_version>=580', true],
   ['has_avx=true', true],
@@ -38,4 +39,8 @@ it('leaves out unverified machines unless the filter says otherwise', () => {
   const row = { ...ROW, verification: 'deverified' };
   expect(matchesFilter(parseFilter(''), row)).toBe(false);
   expect(matchesFilter(parseFilter('verified=any'), row)).toBe(true);
+});
+
+it.each([null, ', '])('does not take the place %j to be outside a country', (geolocation) => {
+  expect(matchesFilter(parseFilter('geolocation notin [CN]'), { ...ROW, geolocation })).toBe(false);
 });

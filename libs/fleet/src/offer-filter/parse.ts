@@ -1,6 +1,6 @@
-import { ALIASES, FIELDS, nearestField } from './fields';
+import { ALIASES, CHECKED_LOCALLY, FIELDS, nearestField } from './fields';
+import { unknown, type Scalar } from './values';
 
-type Scalar = string | number | boolean | null;
 export type Operator = 'eq' | 'neq' | 'gt' | 'gte' | 'lt' | 'lte' | 'in' | 'notin';
 export type Condition = Partial<Record<Operator, Scalar | Scalar[]>>;
 
@@ -20,35 +20,21 @@ const OPERATORS = new Map<string, Operator>([
   ...(['eq', 'neq', 'gt', 'gte', 'lt', 'lte', 'in', 'notin'] as const).map((o) => [o, o] as const),
 ]);
 
-const UNITS = new Map([
-  ['cpu_ram', 1000],
-  ['gpu_ram', 1000],
-  ['gpu_total_ram', 1000],
-  ['duration', 86_400],
-]);
-
 /** Keys of the search body that are not fields of an offer. A filter must not replace them. */
 const RESERVED = new Set(['type', 'order', 'limit', 'allocated_storage']);
 
 const WILDCARDS = new Set(['any', '*', '?']);
-const WORDS = new Map<string, Scalar>([
-  ['true', true],
-  ['false', false],
-  ['null', null],
-  ['none', null],
-]);
 
 const TERM =
   /((?:vast\.)?[a-z]\w*)(?:\s*(==|!=|>=|<=|=|>|<)\s*|\s+(not in|notin|nin|in|neq|eq|gte|gt|lte|lt)(?:\s+|(?=\[)))(\[[^\]]*\]|"[^"]*"|[^\s"[\]<>=!]+)(?:\s+|$)/iy;
 
 class FilterError extends Error {}
 
-/** What vast.ai's own clients add to every search. Any term on the field replaces one. */
+/** What vast.ai's own client adds to every search. Any term on the field replaces one. */
 const defaults = (): [string, Condition][] => [
   ['verified', { eq: true }],
   ['external', { eq: false }],
   ['rentable', { eq: true }],
-  ['rented', { eq: false }],
 ];
 
 /** Reads vast.ai's filter language, such as `dph<=0.9 gpu_name in [RTX_4090,RTX_5090]`. */
@@ -65,12 +51,16 @@ export function parseFilter(text: string): OfferFilter {
       throw new FilterError(`cannot read "${rest}": write terms such as gpu_ram>=24`);
     }
     const field = fieldNamed(name.toLowerCase());
-    untouched.delete(field);
+    untouched.delete(field === 'verification' ? 'verified' : field);
     if (operator === 'eq' && WILDCARDS.has(value.toLowerCase())) filter.delete(field);
     else filter.set(field, narrowed(field, filter.get(field) ?? {}, operator, value));
   }
   return Object.fromEntries([...untouched, ...filter]);
 }
+
+/** The part of a filter that goes into a search. */
+export const forSearch = (filter: OfferFilter): OfferFilter =>
+  Object.fromEntries(Object.entries(filter).filter(([field]) => !CHECKED_LOCALLY.has(field)));
 
 /** Why a filter cannot be read, or null if it can. */
 export function filterProblem(text: string): string | null {
@@ -88,7 +78,7 @@ function fieldNamed(name: string): string {
   const bare = name.replace(/^vast\./, '');
   const field = ALIASES.get(bare) ?? bare;
   if (RESERVED.has(field)) throw new FilterError(`${field} is not a field of an offer`);
-  if (bare !== name || FIELDS.includes(field)) return field;
+  if (bare !== name || FIELDS.has(field)) return field;
   const nearest = nearestField(name);
   const advice = nearest ? `write ${nearest}, or ` : 'write ';
   throw new FilterError(
@@ -127,30 +117,26 @@ function narrowed(
 function operand(field: string, operator: Operator, text: string): Scalar | Scalar[] {
   const isList = text.startsWith('[');
   if (operator === 'in' || operator === 'notin') {
-    const items = isList ? (text.slice(1, -1).match(/\s*"[^"]*"|[^,]+/g) ?? []) : [text];
-    return items.filter((item) => item.trim()).map((item) => scalar(field, item.trim()));
+    const items = (isList ? text.slice(1, -1) : text).match(/\s*"[^"]*"|[^,]+/g) ?? [];
+    return items.filter((item) => item.trim()).map((item) => scalar(field, item.trim(), true));
   }
   if (isList) throw new FilterError(`${field} has a list, which needs "in" or "notin"`);
-  const value = scalar(field, text);
-  if (operator !== 'eq' && operator !== 'neq' && typeof value !== 'number') {
-    throw new FilterError(`${field} is compared with "${text}", which is not a number`);
+  if (operator === 'eq' || operator === 'neq') return scalar(field, text, true);
+  if (FIELDS.has(field) && !FIELDS.get(field)?.ordered) {
+    throw new FilterError(`${field} has no order: use =, !=, "in" or "notin"`);
   }
+  const value = scalar(field, text, false);
+  if (typeof value === 'number') return value;
+  throw new FilterError(`${field} is compared with "${text}", which is not a number`);
+}
+
+function scalar(field: string, text: string, isExact: boolean): Scalar {
+  const bare = text.replace(/^(["'])(.*)\1$/s, '$2');
+  if (/^(null|none)$/i.test(bare)) return null;
+  const kind = FIELDS.get(field) ?? unknown;
+  const value = kind.read(bare);
+  if (value === undefined) throw new FilterError(`${field} takes ${kind.takes}, not "${bare}"`);
+  const inexact = isExact && kind.inexact?.(bare);
+  if (inexact) throw new FilterError(`${field} ${inexact}: give a range, with >= and <`);
   return value;
-}
-
-function scalar(field: string, text: string): Scalar {
-  const bare = text.replace(/^"(.*)"$/s, '$1');
-  const word = WORDS.get(bare.toLowerCase());
-  if (word !== undefined) return word;
-  if (field === 'driver_version' && /^\d{1,4}(\.\d{1,3}){0,2}$/.test(bare))
-    return driverNumber(bare);
-  if (!/^-?(\d{1,15}(\.\d*)?|\.\d+)$/.test(bare)) return bare.replaceAll('_', ' ');
-  // In floating point 16.1 × 1000 is a little over 16100, which would shut out an exact match.
-  return Number((Number(bare) * (UNITS.get(field) ?? 1)).toPrecision(15));
-}
-
-/** 535.86.05 is 535086005, so that versions compare as numbers. */
-export function driverNumber(version: string): number {
-  const [major = 0, minor = 0, patch = 0] = version.split('.').map(Number);
-  return major * 1e6 + minor * 1e3 + patch;
 }

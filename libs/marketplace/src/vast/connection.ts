@@ -22,7 +22,8 @@ const NOT_CONNECTED = new Set([
   'EAI_AGAIN',
   'UND_ERR_CONNECT_TIMEOUT',
 ]);
-const MAX_REPLY_BYTES = 16 * 2 ** 20;
+/** The longest search is about 1.5 MB. Reading a reply holds up every service of the process. */
+const MAX_REPLY_BYTES = 4 * 2 ** 20;
 
 /** HTTP to vast.ai: authorised, paced, and bounded in time and size. */
 export class Connection {

@@ -1,6 +1,7 @@
 import {
   diskDph,
   filterProblem,
+  forSearch,
   matchesFilter,
   parseFilter,
   SECOND,
@@ -11,20 +12,31 @@ import {
 } from '@drover/fleet';
 import type { Terms } from '../marketplace';
 import { MarketplaceError } from '../marketplace-error';
-import { figure, identifier, isRow, price, text, type Row } from './row';
+import { figure, identifier, isRow, real, text, type Row } from './row';
 
-/** The operator's filter, and room for the disk: a search prices the disk without requiring it. */
-export function searchFilter({ filter, disk_gb }: Terms): OfferFilter {
+/** The operator's filter, and what a boot needs: a search prices the disk without requiring it. */
+function filterOf({ filter, disk_gb, least_inet_down, except }: Terms): OfferFilter {
   const problem = filterProblem(filter);
   if (problem) throw new MarketplaceError('invalid', `The offer filter is wrong: ${problem}.`);
-  const parsed = parseFilter(filter);
-  const gte = Math.max(disk_gb, figure(parsed.disk_space?.gte) ?? 0);
-  return { ...parsed, disk_space: { ...parsed.disk_space, gte } };
+  const all = parseFilter(filter);
+  for (const [field, least] of Object.entries({
+    disk_space: disk_gb,
+    inet_down: least_inet_down,
+  })) {
+    if (least) all[field] = { ...all[field], gte: Math.max(least, figure(all[field]?.gte) ?? 0) };
+  }
+  for (const [field, values] of Object.entries(except ?? {})) {
+    const notin = [all[field]?.notin ?? [], values].flat();
+    if (notin.length > 0) all[field] = { ...all[field], notin };
+  }
+  return all;
 }
+
+export const searchFilter = (terms: Terms): OfferFilter => forSearch(filterOf(terms));
 
 /** The rows of a search that can be read and really meet the terms, cheapest first. */
 export function offersIn(rows: readonly unknown[], terms: Terms, now: Instant): Offer[] {
-  const filter = searchFilter(terms);
+  const filter = filterOf(terms);
   const offers = new Map<number, Offer>();
   for (const row of rows.filter(isRow)) {
     const offer = toOffer(row, terms.disk_gb, now);
@@ -43,18 +55,24 @@ export function quoteIn(
   if (!row || row.rentable === false) return { status: 'gone' };
   const offer = toOffer(row, terms.disk_gb, now);
   return offer
-    ? { status: 'quoted', offer, in_filter: meets(searchFilter(terms), row, offer) }
-    : { status: 'unavailable', reason: `vast.ai shows offer ${offerId} without a price or a GPU.` };
+    ? { status: 'quoted', offer, in_filter: meets(filterOf(terms), row, offer) }
+    : {
+        status: 'unavailable',
+        reason: `vast.ai shows offer ${offerId} without a real price or GPU.`,
+      };
 }
 
-const meets = (filter: OfferFilter, row: Row, { dph_total }: Offer): boolean =>
-  matchesFilter(filter, { ...row, dph_total });
+/** Where the row has a field, what Drover read of it counts: a figure that is not real meets nothing. */
+function meets(filter: OfferFilter, row: Row, offer: Offer): boolean {
+  const read = Object.entries(offer).filter(([field]) => row[field] !== undefined);
+  return matchesFilter(filter, { ...row, ...Object.fromEntries(read), dph_total: offer.dph_total });
+}
 
 function toOffer(row: Row, diskGb: number, now: Instant): Offer | null {
   const id = identifier(row.id);
   const machine_id = identifier(row.machine_id);
   const gpu_name = text(row.gpu_name);
-  const num_gpus = identifier(row.num_gpus);
+  const num_gpus = real.gpus(row.num_gpus);
   const prices = pricesOf(row, diskGb);
   if (!id || !machine_id || !gpu_name || !num_gpus || !prices) return null;
   return {
@@ -63,31 +81,29 @@ function toOffer(row: Row, diskGb: number, now: Instant): Offer | null {
     host_id: identifier(row.host_id),
     gpu_name,
     num_gpus,
-    gpu_ram: figure(row.gpu_ram),
+    gpu_ram: real.megabytes(row.gpu_ram),
     cpu_name: text(row.cpu_name),
-    cpu_ram: figure(row.cpu_ram),
-    cpu_cores_effective: figure(row.cpu_cores_effective),
-    disk_space: figure(row.disk_space),
+    cpu_ram: real.megabytes(row.cpu_ram),
+    cpu_cores_effective: real.small(row.cpu_cores_effective),
+    disk_space: real.large(row.disk_space),
     ...prices,
-    inet_down: figure(row.inet_down),
-    inet_up: figure(row.inet_up),
-    inet_down_cost: price(row.inet_down_cost),
-    inet_up_cost: price(row.inet_up_cost),
-    reliability: figure(row.reliability) ?? figure(row.reliability2),
-    dlperf: figure(row.dlperf),
-    cuda_max_good: figure(row.cuda_max_good),
+    inet_down: real.large(row.inet_down),
+    inet_up: real.large(row.inet_up),
+    reliability: real.fraction(row.reliability) ?? real.fraction(row.reliability2),
+    dlperf: real.large(row.dlperf),
+    cuda_max_good: real.small(row.cuda_max_good),
     driver_version: text(row.driver_version),
     geolocation: text(row.geolocation),
     verification: text(row.verification),
     end_date: endDateOf(row, now),
-    gpu_mem_bw: figure(row.gpu_mem_bw),
-    gpu_lanes: figure(row.gpu_lanes),
-    pcie_bw: figure(row.pcie_bw),
-    compute_cap: figure(row.compute_cap),
-    cpu_cores: figure(row.cpu_cores),
-    cpu_ghz: figure(row.cpu_ghz),
-    disk_bw: figure(row.disk_bw),
-    host_run_time: figure(row.host_run_time),
+    gpu_mem_bw: real.large(row.gpu_mem_bw),
+    gpu_lanes: real.small(row.gpu_lanes),
+    pcie_bw: real.large(row.pcie_bw),
+    compute_cap: real.small(row.compute_cap),
+    cpu_cores: real.small(row.cpu_cores),
+    cpu_ghz: real.small(row.cpu_ghz),
+    disk_bw: real.large(row.disk_bw),
+    host_run_time: real.seconds(row.host_run_time),
     country_code: text(row.country_code),
   };
 }
@@ -97,18 +113,33 @@ const AGREE_WITHIN_S = 600;
 
 /** Where the two disagree, the time left goes before the date, since it needs no shared clock. */
 function endDateOf(row: Row, now: Instant): number | null {
-  const [stated, duration] = [figure(row.end_date), figure(row.duration)];
+  const [stated, duration] = [real.epochSeconds(row.end_date), real.seconds(row.duration)];
   if (duration === null) return stated;
   const derived = Math.round(now / SECOND + duration);
   return stated !== null && Math.abs(stated - derived) <= AGREE_WITHIN_S ? stated : derived;
 }
 
+/** The least that vast.ai takes as a bid. */
+const LEAST_DPH = 0.001;
+
 /** A row may be priced for the default disk instead of ours, so the higher total counts. */
 function pricesOf(row: Row, diskGb: number) {
-  const storage_cost = price(row.storage_cost) ?? 0;
+  const stated = {
+    dph_total: real.dph(row.dph_total),
+    dph_base: real.dph(row.dph_base),
+    storage_cost: real.usdPerGbMonth(row.storage_cost),
+    inet_down_cost: real.usdPerGb(row.inet_down_cost),
+    inet_up_cost: real.usdPerGb(row.inet_up_cost),
+  };
+  // A price that is missing counts as nothing. One that cannot be real must not.
+  const isUnreal = ([field, price]: [string, number | null]) =>
+    price === null && (row[field] ?? null) !== null;
+  if (Object.entries(stated).some(isUnreal)) return null;
+
+  const storage_cost = stated.storage_cost ?? 0;
   const disk = diskDph({ storage_cost }, diskGb);
-  const listed = price(row.dph_total) ?? 0;
-  const dph_base = price(row.dph_base) ?? listed - disk;
-  if (dph_base <= 0) return null;
-  return { dph_base, dph_total: Math.max(listed, dph_base + disk), storage_cost };
+  const listed = stated.dph_total ?? 0;
+  const dph_base = stated.dph_base ?? listed - disk;
+  if (dph_base < LEAST_DPH) return null;
+  return { ...stated, dph_base, dph_total: Math.max(listed, dph_base + disk), storage_cost };
 }

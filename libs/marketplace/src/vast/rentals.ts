@@ -2,7 +2,7 @@ import { instanceOfToken, tokenHash } from '@drover/config';
 import { diskDph, parseRentalLabel, type Rental } from '@drover/fleet';
 import { isIP } from 'node:net';
 import { redact } from './redact';
-import { figure, identifier, isRow, price, text, type Row } from './row';
+import { identifier, isRow, real, text, type Row } from './row';
 
 /** Copies named fields only, so a secret that vast.ai adds to its rows cannot come along. */
 export function toRental(row: unknown): Rental | null {
@@ -14,16 +14,16 @@ export function toRental(row: unknown): Rental | null {
     machine_id: identifier(row.machine_id),
     host_id: identifier(row.host_id),
     gpu_name: text(row.gpu_name),
-    num_gpus: figure(row.num_gpus),
-    dph_total: price(row.dph_total),
+    num_gpus: real.gpus(row.num_gpus),
+    dph_total: real.dph(row.dph_total),
     disk_dph: diskPrice(row),
-    inet_down_cost: price(row.inet_down_cost),
-    start_date: figure(row.start_date),
-    end_date: figure(row.end_date),
+    inet_down_cost: real.usdPerGb(row.inet_down_cost),
+    start_date: real.start(row.start_date),
+    end_date: real.epochSeconds(row.end_date),
     geolocation: text(row.geolocation),
     cpu_name: text(row.cpu_name),
-    cpu_ram_mb: figure(row.cpu_ram),
-    gpu_ram_mb: figure(row.gpu_ram),
+    cpu_ram_mb: real.megabytes(row.cpu_ram),
+    gpu_ram_mb: real.megabytes(row.gpu_ram),
     ssh_cmd: sshCommand(row),
     public_ip: publicIp(row),
     ...launchTerms(row),
@@ -34,19 +34,19 @@ export function toRental(row: unknown): Rental | null {
     cur_state: text(row.cur_state),
     next_state: text(row.next_state),
     status_msg: statusMessage(row),
-    cpu_util: figure(row.cpu_util),
-    gpu_util: figure(row.gpu_util),
-    gpu_temp: figure(row.gpu_temp),
-    gpu_mem_bw: figure(row.gpu_mem_bw),
-    gpu_frac: figure(row.gpu_frac),
-    cuda_version: figure(row.cuda_max_good),
+    cpu_util: real.large(row.cpu_util),
+    gpu_util: real.small(row.gpu_util),
+    gpu_temp: real.small(row.gpu_temp),
+    gpu_mem_bw: real.large(row.gpu_mem_bw),
+    gpu_frac: real.fraction(row.gpu_frac),
+    cuda_version: real.small(row.cuda_max_good),
     driver_version: text(row.driver_version),
-    inet_down_mbps: figure(row.inet_down),
-    inet_up_mbps: figure(row.inet_up),
-    mem_usage_gb: figure(row.mem_usage),
-    mem_limit_gb: figure(row.mem_limit),
-    disk_space_gb: figure(row.disk_space),
-    reliability: figure(row.reliability) ?? figure(row.reliability2),
+    inet_down_mbps: real.large(row.inet_down),
+    inet_up_mbps: real.large(row.inet_up),
+    mem_usage_gb: real.large(row.mem_usage),
+    mem_limit_gb: real.large(row.mem_limit),
+    disk_space_gb: real.large(row.disk_space),
+    reliability: real.fraction(row.reliability) ?? real.fraction(row.reliability2),
   };
 }
 
@@ -65,7 +65,7 @@ function launchTerms(row: Row): Pick<Rental, 'token_sha256' | 'min_rate' | 'work
   const url = text(variable('DROVER_WORKER_URL')) ?? '';
   return {
     token_sha256: tokenHash(token),
-    min_rate: price(variable('MIN_RATE')),
+    min_rate: real.large(variable('MIN_RATE')),
     // The rest of it may hold a password.
     worker_url: URL.canParse(url) ? new URL(url).origin : null,
   };
@@ -77,15 +77,18 @@ export function secretsOf(row: Row): string[] {
   return [...values, row.onstart, row.jupyter_token].filter((value) => typeof value === 'string');
 }
 
-const statusMessage = (row: Row): string | null =>
-  typeof row.status_msg === 'string' ? text(redact(row.status_msg, secretsOf(row)), 2000) : null;
+/** Hiding costs the text's length times the number of secrets, so the text is cut first. */
+function statusMessage(row: Row): string | null {
+  const message = text(row.status_msg, 8000);
+  return message && text(redact(message, secretsOf(row)), 2000);
+}
 
 function diskPrice(row: Row): number | null {
-  const storage_cost = price(row.storage_cost);
-  const diskGb = price(row.disk_space);
+  const storage_cost = real.usdPerGbMonth(row.storage_cost);
+  const diskGb = real.large(row.disk_space);
   const computed =
     storage_cost === null || diskGb === null ? null : diskDph({ storage_cost }, diskGb);
-  return price(row.storage_total_cost) ?? computed;
+  return real.dph(row.storage_total_cost) ?? real.dph(computed);
 }
 
 function publicIp(row: Row): string | null {

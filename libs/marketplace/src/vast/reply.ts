@@ -1,7 +1,7 @@
 import { DAY, SECOND, startOfDay, type Instant } from '@drover/fleet';
 import { MarketplaceError } from '../marketplace-error';
 import { safeExcerpt } from './redact';
-import { isRow, price, type Row } from './row';
+import { figure, isRow, type Row } from './row';
 
 /** One HTTP reply of vast.ai's, whose errors come as JSON with any key absent, or as text. */
 export class Reply {
@@ -40,9 +40,9 @@ export class Reply {
 
   /** How long vast.ai asked us to wait, in milliseconds. */
   requestedWait(now: Instant): number | null {
-    const seconds = price(this.retryAfter) ?? price(this.body.retry_after);
+    const seconds = figure(this.retryAfter) ?? figure(this.body.retry_after);
     const wait = seconds === null ? Date.parse(this.retryAfter ?? '') - now : seconds * SECOND;
-    return wait > 0 ? wait : null;
+    return wait > 0 ? Math.min(wait, DAY) : null;
   }
 
   describe(): string {

@@ -14,10 +14,34 @@ export function identifier(value: unknown): number | null {
   return number !== null && Number.isSafeInteger(number) && number > 0 ? number : null;
 }
 
-export function price(value: unknown): number | null {
-  const number = figure(value);
-  return number !== null && number >= 0 ? number : null;
-}
+/** Reads a figure, and takes one outside these bounds for none: it cannot be real. */
+export const within =
+  (least: number, most: number) =>
+  (value: unknown): number | null => {
+    const number = figure(value);
+    return number !== null && number >= least && number <= most ? number : null;
+  };
+
+const YEAR_S = 365 * 86_400;
+
+/** Each bound is far beyond any machine on the market, and small enough to be summed and printed. */
+export const real = {
+  dph: within(0, 1000),
+  usdPerGb: within(0, 10),
+  usdPerGbMonth: within(0, 100),
+  credit: within(-1e9, 1e9),
+  gpus: (value: unknown) => within(1, 64)(identifier(value)),
+  fraction: within(0, 1),
+  /** Cores, lanes, degrees, percentages and versions. */
+  small: within(0, 10_000),
+  /** Speeds, scores, and sizes in GB. */
+  large: within(0, 1e6),
+  megabytes: within(0, 1e8),
+  seconds: within(-100 * YEAR_S, 100 * YEAR_S),
+  epochSeconds: within(0, 200 * YEAR_S),
+  /** A rental may be billed from its start, which cannot precede vast.ai's own. */
+  start: within(Date.UTC(2016, 0) / 1000, 200 * YEAR_S),
+};
 
 /** Hosts write much of this text, and some of it is kept for ever, so its length is bounded. */
 export function text(value: unknown, maxLength = 256): string | null {

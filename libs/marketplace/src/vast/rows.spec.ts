@@ -1,7 +1,7 @@
-import { filterProblem, Offer, Rental } from '@drover/fleet';
+import { Offer, Rental } from '@drover/fleet';
 import fc from 'fast-check';
 import { describeWithData, readSharedJson } from '../../../../test/support/shared-data';
-import { offersIn } from './offers';
+import { offersIn, searchFilter } from './offers';
 import { toRental } from './rentals';
 import { Reply } from './reply';
 
@@ -37,6 +37,40 @@ it.each([
   [{}, null],
 ])('takes the end of the contract in %j to be %j', (fields, end_date) => {
   expect(offersIn([{ ...OFFER, ...fields }], ANYTHING, NOW)).toMatchObject([{ end_date }]);
+});
+
+it.each(['dph_total', 'dph_base', 'storage_cost', 'inet_down_cost', 'inet_up_cost', 'num_gpus'])(
+  'skips an offer whose %s cannot be real',
+  (field) => {
+    const rows = [1e308, -1, 'free'].map((value) => ({ ...OFFER, [field]: value }));
+    expect(offersIn(rows, ANYTHING, NOW)).toEqual([]);
+  },
+);
+
+it.each([1e308, -1e308, 1e15])('passes %d on from no field', (value) => {
+  const others =
+    'duration storage_cost storage_total_cost cpu_ram gpu_ram disk_space inet_down inet_up mem_usage mem_limit cuda_max_good';
+  const fields = [...Object.keys({ ...Offer.shape, ...Rental.shape }), ...others.split(' ')];
+  const read = fields
+    .filter((field) => !/(^|_)id$/.test(field))
+    .map((field) => ({ ...OFFER, [field]: value }))
+    .flatMap((row) => [toRental(row), ...offersIn([row], ANYTHING, NOW)]);
+  expect(read.flatMap(Object.values).filter((figure) => Math.abs(figure) > 1e10)).toEqual([]);
+});
+
+it('does not let a figure that cannot be real meet the filter', () => {
+  const terms = { ...ANYTHING, least_inet_down: 100 };
+  expect(offersIn([{ ...OFFER, inet_down: 1e308 }], terms, NOW)).toEqual([]);
+});
+
+it('checks `rented` only when asked to, and does not send it', () => {
+  const [row, asked] = [
+    { ...OFFER, rented: true },
+    { ...ANYTHING, filter: 'rented=false' },
+  ];
+  expect(offersIn([row], ANYTHING, NOW)).toHaveLength(1);
+  expect(offersIn([row], asked, NOW)).toEqual([]);
+  expect(searchFilter(asked)).not.toHaveProperty('rented');
 });
 
 it('turns any row into a valid offer with a price, or into none', () => {
@@ -94,9 +128,43 @@ describeWithData('vast/offers-h100.json', 'vast/rate-limit-429.json')('recorded 
     }
   });
 
-  it('can be filtered by any of their fields', () => {
-    const fields = Object.entries(recorded()[0]).filter(([, value]) => Object(value) !== value);
-    expect(fields.flatMap(([name]) => filterProblem(`${name}=1`) ?? [])).toEqual([]);
+  const found = (term) =>
+    offersIn(recorded(), { ...ANYTHING, filter: `verified=any ${term}` }, NOW).map(({ id }) => id);
+
+  it('are found, and kept out, by the value of any of their fields', () => {
+    const written = (field, value) => {
+      if (field.endsWith('_ram')) return (value / 1000).toFixed(3);
+      if (field === 'geolocation') return value.slice(-2).toLowerCase();
+      return typeof value === 'string' ? `"${value.toLowerCase()}"` : String(value);
+    };
+    const rows = recorded();
+    const recordedAt = (rows[0].end_date - rows[0].duration) * 1000;
+    for (const row of [rows[0], rows[20], rows[47]]) {
+      for (const [field, value] of Object.entries(row)) {
+        if (Object(value) === value || field === 'duration') continue;
+        const finds = (operator) => {
+          const filter = `verified=any ${field}${operator}${written(field, value)}`;
+          return [filter, offersIn([row], { ...ANYTHING, filter }, recordedAt).length];
+        };
+        expect([finds('='), finds('!=')]).toMatchObject([{ 1: 1 }, { 1: 0 }]);
+      }
+    }
+  });
+
+  it.each([
+    ['geolocation notin [us,jp]', (row) => !/US$|JP$/.test(row.geolocation)],
+    ['country_code=TW', (row) => row.geolocation.endsWith('TW')],
+    ['gpu_name!=h100_sxm', (row) => row.gpu_name !== 'H100 SXM'],
+    ['datacenter=true', (row) => row.hosting_type === 1],
+    ['ubuntu_version>=22.04', (row) => row.os_version !== '20.04'],
+    ['static_ip=1', (row) => row.static_ip],
+    ['driver_vers>=580', (row) => row.driver_vers >= 580e6],
+    ['duration>30', (row) => row.duration > 30 * 86_400],
+    ['disk_name=Micron_7450_MTFDKBA480TFR', (row) => row.disk_name.endsWith('BA480TFR')],
+  ])('are parted by %s', (term, isMeant) => {
+    const meant = recorded().flatMap((row) => (isMeant(row) ? [row.id] : []));
+    expect(meant.length % 48).toBeGreaterThan(0);
+    expect(found(term).sort()).toEqual(meant.sort());
   });
 
   it('prices them for a real disk', () => {

@@ -170,6 +170,15 @@ describe('list', () => {
     expect(await failure(client.list())).toMatchObject({ kind });
   });
 
+  it.each([
+    [513, 'more instances than can be real'],
+    [400_000, 'too large'],
+  ])('refuses a page of %d rows', async (length, words) => {
+    const instances = Array.from({ length }, (_, index) => ({ id: index + 1 }));
+    market.faults.next('list', { status: 200, body: { instances } });
+    expect((await failure(client.list())).message).toContain(words);
+  });
+
   it.each(['hang', 'endless_reply'])('times out on %s, and lists again', async (fault) => {
     stopTheClock();
     market.faults.next('list', fault);
@@ -271,6 +280,11 @@ describe('secrets', () => {
 it('adds the credit to the balance', async () => {
   market.faults.next('credit', { status: 200, body: { credit: 12.5, balance: -2 } });
   expect(await client.credit()).toBe(10.5);
+});
+
+it('does not believe a credit that cannot be real', async () => {
+  market.faults.next('credit', { status: 200, body: { credit: 1e308, balance: 0 } });
+  expect(await failure(client.credit())).toMatchObject({ kind: 'unreadable' });
 });
 
 it('names the key when vast.ai does not know it', async () => {

@@ -10,7 +10,7 @@ import type { Priority } from './pacer';
 import { redact } from './redact';
 import type { Reply } from './reply';
 import { secretsOf, toRental } from './rentals';
-import { figure, isRow, text, type Row } from './row';
+import { figure, isRow, real, text, type Row } from './row';
 
 export interface VastOptions {
   url: string;
@@ -24,6 +24,8 @@ export interface VastOptions {
 const SEARCH_LIMIT = 64;
 const PAGE_SIZE = 25;
 const MAX_PAGES = 400;
+/** In one reply. It is the longest search, and twenty times a page. */
+const MAX_ROWS = 512;
 const TIMEOUTS_PER_LISTING = 4;
 const LOG_POLL_GAP = 300;
 const RECONNECT_AFTER = 5 * SECOND;
@@ -83,6 +85,9 @@ export class VastClient implements Marketplace {
     for (;;) {
       const page: Row = await this.ask('list the instances', pageCall(token), 'read', deadline);
       if (!Array.isArray(page.instances)) throw unreadable('listing has no "instances"');
+      if (page.instances.length > MAX_ROWS || rentals.size >= MAX_PAGES * PAGE_SIZE) {
+        throw unreadable('listing has more instances than can be real');
+      }
       for (const rental of page.instances.map(toRental)) {
         if (!rental) throw unreadable('listing has an instance without an id');
         rentals.set(rental.vast_id, rental);
@@ -120,8 +125,10 @@ export class VastClient implements Marketplace {
   async credit(): Promise<number> {
     const call: Call = { method: 'GET', path: '/api/v0/users/current/' };
     const account = await this.ask('show the account', call, 'read');
-    const [credit, balance] = [figure(account.credit), figure(account.balance)];
-    if (credit === null && balance === null) throw unreadable('account has no "credit"');
+    const [credit, balance] = [real.credit(account.credit), real.credit(account.balance)];
+    if (credit === null && (balance === null || figure(account.credit) !== null)) {
+      throw unreadable('account has no real "credit"');
+    }
     return (credit ?? 0) + (balance ?? 0);
   }
 
@@ -153,7 +160,7 @@ export class VastClient implements Marketplace {
     const call: Call = { method: 'POST', path: '/api/v0/bundles/', body };
     const { offers } = await this.ask('search the offers', call, priority);
     if (!Array.isArray(offers)) throw unreadable('search has no "offers"');
-    return offers as unknown[];
+    return offers.slice(0, MAX_ROWS) as unknown[];
   }
 
   private async instanceRow(vastId: number): Promise<Row | null> {
