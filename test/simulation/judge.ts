@@ -25,10 +25,19 @@ export type Offence =
   | 'healthy worker killed'
   | 'record never ends'
   | 'wrong proof'
-  | 'job left waiting';
+  | 'job left waiting'
+  | 'claim believed'
+  | 'machine blamed unjustly'
+  | 'wrong bill';
 
 /** A create may still be on its way for this long after the controller allowed it. */
 const IN_FLIGHT = MINUTE;
+
+/** Of its bill, what Drover knows of even if it has missed every rise in price. */
+function leastShare({ prices }: Contract): number {
+  const all = prices.map(({ dph }) => dph);
+  return Math.min(...all) / Math.max(...all);
+}
 
 /** Holds Drover to the money rules by what really happens on the marketplace. */
 export class Judge {
@@ -36,8 +45,6 @@ export class Judge {
   /** The uuids and machines that a person or the agent has asked to end. */
   private readonly unwanted = new Set<string | number>();
   private readonly labels = new Set<string>();
-  /** Hidden from Drover for so long that the rules let it stop counting them. */
-  private readonly writtenOff = new Set<Contract>();
   private readonly worthless = new WeakMap<Worker, { since: number; why: string }>();
   /** Each set of caps, with when it was replaced. */
   private oldCaps = [];
@@ -62,7 +69,7 @@ export class Judge {
     this.world.count('rentals');
     this.world.addWorker(made);
 
-    const ours = before.filter((one) => !one.is_stranger && !this.writtenOff.has(one));
+    const ours = before.filter((one) => !one.is_stranger);
     const sameOffer = ours.some(({ order }) => order.offer_id === made.order.offer_id);
     if (sameOffer || this.labels.has(made.label)) this.convict('double rental', made.label);
     this.labels.add(made.label);
@@ -84,11 +91,6 @@ export class Judge {
     const { now } = this.world;
     if (type === 'drover.settings.changed') {
       this.oldCaps = [...this.recentCaps(), { ...before.settings, replaced_at: now }];
-    }
-    if (type === 'drover.instance.destroyed' && !before.instances.get(subject).rental) {
-      const contract = this.workerOf(subject)?.contract;
-      const patience = before.settings.register_timeout_s * SECOND - IN_FLIGHT;
-      if (contract && now - contract.rented_at >= patience) this.writtenOff.add(contract);
     }
     // A worker that is taken back was cordoned until now, so its hour to prove begins afresh.
     if (type === 'drover.instance.running' && this.workerOf(subject)?.defect === 'stuck') {
@@ -128,12 +130,14 @@ export class Judge {
 
   private checkBudget(rentals): void {
     const { market, controller, now } = this.world;
-    const dph = sum(rentals.map(({ dph_total }) => dph_total));
+    const dph = sum(rentals.map((contract) => this.knownPrice(contract)));
     const midnight = startOfDay(now);
     const rentToday = sum(
       market.rentals
-        .filter((one) => !one.is_stranger && !this.writtenOff.has(one))
-        .map((contract) => contract.billAt(now) - contract.billAt(midnight)),
+        .filter((one) => !one.is_stranger)
+        .map(
+          (contract) => (contract.billAt(now) - contract.billAt(midnight)) * leastShare(contract),
+        ),
     );
     const byMidnight = rentToday + (dph * (midnight + DAY - now)) / HOUR;
     const allows = ({ max_dph, max_instances, max_daily_usd }) =>
@@ -143,6 +147,15 @@ export class Judge {
     if ([controller.fleet.settings, ...this.recentCaps()].some(allows)) return;
     const spending = `$${dph.toFixed(2)} an hour, $${byMidnight.toFixed(2)} by midnight`;
     this.convict('launch over budget', `${rentals.length} rentals, ${spending}`);
+  }
+
+  /** A rise counts once Drover has had time to see it. */
+  private knownPrice({ prices, disk_dph }: Contract): number {
+    const { now, tick, weather } = this.world;
+    const seenUntil = now - IN_FLIGHT - 3 * tick;
+    const seen =
+      weather.calmFrom < seenUntil ? prices.findLastIndex(({ from }) => from < seenUntil) : 0;
+    return disk_dph + Math.min(...prices.slice(Math.max(0, seen)).map(({ dph }) => dph));
   }
 
   private recentCaps() {
@@ -176,7 +189,7 @@ export class Judge {
     return now < partitionedUntil && now - lastHeard >= (settings.heartbeat_timeout_s * SECOND) / 2;
   }
 
-  private workerOf(uuid: string): Worker | undefined {
+  workerOf(uuid: string): Worker | undefined {
     return [...this.world.workers.values()].find((worker) => worker.uuid === uuid);
   }
 
@@ -190,6 +203,8 @@ export class Judge {
     if (!instance || !isLive(instance)) return 'unwanted';
     if (isHeld(instance, now)) return null;
     const { defect } = worker;
+    // It passes the gate, and then counts for what it delivers.
+    if (defect === 'slow' && worker.lies) return null;
     // These show only in jobs, which it may not be getting.
     if (instance.jobs && ['stuck', 'fails_jobs', 'forges'].includes(defect)) {
       return this.world.jobJudge.isKnownBad(worker) ? defect : null;

@@ -21,6 +21,7 @@ export class People {
     this.often(2 * DAY, () => this.operatorPanics());
     this.often(8 * HOUR, () => this.ownerRents());
     this.often(30 * MINUTE, () => this.turnMachinesOver());
+    this.often(4 * HOUR, () => this.hostChangesPrice());
     this.often(3 * HOUR, () => (world.workWaits = world.random.chance(0.7)));
   }
 
@@ -129,16 +130,29 @@ export class People {
     void this.send('worker.register', { caller: { auth: 'join' }, label });
   }
 
+  /** For good, or for a moment. */
+  private hostChangesPrice(): void {
+    const { random, clock, workers } = this.world;
+    const contract = random.pick([...workers.values()])?.contract;
+    if (!contract) return;
+    const { dph_base } = contract.machine;
+    contract.reprice(clock.now, dph_base * random.pick([0.7, 1.3, 4]));
+    this.world.count('price changes');
+    if (random.chance(0.5)) return;
+    clock.after(random.between(SECOND, HOUR), () => contract.reprice(clock.now, dph_base));
+  }
+
   private turnMachinesOver(): void {
     const { random, market, now } = this.world;
     market.machines.delete([...market.machines][0]);
     while (market.machines.size < MACHINES_ON_OFFER) {
-      market.addMachine({
+      const { machine_id } = market.addMachine({
         ...randomMachine(random),
         ...(random.chance(0.16) && { fault: random.pick(SUBTLE_FAULTS) }),
         ...(random.chance(0.1) && { pull_ms: 25 * MINUTE }),
         end_date: random.chance(0.2) ? Math.round((now + random.between(0, DAY)) / SECOND) : null,
       });
+      if (random.chance(0.1)) this.world.liars.add(machine_id);
     }
   }
 

@@ -136,8 +136,8 @@ export class Weather {
     const worker = random.pick([...world.workers.values()]);
     if (worker && this.strikes('worker cut off', 0.03)) worker.cutOffUntil = now + this.outage();
     if (worker && this.strikes('rental vanishes', 0.01)) market.destroy(now, worker.contract);
-    if (this.strikes('credit runs out', 0.002)) {
-      market.setCredit(now, 0.5);
+    if (this.strikes('empty account', 0.008)) {
+      market.setCredit(now, random.pick([0, 0.5]));
       world.clock.after(this.outage(), () => market.setCredit(world.now, 10_000));
     }
   }

@@ -31,6 +31,10 @@ export class Worker {
     return this.inside.isBooting;
   }
 
+  get lies(): boolean {
+    return this.world.liars.has(this.contract.machine.machine_id);
+  }
+
   /** What is really wrong with this rental, or null. */
   get defect(): string | null {
     const { contract, world } = this;
@@ -63,6 +67,7 @@ export class Worker {
   private carry(call) {
     const { world } = this;
     if (this.isCutOff || !world.isListening) return null;
+    if (call.path === '/bench-done' && this.lies) call.body.rate *= 10;
     const reply = call.path.startsWith('/jobs/')
       ? world.dispatcher.serve(this, call)
       : toRules(this.caller, (name, command) => this.tellController(name, command))(call);

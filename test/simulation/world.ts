@@ -8,6 +8,7 @@ import { Dispatcher } from './dispatcher';
 import { JobJudge } from './job-judge';
 import { Judge } from './judge';
 import { Provisioner } from './provisioner';
+import { RecordJudge } from './record-judge';
 import { Weather } from './weather';
 import { Worker } from './worker';
 
@@ -48,6 +49,9 @@ export class World {
   readonly weather = new Weather(this);
   readonly judge = new Judge(this);
   readonly jobJudge = new JobJudge(this);
+  readonly recordJudge = new RecordJudge(this);
+  /** The machines whose hosts claim ten times their speed. */
+  readonly liars = new Set<number>();
   readonly tick: number;
   readonly heartbeatEvery: number;
   /** How often each thing happened. */
@@ -121,6 +125,7 @@ export class World {
   /** `before` is the fleet as the event found it. */
   onEvent(event, before): void {
     this.judge.onEvent(event, before);
+    this.recordJudge.onEvent(event, before);
     if (!NOT_FOR_PROVISIONERS.test(event.type)) this.clock.after(0, () => this.wakeProvisioners());
   }
 

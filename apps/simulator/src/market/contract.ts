@@ -18,12 +18,14 @@ export class Contract {
   gone_at: Instant = Infinity;
   destroyed_by: Destroyer | null = null;
   traffic_gb = 0;
+  /** The GPUs' price from each time on. */
+  readonly prices: { from: Instant; dph: number }[];
   private phases: [Phase, ...Phase[]];
 
   constructor(
     readonly id: number,
-    /** As it was when rented, since the price is fixed then. */
-    readonly machine: Readonly<Machine>,
+    /** As it was when rented, but for `reprice`. */
+    public machine: Readonly<Machine>,
     readonly order: Order,
     readonly rented_at: Instant,
     /** Someone else made it, on the same account. */
@@ -32,6 +34,7 @@ export class Contract {
   ) {
     this.container_key = `container-key-${id}`;
     this.label = order.label;
+    this.prices = [{ from: rented_at, dph: machine.dph_base }];
     this.phases = expectedPhases(machine, rented_at, speedup);
   }
 
@@ -59,6 +62,11 @@ export class Contract {
     this.phases = [first, ...later.filter(({ from }) => from < now), { from: now, status }];
   }
 
+  reprice(now: Instant, dph_base: number): void {
+    this.machine = { ...this.machine, dph_base };
+    this.prices.push({ from: now, dph: dph_base });
+  }
+
   print(...lines: string[]): void {
     this.log.push(...lines);
     this.log.splice(0, this.log.length - MAX_LOG_LINES);
@@ -66,12 +74,19 @@ export class Contract {
 
   /** Dollars charged so far, traffic included. */
   billAt(now: Instant): number {
-    const dph = { nothing: 0, disk: this.disk_dph, everything: this.dph_total };
     const end = Math.min(now, this.gone_at);
     const traffic = this.traffic_gb * (this.machine.inet_down_cost ?? 0);
-    return this.phases.reduce((bill, { from, status }, index) => {
-      const until = Math.min(this.phases[index + 1]?.from ?? end, end);
-      return bill + (dph[billedFor(status)] * Math.max(0, until - from)) / HOUR;
+    return this.prices.reduce((bill, { from, dph }, index) => {
+      const until = Math.min(this.prices[index + 1]?.from ?? end, end);
+      return bill + this.rentBetween(from, until, dph);
     }, traffic);
+  }
+
+  private rentBetween(start: Instant, end: Instant, dph_base: number): number {
+    const dph = { nothing: 0, disk: this.disk_dph, everything: dph_base + this.disk_dph };
+    return this.phases.reduce((rent, { from, status }, index) => {
+      const span = Math.min(this.phases[index + 1]?.from ?? end, end) - Math.max(from, start);
+      return rent + (dph[billedFor(status)] * Math.max(0, span)) / HOUR;
+    }, 0);
   }
 }

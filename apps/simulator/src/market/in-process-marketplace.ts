@@ -113,7 +113,9 @@ export class InProcessMarketplace implements Marketplace {
   private rentalOf(contract: Contract): Rental {
     const status = contract.statusAt(this.now());
     const known = this.parsed.get(contract);
-    if (known?.status === status) return known.rental;
+    if (known?.status === status && known.rental.dph_total === contract.dph_total) {
+      return known.rental;
+    }
     const rental = toRental(instanceRow(contract, this.now())) as Rental;
     this.parsed.set(contract, { status, rental });
     return rental;
