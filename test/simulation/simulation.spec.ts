@@ -77,6 +77,24 @@ describe('with a rule removed, the judge finds', () => {
     },
   };
 
+  const withoutCredit = {
+    rules: (fleet, name, command, context) =>
+      decide(fleet, name, command, {
+        ...context,
+        senses: { ...context.senses, no_credit_at: null },
+      }),
+  };
+  const withoutNewPrices = {
+    rules: (fleet, name, command, context) => {
+      const decision = decide(fleet, name, command, context);
+      const isNewPrice = ({ type, subject, data }) =>
+        type === 'drover.instance.rental_changed' &&
+        fleet.instances.get(subject)?.listed &&
+        data.rental.dph_total !== fleet.instances.get(subject).rental.dph_total;
+      return { ...decision, facts: decision.facts?.filter((one) => !isNewPrice(one)) };
+    },
+  };
+
   // Every fourth seed has the same worker_mode, and fleets that dispatch take longer.
   it.each([
     ['launch over budget', withoutBudget, 2],
@@ -86,6 +104,8 @@ describe('with a rule removed, the judge finds', () => {
     ['stranger touched', ignoringTheFleetId, 2],
     ['leaked rental', withoutBlame, 5],
     ['job left waiting', lendingOnce, 3],
+    ['machine blamed unjustly', withoutCredit, 54],
+    ['wrong bill', withoutNewPrices, 26],
   ])('a %s', async (offence, altered, firstSeed) => {
     let [seed, verdict] = [firstSeed - 4, null];
     while (verdict?.offence !== offence && (seed += 4) < 100)
