@@ -86,10 +86,7 @@ export const MACHINE_ROUTES = {
     path: '/bad-host/{id}',
     access: 'admin',
     summary: "Lift a machine's ban and its cool-down",
-    // A ban that came from vast-manager may be on any text.
-    params: z.object({
-      id: z.union([z.string().trim().min(1).max(64), z.number()]).transform(String),
-    }),
+    params: z.object({ id: machineId }),
     reply: Ok,
   },
   notes,

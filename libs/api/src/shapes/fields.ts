@@ -24,10 +24,14 @@ export const seq = whole(0);
 /** Asking for more than there can be gets all that there can be. */
 export const atMost = (most: number) => whole(1).transform((wanted) => Math.min(wanted, most));
 
-/** Any other text would be accepted, and match no machine. */
+/** vast-manager's list of bad hosts takes any text as an id. */
 export const machineId = z
-  .preprocess((given: string | number) => (typeof given === 'string' ? given.trim() : given), id)
-  .transform(String);
+  .union([z.string(), z.number().int().positive()], {
+    error: ({ input }) => (input === undefined ? 'is required' : 'must be a number or a string'),
+  })
+  .transform(String)
+  .pipe(z.string().trim().min(1).max(64))
+  .transform((text) => text.replace(/^0+(?=\d+$)/, ''));
 
 /** vast-manager's callers send null, 0 or "" for what they leave open. */
 export const unlessBlank = <Schema extends z.ZodType>(schema: Schema) =>
