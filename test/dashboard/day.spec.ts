@@ -201,6 +201,19 @@ describeWith('nats-server', 'chromium')("an operator's day on the demo's market"
     expect(alerts.find(({ message }) => message.startsWith('Over budget')).acked).toBe(true);
   });
 
+  it('reads the costs of a month, and of days on which nothing was spent', async () => {
+    await page.goto('/#/costs');
+    await page.getByRole('radio', { name: 'Month', exact: true }).check();
+    await page.getByRole('radio', { name: 'By month' }).check();
+    const month = await page.getByRole('combobox', { name: 'Month (UTC)' }).inputValue();
+    expect(await page.getByRole('row', { name: month }).innerText()).toMatch(/\$\d+\.\d\d/);
+
+    await page.getByRole('radio', { name: 'Dates' }).check();
+    await page.getByLabel('First day (UTC)').fill('2001-01-01');
+    await page.getByLabel('Last day (UTC)').fill('2001-01-31');
+    await page.getByText('Nothing was spent').waitFor();
+  });
+
   it('finds every view drawn, and no wider than a phone', async () => {
     await page.setViewportSize({ width: 360, height: 740 });
     const views = {
