@@ -41,6 +41,7 @@ class LiveFleet {
       .forEach(({ uuid }, at) => controller.beat(uuid, { busy: at < demand.running - 1e-6 }));
     controller.now += MINUTE;
     controller.demand(demand.pending, demand);
+    controller.list();
 
     const { now, fleet, senses } = controller;
     const scene = {

@@ -85,6 +85,8 @@ describeWith('nats-server')('the operator commands', () => {
   it('take a rental from its offer to its bill, and spend nothing unconfirmed', async () => {
     expect(await said('offers')).toMatch(/^1001 +101 +1x RTX 4090 +0\.500/m);
     expect(await run('launch', 1001)).toEqual(failure(7, '$0.50 an hour, or $12.00 a day'));
+    expect(await run('launch', 1001, '--max-dph', 0.4, '-y')).toEqual(failure(6, 'costs $0.5 an'));
+    expect(await run('launch', 9999, '-y')).toEqual(failure(6, 'not on the market'));
     expect(vast.model.rentals).toHaveLength(0);
 
     const { uuid } = await json(
@@ -232,6 +234,10 @@ describeWith('nats-server')('the operator commands', () => {
     await said('alerts', 'ack', id);
     expect((await operator('GET /api/agent/alerts')).body.alerts).toContainEqual(
       expect.objectContaining({ id: Number(id), acked: true }),
+    );
+    // The last listing may still show the rental that the ban ended.
+    await eventually(async () =>
+      expect((await operator('GET /api/confirm')).body.differences).toEqual([]),
     );
     expect(await json('confirm', '-y')).toEqual({
       ok: true,

@@ -44,7 +44,8 @@ export class Controller {
     for (;;) {
       let outcome = this.execute(name, command);
       if (outcome && 'needs_quote' in outcome) {
-        outcome = this.execute(name, command, await this.world.quote(outcome.needs_quote));
+        const question = outcome.needs_quote;
+        outcome = this.execute(name, command, { ...(await this.world.quote(question)), question });
       }
       if (outcome && !weather.strikes('lost reply', 0.03)) return outcome;
       if (!outcome || this.world.random.chance(0.5)) throw new Unavailable('No answer.');

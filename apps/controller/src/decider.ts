@@ -6,6 +6,7 @@ import {
   senseDemand,
   type Command,
   type CommandName,
+  type Context,
   type Decision,
   type Demand,
   type Quote,
@@ -45,7 +46,7 @@ export class Decider {
   async execute<N extends CommandName>(
     name: N,
     command: Command<N>,
-    quote?: Quote,
+    quote?: Context['quote'],
   ): Promise<Outcome<Reply<N>>> {
     const queuedAt = performance.now();
     const { decision, seq } = await this.turn.runExclusive(async () => {
@@ -58,7 +59,8 @@ export class Decider {
     if ('reply' in decision) return { ok: true, reply: decision.reply, seq };
     if ('refusal' in decision) return { ok: false, refusal: decision.refusal, seq };
     // Asked for outside the turn, so that a slow marketplace holds up nobody else.
-    return this.execute(name, command, await this.quote(decision.needs_quote));
+    const question = decision.needs_quote;
+    return this.execute(name, command, { ...(await this.quote(question)), question });
   }
 
   /** Gives the end of the log, or throws `Unavailable` if a command could not be recorded now. */
@@ -122,7 +124,7 @@ export class Decider {
   private async apply<N extends CommandName>(
     name: N,
     command: Command<N>,
-    quote?: Quote,
+    quote?: Context['quote'],
   ): Promise<Decision<Reply<N>>> {
     const [before, now] = [this.ledger.fleet, Date.now()];
     const context = { now, newId: randomUUID, senses: this.perceived, quote };

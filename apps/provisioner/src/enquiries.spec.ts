@@ -24,6 +24,15 @@ it('asks again for another disk size, and when the search is a minute old', asyn
   expect(await quote(scene)).toMatchObject(costing(0.6));
 });
 
+it('asks again for a price that a person has agreed to', async () => {
+  const scene = new Scene();
+  await scene.ask('offers', {});
+  raisePrices(scene);
+
+  const launch = scene.send('operator.launch', { offer_id: 1001, max_dph: 0.5, key: 'k' });
+  await expect(launch).rejects.toThrow('costs $0.6 an hour');
+});
+
 it('gives no old price when the search quota is spent', async () => {
   const scene = new Scene();
   await scene.ask('offers', {});

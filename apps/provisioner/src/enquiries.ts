@@ -44,13 +44,13 @@ export class MarketEnquiries implements Enquiries {
     return { api_key: true, public_url: this.urlProblem === null };
   }
 
-  async quote({ offer_id, disk_gb }: Question<'provisioner.quote'>): Promise<Quote> {
+  async quote({ offer_id, disk_gb, fresh }: Question<'provisioner.quote'>): Promise<Quote> {
     if (this.urlProblem !== null) {
       const reason = `${this.urlProblem}, so a rented machine could not reach Drover.`;
       return { status: 'unconfigured', code: 'no_public_url', reason };
     }
     const terms = { ...(await this.terms()), disk_gb };
-    const cached = this.quoteFromCache(offer_id, terms);
+    const cached = !fresh && this.quoteFromCache(offer_id, terms);
     if (cached) return cached;
     const quote = await this.ports.marketplace.quote(offer_id, terms);
     if (quote.status === 'quoted') return quote;

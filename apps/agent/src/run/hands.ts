@@ -13,6 +13,8 @@ const RECEIPTS: Record<Receipt['status'], string> = {
   refused: 'Refused',
   rejected: 'Rejected by an operator',
   expired: 'Expired',
+  withdrawn: 'Withdrawn',
+  failed: 'Failed',
 };
 
 /** The commands of one run. The planner and the model act through these, and nothing else. */

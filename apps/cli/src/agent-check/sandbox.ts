@@ -55,7 +55,13 @@ export class Sandbox implements FleetAccess {
     const events = decision.facts.map((fact) => stamp(fact, now));
     const seq = this.events.push(...events);
     this.fleet = events.reduce(evolve, before);
-    this.senses = perceive(senses, name, command, { before, after: this.fleet, now });
+    // No provisioner lists here, so the one listing must not age.
+    const market = { ...senses.market, listed_at: undefined };
+    this.senses = perceive({ ...senses, market }, name, command, {
+      before,
+      after: this.fleet,
+      now,
+    });
     return 'reply' in decision
       ? { seq, ok: true, reply: decision.reply }
       : { seq, ok: false, refusal: decision.refusal };

@@ -1,8 +1,8 @@
 import { minRateFor, place, type Client, type OfferView } from '@drover/api';
+import { diskDph } from '@drover/fleet';
 import { Option, type Command } from 'commander';
 import { command, type Result } from '../terminal/command';
 import { confirm, YES, type YesOption } from '../terminal/confirm';
-import { Failure } from '../terminal/failure';
 import { dollars, gpus, moment, perProof, rate, short } from '../terminal/format';
 import { colors, Styled, type Line } from '../terminal/output';
 import { clipped, tableOr } from '../terminal/table';
@@ -58,6 +58,7 @@ function noteOn({
 }
 
 interface LaunchOptions extends YesOption, ReasonOption {
+  maxDph?: number;
   minRate?: number;
   maxPerProof?: number;
   disk?: number;
@@ -73,6 +74,7 @@ export const launchCommand = (): Command =>
     'launch 1234567 --max-per-proof 0.01 --yes',
   )
     .argument('<offer>', 'an id from `drover offers`', whole)
+    .option('--max-dph <dollars>', 'the most to pay an hour (default: the listed price)', amount)
     .option(
       '--min-rate <rate>',
       'proofs per hour that it must benchmark (default: the setting)',
@@ -84,7 +86,7 @@ export const launchCommand = (): Command =>
         .conflicts('minRate'),
     )
     .option('--disk <gb>', 'the size of its disk (default: the setting)', amount)
-    .option('--force', 'rent a machine that failed lately')
+    .option('--force', 'rent a machine that failed lately, or a contract under three hours')
     .option('--key <key>', 'a launch that is repeated with the same key rents nothing more')
     .option(...REASON)
     .option(...YES)
@@ -92,11 +94,13 @@ export const launchCommand = (): Command =>
 
 async function launch(api: Client, offer_id: number, options: LaunchOptions): Promise<Result> {
   const { minRate, maxPerProof, disk, force, key, reason } = options;
-  const listed = async () => (await api.offers()).offers.find(({ id }) => id === offer_id);
-  const min_rate = maxPerProof ? rateFor(maxPerProof, await listed()) : minRate;
-  await confirm(options, async () => `Rent offer ${offer_id}${priced(await listed())}?`);
+  const { what, max_dph } = await termsOf(api, offer_id, options);
+  const min_rate = maxPerProof ? minRateFor(max_dph, maxPerProof) : minRate;
+  const price = `${dollars(max_dph)} an hour, or ${dollars(24 * max_dph)} a day`;
+  await confirm(options, () => `Rent offer ${offer_id} ${what} ${price}?`);
   const launched = await api.deploy({
     offer_id,
+    max_dph,
     min_rate,
     disk,
     force,
@@ -110,15 +114,15 @@ async function launch(api: Client, offer_id: number, options: LaunchOptions): Pr
   };
 }
 
-function rateFor(usdPerProof: number, offer?: OfferView): number {
-  if (offer) return minRateFor(offer.dph_total, usdPerProof);
-  throw new Failure(
-    'not_found',
-    '`drover offers` has no such offer, so its price is unknown. Give --min-rate.',
-  );
+async function termsOf(api: Client, offerId: number, { maxDph, disk }: LaunchOptions) {
+  if (maxDph !== undefined) return { what: 'for at most', max_dph: maxDph };
+  const among = async (filter?: string) =>
+    (await api.offers({ filter })).offers.find(({ id }) => id === offerId);
+  const offer = (await among()) ?? (await among(`id=${offerId}`));
+  if (offer) {
+    const max_dph = disk ? offer.dph_base + diskDph(offer, disk) : 0;
+    return { what: `(${gpus(offer) ?? ''}) for`, max_dph: Math.max(offer.dph_total, max_dph) };
+  }
+  // At no price, Drover still answers a repeated key, or says what the offer costs or lacks.
+  return { what: '(not listed, so it needs --max-dph) for at most', max_dph: 0 };
 }
-
-const priced = (offer?: OfferView): string =>
-  offer
-    ? ` (${gpus(offer) ?? ''}) for ${dollars(offer.dph_total)} an hour, or ${dollars(24 * offer.dph_total)} a day`
-    : ', whose price is unknown because `drover offers` does not list it';

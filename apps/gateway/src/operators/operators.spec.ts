@@ -95,6 +95,7 @@ describe('an operator', () => {
       status: 400,
       message: expect.stringMatching(/^disk: /),
     });
+    expect(await refused({ max_dph: 0.1 })).toMatchObject({ status: 409, code: 'price_rose' });
     await admin.configure({ max_dph: 0.6 });
     expect(await refused()).toMatchObject({ status: 409, code: 'max_dph' });
     await admin.configure(SETTINGS);

@@ -100,6 +100,10 @@ function settled({ id, status, uuid, refusal }: EventData<'drover.action.settled
       return `[Rejected] The operator rejected ${action}`;
     case 'expired':
       return `[Expired] Nobody approved ${action}`;
+    case 'withdrawn':
+      return `[Withdrawn] Nobody needs to answer ${action}${because(refusal?.message)}`;
+    case 'failed':
+      return `[Failed] The launch of ${action} came to nothing${because(refusal?.message)}`;
     case 'refused':
       return `[Approved] The operator approved ${action}, but it was refused${because(refusal?.message)}`;
     default:

@@ -57,6 +57,7 @@ it.each([
   ['look_up', 'bare_404'],
 ])('believes only a look-up, when a %s meets %s', async (operation, fault) => {
   const { scene, uuids } = await twoRented();
+  await scene.pass(MINUTE);
   const lift = scene.market.faults.always(operation, fault);
   await scene.send('operator.kill', { uuid: uuids[0] });
   await scene.pass(MINUTE);
@@ -73,4 +74,23 @@ it('confirms a destroy that worked although every reply is lost', async () => {
   await scene.send('operator.kill', { uuid: uuids[0] });
   await scene.pass(0);
   expect(scene.stateOf(uuids[0])).toBe('ended');
+});
+
+it('goes on destroying a new rental that vast.ai denies, until it shows and goes', async () => {
+  let isDenied = true;
+  const denying = ({ marketplace, ...ports }) => {
+    const list = async () => (isDenied ? [] : marketplace.list());
+    const lookUp = async (id) => (isDenied ? null : marketplace.lookUp(id));
+    const destroy = async (id) => (isDenied ? undefined : marketplace.destroy(id));
+    return { ...ports, marketplace: { ...marketplace, list, lookUp, destroy } };
+  };
+  const { scene, uuids } = await twoRented({ ports: denying });
+  await scene.send('operator.kill', { uuid: uuids[0] });
+  await scene.pass(2 * MINUTE);
+  expect(scene.stateOf(uuids[0])).toBe('killed');
+
+  isDenied = false;
+  await scene.pass(MINUTE);
+  expect(scene.stateOf(uuids[0])).toBe('ended');
+  expect(scene.market.live(scene.now)).toHaveLength(1);
 });

@@ -1,5 +1,5 @@
 import { messageOf } from '@drover/bus';
-import { instancesWhere, isDueForDestruction, type Fleet } from '@drover/fleet';
+import { instanceRenting, instancesWhere, isDueForDestruction, type Fleet } from '@drover/fleet';
 import { report, type Concern, type Ports } from '../ports';
 import { backOff, Errand } from './errand';
 
@@ -30,6 +30,7 @@ export class Destroying implements Concern {
     const { marketplace, replica } = this.ports;
     // A replica that is behind may have missed a freeze.
     if (!doomedIn(await replica.reach()).includes(vast_id)) return;
+    if (instanceRenting(replica.fleet, vast_id)?.listed === false) await this.lookFirst(vast_id);
 
     // A call that failed may have worked, and one that succeeded may not have.
     const failure = await marketplace.destroy(vast_id).then(() => null, messageOf);
@@ -37,8 +38,15 @@ export class Destroying implements Concern {
       throw new Error(failure ?? messageOf(error));
     });
     if (rental) throw new Error(failure ?? 'vast.ai accepted the call, and still shows it.');
-    const { seq } = await report(this.ports, 'market.look_up', { vast_id, rental });
+    const { seq, reply } = await report(this.ports, 'market.look_up', { vast_id, rental });
     await replica.reach(seq);
+    if (reply.billing) throw new Error('vast.ai has never shown it, so it may yet appear.');
+  }
+
+  /** Only a rental that has been seen is believed to have gone. The destroy call follows anyway. */
+  private async lookFirst(vast_id: number): Promise<void> {
+    const rental = await this.ports.marketplace.lookUp(vast_id).catch(() => null);
+    if (rental) await report(this.ports, 'market.look_up', { vast_id, rental }).catch(() => null);
   }
 }
 

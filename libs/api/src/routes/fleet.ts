@@ -76,10 +76,14 @@ export const FLEET_ROUTES = {
     body: z.object({
       offer_id: id,
       machine_id: unlessBlank(machineId),
+      max_dph: Settings.shape.max_dph.nullish().describe('The most to pay an hour, with the disk'),
       min_rate: z.number().max(1e6).nullish().describe('By default, the setting'),
       disk: unlessBlank(Settings.shape.disk_gb).describe('GB'),
       reason: reason.optional(),
-      force: z.boolean().optional().describe('Rent a machine that is cooling down'),
+      force: z
+        .boolean()
+        .optional()
+        .describe('Rent a machine that is cooling down, or a short contract'),
     }),
     reply: Ok.extend({
       uuid: z.string(),

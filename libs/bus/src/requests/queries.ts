@@ -49,7 +49,8 @@ export interface JobResult {
 export interface QueryTypes {
   'controller.watch': [{ uuid?: string }, Watch];
   'provisioner.setup': [Record<string, never>, LaunchSetup];
-  'provisioner.quote': [{ offer_id: number; disk_gb: number }, Quote];
+  /** With `fresh`, vast.ai is asked even if a search has just shown the offer. */
+  'provisioner.quote': [{ offer_id: number; disk_gb: number; fresh?: boolean }, Quote];
   /** With no filter, the one in the settings. */
   'provisioner.offers': [{ filter?: string }, OfferList];
   'provisioner.container_log': [{ vast_id: number }, { text: string | null }];

@@ -17,6 +17,8 @@ export const ActionStatus = z.enum([
   'refused',
   'rejected',
   'expired',
+  'withdrawn',
+  'failed',
 ]);
 export type ActionStatus = z.infer<typeof ActionStatus>;
 
@@ -40,6 +42,10 @@ export const ActionRecord = numbered.extend({
     .number()
     .optional()
     .describe('The id of one that its author could not read'),
+  ground: z
+    .enum(['over_cap', 'surplus', 'shortage'])
+    .optional()
+    .describe('What held when it was asked for. It is withdrawn if that ends while it waits'),
   ...actionOutcome,
 });
 export type ActionRecord = z.infer<typeof ActionRecord>;
@@ -140,7 +146,9 @@ export const FLEET_EVENTS = {
 
   'drover.action.settled': numbered
     .extend(actionOutcome)
-    .describe('An action that awaited approval was approved, rejected or left to expire.'),
+    .describe(
+      'A waiting action was approved, rejected, withdrawn or expired, or its launch failed.',
+    ),
 
   'drover.instruction.given': numbered
     .extend({ text: z.string(), key: z.string() })

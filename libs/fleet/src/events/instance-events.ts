@@ -46,6 +46,7 @@ export const INSTANCE_EVENTS = {
   'drover.instance.launching': transition('launching')
     .extend({
       offer: Offer,
+      max_dph: z.number().optional().describe('The hourly price that a person agreed to'),
       image: z.string(),
       disk_gb: z.number(),
       min_rate: z.number(),

@@ -11,7 +11,7 @@ export interface Context {
   newId: () => string;
   senses: Senses;
   /** The marketplace's price, on the second try of a rule that asked for it. */
-  quote?: Quote;
+  quote?: Quote & { question?: NeedsQuote['needs_quote'] };
 }
 
 export type RefusalCode =
@@ -33,6 +33,8 @@ export type RefusalCode =
   | 'offer_taken'
   | 'outside_filter'
   | 'contract_too_short'
+  | 'unfit_offer'
+  | 'price_rose'
   | 'banned_machine'
   | 'cooling_down'
   | 'max_dph'
@@ -72,7 +74,14 @@ export interface Refused {
 
 /** Everything else allows the launch. Ask the marketplace, and decide again with its answer. */
 export interface NeedsQuote {
-  needs_quote: { offer_id: number; disk_gb: number };
+  needs_quote: {
+    offer_id: number;
+    disk_gb: number;
+    /** A person agreed to the price that a search gave, so that search cannot confirm it. */
+    fresh: boolean;
+    /** `Senses.kill_alls` before the wait. */
+    kill_alls: number;
+  };
 }
 
 export type Decision<Reply> = Accepted<Reply> | Refused | NeedsQuote;

@@ -12,7 +12,7 @@ import * as machines from './machines';
 import { attempt, reportCreate } from './market/create';
 import { reportListing } from './market/listing';
 import { reportLookUp } from './market/look-up';
-import { reportCredit, reportTrouble } from './market/state';
+import { ageMarket, reportCredit, reportTrouble } from './market/state';
 import * as notes from './notes';
 import { importRows } from './operator/import';
 import * as instances from './operator/instances';
@@ -113,7 +113,8 @@ export function perceive<N extends CommandName>(
   command: Command<N>,
   { before, after, now }: { before: Fleet; after: Fleet; now: Instant },
 ): Senses {
-  const perceived = ruleFor(name).perceive?.(senses, command, before, now) ?? senses;
+  const learned = ruleFor(name).perceive?.(senses, command, before, now) ?? senses;
+  const perceived = ageMarket(learned, before.settings, now);
   // Workers come back one by one after a freeze. The slow ones get a whole deadline.
   return before.frozen !== null && after.frozen === null
     ? { ...perceived, listening_since: now }

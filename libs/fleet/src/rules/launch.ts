@@ -2,11 +2,13 @@ import { fact, type Fact } from '../events';
 import { rentalLabel } from '../model/labels';
 import type { Actor } from '../model/lifecycle';
 import type { Offer, Quote } from '../model/offer';
-import { rfc3339, type Instant } from '../model/time';
+import { HOUR, rfc3339, SECOND, spoken, type Instant } from '../model/time';
 import { budgetOf, usd } from '../money/budget';
-import { bootUsd } from '../money/traffic';
+import { bootGb, bootUsd } from '../money/traffic';
+import { leastInetDown } from '../offer-filter';
 import { awaitsConfirmation, type Fleet } from '../state/fleet';
 import { refuse, type Context, type NeedsQuote, type Refused } from './decision';
+import { slowestBoot } from './watch/contracts';
 
 export interface LaunchRequest {
   offer_id: number;
@@ -16,7 +18,9 @@ export interface LaunchRequest {
   reason: string;
   key: string;
   run_id: string | null;
-  /** Rent a machine that is cooling down. Nothing overrides the budget or a ban. */
+  /** The hourly price that a person agreed to. */
+  max_dph?: number;
+  /** Rent a machine that is cooling down, or a contract that is short but outlasts a boot. */
   force?: boolean;
 }
 
@@ -31,22 +35,29 @@ export interface Allowed {
 export function considerLaunch(
   fleet: Fleet,
   request: LaunchRequest,
-  { now, newId, quote }: Context,
+  { now, newId, senses, quote }: Context,
 ): Allowed | Refused | NeedsQuote {
-  const { offer_id, disk_gb, min_rate, actor, reason, key, run_id } = request;
+  const { offer_id, disk_gb, max_dph, min_rate, actor, reason, key, run_id } = request;
   const { image, worker_mode } = fleet.settings;
   if (fleet.frozen !== null || fleet.id === null) return whileFrozen(fleet);
   if (image === null) return refuse('no_image', 'Set `image` before launching.');
   const rival = fleet.instances.find(({ launch }) => launch?.offer.id === offer_id);
   if (rival) return refuse('offer_taken', `Offer ${offer_id} is already rented as ${rival.uuid}.`);
-  if (!quote) return { needs_quote: { offer_id, disk_gb } };
+  const { kill_alls } = senses;
+  if (!quote)
+    return { needs_quote: { offer_id, disk_gb, fresh: max_dph !== undefined, kill_alls } };
+  if (quote.question && quote.question.kill_alls !== kill_alls) {
+    return refuse('killed', 'An operator killed everything while this launch awaited its price.');
+  }
   if (quote.status !== 'quoted') return unquoted(offer_id, quote);
 
   const { offer, in_filter } = quote;
-  const avoided = machineProblem(fleet, offer, request.force ? Infinity : now);
-  if (avoided) return avoided;
-  const tooDear = priceProblem(fleet, offer, now);
-  if (tooDear) return tooDear;
+  const refused =
+    machineProblem(fleet, offer, request.force ? Infinity : now) ??
+    unfitness(fleet, offer, now, request) ??
+    overAgreed(offer, max_dph) ??
+    priceProblem(fleet, offer, now);
+  if (refused) return refused;
 
   const uuid = newId();
   const traffic_usd = bootUsd(fleet.settings, offer);
@@ -55,10 +66,46 @@ export function considerLaunch(
     ...{ actor, label: rentalLabel(fleet.id, uuid), machine_id, gpu_name, num_gpus, dph },
     ...{ offer, image, disk_gb, min_rate, traffic_usd, reason, key, run_id },
     ...(worker_mode === 'dispatch' && { proof_kinds: fleet.settings.proof_kinds }),
+    ...(max_dph !== undefined && { max_dph }),
     from: null,
     to: 'launching',
   });
   return { uuid, offer, in_filter, launching };
+}
+
+/** On a shorter contract, the boot does not pay for itself. */
+const SHORTEST_CONTRACT = 3 * HOUR;
+
+/** Why this offer is of no use, whoever asks, or null. What the image needs is the filter's. */
+export function unfitness(
+  fleet: Fleet,
+  { id, end_date, disk_space, inet_down }: Offer,
+  now: Instant,
+  { disk_gb, force }: Pick<LaunchRequest, 'disk_gb' | 'force'> = fleet.settings,
+): Refused | null {
+  const { settings } = fleet;
+  const left = (end_date ?? Infinity) * SECOND - now;
+  const toWork = slowestBoot(fleet) + settings.drain_timeout_s * SECOND;
+  const least = force ? toWork : Math.max(toWork, SHORTEST_CONTRACT);
+  if (left < least) {
+    const message = `The contract of offer ${id} ends within ${spoken(least)}, too soon after a boot.`;
+    return refuse('contract_too_short', message);
+  }
+  if (disk_space !== null && disk_space < disk_gb) {
+    return refuse('unfit_offer', `Offer ${id} has ${disk_space} GB of disk, and not ${disk_gb}.`);
+  }
+  if (inet_down !== null && inet_down < leastInetDown(settings)) {
+    const download = `${bootGb(settings)} GB of parameters within params_timeout_s`;
+    return refuse('unfit_offer', `At ${inet_down} Mbit/s, offer ${id} cannot fetch ${download}.`);
+  }
+  return null;
+}
+
+function overAgreed({ id, dph_total }: Offer, agreed = Infinity): Refused | null {
+  const [price, most] = [Number(dph_total.toFixed(4)), Number(agreed.toFixed(4))];
+  if (price <= most) return null;
+  const message = `Offer ${id} costs $${price} an hour, which is over the $${most} that was agreed.`;
+  return refuse('price_rose', message);
 }
 
 /** Why the caps do not allow this offer, or null. */

@@ -6,6 +6,7 @@ import { spentBetween, unknownBetween } from '../money/bill';
 import { evolveInstance } from '../state/evolve-instance';
 import type { Fleet } from '../state/fleet';
 import { isHeld, isSuspended, type Instance } from '../state/instance';
+import { failedAction } from './agent/outcome';
 import type { Context } from './decision';
 import { ownerOf } from './fault';
 
@@ -71,7 +72,12 @@ export function killEvenIfFrozen(
     usage: context.senses.pulses.get(instance.uuid)?.usage ?? instance.usage,
   });
   const nothingWasSent = instance.launch && !instance.attempt && !instance.rental;
-  return nothingWasSent ? [killed, destroyed(instance, 'it was never rented', context)] : [killed];
+  return [
+    // First, because after a crash in between only a kill that is missing is decided again.
+    ...failedAction(fleet, instance, verdict),
+    killed,
+    ...(nothingWasSent ? [destroyed(instance, 'it was never rented', context)] : []),
+  ];
 }
 
 export function destroyed(

@@ -18,6 +18,8 @@ export interface MarketState {
   since: Instant;
   problem: string | null;
   key_rejected: boolean;
+  /** When the latest listing came, while it is `readable`. */
+  listed_at?: Instant;
 }
 
 /** The dispatcher's latest word on the workers, by uuid. */
@@ -75,6 +77,8 @@ export interface Senses {
   /** As far as rentals may serve it. */
   demand: Demand | null;
   work_waiting_since: Instant | null;
+  /** How often an operator has killed everything. It ends the launches that await a price. */
+  kill_alls: number;
 }
 
 export const freshSenses = (now: Instant): Senses => ({
@@ -94,6 +98,7 @@ export const freshSenses = (now: Instant): Senses => ({
   loans: { at: now, busy: Set(), absent: Set() },
   demand: null,
   work_waiting_since: null,
+  kill_alls: 0,
 });
 
 /** After a longer break in the feed, nobody knows that work waited all the while. */

@@ -30,3 +30,14 @@ it('leaves the archive that it came from as it was', () => {
   expect([...reloaded(before)]).toEqual([['a', 1]]);
   expect(after).not.toEqual(before.set('b', 3));
 });
+
+it('forgets its oldest entries, and so stops growing', () => {
+  let archive = Archive.empty();
+  for (let n = 0; n < 80_000; n++) {
+    archive = (n === 40_000 ? reloaded(archive) : archive).set(`key-${n}`, n);
+  }
+
+  expect(archive.size).toBeLessThanOrEqual(51_200);
+  expect([...archive]).toHaveLength(archive.size);
+  expect([archive.get('key-0'), archive.get('key-70000')]).toEqual([undefined, 70_000]);
+});

@@ -1,6 +1,8 @@
-import { Map } from 'immutable';
+import { OrderedMap } from 'immutable';
 
 const SHELVES = 256;
+/** About 50,000 in all: years of a large fleet, and far longer than anything late can take. */
+const KEPT_ON_A_SHELF = 200;
 
 /** An archive as plain JSON: each shelf is a JSON text of its own. */
 export interface PackedArchive {
@@ -10,16 +12,16 @@ export interface PackedArchive {
 
 /** Holds its entries as text until one is wanted, and the text until one changes. */
 class Shelf<V> {
-  #entries: Map<string, V> | undefined;
+  #entries: OrderedMap<string, V> | undefined;
   #text: string | undefined;
 
-  constructor(contents: Map<string, V> | string) {
+  constructor(contents: OrderedMap<string, V> | string) {
     if (typeof contents === 'string') this.#text = contents;
     else this.#entries = contents;
   }
 
-  get entries(): Map<string, V> {
-    return (this.#entries ??= Map(JSON.parse(this.#text ?? '[]') as [string, V][]));
+  get entries(): OrderedMap<string, V> {
+    return (this.#entries ??= OrderedMap(JSON.parse(this.#text ?? '[]') as [string, V][]));
   }
 
   get text(): string {
@@ -28,7 +30,7 @@ class Shelf<V> {
 }
 
 /**
- * An immutable map for what is remembered for ever and seldom asked for. Years of it are loaded
+ * An immutable map for what is seldom asked for, which forgets its oldest entries. It is loaded
  * and saved in a moment, because only the shelves that are used are ever unpacked.
  */
 export class Archive<V> implements Iterable<[string, V]> {
@@ -62,8 +64,10 @@ export class Archive<V> implements Iterable<[string, V]> {
 
   set(key: string, value: V): Archive<V> {
     const before = this.beside(key);
-    const shelves = this.shelves.with(shelfOf(key), new Shelf(before.set(key, value)));
-    return new Archive(shelves, this.size + (before.has(key) ? 0 : 1));
+    const all = before.set(key, value);
+    const kept = all.size > KEPT_ON_A_SHELF ? all.delete(all.keySeq().first(key)) : all;
+    const shelves = this.shelves.with(shelfOf(key), new Shelf(kept));
+    return new Archive(shelves, this.size + kept.size - before.size);
   }
 
   /** Unpacks everything. */
@@ -71,7 +75,7 @@ export class Archive<V> implements Iterable<[string, V]> {
     for (const shelf of this.shelves) yield* shelf.entries;
   }
 
-  private beside(key: string): Map<string, V> {
+  private beside(key: string): OrderedMap<string, V> {
     return (this.shelves[shelfOf(key)] as Shelf<V>).entries;
   }
 }

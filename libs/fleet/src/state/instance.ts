@@ -10,6 +10,8 @@ import type { JobRecord, Tally } from './job-record';
 
 export interface Launch {
   offer: Offer;
+  /** The hourly price that a person agreed to. */
+  max_dph?: number;
   image: string;
   disk_gb: number;
   /** Absent if its worker is to find its own work. */

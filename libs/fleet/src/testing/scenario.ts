@@ -43,15 +43,17 @@ export class Scenario {
   }
 
   /** Gives `{reply}` or `{refusal}`, with the names of the events that were recorded. */
-  send(name, input = {}) {
+  send(name, input = {}, whilePricing = () => undefined, quote?) {
     const command = ruleFor(name).schema.parse(input);
     const { fleet: before, now, senses } = this;
     const newId = () => `00000000-0000-4000-8000-${String(++this.ids).padStart(12, '0')}`;
-    let decision: Record<string, never> = decide(before, name, command, { now, newId, senses });
-    if (decision.needs_quote) {
-      const { offer_id } = decision.needs_quote;
-      const quote = this.quotes.get(offer_id) ?? this.quote(offer_id);
-      decision = decide(before, name, command, { now, newId, senses, quote });
+    const context = { now, newId, senses, quote };
+    const decision: Record<string, never> = decide(before, name, command, context);
+    const question = decision.needs_quote;
+    if (question) {
+      whilePricing();
+      const price = this.quotes.get(question.offer_id) ?? this.quote(question.offer_id);
+      return this.send(name, input, whilePricing, { ...price, question });
     }
     const { facts, reply, refusal } = decision;
     for (const fact of facts) {

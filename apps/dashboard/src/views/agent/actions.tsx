@@ -22,6 +22,8 @@ const TONES: Record<ActionStatus, Tone> = {
   refused: 'bad',
   rejected: 'neutral',
   expired: 'neutral',
+  withdrawn: 'neutral',
+  failed: 'bad',
 };
 
 export const usePendingActions = (): ActionView[] =>

@@ -33,6 +33,7 @@ export function LaunchDialog({ offers, onDone }: { offers: OfferView[]; onDone?:
       api().deploy({
         offer_id: offer.id,
         machine_id: offer.machine_id,
+        max_dph: offer.dph_total,
         min_rate: rateFor(offer, Number(ceiling)),
         force: offer.cooling_until !== null,
         'idempotency-key': `${attempt}-${offer.id}`,

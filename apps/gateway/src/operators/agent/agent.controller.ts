@@ -2,6 +2,7 @@ import type { RequestOf } from '@drover/api';
 import { remedyFor } from '@drover/fleet';
 import { Controller } from '@nestjs/common';
 import { Endpoint } from '../../http/endpoint';
+import { Launcher } from '../fleet/launcher';
 import { Orders } from '../orders';
 import { AgentViews } from './agent-views';
 
@@ -10,6 +11,7 @@ export class AgentController {
   constructor(
     private readonly views: AgentViews,
     private readonly orders: Orders,
+    private readonly launcher: Launcher,
   ) {}
 
   @Endpoint('actions')
@@ -19,7 +21,7 @@ export class AgentController {
 
   @Endpoint('approve')
   approve(action: RequestOf<'approve'>) {
-    return this.orders.give('operator.approve', action);
+    return this.launcher.approve(action);
   }
 
   @Endpoint('reject')

@@ -25,26 +25,43 @@ export class Launcher implements OnModuleDestroy {
   async deploy(request: RequestOf<'deploy'>): Promise<ReplyOf<'deploy'>> {
     const command = commandOf(request);
     const { uuid } = await this.orders.send('operator.launch', command);
-    await this.awaitCreate(uuid);
-    // A create can be recorded as a rental and its kill. A repeat is answered only after both.
-    await this.bus.commands.send('operator.launch', command, { patienceMs: 0 }).catch(nullIfAway);
-
-    const [first, next] = (await this.bus.log.read({ uuid })).filter(settlesTheCreate);
-    const failure = [first, next].find((event) => event && endedTheLaunch(event, first));
-    if (failure?.type === 'drover.instance.killed') {
-      const message = `Offer ${command.offer_id} was not rented as ${uuid}: ${failure.data.reason}`;
-      throw new Failure(409, message, { code: failure.data.cause });
-    }
-    if (first?.type !== 'drover.instance.rented') {
+    const instance_id = await this.rentalOf(uuid, `Offer ${command.offer_id}`, () =>
+      this.bus.commands.send('operator.launch', command, { patienceMs: 0 }),
+    );
+    if (instance_id === null) {
       const message = 'The launch is recorded, and vast.ai has not answered yet. Do not repeat it.';
       return { ...OK, uuid, instance_id: 0, message };
     }
-    const instance_id = first.data.rental.vast_id;
     return { ...OK, uuid, instance_id, message: `Rented instance ${instance_id}.` };
+  }
+
+  async approve({ id }: RequestOf<'approve'>): Promise<ReplyOf<'approve'>> {
+    const receipt = await this.orders.give('operator.approve', { id });
+    if (receipt.kind === 'launch' && receipt.uuid !== null) {
+      await this.rentalOf(receipt.uuid, `The offer of action ${id}`, () =>
+        this.bus.commands.send('operator.approve', { id }, { patienceMs: 0 }),
+      );
+    }
+    return receipt;
   }
 
   onModuleDestroy(): void {
     for (const wait of this.waiting) wait.abort();
+  }
+
+  /** vast.ai's id, or null if it has not answered in time. Throws if the launch has failed. */
+  private async rentalOf(uuid: string, offer: string, repeat: () => Promise<unknown>) {
+    await this.awaitCreate(uuid);
+    // A create can be recorded as a rental and its kill. A repeat is answered only after both.
+    await repeat().catch(nullIfAway);
+
+    const [first, next] = (await this.bus.log.read({ uuid })).filter(settlesTheCreate);
+    const failure = [first, next].find((event) => event && endedTheLaunch(event, first));
+    if (failure?.type === 'drover.instance.killed') {
+      const message = `${offer} was not rented as ${uuid}: ${failure.data.reason}`;
+      throw new Failure(409, message, { code: failure.data.cause });
+    }
+    return first?.type === 'drover.instance.rented' ? first.data.rental.vast_id : null;
   }
 
   private async awaitCreate(uuid: string): Promise<void> {
@@ -69,13 +86,14 @@ const endedTheLaunch = (event: LogEvent, first: LogEvent | undefined): boolean =
   (event === first || event.data.cause === 'launch_failed');
 
 function commandOf(request: RequestOf<'deploy'>) {
-  const { offer_id, machine_id, min_rate, disk, reason, force } = request;
+  const { offer_id, machine_id, max_dph, min_rate, disk, reason, force } = request;
   const given = request['idempotency-key'];
   return {
     offer_id,
     reason,
     force,
     machine_id,
+    max_dph: max_dph ?? undefined,
     min_rate: min_rate && min_rate > 0 ? min_rate : undefined,
     disk_gb: disk,
     key: `deploy:${given ?? randomUUID()}`,

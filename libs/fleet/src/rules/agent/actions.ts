@@ -6,6 +6,7 @@ import type { Action } from '../../state/desk';
 import type { Fleet } from '../../state/fleet';
 import { answer, refuse, rule, type Context, type Decision, type RefusalCode } from '../decision';
 import * as field from '../fields';
+import { groundOf, lostGround } from './grounds';
 import { consider, type Intent } from './intents';
 
 export type Receipt = Pick<ActionRecord, 'id' | 'kind' | 'status' | 'uuid'>;
@@ -65,7 +66,9 @@ function act(fleet: Fleet, intent: Intent, context: Context): Decision<Receipt> 
   if (status === 'done') return recorded({ ...action, status }, ...considered.effects);
   const proposed = actions.findLast((old) => isSame(old, action));
   if (proposed?.status === status) return resultOf(proposed);
-  return recorded({ ...action, status, uuid: action.kind === 'launch' ? null : action.uuid });
+  const uuid = action.kind === 'launch' ? null : action.uuid;
+  const ground = status === 'pending' ? groundOf(fleet, action, context) : undefined;
+  return recorded({ ...action, status, uuid, ...(ground && { ground }) });
 }
 
 function statusOf(fleet: Fleet, action: Pick<Intent, 'kind' | 'unread_instruction'>): ActionStatus {
@@ -108,6 +111,11 @@ export const approve = rule(ById, (fleet, { id }, context) =>
   withPending(fleet, id, 'done', (action) => {
     const launched = fleet.launches.by_key.get(action.key);
     if (launched) return settled(action, 'operator', { status: 'done', uuid: launched.uuid });
+    const lapsed = lapse(fleet, action, context);
+    if (lapsed) {
+      const { facts } = settled(action, 'controller', lapsed);
+      return { ...notPending(id, lapsed), facts };
+    }
 
     const considered = consider(fleet, action, context);
     if ('needs_quote' in considered) return considered;
@@ -136,14 +144,48 @@ function withPending(
   const action = desk.actions.find((one) => one.id === id);
   if (action?.status === 'pending') return decide(action);
   if (action?.status === wanted) return resultOf(action);
-  return refuse('wrong_state', `Action ${id} is ${action?.status ?? 'settled'}, not pending.`);
+  return notPending(id, action);
 }
 
-export function expireApprovals(fleet: Fleet, { now }: Context): Fact[] {
-  const isOver = (action: Action) =>
-    statusOf(fleet, action) !== 'pending' ||
-    now - action.created_at >= fleet.settings.approval_timeout_s * SECOND;
-  return fleet.desk.actions
-    .filter((action) => action.status === 'pending' && isOver(action))
-    .flatMap((action) => settled(action, 'controller', { status: 'expired' }).facts);
+function notPending(id: number, { status, refusal }: Partial<Action> = {}) {
+  const why = refusal ? `: ${refusal.message}` : '.';
+  return refuse('wrong_state', `Action ${id} is ${status ?? 'settled'}, not pending${why}`);
 }
+
+/** How a pending action ends with no answer, or null while it may wait for one. */
+function lapse(fleet: Fleet, action: Action, context: Context): Partial<Action> | null {
+  const isLate = context.now - action.created_at >= fleet.settings.approval_timeout_s * SECOND;
+  if (isLate || statusOf(fleet, action) !== 'pending') return { status: 'expired' };
+  const message = lostGround(fleet, action, context);
+  return message ? { status: 'withdrawn', refusal: { code: 'reason_gone', message } } : null;
+}
+
+/** Refusals that say that an action is no longer called for, and not only that it has to wait. */
+const LASTING: RefusalCode[] = [
+  'not_found',
+  'wrong_state',
+  'held',
+  'last_worker',
+  'below_minimum',
+  'target_reached',
+  'offer_taken',
+];
+
+function overtaken(fleet: Fleet, action: Action, context: Context): Partial<Action> | null {
+  const considered = consider(fleet, action, context);
+  if (!('refusal' in considered)) return null;
+  const { code, message } = considered.refusal;
+  return LASTING.includes(code) ? { status: 'withdrawn', refusal: { code, message } } : null;
+}
+
+export const expireApprovals = (fleet: Fleet, context: Context): Fact[] =>
+  fleet.desk.actions
+    .filter(({ status }) => status === 'pending')
+    .flatMap((action) => {
+      const launched = fleet.launches.by_key.get(action.key);
+      // A crash came between the approved launch and its record.
+      const outcome = launched
+        ? ({ status: 'done', uuid: launched.uuid } as const)
+        : (lapse(fleet, action, context) ?? overtaken(fleet, action, context));
+      return outcome ? settled(action, 'controller', outcome).facts : [];
+    });

@@ -192,7 +192,7 @@ describe('modes', () => {
     });
 
     it('checks the money rules again', () => {
-      drover.quote(1, { dph_total: 11 });
+      drover.configure({ max_dph: 0.4 });
 
       expect(drover.send('operator.approve', { id }).refusal.code).toBe('max_dph');
       expect(drover.fleet.desk.actions.at(-1).status).toBe('refused');

@@ -11,9 +11,11 @@ import { ELSEWHERE } from '../watch/unheard';
 import { blindness, enoughCapacity, launchPause, offerProblem, rejection } from './launch-limits';
 import { stopProblem } from './stop-limits';
 
-/** What the agent wants. `id` is set once it is an action that awaits approval. */
+/** What the agent wants. `id` and `dph` are set once it is an action that awaits approval. */
 export type Intent = Pick<ActionRecord, 'kind' | 'reason' | 'key' | 'run_id'> &
-  Partial<Pick<ActionRecord, 'id' | 'offer_id' | 'uuid' | 'machine_id' | 'unread_instruction'>>;
+  Partial<
+    Pick<ActionRecord, 'id' | 'offer_id' | 'uuid' | 'machine_id' | 'dph' | 'unread_instruction'>
+  >;
 
 /** What carrying an intent out would take. */
 export interface Effect {
@@ -54,7 +56,11 @@ function launch(fleet: Fleet, intent: Intent, context: Context): Effect | Refuse
   const { reason, key, run_id } = intent;
   const offer_id = intent.offer_id ?? 0;
   const request = { offer_id, disk_gb, min_rate, actor: 'agent', reason, key, run_id } as const;
-  const considered = considerLaunch(fleet, request, context);
+  const considered = considerLaunch(
+    fleet,
+    { ...request, max_dph: intent.dph ?? undefined },
+    context,
+  );
   if (!('launching' in considered)) return considered;
 
   const { uuid, offer, in_filter, launching } = considered;

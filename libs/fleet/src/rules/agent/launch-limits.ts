@@ -1,17 +1,15 @@
 import type { Offer } from '../../model/offer';
-import { DAY, HOUR, MINUTE, SECOND, type Instant } from '../../model/time';
+import { DAY, HOUR, MINUTE, type Instant } from '../../model/time';
 import { sum } from '../../money/budget';
-import { capacityOf } from '../../capacity/rate';
 import { freshDemand } from '../../senses/senses';
 import type { Fleet } from '../../state/fleet';
-import { isBooting } from '../../state/instance';
+import { isBooting, isLive } from '../../state/instance';
 import { LAUNCH_WINDOW } from '../../state/launches';
 import { refuse, type Context, type Refused } from '../decision';
 import { feedProblem, mayLaunchOneMore } from '../dispatch/sizing';
-import { machineProblem } from '../launch';
+import { machineProblem, unfitness } from '../launch';
+import { lastingCapacity } from '../watch/contracts';
 
-/** A shorter contract ends before the boot has paid for itself. */
-const SHORTEST_CONTRACT = 3 * HOUR;
 const FIRST_PROBE_AFTER = 15 * MINUTE;
 export const REJECTION_LASTS = HOUR;
 
@@ -35,7 +33,7 @@ export function blindness(fleet: Fleet, { senses, now }: Context): Refused | nul
 export function enoughCapacity(
   fleet: Fleet,
   intent: { id?: number },
-  { senses: { demand } }: Context,
+  { senses: { demand }, now }: Context,
 ): Refused | null {
   const isApproval = intent.id !== undefined;
   const { target_proofs_hr, min_proofs_hr } = fleet.settings;
@@ -44,8 +42,7 @@ export function enoughCapacity(
     ({ status, kind }) => status === 'pending' && kind === 'launch' && !isApproval,
   );
   const projected =
-    capacityOf(fleet, fleet.instances.values()).projected_proofs_hr +
-    sum(asked.map(({ expected_rate }) => expected_rate ?? 0));
+    lastingCapacity(fleet, now) + sum(asked.map(({ expected_rate }) => expected_rate ?? 0));
   if (projected < ceiling || mayLaunchOneMore(fleet, demand, asked.length)) {
     return feedProblem(fleet, demand, asked.length);
   }
@@ -86,14 +83,15 @@ function suspension(fleet: Fleet, now: Instant): Refused | null {
 
 /** Why the agent may not rent this offer, or null. The budget is another matter. */
 export function offerProblem(fleet: Fleet, offer: Offer, now: Instant): Refused | null {
-  const { id, machine_id, end_date } = offer;
+  const { id, machine_id } = offer;
   if (fleet.instances.some(({ launch }) => launch?.offer.id === id)) {
     return refuse('offer_taken', `Offer ${id} is already rented.`);
   }
-  if (end_date !== null && end_date * SECOND - now < SHORTEST_CONTRACT) {
-    return refuse('contract_too_short', `The contract of offer ${id} ends within three hours.`);
+  if (fleet.instances.some((one) => !isLive(one) && !one.listed && one.machine_id === machine_id)) {
+    return refuse('offer_taken', `Machine ${machine_id} may still hold a rental that was killed.`);
   }
   return (
+    unfitness(fleet, offer, now) ??
     machineProblem(fleet, offer, now) ??
     recentFailure(fleet, offer, now) ??
     rejection(fleet, now, (old) => old.kind === 'launch' && old.machine_id === machine_id)

@@ -9,7 +9,7 @@ import { isLive, isOurLaunch, openClaim, tokenHashOf } from '../../state/instanc
 import { after, answer, inTurn, rule, type Context } from '../decision';
 import { about, destroyed, kill } from '../transitions';
 import { judgeCondition, statusOf } from './condition';
-import { account, isStray } from './ownership';
+import { account, holdToAgreedPrice, isStray } from './ownership';
 import { withMarket } from './state';
 
 /** Takes in a whole listing, and answers with the ids that only a look-up can settle. */
@@ -18,6 +18,7 @@ export const reportListing = rule(
   (fleet, listing, context) => {
     const { now, senses } = context;
     const steps = listing.rentals.flatMap((rental) => [
+      (current: Fleet) => holdToAgreedPrice(current, rental, context),
       (current: Fleet) => account(current, rental, context),
       (current: Fleet) => {
         const instance = instanceRenting(current, rental.vast_id);

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { fact, type Fact } from '../../events';
 import { Rental } from '../../model/rental';
-import { MINUTE, SECOND } from '../../model/time';
+import { MINUTE, SECOND, type Instant } from '../../model/time';
 import { instanceRenting, instancesWhere, type Fleet } from '../../state/fleet';
 import { isLive, openClaim, type Instance } from '../../state/instance';
 import { adoptToDestroy } from '../adopt';
@@ -10,7 +10,7 @@ import * as field from '../fields';
 import { about, destroyed, killEvenIfFrozen, sinceItsStart } from '../transitions';
 import { isQuiet, judgeCondition } from './condition';
 import { nextSighting } from './listing';
-import { account, isStray, surprise } from './ownership';
+import { account, holdToAgreedPrice, isStray, surprise } from './ownership';
 
 /** A new rental can take a while to show, even to a look-up. */
 const TIME_TO_SHOW = 5 * MINUTE;
@@ -25,6 +25,7 @@ export const reportLookUp = rule(
   z.object({ vast_id: field.id, rental: Rental.nullable() }),
   (fleet, { vast_id, rental }, context) => {
     const facts = inTurn(fleet, context.now, [
+      (current) => (rental ? holdToAgreedPrice(current, rental, context) : []),
       (current) => (rental ? account(current, rental, context) : gone(current, vast_id, context)),
       (current) => (rental ? present(current, rental, context) : []),
       (current) => dropClaims(current, vast_id, rental !== null, context),
@@ -54,16 +55,22 @@ function gone(fleet: Fleet, vastId: number, context: Context): Fact[] {
   const instance = instanceRenting(fleet, vastId);
   if (!instance) return [];
   const lastSeen = unobservedSince(fleet, instance, context);
-  const confirmed = destroyed(instance, 'vast.ai no longer has it', { ...context, lastSeen });
-  if (!isLive(instance)) return [confirmed];
+  const confirmed = mayYetShow(fleet, instance, context.now)
+    ? []
+    : [destroyed(instance, 'vast.ai no longer has it', { ...context, lastSeen })];
+  if (!isLive(instance)) return confirmed;
   if (mayBeTooNew(fleet, instance, context) || !isQuiet(fleet, instance, context)) return [];
   const reason = `rental ${vastId} is gone from vast.ai`;
   // The owner may have destroyed it in vast.ai's console, so the machine is blamed only in a boot.
   const wasBooting = instance.launch && instance.running_at === null && lastSeen === undefined;
   const fault = wasBooting ? 'machine' : null;
   const verdict = { actor: 'provisioner', cause: 'disappeared', reason, fault } as const;
-  return [...killEvenIfFrozen(fleet, instance, verdict, context), confirmed];
+  return [...killEvenIfFrozen(fleet, instance, verdict, context), ...confirmed];
 }
+
+/** vast.ai said that it made the rental, and has not shown it. "Not found" cannot yet mean "gone". */
+export const mayYetShow = ({ settings }: Fleet, { listed, attempt }: Instance, now: Instant) =>
+  !listed && attempt !== null && now - attempt.at < settings.register_timeout_s * SECOND;
 
 /** When the rental was last known to exist, if that is too long ago to stand for its end. */
 function unobservedSince({ settings }: Fleet, instance: Instance, { senses, now }: Context) {

@@ -2,14 +2,15 @@ import { fact, type Fact } from '../../events';
 import { parseRentalLabel } from '../../model/labels';
 import { RentalFacts, type Rental } from '../../model/rental';
 import type { Instant } from '../../model/time';
+import { usd } from '../../money/budget';
 import { instanceLabelled, instanceRenting, isKnown, type Fleet } from '../../state/fleet';
-import { isOurLaunch, isOwn, openClaim, type Instance } from '../../state/instance';
+import { isLive, isOurLaunch, isOwn, openClaim, type Instance } from '../../state/instance';
 import { adopted } from '../adopt';
 import { raise } from '../alerts';
 import { billingSeen } from '../billing';
 import type { Context } from '../decision';
 import { distrustLogOver } from '../freeze';
-import { about, aboutRental, rented, sinceItsStart } from '../transitions';
+import { about, aboutRental, kill, rented, sinceItsStart } from '../transitions';
 import { isDown } from './condition';
 
 /** Brings the record of one rental up to date, or gives it one if it is ours. */
@@ -36,6 +37,19 @@ export function account(fleet: Fleet, rental: Rental, context: Context): Fact[] 
     rented(launch, RentalFacts.parse(rental), launch.attempt ? {} : sinceItsStart(rental, now)),
     ...(launch.kill ? surprise(fleet, rental, `turned up after ${uuid} was killed`, now) : []),
   ];
+}
+
+/** An offer and its rental may round the price of the disk differently. */
+const PRICE_TOLERANCE = 1.05;
+
+/** vast.ai takes no price ceiling, so a host can raise its price between the quote and the create. */
+export function holdToAgreedPrice(fleet: Fleet, rental: Rental, context: Context): Fact[] {
+  const instance = fleet.instances.get(launchedAs(fleet, rental) ?? '');
+  const [price, agreed] = [rental.dph_total ?? 0, instance?.launch?.max_dph ?? Infinity];
+  if (!instance || instance.listed || !isLive(instance)) return [];
+  if (price <= agreed * PRICE_TOLERANCE) return [];
+  const reason = `it was rented at ${usd(price)} an hour, and ${usd(agreed)} was agreed`;
+  return kill(fleet, instance, { actor: 'provisioner', cause: 'launch_failed', reason }, context);
 }
 
 /** It has our label, but its launch has ended or has another rental. */

@@ -1,13 +1,30 @@
 import { z } from 'zod';
 import { fact } from '../../events';
-import type { Instant } from '../../model/time';
+import type { Settings } from '../../model/settings';
+import { SECOND, spoken, type Instant } from '../../model/time';
 import type { MarketState, Senses } from '../../senses/senses';
 import { nothingNew, record, rule } from '../decision';
 import * as field from '../fields';
 
 export function withMarket(senses: Senses, news: Omit<MarketState, 'since'>, now: Instant): Senses {
   const since = senses.market.status === news.status ? senses.market.since : now;
-  return { ...senses, market: { ...news, since } };
+  const listed = news.status === 'readable' && { listed_at: now };
+  return { ...senses, market: { ...news, since, ...listed } };
+}
+
+const LISTINGS_MISSED = 10;
+/** However often they are asked for, one slow listing may take this long. */
+const SLOWEST_LISTING = 30 * SECOND;
+
+/** A provisioner that is down or hangs reports no trouble. */
+export function ageMarket(senses: Senses, settings: Settings, now: Instant): Senses {
+  const patience = Math.max(
+    LISTINGS_MISSED * settings.monitor_interval_s * SECOND,
+    SLOWEST_LISTING,
+  );
+  if (now - (senses.market.listed_at ?? now) <= patience) return senses;
+  const problem = `the provisioner has sent no listing for over ${spoken(patience)}`;
+  return withMarket(senses, { status: 'unreadable', problem, key_rejected: false }, now);
 }
 
 /** Sent in place of a listing. */

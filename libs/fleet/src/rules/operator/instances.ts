@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { fact } from '../../events';
+import { fact, type Fact } from '../../events';
 import { Settings } from '../../model/settings';
-import { HOUR, rfc3339, SECOND } from '../../model/time';
+import { HOUR, rfc3339, SECOND, type Instant } from '../../model/time';
 import { isKnown, type Fleet } from '../../state/fleet';
 import { isHeld, isLive, isSuspended, isWorking, type Instance } from '../../state/instance';
-import { answer, nothingNew, record, refuse, rule, type Decision } from '../decision';
+import { answer, record, refuse, rule, type Decision } from '../decision';
 import * as field from '../fields';
 import { considerLaunch, machineProblem, whileFrozen } from '../launch';
 import { about, draining, takenBack } from '../transitions';
@@ -19,6 +19,7 @@ export const launch = rule(
   z.object({
     offer_id: field.id,
     machine_id: field.machineId.optional(),
+    max_dph: Settings.shape.max_dph.optional(),
     min_rate: field.rate.optional(),
     disk_gb: Settings.shape.disk_gb.optional(),
     reason: field.reason.default('launched by an operator'),
@@ -46,11 +47,15 @@ export const launch = rule(
   },
 );
 
-export const drain = rule(Target, (fleet, { uuid, reason = 'drained by an operator' }) =>
+export const drain = rule(Target, (fleet, { uuid, reason = 'drained by an operator' }, { now }) =>
   withLive(fleet, uuid, (instance) => {
     if (fleet.frozen) return whileFrozen(fleet);
-    if (instance.state === 'draining') return nothingNew();
-    if (instance.state === 'running') return record(draining(instance, 'operator', reason));
+    // A held worker would stop its work, and bill until the hold ends.
+    const released = endOfHold(instance, now);
+    if (instance.state === 'draining') return record(...released);
+    if (instance.state === 'running') {
+      return record(...released, draining(instance, 'operator', reason));
+    }
     return refuse(
       'wrong_state',
       `${uuid} is ${instance.state} and has no work to finish. Kill it.`,
@@ -82,12 +87,13 @@ export const hold = rule(
 );
 
 export const release = rule(Target, (fleet, { uuid }, { now }) =>
-  withLive(fleet, uuid, (instance) =>
-    isHeld(instance, now)
-      ? record(fact('drover.instance.released', uuid, about(instance, 'operator')))
-      : nothingNew(),
-  ),
+  withLive(fleet, uuid, (instance) => record(...endOfHold(instance, now))),
 );
+
+const endOfHold = (instance: Instance, now: Instant): Fact[] =>
+  isHeld(instance, now)
+    ? [fact('drover.instance.released', instance.uuid, about(instance, 'operator'))]
+    : [];
 
 export const noSuchInstance = (uuid: string) =>
   refuse('not_found', `No instance has the uuid ${uuid}.`);

@@ -65,16 +65,20 @@ function killRental(
   return refuse('unmanaged', `Rental ${vast_id} is not this fleet's. Use force to destroy it.`);
 }
 
-export const killAll = rule(Target.omit({ uuid: true }), (fleet, { reason }, context): Killing => {
-  const { reply, facts } = killEach(
-    fleet,
-    instancesWhere(fleet, () => true),
-    manually(reason),
-    context,
-  );
-  // The mode goes first, so that the agent replaces nothing even if Drover dies half-way through.
-  return answer(reply, ...settingsChanged(fleet, { mode: 'observe' }, 'operator'), ...facts);
-});
+export const killAll = rule(
+  Target.omit({ uuid: true }),
+  (fleet, { reason }, context): Killing => {
+    const { reply, facts } = killEach(
+      fleet,
+      instancesWhere(fleet, () => true),
+      manually(reason),
+      context,
+    );
+    // The mode goes first, so that the agent replaces nothing even if Drover dies half-way through.
+    return answer(reply, ...settingsChanged(fleet, { mode: 'observe' }, 'operator'), ...facts);
+  },
+  (senses) => ({ ...senses, kill_alls: senses.kill_alls + 1 }),
+);
 
 function killEach(
   fleet: Fleet,
@@ -91,7 +95,8 @@ function killEach(
     kills,
     context,
   );
-  return answer({ killed: [...new Set(facts.map(({ subject }) => subject))] }, ...facts);
+  const killed = facts.map(({ subject }) => subject).filter((uuid) => fleet.instances.has(uuid));
+  return answer({ killed: [...new Set(killed)] }, ...facts);
 }
 
 /** A frozen fleet destroys only what an operator orders, whoever killed it and when. */

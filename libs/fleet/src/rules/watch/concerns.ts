@@ -10,6 +10,7 @@ import { clear, problem, raise, type Concern } from '../alerts';
 import { inTurn, type Context } from '../decision';
 import { DISPATCH_CONCERNS } from '../dispatch/concerns';
 import { howToThaw } from '../launch';
+import { mayYetShow } from '../market/look-up';
 import { nodesFailing } from './curio-nodes';
 
 /** Of credit: less than it takes to notice a warning. */
@@ -77,7 +78,10 @@ const stillBilling: Concern = (fleet, { senses, now }) => {
   const stuck = instancesWhere(
     fleet,
     (one) =>
-      isDueForDestruction(fleet, one) && one.rental !== null && now - one.entered_at >= patience,
+      isDueForDestruction(fleet, one) &&
+      one.rental !== null &&
+      now - one.entered_at >= patience &&
+      !mayYetShow(fleet, one, now - patience),
   );
   // Nothing could be destroyed during a freeze or an outage.
   if (stuck.length > 0 && now - senses.listening_since < patience) return 'unknown';

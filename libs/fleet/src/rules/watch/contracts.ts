@@ -1,9 +1,38 @@
+import { capacityOf } from '../../capacity/rate';
 import type { Fact } from '../../events';
-import { rfc3339, SECOND } from '../../model/time';
+import { HOUR, rfc3339, SECOND, type Instant } from '../../model/time';
 import { instancesWhere, type Fleet } from '../../state/fleet';
-import { isHeld, isLive } from '../../state/instance';
+import { isHeld, isLive, type Instance } from '../../state/instance';
 import type { Context } from '../decision';
 import { draining, kill } from '../transitions';
+
+/** Of the GPU model that takes longest. An hour until one has been timed. */
+export const slowestBoot = ({ models }: Fleet): number =>
+  Math.max(0, ...Object.values(models).map(({ boot_s }) => (boot_s.weight > 0 ? boot_s.mean : 0))) *
+    SECOND || HOUR;
+
+/** A date that had passed before the rental began is not that rental's. */
+function contractEnd({ rental, billed_from }: Instance, now: Instant): Instant {
+  const end = (rental?.end_date ?? Infinity) * SECOND;
+  return end > (billed_from ?? now) ? end : Infinity;
+}
+
+/** When a running worker's drain begins, once that is so near that its successor is due. */
+export function leavesAt(fleet: Fleet, instance: Instance, now: Instant): Instant | null {
+  const { drain_timeout_s, agent_interval_s } = fleet.settings;
+  const drainAt = contractEnd(instance, now) - drain_timeout_s * SECOND;
+  if (instance.state !== 'running' || drainAt === Infinity) return null;
+  // Boots vary, and the agent may not look at once.
+  const lead = 1.25 * slowestBoot(fleet) + agent_interval_s * SECOND;
+  return now >= drainAt - lead ? drainAt : null;
+}
+
+/** Proofs per hour, running and booting, without the workers whose successors are due. */
+export const lastingCapacity = (fleet: Fleet, now: Instant): number =>
+  capacityOf(
+    fleet,
+    instancesWhere(fleet, (one) => leavesAt(fleet, one, now) === null),
+  ).projected_proofs_hr;
 
 /** vast.ai stops a rental when its contract ends, in mid-proof, and goes on billing its disk. */
 export function watchContracts(fleet: Fleet, context: Context): Fact[] {
@@ -11,10 +40,8 @@ export function watchContracts(fleet: Fleet, context: Context): Fact[] {
   const { now } = context;
   const horizon = now + fleet.settings.drain_timeout_s * SECOND;
   return instancesWhere(fleet, isLive).flatMap((instance) => {
-    const end = (instance.rental?.end_date ?? Infinity) * SECOND;
-    // A date that had passed before the rental began is not that rental's.
-    const isNear = end <= horizon && end > (instance.billed_from ?? now);
-    if (!isNear || instance.state === 'draining' || isHeld(instance, now)) return [];
+    const end = contractEnd(instance, now);
+    if (end > horizon || instance.state === 'draining' || isHeld(instance, now)) return [];
     const reason = `its contract ends at ${rfc3339(end)}`;
     return instance.state === 'running'
       ? [draining(instance, 'controller', reason)]

@@ -75,8 +75,8 @@ describe('deadlines', () => {
   });
 
   it('drain a worker before its contract ends', () => {
-    drover.quote(1, { end_date: (drover.now + HOUR) / SECOND });
     const uuid = drover.running(1);
+    drover.list(drover.row(uuid, { end_date: (drover.now + HOUR) / SECOND }));
 
     drover.pass(30 * MINUTE, () => drover.beat(uuid));
 
@@ -155,8 +155,14 @@ describe('alerts', () => {
     expect(raised('key_rejected')).toHaveLength(1);
   });
 
+  function killListed(offer) {
+    const uuid = drover.rented(offer);
+    drover.list(drover.row(uuid));
+    drover.send('operator.kill', { uuid });
+  }
+
   it('tell of a rental that will not be destroyed', () => {
-    drover.send('operator.kill', { uuid: drover.rented(1) });
+    killListed(1);
 
     drover.pass(5 * MINUTE);
 
@@ -180,7 +186,7 @@ describe('alerts', () => {
   it('that were acknowledged are raised anew when it happens again, or to another rental', () => {
     const happen = (offer) => {
       drover.send('agent.alert', { severity: 'critical', message: 'Help' });
-      drover.send('operator.kill', { uuid: drover.rented(offer) });
+      killListed(offer);
       drover.pass(5 * MINUTE);
       return ['agent:Help', 'still_billing'].map((key) => raised(key).length);
     };

@@ -1,0 +1,21 @@
+import { fact, type Fact } from '../../events';
+import type { KillCause } from '../../model/lifecycle';
+import type { Fleet } from '../../state/fleet';
+import type { Instance } from '../../state/instance';
+
+/** An action ends as its launch did. One that was rented and then not wanted has not failed. */
+export function failedAction(
+  { desk }: Fleet,
+  { uuid, launch, rental, running_at }: Instance,
+  { cause, reason }: { cause: KillCause; reason: string },
+): Fact[] {
+  const isUnwanted = rental !== null && (cause === 'manual' || cause === 'scaled_down');
+  if (launch?.actor !== 'agent' || running_at !== null || isUnwanted) return [];
+  const action = desk.actions.findLast((one) => one.kind === 'launch' && one.uuid === uuid);
+  if (action?.status !== 'done') return [];
+  const { id } = action;
+  const refusal = { code: cause, message: reason };
+  return [
+    fact('drover.action.settled', id, { actor: 'controller', id, status: 'failed', uuid, refusal }),
+  ];
+}
