@@ -51,6 +51,7 @@ describe('the advice', () => {
         for (const [patch, pending, wait] of rounds) {
           world.configure(patch);
           world.now += wait;
+          world.list();
           const { take_backs, launches, stops } = adviceFor(world, pending);
           const outcomes = [
             ...take_backs.map(({ uuid }) => world.agent('take_back', { uuid })),
@@ -83,6 +84,7 @@ describe('the advice', () => {
   it("does not apply a machine's record to another number of GPUs", () => {
     const world = fleetWith();
     const uuid = world.running(1, 90);
+    world.list(world.row(uuid));
     world.send('operator.kill', { uuid });
     const [same, double] = [1, 2].map((num_gpus) =>
       offer(50 + num_gpus, { machine_id: 1001, num_gpus }),
@@ -211,4 +213,50 @@ it("ends the runbook with the operator's part, if there is one", () => {
   expect(runbook('Call the night shift.')).toMatch(
     /## From the operator\n\nCall the night shift\.\n$/,
   );
+});
+
+describe('a worker whose contract ends in three hours', () => {
+  function play(settings, pending) {
+    const world = fleetWith({ target_proofs_hr: 60, ...settings });
+    const old = world.running(50);
+    const end_date = (world.now + 3 * HOUR) / 1000;
+    const log = { launched: [], stopped: [], unmet: 0 };
+    for (let minute = 0; minute < 180; minute += 5) {
+      const live = [...world.fleet.instances.values()].filter(({ state }) => state !== 'killed');
+      world.list(...live.map(({ uuid }) => world.row(uuid, uuid === old ? { end_date } : {})));
+      const { launches, stops } = adviceFor(world, pending);
+      for (const { offer_id } of launches) {
+        const { uuid } = world.agent('launch', { offer_id }).reply;
+        world.create(uuid, { status: 'created', vast_id: offer_id });
+        log.launched.push(minute);
+      }
+      for (const { uuid } of stops) {
+        expect(world.agent('stop', { uuid }).reply.uuid).toBe(old);
+        log.stopped.push(minute);
+      }
+      for (const { uuid, state, created_at } of live) {
+        if (state === 'launching' && world.now - created_at >= HOUR) world.boot(uuid);
+      }
+      if (!world.fleet.instances.some(({ state }) => state === 'running')) log.unmet++;
+      world.pass(5 * MINUTE, () =>
+        live.forEach(({ uuid }) => world.beat(uuid, { busy: pending > 0 })),
+      );
+    }
+    return log;
+  }
+  const SLOW_BOOTS = { register_timeout_s: 7200, heartbeat_timeout_s: 6000 };
+
+  it.each([
+    ['the floor', { min_proofs_hr: 60 }, 0],
+    ['a long queue', {}, 2000],
+  ])('has one successor running before its drain, for %s', (_, settings, pending) => {
+    expect(play({ ...SLOW_BOOTS, ...settings }, pending)).toMatchObject({
+      launched: [70],
+      unmet: 0,
+    });
+  });
+
+  it('has none if nothing needs it', () => {
+    expect(play(SLOW_BOOTS, 0).launched).toEqual([]);
+  });
 });

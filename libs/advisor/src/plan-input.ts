@@ -8,6 +8,7 @@ import {
   isHeld,
   isLive,
   launchesLeft,
+  leavesAt,
   mayBeBilling,
   needsAnotherMachine,
   objectiveS,
@@ -85,6 +86,7 @@ function describe(instance: Instance, { fleet, watch, now }: Scene): PlannerInst
     dph: mayBeBilling(instance) ? instance.dph : 0,
     since: isBooting(instance) ? instance.created_at : instance.entered_at,
     idle_since: watch.pulses[uuid]?.idle_since ?? null,
+    leaves_at: leavesAt(fleet, instance, now),
     held: frozen || spared || isHeld(instance, now),
     can_take_back: !frozen && !takeBackProblem(fleet, instance, { now }),
   };

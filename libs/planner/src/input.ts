@@ -48,6 +48,8 @@ export interface PlannerInstance {
   held: boolean;
   /** It is draining, and the agent may put it back to work. */
   can_take_back: boolean;
+  /** When its contract makes it drain, once that is so near that its successor is due. */
+  leaves_at?: Instant | null;
   /** A launch that counts as booting, although a person has yet to approve it. */
   awaits_approval?: boolean;
 }

@@ -2,6 +2,7 @@ import { grow } from './actions/grow';
 import { findReplacement, followReplacement, worthShoppingFor } from './actions/replace';
 import { stopsForCaps, stopsForLongIdle } from './actions/safeguards';
 import { shrink } from './actions/shrink';
+import { stopsForHandover, withoutLeaving } from './actions/succeed';
 import { describeFleet, explain } from './explain';
 import type { PlanInput } from './input';
 import { BLANK_MEMORY, type Memory } from './memory';
@@ -34,7 +35,10 @@ export function plan(input: PlanInput): Plan {
 
   const capped = situation.demand.capped ? probeCappedQueue(past.probe, situation) : null;
   const size: Sizer = (fleet) => sizeFleet(arrivals, hindsight, capped, fleet);
-  return resize(size, situation, { ...past, arrivals, hindsight, probe: capped?.probe ?? null });
+  const remembered = { ...past, arrivals, hindsight, probe: capped?.probe ?? null };
+  const chosen = resize(size, withoutLeaving(situation), remembered);
+  const stops = stopsForHandover(chosen, situation);
+  return stops[0] ? proposal({ stops }, stops[0].reason, chosen.memory) : chosen;
 }
 
 function resize(size: Sizer, situation: Situation, past: Memory): Plan {
