@@ -33,6 +33,11 @@ x-environment: &environment
   DROVER_HEALTH_LISTEN: 0.0.0.0:9464
   DROVER_LOG_LEVEL: ${DROVER_LOG_LEVEL:-}
 
+x-proxies: &proxies
+  HTTPS_PROXY: ${HTTPS_PROXY:-}
+  HTTP_PROXY: ${HTTP_PROXY:-}
+  NO_PROXY: gateway,simulator,${NO_PROXY:-}
+
 services:
   nats:
     image: nats:2.10.27-alpine
@@ -125,7 +130,7 @@ services:
     <<: *service
     command: [serve, notifier]
     environment:
-      <<: *environment
+      <<: [*environment, *proxies]
       DROVER_NATS_URL: nats://notifier:${NATS_PASSWORD_NOTIFIER}@nats:4222
       DROVER_WEBHOOK_URL: ${DROVER_WEBHOOK_URL:-}
       DROVER_PING_URL: ${DROVER_PING_URL:-}
@@ -136,7 +141,7 @@ services:
     command: [serve, provisioner]
     secrets: [worker.env]
     environment: &provisioner
-      <<: *environment
+      <<: [*environment, *proxies]
       DROVER_NATS_URL: nats://provisioner:${NATS_PASSWORD_PROVISIONER}@nats:4222
       DROVER_PUBLIC_URL: ${DEMO_PUBLIC_URL:-${DROVER_PUBLIC_URL:-}}
       DROVER_ALLOW_HTTP: ${DEMO_OFFLINE:-${DROVER_ALLOW_HTTP:-}}
@@ -172,7 +177,7 @@ services:
     <<: *service
     command: [serve, agent]
     environment: &agent
-      <<: *environment
+      <<: [*environment, *proxies]
       DROVER_NATS_URL: nats://agent:${NATS_PASSWORD_AGENT}@nats:4222
       DROVER_MODEL: ${DROVER_MODEL:-}
       DROVER_MODEL_TIMEOUT_S: ${DROVER_MODEL_TIMEOUT_S:-}

@@ -15,7 +15,8 @@ esbuild
     platform: 'node',
     target: 'node20',
     // The program that these commands join must come from the same copy.
-    external: ['commander'],
+    // undici is large, and only a proxy needs it.
+    external: ['commander', 'undici'],
     plugins: [englishOnly],
     sourcemap: true,
     logLevel: 'warning',

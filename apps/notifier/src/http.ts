@@ -1,3 +1,5 @@
+import { failureOfCall, send } from '@drover/outgoing';
+
 export interface Failure {
   /** Never holds the address, which is a secret. */
   problem: string;
@@ -16,7 +18,7 @@ export async function call(
   try {
     const { url, headers } = withoutCredentials(address);
     if (json !== undefined) headers.set('content-type', 'application/json');
-    const response = await fetch(url, {
+    const response = await send(url, {
       ...(json !== undefined && { method: 'POST', body: JSON.stringify(json) }),
       headers,
       // A redirect would turn the POST into a GET, and its success would mean nothing.
@@ -30,8 +32,7 @@ export async function call(
     return { problem: `it answered ${status}`, status, retryAfterMs };
   } catch (error) {
     if (timeout.aborted) return { problem: 'it did not answer' };
-    const { cause } = error as { cause?: { code?: string } };
-    return { problem: `it cannot be reached: ${cause?.code ?? 'no connection'}` };
+    return { problem: `it ${failureOfCall(error).problem}` };
   }
 }
 

@@ -30,7 +30,10 @@ exports.fromRelease = async function fromRelease(folder) {
 
 async function download(url) {
   try {
-    const response = await fetch(url, { signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS) });
+    const hasProxy = Object.keys(process.env).some((name) => /^https?_proxy$/i.test(name));
+    // Set-up has built Drover by now.
+    const send = hasProxy ? require('../../../dist/libs/outgoing/src').send : fetch;
+    const response = await send(url, { signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS) });
     if (!response.ok) throw new Error(`HTTP ${response.status}`);
     return Buffer.from(await response.arrayBuffer());
   } catch (error) {

@@ -11,7 +11,7 @@ function fileWith(text: string, encoding: BufferEncoding = 'utf8') {
 const dotEnv = (line: string, names = ['A', 'Z']) =>
   currentEnv(names, fileWith(`B=bee\n${line}\nZ="end"\n`));
 
-// Each value is the one that `docker compose config` shows.
+// Each value is the one that `docker compose config` shows, except that Compose keeps a CR.
 it.each([
   ['A=blue#river42', 'blue#river42'],
   ['A=#river', '#river'],

@@ -43,6 +43,21 @@ export const endpointText = (place: Endpoint): string => {
 // Messages about these never repeat the value, which may hold a password.
 const httpUrl = z.url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' });
 const baseUrl = httpUrl.transform((url) => url.replace(/\/+$/, ''));
+/** As with curl, the scheme may be left out. */
+export const proxyUrl = z
+  .string()
+  .transform((text) => (text.includes('://') ? text : `http://${text}`))
+  .pipe(httpUrl);
+/** Checked when one is used, since a shell may set them for other programs. */
+const PROXIES = {
+  HTTPS_PROXY: optional,
+  HTTP_PROXY: optional,
+  NO_PROXY: optional,
+  https_proxy: optional,
+  http_proxy: optional,
+  no_proxy: optional,
+};
+export const PROXY_VARIABLES = Object.keys(PROXIES);
 const postgresUrl = /^postgres(ql)?:\/\/./;
 const token = z.string().regex(/^[\x21-\x7e]+$/, 'must be printable ASCII with no spaces');
 const natsUrls = z
@@ -121,6 +136,7 @@ export const Environment = z
       .default(120),
     DROVER_WEBHOOK_URL: httpUrl.optional(),
     DROVER_PING_URL: httpUrl.optional(),
+    ...PROXIES,
     DROVER_WORKER_ENV_FILE: optional,
     DROVER_IMAGE_LOGIN: z
       .string()

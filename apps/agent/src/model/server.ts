@@ -1,6 +1,7 @@
 import { oneLine } from '@drover/advisor';
-import { messageOf, pause } from '@drover/bus';
+import { pause } from '@drover/bus';
 import { SECOND } from '@drover/fleet';
+import { failureOfCall, send } from '@drover/outgoing';
 import { z } from 'zod';
 import { errorIn } from './server-error';
 
@@ -64,12 +65,11 @@ async function post({ url, key }: Server, body: string, signal: AbortSignal): Pr
   };
   const request = { method: 'POST', headers, body, signal, redirect: 'manual' } as const;
   try {
-    const response = await fetch(`${url}/chat/completions`, request);
+    const response = await send(`${url}/chat/completions`, request);
     return judge(response, await response.text());
   } catch (error) {
-    const cause = (error as { cause?: { code?: string; message?: string } }).cause;
-    const why = cause?.code ?? cause?.message ?? messageOf(error);
-    return { problem: `cannot be reached (${why}). Check OPENAI_BASE_URL.`, retry: true };
+    const { problem, kind } = failureOfCall(error);
+    return { problem: `${problem}. Check OPENAI_BASE_URL.`, retry: kind !== 'untrusted' };
   }
 }
 

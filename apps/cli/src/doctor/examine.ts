@@ -5,7 +5,6 @@ import {
   parseConfig,
   secretRedactor,
   type Config,
-  type Env,
 } from '@drover/config';
 import { checkDispatch } from './dispatch';
 import { checkDrover } from './drover';
@@ -16,10 +15,10 @@ import { checkDatabase, checkDataFolder } from './storage';
 import { failed, type Check, type Verdict } from './verdict';
 
 /** Runs every check at once. None changes anything, and none contacts what is not configured. */
-export async function examine(env?: Env): Promise<Check[]> {
+export async function examine(): Promise<Check[]> {
   let config: Config;
   try {
-    config = parseConfig(env ?? currentEnv());
+    config = parseConfig(currentEnv());
   } catch (error) {
     // Going on without a faulty variable would aim its check at the default instead.
     const fix = 'Correct it in the environment or in .env, and run this again.';

@@ -3,6 +3,7 @@ import { messageOf } from '@drover/bus';
 import type { Config } from '@drover/config';
 import { checkCurio } from '@drover/demand';
 import { MarketplaceError, VastClient } from '@drover/marketplace';
+import { failureOfCall, send } from '@drover/outgoing';
 import { dollars } from '../terminal/format';
 import type { Running } from './drover';
 import { failed, notConfigured, ok, PATIENCE_MS, warning, type Verdict } from './verdict';
@@ -56,7 +57,7 @@ async function problemWith(
 ): Promise<string | null> {
   try {
     // Workers follow no redirect.
-    const response = await fetch(url, {
+    const response = await send(url, {
       redirect: 'manual',
       signal: AbortSignal.timeout(PATIENCE_MS),
     });
@@ -64,9 +65,7 @@ async function problemWith(
     if (response.status !== expected.status) return `got status ${response.status}`;
     return expected.text.test(body) ? null : 'is answered by something other than Drover';
   } catch (error) {
-    // Its own message may repeat the URL, password and all.
-    const { name, cause } = error as Error & { cause?: NodeJS.ErrnoException };
-    return `does not answer (${cause?.code ?? cause?.message ?? name})`;
+    return failureOfCall(error).problem;
   }
 }
 

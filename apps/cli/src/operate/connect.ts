@@ -1,5 +1,6 @@
-import { ApiError, createClient, ROUTES, type Client, type Route } from '@drover/api';
+import { ApiError, createClient, ROUTES, type Client, type Route, type Transport } from '@drover/api';
 import { currentEnv, kept, parseConfig, type Config } from '@drover/config';
+import { failureOfCall, type CallFailure } from '@drover/outgoing';
 import { isIPv4, type Socket } from 'node:net';
 import { runningOn } from '../local/running';
 import { action, type Result } from '../terminal/command';
@@ -26,17 +27,31 @@ export function operatorConfig(): Config {
 export function connect(config = operatorConfig()): Session {
   let token: string | undefined;
   let wasOwn = false;
+  let failure: CallFailure | undefined;
   // Asked for each request: while a Drover restarts under a follower, its port is anyone's.
-  const transport = overNodeHttp((socket) => {
-    const isOwn = !config.DROVER_ADMIN_TOKEN && leadsToOwnDrover(socket, config.DROVER_DATA_DIR);
+  const send = overNodeHttp((socket) => {
+    const isOwn = !config.DROVER_ADMIN_TOKEN && socket !== null && leadsToOwnDrover(socket, config.DROVER_DATA_DIR);
     if (wasOwn && !isOwn) throw new Error('Drover has stopped.');
     wasOwn = isOwn;
     const admin = isOwn ? kept(config, 'DROVER_ADMIN_TOKEN') : config.DROVER_ADMIN_TOKEN;
     return (token = admin ?? config.DROVER_VIEWER_TOKEN);
   });
+  // The client says only that no answer came.
+  const transport: Transport = (...request) => {
+    failure = undefined;
+    return send(...request).catch((error: unknown) => {
+      failure = failureOfCall(error);
+      throw error;
+    });
+  };
   return {
     api: guarded(createClient({ url: config.DROVER_URL, transport }), config),
-    explain: (error) => (error instanceof ApiError ? failureOf(error, config, token) : error),
+    explain: (error) => {
+      if (!(error instanceof ApiError)) return error;
+      return failure?.kind === 'untrusted' || failure?.kind === 'proxy'
+        ? new Failure('unreachable', `Drover at ${placeOf(config)} ${failure.problem}.`)
+        : failureOf(error, config, token);
+    },
   };
 }
 

@@ -1,16 +1,22 @@
 import type { Transport } from '@drover/api';
+import { proxyFor, send as sendOutside } from '@drover/outgoing';
 import type { IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
 import { Readable } from 'node:stream';
 import { json, text } from 'node:stream/consumers';
 
-/** Gives the token for whatever has answered on this connection. Nothing has been sent yet. */
-export type TokenFor = (socket: Socket) => string | undefined;
+/** Gives the token for whatever has answered on this connection, or behind a proxy. Nothing has been sent yet. */
+export type TokenFor = (socket: Socket | null) => string | undefined;
 
 /** In place of fetch, which takes as long to start as all the rest of a command. */
 export const overNodeHttp =
   (tokenFor: TokenFor): Transport =>
   async (url, { body, ...options }) => {
+    if (proxyFor(url) !== null) {
+      const token = tokenFor(null);
+      const headers = { ...options.headers, ...(token && { authorization: `Bearer ${token}` }) };
+      return sendOutside(url, { ...options, body, headers, redirect: 'manual' });
+    }
     const isSecure = new URL(url).protocol === 'https:';
     const { request } = await (isSecure ? import('node:https') : import('node:http'));
     const response = await new Promise<IncomingMessage>((resolve, reject) => {

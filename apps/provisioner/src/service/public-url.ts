@@ -1,5 +1,6 @@
 import { GATEWAY_HEADER } from '@drover/api';
 import { isLoopbackUrl, type Config } from '@drover/config';
+import { failureOfCall, send } from '@drover/outgoing';
 
 const PATIENCE_MS = 10_000;
 const OTHER_NAMES_FOR_ONESELF = /^(0\.0\.0\.0|\[::\]|.+\.localhost)$/;
@@ -14,10 +15,8 @@ export function publicUrlProblem({ DROVER_PUBLIC_URL: url, VAST_URL }: Config): 
 export async function gatewayAt(url: string): Promise<string> {
   // Workers follow no redirect.
   const options = { redirect: 'manual', signal: AbortSignal.timeout(PATIENCE_MS) } as const;
-  const response = await fetch(`${url}/healthz`, options).catch((error: unknown) => {
-    // Its own message may repeat the URL, password and all.
-    const { name, cause } = error as Error & { cause?: NodeJS.ErrnoException };
-    throw new Error(`does not answer (${cause?.code ?? name})`);
+  const response = await send(`${url}/healthz`, options).catch((error: unknown) => {
+    throw new Error(failureOfCall(error).problem);
   });
   await response.body?.cancel();
   if (!response.ok) throw new Error(`answers with status ${response.status}`);

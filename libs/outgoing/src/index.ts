@@ -1,0 +1,3 @@
+export * from './failure';
+export * from './proxy';
+export * from './send';
