@@ -1,7 +1,7 @@
 import { minuteOf } from '@drover/advisor';
 import type { TelemetryEntry } from '@drover/bus';
 import { withoutUrlSecrets } from '@drover/config';
-import { evolveInstance, type Instance, type InstanceEvent } from '@drover/fleet';
+import { evolveInstance, type Instance, type InstanceEvent, type Instant } from '@drover/fleet';
 import type { Traces } from '../ports';
 
 const LINES_KEPT = 2000;
@@ -16,6 +16,8 @@ export interface Dossier {
   market: { status: string | null; message: string | null };
   /** The container's log and then the worker's, oldest first, each line with its source. */
   logs: string[];
+  /** When each of those lines arrived. The container's have no time. */
+  logged_at?: (Instant | null)[];
 }
 
 /** Null if the log knows no such instance. */
@@ -29,6 +31,7 @@ export function dossierOf({
   const instance = events.reduce<Instance | undefined>(evolveInstance, undefined);
   if (!instance) return null;
   const container = (container_log?.split('\n') ?? []).filter(Boolean).slice(-LINES_KEPT);
+  const shipped = logs.slice(-LINES_KEPT);
   return {
     instance,
     events: events.flatMap(eventLine),
@@ -36,8 +39,9 @@ export function dossierOf({
     market: { status: rental?.actual_status ?? null, message: rental?.status_msg ?? null },
     logs: [
       ...container.map((text) => `container: ${text}`),
-      ...logs.slice(-LINES_KEPT).map(({ src, text }) => `${src}: ${text}`),
+      ...shipped.map(({ src, text }) => `${src}: ${text}`),
     ].map((line) => withoutUrlSecrets(line).slice(0, LONGEST_LINE)),
+    logged_at: [...container.map(() => null), ...shipped.map(({ ts }) => ts)],
   };
 }
 

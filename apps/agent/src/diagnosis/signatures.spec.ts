@@ -16,6 +16,11 @@ const BLANK = { events: [], heartbeats: [], logs: [], market: { status: null, me
 it.each([
   ['memory_watchdog', 'signal 9', { ...gaveUp, ...beat({ prover_exit_code: 137 }) }],
   ['memory_watchdog', 'exit code 137', { ...silent, ...logs(exit(137)) }],
+  [
+    'memory_watchdog',
+    'memory allocation',
+    { ...gaveUp, ...logs('prover: memory allocation of 68719476736 bytes failed', exit(134)) },
+  ],
   ['memory_watchdog', 'oom_kills is 2', { ...gaveUp, ...beat({ oom_kills: 2 }) }],
   [
     'prover_crash',
@@ -85,4 +90,35 @@ it.each([
   ],
 ])('says %s of %s', (cause, _, dossier) => {
   expect(recognise({ ...BLANK, ...dossier } as Dossier).cause).toBe(cause);
+});
+
+describe('after an exit with status 137', () => {
+  const at = (minutes) => minutes * 60_000;
+  const old = { prover_exit_code: 137, prover_restarts: 1, oom_kills: 1 };
+  const up = (minutes, more = {}) => ({
+    time: new Date(at(minutes)).toISOString(),
+    ...{ prover_up: true, host: old, ...more },
+  });
+  const proving = [
+    up(2, { proofs_done: 0 }),
+    up(3, { cuzk: { counters: { total_completed: 300 } } }),
+  ];
+  const died = (prover_exit_code) =>
+    up(9, { prover_up: false, host: { ...old, prover_restarts: 2, prover_exit_code } });
+  const running = { instance: { state: 'running', kill: null } };
+  const proofs = Array(300).fill('prover: INFO cuzk_core::engine: proof completed job_id=1');
+
+  it.each([
+    ['healthy', 'proofs since', running, proving, []],
+    ['healthy', 'half an hour up', running, [up(2), up(32)], []],
+    ['memory_watchdog', 'nothing to show yet', running, [up(2), up(3)], []],
+    ['host_unreachable', 'proofs, then silence', silent, proving, []],
+    ['prover_crash', 'proofs, then a panic', gaveUp, [...proving, died(101)], [exit(101)]],
+    ['prover_crash', 'proofs in the log, then a panic', gaveUp, [], [...proofs, exit(101)]],
+    ['prover_crash', 'another exit', gaveUp, [], [exit(101)]],
+    ['memory_watchdog', 'proofs, then another 137', gaveUp, [...proving, died(137)], []],
+  ])('says %s with %s', (cause, _, state, heartbeats, later) => {
+    const lines = { ...logs(exit(137), ...later), logged_at: [at(1), ...later.map(() => at(9))] };
+    expect(recognise({ ...BLANK, ...state, ...lines, heartbeats } as Dossier).cause).toBe(cause);
+  });
 });

@@ -1,6 +1,7 @@
 import { oneLine } from '@drover/advisor';
 import { isLive, type Finding, type FindingCause, type HostReport } from '@drover/fleet';
 import type { Dossier } from './dossier';
+import { sinceRecovery } from './recovery';
 
 interface Signature {
   cause: FindingCause;
@@ -13,6 +14,11 @@ const QUOTES = 3;
 const KILLED_BY_SIGNAL_9 = 137;
 const NEARLY_FULL_GB = 1;
 const GIB = 2 ** 30;
+const HUNG = /has not answered for \d+ s\. Killing it|A job ran out of time/;
+const EXIT = /(exit code|exited with status) \d+/;
+/** The kernel's words, and then those of a program that was refused memory. */
+const NO_MEMORY =
+  /out of memory: killed|oom-kill|OOMKilled|memory allocation of \d+ bytes failed|std::bad_alloc|cannot allocate memory|runtime: out of memory/i;
 
 const said = ({ logs, market, instance }: Dossier, pattern: RegExp): string[] =>
   [...logs, `marketplace: ${market.message ?? ''}`, `kill: ${instance.kill?.reason ?? ''}`]
@@ -29,12 +35,14 @@ const killedFor = ({ instance: { kill } }: Dossier, cause: string, from?: string
 /** The watchdog's signal 9 leaves no last words: only an exit code, and memory that was high. */
 function watchdog(dossier: Dossier): string[] {
   const { prover_exit_code, oom_kills } = lastHost(dossier);
-  // The worker itself ends a prover that hangs, with the same signal.
-  const hung = said(dossier, /has not answered for \d+ s\. Killing it/).length > 0;
+  // Only the latest exit counts. The worker itself ends a prover that hangs, with the same signal.
+  const ends = dossier.logs.filter((line) => EXIT.test(line) || HUNG.test(line));
+  const hung = ends.slice(-2).some((line) => HUNG.test(line));
+  const killed = ends.slice(-1).filter((line) => /(code|status) 137\b/.test(line));
   const evidence = [
-    ...said(dossier, /out of memory: killed|oom-kill|OOMKilled/i),
+    ...said(dossier, NO_MEMORY),
     ...when((oom_kills ?? 0) > 0, `heartbeat: oom_kills is ${oom_kills ?? 0}`),
-    ...when(!hung, ...said(dossier, /(exit code|exited with status) 137\b/)),
+    ...when(!hung, ...killed),
     ...when(!hung && prover_exit_code === KILLED_BY_SIGNAL_9, 'heartbeat: the prover got signal 9'),
   ];
   const peak = Math.max(0, ...dossier.heartbeats.map(({ host }) => host?.mem_used_bytes ?? 0));
@@ -129,7 +137,8 @@ const PROVER_CRASH: Signature = {
 };
 
 /** The finding that needs no model. */
-export function recognise(dossier: Dossier): Finding {
+export function recognise(whole: Dossier): Finding {
+  const dossier = sinceRecovery(whole);
   for (const signature of [...SIGNATURES, PROVER_CRASH]) {
     const evidence = signature.evidence(dossier).map((line) => oneLine(line, 500));
     const { cause, advice } = signature;

@@ -4,12 +4,12 @@ import { Option, type Command } from 'commander';
 import { command, type Result } from '../terminal/command';
 import { confirm, YES, type YesOption } from '../terminal/confirm';
 import { dollars, gpus, moment, short } from '../terminal/format';
-import { colors, Styled } from '../terminal/output';
+import { colors, remark, Styled } from '../terminal/output';
 import { tableOr } from '../terminal/table';
-import { whole } from './arguments';
+import { whole, wholes } from './arguments';
 import { withApi } from './connect';
 
-const ID = ['<id>', "the action's id", whole] as const;
+const ID = ['<id...>', "the actions' ids", wholes] as const;
 
 export const actionsCommand = (): Command =>
   command(
@@ -24,8 +24,8 @@ export const actionsCommand = (): Command =>
     .addCommand(
       command(
         'approve',
-        'Carry out a pending action, if the money rules still allow it',
-        'actions approve 12',
+        'Carry out pending actions in turn, if the money rules still allow them',
+        'actions approve 12 13',
       )
         .argument(...ID)
         .option(...YES)
@@ -34,7 +34,7 @@ export const actionsCommand = (): Command =>
     .addCommand(
       command(
         'reject',
-        'Turn down a pending action. It stays away for an hour',
+        'Turn down pending actions. They stay away for an hour',
         'actions reject 12',
       )
         .argument(...ID)
@@ -67,18 +67,45 @@ function deedOf(action: ActionView): string {
   return `${kind.replace('_', ' ')} ${target}${facts && ` (${facts})`}`;
 }
 
-async function approve(api: Client, id: number, options: YesOption): Promise<Result> {
+async function approve(api: Client, ids: number[], options: YesOption): Promise<Result> {
   await confirm(options, async () => {
     const { actions } = await api.actions({ status: 'pending' });
-    const pending = actions.find((action) => action.id === id);
-    return `Approve action ${id}${pending ? `: ${deedOf(pending)}` : ''}?`;
+    const deeds = ids.map((id) => {
+      const pending = actions.find((action) => action.id === id);
+      return `action ${id}${pending ? `: ${deedOf(pending)}` : ''}`;
+    });
+    return `Approve ${deeds.join(' and ')}?`;
   });
-  const receipt = await api.approve({ id });
-  const { kind, status, uuid } = receipt;
-  return { json: receipt, text: [`Action ${id} is ${status}: ${kind}${uuid ? ` ${uuid}` : ''}.`] };
+  return inTurn(ids, async (id) => {
+    const receipt = await api.approve({ id });
+    const { kind, status, uuid } = receipt;
+    return { receipt, line: `Action ${id} is ${status}: ${kind}${uuid ? ` ${uuid}` : ''}.` };
+  });
 }
 
-async function reject(api: Client, id: number): Promise<Result> {
-  const receipt = await api.reject({ id });
-  return { json: receipt, text: [`Action ${id} is ${receipt.status}.`] };
+const reject = (api: Client, ids: number[]): Promise<Result> =>
+  inTurn(ids, async (id) => {
+    const receipt = await api.reject({ id });
+    return { receipt, line: `Action ${id} is ${receipt.status}.` };
+  });
+
+interface Decided {
+  receipt: unknown;
+  line: string;
+}
+
+/** Stops at the first refusal, and says what was done before it. One id gives no array. */
+async function inTurn(ids: number[], decide: (id: number) => Promise<Decided>): Promise<Result> {
+  const done: Decided[] = [];
+  for (const id of new Set(ids)) {
+    try {
+      done.push(await decide(id));
+    } catch (error) {
+      for (const { line } of done) remark(line);
+      if (ids.length > 1) remark(`Stopped at action ${id}.`);
+      throw error;
+    }
+  }
+  const receipts = done.map(({ receipt }) => receipt);
+  return { json: ids.length > 1 ? receipts : receipts[0], text: done.map(({ line }) => line) };
 }

@@ -9,6 +9,8 @@ export function whole(text: string): number {
   throw new InvalidArgumentError('Give a whole number.');
 }
 
+export const rentalId = (text: string): number => whole(text.replace(/^C\./i, ''));
+
 export const wholes = (text: string, earlier: number[] = []): number[] => [...earlier, whole(text)];
 
 export function amount(text: string): number {
@@ -42,7 +44,10 @@ export function pastTime(text: string): string {
   throw new InvalidArgumentError('Give a time such as 2030-01-31T12:00Z, or an age such as 2h.');
 }
 
-export const UUID = ['<uuid>', "an instance's uuid, or a unique prefix of it"] as const;
+export const UUID = [
+  '<uuid>',
+  "an instance's uuid or its start, its label, or its rental's id",
+] as const;
 export const REASON = ['--reason <text>', 'why, for the record'] as const;
 
 export interface ReasonOption {

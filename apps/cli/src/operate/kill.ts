@@ -4,7 +4,7 @@ import { command, type Result } from '../terminal/command';
 import { confirm, YES, type YesOption } from '../terminal/confirm';
 import { Failure } from '../terminal/failure';
 import { counted, dollars } from '../terminal/format';
-import { REASON, whole, type ReasonOption } from './arguments';
+import { REASON, rentalId, type ReasonOption } from './arguments';
 import { withApi } from './connect';
 import { describeUuid, findUuid } from './find-instance';
 
@@ -21,9 +21,9 @@ export const killCommand = (): Command =>
     'kill 8103ab83 --reason "stuck in its benchmark"',
     'kill --all',
   )
-    .argument('[uuid...]', 'uuids, or unique prefixes of them')
+    .argument('[uuid...]', "uuids or their starts, labels, or rentals' ids")
     .option('--all', 'every instance. The mode becomes observe, so that none is replaced')
-    .option('--vast-id <id>', "name the instance by vast.ai's id", whole)
+    .option('--vast-id <id>', "name the instance by vast.ai's id", rentalId)
     .option('--force', "with --vast-id: even a rental that is not this fleet's")
     .option(...REASON)
     .option(...YES)

@@ -39,6 +39,7 @@ async function status(api: Client, { all, at, json }: Options): Promise<Result> 
         : []),
     ],
     unmanagedTable(fleet),
+    otherFleets(fleet),
     overview ? attention(overview) : [],
   ];
   const text = sections.filter((lines) => lines.length > 0).flatMap((lines) => ['', ...lines]);
@@ -127,6 +128,18 @@ const unmanagedTable = ({ unmanaged }: FleetView): Line[] =>
     : table(unmanaged, [
         { title: 'unmanaged', cell: ({ vast_id }) => vast_id },
         { title: 'label', cell: ({ label }) => clipped(label) },
+        { title: 'gpu', cell: (row) => clipped(gpus(row)) },
+        { title: '$/h', cell: ({ dph }) => dph?.toFixed(3), right: true },
+        { title: 'status', cell: ({ status }) => status },
+      ]);
+
+/** An older gateway sends none. */
+const otherFleets = ({ other_fleets = [] }: Partial<FleetView>): Line[] =>
+  other_fleets.length === 0
+    ? []
+    : table(other_fleets, [
+        { title: 'other fleet', cell: ({ fleet_id }) => fleet_id },
+        { title: 'rental', cell: ({ vast_id }) => vast_id },
         { title: 'gpu', cell: (row) => clipped(gpus(row)) },
         { title: '$/h', cell: ({ dph }) => dph?.toFixed(3), right: true },
         { title: 'status', cell: ({ status }) => status },

@@ -272,6 +272,37 @@ describe('an operator', () => {
     expect(text).not.toMatch(/^drover_daily_budget_dollars/m);
   });
 
+  it("lists another Drover's rental as that fleet's", async () => {
+    const label = 'drover-beef-8103ab83-0000-4000-8000-000000000000';
+    const { id: vast_id } = market.addStranger(Date.now(), { label });
+    await eventually(async () => {
+      const { unmanaged, other_fleets } = await admin.fleet();
+      expect(other_fleets).toMatchObject([{ vast_id, fleet_id: 'beef' }]);
+      expect(unmanaged).not.toContainEqual(expect.objectContaining({ vast_id }));
+    });
+    await admin.kill({ vast_id, force: true });
+  });
+
+  it('finds an instance by each name that is printed, also once it has ended', async () => {
+    const { uuid } = await launch(market.addMachine().offer_id);
+    const { vast_id, label } = await eventually(async () => {
+      const instance = await admin.instance({ uuid });
+      expect(instance.vast_id).not.toBeNull();
+      return instance;
+    });
+    async function expectFound() {
+      const cut = `${label.slice(0, 23)}…`;
+      for (const prefix of [uuid.slice(0, 8), `${vast_id}`, `C.${vast_id}`, label, cut]) {
+        const { instances, ended } = await admin.roster({ prefix });
+        expect([...instances.map((one) => one.uuid), ...ended]).toContain(uuid);
+      }
+    }
+    await expectFound();
+    await admin.kill({ uuid });
+    await eventually(async () => expect((await admin.instance({ uuid })).destroyed).toBe(true));
+    await expectFound();
+  });
+
   it('kills everything, which also stops the agent', async () => {
     expect((await admin.killAll()).killed).toHaveLength(2);
     expect((await admin.overview()).mode).toBe('observe');

@@ -12,15 +12,17 @@ const RosterRow = FleetRow.pick({
   billing: true,
 });
 
-/** All that an order needs to name its target and ask about it. It needs no read model. */
+/** All that an order needs to name its target and ask about it. It works with no read model. */
 export const roster = {
   method: 'GET',
   path: '/api/roster',
   access: 'viewer',
-  summary: 'Instances by the start of their uuid, from the log alone',
+  summary: 'Instances by the start of their uuid, their label or their rental',
   query: z.object({ prefix: z.string().optional() }),
   reply: z.object({
     instances: z.array(RosterRow).describe('Those that are live or may be billing'),
-    ended: z.array(z.string()).describe('If the prefix fits none of those: up to 100 others'),
+    ended: z
+      .array(z.string())
+      .describe('Up to 100 others, if none of those fits or it is their rental'),
   }),
 } satisfies Route;

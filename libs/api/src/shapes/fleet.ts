@@ -75,6 +75,9 @@ export type Unmanaged = z.infer<typeof Unmanaged>;
 
 export const FleetView = z.object({
   instances: z.array(FleetRow).describe('Newest first'),
+  other_fleets: z
+    .array(Unmanaged.extend({ fleet_id: z.string() }))
+    .describe('What other Drovers on the account have rented'),
   unmanaged: z.array(Unmanaged).describe('The rest of the account. Empty for a past time'),
   capacity_proofs_hr: z.number(),
   projected_proofs_hr: z.number(),

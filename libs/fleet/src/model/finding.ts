@@ -16,7 +16,7 @@ export type FindingCause = z.infer<typeof FindingCause>;
 
 /** All that the agent and the machine notes learn of a finding: no word of it is a host's. */
 export const CAUSE_IN_WORDS: Record<FindingCause, string> = {
-  memory_watchdog: "the host's memory watchdog killed the prover",
+  memory_watchdog: "memory ran out, or the host's memory watchdog killed the prover",
   driver_crash: 'the GPU driver crashed',
   slow_download: 'its download was too slow',
   broken_download: 'its download broke',

@@ -108,6 +108,15 @@ export const UNRECORDED_SETTINGS: Settings = {
 /** What a new fleet begins with. Its first event records them. */
 export const DEFAULT_SETTINGS: Settings = {
   ...UNRECORDED_SETTINGS,
+  // curl's own --retry gives up on a reset connection, and a proxy's error page can come with a 200.
+  onstart:
+    'until curl -fsS --max-time 60 -o /root/worker.sh "$DROVER_WORKER_URL/worker.sh" && ' +
+    'grep -q "^# A Drover worker" /root/worker.sh; do sleep 10; done && ' +
+    'nohup sh /root/worker.sh >>/root/worker.out 2>&1 &',
   offer_filter:
     'disk_space>=250 dph<=0.9 gpu_ram>12.5 cpu_ram>=240 cpu_cores_effective>25 cuda_vers>=13.0',
 };
+
+/** A fleet that has kept the default of release 0.1.0 gets today's. */
+export const onstartOf = ({ onstart }: Settings): string =>
+  onstart === UNRECORDED_SETTINGS.onstart ? DEFAULT_SETTINGS.onstart : onstart;

@@ -1,4 +1,5 @@
 import { rfc3339, spoken, type Instant } from '@drover/fleet';
+import { failureOfCall, send } from '@drover/outgoing';
 import { MarketplaceError } from '../marketplace-error';
 import { Pacer, type Priority } from './pacer';
 import { safeExcerpt } from './redact';
@@ -16,12 +17,6 @@ export interface Call {
 /** No connection was made, so the request cannot have had an effect. */
 export class NeverSent extends MarketplaceError {}
 
-const NOT_CONNECTED = new Set([
-  'ECONNREFUSED',
-  'ENOTFOUND',
-  'EAI_AGAIN',
-  'UND_ERR_CONNECT_TIMEOUT',
-]);
 /** The longest search is about 1.5 MB. Reading a reply holds up every service of the process. */
 const MAX_REPLY_BYTES = 4 * 2 ** 20;
 
@@ -84,7 +79,7 @@ export class Connection {
     this.inFlight.add(request);
     try {
       // Following a redirect would send a create a second time.
-      const response = await fetch(url, { ...init, redirect: 'manual', signal: request.signal });
+      const response = await send(url, { ...init, redirect: 'manual', signal: request.signal });
       const retryAfter = response.headers.get('retry-after');
       return new Reply(response.status, await readBounded(response), retryAfter, secrets);
     } catch (error) {
@@ -108,11 +103,14 @@ async function readBounded(response: Response): Promise<string> {
 }
 
 function networkError(error: unknown, secrets: string[]): MarketplaceError {
+  const { kind, problem } = failureOfCall(error);
+  if (kind === 'untrusted' || kind === 'proxy')
+    return new NeverSent('unavailable', `vast.ai ${problem}.`);
   const outer = isRow(error) ? error : {};
   const cause = isRow(outer.cause) ? outer.cause : outer;
   const code = text(cause.code) ?? '';
   const detail = safeExcerpt(text(cause.message, Infinity) ?? code, secrets);
-  return NOT_CONNECTED.has(code)
+  return kind === 'unreached'
     ? new NeverSent('unavailable', `vast.ai cannot be reached (${detail}).`)
     : new MarketplaceError('unavailable', `vast.ai did not answer (${detail}).`);
 }

@@ -73,7 +73,7 @@ export function FleetPage({ tab }: { tab?: string }) {
       <Loaded query={fleet}>
         {(view) =>
           isUnmanaged ? (
-            <UnmanagedRentals rentals={view.unmanaged} />
+            <UnmanagedRentals view={view} />
           ) : (
             <Instances view={view} isPast={isPast} asLanes={tab === 'timeline'} />
           )

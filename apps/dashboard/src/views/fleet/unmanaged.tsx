@@ -1,4 +1,4 @@
-import type { Unmanaged } from '@drover/api';
+import type { FleetView, Unmanaged } from '@drover/api';
 import { CircleCheck } from 'lucide-react';
 import { api, useIsAdmin } from '../../api/session';
 import { dph } from '../../format/figures';
@@ -11,7 +11,8 @@ import { Card, Item } from '../../ui/layout';
 const describe = (rental: Unmanaged) =>
   dotted(`Rental ${rental.vast_id}`, gpus(rental), dph(rental.dph), rental.status);
 
-export function UnmanagedRentals({ rentals }: { rentals: Unmanaged[] }) {
+export function UnmanagedRentals({ view }: { view: FleetView }) {
+  const { unmanaged: rentals, other_fleets } = view;
   const isAdmin = useIsAdmin();
   return (
     <Card
@@ -19,7 +20,9 @@ export function UnmanagedRentals({ rentals }: { rentals: Unmanaged[] }) {
       unit="Drover leaves these alone, and they are outside its budget"
       flush
     >
-      {rentals.length === 0 && <Empty icon={CircleCheck} title="No other rentals" />}
+      {rentals.length + other_fleets.length === 0 && (
+        <Empty icon={CircleCheck} title="No other rentals" />
+      )}
       <ul className="items">
         {rentals.map((rental) => (
           <Item
@@ -34,6 +37,11 @@ export function UnmanagedRentals({ rentals }: { rentals: Unmanaged[] }) {
             }
           >
             {rental.label ?? 'No label'}
+          </Item>
+        ))}
+        {other_fleets.map((rental) => (
+          <Item key={rental.vast_id} meta={describe(rental)}>
+            Managed by another Drover, fleet {rental.fleet_id}
           </Item>
         ))}
       </ul>

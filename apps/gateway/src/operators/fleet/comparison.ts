@@ -14,7 +14,7 @@ import {
 } from '@drover/fleet';
 import type { Market } from '../sources/observations';
 import { timeOrNull } from '../times';
-import { strangers } from './rows';
+import { otherFleetOf, strangers } from './rows';
 
 type Difference = Pick<Comparison['differences'][number], 'kind' | 'text'>;
 
@@ -36,9 +36,11 @@ export function comparisonOf(sources: Sources): Comparison {
     const { uuid, rental } = instance;
     return found ? [{ vast_id: rental?.vast_id ?? null, uuid, ...found }] : [];
   });
-  const unmanaged = strangers(instances, market).map(({ vast_id }) => {
-    const text = "In the account, and not this fleet's. It is left alone.";
-    return { vast_id, uuid: null, kind: 'unmanaged' as const, text };
+  const unmanaged = strangers(instances, market).map((rental) => {
+    const other = otherFleetOf(rental, fleet.id);
+    const whose = other ? `rented by the Drover fleet ${other}` : "not this fleet's";
+    const text = `In the account, and ${whose}. It is left alone.`;
+    return { vast_id: rental.vast_id, uuid: null, kind: 'unmanaged' as const, text };
   });
   return {
     frozen: fleet.frozen,

@@ -1,4 +1,5 @@
 import type { Dashboard, FleetView, InstanceView } from '@drover/api';
+import { FleetReplica } from '@drover/bus';
 import {
   billOf,
   capacityOf,
@@ -17,7 +18,7 @@ import { badHosts } from '../machines/shapes';
 import { Logs } from '../sources/logs';
 import { NO_MARKET, Observations } from '../sources/observations';
 import { Tables } from '../sources/tables';
-import { fleetRow, listedRental, strangers, unmanagedRow } from './rows';
+import { fleetRow, listedRental, restOfAccount, strangers } from './rows';
 import { statusOf } from './status';
 import { dashboardOf } from './vast-manager';
 
@@ -32,6 +33,7 @@ export class FleetViews {
     private readonly tables: Tables,
     private readonly observations: Observations,
     private readonly logs: Logs,
+    private readonly replica: FleetReplica,
   ) {}
 
   fleet(at?: Instant): Promise<FleetView> {
@@ -52,7 +54,7 @@ export class FleetViews {
       const surroundings = { now, settings, market, watch };
       return {
         instances: records.map((record) => fleetRow(record, surroundings)).reverse(),
-        unmanaged: strangers(records, market).map(unmanagedRow),
+        ...restOfAccount(strangers(records, market), this.replica.fleet.id),
         ...capacityOf(experience, records),
         target_proofs_hr: settings.target_proofs_hr,
         total_dph: sum(records.filter(mayBeBilling).map(({ dph }) => dph)),

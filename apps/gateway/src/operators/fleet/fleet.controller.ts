@@ -3,8 +3,9 @@ import { FleetReplica } from '@drover/bus';
 import { Controller } from '@nestjs/common';
 import { Endpoint } from '../../http/endpoint';
 import { Logs } from '../sources/logs';
+import { Tables } from '../sources/tables';
 import { FleetViews } from './fleet-views';
-import { rosterOf } from './roster';
+import { endedByName, rosterOf } from './roster';
 
 @Controller()
 export class FleetController {
@@ -12,6 +13,7 @@ export class FleetController {
     private readonly views: FleetViews,
     private readonly logs: Logs,
     private readonly replica: FleetReplica,
+    private readonly tables: Tables,
   ) {}
 
   @Endpoint('fleet')
@@ -21,7 +23,11 @@ export class FleetController {
 
   @Endpoint('roster')
   async roster({ prefix }: RequestOf<'roster'>) {
-    return rosterOf(await this.replica.reach(), prefix);
+    const roster = rosterOf(await this.replica.reach(), prefix);
+    if (!prefix || roster.instances.length + roster.ended.length > 0) return roster;
+    // Orders go on without the read model.
+    const ended = await this.tables.read((model) => endedByName(model, prefix)).catch(() => []);
+    return { instances: [], ended };
   }
 
   @Endpoint('instance')

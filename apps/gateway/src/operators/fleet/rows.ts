@@ -7,6 +7,7 @@ import {
   openClaim,
   proofsOf,
   rateIn,
+  parseRentalLabel,
   rfc3339,
   spentBetween,
   tallyOf,
@@ -105,7 +106,23 @@ export function strangers(instances: readonly Instance[], { rentals }: Market): 
   );
 }
 
-export const unmanagedRow = (rental: Rental): Unmanaged => ({
+/** The id of the other Drover that rented it, if one did. */
+export function otherFleetOf({ label }: Rental, ownId: string | null): string | null {
+  const fleet_id = parseRentalLabel(label)?.fleet_id ?? null;
+  return fleet_id === ownId ? null : fleet_id;
+}
+
+export function restOfAccount(rentals: readonly Rental[], ownId: string | null) {
+  return {
+    unmanaged: rentals.filter((rental) => !otherFleetOf(rental, ownId)).map(unmanagedRow),
+    other_fleets: rentals.flatMap((rental) => {
+      const fleet_id = otherFleetOf(rental, ownId);
+      return fleet_id ? [{ ...unmanagedRow(rental), fleet_id }] : [];
+    }),
+  };
+}
+
+const unmanagedRow = (rental: Rental): Unmanaged => ({
   vast_id: rental.vast_id,
   label: rental.label,
   dph: rental.dph_total,

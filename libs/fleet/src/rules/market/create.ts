@@ -4,6 +4,7 @@ import type { WorkerMode } from '../../model/jobs';
 import { Fault } from '../../model/lifecycle';
 import { diskDph } from '../../model/offer';
 import { bareRental, type RentalFacts } from '../../model/rental';
+import { onstartOf } from '../../model/settings';
 import { budgetOf } from '../../money/budget';
 import { instanceRenting, type Fleet } from '../../state/fleet';
 import { isLive, type Instance, type Launch } from '../../state/instance';
@@ -43,7 +44,7 @@ export const attempt = rule(
     }
     const { label, min_rate, launch } = instance;
     const { image, disk_gb, offer } = launch;
-    const { onstart } = fleet.settings;
+    const onstart = onstartOf(fleet.settings);
     const worker_mode: WorkerMode = launch.proof_kinds ? 'dispatch' : 'custom';
     const grant = { offer_id: offer.id, label, image, disk_gb, onstart, min_rate, worker_mode };
     // The same provisioner, whose first request went unanswered.
