@@ -174,6 +174,17 @@ it('stops the old machine at once, when its public URL leads to another Drover',
   expect(drover.fleet.frozen).not.toBeNull();
 });
 
+it('names the other Drover, even if the silence was noticed first', () => {
+  start(3);
+  drover.pass(6 * MINUTE);
+  expect(drover.fleet.frozen).toContain('fell silent together');
+
+  drover.urlCheck = { gateway: 'theirs' };
+  drover.pass(10 * MINUTE);
+  expect(page().message).toContain('leads to another Drover');
+  expect(drover.events.filter(({ type }) => type === 'drover.fleet.frozen')).toHaveLength(2);
+});
+
 it('does not take one answer, from a gateway that died unannounced, for another Drover', () => {
   drover.outage(SECOND);
   const check = (gateway) => drover.send('market.url_check', { url: PUBLIC_URL, gateway }).reply;

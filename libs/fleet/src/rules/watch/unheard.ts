@@ -18,8 +18,11 @@ import { halfTimeout, isSilent, leadsElsewhere } from './listening';
 
 /** Freezes the fleet before a worker is killed for a silence that may be Drover's own fault. */
 export function freezeIfUnheard(fleet: Fleet, context: Context): Fact[] {
-  const reason = fleet.frozen === null && whyUnheard(fleet, context, { untilDisproved: false });
-  if (!reason) return [];
+  // Another Drover takes seconds to be sure of, and then replaces a vaguer reason.
+  const knowsBetter = !awaitsConfirmation(fleet) && leadsElsewhere(context.senses) === true;
+  if (fleet.frozen !== null && !knowsBetter) return [];
+  const reason = whyUnheard(fleet, context, { untilDisproved: false });
+  if (!reason || reason === fleet.frozen) return [];
   return [fact('drover.fleet.frozen', 'fleet', { actor: 'controller', key: UNHEARD, reason })];
 }
 
