@@ -17,6 +17,7 @@ import { Runtime } from '@drover/runtime';
 import { Injectable } from '@nestjs/common';
 import { Mutex } from 'async-mutex';
 import { randomUUID } from 'node:crypto';
+import { Subject } from 'rxjs';
 import { Ledger } from './ledger';
 
 const TRIES = 3;
@@ -26,6 +27,8 @@ const LONGEST_WAIT_MS = 4000;
 /** Takes commands one at a time: decide, append, and only then answer. */
 @Injectable()
 export class Decider {
+  /** Emits whenever the fleet or the senses may have changed. */
+  readonly changes = new Subject<void>();
   private readonly turn = new Mutex();
   private perceived = freshSenses(Date.now());
 
@@ -39,8 +42,13 @@ export class Decider {
     return this.perceived;
   }
 
+  get context(): Context {
+    return { now: Date.now(), newId: randomUUID, senses: this.perceived };
+  }
+
   senseDemand(demand: Demand): void {
     this.perceived = senseDemand(this.perceived, demand, Date.now());
+    this.changes.next();
   }
 
   async execute<N extends CommandName>(
@@ -99,6 +107,8 @@ export class Decider {
       } catch (error) {
         if (!(error instanceof Conflict)) throw error;
         if (tries === TRIES) throw new Unavailable('Another controller is writing to the log.');
+      } finally {
+        this.changes.next();
       }
     }
   }
@@ -126,8 +136,8 @@ export class Decider {
     command: Command<N>,
     quote?: Context['quote'],
   ): Promise<Decision<Reply<N>>> {
-    const [before, now] = [this.ledger.fleet, Date.now()];
-    const context = { now, newId: randomUUID, senses: this.perceived, quote };
+    const [before, context] = [this.ledger.fleet, { ...this.context, quote }];
+    const { now } = context;
     const decision = decide(before, name, command, context);
     if ('needs_quote' in decision) return decision;
     await this.ledger.append(decision.facts, now);

@@ -1,13 +1,14 @@
 import { Bus, SUBJECTS } from '@drover/bus';
-import { DAY } from '@drover/fleet';
+import { Schedule, DAY } from '@drover/fleet';
 import { inBackground, repeat, Runtime, type Loop } from '@drover/runtime';
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { filter, firstValueFrom, fromEvent, merge, timer } from 'rxjs';
 import { Decider } from './decider';
 import { Ledger } from './ledger';
 import { checkSpace } from './space';
 
-/** A sweep looks at every instance, so a large fleet gets fewer. Deadlines are minutes long. */
-const SWEEP_EVERY_MS = { least: 500, perInstance: 2, most: 5000 };
+/** Changes that come close together are looked at together. */
+const BETWEEN_LOOKS_MS = 500;
 const SNAPSHOT_CHECK_EVERY_MS = 5000;
 const LOG_CHECK_EVERY_MS = 2000;
 const SPACE_CHECK_EVERY_MS = 30_000;
@@ -15,6 +16,7 @@ const SPACE_CHECK_EVERY_MS = 30_000;
 /** Does what nobody asks for: watches deadlines, the log and demand, and saves snapshots. */
 @Injectable()
 export class Watchman implements OnModuleInit, OnModuleDestroy {
+  private readonly schedule = new Schedule();
   private loops: Loop[] = [];
 
   constructor(
@@ -30,13 +32,14 @@ export class Watchman implements OnModuleInit, OnModuleDestroy {
     await this.ledger.catchUp();
     const latest = await this.bus.demand.last(SUBJECTS.demand('*'));
     if (latest) this.decider.senseDemand(latest.value);
-    const sweep = () => this.decider.execute('controller.sweep', {});
-    await sweep();
+    await this.decider.execute('controller.sweep', {});
     // Services that start next need not fold a long log all over again.
     await this.ledger.snapshotIfDue();
 
     this.loops = [
-      repeat({ what: 'Watching deadlines', log, everyMs: () => this.sweepEveryMs() }, sweep),
+      repeat({ what: 'Watching deadlines', log, everyMs: () => BETWEEN_LOOKS_MS }, (signal) =>
+        this.sweepWhenDue(signal),
+      ),
       repeat({ what: 'Saving snapshots', log, everyMs: () => SNAPSHOT_CHECK_EVERY_MS }, () =>
         this.ledger.snapshotIfDue(),
       ),
@@ -64,8 +67,14 @@ export class Watchman implements OnModuleInit, OnModuleDestroy {
     if (this.runtime.isActive()) await this.ledger.snapshot();
   }
 
-  private sweepEveryMs(): number {
-    const { least, perInstance, most } = SWEEP_EVERY_MS;
-    return Math.min(Math.max(least, perInstance * this.ledger.fleet.instances.size), most);
+  private async sweepWhenDue(signal: AbortSignal): Promise<void> {
+    const { schedule, decider, ledger } = this;
+    const dueAt = () => schedule.dueAt(ledger.fleet, decider.senses);
+    const planned = dueAt();
+    const sooner = decider.changes.pipe(filter(() => dueAt() < planned));
+    const due = timer(Math.max(0, planned - decider.context.now));
+    await firstValueFrom(merge(due, sooner, fromEvent(signal, 'abort')));
+    if (signal.aborted || !schedule.callsForSweep(ledger.fleet, decider.context)) return;
+    await decider.execute('controller.sweep', {});
   }
 }

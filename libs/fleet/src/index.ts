@@ -46,6 +46,7 @@ export { machineProblem, priceProblem } from './rules/launch';
 export { isDown } from './rules/market/condition';
 export type { CreateGrant, CreateOutcome } from './rules/market/create';
 export { leavesAt } from './rules/watch/contracts';
+export { Schedule } from './rules/watch/schedule';
 export { unrecordedOf } from './rules/watch/curio-nodes';
 export { deadlineOf, type Deadline } from './rules/watch/deadlines';
 export { SHORTEST_OUTAGE } from './rules/watch/listening';

@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import type { Fact } from '../../events';
 import type { Fleet } from '../../state/fleet';
 import { expireApprovals } from '../agent/actions';
-import { inTurn, record, rule } from '../decision';
+import { inTurn, record, rule, type Context } from '../decision';
 import { killSuspended } from '../dispatch/blame';
 import { enforceBans } from '../machines';
 import { dropAllClaims } from '../market/look-up';
@@ -12,8 +13,10 @@ import { enforceDeadlines } from './deadlines';
 import { watchStalls } from './stalls';
 import { freezeIfUnheard, thawIfHeard } from './unheard';
 
+export type Watch = (fleet: Fleet, context: Context) => Fact[];
+
 /** In order: a freeze begins before the kills, and ends after them so that deadlines start afresh. */
-const WATCHES = [
+const WATCHES: Watch[] = [
   freezeIfUnheard,
   enforceBans,
   killSuspended,
@@ -28,7 +31,11 @@ const WATCHES = [
   retireAlerts,
 ];
 
-/** Everything that follows from the passing of time. The controller sends it to itself. */
+/** These need only the instance, its pulse, the settings and the freeze to know whether to act. */
+export const INSTANCE_WATCHES: Watch[] = [enforceDeadlines, watchContracts];
+export const FLEET_WATCHES = WATCHES.filter((watch) => !INSTANCE_WATCHES.includes(watch));
+
+/** Everything that follows from the passing of time. The controller sends it to itself when due. */
 export const sweep = rule(
   z.object({}),
   (fleet, _, context) => {
