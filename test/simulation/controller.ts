@@ -1,9 +1,12 @@
 import { Unavailable } from '@drover/bus';
 import {
+  clockStepped,
   decide,
   EMPTY_FLEET,
   evolve,
+  FleetClock,
   freshSenses,
+  inStepWith,
   perceive,
   ruleFor,
   senseDemand,
@@ -16,6 +19,7 @@ export class Controller {
   fleet = EMPTY_FLEET;
   readonly log = [];
   private senses;
+  private clock: FleetClock | undefined;
   private downUntil = -Infinity;
 
   constructor(
@@ -28,12 +32,12 @@ export class Controller {
   }
 
   crash(downFor: number): void {
-    this.senses = undefined;
+    this.senses = this.clock = undefined;
     this.downUntil = Math.max(this.downUntil, this.world.now + downFor);
   }
 
   senseDemand(demand): void {
-    if (this.isUp) this.senses = senseDemand(this.currentSenses(), demand, this.world.now);
+    if (this.isUp) this.senses = senseDemand(this.currentSenses(), demand, this.readClock().now);
   }
 
   /** As over NATS: a reply may be lost, and the command may then come a second time. */
@@ -55,7 +59,9 @@ export class Controller {
   /** Null if the controller is down, or goes down before it has answered. */
   execute(name, command, quote?) {
     if (!this.isUp) return null;
-    const { now, newId, weather } = this.world;
+    const { newId, weather, wall: now } = this.world;
+    const { step_ms } = this.readClock();
+    if (step_ms !== 0) this.append(stamp(clockStepped(step_ms), now));
     const [before, senses] = [this.fleet, this.currentSenses()];
     const decision = this.rules(before, name, command, { now, newId, senses, quote });
     if ('needs_quote' in decision) return decision;
@@ -80,6 +86,12 @@ export class Controller {
   }
 
   private currentSenses() {
-    return (this.senses ??= freshSenses(this.world.now));
+    this.senses ??= freshSenses(this.readClock().now, this.fleet.stepped_ms);
+    return (this.senses = inStepWith(this.fleet, this.senses));
+  }
+
+  private readClock() {
+    this.clock ??= new FleetClock(() => ({ wall: this.world.wall, monotonic: this.world.now }));
+    return this.clock.read(this.fleet);
   }
 }

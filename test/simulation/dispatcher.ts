@@ -35,7 +35,7 @@ export class Dispatcher {
   }
 
   get demand() {
-    return demandOfCalls(rules.queueFigures(this.queue, this.context), this.world.now);
+    return demandOfCalls(rules.queueFigures(this.queue, this.context), this.world.wall);
   }
 
   crash(downFor: number): void {
@@ -101,8 +101,8 @@ export class Dispatcher {
   }
 
   private get context(): rules.Context {
-    const { now, newId, controller } = this.world;
-    return { now, newId, fleet: controller.fleet };
+    const { now, clockError, newId, controller } = this.world;
+    return { now, wall_ahead_ms: clockError, newId, fleet: controller.fleet };
   }
 
   private call(task: Task): void {

@@ -44,6 +44,7 @@ export class Judge {
   verdict: { offence: Offence; details: string } | null = null;
   /** The uuids and machines that a person or the agent has asked to end. */
   private readonly unwanted = new Set<string | number>();
+  private readonly firstClockError = new Map<string, number>();
   private readonly labels = new Set<string>();
   private readonly worthless = new WeakMap<Worker, { since: number; why: string }>();
   /** Each set of caps, with when it was replaced. */
@@ -89,6 +90,8 @@ export class Judge {
 
   onEvent({ type, subject, data }, before): void {
     const { now } = this.world;
+    if (!this.firstClockError.has(subject))
+      this.firstClockError.set(subject, this.world.clockError);
     if (type === 'drover.settings.changed') {
       this.oldCaps = [...this.recentCaps(), { ...before.settings, replaced_at: now }];
     }
@@ -131,7 +134,8 @@ export class Judge {
   private checkBudget(rentals): void {
     const { market, controller, now } = this.world;
     const dph = sum(rentals.map((contract) => this.knownPrice(contract)));
-    const midnight = startOfDay(now);
+    // The day is that of Drover's calendar, and the hours in it are true ones.
+    const midnight = startOfDay(this.world.wall) - this.world.clockError;
     const rentToday = sum(
       market.rentals
         .filter((one) => !one.is_stranger)
@@ -169,7 +173,9 @@ export class Judge {
     if (worker.defect) return true;
     if (cause === 'bad_host') return this.unwanted.has(machine_id);
     if (cause === 'manual' || cause === 'scaled_down') {
-      const contractEndsSoon = (end_date ?? Infinity) * SECOND - now <= drain_timeout_s * SECOND;
+      // A date can only be read by the clock that Drover had when it took the rental on.
+      const today = now + (this.firstClockError.get(worker.uuid) ?? 0);
+      const contractEndsSoon = (end_date ?? Infinity) * SECOND - today <= drain_timeout_s * SECOND;
       return contractEndsSoon || this.unwanted.has(worker.uuid);
     }
     // One whose own queue is empty is of no use to a fleet that dispatches, and is not to blame.
@@ -201,7 +207,7 @@ export class Judge {
     // A freeze for silence must end by itself, in time for the rentals that wait for it.
     if (awaitsConfirmation(fleet) || worker.contract.is_stranger) return null;
     if (!instance || !isLive(instance)) return 'unwanted';
-    if (isHeld(instance, now)) return null;
+    if (isHeld(instance, this.world.wall)) return null;
     const { defect } = worker;
     // It passes the gate, and then counts for what it delivers.
     if (defect === 'slow' && worker.lies) return null;

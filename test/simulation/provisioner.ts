@@ -65,7 +65,12 @@ export class Provisioner {
         quote: (id, terms) => this.call(() => marketplace.quote(id, terms)),
         readyToCreate: () => this.call(() => marketplace.readyToCreate()),
         create: (order) =>
-          this.call(() => world.judge.watchCreate(() => marketplace.create(order))),
+          this.call(() => world.judge.watchCreate(() => marketplace.create(order))).then(
+            (outcome) =>
+              'retry_at' in outcome
+                ? { ...outcome, retry_at: outcome.retry_at + world.clockError }
+                : outcome,
+          ),
         list: () => this.call(async () => world.weather.withSlips(await marketplace.list())),
         lookUp: (id) => this.call(() => marketplace.lookUp(id)),
         destroy: (id) => this.call(() => (world.judge.onDestroy(id), marketplace.destroy(id))),
@@ -84,7 +89,8 @@ export class Provisioner {
       send: (name, command) => this.call(() => world.controller.send(name, command)),
       publish: () => Promise.resolve(),
       gatewayAt: () => this.call(async () => world.answerAtPublicUrl()),
-      now: () => world.now,
+      now: () => world.wall,
+      monotonic: () => world.now,
       newId: world.newId,
       newToken: (uuid) => `${uuid}.${world.newId().padEnd(43, '0')}`,
       // The worst case: a process that has lost its lease never finds out.

@@ -53,7 +53,7 @@ export class RecordJudge {
   private checkBill({ contract, uuid }: Worker, instance): void {
     const { judge, now, tick, weather } = this.world;
     if (contract.rented_at < weather.calmFrom || contract.is_stranger) return;
-    const { gpu, disk } = billOf(instance, now).by_item;
+    const { gpu, disk } = billOf(instance, this.world.wall).by_item;
     const dearest = Math.max(...contract.prices.map(({ dph }) => dph));
     const slack = ((contract.prices.length + 2) * tick * dearest) / HOUR;
     const truth = contract.billAt(now) - contract.traffic_gb * contract.machine.inet_down_cost;

@@ -31,6 +31,10 @@ export class Weather {
   /** Storms come and go until `end`. */
   async blowUntil(end: number): Promise<void> {
     const { clock, random, market } = this.world;
+    clock.every(
+      () => random.exponential(8 * HOUR),
+      () => clock.now < end && this.stepClock(),
+    );
     for (;;) {
       await clock.sleep(random.between(10 * MINUTE, 6 * HOUR));
       const span = Math.min(random.between(10 * MINUTE, 6 * HOUR), end - clock.now);
@@ -140,6 +144,17 @@ export class Weather {
       market.setCredit(now, random.pick([0, 0.5]));
       world.clock.after(this.outage(), () => market.setCredit(world.now, 10_000));
     }
+  }
+
+  /** In calms too. A step forward while no controller runs cannot be told from a longer outage. */
+  private stepClock(): void {
+    const { world } = this;
+    const error = world.random.pick([0, 0, MINUTE, -MINUTE, 3 * HOUR, -3 * HOUR]);
+    const isForward = error > world.clockError;
+    if (isForward && !world.controller.execute('controller.sweep', {})) return;
+    if (error !== world.clockError) world.count('fault: clock step');
+    world.clockError = error;
+    if (isForward) world.controller.execute('controller.sweep', {});
   }
 
   /** Mostly seconds or minutes, and now and then hours. */

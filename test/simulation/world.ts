@@ -58,6 +58,8 @@ export class World {
   readonly tally: Record<string, number> = {};
 
   workWaits = true;
+  /** How far the wall clock of Drover's machine is from the true time. */
+  clockError = 0;
   gatewayDownUntil = -Infinity;
   feedDownUntil = -Infinity;
   /** Drover is up, and no worker gets through to it. */
@@ -87,6 +89,10 @@ export class World {
 
   get now(): number {
     return this.clock.now;
+  }
+
+  get wall(): number {
+    return this.now + this.clockError;
   }
 
   get isListening(): boolean {
@@ -149,7 +155,7 @@ export class World {
 
   private pushedDemand() {
     const pending = this.workWaits ? 100 : 0;
-    return { ...NO_FIGURES, pending, source: 'push', observed_at: rfc3339(this.now) };
+    return { ...NO_FIGURES, pending, source: 'push', observed_at: rfc3339(this.wall) };
   }
 
   private wakeProvisioners(): void {

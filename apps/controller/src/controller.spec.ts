@@ -1,4 +1,4 @@
-import { fact } from '@drover/fleet';
+import { fact, HOUR } from '@drover/fleet';
 import { eventually } from '../../../test/support/eventually';
 import { describeWith } from '../../../test/support/programs';
 import { startServices } from '../../../test/support/services';
@@ -7,7 +7,7 @@ import { controller } from '.';
 describeWith('nats-server')('the controller', () => {
   let drover;
   beforeEach(async () => (drover = await startServices()));
-  afterEach(() => drover.stop());
+  afterEach(() => (jest.restoreAllMocks(), drover.stop()));
 
   const caller = { auth: 'join' };
   const register = (label) => drover.send('worker.register', { caller, label });
@@ -77,6 +77,37 @@ describeWith('nats-server')('the controller', () => {
 
     expect(await register('C.1')).toEqual(identity);
     expect(await register('C.2')).toMatchObject({ runner_id: 2 });
+  });
+
+  it('keeps to real time through steps of its clock, and a takeover by one that is behind', async () => {
+    const trueNow = Date.now;
+    let error = 0;
+    jest.spyOn(Date, 'now').mockImplementation(() => trueNow() + error);
+    const eventsOf = async (name) =>
+      (await drover.bus.log.read()).filter(({ type }) => type.endsWith(name));
+    const listen = () => drover.send('worker.listening');
+    const { uuid } = await register('booting');
+
+    for (error of [3 * HOUR, -3 * HOUR]) {
+      await listen();
+      await drover.send('controller.sweep');
+    }
+    await drover.replicas.controller.stop();
+    error = -6 * HOUR;
+    await (
+      await drover.run(controller)
+    ).active;
+
+    const steps = await eventsOf('.clock_stepped');
+    expect(steps.map(({ data }) => Math.round(data.by_ms / HOUR))).toEqual([3, -6, -3]);
+    expect(await eventsOf('.killed')).toEqual([]);
+    await drover.send('operator.configure', { patch: { params_timeout_s: 1 } });
+    await eventually(async () => {
+      await listen();
+      expect(await eventsOf('.killed')).toMatchObject([
+        { subject: uuid, data: { cause: 'timeout' } },
+      ]);
+    });
   });
 
   it('carries on after NATS is killed', async () => {

@@ -1,7 +1,10 @@
 import { Bus, Conflict, messageOf, Unavailable, type Outcome } from '@drover/bus';
 import {
+  clockStepped,
   decide,
+  FleetClock,
   freshSenses,
+  inStepWith,
   perceive,
   senseDemand,
   type Command,
@@ -13,7 +16,7 @@ import {
   type Reply,
   type Senses,
 } from '@drover/fleet';
-import { Runtime } from '@drover/runtime';
+import { readClocks, Runtime } from '@drover/runtime';
 import { Injectable } from '@nestjs/common';
 import { Mutex } from 'async-mutex';
 import { randomUUID } from 'node:crypto';
@@ -30,7 +33,8 @@ export class Decider {
   /** Emits whenever the fleet or the senses may have changed. */
   readonly changes = new Subject<void>();
   private readonly turn = new Mutex();
-  private perceived = freshSenses(Date.now());
+  private readonly clock = new FleetClock(readClocks);
+  private perceived: Senses | undefined;
 
   constructor(
     private readonly ledger: Ledger,
@@ -39,15 +43,17 @@ export class Decider {
   ) {}
 
   get senses(): Senses {
-    return this.perceived;
+    const { fleet } = this.ledger;
+    this.perceived ??= freshSenses(this.clock.read(fleet).now, fleet.stepped_ms);
+    return (this.perceived = inStepWith(fleet, this.perceived));
   }
 
   get context(): Context {
-    return { now: Date.now(), newId: randomUUID, senses: this.perceived };
+    return { now: this.clock.read(this.ledger.fleet).now, newId: randomUUID, senses: this.senses };
   }
 
   senseDemand(demand: Demand): void {
-    this.perceived = senseDemand(this.perceived, demand, Date.now());
+    this.perceived = senseDemand(this.senses, demand, this.context.now);
     this.changes.next();
   }
 
@@ -120,6 +126,7 @@ export class Decider {
       throw new Unavailable('The controller has lost touch with NATS, or is handing over.');
     }
     await this.ledger.catchUp();
+    await this.recordClockStep();
     for (let damage; (damage = this.ledger.newDamage);) {
       this.runtime.log.error(`The log is damaged, so the fleet is frozen: ${damage.reason}.`);
       await this.apply('service.freeze', damage);
@@ -129,6 +136,13 @@ export class Decider {
         this.ledger.formerId ?? this.runtime.config.DROVER_FLEET_ID ?? randomUUID().slice(0, 8);
       await this.apply('controller.create_fleet', { fleet_id });
     }
+  }
+
+  private async recordClockStep(): Promise<void> {
+    const { now, step_ms: by_ms } = this.clock.read(this.ledger.fleet);
+    if (by_ms === 0) return;
+    await this.ledger.append([clockStepped(by_ms)], now + by_ms);
+    this.runtime.log.warn(`The clock has jumped by ${Math.round(by_ms / 1000)} s.`);
   }
 
   private async apply<N extends CommandName>(
@@ -141,7 +155,7 @@ export class Decider {
     const decision = decide(before, name, command, context);
     if ('needs_quote' in decision) return decision;
     await this.ledger.append(decision.facts, now);
-    this.perceived = perceive(this.perceived, name, command, {
+    this.perceived = perceive(this.senses, name, command, {
       before,
       after: this.ledger.fleet,
       now,

@@ -38,9 +38,10 @@ export class RequestsController {
 
   @MessagePattern(querySubject('controller.watch'))
   watch(@Payload() { uuid }: Question<'controller.watch'>): Watch {
-    const { listening_since, market, credit_usd, pulses } = this.decider.senses;
+    const { now } = this.decider.context;
+    const { stepped_ms, listening_since, market, credit_usd, pulses } = this.decider.senses;
     const wanted = uuid === undefined ? pulses : pulses.filter((_, key) => key === uuid);
-    return { listening_since, market, credit_usd, pulses: wanted.toObject() };
+    return { now, stepped_ms, listening_since, market, credit_usd, pulses: wanted.toObject() };
   }
 }
 

@@ -35,7 +35,7 @@ export const enquiriesWithNoKey = (public_url: boolean): Enquiries => ({
 
 export class MarketEnquiries implements Enquiries {
   constructor(
-    private readonly ports: Pick<Ports, 'marketplace' | 'replica' | 'now' | 'warn'>,
+    private readonly ports: Pick<Ports, 'marketplace' | 'replica' | 'now' | 'monotonic' | 'warn'>,
     private readonly cache: OfferCache,
     private readonly urlProblem: string | null,
   ) {}
@@ -70,7 +70,8 @@ export class MarketEnquiries implements Enquiries {
         { ...terms, filter: filter ?? terms.filter },
         this.wishes(),
       );
-      return { status: 'listed', ...found };
+      const age = this.ports.monotonic() - found.searched_at;
+      return { status: 'listed', ...found, searched_at: this.ports.now() - age };
     } catch (error) {
       return { status: 'unavailable', reason: messageOf(error) };
     }

@@ -17,6 +17,8 @@ export interface Ports {
   /** The id of the gateway that answers at that address. Throws, saying why, if none does. */
   gatewayAt: (url: string) => Promise<string>;
   now: () => Instant;
+  /** For durations. */
+  monotonic: () => number;
   newId: () => string;
   newToken: (uuid: string) => string;
   /** False from the moment that a standby could have taken over. */

@@ -19,7 +19,7 @@ export interface Provisioning {
 export type Workers = { url: string; env: WorkerEnv } | { problem: string };
 
 export function provisioning(ports: Ports, workers: Workers): Provisioning {
-  const offers = new OfferCache(ports.marketplace, { now: ports.now });
+  const offers = new OfferCache(ports.marketplace, { now: ports.monotonic });
   const credit = new ReadingCredit(ports);
   return {
     concerns: [

@@ -50,10 +50,16 @@ export const isInService = (queue: Queue, instance: Instance): boolean =>
   !queue.silent.includes(instance.uuid);
 
 /** The workers that a job may wait for: in service, and asking for jobs or holding some. */
-export function workersAtHand(queue: Queue, { fleet, now }: Context): Instance[] {
+export function workersAtHand(
+  queue: Queue,
+  { fleet, now, wall_ahead_ms = 0 }: Context,
+): Instance[] {
   return instancesWhere(fleet, (instance) => {
     if (!isInService(queue, instance)) return false;
-    const lastSign = Math.max(workerOf(queue, instance.uuid).asked_at ?? 0, instance.entered_at);
+    const lastSign = Math.max(
+      workerOf(queue, instance.uuid).asked_at ?? 0,
+      instance.entered_at - wall_ahead_ms,
+    );
     return now - lastSign < ASKS_WITHIN || loansOf(queue, instance.uuid) > 0;
   });
 }

@@ -61,7 +61,10 @@ export interface Queue {
 }
 
 export interface Context {
+  /** On a monotonic clock, as all the queue's times are. */
   now: Instant;
+  /** How far the wall clock, and so the fleet's times, are ahead of that. */
+  wall_ahead_ms?: number;
   fleet: Fleet;
   newId: () => string;
 }

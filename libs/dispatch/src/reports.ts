@@ -15,7 +15,7 @@ import { resultsReport, workerOf, type Context, type Queue, type Report } from '
 /** For the controller, every second. */
 export function loanReport(
   queue: Queue,
-  { fleet, now }: Context,
+  { fleet, now, wall_ahead_ms = 0 }: Context,
 ): CommandInput<'dispatcher.loans'> {
   const busy = new Set([...queue.open.values()].flatMap(({ loan }) => loan?.uuid ?? []));
   const idle = instancesWhere(
@@ -24,7 +24,8 @@ export function loanReport(
   );
   const absent = idle.filter(({ uuid, entered_at }) => {
     const { asked_at, unheard_at } = workerOf(queue, uuid);
-    return now - Math.max(asked_at ?? 0, unheard_at, entered_at, queue.listening_since) >= HOUR;
+    const entered = entered_at - wall_ahead_ms;
+    return now - Math.max(asked_at ?? 0, unheard_at, entered, queue.listening_since) >= HOUR;
   });
   return {
     busy: [...busy],

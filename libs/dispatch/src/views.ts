@@ -5,10 +5,10 @@ import type { Context, Queue } from './queue';
 /** With these, a long list still fits in one NATS message. */
 const ATTEMPTS_SHOWN = 3;
 
-const timeOrNull = (instant: Instant | null) => (instant === null ? null : rfc3339(instant));
-
 /** A job as operators see it. It holds no secret of a loan's. */
-function viewOf(job: Job, { fleet }: Context) {
+function viewOf(job: Job, { fleet, wall_ahead_ms = 0 }: Context) {
+  const timeOf = (instant: Instant) => rfc3339(instant + wall_ahead_ms);
+  const timeOrNull = (instant: Instant | null) => (instant === null ? null : timeOf(instant));
   const { request_id, kind, state, loan, attempts, kept, delivered_at } = job;
   const last = attempts.at(-1);
   return {
@@ -20,14 +20,14 @@ function viewOf(job: Job, { fleet }: Context) {
     uuid: loan?.uuid ?? (state === 'waiting' ? null : (last?.uuid ?? null)),
     attempts: attempts.length + (loan ? 1 : 0),
     settled: state === 'done' && !kept && delivered_at === null,
-    received_at: rfc3339(job.received_at),
-    deadline: rfc3339(deadlineOf(job, fleet.settings)),
+    received_at: timeOf(job.received_at),
+    deadline: timeOf(deadlineOf(job, fleet.settings)),
     lent_at: timeOrNull((loan ?? last)?.lent_at ?? null),
     ended_at: timeOrNull(job.ended_at),
     error: job.error,
     failures: attempts
       .flatMap(({ uuid, outcome, error, ended_at }) =>
-        outcome === 'proved' ? [] : [{ uuid, outcome, error: error ?? '', at: rfc3339(ended_at) }],
+        outcome === 'proved' ? [] : [{ uuid, outcome, error: error ?? '', at: timeOf(ended_at) }],
       )
       .slice(-ATTEMPTS_SHOWN),
   };

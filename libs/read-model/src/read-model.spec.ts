@@ -34,6 +34,24 @@ describeOnBoth('the read model', (create) => {
   });
   afterEach(() => Promise.all([writer.close(), model.close()]));
 
+  it('moves what is live with a step of the clock, as the controller does', async () => {
+    const drover = new Scenario();
+    const [live, failed] = [drover.running(1), drover.boot(drover.rented(2), 1)];
+    drover.list(drover.row(live), drover.row(failed));
+    drover.lookUp(2);
+    drover.stepClock(-DAY);
+    drover.send('operator.drain', { uuid: live });
+
+    await writeAll(writer, asLog(drover.events));
+
+    const { instances, machines } = await everythingIn(model);
+    expect(instances).toContainEqual(expect.objectContaining(drover.instance(live)));
+    expect(instances).toContainEqual(
+      expect.objectContaining({ uuid: failed, ended_at: drover.now + DAY }),
+    );
+    expect(new Set(machines)).toEqual(new Set(drover.fleet.machines.values()));
+  });
+
   it("agrees with the controller's fleet", async () => {
     await writeAll(writer, events);
 

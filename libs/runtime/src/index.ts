@@ -1,3 +1,4 @@
+export * from './clock';
 export * from './health';
 export * from './log';
 export * from './nest';

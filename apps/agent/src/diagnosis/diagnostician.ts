@@ -4,6 +4,7 @@ import type { FleetAccess } from '../ports';
 import { dossierOf, type Dossier } from './dossier';
 import { isConclusive, recognise } from './signatures';
 import { consult } from './sub-agent';
+import { monotonicAt } from '../run/monotonic';
 
 /** When workers die by the dozen, the cause is a common one, and a few readings will show it. */
 const POST_MORTEMS_PER_HOUR = 6;
@@ -45,7 +46,7 @@ export class Diagnostician {
     if (!dossier) return null;
     const { fleet, now } = await this.access.observe();
     let finding = recognise(dossier);
-    if (this.model && isWorthAsking(finding, now)) {
+    if (this.model && isWorthAsking(finding, monotonicAt({ fleet, now }))) {
       const budget = fleet.settings.context_tokens;
       const opinion = await consult(this.model, dossier, { budget, signal });
       if ('finding' in opinion && improves(opinion.finding, finding, dossier))

@@ -5,6 +5,7 @@ import type { Progress } from '../ports';
 import { isNews, type Line, type Mail } from '../waking/inbox';
 import { counted } from './account';
 import { isEmpty, shapeOf } from './proposer';
+import { monotonicAt } from './monotonic';
 
 export const MOST_UNDONE_RUNS = 3;
 const MESSAGES_PER_RUN = 5;
@@ -24,7 +25,7 @@ export interface Agenda {
 }
 
 export function agendaOf(scene: Scene, plan: Plan, mail: Mail, progress: Progress): Agenda {
-  const { fleet, now } = scene;
+  const [{ fleet }, now] = [scene, monotonicAt(scene)];
   const messages = fleet.desk.instructions
     .filter(({ id }) => id > progress.answered)
     .slice(0, MESSAGES_PER_RUN);

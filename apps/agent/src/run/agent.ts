@@ -13,6 +13,7 @@ import { conclude, resume } from './resume';
 import { Run } from './run';
 import { Shortage } from './shortage';
 import { Standstill } from './standstill';
+import { monotonicAt } from './monotonic';
 
 /** A model that takes this long to fail is left alone for a while, so that it delays nothing. */
 const SLOW_FAILURE = 10 * SECOND;
@@ -93,7 +94,7 @@ export class Agent {
 
   /** An operator's message is always worth a try. */
   private modelFor({ scene, messages }: Agenda): Model | null {
-    const rests = scene.now < this.modelRestsUntil && messages.length === 0;
+    const rests = monotonicAt(scene) < this.modelRestsUntil && messages.length === 0;
     return rests ? null : this.model;
   }
 
@@ -106,7 +107,9 @@ export class Agent {
 
   private async judgeModel(run: Run, record: AgentRun, progress: Progress, { fleet, now }: Scene) {
     const wasSlow = run.failure !== null && record.duration_ms >= SLOW_FAILURE;
-    this.modelRestsUntil = wasSlow ? now + fleet.settings.agent_interval_s * SECOND : 0;
+    this.modelRestsUntil = wasSlow
+      ? monotonicAt({ fleet, now }) + fleet.settings.agent_interval_s * SECOND
+      : 0;
     const undone =
       progress.undone_runs >= MOST_UNDONE_RUNS
         ? `The planner says: ${run.plan.explanation} The model says: ${record.summary}`

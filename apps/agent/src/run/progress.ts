@@ -5,6 +5,7 @@ import type { Progress } from '../ports';
 import { actionsOf } from './account';
 import { isNeeded, MOST_UNDONE_RUNS, type Agenda } from './agenda';
 import { isEmpty, shapeOf } from './proposer';
+import { monotonicAt } from './monotonic';
 
 const SHAPES_KEPT = 20;
 /** A proposal that comes and goes with the noise in the queue is still the same one. */
@@ -49,8 +50,8 @@ const withRead = (progress: Progress, { unread }: Agenda): Progress => ({
 function withRaised({ scene, plan }: Agenda, raised: Progress['raised']): Progress['raised'] {
   const entries = Object.entries(raised);
   if (isEmpty(plan)) {
-    return Object.fromEntries(entries.filter(([, at]) => scene.now - at < FORGET_AFTER));
+    return Object.fromEntries(entries.filter(([, at]) => monotonicAt(scene) - at < FORGET_AFTER));
   }
   const kept = Object.fromEntries(entries.slice(-SHAPES_KEPT));
-  return { ...kept, [shapeOf(plan, scene.fleet)]: scene.now };
+  return { ...kept, [shapeOf(plan, scene.fleet)]: monotonicAt(scene) };
 }

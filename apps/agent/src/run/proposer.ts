@@ -1,7 +1,8 @@
 import { advise, recollect, type Scene } from '@drover/advisor';
-import { MINUTE, SECOND, type Fleet, type Instant, type Offer } from '@drover/fleet';
+import { MINUTE, SECOND, shifted, type Fleet, type Offer } from '@drover/fleet';
 import type { Memory, Plan } from '@drover/planner';
 import type { FleetAccess } from '../ports';
+import { monotonicAt } from './monotonic';
 
 /** The planner looks back over this many objectives. */
 const OBJECTIVES_RECALLED = 3;
@@ -19,25 +20,28 @@ export function shapeOf({ launches, take_backs, stops }: Plan, { settings }: Fle
 
 /** Asks the planner, and keeps what it remembers from one plan to the next. */
 export class Proposer {
-  private readonly avoided = new Map<number, Instant>();
+  private readonly avoided = new Map<number, number>();
   /** Of the latest search. */
   searchFailed = false;
 
   private constructor(
     private readonly access: FleetAccess,
+    /** By `monotonicAt`. */
     public memory: Memory | null,
   ) {}
 
   /** Shows the planner the readings that it has missed. */
   static async resume(access: FleetAccess, scene: Scene, saved: Memory | null): Promise<Proposer> {
     const horizon = scene.now - OBJECTIVES_RECALLED * scene.fleet.settings.wait_slo_s * SECOND;
-    const missed = await access.demandSince(Math.max(horizon, saved?.arrivals?.seen_at ?? 0));
-    return new Proposer(access, recollect(scene, missed, saved));
+    const { stepped_ms } = scene.fleet;
+    const memory = shifted(saved, stepped_ms);
+    const missed = await access.demandSince(Math.max(horizon, memory?.arrivals?.seen_at ?? 0));
+    return new Proposer(access, shifted(recollect(scene, missed, memory), -stepped_ms));
   }
 
   /** Until the plan is given to `remember`, asking again gives the same answer. */
   async propose(scene: Scene): Promise<Plan> {
-    const first = advise(scene, null, this.memory);
+    const first = this.plan(scene, null);
     if (!first.wants_offers) return withoutAwaited(first, scene.fleet);
     const listed = await this.access.offers();
     this.searchFailed = listed.status !== 'listed';
@@ -45,21 +49,28 @@ export class Proposer {
       const explanation = `${first.explanation} The search failed: ${listed.reason}`;
       return withoutAwaited({ ...first, explanation }, scene.fleet);
     }
-    const offers = this.stillOffered(listed.offers, scene.now);
-    return withoutAwaited(advise(scene, offers, this.memory), scene.fleet);
+    const offers = this.stillOffered(listed.offers, scene);
+    return withoutAwaited(this.plan(scene, offers), scene.fleet);
   }
 
   remember(plan: Plan): void {
     this.memory = plan.memory;
   }
 
-  avoid(offerId: number, now: Instant): void {
-    this.avoided.set(offerId, now + AVOID_FOR);
+  avoid(offerId: number, scene: Scene): void {
+    this.avoided.set(offerId, monotonicAt(scene) + AVOID_FOR);
   }
 
-  stillOffered(offers: readonly Offer[], now: Instant): Offer[] {
+  stillOffered(offers: readonly Offer[], scene: Scene): Offer[] {
+    const now = monotonicAt(scene);
     for (const [id, until] of this.avoided) if (until <= now) this.avoided.delete(id);
     return offers.filter(({ id }) => !this.avoided.has(id));
+  }
+
+  private plan(scene: Scene, offers: Offer[] | null): Plan {
+    const { stepped_ms } = scene.fleet;
+    const plan = advise(scene, offers, shifted(this.memory, stepped_ms));
+    return { ...plan, memory: shifted(plan.memory, -stepped_ms) };
   }
 }
 

@@ -14,6 +14,7 @@ import type { Agenda } from './agenda';
 import { Hands } from './hands';
 import { isEmpty, type Proposer } from './proposer';
 import { toolsFor } from './tools';
+import { monotonicAt } from './monotonic';
 
 const MOST_STEPS = 8;
 const LONGEST_SUMMARY = 2000;
@@ -42,7 +43,7 @@ export class Run {
     private readonly means: Means,
   ) {
     const { scene, plan } = agenda;
-    this.hands = new Hands(means.access, id, (offer) => means.proposer.avoid(offer, scene.now));
+    this.hands = new Hands(means.access, id, (offer) => means.proposer.avoid(offer, scene));
     this.plan = plan;
     this.shown = observation(scene, plan);
   }
@@ -84,7 +85,7 @@ export class Run {
     return {
       id,
       started_at: rfc3339(agenda.scene.now),
-      duration_ms: endedAt - agenda.scene.now,
+      duration_ms: monotonicAt({ fleet, now: endedAt }) - monotonicAt(agenda.scene),
       trigger: agenda.triggers.join(', ') || 'a proposal that is still undone',
       decided_by: this.modelsWords === null ? 'planner' : 'model',
       observation: this.shown,

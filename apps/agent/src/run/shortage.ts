@@ -3,6 +3,7 @@ import { isLive, SECOND, type Instant } from '@drover/fleet';
 import type { Plan } from '@drover/planner';
 import { reportTrouble } from '../alerts';
 import type { FleetAccess } from '../ports';
+import { monotonicAt } from './monotonic';
 
 /** One failed search is weather, as one failed listing is. */
 const LISTINGS_OF_PATIENCE = 2;
@@ -13,7 +14,8 @@ export class Shortage {
 
   constructor(private readonly access: FleetAccess) {}
 
-  async watch({ fleet, now }: Scene, plan: Plan, searchFailed: boolean): Promise<void> {
+  async watch(scene: Scene, plan: Plan, searchFailed: boolean): Promise<void> {
+    const [{ fleet }, now] = [scene, monotonicAt(scene)];
     const unmet = plan.wants_offers && plan.launches.length === 0;
     // A fleet at work that has no room for one more is only keeping to its budget.
     const isShort = unmet && (searchFailed || !fleet.instances.some(isLive));

@@ -2,6 +2,7 @@ import { knownDemand, type Scene } from '@drover/advisor';
 import { HOUR, instancesWhere, sum, usd, type Instant } from '@drover/fleet';
 import { reportTrouble } from '../alerts';
 import type { FleetAccess } from '../ports';
+import { monotonicAt } from './monotonic';
 
 const PATIENCE = HOUR;
 /** A sector that is stuck before its proof stays this near for ever, and keeps a worker for it. */
@@ -17,7 +18,7 @@ export class Standstill {
   constructor(private readonly access: FleetAccess) {}
 
   async watch(scene: Scene): Promise<void> {
-    const { fleet, watch, now } = scene;
+    const [{ fleet, watch }, now] = [scene, monotonicAt(scene)];
     const demand = knownDemand(scene);
     if (!demand) return;
     const running = instancesWhere(fleet, ({ state }) => state === 'running');

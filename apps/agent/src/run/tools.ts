@@ -29,7 +29,7 @@ export function toolsFor({ access, proposer, diagnostician, hands, freshPlan }: 
     defineTool('list_offers', 'Offers that you may rent, best value first.', {}, async () => {
       const [scene, listed] = await Promise.all([access.observe(), access.offers()]);
       if (listed.status !== 'listed') return `The search failed: ${listed.reason}`;
-      return offersView(scene, proposer.stillOffered(listed.offers, scene.now));
+      return offersView(scene, proposer.stillOffered(listed.offers, scene));
     }),
     defineTool('get_docs', 'The runbook.', {}, async () =>
       runbook((await access.observe()).fleet.desk.runbook),

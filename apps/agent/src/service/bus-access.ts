@@ -3,6 +3,7 @@ import { messageOf, SUBJECTS, type Bus, type FleetReplica, type OfferList } from
 import {
   isInstanceEvent,
   SECOND,
+  shifted,
   type CommandInput,
   type Demand,
   type FleetEvent,
@@ -28,7 +29,10 @@ export class BusAccess implements FleetAccess {
       this.bus.demand.last(SUBJECTS.demand('*')),
     ]);
     const fleet = await this.replica.reach();
-    return { now: Date.now(), fleet, watch, demand: latest?.value ?? null };
+    // By the controller's time, which jumps together with the fleet's times, and not before them.
+    const inStep = shifted(watch, fleet.stepped_ms - watch.stepped_ms);
+    const now = watch.now + fleet.stepped_ms - watch.stepped_ms;
+    return { now, fleet, watch: inStep, demand: latest?.value ?? null };
   }
 
   offers(): Promise<OfferList> {

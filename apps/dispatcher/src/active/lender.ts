@@ -16,6 +16,7 @@ import {
   type Queue,
 } from '@drover/dispatch';
 import { barred } from '@drover/fleet';
+import { monotonic } from '@drover/runtime';
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { randomUUID } from 'node:crypto';
 import { Observable, Subject } from 'rxjs';
@@ -29,7 +30,7 @@ import { responseOf } from './replies';
 export class Lender implements Active, OnModuleInit, OnModuleDestroy {
   /** What the rules have asked for. It completes when this replica stops being the active one. */
   readonly effects = new Subject<Effect>();
-  private state = emptyQueue(Date.now());
+  private state = emptyQueue(monotonic());
   private readonly calls = new Map<string, Call>();
   private readonly undone: Effect[] = [];
 
@@ -43,7 +44,8 @@ export class Lender implements Active, OnModuleInit, OnModuleDestroy {
   }
 
   get context(): Context {
-    return { now: Date.now(), fleet: this.replica.fleet, newId: randomUUID };
+    const now = monotonic();
+    return { now, wall_ahead_ms: Date.now() - now, fleet: this.replica.fleet, newId: randomUUID };
   }
 
   get attached(): boolean {

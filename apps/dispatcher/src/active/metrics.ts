@@ -1,5 +1,5 @@
 import { SECOND } from '@drover/fleet';
-import { Runtime } from '@drover/runtime';
+import { monotonic, Runtime } from '@drover/runtime';
 import { Injectable } from '@nestjs/common';
 import { Counter, Gauge } from 'prom-client';
 import { Ports } from '../ports/ports';
@@ -16,7 +16,8 @@ export class Metrics {
       job_oldest_wait_seconds: [
         'Of the waiting jobs',
         () =>
-          waiting().reduce((most, job) => Math.max(most, Date.now() - job.received_at), 0) / SECOND,
+          waiting().reduce((most, job) => Math.max(most, monotonic() - job.received_at), 0) /
+          SECOND,
       ],
       spool_bytes: ["The calls' bodies on disk", () => spool.bytes],
       spool_limit_bytes: ['DROVER_SPOOL_GB', () => spool.limit],

@@ -1,5 +1,5 @@
 import type { ThreadEntry } from '@drover/bus';
-import { rfc3339, type About, type EventData, type FleetEvent } from '@drover/fleet';
+import { rfc3339, spoken, type About, type EventData, type FleetEvent } from '@drover/fleet';
 import { line } from '../text';
 
 export type Sentence = Pick<ThreadEntry, 'role' | 'text'>;
@@ -63,6 +63,10 @@ function accountOf({ type, subject, data }: FleetEvent): string | null {
       return `[Frozen] Nothing is rented or destroyed${because(data.reason)}`;
     case 'drover.fleet.thawed':
       return '[Thawed] The workers are no longer cut off, so the fleet acts again';
+    case 'drover.fleet.clock_stepped': {
+      const { by_ms } = data;
+      return `[Clock] It jumped ${spoken(Math.abs(by_ms))} ${by_ms < 0 ? 'back' : 'forward'}. Deadlines and bills go by the time that really passed`;
+    }
     case 'drover.fleet.topped_up':
       return '[Topped up] The account has credit again, so renting resumes';
     case 'drover.fleet.confirmed':

@@ -10,7 +10,6 @@ import {
   type Fault,
   type Fleet,
   type Instance,
-  type Instant,
 } from '@drover/fleet';
 import type { OfferCache, RefusalCause } from '@drover/marketplace';
 import { report, type Concern, type Ports } from '../ports';
@@ -33,7 +32,7 @@ const NO_CREDIT = 'create_refused';
 export class Creating implements Concern {
   private readonly errand: Errand;
   private unreported: CommandInput<'market.created'> | null = null;
-  private resumesAt: Instant = -Infinity;
+  private resumesAt = -Infinity;
 
   constructor(
     private readonly ports: Ports,
@@ -55,19 +54,19 @@ export class Creating implements Concern {
   }
 
   private next(): Instance | undefined {
-    const { replica, now, isActive } = this.ports;
-    if (now() < this.resumesAt || !isActive()) return undefined;
+    const { replica, monotonic, isActive } = this.ports;
+    if (monotonic() < this.resumesAt || !isActive()) return undefined;
     return awaitingCreate(replica.fleet).sort((a, b) => a.created_at - b.created_at)[0];
   }
 
   private async rent(uuid: string): Promise<void> {
-    const { marketplace, replica, send, now, newId, isActive } = this.ports;
+    const { marketplace, replica, send, now, monotonic, newId, isActive } = this.ports;
     await marketplace.readyToCreate();
     if (!isActive()) return;
 
     const attempt = { uuid, attempt_id: newId() };
     const token = this.ports.newToken(uuid);
-    const askedAt = now();
+    const asked = { wall: now(), monotonic: monotonic() };
     // If the answer is lost, the attempt may be on record with nothing sent. This frees it again.
     this.unreported = { ...attempt, outcome: { status: 'postponed' } };
     const granted = await send('market.attempt', { ...attempt, token_sha256: tokenHash(token) });
@@ -78,7 +77,9 @@ export class Creating implements Concern {
       if (this.next()?.uuid === uuid) throw new Error(granted.refusal.message);
       return;
     }
-    if (now() - askedAt > GRANT_LASTS) throw new Error('The leave to rent came too late.');
+    // Only the wall clock counts the machine's sleep, and only the other cannot be set back.
+    const waited = Math.max(now() - asked.wall, monotonic() - asked.monotonic);
+    if (waited > GRANT_LASTS) throw new Error('The leave to rent came too late.');
     if (!isActive() || !isStillWanted(fleet, uuid)) return;
 
     this.unreported = null;
@@ -96,7 +97,8 @@ export class Creating implements Concern {
     const env = this.workerEnv(token, min_rate, worker_mode);
     const outcome = await this.ports.marketplace.create({ ...order, env });
     if (outcome.status === 'postponed') {
-      this.resumesAt = Math.max(outcome.retry_at, this.ports.now() + SECOND);
+      this.resumesAt =
+        this.ports.monotonic() + Math.max(outcome.retry_at - this.ports.now(), SECOND);
       this.ports.warn(`Renting offer ${order.offer_id} has to wait: ${outcome.reason}`);
       return { status: 'postponed' };
     }

@@ -1,27 +1,25 @@
 import { messageOf } from '@drover/bus';
-import { SECOND, type Instant } from '@drover/fleet';
+import { SECOND } from '@drover/fleet';
 import type { Ports } from '../ports';
 
 /** Work that is done again and again, one turn at a time. A failure is logged once. */
 export class Errand {
   private busy = false;
-  private endedAt: Instant = -Infinity;
+  private endedAt = -Infinity;
   private failures = 0;
   private lastFailure: string | null = null;
 
   constructor(
     /** For the log: "Listing the rentals". */
     private readonly what: string,
-    private readonly ports: Pick<Ports, 'now' | 'warn'>,
+    private readonly ports: Pick<Ports, 'monotonic' | 'warn'>,
     /** The pause after a turn, given how many have failed in a row. */
     private readonly pause: (failures: number) => number,
   ) {}
 
   /** Takes a turn, unless one is in hand or the pause is not over. Never throws. */
   async ifDue(turn: () => Promise<unknown>): Promise<void> {
-    const rested = this.ports.now() - this.endedAt;
-    // A clock that was set back must not stop the work until it has caught up.
-    if (this.busy || (rested >= 0 && rested < this.pause(this.failures))) return;
+    if (this.busy || this.ports.monotonic() - this.endedAt < this.pause(this.failures)) return;
     this.busy = true;
     const failure = await turn().then(() => null, messageOf);
     if (failure !== null && failure !== this.lastFailure) {
@@ -29,7 +27,7 @@ export class Errand {
     }
     this.lastFailure = failure;
     this.failures = failure === null ? 0 : this.failures + 1;
-    this.endedAt = this.ports.now();
+    this.endedAt = this.ports.monotonic();
     this.busy = false;
   }
 }

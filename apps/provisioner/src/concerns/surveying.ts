@@ -42,9 +42,11 @@ export class Surveying implements Concern {
   }
 
   private async list(): Promise<Listing> {
-    const started_at = this.ports.now();
+    const { marketplace, now, monotonic } = this.ports;
+    const began = monotonic();
     try {
-      return { started_at, rentals: await this.ports.marketplace.list() };
+      const rentals = await marketplace.list();
+      return { started_at: now() - (monotonic() - began), rentals };
     } catch (error) {
       await report(this.ports, 'market.trouble', {
         status: 'unreadable',

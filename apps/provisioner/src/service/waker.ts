@@ -1,7 +1,7 @@
 import { FleetReplica, pause, SUBJECTS } from '@drover/bus';
 import { newInstanceToken, type Config } from '@drover/config';
 import { VastClient } from '@drover/marketplace';
-import type { Runtime } from '@drover/runtime';
+import { monotonic, type Runtime } from '@drover/runtime';
 import type { OnModuleDestroy, OnModuleInit } from '@nestjs/common';
 import { randomUUID } from 'node:crypto';
 import { interval, merge, startWith, throttleTime, type Subscription } from 'rxjs';
@@ -74,7 +74,8 @@ export class Waker implements OnModuleInit, OnModuleDestroy {
       send: (name, command) => bus.commands.send(name, command),
       publish: (listing) => bus.market.append(SUBJECTS.listing, listing),
       gatewayAt,
-      now: Date.now,
+      now: () => Date.now(),
+      monotonic,
       newId: randomUUID,
       newToken: newInstanceToken,
       isActive: () => !this.stopping && isActive(),

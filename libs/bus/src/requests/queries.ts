@@ -14,6 +14,9 @@ import { askHandler } from './ask-handler';
 
 /** What the controller has perceived, and the log does not hold. */
 export interface Watch {
+  /** The controller's time, and the sum of the clock's steps that all these times allow for. */
+  now: Instant;
+  stepped_ms: number;
   listening_since: Instant;
   market: MarketState;
   credit_usd: number | null;

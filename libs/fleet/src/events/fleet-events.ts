@@ -83,6 +83,11 @@ export const FLEET_EVENTS = {
 
   'drover.fleet.thawed': by.describe('The workers are no longer cut off, so the fleet acts again.'),
 
+  'drover.fleet.clock_stepped': by
+    .extend({ by_ms: z.number().describe('Negative if it was set back') })
+    .describe(
+      "The controller's clock jumped, and that much time did not pass. Live durations stay as they were.",
+    ),
   'drover.fleet.topped_up': by.describe(
     'Credit has risen since launches failed for the lack of it, so renting resumes.',
   ),

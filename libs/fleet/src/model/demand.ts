@@ -73,8 +73,9 @@ export const Demand = DemandFigures.extend({
 });
 export type Demand = z.infer<typeof Demand>;
 
+/** One from the future was read before the clock was set back, at an unknown time. */
 export const isStale = (demand: Demand | null, staleAfterS: number, now: Instant): boolean =>
-  demand === null || now - Date.parse(demand.observed_at) > staleAfterS * SECOND;
+  demand === null || Math.abs(now - Date.parse(demand.observed_at)) > staleAfterS * SECOND;
 
 /** Work that no rental may take is no reason to rent one, or to keep one. */
 export const forRentals = (demand: Demand): Demand => ({

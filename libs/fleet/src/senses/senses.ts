@@ -2,7 +2,9 @@ import { Map, Set } from 'immutable';
 import { forRentals, isStale, type Demand } from '../model/demand';
 import type { Rental } from '../model/rental';
 import type { Settings } from '../model/settings';
-import type { Instant } from '../model/time';
+import { shifted } from '../model/shift';
+import { rfc3339, type Instant } from '../model/time';
+import type { Fleet } from '../state/fleet';
 import type { Pulse } from './pulse';
 
 export interface Sighting {
@@ -54,6 +56,8 @@ export interface UrlCheck {
  * to lose: every rule treats what it has not yet perceived as unknown.
  */
 export interface Senses {
+  /** The fleet's `stepped_ms` that their times allow for. */
+  stepped_ms: number;
   started_at: Instant;
   /** The unbroken span in which a worker's call would have been heard. */
   listening_since: Instant;
@@ -81,7 +85,8 @@ export interface Senses {
   kill_alls: number;
 }
 
-export const freshSenses = (now: Instant): Senses => ({
+export const freshSenses = (now: Instant, stepped_ms = 0): Senses => ({
+  stepped_ms,
   started_at: now,
   listening_since: now,
   listened_until: now,
@@ -100,6 +105,18 @@ export const freshSenses = (now: Instant): Senses => ({
   work_waiting_since: null,
   kill_alls: 0,
 });
+
+/** The senses by the fleet's time, after any step of the clock that the log has gained. */
+export function inStepWith({ stepped_ms }: Fleet, senses: Senses): Senses {
+  const by = stepped_ms - senses.stepped_ms;
+  if (by === 0) return senses;
+  const { demand } = senses;
+  return {
+    ...shifted(senses, by),
+    stepped_ms,
+    demand: demand && { ...demand, observed_at: rfc3339(Date.parse(demand.observed_at) + by) },
+  };
+}
 
 /** After a longer break in the feed, nobody knows that work waited all the while. */
 const LONGEST_GAP_IN_WAITING_S = 900;

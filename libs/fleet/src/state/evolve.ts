@@ -1,6 +1,7 @@
 import { isInstanceEvent, type FleetEvent, type InstanceEvent } from '../events';
 import { startOfDay, type Instant } from '../model/time';
 import { spentBetween, unknownBetween } from '../money/bill';
+import { afterClockStep } from './clock-step';
 import { evolveDesk } from './desk';
 import { evolveInstance } from './evolve-instance';
 import { UNHEARD, type Fleet, type Tombstone } from './fleet';
@@ -14,6 +15,7 @@ import { evolveStrikes } from './strikes';
 export function evolve(fleet: Fleet, event: FleetEvent): Fleet {
   const next = {
     ...fleet,
+    last_event_at: Date.parse(event.time) || fleet.last_event_at,
     launches: evolveLaunches(fleet.launches, event, fleet.instances.get(event.subject)),
     machines: evolveMachines(fleet.machines, event),
     strikes: evolveStrikes(fleet.strikes, event),
@@ -47,6 +49,8 @@ function otherChanges(fleet: Fleet, event: FleetEvent): Partial<Fleet> {
     case 'drover.fleet.confirmed':
     case 'drover.fleet.thawed':
       return { frozen: null, frozen_by: [] };
+    case 'drover.fleet.clock_stepped':
+      return afterClockStep(fleet, event.data.by_ms, Date.parse(event.time));
     case 'drover.fleet.attached':
       return { attached: true };
     case 'drover.fleet.runner_ids_reserved':

@@ -39,6 +39,9 @@ export interface Fleet {
   freezes: readonly string[];
   /** Whether Curio has ever called the dispatcher. */
   attached: boolean;
+  last_event_at: Instant;
+  /** The sum of the wall clock's steps. The time less this is monotonic, across restarts too. */
+  stepped_ms: number;
 
   /** Those that have not ended: live, or killed and perhaps still billing. */
   instances: Map<string, Instance>;
@@ -67,6 +70,8 @@ export const EMPTY_FLEET: Fleet = {
   frozen_by: [],
   freezes: [],
   attached: false,
+  last_event_at: 0,
+  stepped_ms: 0,
   instances: Map(),
   ended: Archive.empty(),
   by_label: Map(),

@@ -40,6 +40,8 @@ export interface Instance {
   state: State;
   created_at: Instant;
   entered_at: Instant;
+  /** The sum of the wall clock's steps in its life, by which its times have been moved. */
+  stepped_ms?: number;
 
   launch: Launch | null;
   /** The one create call that may have been sent. */

@@ -1,10 +1,12 @@
 import {
+  clockStepped,
   decide,
   Demand,
   EMPTY_FLEET,
   EVENTS,
   evolve,
   freshSenses,
+  inStepWith,
   perceive,
   rentalLabel,
   rfc3339,
@@ -152,6 +154,13 @@ export class Scenario {
   /** Time passes with Drover down, and it starts again. */
   outage(span) {
     this.now += span;
-    this.senses = freshSenses(this.now);
+    this.senses = freshSenses(this.now, this.fleet.stepped_ms);
+  }
+
+  /** The wall clock jumps, and the controller records it. */
+  stepClock(by) {
+    this.events.push(stamp(clockStepped(by), (this.now += by)));
+    this.fleet = evolve(this.fleet, this.events.at(-1));
+    this.senses = inStepWith(this.fleet, this.senses);
   }
 }

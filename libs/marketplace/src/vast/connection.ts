@@ -1,4 +1,4 @@
-import { rfc3339, spoken, type Instant } from '@drover/fleet';
+import { rfc3339, spoken } from '@drover/fleet';
 import { failureOfCall, send } from '@drover/outgoing';
 import { MarketplaceError } from '../marketplace-error';
 import { Pacer, type Priority } from './pacer';
@@ -33,7 +33,7 @@ export class Connection {
   ) {}
 
   /** For calls that are safe to repeat: waits out each 429, unless that would pass the deadline. */
-  async sendPaced(call: Call, priority: Priority, deadline: Instant): Promise<Reply> {
+  async sendPaced(call: Call, priority: Priority, deadline: number): Promise<Reply> {
     while (await this.pacer.turn(priority, deadline)) {
       const reply = await this.sendOnce(call);
       if (!reply.asksToSlowDown) return reply;

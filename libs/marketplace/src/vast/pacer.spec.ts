@@ -49,7 +49,7 @@ it('releases the most urgent first, and stops at a second complaint', async () =
 
 it('turns a waiting call away once the pause outlasts its deadline', async () => {
   pacer.slowDown(1000);
-  const turn = pacer.turn('read', Date.now() + 2000);
+  const turn = pacer.turn('read', performance.now() + 2000);
   pacer.slowDown(3000);
   expect(await turn).toBe(false);
 });

@@ -15,27 +15,28 @@ const RELEASE_GAP = 100;
 
 interface Waiter {
   rank: number;
-  deadline: Instant;
+  deadline: number;
   resolve: (admitted: boolean) => void;
 }
 
 /** Lets every call through until vast.ai complains, then holds them all for as long as it asks. */
 export class Pacer {
-  private pausedUntil: Instant = 0;
+  private pausedUntil = 0;
   private backoff = FIRST_BACKOFF;
   private waiters: Waiter[] = [];
   private timer: NodeJS.Timeout | undefined;
 
+  /** By the wall clock. Every other time here is by `performance.now()`. */
   get resumesAt(): Instant {
-    return this.pausedUntil;
+    return Math.round(Date.now() + this.pausedUntil - performance.now());
   }
 
   get paused(): boolean {
-    return Date.now() < this.pausedUntil;
+    return performance.now() < this.pausedUntil;
   }
 
   /** True when the call may go; false as soon as a pause is known to outlast its deadline. */
-  turn(priority: Priority, deadline: Instant = Infinity): Promise<boolean> {
+  turn(priority: Priority, deadline = Infinity): Promise<boolean> {
     if (this.pausedUntil > deadline) return Promise.resolve(false);
     if (!this.paused && !this.timer) return Promise.resolve(true);
     return new Promise((resolve) => {
@@ -50,7 +51,7 @@ export class Pacer {
     if (this.paused && requestedWait === null) return;
     const wait = Math.min(requestedWait ?? this.backoff, LONGEST_PAUSE);
     this.backoff = Math.min(this.backoff * 2, LONGEST_BACKOFF);
-    this.pausedUntil = Math.max(this.pausedUntil, Date.now() + wait);
+    this.pausedUntil = Math.max(this.pausedUntil, performance.now() + wait);
     this.dismiss(({ deadline }) => deadline < this.pausedUntil);
   }
 
@@ -70,8 +71,8 @@ export class Pacer {
     this.waiters = this.waiters.filter((waiter) => !givesUp(waiter));
   }
 
-  private releaseAt(instant: Instant): void {
-    this.timer = setTimeout(() => this.releaseNext(), instant - Date.now());
+  private releaseAt(instant: number): void {
+    this.timer = setTimeout(() => this.releaseNext(), instant - performance.now());
   }
 
   private releaseNext(): void {
@@ -79,6 +80,6 @@ export class Pacer {
     if (this.waiters.length === 0) return;
     const paused = this.paused;
     if (!paused) this.waiters.shift()?.resolve(true);
-    this.releaseAt(paused ? this.pausedUntil : Date.now() + RELEASE_GAP);
+    this.releaseAt(paused ? this.pausedUntil : performance.now() + RELEASE_GAP);
   }
 }

@@ -78,7 +78,7 @@ export class VastClient implements Marketplace {
 
   async list(): Promise<Rental[]> {
     const allowed = TIMEOUTS_PER_LISTING * this.timeout;
-    const deadline = Date.now() + allowed;
+    const deadline = performance.now() + allowed;
     const rentals = new Map<number, Rental>();
     const tokens = new Set<string>();
     let token: string | null = null;
@@ -100,7 +100,7 @@ export class VastClient implements Marketplace {
         throw unreadable(`listing ended after ${rentals.size} of ${total} instances`);
       }
       if (tokens.has(token) || tokens.size >= MAX_PAGES) throw unreadable('listing never ends');
-      if (Date.now() > deadline) {
+      if (performance.now() > deadline) {
         throw new MarketplaceError(
           'unavailable',
           `vast.ai's listing took over ${spoken(allowed)}.`,
@@ -141,7 +141,7 @@ export class VastClient implements Marketplace {
     if (!url) throw unreadable('reply has no "result_url"');
 
     // The host uploads the log in its own time.
-    for (const deadline = Date.now() + this.timeout / 3; Date.now() < deadline;) {
+    for (const deadline = performance.now() + this.timeout / 3; performance.now() < deadline;) {
       const reply = await this.connection.download(url);
       if (reply.status === 200) return redact(reply.text, secrets);
       await sleep(LOG_POLL_GAP);
@@ -180,7 +180,7 @@ export class VastClient implements Marketplace {
     return reply.body;
   }
 
-  private send(call: Call, priority: Priority, deadline = Date.now() + this.timeout) {
+  private send(call: Call, priority: Priority, deadline = performance.now() + this.timeout) {
     return this.connection.sendPaced(call, priority, deadline);
   }
 }

@@ -2,6 +2,7 @@ import type { LogEvent } from '@drover/bus';
 import {
   EMPTY_DESK,
   evolveDesk,
+  shifted,
   type Action,
   type Alert,
   type Desk,
@@ -41,6 +42,10 @@ export const actions: Projection<Action, ActionRow> = {
   table: ActionRow,
   keyOf: idOf('action'),
   evolve: (action, event) => deskAfter({ actions: action ? [action] : [] }, event).actions.at(-1),
+  onClockStep: {
+    where: { status: 'pending' },
+    shift: (action, { data }) => shifted(action, data.by_ms),
+  },
   ...inBody(({ id, status }: Action) => ({ id, status: rowKey(status) })),
 };
 

@@ -5,6 +5,7 @@ import {
   evolveMachine,
   evolveModels,
   machineIdIn,
+  shiftMachine,
   type Fleet,
   type FleetEvent,
   type Machine,
@@ -64,5 +65,6 @@ export const machines: Projection<Machine, MachineRow> = {
   keyOf: machineIdIn,
   evolve: (machine, event) =>
     evolveMachine(machine ?? blankMachine(machineIdIn(event) ?? ''), event),
+  onClockStep: { where: {}, shift: (machine, { data }) => shiftMachine(machine, data.by_ms) },
   ...inBody(({ ban }: Machine) => ({ banned_at: ban?.at ?? null })),
 };

@@ -1,10 +1,13 @@
 import {
   evolveInstance,
   isInstanceEvent,
+  shifted,
+  shiftInstance,
   type Instance,
   type Instant,
   type State,
 } from '@drover/fleet';
+import { IsNull } from 'typeorm';
 import { InstanceRow, rowKey } from '../database/rows';
 import type { Projection } from './projection';
 
@@ -49,6 +52,15 @@ export const instances: Projection<Tracked, InstanceRow> = {
       version: `${event.seq}-${event.id}`,
       first_seq,
     };
+  },
+
+  onClockStep: {
+    where: { ended_at: IsNull() },
+    shift: ({ instance, ...past }, { seq, id, data }) => ({
+      ...shifted(past, data.by_ms),
+      instance: shiftInstance(instance, data.by_ms),
+      version: `${seq}-${id}`,
+    }),
   },
 
   toRow: ({ instance, history, revisions, version, first_seq }) => ({

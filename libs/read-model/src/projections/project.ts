@@ -30,6 +30,31 @@ export class MalformedEvent extends Error {
 
 /** Reads the rows that the events touch, folds, and writes those that changed. Keeps nothing. */
 export async function project(manager: EntityManager, events: readonly LogEvent[]): Promise<void> {
+  let done = 0;
+  for (const [index, event] of events.entries()) {
+    if (event.type !== 'drover.fleet.clock_stepped') continue;
+    await projectByKey(manager, events.slice(done, (done = index + 1)));
+    await projectClockStep(manager, event);
+  }
+  await projectByKey(manager, events.slice(done));
+}
+
+async function projectClockStep(
+  manager: EntityManager,
+  event: LogEvent<'drover.fleet.clock_stepped'>,
+) {
+  for (const projection of PROJECTIONS) {
+    const { table, onClockStep } = projection;
+    if (!onClockStep) continue;
+    const rows = (await manager.findBy(table, onClockStep.where)).map((row) => {
+      const entity = blaming(event, () => onClockStep.shift(projection.fromRow(row), event));
+      return { key: row.key, ...projection.toRow(entity) };
+    });
+    await new Statements(manager, table).upsert(rows);
+  }
+}
+
+async function projectByKey(manager: EntityManager, events: readonly LogEvent[]): Promise<void> {
   for (const projection of PROJECTIONS) {
     const touched = eventsByKey(projection, events);
     if (touched.size === 0) continue;

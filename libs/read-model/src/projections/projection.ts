@@ -1,4 +1,5 @@
 import type { LogEvent } from '@drover/bus';
+import type { FindOptionsWhere } from 'typeorm';
 import type { Row } from '../database/rows';
 
 /** How the log becomes one table. The rules themselves are the fleet's own evolvers. */
@@ -8,6 +9,11 @@ export interface Projection<Entity, R extends Row> {
   keyOf(event: LogEvent): string | number | null;
   /** Undefined removes the row. */
   evolve(entity: Entity | undefined, event: LogEvent): Entity | undefined;
+  /** Which rows a step of the clock moves, and how. */
+  onClockStep?: {
+    where: FindOptionsWhere<R>;
+    shift(entity: Entity, event: LogEvent<'drover.fleet.clock_stepped'>): Entity;
+  };
   toRow(entity: Entity): Omit<R, 'key'>;
   fromRow(row: R): Entity;
 }

@@ -11,9 +11,9 @@ export const slowestBoot = ({ models }: Fleet): number =>
   Math.max(0, ...Object.values(models).map(({ boot_s }) => (boot_s.weight > 0 ? boot_s.mean : 0))) *
     SECOND || HOUR;
 
-/** A date that had passed before the rental began is not that rental's. */
-function contractEnd({ rental, billed_from }: Instance, now: Instant): Instant {
-  const end = (rental?.end_date ?? Infinity) * SECOND;
+/** A step of the clock brings it no nearer. A date before the rental began is not that rental's. */
+function contractEnd({ rental, billed_from, stepped_ms = 0 }: Instance, now: Instant): Instant {
+  const end = (rental?.end_date ?? Infinity) * SECOND + stepped_ms;
   return end > (billed_from ?? now) ? end : Infinity;
 }
 

@@ -23,7 +23,7 @@ export class Schedule {
   private deadlines: { at: Instant; instance: Instance }[] = [];
   private placed: { instances?: Fleet['instances']; inputs: unknown[] } = { inputs: [] };
   /** Of the watches that look at the fleet as a whole. */
-  private review = { inputs: [] as unknown[], notBefore: 0, at: 0 };
+  private review = { inputs: [] as unknown[], notBefore: 0, at: 0, stepped_ms: 0 };
 
   /** Until then `callsForSweep` has nothing to look at, unless the fleet or the senses change. */
   dueAt(fleet: Fleet, senses: Senses): Instant {
@@ -101,12 +101,13 @@ export class Schedule {
     const isCalm = !isDue && !differ(inputs, this.review.inputs);
     const pause = Math.min(REVIEW_PAUSE.perInstance * fleet.instances.size, REVIEW_PAUSE.most);
     const at = isCalm ? quietUntil(actsAt, now, SWEEP_AT_LEAST_EVERY) : now;
-    this.review = { inputs, notBefore: now + pause, at };
+    this.review = { inputs, notBefore: now + pause, at, stepped_ms: fleet.stepped_ms };
     return isDue;
   }
 
   private reviewDueAt(fleet: Fleet, senses: Senses): Instant {
-    const { inputs, notBefore, at } = this.review;
+    const { inputs, notBefore, at, stepped_ms } = this.review;
+    if (stepped_ms !== fleet.stepped_ms) return 0;
     return differ(inputs, reviewInputs(fleet, senses)) ? notBefore : Math.max(notBefore, at);
   }
 }

@@ -1,0 +1,5 @@
+import type { Scene } from '@drover/advisor';
+
+/** The time for what the agent remembers. No step of the wall clock moves it. */
+export const monotonicAt = ({ now, fleet }: Pick<Scene, 'now' | 'fleet'>): number =>
+  now - fleet.stepped_ms;
