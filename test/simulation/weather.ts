@@ -1,5 +1,5 @@
 import { HOUR, MINUTE, SECOND } from '@drover/fleet';
-import { rateLimited, type Operation } from '@drover/simulator';
+import { Random, rateLimited, type Operation } from '@drover/simulator';
 import type { Provisioner } from './provisioner';
 import type { World } from './world';
 
@@ -31,10 +31,7 @@ export class Weather {
   /** Storms come and go until `end`. */
   async blowUntil(end: number): Promise<void> {
     const { clock, random, market } = this.world;
-    clock.every(
-      () => random.exponential(8 * HOUR),
-      () => clock.now < end && this.stepClock(),
-    );
+    this.stepClockUntil(end);
     for (;;) {
       await clock.sleep(random.between(10 * MINUTE, 6 * HOUR));
       const span = Math.min(random.between(10 * MINUTE, 6 * HOUR), end - clock.now);
@@ -146,15 +143,22 @@ export class Weather {
     }
   }
 
-  /** In calms too. A step forward while no controller runs cannot be told from a longer outage. */
-  private stepClock(): void {
+  /** In calms too, and by its own random numbers, so that a seed's other faults stay as they are. */
+  private stepClockUntil(end: number): void {
     const { world } = this;
-    const error = world.random.pick([0, 0, MINUTE, -MINUTE, 3 * HOUR, -3 * HOUR]);
-    const isForward = error > world.clockError;
-    if (isForward && !world.controller.execute('controller.sweep', {})) return;
-    if (error !== world.clockError) world.count('fault: clock step');
-    world.clockError = error;
-    if (isForward) world.controller.execute('controller.sweep', {});
+    const random = new Random(world.seed);
+    const sweep = () => world.controller.execute('controller.sweep', {});
+    const step = () => {
+      const error = random.pick([0, MINUTE, -MINUTE, 3 * HOUR, -3 * HOUR]);
+      const isForward = error > world.clockError;
+      if (error === world.clockError || world.now >= end) return;
+      // A step forward while no controller runs cannot be told from a longer outage.
+      if (isForward && !sweep()) return;
+      world.count('fault: clock step');
+      world.clockError = error;
+      if (isForward) sweep();
+    };
+    world.clock.every(() => random.exponential(8 * HOUR), step);
   }
 
   /** Mostly seconds or minutes, and now and then hours. */

@@ -39,6 +39,7 @@ export interface WorldOptions {
 /** Drover, a marketplace and its workers in virtual time. Left alone, nothing goes wrong in it. */
 export class World {
   readonly clock = new Clock(START);
+  readonly seed: number;
   readonly random: Random;
   readonly market: Market;
   readonly controller: Controller;
@@ -71,6 +72,7 @@ export class World {
     const { monitor_interval_s, heartbeat_timeout_s } = { ...DEFAULT_SETTINGS, ...settings };
     this.tick = options.tick ?? monitor_interval_s * SECOND;
     this.heartbeatEvery = options.heartbeatEvery ?? this.tick;
+    this.seed = seed;
     this.random = new Random(seed);
     this.market = new Market({ seed, machines });
     this.controller = new Controller(this, altered?.rules);

@@ -24,10 +24,10 @@ export const shiftInstance = (instance: Instance, by: number): Instance => ({
 });
 
 /** Its other times are history, and nothing is measured from them. */
-export const shiftMachine = ({ cooling_until, excused_at, ...machine }: Machine, by: number) => ({
-  ...machine,
-  ...shifted({ cooling_until, excused_at }, by),
-});
+export function shiftMachine(machine: Machine, by: number): Machine {
+  const { cooling_until, excused_at } = machine;
+  return { ...machine, ...shifted({ cooling_until, excused_at }, by) };
+}
 
 /** The day so far is now longer or shorter. A shorter one keeps its share of what was spent. */
 function shiftEndedSpend(
