@@ -115,7 +115,8 @@ describeWith('nats-server')('the operator commands', () => {
     expect(await said('why', prefix)).toMatch(
       /a trial[^]*rented[^]*destroyed[^]*Cause +manual: enough[^]*Bill +\$/,
     );
-    expect(await json('why', prefix)).toMatchObject({ uuid, cause: 'manual' });
+    const { vast_id } = await instance(uuid);
+    expect(await json('why', `C.${vast_id}`)).toMatchObject({ uuid, cause: 'manual' });
     expect(await said('costs', '--by', 'machine')).toMatch(/^101 +RTX 4090 +1 /m);
     expect(await said('costs', '--from', '2d', '--to', '1d')).toContain('Nothing was spent.');
     expect(await said('costs', '--by', 'instance', '--csv')).toContain(`\n${uuid},`);
@@ -195,11 +196,13 @@ describeWith('nats-server')('the operator commands', () => {
     expect(await said('actions')).toMatch(
       new RegExp(`^${one.id} .* pending +launch offer ${one.offer_id}`, 'm'),
     );
-    expect(await run('actions', 'approve', one.id)).toEqual(
-      failure(7, `launch offer ${one.offer_id}`),
+    expect(await run('actions', 'approve', one.id, other.id)).toEqual(
+      failure(7, ` and action ${other.id}: launch offer ${other.offer_id}`),
     );
     const { uuid } = await json('actions', 'approve', one.id, '-y');
-    expect(await json('actions', 'reject', other.id)).toMatchObject({ status: 'rejected' });
+    expect(await run('actions', 'reject', other.id, 9999)).toEqual(
+      failure(5, `Action ${other.id} is rejected.\nStopped at action 9999.`),
+    );
     await operator('PATCH /api/agent/config', { mode: 'observe', agent_interval_s: 300 });
     // A run is recorded after its actions.
     await eventually(async () => expect(await said('why', uuid)).toMatch(/^Run +the planner/m));

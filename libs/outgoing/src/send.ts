@@ -1,4 +1,4 @@
-import type { Dispatcher, RequestInit as UndiciInit } from 'undici';
+import type { Dispatcher } from 'undici';
 import { ProxyFailure } from './failure';
 import { proxyFor } from './proxy';
 
@@ -19,7 +19,7 @@ export async function send(url: string | URL, init: RequestInit = {}): Promise<R
       clientFactory: (origin, options) => namingFailures(new undici.Pool(origin, options)),
     });
   agents.set(proxy, dispatcher);
-  return undici.fetch(url, { ...(init as UndiciInit), dispatcher });
+  return undici.fetch(url, { ...init, dispatcher });
 }
 
 /** Left alone, undici asks a proxy that hangs up for another tunnel, at once and for ever. */
@@ -27,7 +27,9 @@ function namingFailures(proxy: Dispatcher): Dispatcher {
   const connect = proxy.connect.bind(proxy);
   const tunnel = async (options: Dispatcher.ConnectOptions) => {
     const answer = await connect(options).catch((error: unknown) => {
-      throw new ProxyFailure(`the proxy fails with ${(error as { code?: string }).code ?? 'an error'}`);
+      throw new ProxyFailure(
+        `the proxy fails with ${(error as { code?: string }).code ?? 'an error'}`,
+      );
     });
     if (answer.statusCode === 200) return answer;
     answer.socket.on('error', () => undefined).destroy();
