@@ -1,4 +1,4 @@
-import { DAY, HOUR, MINUTE } from '@drover/fleet';
+import { clockStepped, DAY, evolve, HOUR, inStepWith, MINUTE, stamp } from '@drover/fleet';
 import { BACKLOG, Shift } from './harness';
 
 function shortOfWorkers(settings = {}) {
@@ -163,6 +163,26 @@ describe('with no model', () => {
       expect.stringMatching(/^Took back 1 worker/),
     ]);
   });
+
+  it.each([-3 * HOUR, 3 * HOUR])(
+    'stops an idle worker on time if the clock jumps by %i ms',
+    async (step) => {
+      const timeToStop = async (by) => {
+        const shift = new Shift(null, { target_proofs_hr: 60 });
+        const [uuid] = shift.running(1);
+        const began = shift.now;
+        shift.beat(uuid, false);
+        await shift.pass(MINUTE, 0);
+        shift.fleet = evolve(shift.fleet, stamp(clockStepped(by), (shift.now += by)));
+        shift['senses'] = inStepWith(shift.fleet, shift['senses']);
+        await shift.pass(15 * MINUTE, 0);
+        return shift.fleet.instances.get(uuid).entered_at - by - began;
+      };
+
+      expect(await timeToStop(0)).toBeGreaterThan(2 * MINUTE);
+      expect(await timeToStop(step)).toBe(await timeToStop(0));
+    },
+  );
 
   it("answers an operator's message, once", async () => {
     const shift = new Shift(null);

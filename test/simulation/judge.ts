@@ -201,13 +201,13 @@ export class Judge {
 
   /** Why nobody should be paying for this rental, or null. */
   private whyWorthless(worker: Worker): string | null {
-    const { controller, workers, now } = this.world;
+    const { controller, workers, wall } = this.world;
     const { fleet } = controller;
     const instance = fleet.instances.get(worker.uuid);
     // A freeze for silence must end by itself, in time for the rentals that wait for it.
     if (awaitsConfirmation(fleet) || worker.contract.is_stranger) return null;
     if (!instance || !isLive(instance)) return 'unwanted';
-    if (isHeld(instance, this.world.wall)) return null;
+    if (isHeld(instance, wall)) return null;
     const { defect } = worker;
     // It passes the gate, and then counts for what it delivers.
     if (defect === 'slow' && worker.lies) return null;

@@ -28,7 +28,8 @@ export const reportListing = rule(
     ]);
     const facts = inTurn(fleet, now, [
       ...steps,
-      (current) => writeOffUnmade(current, listing.started_at, context),
+      // The clock may have been set back since.
+      (current) => writeOffUnmade(current, Math.min(listing.started_at, now), context),
       (current) => dismissImpostors(current, context),
     ]);
     return answer({ look_up: inDoubt(after(fleet, facts, now), listing.rentals) }, ...facts);

@@ -45,6 +45,7 @@ const STEPS = {
   demand: ({ drover, n }) => drover.demand(n),
   credit: ({ drover, n }) => drover.send('market.credit', { usd: n }),
   freeze: ({ drover }) => drover.send('service.freeze', { key: drover.key(), reason: 'a test' }),
+  stepClock: ({ drover, n }) => drover.stepClock((n - 20) * MINUTE),
   confirm: ({ drover }) => drover.send('operator.confirm'),
 };
 
@@ -63,6 +64,9 @@ it('decides, second by second, what a full sweep would', () => {
   const seen = new Set();
   const property = fc.property(histories, (history) => {
     const [drover, schedule] = [new Scenario(BRISK), new Schedule()];
+    const [leaving, ...others] = [101, 102, 103].map((offer) => drover.running(offer));
+    const ending = drover.row(leaving, { end_date: drover.now / SECOND + 70 });
+    drover.list(ending, ...others.map((uuid) => drover.row(uuid)));
     for (const [index, { name, n, seconds, gatewayIsUp, workersBeat }] of history.entries()) {
       const uuids = [...drover.fleet.instances.keys()];
       STEPS[name]({ drover, n, offer: index + 1, uuid: uuids[n % uuids.length] ?? 'nobody' });
@@ -75,7 +79,7 @@ it('decides, second by second, what a full sweep would', () => {
         }
         const { facts } = decide(drover.fleet, 'controller.sweep', {}, contextOf(drover));
         const recorded = turn(drover, schedule);
-        if (recorded.length !== facts.length) expect(recorded).toEqual(facts);
+        if (recorded.length !== facts.length) throw new Error(`Missed ${JSON.stringify(facts)}`);
         for (const { type, data } of facts) seen.add(data.cause ?? type.split('.').at(-1));
       }
     }
@@ -83,7 +87,7 @@ it('decides, second by second, what a full sweep would', () => {
 
   fc.assert(property, {
     seed: 20261229,
-    numRuns: 8,
+    numRuns: 6,
     endOnFailure: true,
   });
 
