@@ -41,6 +41,7 @@ export class Weather {
         listing_lag_ms: random.pick([0, MINUTE, 10 * MINUTE]),
         destroy_lag_ms: random.pick([0, 5 * SECOND, 3 * MINUTE]),
         offers_linger: random.chance(0.5),
+        denies_unlisted: this.strikes('storm that denies young rentals', 0.5),
       });
       while (this.isStormy) {
         this.gust();

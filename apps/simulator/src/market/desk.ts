@@ -96,14 +96,14 @@ export class Desk {
 
   lookUp(now: Instant, id: number): Answer<Contract | null> {
     return this.serve({ at: now, operation: 'look_up', id }, (quirk) => ({
-      value: this.market.find(now, id),
+      value: this.find(now, id),
       quirk,
     }));
   }
 
   destroy(now: Instant, id: number, by: Destroyer = 'account'): Answer<null> {
     return this.serve({ at: now, operation: 'destroy', id }, (quirk) => {
-      const contract = this.market.find(now, id);
+      const contract = this.find(now, id);
       if (!contract) return { failure: 'not_found' };
       if (quirk !== 'ignored_destroy') this.market.destroy(now, contract, by);
       return { value: null };
@@ -140,6 +140,14 @@ export class Desk {
         ? { value: contract.log.slice(-lines).join('\n') }
         : { failure: 'invalid_id' };
     });
+  }
+
+  private find(now: Instant, id: number): Contract | null {
+    const { denies_unlisted, listing_lag_ms } = this.market.conditions;
+    const contract = this.market.find(now, id);
+    return contract && denies_unlisted && now - contract.rented_at < listing_lag_ms
+      ? null
+      : contract;
   }
 
   private serve<T>(

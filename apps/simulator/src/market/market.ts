@@ -24,6 +24,8 @@ export interface MarketOptions {
 export interface Conditions {
   /** How long a new instance is missing from listings. */
   listing_lag_ms: number;
+  /** For that long, look-ups and destroys do not find it either. */
+  denies_unlisted: boolean;
   /** How long a destroyed instance still shows, and bills. */
   destroy_lag_ms: number;
   /** A rented offer stays in searches, and a second create on it succeeds too. */
@@ -40,6 +42,7 @@ export class Market {
   readonly faults = new Faults();
   readonly conditions: Conditions = {
     listing_lag_ms: 0,
+    denies_unlisted: false,
     destroy_lag_ms: 0,
     offers_linger: false,
     search_rows_per_day: 20_000,
