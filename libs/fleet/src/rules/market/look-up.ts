@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { fact, type Fact } from '../../events';
 import { Rental } from '../../model/rental';
-import { MINUTE, SECOND, type Instant } from '../../model/time';
+import { SECOND, type Instant } from '../../model/time';
 import { instanceRenting, instancesWhere, type Fleet } from '../../state/fleet';
-import { isLive, openClaim, type Instance } from '../../state/instance';
+import { isLive, isWorking, openClaim, type Instance } from '../../state/instance';
 import { adoptToDestroy } from '../adopt';
 import { answer, after, inTurn, rule, type Context } from '../decision';
 import * as field from '../fields';
@@ -12,8 +12,6 @@ import { isQuiet, judgeCondition } from './condition';
 import { nextSighting } from './listing';
 import { account, holdToAgreedPrice, isStray, surprise } from './ownership';
 
-/** A new rental can take a while to show, even to a look-up. */
-const TIME_TO_SHOW = 5 * MINUTE;
 const LISTINGS_TO_SHOW = 4;
 /** One on which a worker has booted is hardly new, so it waits no longer than so many listings. */
 const LISTINGS_ONCE_BOOTED = 10;
@@ -85,11 +83,12 @@ function unobservedSince({ settings }: Fleet, instance: Instance, { senses, now 
   return now - last > usualDelay ? last : undefined;
 }
 
-function mayBeTooNew({ settings }: Fleet, instance: Instance, { now }: Context): boolean {
-  const { launch, listed, billed_from, state } = instance;
-  const listings = state === 'launching' ? Infinity : LISTINGS_ONCE_BOOTED;
-  const patience = Math.min(TIME_TO_SHOW, listings * settings.monitor_interval_s * SECOND);
-  return launch !== null && !listed && now - (billed_from ?? now) < patience;
+function mayBeTooNew(fleet: Fleet, instance: Instance, { now }: Context): boolean {
+  const listings = isWorking(instance) ? LISTINGS_ONCE_BOOTED : Infinity;
+  const age = now - (instance.billed_from ?? now);
+  return (
+    mayYetShow(fleet, instance, now) && age < listings * fleet.settings.monitor_interval_s * SECOND
+  );
 }
 
 /** Ends killed workers whose label names a rental that is not ours to destroy, or not there. */

@@ -161,7 +161,7 @@ describe('evidence', () => {
 
   it('a new rental that no look-up shows yet survives', () => {
     const fresh = drover.rented(2);
-    drover.pass(4 * MINUTE, () => drover.lookUp(2));
+    drover.pass(40 * MINUTE, () => drover.lookUp(2));
 
     expect(drover.stateOf(fresh)).toBe('launching');
   });
