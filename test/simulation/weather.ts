@@ -48,6 +48,7 @@ export class Weather {
         await clock.sleep(Math.min(random.exponential(8 * MINUTE), this.stormEnds - clock.now));
       }
       market.faults.liftAll();
+      market.conditions.denies_unlisted = false;
       market.conditions.listing_lag_ms = market.conditions.destroy_lag_ms = 0;
     }
   }

@@ -37,6 +37,7 @@ const MAX_SEARCH_ROWS = 512;
 export class Desk {
   /** The latest calls, oldest first. Over HTTP each page of a listing is one. */
   readonly calls: CallRecord[] = [];
+  private readonly denied = new WeakSet<Contract>();
   private readonly quota = { day: 0, rows: 0 };
   private readonly window = { ends: -Infinity, calls: 0 };
 
@@ -79,6 +80,7 @@ export class Desk {
       if (this.market.creditAt(now) <= 0) return { failure: 'insufficient_credit' };
       const contract = this.market.rent(now, order);
       if (!contract) return { failure: 'offer_taken_400' };
+      if (this.market.conditions.denies_unlisted) this.denied.add(contract);
       if (quirk === 'stopped_instance') contract.setStatus(now, STOPPED);
       return { value: contract, quirk };
     });
@@ -143,11 +145,9 @@ export class Desk {
   }
 
   private find(now: Instant, id: number): Contract | null {
-    const { denies_unlisted, listing_lag_ms } = this.market.conditions;
     const contract = this.market.find(now, id);
-    return contract && denies_unlisted && now - contract.rented_at < listing_lag_ms
-      ? null
-      : contract;
+    if (!contract || !this.denied.has(contract)) return contract;
+    return now - contract.rented_at < this.market.conditions.listing_lag_ms ? null : contract;
   }
 
   private serve<T>(

@@ -24,7 +24,7 @@ export interface MarketOptions {
 export interface Conditions {
   /** How long a new instance is missing from listings. */
   listing_lag_ms: number;
-  /** For that long, look-ups and destroys do not find it either. */
+  /** Look-ups and destroys do not find one that is made now either, for that long. */
   denies_unlisted: boolean;
   /** How long a destroyed instance still shows, and bills. */
   destroy_lag_ms: number;

@@ -119,6 +119,7 @@ describe('results', () => {
   it('are taken from a worker that has ended', () => {
     const drover = attached();
     const uuid = drover.running(1);
+    drover.list(drover.row(uuid));
     drover.send('operator.kill', { uuid });
     drover.lookUp(1);
     expect(drover.stateOf(uuid)).toBe('ended');

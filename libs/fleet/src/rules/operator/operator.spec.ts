@@ -27,7 +27,9 @@ describe('a launch', () => {
 
   it('counts against the budget until it is confirmed gone', () => {
     drover.configure({ max_dph: 0.5 });
-    drover.send('operator.kill', { uuid: drover.rented(1) });
+    const uuid = drover.rented(1);
+    drover.list(drover.row(uuid));
+    drover.send('operator.kill', { uuid });
     expect(drover.launch(2).refusal.code).toBe('max_dph');
 
     drover.lookUp(1);
