@@ -233,6 +233,13 @@ describe('an operator', () => {
     expect((await admin.approve({ id: one.id })).status).toBe('done');
     expect((await admin.reject({ id: other.id })).status).toBe('rejected');
     await expect(admin.approve({ id: other.id })).rejects.toMatchObject({ status: 409 });
+    const { id } = await ask(1002);
+    market.faults.next('create', 'insufficient_credit');
+    await expect(admin.approve({ id })).rejects.toMatchObject({
+      status: 409,
+      code: 'launch_failed',
+    });
+    expect((await admin.actions({ status: 'failed' })).actions).toMatchObject([{ id }]);
 
     await drover.send('service.alert', { key: 'test', severity: 'warning', message: 'Look.' });
     const alert = async (query) =>

@@ -193,6 +193,15 @@ it('a drain ends a hold', () => {
   expect(drover.stateOf(uuid)).toBe('killed');
 });
 
+it("a worker whose contract ends leaves room for its successor among Curio's calls", () => {
+  const uuid = drover.running(1);
+  drover.senses.demand.dispatch = { most_gpus: 1 };
+  expect(drover.agent('launch', { offer_id: 2 }).refusal.code).toBe('cannot_feed');
+
+  drover.list(drover.row(uuid, { end_date: (drover.now + 32 * MINUTE) / 1000 }));
+  expect(drover.agent('launch', { offer_id: 2 }).reply.status).toBe('pending');
+});
+
 describe("an operator's launch", () => {
   const endingIn = (span) => ({ end_date: (drover.now + span) / 1000 });
 

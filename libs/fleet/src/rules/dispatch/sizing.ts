@@ -1,10 +1,10 @@
 import type { Demand } from '../../model/demand';
-import { HOUR, MINUTE, SECOND } from '../../model/time';
+import { MINUTE, SECOND } from '../../model/time';
 import { sum } from '../../money/budget';
-import { capacityOf } from '../../capacity/rate';
 import { instancesWhere, type Fleet } from '../../state/fleet';
 import { isLive, isSuspended, type Instance } from '../../state/instance';
 import { refuse, type Refused } from '../decision';
+import { lastingCapacity, leavesAt, slowestBoot } from '../watch/contracts';
 
 /** The dispatcher hears of a new worker a little after the controller does. */
 const TIME_TO_BE_KNOWN = 2 * SECOND;
@@ -38,10 +38,11 @@ export const mayLaunchOneMore = (fleet: Fleet, demand: Demand | null, awaited: n
 /** How many more GPUs Curio's calls can keep busy. `awaited` launches wait for approval. */
 export function gpusLeftToFeed(fleet: Fleet, demand: Demand | null, awaited: number): number {
   const most = demand?.dispatch?.most_gpus ?? Infinity;
-  if (most === Infinity) return most;
-  const fed = sum(instancesWhere(fleet, getsJobs).map(({ num_gpus }) => num_gpus ?? 1)) + awaited;
-  const { projected_proofs_hr } = capacityOf(fleet, fleet.instances.values());
-  const underFloor = projected_proofs_hr < fleet.settings.min_proofs_hr;
+  if (!demand || most === Infinity) return most;
+  const now = Date.parse(demand.observed_at);
+  const staying = instancesWhere(fleet, (one) => getsJobs(one) && !leavesAt(fleet, one, now));
+  const fed = sum(staying.map(({ num_gpus }) => num_gpus ?? 1)) + awaited;
+  const underFloor = lastingCapacity(fleet, now) < fleet.settings.min_proofs_hr;
   return Math.max(most - fed, underFloor || mayLaunchOneMore(fleet, demand, awaited) ? 1 : 0);
 }
 
@@ -57,12 +58,11 @@ export function feedProblem(fleet: Fleet, demand: Demand | null, awaited: number
 }
 
 /** The wait that the fleet is sized for. A call that Curio gives up on needs time for one more boot. */
-export function objectiveS({ settings, models }: Fleet, demand: Demand | null): number {
+export function objectiveS(fleet: Fleet, demand: Demand | null): number {
   const timeout = demand?.dispatch?.call_timeout_s ?? Infinity;
-  const boots = Object.values(models).filter(({ boot_s }) => boot_s.weight > 0);
-  const boot = Math.max(0, ...boots.map(({ boot_s }) => boot_s.mean)) || HOUR / SECOND;
+  const boot = slowestBoot(fleet) / SECOND;
   // In steps, because the planner starts its record of demand afresh when the objective moves.
   const step = boot * SECOND > 10 * MINUTE ? 600 : 10;
   const spare = timeout - Math.ceil(boot / step) * step;
-  return Math.min(settings.wait_slo_s, Math.max(spare, timeout / 2));
+  return Math.min(fleet.settings.wait_slo_s, Math.max(spare, timeout / 2));
 }
