@@ -1,5 +1,5 @@
 import { subjectOf } from '@drover/bus';
-import { MINUTE, rfc3339 } from '@drover/fleet';
+import { HOUR, MINUTE, rfc3339 } from '@drover/fleet';
 import { randomUUID } from 'node:crypto';
 import { Scenario } from '../../../libs/fleet/src/testing/scenario';
 
@@ -11,6 +11,7 @@ function oneRental() {
   const drover = new Scenario();
   const uuid = drover.running(1);
   drover.send('operator.kill', { uuid });
+  drover.now += HOUR;
   drover.lookUp(1);
   return drover.events.filter(({ subject }) => subject === uuid);
 }

@@ -40,7 +40,7 @@ function changes(instance: Instance, event: InstanceEvent, at: Instant): Partial
       const { offer, image, disk_gb, traffic_usd, actor, reason, run_id, min_rate } = event.data;
       const { proof_kinds, max_dph } = event.data;
       const launch = { offer, image, disk_gb, proof_kinds, traffic_usd, actor, reason, run_id };
-      return { min_rate, launch: { ...launch, max_dph } };
+      return { min_rate, launch: max_dph === undefined ? launch : { ...launch, max_dph } };
     }
     case 'drover.instance.create_attempted': {
       const { attempt_id: id, token_sha256 = null } = event.data;
