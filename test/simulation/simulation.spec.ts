@@ -1,5 +1,6 @@
 import { lend } from '@drover/dispatch';
-import { decide } from '@drover/fleet';
+import { decide, HOUR } from '@drover/fleet';
+import { Scene } from './scene';
 import { failureOf, simulate } from './simulate';
 
 const lives = new Map();
@@ -77,6 +78,24 @@ describe('with a rule removed, the judge finds', () => {
     },
   };
 
+  // Every fourth seed has the same worker_mode, and fleets that dispatch take longer.
+  it.each([
+    ['launch over budget', withoutBudget, 2],
+    ['leaked rental', withoutBootDeadlines, 6],
+    ['healthy worker killed', countingDowntimeAsSilence, 6],
+    ['double rental', retryingCreates, 6],
+    ['stranger touched', ignoringTheFleetId, 2],
+    ['leaked rental', withoutBlame, 5],
+    ['job left waiting', lendingOnce, 3],
+  ])('a %s', async (offence, altered, firstSeed) => {
+    let [seed, verdict] = [firstSeed - 4, null];
+    while (verdict?.offence !== offence && (seed += 4) < 100)
+      ({ verdict } = (await simulate(seed, altered)).judge);
+    expect(failureOf(seed, verdict ?? {})).toMatch(`Seed ${seed}: ${offence}`);
+  });
+});
+
+describe('the judge of records', () => {
   const withoutCredit = {
     rules: (fleet, name, command, context) =>
       decide(fleet, name, command, {
@@ -95,21 +114,41 @@ describe('with a rule removed, the judge finds', () => {
     },
   };
 
-  // Every fourth seed has the same worker_mode, and fleets that dispatch take longer.
+  const believingEveryClaim = {
+    rules: (fleet, name, command, context) =>
+      decide(
+        fleet,
+        name,
+        name === 'worker.bench_done' ? { ...command, rate: 650 } : command,
+        context,
+      ),
+  };
+
+  async function emptyTheAccount(scene: Scene) {
+    await scene.bootWorkers(1);
+    scene.market.setCredit(scene.now, 0);
+    await scene.until(() => scene.events('killed').length > 0);
+  }
+  async function raiseThePrice(scene: Scene) {
+    const [uuid] = await scene.bootWorkers(1);
+    scene.market.rentals[0].reprice(scene.now, 2);
+    await scene.pass(HOUR);
+    scene.judge.allowEnd(uuid);
+    await scene.send('operator.kill', { uuid });
+    await scene.until(() => scene.stateOf(uuid) === 'ended');
+  }
+  async function lie(scene: Scene) {
+    scene.liars.add(103);
+    await scene.bootWorkers(3);
+  }
+
   it.each([
-    ['launch over budget', withoutBudget, 2],
-    ['leaked rental', withoutBootDeadlines, 6],
-    ['healthy worker killed', countingDowntimeAsSilence, 6],
-    ['double rental', retryingCreates, 6],
-    ['stranger touched', ignoringTheFleetId, 2],
-    ['leaked rental', withoutBlame, 5],
-    ['job left waiting', lendingOnce, 3],
-    ['machine blamed unjustly', withoutCredit, 54],
-    ['wrong bill', withoutNewPrices, 26],
-  ])('a %s', async (offence, altered, firstSeed) => {
-    let [seed, verdict] = [firstSeed - 4, null];
-    while (verdict?.offence !== offence && (seed += 4) < 100)
-      ({ verdict } = (await simulate(seed, altered)).judge);
-    expect(failureOf(seed, verdict ?? {})).toMatch(`Seed ${seed}: ${offence}`);
+    ['machine blamed unjustly', emptyTheAccount, withoutCredit],
+    ['wrong bill', raiseThePrice, withoutNewPrices],
+    ['claim believed', lie, believingEveryClaim],
+  ])('finds a %s, but only with its rule removed', async (offence, play, altered) => {
+    const scenes = [new Scene(), new Scene({ altered })];
+    for (const scene of scenes) await play(scene);
+    expect(scenes.map(({ judge }) => judge.verdict?.offence)).toEqual([undefined, offence]);
   });
 });
