@@ -51,8 +51,8 @@ describe("an event's sentence", () => {
       [...new Set(told.flatMap(({ text }) => /^\[(.*?)\]/.exec(text)?.[1] ?? []))].sort(),
     ).toEqual([
       ...['Adopted', 'Alert', 'Alert cleared', 'Approved', 'Attached', 'Ban', 'Ban lifted'],
-      ...['Config change', 'Confirmed', 'Destroyed', 'Frozen', 'Hold', 'Reinstated', 'Rejected'],
-      ...['State change', 'Strike', 'Suspended', 'Thawed', 'Topped up', 'Withdrawn'],
+      ...['Clock', 'Config change', 'Confirmed', 'Destroyed', 'Frozen', 'Hold', 'Reinstated'],
+      ...['Rejected', 'State change', 'Strike', 'Suspended', 'Thawed', 'Topped up', 'Withdrawn'],
     ]);
     expect(silent.map(({ type }) => type)).toEqual(
       expect.arrayContaining(
