@@ -178,6 +178,12 @@ export class Judge {
       const contractEndsSoon = (end_date ?? Infinity) * SECOND - today <= drain_timeout_s * SECOND;
       return contractEndsSoon || this.unwanted.has(worker.uuid);
     }
+    // A rise before Drover first sees the rental cannot be told from one before the create.
+    const { listed, launch } = fleet.instances.get(worker.uuid);
+    const dearest =
+      worker.contract.disk_dph + Math.max(...worker.contract.prices.map(({ dph }) => dph));
+    if (cause === 'launch_failed' && fault === null && !listed && dearest > launch?.max_dph)
+      return true;
     // One whose own queue is empty is of no use to a fleet that dispatches, and is not to blame.
     if (fault === 'launch' && !fleet.instances.get(worker.uuid).jobs) {
       return fleet.settings.worker_mode === 'dispatch' && now - worker.provedAt >= HOUR - 2 * tick;

@@ -43,8 +43,10 @@ export class RecordJudge {
     const { judge, now } = this.world;
     const { fault, proofs_hr } = contract.machine;
     const isSound = !fault && proofs_hr >= 30 && cutOffFor === 0;
-    const { actual_status } = contract.statusAt(now);
-    const wasStoppedForCredit = actual_status === 'stopped' && this.world.market.creditAt(now) <= 0;
+    const isStoppedAt = (at: number) => contract.statusAt(at).actual_status === 'stopped';
+    // A create on an empty account is refused, so one that was made stopped is the machine's.
+    const wasStoppedForCredit =
+      isStoppedAt(now) && !isStoppedAt(contract.rented_at) && this.world.market.creditAt(now) <= 0;
     if (isSound && wasStoppedForCredit)
       judge.convict('machine blamed unjustly', `${uuid}: ${reason}`);
   }

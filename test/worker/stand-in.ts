@@ -64,7 +64,10 @@ async function startStandIn() {
       drover.requests.push(request.url);
       const [status, reply, headers] = drover.intercept(request.url, body) ?? answer(request, body);
       if (status === 0) response.destroy();
-      else response.writeHead(status, headers).end(Buffer.isBuffer(reply) ? reply : JSON.stringify(reply));
+      else
+        response
+          .writeHead(status, headers)
+          .end(Buffer.isBuffer(reply) ? reply : JSON.stringify(reply));
     } catch (error) {
       response.writeHead(400).end(JSON.stringify({ error: String(error) }));
     }

@@ -24,7 +24,10 @@ export function failureOfCall(error: unknown): CallFailure {
   const code = typeof inner.code === 'string' ? inner.code : inner.name;
   if (UNKNOWN_ISSUER.test(code)) {
     const fix = "NODE_EXTRA_CA_CERTS can name its authority's file";
-    return { kind: 'untrusted', problem: `has a certificate that is not trusted (${code}; ${fix})` };
+    return {
+      kind: 'untrusted',
+      problem: `has a certificate that is not trusted (${code}; ${fix})`,
+    };
   }
   if (BAD_CERTIFICATE.test(code)) {
     return { kind: 'untrusted', problem: `has a certificate that is not valid (${code})` };

@@ -1,11 +1,5 @@
 import { messageOf } from '@drover/bus';
-import {
-  currentEnv,
-  kept,
-  parseConfig,
-  secretRedactor,
-  type Config,
-} from '@drover/config';
+import { currentEnv, kept, parseConfig, secretRedactor, type Config } from '@drover/config';
 import { checkDispatch } from './dispatch';
 import { checkDrover } from './drover';
 import { checkLaunchSettings, checkWorkerEnv } from './launch';

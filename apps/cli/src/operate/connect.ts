@@ -1,4 +1,11 @@
-import { ApiError, createClient, ROUTES, type Client, type Route, type Transport } from '@drover/api';
+import {
+  ApiError,
+  createClient,
+  ROUTES,
+  type Client,
+  type Route,
+  type Transport,
+} from '@drover/api';
 import { currentEnv, kept, parseConfig, type Config } from '@drover/config';
 import { failureOfCall, type CallFailure } from '@drover/outgoing';
 import { isIPv4, type Socket } from 'node:net';
@@ -30,7 +37,10 @@ export function connect(config = operatorConfig()): Session {
   let failure: CallFailure | undefined;
   // Asked for each request: while a Drover restarts under a follower, its port is anyone's.
   const send = overNodeHttp((socket) => {
-    const isOwn = !config.DROVER_ADMIN_TOKEN && socket !== null && leadsToOwnDrover(socket, config.DROVER_DATA_DIR);
+    const isOwn =
+      !config.DROVER_ADMIN_TOKEN &&
+      socket !== null &&
+      leadsToOwnDrover(socket, config.DROVER_DATA_DIR);
     if (wasOwn && !isOwn) throw new Error('Drover has stopped.');
     wasOwn = isOwn;
     const admin = isOwn ? kept(config, 'DROVER_ADMIN_TOKEN') : config.DROVER_ADMIN_TOKEN;

@@ -53,8 +53,8 @@ export const Rental = RentalFacts.extend({
 export type Rental = z.infer<typeof Rental>;
 
 export const BilledAs = z
-  .enum(['loading', 'running', 'stopped'])
-  .describe('Only a running rental pays for its GPUs. The others pay for the disk');
+  .enum(['loading', 'running', 'stopped', 'offline'])
+  .describe('Only a running rental pays for its GPUs. The others pay for the disk, unless offline');
 export type BilledAs = z.infer<typeof BilledAs>;
 
 /** A rental of which only the id is known so far. */

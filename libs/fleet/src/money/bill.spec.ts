@@ -136,6 +136,13 @@ describe('the ledger', () => {
     expect(spent()).toBeCloseTo(0.45, 9);
   });
 
+  it('charges nothing while the host is offline, and keeps its price in the budget', () => {
+    show({ actual_status: 'offline' });
+    drover.now += HOUR;
+    expect(spent()).toBe(0);
+    expect(budgetOf(drover.fleet, drover.now).total_dph).toBe(0.45);
+  });
+
   it('books no download that was cut short, and gives the most that it can have cost', () => {
     drover.now += 5 * SECOND;
     show({ actual_status: 'loading' });

@@ -13,7 +13,7 @@ export interface Bill {
 type Price = (stretch: Stretch) => number;
 
 const DISK: Price = ({ state, disk_dph }) =>
-  state === 'unobserved' || state === 'gone' ? 0 : disk_dph;
+  state === 'offline' || state === 'unobserved' || state === 'gone' ? 0 : disk_dph;
 const RENT: Price = (stretch) => (stretch.state === 'running' ? stretch.dph : DISK(stretch));
 const UNOBSERVED: Price = ({ state, dph }) => (state === 'unobserved' ? dph : 0);
 

@@ -10,7 +10,7 @@ export interface Stretch {
   from: Instant;
   /** `unobserved`: it went at some time in this stretch. */
   state: BilledAs | 'unobserved' | 'gone';
-  /** The whole price, which is due while it runs. In any other state only the disk is. */
+  /** The whole price, which is due while it runs. While it loads or is stopped, only the disk is. */
   dph: number;
   disk_dph: number;
 }

@@ -10,6 +10,7 @@ import { isQuiet, statusOf } from './market/condition';
 function shownAs(rental: Rental): BilledAs {
   const status = statusOf(rental);
   if (status === 'created' || status === 'loading') return 'loading';
+  if (status === 'offline') return 'offline';
   const isStopped = status === 'stopped' || (status === 'exited' && rental.cur_state === 'stopped');
   return isStopped ? 'stopped' : 'running';
 }
