@@ -35,6 +35,16 @@ describe('an empty account', () => {
     expect(drover.killOf(stopped).fault).toBe('account');
     expect(recordOf(1001)).toMatchObject({ failures: 0, cooling_until: null });
   });
+
+  it('may be behind a silence while vast.ai cannot be read, so nobody is blamed', () => {
+    const [stopped, other] = [1, 2].map((id) => drover.running(id));
+    drover.beat(stopped);
+    drover.send('market.trouble', { status: 'unreadable', problem: '502' });
+    drover.pass(HOUR, () => drover.beat(other));
+
+    expect(drover.killOf(stopped)).toMatchObject({ cause: 'unhealthy', fault: null });
+    expect(recordOf(1001)).toMatchObject({ failures: 0, cooling_until: null });
+  });
 });
 
 describe('a boot that fails', () => {

@@ -20,6 +20,8 @@ export function ownerOf(
   const pulse = senses.pulses.get(instance.uuid);
   const lastWell = pulse?.heard_at ?? instance.entered_at;
   if (senses.no_credit_at !== null && senses.no_credit_at >= lastWell) return 'account';
+  // An empty account stops every rental, and now nobody can check for one.
+  if (senses.market.status === 'unreadable' && pulse?.prover_up !== false) return null;
   if (!pulse?.blocked_by || hasUsedItsExcuse(fleet, instance)) return fault;
   return pulse.blocked_by === 'network' ? 'network' : 'launch';
 }
