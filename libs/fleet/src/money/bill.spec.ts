@@ -143,6 +143,17 @@ describe('the ledger', () => {
     expect(budgetOf(drover.fleet, drover.now).total_dph).toBe(0.45);
   });
 
+  it('stops charging from the first listing that showed a silent worker offline', () => {
+    drover.boot(uuid);
+    drover.beat(uuid);
+    drover.now += SECOND;
+    show({ actual_status: 'offline' });
+    const before = spent();
+    drover.pass(2 * MINUTE);
+    show({ actual_status: 'offline' });
+    expect(spent()).toBeCloseTo(before, 9);
+  });
+
   it('books no download that was cut short, and gives the most that it can have cost', () => {
     drover.now += 5 * SECOND;
     show({ actual_status: 'loading' });

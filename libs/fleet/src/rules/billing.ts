@@ -1,6 +1,6 @@
 import type { Billed } from '../events';
 import type { BilledAs, Rental } from '../model/rental';
-import { rfc3339 } from '../model/time';
+import { rfc3339, type Instant } from '../model/time';
 import type { Fleet } from '../state/fleet';
 import type { Instance } from '../state/instance';
 import type { Context } from './decision';
@@ -30,7 +30,16 @@ export function billingSeen(
   const [first, ...later] = instance.ledger.stretches;
   if (isUp || !first || (later.at(-1) ?? first).state === as) return {};
   const hasNeverRun = instance.launch && as === 'loading' && later.length === 0;
-  return { billed: { as, since: rfc3339(hasNeverRun ? first.from : context.now) } };
+  const since = hasNeverRun ? first.from : downSince(instance, seen, context);
+  return { billed: { as, since: rfc3339(since) } };
+}
+
+/** It takes missed heartbeats to believe a row, which may have shown this status for a while. */
+function downSince({ uuid, ledger }: Instance, seen: Rental, { senses, now }: Context): Instant {
+  const last = senses.sightings.get(seen.vast_id);
+  const shown = last && shownAs(last.rental) === shownAs(seen) ? last.status_since : now;
+  const heard = senses.pulses.get(uuid)?.heard_at ?? 0;
+  return Math.max(shown, heard, ledger.stretches.at(-1)?.from ?? 0);
 }
 
 /** A rental that is found running may have run ever since it was last seen not to. */
