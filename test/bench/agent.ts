@@ -1,9 +1,10 @@
 // The figures in docs/agent.md. `npm run bench -- agent [tokens] [latency]`
-import { DAY, HOUR, MINUTE, SECOND, sum } from '@drover/fleet';
-import { burstyArrivals, Random } from '@drover/simulator';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { DAY, HOUR, MINUTE, SECOND, sum } from '@drover/fleet';
+import { Random } from '@drover/simulator';
 import { tokensIn } from '../../apps/agent/src/prompt/tokens';
 import { RATE } from '../../apps/cli/src/agent-check/stage';
+import { burstyArrivals } from '../../apps/simulator/src/curio/bursts';
 import { modelAt, MORNING, Shift } from '../agent/harness';
 import { startLive } from '../agent/live';
 import { eventually } from '../support/eventually';
