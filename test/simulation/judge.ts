@@ -34,10 +34,8 @@ export type Offence =
 const IN_FLIGHT = MINUTE;
 
 /** Of its bill, what Drover knows of even if it has missed every rise in price. */
-function leastShare({ prices }: Contract): number {
-  const all = prices.map(({ dph }) => dph);
-  return Math.min(...all) / Math.max(...all);
-}
+const leastShare = ({ prices, dearest_dph }: Contract): number =>
+  Math.min(...prices.map(({ dph }) => dph)) / dearest_dph;
 
 /** Holds Drover to the money rules by what really happens on the marketplace. */
 export class Judge {
@@ -178,14 +176,12 @@ export class Judge {
       const contractEndsSoon = (end_date ?? Infinity) * SECOND - today <= drain_timeout_s * SECOND;
       return contractEndsSoon || this.unwanted.has(worker.uuid);
     }
+    const { listed, launch, jobs } = fleet.instances.get(worker.uuid);
     // A rise before Drover first sees the rental cannot be told from one before the create.
-    const { listed, launch } = fleet.instances.get(worker.uuid);
-    const dearest =
-      worker.contract.disk_dph + Math.max(...worker.contract.prices.map(({ dph }) => dph));
-    if (cause === 'launch_failed' && fault === null && !listed && dearest > launch?.max_dph)
-      return true;
+    const rose = worker.contract.disk_dph + worker.contract.dearest_dph > launch?.max_dph;
+    if (cause === 'launch_failed' && fault === null && !listed && rose) return true;
     // One whose own queue is empty is of no use to a fleet that dispatches, and is not to blame.
-    if (fault === 'launch' && !fleet.instances.get(worker.uuid).jobs) {
+    if (fault === 'launch' && !jobs) {
       return fleet.settings.worker_mode === 'dispatch' && now - worker.provedAt >= HOUR - 2 * tick;
     }
     // What remains is silence, which counts only while Drover listens.

@@ -56,8 +56,7 @@ export class RecordJudge {
     const { judge, now, tick, weather } = this.world;
     if (contract.rented_at < weather.calmFrom || contract.is_stranger) return;
     const { gpu, disk } = billOf(instance, this.world.wall).by_item;
-    const dearest = Math.max(...contract.prices.map(({ dph }) => dph));
-    const slack = ((contract.prices.length + 2) * tick * dearest) / HOUR;
+    const slack = ((contract.prices.length + 2) * tick * contract.dearest_dph) / HOUR;
     const truth = contract.billAt(now) - contract.traffic_gb * contract.machine.inet_down_cost;
     this.world.count('bills compared');
     if (Math.abs(gpu + disk - truth) <= slack) return;

@@ -46,6 +46,11 @@ export class Contract {
     return this.machine.dph_base + this.disk_dph;
   }
 
+  /** The most that its GPUs have cost an hour. */
+  get dearest_dph(): number {
+    return Math.max(...this.prices.map(({ dph }) => dph));
+  }
+
   /** The same object for as long as the status lasts. */
   statusAt(now: Instant): Status {
     return (this.phases.findLast(({ from }) => from <= now) ?? this.phases[0]).status;
