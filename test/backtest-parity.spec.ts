@@ -1,10 +1,11 @@
-import { advise } from '@drover/advisor';
+import { DEFAULT_SCENARIO, worldOf } from '@drover/backtest';
 import { Demand, instancesWhere, isBooting, MINUTE, rfc3339 } from '@drover/fleet';
-import { DEFAULT_SCENARIO, drover, plan, replay, worldOf } from '@drover/planner';
-import type { Plan, PlannerDemand } from '@drover/planner';
+import { plan, type Plan } from '@drover/planner';
+import { replay } from '../libs/backtest/src/model/replay';
+import { drover } from '../libs/backtest/src/policies/drover';
+import { synthetic } from '../libs/backtest/src/testing/synthetic';
 import { offer } from '../libs/fleet/src/testing/samples';
 import { Scenario } from '../libs/fleet/src/testing/scenario';
-import { synthetic } from '../libs/planner/src/testing/synthetic';
 
 const { worker_rate, dph, boot_min } = DEFAULT_SCENARIO;
 const PRICED = { dph_total: dph };
@@ -33,7 +34,7 @@ class LiveFleet {
     controller.send('operator.kill', { uuid, reason: 'measured' });
   }
 
-  minute(demand: PlannerDemand): Plan {
+  minute(demand: Demand): Plan {
     const { controller } = this;
     this.finishBoots();
     instancesWhere(controller.fleet, ({ state }) => state === 'running')
@@ -50,10 +51,10 @@ class LiveFleet {
       watch: { market: senses.market, pulses: senses.pulses.toObject() },
       demand: Demand.parse({ ...demand, source: 'push', observed_at: rfc3339(now) }),
     };
-    let proposal = advise(scene, null, this.memory);
+    let proposal = plan({ ...scene, offers: null, memory: this.memory });
     if (proposal.wants_offers) {
       const offers = Array.from({ length: 100 }, () => offer(++this.lastOffer, PRICED));
-      proposal = advise(scene, offers, this.memory);
+      proposal = plan({ ...scene, offers, memory: this.memory });
     }
     this.memory = proposal.memory;
     this.carryOut(proposal);
@@ -87,7 +88,13 @@ class LiveFleet {
     const due = instancesWhere(controller.fleet, isBooting)
       .filter(({ created_at }) => controller.now - created_at >= boot_min * MINUTE)
       .sort((a, b) => a.launch.offer.id - b.launch.offer.id);
-    for (const { uuid } of due) controller.boot(uuid, worker_rate);
+    for (const { uuid } of due) {
+      const results = { period: 'all', done: worker_rate, failed: 0, work_s: 3600, traffic_gb: 0 };
+      controller.send('dispatcher.results', {
+        uuid: controller.boot(uuid, worker_rate),
+        ...results,
+      });
+    }
   }
 }
 
@@ -100,7 +107,7 @@ const gist = ({ launches, stops, explanation }: Plan) => ({
 it('the live system decides as the backtest does, minute by minute', () => {
   const world = worldOf(synthetic('on and off', 1.5), DEFAULT_SCENARIO);
   const live = new LiveFleet();
-  let last: { demand: PlannerDemand; proposal: Plan };
+  let last: { demand: Demand; proposal: Plan };
   const policy = drover(world, {
     planner: (input) => (last = { demand: input.demand, proposal: plan(input) }).proposal,
   });

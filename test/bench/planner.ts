@@ -1,17 +1,11 @@
 // The figures in docs/backtest.md. `npm run bench -- planner [PART…]` runs some or all of the parts.
 import { existsSync } from 'node:fs';
-import {
-  backtest,
-  DEFAULT_SCENARIO,
-  drover,
-  OFFER_RULES,
-  replay,
-  tuneHpa,
-  worldOf,
-} from '@drover/planner';
-import type { Scenario, Score } from '@drover/planner';
-import { SHAPES, synthetic } from '../../libs/planner/src/testing/synthetic';
-import { publicTrace, TRACES, tracePath } from '../support/traces';
+import { backtest, DEFAULT_SCENARIO, OFFER_RULES, worldOf, type Scenario } from '@drover/backtest';
+import { replay, type Score } from '../../libs/backtest/src/model/replay';
+import { tuneHpa } from '../../libs/backtest/src/policies/baselines';
+import { drover } from '../../libs/backtest/src/policies/drover';
+import { SHAPES, synthetic } from '../../libs/backtest/src/testing/synthetic';
+import { publicTrace, tracePath, TRACES } from '../support/traces';
 
 type Demands = [name: string, arrivals: Float64Array][];
 

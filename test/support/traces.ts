@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { perMinute } from '@drover/planner';
-import { parseTrace } from '../../apps/cli/src/backtest/trace/read';
+import { perMinute } from '@drover/backtest';
+import { parseTrace } from '../../libs/backtest/src/trace/read';
 import { sharedData } from './shared-data';
 
 export const TRACES = [

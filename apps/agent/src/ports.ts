@@ -1,4 +1,4 @@
-import type { Scene } from '@drover/advisor';
+import type { Scene } from '@drover/planner';
 import type { AgentRun, LogLine, OfferList, Outcome, TelemetryEntry } from '@drover/bus';
 import type {
   CommandInput,

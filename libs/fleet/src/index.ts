@@ -67,3 +67,6 @@ export * from './state/machine';
 export * from './state/models';
 export * from './state/snapshot';
 export * from './state/track-record';
+export * from './text/performance-report';
+export * from './text/runbook';
+export * from './text/words';

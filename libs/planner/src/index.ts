@@ -1,11 +1,7 @@
-export * from './input';
+export { offerEstimate, type OfferEstimate } from './choose/offers';
+export type { Plan } from './explain';
 export type { Memory } from './memory';
-export { estimateOffer, type EstimateContext, type OfferEstimate } from './offers/estimate';
-export type * from './output';
-export { plan } from './plan';
-export * from './backtest/backtest';
-export { fixed, onOff, tuneHpa, tuneSize, type Setting } from './backtest/baselines';
-export { drover } from './backtest/drover';
-export * from './backtest/random';
-export * from './backtest/replay';
-export * from './backtest/scenario';
+export { EPSILON } from './numbers';
+export { rentable, type PlanRequest } from './observe/observe';
+export * from './observe/situation';
+export { memoryAfter, plan } from './plan';

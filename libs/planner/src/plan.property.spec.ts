@@ -1,9 +1,9 @@
+import { HOUR } from '@drover/fleet';
 import fc from 'fast-check';
-import type { PlanInput } from './input';
-import { plan } from './plan';
-import { capacity } from './situation';
+import { sumOf } from './numbers';
+import { capacity, type Observation } from './observe/observation';
+import { planFor } from './plan';
 import { input, NOW, ObedientFleet, offer, queue, record, worker, workers } from './testing/inputs';
-import { HOUR, sum } from './units';
 
 const OPTIONS = { seed: 5, numRuns: 300 };
 const int = (min: number, max: number) => fc.integer({ min, max });
@@ -64,22 +64,23 @@ const inputs = fc
     const last = input(changes);
     const memory = earlier.reduce(
       (memory, demand, at) =>
-        plan({ ...last, demand, memory, now: NOW - (earlier.length - at) * HOUR }).memory,
+        planFor({ ...last, demand, memory, now: NOW - (earlier.length - at) * HOUR }).memory,
       null,
     );
     return { ...last, memory };
   });
 
-const active = ({ instances }: PlanInput) => instances.filter(({ state }) => state !== 'draining');
-const expectAlways = (rule: (given: PlanInput) => void) =>
+const active = ({ instances }: Observation) =>
+  instances.filter(({ state }) => state !== 'draining');
+const expectAlways = (rule: (given: Observation) => void) =>
   fc.assert(fc.property(inputs, rule), OPTIONS);
 
 describe('every plan', () => {
   it('launches within the budget, on distinct machines with long enough contracts', () =>
     expectAlways((given) => {
-      const { launches } = plan(given);
+      const { launches } = planFor(given);
       const { budget } = given;
-      expect(sum(launches, ({ dph }) => dph)).toBeLessThanOrEqual(Math.max(0, budget.dph) + 1e-9);
+      expect(sumOf(launches, ({ dph }) => dph)).toBeLessThanOrEqual(Math.max(0, budget.dph) + 1e-9);
       expect(launches.length).toBeLessThanOrEqual(
         Math.max(0, Math.min(budget.instances, budget.launches)),
       );
@@ -93,13 +94,13 @@ describe('every plan', () => {
 
   it('adds nothing once the target is reached, and never both adds and stops', () =>
     expectAlways((given) => {
-      const { launches, take_backs, stops } = plan(given);
+      const { launches, take_backs, stops } = planFor(given);
       const added = [
         ...take_backs.map(({ uuid }) => given.instances.find((each) => each.uuid === uuid).rate),
         ...launches.map(({ expected_rate }) => expected_rate),
       ];
       if (added.length === 0) return;
-      const beforeLast = capacity(active(given)) + sum(added.slice(0, -1), (rate) => rate);
+      const beforeLast = capacity(active(given)) + sumOf(added.slice(0, -1), (rate) => rate);
       expect(beforeLast).toBeLessThan(
         Math.max(given.settings.target_proofs_hr, given.settings.min_proofs_hr),
       );
@@ -108,7 +109,7 @@ describe('every plan', () => {
 
   it('keeps held workers, and short of a cap the minimum and the last worker', () =>
     expectAlways((given) => {
-      const { stops } = plan(given);
+      const { stops } = planFor(given);
       const left = active(given).filter(({ uuid }) => !stops.some((stop) => stop.uuid === uuid));
       expect(left.filter(({ held }) => held)).toEqual(active(given).filter(({ held }) => held));
       expect(left.length + stops.length).toBe(active(given).length);
@@ -119,7 +120,7 @@ describe('every plan', () => {
 
   it('stops no busy worker while an idle one stays', () =>
     expectAlways((given) => {
-      const { stops } = plan(given);
+      const { stops } = planFor(given);
       const running = given.instances.filter(({ state, held }) => state === 'running' && !held);
       const goes = ({ uuid }) => stops.some((stop) => stop.uuid === uuid);
       const busyGoes = running.some((each) => goes(each) && each.idle_since === null);
@@ -130,7 +131,7 @@ describe('every plan', () => {
   it('adds nothing when blind, and stops only for a cap or long idleness', () =>
     expectAlways((given) => {
       for (const blind of [{ demand: null }, { market_readable: false }]) {
-        const proposal = plan({ ...given, ...blind });
+        const proposal = planFor({ ...given, ...blind });
         expect(proposal).toMatchObject({ launches: [], take_backs: [], wants_offers: false });
         expect(
           proposal.stops.filter(({ cause }) => cause !== 'over_cap' && cause !== 'long_idle'),
@@ -140,17 +141,17 @@ describe('every plan', () => {
 
   it('asks for offers whenever it would use them', () =>
     expectAlways((given) => {
-      const asks = plan({ ...given, offers: null }).wants_offers;
-      expect(asks || plan(given).launches.length === 0).toBe(true);
+      const asks = planFor({ ...given, offers: null }).wants_offers;
+      expect(asks || planFor(given).launches.length === 0).toBe(true);
     }));
 
   it('leaves its input alone, survives JSON, and explains itself in real numbers', () =>
     expectAlways((given) => {
       const before = JSON.stringify(given);
-      const proposal = plan(given);
+      const proposal = planFor(given);
       expect(JSON.stringify(given)).toBe(before);
       expect(JSON.parse(JSON.stringify(proposal))).toEqual(proposal);
-      expect(plan(JSON.parse(before))).toEqual(proposal);
+      expect(planFor(JSON.parse(before))).toEqual(proposal);
       expect(proposal.explanation).toMatch(/^[A-Z].*\.$/);
       expect(proposal.explanation).not.toMatch(/NaN|Infinity|undefined|-\d/);
     }));

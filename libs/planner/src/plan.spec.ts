@@ -1,13 +1,13 @@
-import { plan } from './plan';
+import { HOUR, MINUTE } from '@drover/fleet';
+import { planFor } from './plan';
 import { input, NOW, ObedientFleet, offer, queue, record, worker, workers } from './testing/inputs';
-import { HOUR, MINUTE } from './units';
 
-const stopped = (changes) => plan(input(changes)).stops.map(({ uuid }) => uuid);
+const stopped = (changes) => planFor(input(changes)).stops.map(({ uuid }) => uuid);
 const idleFor = (span) => ({ idle_since: NOW - span });
 
 describe('growing', () => {
   it('launches what the queue needs between the end of a boot and its deadline', () => {
-    const { launches, explanation } = plan(input({ demand: queue(300) }));
+    const { launches, explanation } = planFor(input({ demand: queue(300) }));
     expect(launches).toHaveLength(5);
     expect(explanation).toBe(
       'Launch 5 workers (325 proofs/h, $3.00/h): the queue holds 300 proofs, which takes 300 ' +
@@ -18,7 +18,7 @@ describe('growing', () => {
   it('launches fewer when it has measured quicker boots, and more when boots fail', () => {
     const count = (figures) => {
       const measured = { machines: {}, gpus: { '1x RTX 4090': record({ rate: 65, ...figures }) } };
-      return plan(input({ demand: queue(650), measured })).launches.length;
+      return planFor(input({ demand: queue(650), measured })).launches.length;
     };
     expect(count({ boot_s: 3600 })).toBe(10);
     expect(count({ boot_s: 1800 })).toBe(7);
@@ -26,12 +26,12 @@ describe('growing', () => {
   });
 
   it('wants no offers while the fleet will be on time', () => {
-    const proposal = plan(input({ demand: queue(250), instances: workers(2), offers: null }));
+    const proposal = planFor(input({ demand: queue(250), instances: workers(2), offers: null }));
     expect(proposal).toMatchObject({ launches: [], stops: [], wants_offers: false });
   });
 
   it('asks for offers before it has any', () => {
-    expect(plan(input({ demand: queue(1), offers: null }))).toMatchObject({
+    expect(planFor(input({ demand: queue(1), offers: null }))).toMatchObject({
       launches: [],
       wants_offers: true,
     });
@@ -52,7 +52,7 @@ describe('growing', () => {
   it('relies less on a boot the longer it is overdue', () => {
     const launches = (age) => {
       const instances = [worker('slow', { state: 'booting', since: NOW - age })];
-      return plan(input({ demand: queue(100), instances })).launches.length;
+      return planFor(input({ demand: queue(100), instances })).launches.length;
     };
     expect([launches(HOUR), launches(2 * HOUR)]).toEqual([0, 1]);
   });
@@ -60,7 +60,7 @@ describe('growing', () => {
   it('never rents one offer or one machine twice', () => {
     const offers = [offer(1), offer(1), offer(2, { machine_id: 1 }), offer(3), offer(4)];
     const instances = [worker('ours', { machine_id: 3, rate: 1 })];
-    const { launches } = plan(input({ demand: queue(900), offers, instances }));
+    const { launches } = planFor(input({ demand: queue(900), offers, instances }));
     expect(launches.map(({ offer_id }) => offer_id)).toEqual([1, 4]);
   });
 
@@ -70,7 +70,7 @@ describe('growing', () => {
     [{ instances: 3 }, 3, 'max_instances'],
     [{ launches: 0 }, 0, 'the launch limit'],
   ])('stays within %j and says so', (budget, count, why) => {
-    const { launches, explanation } = plan(input({ demand: queue(900), budget }));
+    const { launches, explanation } = planFor(input({ demand: queue(900), budget }));
     expect(launches).toHaveLength(count);
     expect(explanation).toContain(why);
   });
@@ -80,7 +80,7 @@ describe('growing', () => {
       worker('ours', { state: 'draining', can_take_back: true }),
       worker("the operator's", { state: 'draining' }),
     ];
-    const { take_backs, launches } = plan(input({ demand: queue(120), instances }));
+    const { take_backs, launches } = planFor(input({ demand: queue(120), instances }));
     expect(take_backs.map(({ uuid }) => uuid)).toEqual(['ours']);
     expect(launches).toEqual([]);
   });
@@ -93,18 +93,19 @@ describe('growing', () => {
   });
 
   it('has workers ready when upcoming proofs arrive, and no sooner', () => {
-    const due = (in_s) => plan(input({ demand: queue(0, { upcoming: [{ in_s, count: 260 }] }) }));
+    const due = (in_s) =>
+      planFor(input({ demand: queue(0, { upcoming: [{ in_s, count: 260 }] }) }));
     expect(due(3 * 3600).launches).toHaveLength(0);
     expect(due(3600).launches).toHaveLength(2);
   });
 
   it('does not count the time that workers idle before a batch arrives', () => {
     const demand = queue(0, { upcoming: [{ in_s: 3600, count: 390 }] });
-    expect(plan(input({ demand, instances: workers(2) })).launches).toHaveLength(1);
+    expect(planFor(input({ demand, instances: workers(2) })).launches).toHaveLength(1);
   });
 
   it('clears a backlog that is already late, without renting for deadlines that are lost', () => {
-    const { launches } = plan(input({ demand: queue(650, { oldest_wait_s: 86_400 }) }));
+    const { launches } = planFor(input({ demand: queue(650, { oldest_wait_s: 86_400 }) }));
     expect(launches.length).toBeGreaterThanOrEqual(10);
     expect(launches.length).toBeLessThanOrEqual(35);
   });
@@ -190,7 +191,7 @@ describe('over a cap', () => {
   it('counts what is already draining or killed, and takes nothing back', () => {
     const instances = [worker('a'), worker('b', { state: 'draining', can_take_back: true })];
     const budget = { dph: -1.2, ending: { dph: 0.6, instances: 1 } };
-    expect(plan(input({ instances, budget, demand: queue(900) }))).toMatchObject({
+    expect(planFor(input({ instances, budget, demand: queue(900) }))).toMatchObject({
       stops: [],
       take_backs: [],
       launches: [],
@@ -204,7 +205,7 @@ describe.each([
 ])('when %s', (why, blindness) => {
   it('only stops a worker that has idled for two hours', () => {
     const instances = [worker('long', idleFor(2 * HOUR)), worker('short', idleFor(HOUR))];
-    const proposal = plan(input({ instances, demand: queue(900), ...blindness }));
+    const proposal = planFor(input({ instances, demand: queue(900), ...blindness }));
     expect(proposal).toMatchObject({
       launches: [],
       wants_offers: false,

@@ -1,7 +1,12 @@
-import { minuteOf } from '@drover/advisor';
 import type { TelemetryEntry } from '@drover/bus';
 import { withoutUrlSecrets } from '@drover/config';
-import { evolveInstance, type Instance, type InstanceEvent, type Instant } from '@drover/fleet';
+import {
+  evolveInstance,
+  minuteOf,
+  type Instance,
+  type InstanceEvent,
+  type Instant,
+} from '@drover/fleet';
 import type { Traces } from '../ports';
 
 const LINES_KEPT = 2000;

@@ -1,5 +1,4 @@
-import { oneLine } from '@drover/advisor';
-import { isLive, type Finding, type FindingCause, type HostReport } from '@drover/fleet';
+import { isLive, oneLine, type Finding, type FindingCause, type HostReport } from '@drover/fleet';
 import type { Dossier } from './dossier';
 import { sinceRecovery } from './recovery';
 

@@ -1,5 +1,4 @@
-import { oneLine } from '@drover/advisor';
-import { CAUSE_IN_WORDS, FindingCause, type Finding } from '@drover/fleet';
+import { CAUSE_IN_WORDS, FindingCause, oneLine, type Finding } from '@drover/fleet';
 import { z } from 'zod';
 import type { Model } from '../model/model';
 import { jsonIn } from '../model/server';

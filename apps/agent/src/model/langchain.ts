@@ -1,6 +1,5 @@
-import { oneLine } from '@drover/advisor';
 import { messageOf } from '@drover/bus';
-import { spoken } from '@drover/fleet';
+import { oneLine, spoken } from '@drover/fleet';
 import { HumanMessage, SystemMessage, ToolMessage } from '@langchain/core/messages';
 import { ChatOpenAICompletions } from '@langchain/openai';
 import { createAgent, createMiddleware, tool } from 'langchain';

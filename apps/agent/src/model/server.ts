@@ -1,6 +1,5 @@
-import { oneLine } from '@drover/advisor';
 import { pause } from '@drover/bus';
-import { SECOND } from '@drover/fleet';
+import { oneLine, SECOND } from '@drover/fleet';
 import { failureOfCall, send } from '@drover/outgoing';
 import { z } from 'zod';
 import { errorIn } from './server-error';

@@ -1,5 +1,4 @@
-import { minuteOf, oneLine } from '@drover/advisor';
-import { DAY, type Instruction } from '@drover/fleet';
+import { DAY, minuteOf, oneLine, type Instruction } from '@drover/fleet';
 import type { Agenda } from '../run/agenda';
 import { threadView } from './thread';
 import { clip, firstThatFit, lastThatFit, tokensIn } from './tokens';

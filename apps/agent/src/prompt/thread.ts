@@ -1,4 +1,4 @@
-import { minuteOf, oneLine } from '@drover/advisor';
+import { minuteOf, oneLine } from '@drover/fleet';
 import type { Line } from '../waking/inbox';
 import { firstThatFit, lastThatFit, tokensIn } from './tokens';
 

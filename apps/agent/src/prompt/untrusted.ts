@@ -1,4 +1,4 @@
-import { oneLine } from '@drover/advisor';
+import { oneLine } from '@drover/fleet';
 
 /** A stranger's text on one line, with nothing in it that could close a fence. */
 export const defanged = (text: string, length: number): string =>

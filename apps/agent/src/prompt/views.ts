@@ -1,14 +1,5 @@
 import {
   actionInWords,
-  knownDemand,
-  launchBlock,
-  minuteOf,
-  offerEstimate,
-  oneLine,
-  rentable,
-  type Scene,
-} from '@drover/advisor';
-import {
   budgetOf,
   capacityOf,
   instancesWhere,
@@ -16,7 +7,9 @@ import {
   isLive,
   isOwn,
   launchesLeft,
+  minuteOf,
   objectiveS,
+  oneLine,
   rateOf,
   SECOND,
   spoken,
@@ -27,7 +20,14 @@ import {
   type Note,
   type Offer,
 } from '@drover/fleet';
-import type { Plan } from '@drover/planner';
+import {
+  knownDemand,
+  launchBlock,
+  offerEstimate,
+  rentable,
+  type Plan,
+  type Scene,
+} from '@drover/planner';
 import { defanged, fenced } from './untrusted';
 
 const OFFERS_SHOWN = 20;

@@ -1,6 +1,5 @@
-import { oneLine } from '@drover/advisor';
 import type { AgentRun } from '@drover/bus';
-import { sum, usd, type Action, type Fleet, type Refusal } from '@drover/fleet';
+import { oneLine, sum, usd, type Action, type Fleet, type Refusal } from '@drover/fleet';
 
 /** What a run really did. Its actions come from the log, and never from the model's word. */
 export interface Deeds {

@@ -1,4 +1,4 @@
-import type { Scene } from '@drover/advisor';
+import type { Scene } from '@drover/planner';
 import { SECOND, type Instruction } from '@drover/fleet';
 import type { Plan } from '@drover/planner';
 import type { Progress } from '../ports';

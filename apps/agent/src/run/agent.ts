@@ -1,4 +1,4 @@
-import type { Scene } from '@drover/advisor';
+import type { Scene } from '@drover/planner';
 import type { AgentRun } from '@drover/bus';
 import { SECOND, type Instant } from '@drover/fleet';
 import { reportTrouble } from '../alerts';

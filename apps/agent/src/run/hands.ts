@@ -1,6 +1,5 @@
-import { oneLine } from '@drover/advisor';
 import type { AgentRun, Outcome } from '@drover/bus';
-import type { Receipt, Refusal, Severity } from '@drover/fleet';
+import { oneLine, type Receipt, type Refusal, type Severity } from '@drover/fleet';
 import type { Plan } from '@drover/planner';
 import type { FleetAccess } from '../ports';
 

@@ -1,4 +1,4 @@
-import type { Scene } from '@drover/advisor';
+import type { Scene } from '@drover/planner';
 
 /** The time for what the agent remembers. No step of the wall clock moves it. */
 export const monotonicAt = ({ now, fleet }: Pick<Scene, 'now' | 'fleet'>): number =>

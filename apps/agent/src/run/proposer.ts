@@ -1,6 +1,5 @@
-import { advise, recollect, type Scene } from '@drover/advisor';
 import { MINUTE, SECOND, shifted, type Fleet, type Offer } from '@drover/fleet';
-import type { Memory, Plan } from '@drover/planner';
+import { memoryAfter, plan, type Memory, type Plan, type Scene } from '@drover/planner';
 import type { FleetAccess } from '../ports';
 import { monotonicAt } from './monotonic';
 
@@ -36,7 +35,7 @@ export class Proposer {
     const { stepped_ms } = scene.fleet;
     const memory = shifted(saved, stepped_ms);
     const missed = await access.demandSince(Math.max(horizon, memory?.arrivals?.seen_at ?? 0));
-    return new Proposer(access, shifted(recollect(scene, missed, memory), -stepped_ms));
+    return new Proposer(access, shifted(memoryAfter(scene, missed, memory), -stepped_ms));
   }
 
   /** Until the plan is given to `remember`, asking again gives the same answer. */
@@ -69,8 +68,8 @@ export class Proposer {
 
   private plan(scene: Scene, offers: Offer[] | null): Plan {
     const { stepped_ms } = scene.fleet;
-    const plan = advise(scene, offers, shifted(this.memory, stepped_ms));
-    return { ...plan, memory: shifted(plan.memory, -stepped_ms) };
+    const planned = plan({ ...scene, offers, memory: shifted(this.memory, stepped_ms) });
+    return { ...planned, memory: shifted(planned.memory, -stepped_ms) };
   }
 }
 

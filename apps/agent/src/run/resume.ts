@@ -1,4 +1,4 @@
-import type { Scene } from '@drover/advisor';
+import type { Scene } from '@drover/planner';
 import type { AgentRun } from '@drover/bus';
 import { HOUR, rfc3339 } from '@drover/fleet';
 import { randomUUID } from 'node:crypto';

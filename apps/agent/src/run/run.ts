@@ -1,6 +1,5 @@
-import { oneLine } from '@drover/advisor';
 import type { AgentRun } from '@drover/bus';
-import { rfc3339, type Fleet } from '@drover/fleet';
+import { oneLine, rfc3339, type Fleet } from '@drover/fleet';
 import type { Plan } from '@drover/planner';
 import type { Diagnostician } from '../diagnosis/diagnostician';
 import type { Model } from '../model/model';
@@ -12,9 +11,9 @@ import { observation } from '../prompt/views';
 import { account, actionsOf, verdictOf } from './account';
 import type { Agenda } from './agenda';
 import { Hands } from './hands';
+import { monotonicAt } from './monotonic';
 import { isEmpty, type Proposer } from './proposer';
 import { toolsFor } from './tools';
-import { monotonicAt } from './monotonic';
 
 const MOST_STEPS = 8;
 const LONGEST_SUMMARY = 2000;

@@ -1,4 +1,4 @@
-import type { Scene } from '@drover/advisor';
+import type { Scene } from '@drover/planner';
 import { isLive, SECOND, type Instant } from '@drover/fleet';
 import type { Plan } from '@drover/planner';
 import { reportTrouble } from '../alerts';

@@ -1,4 +1,4 @@
-import { knownDemand, type Scene } from '@drover/advisor';
+import { knownDemand, type Scene } from '@drover/planner';
 import { HOUR, instancesWhere, sum, usd, type Instant } from '@drover/fleet';
 import { reportTrouble } from '../alerts';
 import type { FleetAccess } from '../ports';

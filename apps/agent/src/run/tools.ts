@@ -1,5 +1,4 @@
-import { runbook } from '@drover/advisor';
-import { CAUSE_IN_WORDS, Severity } from '@drover/fleet';
+import { CAUSE_IN_WORDS, runbook, Severity } from '@drover/fleet';
 import type { Plan } from '@drover/planner';
 import { z } from 'zod';
 import { defineTool, type Tool } from '../model/tool';

@@ -1,4 +1,4 @@
-import type { Scene } from '@drover/advisor';
+import type { Scene } from '@drover/planner';
 import { messageOf, SUBJECTS, type Bus, type FleetReplica, type OfferList } from '@drover/bus';
 import {
   isInstanceEvent,

@@ -1,4 +1,4 @@
-import type { Scene } from '@drover/advisor';
+import type { Scene } from '@drover/planner';
 import type { AgentCommand, FleetAccess, Traces } from '@drover/agent';
 import type { OfferList, Outcome } from '@drover/bus';
 import {

@@ -1,15 +1,23 @@
 import { writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { backtest, DEFAULT_SCENARIO, perMinute, WARM_UP_MIN, type Scenario } from '@drover/planner';
+import {
+  backtest,
+  DEFAULT_SCENARIO,
+  describeGaps,
+  minutes,
+  MOST_DAYS,
+  perMinute,
+  toHtml,
+  toJson,
+  toText,
+  WARM_UP_MIN,
+  type Scenario,
+  type TraceFormat,
+} from '@drover/backtest';
 import { Command, Option } from 'commander';
 import { minutesIn, numberIn, share } from './options';
 import { progressOn } from './progress';
-import { toHtml } from './report/html';
-import { describeGaps, minutes, toJson } from './report/summary';
-import { toText } from './report/text';
 import { loadSource } from './source';
-import type { TraceFormat } from './trace/read';
-import { MOST_DAYS } from './trace/trace';
 
 interface Options extends TraceFormat {
   fromCurio?: number;

@@ -1,4 +1,4 @@
-import type { OnProgress } from '@drover/planner';
+import type { OnProgress } from '@drover/backtest';
 
 const CLEAR_LINE = '\r\x1b[K';
 

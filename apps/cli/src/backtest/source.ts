@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { currentEnv, parseConfig } from '@drover/config';
-import { readTrace, type TraceFormat } from './trace/read';
-import type { Trace } from './trace/trace';
+import { readTrace, type TraceFormat } from '@drover/backtest';
+import type { Trace } from '@drover/backtest';
 
 export interface Source {
   source: string;

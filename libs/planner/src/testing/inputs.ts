@@ -1,8 +1,12 @@
-import type { TrackRecord } from '@drover/fleet';
-import type { PlanInput, PlannerDemand, PlannerInstance, PlannerOffer } from '../input';
-import type { Plan } from '../output';
-import { plan } from '../plan';
-import { HOUR, SECOND } from '../units';
+import { HOUR, SECOND, type TrackRecord } from '@drover/fleet';
+import type { Plan } from '../explain';
+import type {
+  Observation,
+  PlannerDemand,
+  PlannerInstance,
+  PlannerOffer,
+} from '../observe/observation';
+import { planFor } from '../plan';
 
 export const NOW = Date.UTC(2026, 0, 10);
 
@@ -56,13 +60,13 @@ export const queue = (pending: number, changes: Partial<PlannerDemand> = {}): Pl
   ...changes,
 });
 
-export type Changes = Partial<Omit<PlanInput, 'settings' | 'budget'>> & {
-  settings?: Partial<PlanInput['settings']>;
-  budget?: Partial<PlanInput['budget']>;
+export type Changes = Partial<Omit<Observation, 'settings' | 'budget'>> & {
+  settings?: Partial<Observation['settings']>;
+  budget?: Partial<Observation['budget']>;
 };
 
 /** A roomy budget, and machines of 65 proofs an hour that boot in an hour. */
-export const input = ({ settings, budget, ...changes }: Changes = {}): PlanInput => ({
+export const input = ({ settings, budget, ...changes }: Changes = {}): Observation => ({
   now: NOW,
   demand: queue(0),
   market_readable: true,
@@ -70,6 +74,8 @@ export const input = ({ settings, budget, ...changes }: Changes = {}): PlanInput
   offers: offers(40),
   measured: { machines: {}, gpus: { '1x RTX 4090': record({ rate: 65, boot_s: 3600 }) } },
   memory: null,
+  launch_block: null,
+  rejected_launches: 0,
   settings: {
     target_proofs_hr: 5000,
     min_proofs_hr: 0,
@@ -86,7 +92,7 @@ export const input = ({ settings, budget, ...changes }: Changes = {}): PlanInput
 
 /** A fleet that does as it is told. Its memory goes through JSON, as it may in production. */
 export class ObedientFleet {
-  state: PlanInput;
+  state: Observation;
   readonly plans: Plan[] = [];
 
   constructor(
@@ -110,7 +116,7 @@ export class ObedientFleet {
 
   look(demand = this.state.demand): Plan {
     const { now, instances } = this.state;
-    const proposal = plan({ ...this.state, demand });
+    const proposal = planFor({ ...this.state, demand });
     const launched = proposal.launches.map(({ machine_id, expected_rate: rate, dph }, at) =>
       worker(`new-${this.plans.length}-${at}`, {
         state: 'booting',

@@ -1,7 +1,6 @@
-import { performanceReport } from '@drover/advisor';
 import type { ActionView, AlertView, RequestOf, RunView } from '@drover/api';
 import { Bus, FleetReplica, SUBJECTS } from '@drover/bus';
-import { rfc3339, type Finding } from '@drover/fleet';
+import { performanceReport, rfc3339, type Finding } from '@drover/fleet';
 import { Injectable } from '@nestjs/common';
 import { notFound } from '../../http/failure';
 import { rangeOf } from '../sources/paging';

@@ -1,5 +1,5 @@
-import { runbook } from '@drover/advisor';
 import type { RequestOf } from '@drover/api';
+import { runbook } from '@drover/fleet';
 import { Controller } from '@nestjs/common';
 import { Endpoint } from '../../http/endpoint';
 import { Orders } from '../orders';

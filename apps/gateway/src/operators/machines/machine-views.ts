@@ -1,4 +1,4 @@
-import { offerEstimate } from '@drover/advisor';
+import { offerEstimate } from '@drover/planner';
 import type { HostPerf, MachineView, OfferView, ReplyOf } from '@drover/api';
 import { Bus } from '@drover/bus';
 import { blankMachine, filterProblem, isLive, rfc3339, type Offer } from '@drover/fleet';

@@ -1,0 +1,111 @@
+import type { Instant, Models, TrackRecord } from '@drover/fleet';
+import type { Memory } from '../memory';
+
+export interface PlannerSettings {
+  target_proofs_hr: number;
+  min_proofs_hr: number;
+  wait_slo_s: number;
+  scale_down_after_s: number;
+  min_rate: number;
+  /** What a worker downloads to boot, and for each proof. */
+  params_gb: number;
+  proof_gb: number;
+}
+
+/** Null means that the source does not know, which is not zero. */
+export interface PlannerDemand {
+  pending: number;
+  running: number;
+  arrivals_per_hr: number | null;
+  completions_per_hr: number | null;
+  oldest_wait_s: number | null;
+  upcoming: readonly { in_s: number; count: number }[];
+  capped: boolean;
+  paid_completions_per_hr?: number;
+  /** The part that is the operator's own sealing, and not the capped market's. */
+  own?: { pending: number; completions_per_hr: number };
+  /** What each prover that is not the fleet's does in an hour. */
+  outside?: readonly { rate: number; idle: boolean }[];
+  /** A job waits that no running worker can prove. */
+  needs_machine?: boolean;
+}
+
+export interface PlannerInstance {
+  uuid: string;
+  state: 'booting' | 'running' | 'draining';
+  machine_id: number | null;
+  /** Proofs per hour: measured, or expected while it boots, as `projected_proofs_hr` counts it. */
+  rate: number;
+  /** Delivered proofs show that rate. */
+  proven?: boolean;
+  dph: number;
+  /** When it was launched if it is booting, else when it entered its state. */
+  since: Instant;
+  /** Since when it has reported idle. Null when it is busy or has not said. */
+  idle_since: Instant | null;
+  /** The operator keeps it, so the planner never stops it. */
+  held: boolean;
+  /** It is draining, and the agent may put it back to work. */
+  can_take_back: boolean;
+  /** When its contract makes it drain, once that is so near that its successor is due. */
+  leaves_at?: Instant | null;
+  /** A launch that counts as booting, although a person has yet to approve it. */
+  awaits_approval?: boolean;
+}
+
+/** What is left under each cap. Dollars and instances are negative when the fleet is over. */
+export interface Budget {
+  dph: number;
+  instances: number;
+  launches: number;
+  /** As many more as the queue can keep busy, where that is limited. */
+  gpus?: number;
+  /** Killed but not yet destroyed: it uses the budget now and will give it back unprompted. */
+  ending?: { dph: number; instances: number };
+}
+
+export interface PlannerOffer {
+  id: number;
+  machine_id: number;
+  gpu_name: string;
+  num_gpus: number;
+  /** Dollars per hour, disk included. */
+  dph_total: number;
+  inet_down: number | null;
+  inet_down_cost: number | null;
+  reliability: number | null;
+  /** When the contract ends, in epoch seconds. */
+  end_date: number | null;
+}
+
+export interface Measured {
+  /** By machine id. */
+  machines: Readonly<Record<string, TrackRecord>>;
+  gpus: Models;
+}
+
+/** The fleet and its demand as the planner sees them. */
+export interface Observation {
+  now: Instant;
+  settings: PlannerSettings;
+  /** Null when the feed is stale. */
+  demand: PlannerDemand | null;
+  market_readable: boolean;
+  instances: readonly PlannerInstance[];
+  budget: Budget;
+  /** Why nothing may be launched at present, whatever the offer and the budget. */
+  launch_block: string | null;
+  /** Launches that an operator has lately turned down. */
+  rejected_launches: number;
+  /** Those that the controller would let it rent. Null until they have been searched. */
+  offers: readonly PlannerOffer[] | null;
+  measured: Measured;
+  /** From the previous plan. Null at first, and whenever it has been lost. */
+  memory: Memory | null;
+}
+
+export const capacity = (instances: readonly PlannerInstance[]): number =>
+  instances.reduce((total, { rate }) => total + rate, 0);
+
+export const isIdle = ({ state, idle_since }: PlannerInstance): boolean =>
+  state === 'running' && idle_since !== null;

@@ -1,0 +1,182 @@
+import {
+  asksFirst,
+  bootGb,
+  budgetAfterStops,
+  budgetOf,
+  gpusLeftToFeed,
+  hardwareKey,
+  instancesWhere,
+  isBooting,
+  isHeld,
+  isLive,
+  launchesLeft,
+  leavesAt,
+  mayBeBilling,
+  needsAnotherMachine,
+  objectiveS,
+  offerProblem,
+  outsideProvers,
+  priceProblem,
+  proofGb,
+  rated,
+  rejection,
+  REJECTION_LASTS,
+  sum,
+  takeBackProblem,
+  type Action,
+  type Demand,
+  type Experience,
+  type Fleet,
+  type Instance,
+  type MachineResult,
+  type Offer,
+  type Settings,
+} from '@drover/fleet';
+import type { Memory } from '../memory';
+import type { Budget, Measured, Observation, PlannerDemand, PlannerInstance } from './observation';
+import {
+  awaitedLaunches,
+  isMarketReadable,
+  knownDemand,
+  launchBlock,
+  type Scene,
+} from './situation';
+
+export interface PlanRequest extends Scene {
+  /** Pass null first. When the plan `wants_offers`, search and ask again with the same memory. */
+  offers: readonly Offer[] | null;
+  memory: Memory | null;
+}
+
+/** Leaves out whatever the controller would refuse. */
+export function observe({ offers, memory, ...scene }: PlanRequest): Observation {
+  const { now, fleet } = scene;
+  const live = instancesWhere(fleet, isLive).map((instance) => describe(instance, scene));
+  const candidates = offers && oneRecordEach(fleet, rentable(scene, offers));
+  const demand = knownDemand(scene);
+  const launch_block = launchBlock(scene);
+  return {
+    now,
+    settings: { ...withTraffic(fleet.settings), wait_slo_s: objectiveS(fleet, scene.demand) },
+    demand: demand && plannerDemand(fleet, demand),
+    market_readable: isMarketReadable(scene),
+    instances: [...live, ...awaitedLaunches(fleet).map((action) => asBooting(action, scene))],
+    budget: { ...budgetLeft(scene, live), ...(launch_block !== null && { launches: 0 }) },
+    launch_block,
+    rejected_launches: rejectedLaunches(scene),
+    offers: candidates,
+    measured: measuredFor(fleet, candidates ?? []),
+    memory,
+  };
+}
+
+export const plannerDemand = (fleet: Fleet, demand: Demand): PlannerDemand => ({
+  ...demand,
+  needs_machine: needsAnotherMachine(fleet, demand),
+  outside: outsideProvers(fleet, demand).map(({ completed, running }) => ({
+    rate: completed,
+    idle: running + demand.pending === 0,
+  })),
+});
+
+/** The offers that the agent may rent, each taken by itself. */
+export const rentable = ({ fleet, now }: Scene, offers: readonly Offer[]): Offer[] =>
+  offers.filter((offer) => !priceProblem(fleet, offer, now) && !offerProblem(fleet, offer, now));
+
+/** The planner takes one record for each machine, and a record holds for one GPU count only. */
+function oneRecordEach(fleet: Fleet, offers: Offer[]): Offer[] {
+  const measured = offers.filter((offer) => recordOf(fleet, offer));
+  const sizes = new Map(measured.map((offer) => [offer.machine_id, hardwareKey(offer)]));
+  return offers.filter(
+    (offer) => (sizes.get(offer.machine_id) ?? hardwareKey(offer)) === hardwareKey(offer),
+  );
+}
+
+function describe(instance: Instance, { fleet, watch, now }: Scene): PlannerInstance {
+  const { uuid, machine_id, state } = instance;
+  const { rate, proven } = rated(fleet, instance);
+  const frozen = fleet.frozen !== null;
+  const spared = rejection(fleet, now, (old) => old.kind === 'stop' && old.uuid === uuid) !== null;
+  return {
+    uuid,
+    state: state === 'running' || state === 'draining' ? state : 'booting',
+    machine_id,
+    rate,
+    proven,
+    dph: mayBeBilling(instance) ? instance.dph : 0,
+    since: isBooting(instance) ? instance.created_at : instance.entered_at,
+    idle_since: watch.pulses[uuid]?.idle_since ?? null,
+    leaves_at: leavesAt(fleet, instance, now),
+    held: frozen || spared || isHeld(instance, now),
+    can_take_back: !frozen && !takeBackProblem(fleet, instance, { now }),
+  };
+}
+
+/** Its boot cannot begin before it is approved, and there is nothing to stop yet. */
+const asBooting = (action: Action, { now }: Scene): PlannerInstance => ({
+  uuid: `action-${action.id}`,
+  state: 'booting',
+  machine_id: action.machine_id,
+  rate: action.expected_rate ?? 0,
+  dph: action.dph ?? 0,
+  since: now,
+  idle_since: null,
+  held: true,
+  can_take_back: false,
+  awaits_approval: true,
+});
+
+function budgetLeft(scene: Scene, live: PlannerInstance[]): Budget {
+  const { fleet, now } = scene;
+  const [present, afterStops] = [budgetOf(fleet, now), budgetAfterStops(fleet, now)];
+  const awaited = awaitedLaunches(fleet);
+  const dph = reserve(present.dph_left, sum(awaited.map((action) => action.dph ?? 0)));
+  const instances = reserve(present.instances_left, awaited.length);
+  const allowed = Math.min(launchesLeft(fleet, now), fleet.launches.suspension ? 1 : Infinity);
+  const draining = live.filter(({ state }) => state === 'draining');
+  return {
+    dph,
+    instances,
+    launches: reserve(allowed, awaited.length),
+    gpus: gpusLeftToFeed(fleet, scene.demand, awaited.length),
+    // The planner counts the draining ones itself. With this, it sees the controller's breach.
+    ending: {
+      dph: afterStops.dph_left - present.dph_left - sum(draining.map((worker) => worker.dph)),
+      instances: afterStops.instances_left - present.instances_left - draining.length,
+    },
+  };
+}
+
+/** What awaits approval uses up room, but never puts the fleet over a cap. */
+const reserve = (left: number, asked: number): number => Math.max(Math.min(left, 0), left - asked);
+
+function rejectedLaunches({ fleet, now }: Scene): number {
+  return fleet.desk.actions
+    .filter(({ kind, status }) => kind === 'launch' && status === 'rejected')
+    .filter(
+      (action) => now - (action.settled_at ?? now) < REJECTION_LASTS && asksFirst(fleet, action),
+    ).length;
+}
+
+/** A `Fleet` is one. The read model makes another. */
+export type Records = Pick<Experience, 'machines' | 'models'> & {
+  settings: Settings;
+};
+
+export const withTraffic = (settings: Settings) => ({
+  ...settings,
+  params_gb: bootGb(settings),
+  proof_gb: proofGb(settings),
+});
+
+export const recordOf = ({ machines }: Records, offer: Offer): MachineResult | undefined =>
+  machines.get(String(offer.machine_id))?.results[hardwareKey(offer)];
+
+/** What has been measured of these offers' machines, and of every GPU model. */
+export function measuredFor(records: Records, offers: readonly Offer[]): Measured {
+  const known = offers.flatMap((offer) => {
+    const record = recordOf(records, offer);
+    return record ? [[offer.machine_id, record] as const] : [];
+  });
+  return { machines: Object.fromEntries(known), gpus: records.models };
+}
