@@ -65,7 +65,7 @@ module.exports = ts.config(
     regex: '^(?!\\.|immutable$|@drover/fleet$)',
   }),
   {
-    files: ['libs/fleet/**', 'libs/planner/**', 'libs/dispatch/**'],
+    files: ['libs/fleet/**', 'libs/planner/**', 'libs/dispatch/**', 'libs/backtest/**'],
     ignores: TESTS,
     rules: {
       'no-restricted-properties': [

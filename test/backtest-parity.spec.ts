@@ -44,17 +44,17 @@ class LiveFleet {
     controller.demand(demand.pending, demand);
     controller.list();
 
-    const { now, fleet, senses } = controller;
-    const scene = {
+    const { now, fleet, observed } = controller;
+    const situation = {
       now,
       fleet,
-      watch: { market: senses.market, pulses: senses.pulses.toObject() },
+      observed: { market: observed.market, worker_health: observed.worker_health.toObject() },
       demand: Demand.parse({ ...demand, source: 'push', observed_at: rfc3339(now) }),
     };
-    let proposal = plan({ ...scene, offers: null, memory: this.memory });
+    let proposal = plan({ ...situation, offers: null, memory: this.memory });
     if (proposal.wants_offers) {
       const offers = Array.from({ length: 100 }, () => offer(++this.lastOffer, PRICED));
-      proposal = plan({ ...scene, offers, memory: this.memory });
+      proposal = plan({ ...situation, offers, memory: this.memory });
     }
     this.memory = proposal.memory;
     this.carryOut(proposal);

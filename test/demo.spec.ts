@@ -43,10 +43,6 @@ describeWith('nats-server')('drover demo', () => {
     const { code, stdout, stderr } = await demo.stop('SIGINT');
     expect(code).toBe(0);
     expect(stdout + stderr).not.toContain(env.DROVER_ADMIN_TOKEN);
-    expect([account.desk.calls, model.requests, readdirSync(env.DROVER_DATA_DIR)]).toEqual([
-      [],
-      [],
-      [],
-    ]);
+    expect([account.calls, model.requests, readdirSync(env.DROVER_DATA_DIR)]).toEqual([[], [], []]);
   });
 });

@@ -107,10 +107,10 @@ describeWith('nats-server')('a disaster', () => {
     expect((await runDrover([...confirm, '--yes'], oldBox)).stderr).toContain('stays frozen');
     expect((await back.operator('POST /api/deploy', { offer_id: 1002 })).body.code).toBe('frozen');
     // Both list, so this many take longer than the deadline.
-    const listings = market.desk.callsTo('list').length + 2 * LISTINGS_PER_DEADLINE;
-    await eventually(() => expect(market.desk.callsTo('list').length).toBeGreaterThan(listings));
+    const listings = market.account.callsTo('list').length + 2 * LISTINGS_PER_DEADLINE;
+    await eventually(() => expect(market.account.callsTo('list').length).toBeGreaterThan(listings));
 
-    expect(market.desk.callsTo('destroy')).toEqual([]);
+    expect(market.account.callsTo('destroy')).toEqual([]);
     await expectRunning(newBox, [7001, 7003, 7004]);
     for (const { operator } of [second, back]) {
       const { events } = (await operator('GET /api/events?limit=1000')).body;

@@ -141,7 +141,7 @@ describe('a model that fails', () => {
     used.server.script = followsPlan;
     shift.tell('Now?');
     await shift.pass(MINUTE, BACKLOG);
-    expect([shift.alerts.length, shift.fleet.desk.alerts.size]).toEqual([1, 0]);
+    expect([shift.alerts.length, shift.fleet.alerts.size]).toEqual([1, 0]);
     expect(used.server.requests).toHaveLength(3);
   });
 

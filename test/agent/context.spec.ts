@@ -95,7 +95,7 @@ describe('the context', () => {
 
     for (let id = 1; id <= 20; id++) shift.must('operator.withdraw', { id });
     await shift.look();
-    expect(shift.fleet.desk.alerts.size).toBe(0);
+    expect(shift.fleet.alerts.size).toBe(0);
   });
 
   it('holds recent notes', async () => {

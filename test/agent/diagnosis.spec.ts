@@ -17,7 +17,7 @@ function deadWorker(shift: Shift, ...lines: string[]): string {
   return uuid;
 }
 
-const notes = (shift: Shift) => [...shift.fleet.desk.notes.values()].map(({ note }) => note);
+const notes = (shift: Shift) => [...shift.fleet.notes.values()].map(({ note }) => note);
 
 describe('the diagnostic sub-agent', () => {
   it('searches a long log in a small context, with no tool that changes anything', async () => {

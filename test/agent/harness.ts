@@ -51,7 +51,7 @@ export class Shift extends Stage {
   }
 
   get actions() {
-    return this.fleet.desk.actions;
+    return this.fleet.actions;
   }
 
   get launched() {

@@ -107,7 +107,7 @@ describe('with no model', () => {
 
     search.mockRestore();
     await shift.pass(MINUTE, BACKLOG);
-    expect([shift.launched.length, shift.fleet.desk.alerts.size]).toEqual([2, 0]);
+    expect([shift.launched.length, shift.fleet.alerts.size]).toEqual([2, 0]);
   });
 
   it('alerts when no offer suits and nobody is at work', async () => {
@@ -141,7 +141,7 @@ describe('with no model', () => {
 
     shift.beat(workers[0], true);
     await lookAfter(MINUTE, { ...stuck, completions_per_hr: 3 });
-    expect(shift.fleet.desk.alerts.size).toBe(0);
+    expect(shift.fleet.alerts.size).toBe(0);
   });
 
   it('searches the marketplace only when the planner wants offers', async () => {
@@ -174,7 +174,7 @@ describe('with no model', () => {
         shift.beat(uuid, false);
         await shift.pass(MINUTE, 0);
         shift.fleet = evolve(shift.fleet, stamp(clockStepped(by), (shift.now += by)));
-        shift['senses'] = inStepWith(shift.fleet, shift['senses']);
+        shift['observed'] = inStepWith(shift.fleet, shift['observed']);
         await shift.pass(15 * MINUTE, 0);
         return shift.fleet.instances.get(uuid).entered_at - by - began;
       };

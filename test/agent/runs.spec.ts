@@ -165,7 +165,7 @@ describe('the model is called', () => {
     used.server.script = followsPlan;
     shift.tell('Go on.');
     await shift.look();
-    expect([shift.launched.length, shift.fleet.desk.alerts.size]).toEqual([2, 0]);
+    expect([shift.launched.length, shift.fleet.alerts.size]).toEqual([2, 0]);
   });
 });
 

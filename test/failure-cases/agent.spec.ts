@@ -157,7 +157,7 @@ const uuidsOf = (some) => some.map(({ uuid }) => uuid).sort();
 async function goIdle({ system }, workers) {
   for (const { vitals } of workers) vitals.busy = false;
   await eventually(async () => {
-    const { pulses } = await system.bus.queries.ask('controller.watch', {});
-    for (const { uuid } of workers) expect(pulses[uuid].idle_since).not.toBeNull();
+    const { worker_health } = await system.bus.queries.ask('controller.watch', {});
+    for (const { uuid } of workers) expect(worker_health[uuid].idle_since).not.toBeNull();
   });
 }

@@ -1,6 +1,6 @@
 import { controller } from '@drover/controller';
 import { provisioner } from '@drover/provisioner';
-import { Scene } from '../simulation/scene';
+import { CalmWorld } from '../simulation/calm-world';
 import { eventually } from '../support/eventually';
 import { onStage, rehearse } from './stage';
 
@@ -146,16 +146,16 @@ it.concurrent('Hidden spend', () =>
 
 // In virtual time, since Drover's patience is measured by the clock.
 it.concurrent('Registers before it is listed', async () => {
-  const scene = new Scene({ machines: [{ pull_ms: 0 }] });
-  scene.market.conditions.listing_lag_ms = Infinity;
+  const world = new CalmWorld({ machines: [{ pull_ms: 0 }] });
+  world.market.conditions.listing_lag_ms = Infinity;
   // Nor does a look-up show it yet.
-  const lift = scene.market.faults.always('look_up', { status: 200, body: { instances: null } });
-  const uuid = await scene.launch();
-  await scene.until(() => scene.calls('look_up').length >= 8);
-  expect(scene.stateOf(uuid)).toBe('registered');
+  const lift = world.market.faults.always('look_up', { status: 200, body: { instances: null } });
+  const uuid = await world.launch();
+  await world.until(() => world.calls('look_up').length >= 8);
+  expect(world.stateOf(uuid)).toBe('registered');
 
   lift();
-  scene.market.conditions.listing_lag_ms = 0;
-  await scene.until(() => scene.stateOf(uuid) === 'running');
-  expect(scene.events('killed')).toEqual([]);
+  world.market.conditions.listing_lag_ms = 0;
+  await world.until(() => world.stateOf(uuid) === 'running');
+  expect(world.events('killed')).toEqual([]);
 });

@@ -68,7 +68,7 @@ async function setUp({ machines = [{}], settings = {}, services = [] }, atEnd) {
   const configure = (patch) => ask('PATCH /api/agent/config', patch);
   await configure({ ...SETTINGS, ...settings });
 
-  const calls = (operation, id?) => market.desk.callsTo(operation, id);
+  const calls = (operation, id?) => market.account.callsTo(operation, id);
   const rentalOf = (uuid: string) =>
     eventually(() => {
       const rental = market.rentals.find(({ label }) => label.endsWith(uuid));

@@ -2,7 +2,7 @@ import { MINUTE } from '@drover/fleet';
 import { randomUUID } from 'node:crypto';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
-import { Scene } from '../simulation/scene';
+import { CalmWorld } from '../simulation/calm-world';
 import { eventually } from '../support/eventually';
 import { onStage, rehearse } from './stage';
 
@@ -22,9 +22,9 @@ it.concurrent('Slow but healthy boot (the same status message, listing after lis
 );
 
 it.concurrent('Slow but healthy boot (a pull of 25 minutes)', async () => {
-  const scene = new Scene({ machines: [{ pull_ms: 25 * MINUTE }] });
-  await scene.bootWorkers(1);
-  expect(scene.events('killed')).toEqual([]);
+  const world = new CalmWorld({ machines: [{ pull_ms: 25 * MINUTE }] });
+  await world.bootWorkers(1);
+  expect(world.events('killed')).toEqual([]);
 });
 
 it.concurrent('Never registers', () =>
@@ -63,8 +63,8 @@ it.concurrent('Silent death (of the prover)', () =>
     const [worker] = await stage.bootWorkers(1);
     worker.vitals.prover_up = false;
     await eventually(async () => {
-      const { pulses } = await stage.system.bus.queries.ask('controller.watch', {});
-      expect(pulses[worker.uuid].prover_up).toBe(false);
+      const { worker_health } = await stage.system.bus.queries.ask('controller.watch', {});
+      expect(worker_health[worker.uuid].prover_up).toBe(false);
     });
     await stage.configure({ heartbeat_timeout_s: 2 });
     await expectWrittenOff(stage, worker, 'its prover was down');

@@ -5,20 +5,20 @@ import {
   EMPTY_FLEET,
   evolve,
   FleetClock,
-  freshSenses,
+  nothingObserved,
   inStepWith,
-  perceive,
+  observedAfter,
   ruleFor,
-  senseDemand,
+  observeDemand,
   stamp,
 } from '@drover/fleet';
 import type { World } from './world';
 
-/** The real rules over a log in memory. A crash loses the senses, and may cut a command short. */
+/** The real rules over a log in memory. A crash loses what was observed, and may cut a command short. */
 export class Controller {
   fleet = EMPTY_FLEET;
   readonly log = [];
-  private senses;
+  private observed;
   private clock: FleetClock | undefined;
   private downUntil = -Infinity;
 
@@ -32,12 +32,13 @@ export class Controller {
   }
 
   crash(downFor: number): void {
-    this.senses = this.clock = undefined;
+    this.observed = this.clock = undefined;
     this.downUntil = Math.max(this.downUntil, this.world.now + downFor);
   }
 
-  senseDemand(demand): void {
-    if (this.isUp) this.senses = senseDemand(this.currentSenses(), demand, this.readClock().now);
+  observeDemand(demand): void {
+    if (this.isUp)
+      this.observed = observeDemand(this.currentObserved(), demand, this.readClock().now);
   }
 
   /** As over NATS: a reply may be lost, and the command may then come a second time. */
@@ -62,8 +63,8 @@ export class Controller {
     const { newId, weather, wall: now } = this.world;
     const { step_ms } = this.readClock();
     if (step_ms !== 0) this.append(stamp(clockStepped(step_ms), now));
-    const [before, senses] = [this.fleet, this.currentSenses()];
-    const decision = this.rules(before, name, command, { now, newId, senses, quote });
+    const [before, observed] = [this.fleet, this.currentObserved()];
+    const decision = this.rules(before, name, command, { now, newId, observed, quote });
     if ('needs_quote' in decision) return decision;
 
     for (const [index, fact] of decision.facts.entries()) {
@@ -71,7 +72,7 @@ export class Controller {
       const isLast = index === decision.facts.length - 1;
       if (weather.crashesController(isLast)) return null;
     }
-    this.senses = perceive(senses, name, command, { before, after: this.fleet, now });
+    this.observed = observedAfter(observed, name, command, { before, after: this.fleet, now });
     const seq = this.log.length;
     return 'reply' in decision
       ? { ok: true, reply: decision.reply, seq }
@@ -85,9 +86,9 @@ export class Controller {
     this.world.onEvent(event, before);
   }
 
-  private currentSenses() {
-    this.senses ??= freshSenses(this.readClock().now, this.fleet.stepped_ms);
-    return (this.senses = inStepWith(this.fleet, this.senses));
+  private currentObserved() {
+    this.observed ??= nothingObserved(this.readClock().now, this.fleet.stepped_ms);
+    return (this.observed = inStepWith(this.fleet, this.observed));
   }
 
   private readClock() {

@@ -51,7 +51,7 @@ export class People {
     const again = random.chance(0.1) ? [launch, { ...launch, key: newId() }] : [];
     await Promise.all([launch, ...again].map((one) => this.send('agent.launch', one)));
 
-    for (const { id, status } of controller.fleet.desk.actions) {
+    for (const { id, status } of controller.fleet.actions) {
       if (status !== 'pending') continue;
       void this.send(random.chance(0.8) ? 'operator.approve' : 'operator.reject', { id });
     }

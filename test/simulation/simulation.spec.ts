@@ -1,6 +1,6 @@
 import { lend } from '@drover/dispatch';
 import { decide, HOUR } from '@drover/fleet';
-import { Scene } from './scene';
+import { CalmWorld } from './calm-world';
 import { failureOf, simulate } from './simulate';
 
 const lives = new Map();
@@ -40,8 +40,8 @@ describe('with a rule removed, the judge finds', () => {
   };
   const countingDowntimeAsSilence = {
     rules: (fleet, name, command, context) => {
-      const senses = { ...context.senses, listening_since: 0, listened_until: context.now };
-      return decide(fleet, name, command, { ...context, senses });
+      const observed = { ...context.observed, listening_since: 0, listened_until: context.now };
+      return decide(fleet, name, command, { ...context, observed });
     },
   };
   const withMarketplace = (replace) => ({
@@ -100,7 +100,7 @@ describe('the judge of records', () => {
     rules: (fleet, name, command, context) =>
       decide(fleet, name, command, {
         ...context,
-        senses: { ...context.senses, no_credit_at: null },
+        observed: { ...context.observed, no_credit_at: null },
       }),
   };
   const withoutNewPrices = {
@@ -124,22 +124,22 @@ describe('the judge of records', () => {
       ),
   };
 
-  async function emptyTheAccount(scene: Scene) {
-    await scene.bootWorkers(1);
-    scene.market.setCredit(scene.now, 0);
-    await scene.until(() => scene.events('killed').length > 0);
+  async function emptyTheAccount(world: CalmWorld) {
+    await world.bootWorkers(1);
+    world.market.setCredit(world.now, 0);
+    await world.until(() => world.events('killed').length > 0);
   }
-  async function raiseThePrice(scene: Scene) {
-    const [uuid] = await scene.bootWorkers(1);
-    scene.market.rentals[0].reprice(scene.now, 2);
-    await scene.pass(HOUR);
-    scene.judge.allowEnd(uuid);
-    await scene.send('operator.kill', { uuid });
-    await scene.until(() => scene.stateOf(uuid) === 'ended');
+  async function raiseThePrice(world: CalmWorld) {
+    const [uuid] = await world.bootWorkers(1);
+    world.market.rentals[0].reprice(world.now, 2);
+    await world.pass(HOUR);
+    world.judge.allowEnd(uuid);
+    await world.send('operator.kill', { uuid });
+    await world.until(() => world.stateOf(uuid) === 'ended');
   }
-  async function lie(scene: Scene) {
-    scene.liars.add(103);
-    await scene.bootWorkers(3);
+  async function lie(world: CalmWorld) {
+    world.liars.add(103);
+    await world.bootWorkers(3);
   }
 
   it.each([
@@ -147,8 +147,8 @@ describe('the judge of records', () => {
     ['wrong bill', raiseThePrice, withoutNewPrices],
     ['claim believed', lie, believingEveryClaim],
   ])('finds a %s, but only with its rule removed', async (offence, play, altered) => {
-    const scenes = [new Scene(), new Scene({ altered })];
-    for (const scene of scenes) await play(scene);
-    expect(scenes.map(({ judge }) => judge.verdict?.offence)).toEqual([undefined, offence]);
+    const worlds = [new CalmWorld(), new CalmWorld({ altered })];
+    for (const world of worlds) await play(world);
+    expect(worlds.map(({ judge }) => judge.verdict?.offence)).toEqual([undefined, offence]);
   });
 });

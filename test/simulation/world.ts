@@ -144,7 +144,7 @@ export class World {
     const dispatches = controller.fleet.settings.worker_mode === 'dispatch';
     if (dispatches) this.dispatcher.step(this.tick);
     if (now >= this.feedDownUntil && this.dispatcher.isUp) {
-      controller.senseDemand(dispatches ? this.dispatcher.demand : this.pushedDemand());
+      controller.observeDemand(dispatches ? this.dispatcher.demand : this.pushedDemand());
     }
     for (const [id, worker] of this.workers) {
       if (worker.contract.gone_at <= now) this.workers.delete(id);

@@ -13,7 +13,7 @@ const POREP_PARAMS = '/ipfs/QmengpM684XLQfG8754ToonszgEg2bQeAGUan5uXTHUQzJ';
 const GIB = 2 ** 30;
 
 describeWith(...WORKER_PROGRAMS, 'b2sum')("worker.sh's steps for cuzk", () => {
-  const scene = useStandIn({ standInSteps: false });
+  const situation = useStandIn({ standInSteps: false });
   let server, requests, sabotage;
 
   // Every public file has the same content here, and the script is given that digest.
@@ -36,22 +36,22 @@ describeWith(...WORKER_PROGRAMS, 'b2sum')("worker.sh's steps for cuzk", () => {
     });
     await once(server.listen(0, '127.0.0.1'), 'listening');
     const digest = String(execFileSync('b2sum', { input: FILE })).slice(0, 32);
-    const script = scene.machine
+    const script = situation.machine
       .read('worker.sh')
       .replace(/^PUBLIC_FILES=.*/m, `PUBLIC_FILES=http://127.0.0.1:${server.address().port}`)
       .replace(/(?<= Qm\w+ )[0-9a-f]{32}/g, digest);
-    scene.machine.write('worker.sh', script);
+    situation.machine.write('worker.sh', script);
   });
   afterEach(() => server.close());
 
-  const parameters = () => readdirSync(scene.machine.path('parameters')).sort();
-  const reported = (path) => scene.drover.reports.find(([one]) => one === path)?.[1];
+  const parameters = () => readdirSync(situation.machine.path('parameters')).sort();
+  const reported = (path) => situation.drover.reports.find(([one]) => one === path)?.[1];
 
   it("fetches PoRep's parameters alone, resumes, checks, benchmarks, and starts cuzk", async () => {
     sabotage = ['cut', 'damage', 'cut', 'cut'];
-    scene.machine.write('cgroup/memory.max', `${3 * GIB}\n`);
-    scene.machine.write('cgroup/memory.high', `${2.5 * GIB}\n`);
-    await scene.bootToRunning({ WORKER_TICK_S: '0.1' });
+    situation.machine.write('cgroup/memory.max', `${3 * GIB}\n`);
+    situation.machine.write('cgroup/memory.high', `${2.5 * GIB}\n`);
+    await situation.bootToRunning({ WORKER_TICK_S: '0.1' });
 
     expect(parameters()).toEqual([
       expect.stringMatching(/^v28-stacked-proof-of-replication.*\.params$/),
@@ -59,11 +59,11 @@ describeWith(...WORKER_PROGRAMS, 'b2sum')("worker.sh's steps for cuzk", () => {
     ]);
     const ranges = requests.flatMap(([url, range]) => (url === POREP_PARAMS ? [range] : []));
     expect(ranges).toEqual([undefined, 'bytes=10000-', undefined, 'bytes=10000-', 'bytes=20000-']);
-    expect(scene.drover.logs.params).toMatch(/The digest of .*params is wrong/);
+    expect(situation.drover.logs.params).toMatch(/The digest of .*params is wrong/);
 
     expect(reported('/register')).toMatchObject({ mode: 'dispatch', num_gpus: 1 });
     expect(reported('/bench-done').rate).toBeGreaterThan(30);
-    const proofs = scene.machine.proofs();
+    const proofs = situation.machine.proofs();
     expect(new Set(proofs.map(({ job_id }) => job_id)).size).toBe(13);
     expect(proofs[0]).toMatchObject({
       proof_kind: 1,
@@ -72,14 +72,14 @@ describeWith(...WORKER_PROGRAMS, 'b2sum')("worker.sh's steps for cuzk", () => {
       bytes: FILE.length,
     });
 
-    const { config, env } = scene.machine.cuzk();
+    const { config, env } = situation.machine.cuzk();
     expect(config).toContain('total_budget = "2GiB"');
     expect(JSON.stringify(env)).not.toMatch(new RegExp(`${TOKEN}|instance-key`));
   });
 
   it("fetches Snap's too when Drover asks for it", async () => {
-    scene.drover.proofKinds = 'porep,snap';
-    scene.machine.boot({ WORKER_BENCH_CMD: 'cat rate' });
+    situation.drover.proofKinds = 'porep,snap';
+    situation.machine.boot({ WORKER_BENCH_CMD: 'cat rate' });
     await eventually(() => expect(reported('/param-done')).toBeDefined());
     expect(
       parameters().map((name) => /^v28-(\w+).*\.(\w+)$/.exec(name).slice(1).join('.')),
@@ -87,19 +87,19 @@ describeWith(...WORKER_PROGRAMS, 'b2sum')("worker.sh's steps for cuzk", () => {
   });
 
   it("gives up, with cuzk's words, when the benchmark's proofs fail", async () => {
-    scene.machine.write('fault', 'refuses');
-    scene.machine.boot({ WORKER_PARAMS_CMD: 'true', WORKER_MAX_FAILURES: '1' });
-    await scene.expectHeartbeat({ gave_up: true });
-    expect(scene.drover.logs.bench).toMatch(/A proof of the benchmark failed: a.*quote/);
+    situation.machine.write('fault', 'refuses');
+    situation.machine.boot({ WORKER_PARAMS_CMD: 'true', WORKER_MAX_FAILURES: '1' });
+    await situation.expectHeartbeat({ gave_up: true });
+    expect(situation.drover.logs.bench).toMatch(/A proof of the benchmark failed: a.*quote/);
   });
 
   it('reports no rate when 8 of the 12 proofs fail, and offers no excuse', async () => {
-    scene.machine.write('fault', 'fails-8-of-12');
-    scene.machine.boot({ WORKER_PARAMS_CMD: 'true', WORKER_MAX_FAILURES: '1' });
-    await scene.expectHeartbeat({ gave_up: true });
-    expect(scene.drover.logs.bench).toContain('CUDA error');
+    situation.machine.write('fault', 'fails-8-of-12');
+    situation.machine.boot({ WORKER_PARAMS_CMD: 'true', WORKER_MAX_FAILURES: '1' });
+    await situation.expectHeartbeat({ gave_up: true });
+    expect(situation.drover.logs.bench).toContain('CUDA error');
     expect(reported('/bench-done')).toBeUndefined();
-    expect(scene.drover.heartbeats.at(-1).blocked_by).toBeUndefined();
+    expect(situation.drover.heartbeats.at(-1).blocked_by).toBeUndefined();
   });
 
   it.each([
@@ -108,8 +108,8 @@ describeWith(...WORKER_PROGRAMS, 'b2sum')("worker.sh's steps for cuzk", () => {
     [404, 'configuration'],
   ])('takes a download that ends in %s for a fault of the %s', async (trouble, blocked_by) => {
     sabotage = [trouble];
-    scene.machine.boot({ WORKER_MAX_FAILURES: '1' });
-    await scene.expectHeartbeat({ gave_up: true, blocked_by });
-    expect(scene.drover.logs.params).toContain('curl');
+    situation.machine.boot({ WORKER_MAX_FAILURES: '1' });
+    await situation.expectHeartbeat({ gave_up: true, blocked_by });
+    expect(situation.drover.logs.params).toContain('curl');
   });
 });

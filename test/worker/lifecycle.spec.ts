@@ -14,27 +14,27 @@ const STEPS = ['params', 'bench', 'prover'];
 const expectDead = (pids: number[]) => eventually(() => expect(pids.filter(isAlive)).toEqual([]));
 
 describeWith(...WORKER_PROGRAMS)('worker.sh', () => {
-  const scene = useStandIn();
-  const { bootToRunning, expectHeartbeat, moreRequests } = scene;
+  const situation = useStandIn();
+  const { bootToRunning, expectHeartbeat, moreRequests } = situation;
 
   describe('booting', () => {
     it('reports each step once, in order', async () => {
       await bootToRunning();
       await moreRequests(3);
-      expect(scene.drover.reports).toEqual(BOOT);
-      expect(scene.machine.steps()).toEqual(STEPS);
+      expect(situation.drover.reports).toEqual(BOOT);
+      expect(situation.machine.steps()).toEqual(STEPS);
     });
 
     it('destroys its instance, and proves nothing, when the benchmark is too slow', async () => {
-      scene.machine.write('rate', '12.5\n');
-      expect(await scene.machine.boot().exited).toBe(0);
-      expect(scene.drover.destroyed).toBe(true);
-      expect(scene.machine.steps()).toEqual(['params', 'bench']);
+      situation.machine.write('rate', '12.5\n');
+      expect(await situation.machine.boot().exited).toBe(0);
+      expect(situation.drover.destroyed).toBe(true);
+      expect(situation.machine.steps()).toEqual(['params', 'bench']);
     });
 
     it('tries a failed step again', async () => {
       await bootToRunning({ WORKER_PARAMS_CMD: '[ -e tried ] || { touch tried; exit 3; }' });
-      expect(scene.drover.logs.worker).toContain('params step ended with exit code 3');
+      expect(situation.drover.logs.worker).toContain('params step ended with exit code 3');
     });
 
     it.each([
@@ -44,52 +44,52 @@ describeWith(...WORKER_PROGRAMS)('worker.sh', () => {
       ['echo "dial tcp 127.0.0.1:9820: connect: connection refused"; exit 1', undefined],
       ['[ -e tried ] && exit 1; touch tried; echo no route to host; exit 1', undefined],
     ])('gives up on `%s`, blocked by %s', async (WORKER_PARAMS_CMD, cause) => {
-      scene.machine.boot({ WORKER_PARAMS_CMD, WORKER_MAX_FAILURES: '2' });
+      situation.machine.boot({ WORKER_PARAMS_CMD, WORKER_MAX_FAILURES: '2' });
       await expectHeartbeat({ gave_up: true });
-      expect(scene.drover.heartbeats.at(-1).blocked_by).toBe(cause);
+      expect(situation.drover.heartbeats.at(-1).blocked_by).toBe(cause);
     });
 
     it('counts no failure while a server is briefly away', async () => {
       const WORKER_PARAMS_CMD = '[ -e back ] || exit 69';
-      scene.machine.boot({ WORKER_PARAMS_CMD, WORKER_MAX_FAILURES: '1', WORKER_RETRY_S: '10' });
+      situation.machine.boot({ WORKER_PARAMS_CMD, WORKER_MAX_FAILURES: '1', WORKER_RETRY_S: '10' });
       await expectHeartbeat({ blocked_by: 'network', gave_up: false });
-      scene.machine.write('back');
-      scene.machine.pass(10);
+      situation.machine.write('back');
+      situation.machine.pass(10);
       await expectHeartbeat({ prover_up: true });
-      expect(scene.drover.heartbeats.at(-1).blocked_by).toBeUndefined();
+      expect(situation.drover.heartbeats.at(-1).blocked_by).toBeUndefined();
     });
 
     it('tells Drover of a setting that keeps it from starting', async () => {
-      expect(await scene.machine.boot({ WORKER_RETRY_S: 'ten' }).exited).toBe(2);
-      expect(scene.drover.heartbeats).toEqual([
+      expect(await situation.machine.boot({ WORKER_RETRY_S: 'ten' }).exited).toBe(2);
+      expect(situation.drover.heartbeats).toEqual([
         { prover_up: false, gave_up: true, blocked_by: 'configuration' },
       ]);
-      expect(scene.drover.logs.worker).toContain('whole numbers, not ten');
+      expect(situation.drover.logs.worker).toContain('whole numbers, not ten');
     });
 
     it('gives up on a benchmark that prints no rate, and invents none', async () => {
-      scene.machine.write('rate', 'CUDA error\n');
-      scene.machine.boot({ WORKER_MAX_FAILURES: '2' });
+      situation.machine.write('rate', 'CUDA error\n');
+      situation.machine.boot({ WORKER_MAX_FAILURES: '2' });
       await expectHeartbeat({ gave_up: true });
-      expect(scene.drover.reports).toEqual(BOOT.slice(0, 2));
-      expect(scene.drover.logs.bench).toContain('CUDA error');
+      expect(situation.drover.reports).toEqual(BOOT.slice(0, 2));
+      expect(situation.drover.logs.bench).toContain('CUDA error');
     });
 
     it('resumes after a container restart, with one prover and no step done twice', async () => {
       const first = await bootToRunning();
-      const pids = await scene.machine.proverPids();
+      const pids = await situation.machine.proverPids();
       await first.kill();
       await expectDead(pids);
 
-      scene.drover.heartbeats = [];
+      situation.drover.heartbeats = [];
       await bootToRunning({ WORKER_RETRY_S: '30' });
-      expect(scene.machine.steps()).toEqual([...STEPS, 'prover']);
-      expect(scene.drover.logs.params).toBe('fetched the parameters\n');
+      expect(situation.machine.steps()).toEqual([...STEPS, 'prover']);
+      expect(situation.drover.logs.params).toBe('fetched the parameters\n');
     });
 
     it('refuses to run twice at once', async () => {
       await bootToRunning();
-      const second = scene.machine.boot();
+      const second = situation.machine.boot();
       expect([await second.exited, second.output()]).toEqual([2, expect.stringMatching('already')]);
     });
 
@@ -99,7 +99,7 @@ describeWith(...WORKER_PROGRAMS)('worker.sh', () => {
       [{ WORKER_CUT_OFF_S: '2h' }, 'whole numbers, not 2h'],
       [{ WORKER_BENCH_CMD: undefined }, 'Set WORKER_BENCH_CMD'],
     ])('refuses to start with %o', async (env, message) => {
-      const worker = scene.machine.boot(env);
+      const worker = situation.machine.boot(env);
       expect([await worker.exited, worker.output()]).toEqual([2, expect.stringContaining(message)]);
     });
   });
@@ -107,17 +107,17 @@ describeWith(...WORKER_PROGRAMS)('worker.sh', () => {
   describe('supervising', () => {
     it('restarts a prover killed with signal 9, and ends what it left behind', async () => {
       await bootToRunning();
-      await expectDead(await scene.machine.killProver());
+      await expectDead(await situation.machine.killProver());
       const host = { prover_restarts: 1, prover_exit_code: 137 };
       await expectHeartbeat({ prover_up: true, gave_up: false, host });
     });
 
     it('gives up on a prover that keeps dying, once its last words are shipped', async () => {
       let [refusals, evidence] = [2, undefined];
-      scene.machine.write('crash');
-      const worker = scene.machine.boot({ WORKER_MAX_FAILURES: '2' });
-      scene.drover.intercept = (path, body) => {
-        if (body.includes('"gave_up":true')) evidence ??= scene.drover.logs.prover;
+      situation.machine.write('crash');
+      const worker = situation.machine.boot({ WORKER_MAX_FAILURES: '2' });
+      situation.drover.intercept = (path, body) => {
+        if (body.includes('"gave_up":true')) evidence ??= situation.drover.logs.prover;
         if (!body.includes('out of memory')) return undefined;
         return !worker.output().includes('Giving up') || refusals-- > 0 ? [503] : undefined;
       };
@@ -125,92 +125,95 @@ describeWith(...WORKER_PROGRAMS)('worker.sh', () => {
       await expectHeartbeat({ gave_up: true, prover_up: false, host: { prover_exit_code: 137 } });
       expect(evidence).toBe('prover started\nout of memory'.repeat(2));
       await moreRequests(3);
-      expect(scene.machine.steps()).toEqual([...STEPS, 'prover']);
+      expect(situation.machine.steps()).toEqual([...STEPS, 'prover']);
     });
 
     it('does not wait for ever to ship them', async () => {
-      scene.drover.intercept = (path) => (path === '/api/log-push' ? [503] : undefined);
-      const worker = scene.machine.boot({ WORKER_PARAMS_CMD: 'false', WORKER_MAX_FAILURES: '1' });
+      situation.drover.intercept = (path) => (path === '/api/log-push' ? [503] : undefined);
+      const worker = situation.machine.boot({
+        WORKER_PARAMS_CMD: 'false',
+        WORKER_MAX_FAILURES: '1',
+      });
       await eventually(() => expect(worker.output()).toContain('Giving up'));
-      scene.machine.pass(1);
+      situation.machine.pass(1);
       await expectHeartbeat({ gave_up: true });
     });
 
     it('does not hold rare deaths against a prover', async () => {
       await bootToRunning({ WORKER_MAX_FAILURES: '2' });
-      await expectDead(await scene.machine.killProver());
+      await expectDead(await situation.machine.killProver());
       await expectHeartbeat({ prover_up: true, host: { prover_restarts: 1 } });
-      scene.machine.pass(1800);
+      situation.machine.pass(1800);
       await moreRequests(2);
-      await expectDead(await scene.machine.killProver());
+      await expectDead(await situation.machine.killProver());
       await expectHeartbeat({ prover_up: true, gave_up: false, host: { prover_restarts: 2 } });
     });
 
     it('kills a prover that has stopped answering', async () => {
       await bootToRunning();
-      const pids = await scene.machine.proverPids();
-      scene.machine.write('hung');
+      const pids = await situation.machine.proverPids();
+      situation.machine.write('hung');
       await expectHeartbeat({ prover_up: false });
       expect(pids.filter(isAlive)).toEqual(pids);
-      scene.machine.pass(300);
+      situation.machine.pass(300);
       await expectDead(pids);
     });
   });
 
   describe('draining', () => {
     it('cordons, says when it is idle, and uncordons when it is taken back', async () => {
-      scene.machine.write('busy');
+      situation.machine.write('busy');
       await bootToRunning();
-      scene.drover.directive = 'drain';
+      situation.drover.directive = 'drain';
       await expectHeartbeat({ cordoned: true, busy: true });
-      scene.machine.remove('busy');
+      situation.machine.remove('busy');
       await expectHeartbeat({ cordoned: true, busy: false });
 
-      scene.drover.directive = 'run';
+      situation.drover.directive = 'run';
       await expectHeartbeat({ cordoned: false, prover_up: true });
       await moreRequests(3);
-      expect(scene.machine.steps()).toEqual([...STEPS, 'cordon', 'uncordon']);
+      expect(situation.machine.steps()).toEqual([...STEPS, 'cordon', 'uncordon']);
     });
 
     it('claims no cordon that has failed, or that the queue may not have noticed', async () => {
-      scene.machine.write('no-cordon');
+      situation.machine.write('no-cordon');
       await bootToRunning({ WORKER_CORDON_SETTLE_S: '600' });
-      scene.drover.directive = 'drain';
+      situation.drover.directive = 'drain';
       await moreRequests(5);
-      scene.machine.remove('no-cordon');
-      await eventually(() => expect(scene.machine.steps()).toContain('cordon'));
+      situation.machine.remove('no-cordon');
+      await eventually(() => expect(situation.machine.steps()).toContain('cordon'));
       await moreRequests(3);
-      expect(scene.drover.heartbeats.filter((beat) => beat.cordoned)).toEqual([]);
-      scene.machine.pass(600);
+      expect(situation.drover.heartbeats.filter((beat) => beat.cordoned)).toEqual([]);
+      situation.machine.pass(600);
       await expectHeartbeat({ cordoned: true });
     });
 
     it('starts no prover while draining, and lifts the old cordon when taken back', async () => {
       const first = await bootToRunning();
-      scene.drover.directive = 'drain';
+      situation.drover.directive = 'drain';
       await expectHeartbeat({ cordoned: true });
       await first.kill();
 
-      scene.machine.boot({ WORKER_RETRY_S: '30' });
+      situation.machine.boot({ WORKER_RETRY_S: '30' });
       await expectHeartbeat({ cordoned: true, busy: false, prover_up: false });
-      scene.drover.directive = 'run';
+      situation.drover.directive = 'run';
       await expectHeartbeat({ cordoned: false, prover_up: true });
-      expect(scene.machine.steps()).toEqual([...STEPS, 'cordon', 'prover', 'uncordon']);
+      expect(situation.machine.steps()).toEqual([...STEPS, 'cordon', 'prover', 'uncordon']);
     });
   });
 
   describe('when Drover is in trouble', () => {
     it('repeats every report through dropped connections, errors and pages of HTML', async () => {
       const faults = {};
-      scene.drover.intercept = (path) =>
+      situation.drover.intercept = (path) =>
         (faults[path] ??= [[0], [503], [429], [200, '<html>']]).shift();
       await bootToRunning();
-      await eventually(() => expect(scene.drover.reports).toEqual(BOOT));
-      expect(scene.machine.steps()).toEqual(STEPS);
+      await eventually(() => expect(situation.drover.reports).toEqual(BOOT));
+      expect(situation.machine.steps()).toEqual(STEPS);
     });
 
     it('waits as long as a 429 asks', async () => {
-      const { drover, machine } = scene;
+      const { drover, machine } = situation;
       machine.write('bin/sleep', `#!/bin/sh\necho >> ticks\nexec ${programPath('sleep')} "$@"`);
       drover.intercept = () =>
         drover.requests.length === 1 ? [429, {}, { 'Retry-After': '30' }] : undefined;
@@ -227,62 +230,62 @@ describeWith(...WORKER_PROGRAMS)('worker.sh', () => {
 
     it('registers again when it is unknown, and replays its steps without redoing them', async () => {
       await bootToRunning();
-      const pids = await scene.machine.proverPids();
-      scene.drover.uuid = '';
-      await eventually(() => expect(scene.drover.reports).toEqual([...BOOT, ...BOOT]));
-      expect(await scene.machine.proverPids()).toEqual(pids);
-      expect(scene.machine.steps()).toEqual(STEPS);
+      const pids = await situation.machine.proverPids();
+      situation.drover.uuid = '';
+      await eventually(() => expect(situation.drover.reports).toEqual([...BOOT, ...BOOT]));
+      expect(await situation.machine.proverPids()).toEqual(pids);
+      expect(situation.machine.steps()).toEqual(STEPS);
     });
 
     it.each([503, 404])('cut off by %ds, proves on and leaves once idle', async (status) => {
-      scene.machine.write('busy');
+      situation.machine.write('busy');
       const worker = await bootToRunning();
-      scene.drover.intercept = (path) => (path === DESTROY ? undefined : [status]);
+      situation.drover.intercept = (path) => (path === DESTROY ? undefined : [status]);
       const stillThereAfter = async (seconds: number) => {
-        scene.machine.pass(seconds);
+        situation.machine.pass(seconds);
         await moreRequests(4);
-        expect(scene.drover.destroyed).toBe(false);
+        expect(situation.drover.destroyed).toBe(false);
       };
       await stillThereAfter(7200);
-      scene.machine.remove('busy');
+      situation.machine.remove('busy');
       await stillThereAfter(7199);
 
-      scene.machine.pass(1);
+      situation.machine.pass(1);
       await worker.exited;
-      expect(scene.drover.destroyed).toBe(true);
+      expect(situation.drover.destroyed).toBe(true);
     });
   });
 
   describe('ending', () => {
     it('stops in mid-step, and insists until vast.ai agrees', async () => {
       const refusals = [[0], [429], [200, { success: false }], [404, { error: 'auth_error' }]];
-      scene.drover.intercept = (path) =>
+      situation.drover.intercept = (path) =>
         path === DESTROY ? (refusals.shift() as never) : undefined;
-      const worker = scene.machine.boot({ WORKER_PARAMS_CMD: 'echo $$ > pid; sleep 600' });
-      await eventually(() => expect(scene.machine.read('pid')).not.toBe(''));
+      const worker = situation.machine.boot({ WORKER_PARAMS_CMD: 'echo $$ > pid; sleep 600' });
+      await eventually(() => expect(situation.machine.read('pid')).not.toBe(''));
 
-      scene.drover.directive = 'stop';
-      expect([await worker.exited, scene.drover.destroyed, refusals]).toEqual([0, true, []]);
-      expect(scene.drover.logs.worker).toContain('told this worker to stop');
-      await expectDead([Number(scene.machine.read('pid'))]);
+      situation.drover.directive = 'stop';
+      expect([await worker.exited, situation.drover.destroyed, refusals]).toEqual([0, true, []]);
+      expect(situation.drover.logs.worker).toContain('told this worker to stop');
+      await expectDead([Number(situation.machine.read('pid'))]);
     });
 
     it.each([
       ['killed', true],
       ['something_else', false],
     ])('on a 409 with code %s, destroys its instance: %s', async (code, destroys) => {
-      scene.drover.intercept = (path) => (path === DESTROY ? undefined : [409, { code }]);
-      scene.machine.boot();
+      situation.drover.intercept = (path) => (path === DESTROY ? undefined : [409, { code }]);
+      situation.machine.boot();
       await moreRequests(destroys ? 2 : 5);
-      expect(scene.drover.destroyed).toBe(destroys);
+      expect(situation.drover.destroyed).toBe(destroys);
     });
 
     it('only exits when it has no key for its instance', async () => {
       const worker = await bootToRunning({ CONTAINER_API_KEY: undefined });
-      const pids = await scene.machine.proverPids();
-      scene.drover.directive = 'stop';
+      const pids = await situation.machine.proverPids();
+      situation.drover.directive = 'stop';
       expect(await worker.exited).toBe(0);
-      expect(scene.drover.requests).not.toContain(DESTROY);
+      expect(situation.drover.requests).not.toContain(DESTROY);
       await expectDead(pids);
     });
   });

@@ -7,10 +7,10 @@ import { WORKER_PROGRAMS } from './harness';
 import { useStandIn } from './stand-in';
 
 describeWith(...WORKER_PROGRAMS)('the default onstart', () => {
-  const scene = useStandIn();
+  const situation = useStandIn();
 
   it('fetches worker.sh through a reset, an error and a page of HTML', async () => {
-    const { drover, machine } = scene;
+    const { drover, machine } = situation;
     const script = Buffer.from('# A Drover worker\necho started\n');
     const replies = [[0], [404], [200, '<html>'], [200, script]];
     drover.intercept = () => replies.shift() as never;

@@ -39,38 +39,42 @@ const withRunningWorker = (play) =>
 
 describeWith(...WORKER_PROGRAMS)('worker.sh against a real Drover', () => {
   it('goes from rental to running to drained, and finishes its proof first', () =>
-    withRunningWorker(async ({ uuid, rental, machine, worker, ...scene }) => {
+    withRunningWorker(async ({ uuid, rental, machine, worker, ...situation }) => {
       const served = await fetch(`${rental.order.env.DROVER_WORKER_URL}/worker.sh`);
       expect(await served.text()).toBe(readFileSync(WORKER_SCRIPT, 'utf8'));
 
       machine.write('busy');
-      await scene.expectHeartbeat({ busy: true });
-      await scene.ask('POST /api/drain', { uuid });
-      await scene.expectHeartbeat({ busy: true, cordoned: true });
-      await scene.expectInstance({ state: 'draining' });
+      await situation.expectHeartbeat({ busy: true });
+      await situation.ask('POST /api/drain', { uuid });
+      await situation.expectHeartbeat({ busy: true, cordoned: true });
+      await situation.expectInstance({ state: 'draining' });
 
       machine.remove('busy');
-      await scene.expectInstance({ state: 'killed', kill_cause: 'scaled_down', destroyed: true });
+      await situation.expectInstance({
+        state: 'killed',
+        kill_cause: 'scaled_down',
+        destroyed: true,
+      });
       await worker.exited;
       expect(machine.steps()).toEqual(['params', 'bench', 'prover', 'cordon']);
-      expect([rental.destroyed_by, scene.live()]).toEqual(['account', []]);
+      expect([rental.destroyed_by, situation.live()]).toEqual(['account', []]);
     }));
 
   it('restarts a prover killed with signal 9, and is destroyed when that keeps failing', () =>
-    withRunningWorker(async ({ uuid, machine, ...scene }) => {
+    withRunningWorker(async ({ uuid, machine, ...situation }) => {
       await machine.killProver();
       const host = { prover_restarts: 1, prover_exit_code: 137 };
-      await scene.expectHeartbeat({ prover_up: true, host });
-      await scene.expectInstance({ state: 'running' });
+      await situation.expectHeartbeat({ prover_up: true, host });
+      await situation.expectInstance({ state: 'running' });
 
       machine.write('crash');
       await machine.killProver();
-      await scene.expectInstance({ state: 'killed', kill_cause: 'unhealthy', destroyed: true });
-      expect(scene.live()).toEqual([]);
+      await situation.expectInstance({ state: 'killed', kill_cause: 'unhealthy', destroyed: true });
+      expect(situation.live()).toEqual([]);
 
-      await scene.expectHeartbeat({ gave_up: true, host: { prover_exit_code: 137 } });
+      await situation.expectHeartbeat({ gave_up: true, host: { prover_exit_code: 137 } });
       await eventually(async () => {
-        const logs = JSON.stringify(await scene.ask(`GET /api/instance-logs/${uuid}`));
+        const logs = JSON.stringify(await situation.ask(`GET /api/instance-logs/${uuid}`));
         expect(logs).toContain('out of memory');
       });
     }));

@@ -12,16 +12,19 @@ describeWith('shellcheck')('worker.sh as text', () => {
 });
 
 describeWith(...WORKER_PROGRAMS)('what worker.sh reports', () => {
-  const scene = useStandIn();
-  const { bootToRunning, expectHeartbeat } = scene;
+  const situation = useStandIn();
+  const { bootToRunning, expectHeartbeat } = situation;
 
   it("carries the prover's status, the GPUs, the disk and the cgroup", async () => {
     const status = { counters: { total_completed: 41 }, pipelines: [] };
-    scene.machine.write('status', JSON.stringify(status));
-    scene.machine.write('bin/nvidia-smi', '#!/bin/sh\necho "97, 71, 9000, 24564\n0, [N/A], 1, 2"');
-    scene.machine.write('cgroup/memory.max', '274877906944\n');
-    scene.machine.write('cgroup/memory.current', '1234\n');
-    scene.machine.write('cgroup/memory.events', 'oom 5\noom_kill 2\noom_group_kill 0\n');
+    situation.machine.write('status', JSON.stringify(status));
+    situation.machine.write(
+      'bin/nvidia-smi',
+      '#!/bin/sh\necho "97, 71, 9000, 24564\n0, [N/A], 1, 2"',
+    );
+    situation.machine.write('cgroup/memory.max', '274877906944\n');
+    situation.machine.write('cgroup/memory.current', '1234\n');
+    situation.machine.write('cgroup/memory.events', 'oom 5\noom_kill 2\noom_group_kill 0\n');
     await bootToRunning();
 
     await expectHeartbeat({
@@ -38,41 +41,43 @@ describeWith(...WORKER_PROGRAMS)('what worker.sh reports', () => {
   });
 
   it('reads cgroup v1, where no limit is a huge number', async () => {
-    scene.machine.write('cgroup/memory/memory.limit_in_bytes', '9223372036854771712\n');
-    scene.machine.write('cgroup/memory/memory.usage_in_bytes', '99\n');
-    scene.machine.write('cgroup/memory/memory.oom_control', 'oom_kill_disable 0\noom_kill 3\n');
+    situation.machine.write('cgroup/memory/memory.limit_in_bytes', '9223372036854771712\n');
+    situation.machine.write('cgroup/memory/memory.usage_in_bytes', '99\n');
+    situation.machine.write('cgroup/memory/memory.oom_control', 'oom_kill_disable 0\noom_kill 3\n');
     await bootToRunning();
     await expectHeartbeat({ host: { mem_limit_bytes: null, mem_used_bytes: 99, oom_kills: 3 } });
   });
 
   it('keeps its heartbeat when the status is broken, and does not guess at busy', async () => {
-    scene.machine.write('status', '{"cut": {"short"}');
+    situation.machine.write('status', '{"cut": {"short"}');
     await bootToRunning({ WORKER_BUSY_CMD: undefined });
-    expect(scene.drover.heartbeats.at(-1)).toMatchObject({ prover_up: true, busy: null });
+    expect(situation.drover.heartbeats.at(-1)).toMatchObject({ prover_up: true, busy: null });
   });
 
   it('ships a long log whole and once, although pushes fail', async () => {
     let pushes = 0;
-    scene.drover.intercept = (path) =>
+    situation.drover.intercept = (path) =>
       path === '/api/log-push' && pushes++ % 3 === 0 ? [503] : undefined;
     await bootToRunning({ WORKER_PARAMS_CMD: 'seq 100000' });
     const lines = Array.from({ length: 100_000 }, (_, index) => `${index + 1}\n`).join('');
-    await eventually(() => expect(scene.drover.logs.params === lines).toBe(true));
+    await eventually(() => expect(situation.drover.logs.params === lines).toBe(true));
   });
 
   it('keeps a flood from filling the disk during an outage, and ships its end', async () => {
-    const logBytes = () => scene.machine.read(`.drover-worker/C.${VAST_ID}/logs/params`).length;
-    scene.machine.write('flood', `${'flood\n'.repeat(3_333_333)}the end\n`);
-    scene.drover.intercept = (path) => (path === '/api/log-push' ? [503] : undefined);
+    const logBytes = () => situation.machine.read(`.drover-worker/C.${VAST_ID}/logs/params`).length;
+    situation.machine.write('flood', `${'flood\n'.repeat(3_333_333)}the end\n`);
+    situation.drover.intercept = (path) => (path === '/api/log-push' ? [503] : undefined);
     await bootToRunning({ WORKER_PARAMS_CMD: 'cat flood' });
     expect(logBytes()).toBe(800_000);
 
-    scene.drover.intercept = () => undefined;
-    await eventually(() => expect(scene.drover.logs.params.slice(-14)).toBe('flood\nthe end\n'));
+    situation.drover.intercept = () => undefined;
+    await eventually(() =>
+      expect(situation.drover.logs.params.slice(-14)).toBe('flood\nthe end\n'),
+    );
   });
 
   it('hides the values of its secret variables in what it ships', async () => {
-    scene.machine.write('found', `${TOKEN} instance-key`);
+    situation.machine.write('found', `${TOKEN} instance-key`);
     await bootToRunning({
       CURIO_DB_PASSWORD: 'p.ss\\w*rd&ü',
       api_key: 'p.ss\\w*rd&ü and more',
@@ -87,8 +92,8 @@ describeWith(...WORKER_PROGRAMS)('what worker.sh reports', () => {
       WORKER_PARAMS_CMD: `printf '%s\\n' "$CURIO_DB_PASSWORD=$CURIO_DB_PASSWORD" "$api_key" \
         "$SIGNING_KEY" "$WALLET" "$DB_PWD" "$CURIO_DB_HOST $KEY_FILE $USE_AUTH"; cat found`,
     });
-    await scene.moreRequests(2);
-    expect(scene.drover.logs.params.split('\n')).toEqual([
+    await situation.moreRequests(2);
+    expect(situation.drover.logs.params.split('\n')).toEqual([
       '[secret]=[secret]',
       ...Array(5).fill('[secret]'),
       'db.example.com /etc/prover true',
@@ -98,12 +103,16 @@ describeWith(...WORKER_PROGRAMS)('what worker.sh reports', () => {
 
   it('keeps its keys out of command lines, logs and the reach of its steps', async () => {
     const spy = `#!/bin/sh\necho "$@" >> curl-arguments\nexec ${programPath('curl')} "$@"`;
-    scene.machine.write('bin/curl', spy);
+    situation.machine.write('bin/curl', spy);
     const worker = await bootToRunning({ WORKER_PARAMS_CMD: 'env' });
-    scene.drover.directive = 'stop';
+    situation.drover.directive = 'stop';
     await worker.exited;
 
-    const seen = [scene.machine.read('curl-arguments'), scene.drover.logs.params, worker.output()];
+    const seen = [
+      situation.machine.read('curl-arguments'),
+      situation.drover.logs.params,
+      worker.output(),
+    ];
     expect(seen.join()).toMatch(/DELETE[^]*MIN_RATE=30/);
     expect(seen.join()).not.toMatch(new RegExp(`${TOKEN}|instance-key`));
   });

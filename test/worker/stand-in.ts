@@ -79,34 +79,36 @@ async function startStandIn() {
 
 /** A fresh stand-in and machine for each test of the enclosing block. */
 export function useStandIn(options: Partial<MachineOptions> = {}) {
-  const scene = {
+  const situation = {
     drover: undefined as Awaited<ReturnType<typeof startStandIn>>,
     machine: undefined as Machine,
 
     expectHeartbeat: (vitals: object) =>
-      eventually(() => expect(scene.drover.heartbeats.at(-1)).toMatchObject(vitals)),
+      eventually(() => expect(situation.drover.heartbeats.at(-1)).toMatchObject(vitals)),
 
     /** Lets the worker go round its loop, before a test asserts that something did not happen. */
     async moreRequests(count: number) {
-      const target = scene.drover.requests.length + count;
-      await eventually(() => expect(scene.drover.requests.length).toBeGreaterThanOrEqual(target));
+      const target = situation.drover.requests.length + count;
+      await eventually(() =>
+        expect(situation.drover.requests.length).toBeGreaterThanOrEqual(target),
+      );
     },
 
     async bootToRunning(env?: MachineOptions['env']) {
-      const worker = scene.machine.boot(env);
-      await scene.expectHeartbeat({ prover_up: true });
+      const worker = situation.machine.boot(env);
+      await situation.expectHeartbeat({ prover_up: true });
       return worker;
     },
   };
 
   beforeEach(async () => {
-    const { url } = (scene.drover = await startStandIn());
+    const { url } = (situation.drover = await startStandIn());
     const env = { DROVER_WORKER_URL: url, DROVER_TOKEN: TOKEN, MIN_RATE: '30' };
-    scene.machine = rentedMachine({ vastUrl: url, vastId: VAST_ID, env, ...options });
+    situation.machine = rentedMachine({ vastUrl: url, vastId: VAST_ID, env, ...options });
   });
   afterEach(async () => {
-    await scene.machine.shutDown();
-    await scene.drover.close();
+    await situation.machine.shutDown();
+    await situation.drover.close();
   });
-  return scene;
+  return situation;
 }

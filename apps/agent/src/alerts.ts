@@ -25,7 +25,7 @@ export async function reportTrouble(
 ): Promise<void> {
   const key = `agent:${trouble}`;
   const message = details === null ? undefined : `${OPENINGS[trouble]} ${details}`.slice(0, 2000);
-  if (fleet.desk.alerts.get(serviceAlertKey(key))?.message === message) return;
+  if (fleet.alerts.get(serviceAlertKey(key))?.message === message) return;
   if (message === undefined) await access.send('service.clear_alert', { key });
   else await access.send('service.alert', { key, severity: 'warning', message });
 }

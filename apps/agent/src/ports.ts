@@ -1,4 +1,4 @@
-import type { Scene } from '@drover/planner';
+import type { Situation } from '@drover/planner';
 import type { AgentRun, LogLine, OfferList, Outcome, TelemetryEntry } from '@drover/bus';
 import type {
   CommandInput,
@@ -28,7 +28,7 @@ export interface Traces {
 
 /** The fleet as the agent reaches it: over NATS in service, in memory in `drover agent check`. */
 export interface FleetAccess {
-  observe(): Promise<Scene>;
+  observe(): Promise<Situation>;
   offers(): Promise<OfferList>;
   demandSince(since: Instant): Promise<Demand[]>;
   traces(uuid: string): Promise<Traces>;

@@ -3,10 +3,10 @@ import {
   clockStepped,
   decide,
   FleetClock,
-  freshSenses,
+  nothingObserved,
   inStepWith,
-  perceive,
-  senseDemand,
+  observedAfter,
+  observeDemand,
   type Command,
   type CommandName,
   type Context,
@@ -14,7 +14,7 @@ import {
   type Demand,
   type Quote,
   type Reply,
-  type Senses,
+  type Observed,
 } from '@drover/fleet';
 import { readClocks, Runtime } from '@drover/runtime';
 import { Injectable } from '@nestjs/common';
@@ -30,11 +30,11 @@ const LONGEST_WAIT_MS = 4000;
 /** Takes commands one at a time: decide, append, and only then answer. */
 @Injectable()
 export class Decider {
-  /** Emits whenever the fleet or the senses may have changed. */
+  /** Emits whenever the fleet or what is observed may have changed. */
   readonly changes = new Subject<void>();
   private readonly turn = new Mutex();
   private readonly clock = new FleetClock(readClocks);
-  private perceived: Senses | undefined;
+  private updated: Observed | undefined;
 
   constructor(
     private readonly ledger: Ledger,
@@ -42,18 +42,22 @@ export class Decider {
     private readonly runtime: Runtime,
   ) {}
 
-  get senses(): Senses {
+  get observed(): Observed {
     const { fleet } = this.ledger;
-    this.perceived ??= freshSenses(this.clock.read(fleet).now, fleet.stepped_ms);
-    return (this.perceived = inStepWith(fleet, this.perceived));
+    this.updated ??= nothingObserved(this.clock.read(fleet).now, fleet.stepped_ms);
+    return (this.updated = inStepWith(fleet, this.updated));
   }
 
   get context(): Context {
-    return { now: this.clock.read(this.ledger.fleet).now, newId: randomUUID, senses: this.senses };
+    return {
+      now: this.clock.read(this.ledger.fleet).now,
+      newId: randomUUID,
+      observed: this.observed,
+    };
   }
 
-  senseDemand(demand: Demand): void {
-    this.perceived = senseDemand(this.senses, demand, this.context.now);
+  observeDemand(demand: Demand): void {
+    this.updated = observeDemand(this.observed, demand, this.context.now);
     this.changes.next();
   }
 
@@ -155,7 +159,7 @@ export class Decider {
     const decision = decide(before, name, command, context);
     if ('needs_quote' in decision) return decision;
     await this.ledger.append(decision.facts, now);
-    this.perceived = perceive(this.senses, name, command, {
+    this.updated = observedAfter(this.observed, name, command, {
       before,
       after: this.ledger.fleet,
       now,

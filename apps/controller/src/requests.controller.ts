@@ -4,7 +4,7 @@ import {
   querySubject,
   type Outcome,
   type Question,
-  type Watch,
+  type ObservedView,
 } from '@drover/bus';
 import { isCommandName, ruleFor } from '@drover/fleet';
 import { Controller } from '@nestjs/common';
@@ -37,11 +37,20 @@ export class RequestsController {
   }
 
   @MessagePattern(querySubject('controller.watch'))
-  watch(@Payload() { uuid }: Question<'controller.watch'>): Watch {
+  observed(@Payload() { uuid }: Question<'controller.watch'>): ObservedView {
     const { now } = this.decider.context;
-    const { stepped_ms, listening_since, market, credit_usd, pulses } = this.decider.senses;
-    const wanted = uuid === undefined ? pulses : pulses.filter((_, key) => key === uuid);
-    return { now, stepped_ms, listening_since, market, credit_usd, pulses: wanted.toObject() };
+    const { stepped_ms, listening_since, market, credit_usd, worker_health } =
+      this.decider.observed;
+    const wanted =
+      uuid === undefined ? worker_health : worker_health.filter((_, key) => key === uuid);
+    return {
+      now,
+      stepped_ms,
+      listening_since,
+      market,
+      credit_usd,
+      worker_health: wanted.toObject(),
+    };
   }
 }
 

@@ -31,7 +31,7 @@ export class Watchman implements OnModuleInit, OnModuleDestroy {
     await this.ledger.open();
     await this.ledger.catchUp();
     const latest = await this.bus.demand.last(SUBJECTS.demand('*'));
-    if (latest) this.decider.senseDemand(latest.value);
+    if (latest) this.decider.observeDemand(latest.value);
     await this.decider.execute('controller.sweep', {});
     // Services that start next need not fold a long log all over again.
     await this.ledger.snapshotIfDue();
@@ -55,7 +55,7 @@ export class Watchman implements OnModuleInit, OnModuleDestroy {
       ),
       inBackground(async (signal) => {
         for await (const entries of this.bus.demand.follow({ after: latest?.seq, signal })) {
-          for (const { value } of entries) this.decider.senseDemand(value);
+          for (const { value } of entries) this.decider.observeDemand(value);
         }
       }),
     ];
@@ -69,7 +69,7 @@ export class Watchman implements OnModuleInit, OnModuleDestroy {
 
   private async sweepWhenDue(signal: AbortSignal): Promise<void> {
     const { schedule, decider, ledger } = this;
-    const dueAt = () => schedule.dueAt(ledger.fleet, decider.senses);
+    const dueAt = () => schedule.dueAt(ledger.fleet, decider.observed);
     const planned = dueAt();
     const sooner = decider.changes.pipe(filter(() => dueAt() < planned));
     const due = timer(Math.max(0, planned - decider.context.now));

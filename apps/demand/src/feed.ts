@@ -90,9 +90,9 @@ export class Feed implements OnModuleInit, OnModuleDestroy {
     return figures && demandOfCalls(figures, Date.now());
   }
 
-  private report({ desk }: Fleet, fault: string | null): void {
+  private report(fleet: Fleet, fault: string | null): void {
     const { commands } = this.bus;
-    const open = desk.alerts.get(serviceAlertKey(UNREADABLE));
+    const open = fleet.alerts.get(serviceAlertKey(UNREADABLE));
     const message = fault?.slice(0, 2000).trim();
     this.faults = message ? this.faults + 1 : 0;
     if (!message) {

@@ -34,7 +34,7 @@ export class Installation {
       const watch = await bus.queries
         .ask('controller.watch', {}, { timeoutMs: 2 * SECOND })
         .catch(nullIfAway);
-      this.hasHeardWorker ||= Object.keys(watch?.pulses ?? {}).length > 0;
+      this.hasHeardWorker ||= Object.keys(watch?.worker_health ?? {}).length > 0;
     }
     return fleet;
   }

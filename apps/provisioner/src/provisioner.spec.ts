@@ -86,5 +86,5 @@ it('says that it has no key, and calls nothing', async () => {
   await eventually(async () =>
     expect((await queries.ask('controller.watch', {})).market.status).toBe('unconfigured'),
   );
-  expect(market.desk.calls).toEqual([]);
+  expect(market.account.calls).toEqual([]);
 });

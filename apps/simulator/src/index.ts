@@ -7,7 +7,7 @@ export { startSimulation, type Simulation } from './demo/start-simulation';
 export { overHttp } from './http';
 export { randomMachine } from './market/catalogue';
 export type { Contract } from './market/contract';
-export type { CallRecord } from './market/desk';
+export type { CallRecord } from './market/account';
 export { FAILURES, rateLimited, type CannedReply, type Failure } from './market/failures';
 export type { Fault, Operation, Quirk } from './market/faults';
 export { InProcessMarketplace } from './market/in-process-marketplace';

@@ -18,7 +18,7 @@ function open(machines) {
   cache = new OfferCache({ search }, { now: () => now });
 }
 
-const searches = () => market.desk.calls.length;
+const searches = () => market.account.calls.length;
 const offerIds = async (terms = TERMS) => (await cache.offers(terms)).offers.map(({ id }) => id);
 
 beforeEach(() => open([{}, { dph_base: 0.6 }]));

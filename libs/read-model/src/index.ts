@@ -1,7 +1,7 @@
 export { locationOf } from './database/connect';
 export { setAsideIfDamaged } from './database/damage';
 export { isDamage } from './database/sqlite-file';
-export type { AlertRecord } from './projections/desk';
+export type { AlertRecord } from './projections/messages';
 export type { Overview } from './projections/fleet';
 export type { InstanceRecord } from './projections/instances';
 export { Unreadable, UNREADABLE_ALERT } from './reader/connection';

@@ -55,18 +55,25 @@ describeOnBoth('the read model', (create) => {
   it("agrees with the controller's fleet", async () => {
     await writeAll(writer, events);
 
-    const { id, frozen, attached, settings, models, desk } = fleet;
+    const { id, frozen, attached, settings, models, notes, alerts } = fleet;
     const all = await everythingIn(model);
     expect(all.checkpoint).toEqual({ seq: events.length, id: events.at(-1).id });
-    expect(all.overview).toEqual({ id, frozen, attached, settings, models, runbook: desk.runbook });
+    expect(all.overview).toEqual({
+      id,
+      frozen,
+      attached,
+      settings,
+      models,
+      runbook: fleet.runbook,
+    });
     expect(all.instances).toMatchObject(instancesAfter(events));
     expect(new Set(all.machines)).toEqual(new Set(fleet.machines.values()));
     expect(all.bans).toEqual([fleet.machines.get(HOSTILE)]);
-    expect(all.notes).toEqual([...desk.notes.values()].reverse());
-    expect(all.open_alerts.map(({ key }) => key).sort()).toEqual([...desk.alerts.keys()].sort());
+    expect(all.notes).toEqual([...notes.values()].reverse());
+    expect(all.open_alerts.map(({ key }) => key).sort()).toEqual([...alerts.keys()].sort());
     expect(all.cleared_alerts[0]).toMatchObject({ key: 'service:test', acked: true });
-    expect(all.actions).toEqual(desk.actions.toReversed());
-    expect(all.instructions).toEqual(desk.instructions);
+    expect(all.actions).toEqual(fleet.actions.toReversed());
+    expect(all.instructions).toEqual(fleet.instructions);
     const live = await model.instances.current();
     expect(uuidsOf(live).sort()).toEqual([...fleet.instances.keys()].sort());
     const experience = await model.experience(live.map(({ machine_id }) => machine_id));

@@ -52,19 +52,19 @@ function someOf(lines: readonly string[], most: number, tokens: number): string[
 
 /** The observation that a run starts from. What changes least comes first, for servers' caches. */
 export function briefing(agenda: Agenda, room: number): Briefing {
-  const { scene, messages } = agenda;
-  const { fleet, now } = scene;
-  const present = [...totalsView(scene), demandView(scene)];
+  const { situation, messages } = agenda;
+  const { fleet, now } = situation;
+  const present = [...totalsView(situation), demandView(situation)];
   const plan = someOf(planView(agenda.plan), MOST.plan, Math.max(250, room / 5));
   const spare = Math.max(0, room * BRIEFING_SHARE - tokensIn([present, plan]) - HEADINGS_TOKENS);
   const share = (part: keyof typeof SHARES) => spare * SHARES[part];
 
   const firstNew = messages[0]?.id ?? Infinity;
-  const standing = fleet.desk.instructions.filter(({ id }) => id < firstNew);
+  const standing = fleet.instructions.filter(({ id }) => id < firstNew);
   const kept = lastThatFit(standing.map(messageLine), share('standing'));
   const perMessage = Math.max(60, share('messages') / messages.length);
   const history = agenda.history.filter(({ value }) => now - Date.parse(value.time) < DAY);
-  const runbook = fleet.desk.runbook.trim();
+  const runbook = fleet.runbook.trim();
 
   const text = [
     ...section("The operator's runbook", runbook ? [clip(runbook, share('runbook'))] : []),
@@ -78,7 +78,7 @@ export function briefing(agenda: Agenda, room: number): Briefing {
     ...section('Since your last look', threadView(agenda.unread, MOST.news, share('news'))),
     ...section('Now', [
       ...present,
-      ...someOf(instancesView(scene), MOST.instances, share('instances')),
+      ...someOf(instancesView(situation), MOST.instances, share('instances')),
     ]),
     ...section("The planner's proposal", plan),
     ...section(

@@ -26,7 +26,7 @@ import {
   offerEstimate,
   rentable,
   type Plan,
-  type Scene,
+  type Situation,
 } from '@drover/planner';
 import { defanged, fenced } from './untrusted';
 
@@ -37,37 +37,37 @@ const INSTANCES_RECORDED = 100;
 const gpus = ({ num_gpus, gpu_name }: Pick<Instance, 'num_gpus' | 'gpu_name'>): string =>
   gpu_name === null ? 'unknown GPU' : `${num_gpus ?? 1}x ${defanged(gpu_name, 24)}`;
 
-export function totalsView(scene: Scene): string[] {
-  const { fleet, now, watch } = scene;
+export function totalsView(situation: Situation): string[] {
+  const { fleet, now, observed } = situation;
   const { settings } = fleet;
   const capacity = capacityOf(fleet, fleet.instances.values());
   const budget = budgetOf(fleet, now);
   const dailyCap = settings.max_daily_usd === null ? '' : ` of ${usd(settings.max_daily_usd)}`;
   return [
-    `Time ${minuteOf(now)} UTC. Mode ${settings.mode}. Marketplace ${watch.market.status}.`,
+    `Time ${minuteOf(now)} UTC. Mode ${settings.mode}. Marketplace ${observed.market.status}.`,
     `Proofs/h: ${Math.round(capacity.capacity_proofs_hr)} running, ` +
       `${Math.round(capacity.projected_proofs_hr)} with those booting, ` +
       `target ${settings.target_proofs_hr}, minimum ${settings.min_proofs_hr}.`,
     `Spend: ${usd(budget.total_dph)}/h of ${usd(settings.max_dph)}, ` +
       `${usd(budget.spent_today_usd)} today${dailyCap}, ` +
       `${budget.instances} of ${settings.max_instances} instances. ` +
-      (launchBlock(scene) ?? `${launchesLeft(fleet, now)} launches left for now.`),
+      (launchBlock(situation) ?? `${launchesLeft(fleet, now)} launches left for now.`),
   ];
 }
 
-export const instancesView = (scene: Scene): string[] =>
-  instancesWhere(scene.fleet, isLive)
+export const instancesView = (situation: Situation): string[] =>
+  instancesWhere(situation.fleet, isLive)
     .sort((a, b) => b.entered_at - a.entered_at)
-    .map((instance) => instanceLine(instance, scene));
+    .map((instance) => instanceLine(instance, situation));
 
-export const fleetView = (scene: Scene): string[] => [
-  ...totalsView(scene),
-  ...instancesView(scene),
+export const fleetView = (situation: Situation): string[] => [
+  ...totalsView(situation),
+  ...instancesView(situation),
 ];
 
-function instanceLine(instance: Instance, { fleet, watch, now }: Scene): string {
+function instanceLine(instance: Instance, { fleet, observed, now }: Situation): string {
   const { uuid, state, entered_at, machine_id, dph, origin, label, jobs } = instance;
-  const pulse = watch.pulses[uuid];
+  const health = observed.worker_health[uuid];
   return [
     `${uuid} ${state} ${spoken(now - entered_at)}`,
     machine_id !== null && `machine ${machine_id}`,
@@ -77,8 +77,8 @@ function instanceLine(instance: Instance, { fleet, watch, now }: Scene): string 
     jobs && jobs.done + jobs.failed > 0 && `${jobs.done} proved, ${jobs.failed} failed`,
     isOwn(instance) && "the operator's own",
     instance.suspension && 'suspended',
-    pulse?.idle_since && `idle ${spoken(now - pulse.idle_since)}`,
-    state === 'running' && pulse?.prover_up === false && 'prover down',
+    health?.idle_since && `idle ${spoken(now - health.idle_since)}`,
+    state === 'running' && health?.prover_up === false && 'prover down',
     isHeld(instance, now) && 'held by an operator',
     // Operators know the workers that they started themselves by their labels.
     (origin === 'joined' || origin === 'imported') && `label ${fenced(defanged(label, 80))}`,
@@ -87,12 +87,12 @@ function instanceLine(instance: Instance, { fleet, watch, now }: Scene): string 
     .join(', ');
 }
 
-export function demandView(scene: Scene): string {
-  const demand = knownDemand(scene);
+export function demandView(situation: Situation): string {
+  const demand = knownDemand(situation);
   if (!demand) return 'Demand: stale, so it is unknown.';
   const { pending, running, arrivals_per_hr, completions_per_hr, oldest_wait_s } = demand;
   const upcoming = sum(demand.upcoming.map(({ count }) => count));
-  const ownOnly = (scene.demand?.pending ?? pending) - pending;
+  const ownOnly = (situation.demand?.pending ?? pending) - pending;
   const needMachine = demand.dispatch?.need_machine ?? 0;
   const figures = [
     `${pending} pending`,
@@ -105,7 +105,7 @@ export function demandView(scene: Scene): string {
     needMachine > 0 && `${needMachine} that no running worker can prove`,
     demand.capped && 'capped, so real demand may be higher',
   ].filter(Boolean);
-  const objective = spoken(objectiveS(scene.fleet, demand) * SECOND);
+  const objective = spoken(objectiveS(situation.fleet, demand) * SECOND);
   return `Demand: ${figures.join(', ')}. Proofs should start within ${objective}.`;
 }
 
@@ -120,22 +120,22 @@ export const planView = ({ explanation, launches, take_backs, stops }: Plan): st
 ];
 
 /** Newest first. */
-export const notesOf = ({ desk }: Fleet): Note[] =>
-  [...desk.notes.values()].sort((a, b) => b.id - a.id);
+export const notesOf = (fleet: Fleet): Note[] =>
+  [...fleet.notes.values()].sort((a, b) => b.id - a.id);
 
 export const noteLine = ({ machine_id, author, created_at, note }: Note): string =>
   `machine ${machine_id} (${oneLine(author, 30)}, ${minuteOf(created_at)}): ${oneLine(note, 300)}`;
 
-export const actionsView = ({ desk }: Fleet): string[] =>
-  desk.actions.map((action) => {
+export const actionsView = (fleet: Fleet): string[] =>
+  fleet.actions.map((action) => {
     const status = action.refusal ? `refused (${action.refusal.code})` : action.status;
     return `${minuteOf(action.created_at)} ${actionInWords(action)}: ${status}`;
   });
 
-export function offersView(scene: Scene, offers: readonly Offer[]): string {
-  const { fleet, now } = scene;
+export function offersView(situation: Situation, offers: readonly Offer[]): string {
+  const { fleet, now } = situation;
   const notes = notesOf(fleet);
-  const lines = rentable(scene, offers)
+  const lines = rentable(situation, offers)
     .map((offer) => ({ offer, estimate: offerEstimate(fleet, offer, now) }))
     .sort((a, b) => a.estimate.score - b.estimate.score)
     .slice(0, OFFERS_SHOWN)
@@ -153,7 +153,9 @@ export function offersView(scene: Scene, offers: readonly Offer[]): string {
 }
 
 /** What the planner decided on, for the record of a run with no model. */
-export const observation = (scene: Scene, plan: Plan): string =>
-  [...fleetView(scene).slice(0, INSTANCES_RECORDED), demandView(scene), ...planView(plan)].join(
-    '\n',
-  );
+export const observation = (situation: Situation, plan: Plan): string =>
+  [
+    ...fleetView(situation).slice(0, INSTANCES_RECORDED),
+    demandView(situation),
+    ...planView(plan),
+  ].join('\n');

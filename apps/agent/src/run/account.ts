@@ -15,8 +15,8 @@ const VERBS: Record<Action['kind'], [toDo: string, done: string]> = {
   ban: ['ban', 'banned'],
 };
 
-export const actionsOf = ({ desk }: Fleet, runId: string): Action[] =>
-  desk.actions.filter(({ run_id }) => run_id === runId);
+export const actionsOf = (fleet: Fleet, runId: string): Action[] =>
+  fleet.actions.filter(({ run_id }) => run_id === runId);
 
 export const counted = (count: number, noun: string): string =>
   `${count} ${noun}${count === 1 ? '' : 's'}`;

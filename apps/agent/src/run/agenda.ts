@@ -1,4 +1,4 @@
-import type { Scene } from '@drover/planner';
+import type { Situation } from '@drover/planner';
 import { SECOND, type Instruction } from '@drover/fleet';
 import type { Plan } from '@drover/planner';
 import type { Progress } from '../ports';
@@ -12,7 +12,7 @@ const MESSAGES_PER_RUN = 5;
 
 /** What one look has found. */
 export interface Agenda {
-  scene: Scene;
+  situation: Situation;
   plan: Plan;
   /** Operators' messages that await their answer. */
   messages: Instruction[];
@@ -24,9 +24,9 @@ export interface Agenda {
   triggers: string[];
 }
 
-export function agendaOf(scene: Scene, plan: Plan, mail: Mail, progress: Progress): Agenda {
-  const [{ fleet }, now] = [scene, monotonicAt(scene)];
-  const messages = fleet.desk.instructions
+export function agendaOf(situation: Situation, plan: Plan, mail: Mail, progress: Progress): Agenda {
+  const [{ fleet }, now] = [situation, monotonicAt(situation)];
+  const messages = fleet.instructions
     .filter(({ id }) => id > progress.answered)
     .slice(0, MESSAGES_PER_RUN);
   // Operators' messages are taken from the log, which has them first and keeps them for ever.
@@ -37,7 +37,7 @@ export function agendaOf(scene: Scene, plan: Plan, mail: Mail, progress: Progres
   const raisedAt = progress.raised[shapeOf(plan, fleet)];
   const is_plan_new = !isEmpty(plan) && raisedAt === undefined;
   const isOverdue =
-    isNeeded(plan, scene) &&
+    isNeeded(plan, situation) &&
     progress.undone_runs < MOST_UNDONE_RUNS &&
     now - (raisedAt ?? now) >= fleet.settings.agent_interval_s * SECOND;
 
@@ -49,9 +49,9 @@ export function agendaOf(scene: Scene, plan: Plan, mail: Mail, progress: Progres
     isOverdue && 'a proposal that is still undone',
   ].filter((trigger) => trigger !== false);
   const history = thread.slice(0, thread.length - unread.length);
-  return { scene, plan, messages, history, unread, is_plan_new, triggers };
+  return { situation, plan, messages, history, unread, is_plan_new, triggers };
 }
 
 /** In observe nothing is ever carried out, so nothing can be overdue. */
-export const isNeeded = (plan: Plan, { fleet }: Scene): boolean =>
+export const isNeeded = (plan: Plan, { fleet }: Situation): boolean =>
   !isEmpty(plan) && fleet.settings.mode !== 'observe';

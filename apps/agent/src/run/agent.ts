@@ -1,4 +1,4 @@
-import type { Scene } from '@drover/planner';
+import type { Situation } from '@drover/planner';
 import type { AgentRun } from '@drover/bus';
 import { SECOND, type Instant } from '@drover/fleet';
 import { reportTrouble } from '../alerts';
@@ -43,30 +43,30 @@ export class Agent {
 
   /** Returns the run, or null if there was nothing to record. */
   async look(mail: Mail, signal: AbortSignal): Promise<AgentRun | null> {
-    const scene = await this.access.observe();
-    const bearings = this.bearings ?? (await this.takeBearings(scene));
+    const situation = await this.access.observe();
+    const bearings = this.bearings ?? (await this.takeBearings(situation));
     // If this look breaks off, the next one finds out from the records how far it came.
     this.bearings = null;
-    const plan = await bearings.proposer.propose(scene);
-    await this.shortage.watch(scene, plan, bearings.proposer.searchFailed);
-    await this.standstill.watch(scene);
-    const agenda = agendaOf(scene, plan, mail, bearings.progress);
+    const plan = await bearings.proposer.propose(situation);
+    await this.shortage.observed(situation, plan, bearings.proposer.searchFailed);
+    await this.standstill.observed(situation);
+    const agenda = agendaOf(situation, plan, mail, bearings.progress);
     const { run, progress } = await this.decide(agenda, bearings, signal);
     this.bearings = { ...bearings, progress };
     return run;
   }
 
-  private async takeBearings(scene: Scene): Promise<Bearings> {
-    const progress = await resume(this.logbook, scene);
-    return { progress, proposer: await Proposer.resume(this.access, scene, progress.memory) };
+  private async takeBearings(situation: Situation): Promise<Bearings> {
+    const progress = await resume(this.logbook, situation);
+    return { progress, proposer: await Proposer.resume(this.access, situation, progress.memory) };
   }
 
   private async decide(agenda: Agenda, { progress, proposer }: Bearings, signal: AbortSignal) {
     const { access, logbook, diagnostician } = this;
-    const { scene, plan, messages, triggers } = agenda;
+    const { situation, plan, messages, triggers } = agenda;
     const model = this.modelFor(agenda);
     const thinking = model !== null && triggers.length > 0;
-    const plannerActs = model === null && (isNeeded(plan, scene) || agenda.is_plan_new);
+    const plannerActs = model === null && (isNeeded(plan, situation) || agenda.is_plan_new);
     if (!thinking && !plannerActs && messages.length === 0) {
       proposer.remember(plan);
       return { run: null, progress: await this.passOver(agenda, progress) };
@@ -88,24 +88,30 @@ export class Agent {
     }
     await logbook.saveRun(record);
     const concluded = await conclude(logbook, record, next);
-    if (thinking) await this.judgeModel(run, record, concluded, { ...scene, fleet, now });
+    if (thinking) await this.judgeModel(run, record, concluded, { ...situation, fleet, now });
     return { run: record, progress: concluded };
   }
 
   /** An operator's message is always worth a try. */
-  private modelFor({ scene, messages }: Agenda): Model | null {
-    const rests = monotonicAt(scene) < this.modelRestsUntil && messages.length === 0;
+  private modelFor({ situation, messages }: Agenda): Model | null {
+    const rests = monotonicAt(situation) < this.modelRestsUntil && messages.length === 0;
     return rests ? null : this.model;
   }
 
   private async passOver(agenda: Agenda, progress: Progress): Promise<Progress> {
-    const { scene, plan } = agenda;
-    if (!this.model) await reportTrouble(this.access, scene.fleet, 'model_failed', null);
-    if (!isNeeded(plan, scene)) await reportTrouble(this.access, scene.fleet, 'plan_undone', null);
+    const { situation, plan } = agenda;
+    if (!this.model) await reportTrouble(this.access, situation.fleet, 'model_failed', null);
+    if (!isNeeded(plan, situation))
+      await reportTrouble(this.access, situation.fleet, 'plan_undone', null);
     return afterPassing(progress, agenda);
   }
 
-  private async judgeModel(run: Run, record: AgentRun, progress: Progress, { fleet, now }: Scene) {
+  private async judgeModel(
+    run: Run,
+    record: AgentRun,
+    progress: Progress,
+    { fleet, now }: Situation,
+  ) {
     const wasSlow = run.failure !== null && record.duration_ms >= SLOW_FAILURE;
     this.modelRestsUntil = wasSlow
       ? monotonicAt({ fleet, now }) + fleet.settings.agent_interval_s * SECOND

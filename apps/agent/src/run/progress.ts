@@ -14,7 +14,7 @@ const FORGET_AFTER = HOUR;
 /** After a look that had nothing to decide. */
 export function afterPassing(progress: Progress, agenda: Agenda): Progress {
   const read = withRead(progress, agenda);
-  if (isNeeded(agenda.plan, agenda.scene)) return read;
+  if (isNeeded(agenda.plan, agenda.situation)) return read;
   return { ...read, undone_runs: 0, raised: withRaised(agenda, progress.raised) };
 }
 
@@ -24,10 +24,10 @@ export function afterRun(
   run: AgentRun,
   fleet: Fleet,
 ): Progress {
-  const { scene, plan } = agenda;
+  const { situation, plan } = agenda;
   const actions = actionsOf(fleet, run.id);
   const followed = actions.some((action) => serves(action, plan));
-  const undone = run.decided_by === 'model' && isNeeded(plan, scene) && !followed;
+  const undone = run.decided_by === 'model' && isNeeded(plan, situation) && !followed;
   const undone_runs = undone ? progress.undone_runs + 1 : 0;
   // After a change, or when an offer has gone, the next plan is a new one even if it looks alike.
   const missed = actions.some(({ refusal }) => refusal?.code === 'offer_gone');
@@ -47,11 +47,13 @@ const withRead = (progress: Progress, { unread }: Agenda): Progress => ({
   read_seq: unread.at(-1)?.seq ?? progress.read_seq,
 });
 
-function withRaised({ scene, plan }: Agenda, raised: Progress['raised']): Progress['raised'] {
+function withRaised({ situation, plan }: Agenda, raised: Progress['raised']): Progress['raised'] {
   const entries = Object.entries(raised);
   if (isEmpty(plan)) {
-    return Object.fromEntries(entries.filter(([, at]) => monotonicAt(scene) - at < FORGET_AFTER));
+    return Object.fromEntries(
+      entries.filter(([, at]) => monotonicAt(situation) - at < FORGET_AFTER),
+    );
   }
   const kept = Object.fromEntries(entries.slice(-SHAPES_KEPT));
-  return { ...kept, [shapeOf(plan, scene.fleet)]: monotonicAt(scene) };
+  return { ...kept, [shapeOf(plan, situation.fleet)]: monotonicAt(situation) };
 }

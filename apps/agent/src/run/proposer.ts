@@ -1,5 +1,5 @@
 import { MINUTE, SECOND, shifted, type Fleet, type Offer } from '@drover/fleet';
-import { memoryAfter, plan, type Memory, type Plan, type Scene } from '@drover/planner';
+import { memoryAfter, plan, type Memory, type Plan, type Situation } from '@drover/planner';
 import type { FleetAccess } from '../ports';
 import { monotonicAt } from './monotonic';
 
@@ -30,52 +30,57 @@ export class Proposer {
   ) {}
 
   /** Shows the planner the readings that it has missed. */
-  static async resume(access: FleetAccess, scene: Scene, saved: Memory | null): Promise<Proposer> {
-    const horizon = scene.now - OBJECTIVES_RECALLED * scene.fleet.settings.wait_slo_s * SECOND;
-    const { stepped_ms } = scene.fleet;
+  static async resume(
+    access: FleetAccess,
+    situation: Situation,
+    saved: Memory | null,
+  ): Promise<Proposer> {
+    const horizon =
+      situation.now - OBJECTIVES_RECALLED * situation.fleet.settings.wait_slo_s * SECOND;
+    const { stepped_ms } = situation.fleet;
     const memory = shifted(saved, stepped_ms);
     const missed = await access.demandSince(Math.max(horizon, memory?.arrivals?.seen_at ?? 0));
-    return new Proposer(access, shifted(memoryAfter(scene, missed, memory), -stepped_ms));
+    return new Proposer(access, shifted(memoryAfter(situation, missed, memory), -stepped_ms));
   }
 
   /** Until the plan is given to `remember`, asking again gives the same answer. */
-  async propose(scene: Scene): Promise<Plan> {
-    const first = this.plan(scene, null);
-    if (!first.wants_offers) return withoutAwaited(first, scene.fleet);
+  async propose(situation: Situation): Promise<Plan> {
+    const first = this.plan(situation, null);
+    if (!first.wants_offers) return withoutAwaited(first, situation.fleet);
     const listed = await this.access.offers();
     this.searchFailed = listed.status !== 'listed';
     if (listed.status !== 'listed') {
       const explanation = `${first.explanation} The search failed: ${listed.reason}`;
-      return withoutAwaited({ ...first, explanation }, scene.fleet);
+      return withoutAwaited({ ...first, explanation }, situation.fleet);
     }
-    const offers = this.stillOffered(listed.offers, scene);
-    return withoutAwaited(this.plan(scene, offers), scene.fleet);
+    const offers = this.stillOffered(listed.offers, situation);
+    return withoutAwaited(this.plan(situation, offers), situation.fleet);
   }
 
   remember(plan: Plan): void {
     this.memory = plan.memory;
   }
 
-  avoid(offerId: number, scene: Scene): void {
-    this.avoided.set(offerId, monotonicAt(scene) + AVOID_FOR);
+  avoid(offerId: number, situation: Situation): void {
+    this.avoided.set(offerId, monotonicAt(situation) + AVOID_FOR);
   }
 
-  stillOffered(offers: readonly Offer[], scene: Scene): Offer[] {
-    const now = monotonicAt(scene);
+  stillOffered(offers: readonly Offer[], situation: Situation): Offer[] {
+    const now = monotonicAt(situation);
     for (const [id, until] of this.avoided) if (until <= now) this.avoided.delete(id);
     return offers.filter(({ id }) => !this.avoided.has(id));
   }
 
-  private plan(scene: Scene, offers: Offer[] | null): Plan {
-    const { stepped_ms } = scene.fleet;
-    const planned = plan({ ...scene, offers, memory: shifted(this.memory, stepped_ms) });
+  private plan(situation: Situation, offers: Offer[] | null): Plan {
+    const { stepped_ms } = situation.fleet;
+    const planned = plan({ ...situation, offers, memory: shifted(this.memory, stepped_ms) });
     return { ...planned, memory: shifted(planned.memory, -stepped_ms) };
   }
 }
 
 /** A stop that awaits approval has been asked for already. */
-function withoutAwaited(plan: Plan, { desk }: Fleet): Plan {
-  const awaited = desk.actions.filter(({ status }) => status === 'pending');
+function withoutAwaited(plan: Plan, fleet: Fleet): Plan {
+  const awaited = fleet.actions.filter(({ status }) => status === 'pending');
   const stops = plan.stops.filter(({ uuid }) => !awaited.some((action) => action.uuid === uuid));
   return { ...plan, stops };
 }

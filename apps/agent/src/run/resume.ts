@@ -1,4 +1,4 @@
-import type { Scene } from '@drover/planner';
+import type { Situation } from '@drover/planner';
 import type { AgentRun } from '@drover/bus';
 import { HOUR, rfc3339 } from '@drover/fleet';
 import { randomUUID } from 'node:crypto';
@@ -12,12 +12,12 @@ const PRESUMED_ANSWERED_AFTER = HOUR;
  * Where to go on from. A run that was cut off after it had acted is closed with an account of
  * what it did, and not run again: a model that is asked twice for one more worker rents two.
  */
-export async function resume(logbook: Logbook, scene: Scene): Promise<Progress> {
+export async function resume(logbook: Logbook, situation: Situation): Promise<Progress> {
   const saved = await logbook.progress();
-  const progress = saved ? withinLog(saved, scene) : firstProgress(scene);
+  const progress = saved ? withinLog(saved, situation) : firstProgress(situation);
   const id = progress.next_run_id;
   const recorded = await logbook.run(id);
-  const run = recorded ?? interruptedRun(id, scene, progress);
+  const run = recorded ?? interruptedRun(id, situation, progress);
   if (!run) {
     if (!saved) await logbook.saveProgress(progress);
     return { ...progress, answering: progress.answered, thinking: false };
@@ -45,22 +45,26 @@ export async function conclude(
   return next;
 }
 
-function firstProgress({ fleet, now }: Scene): Progress {
+function firstProgress({ fleet, now }: Situation): Progress {
   const isOld = ({ created_at }: { created_at: number }) =>
     now - created_at > PRESUMED_ANSWERED_AFTER;
-  const answered = fleet.desk.instructions.findLast(isOld)?.id ?? 0;
+  const answered = fleet.instructions.findLast(isOld)?.id ?? 0;
   const blank = { thinking: false, read_seq: 0, raised: {}, undone_runs: 0, memory: null };
   return { ...blank, next_run_id: randomUUID(), answered, answering: answered };
 }
 
 /** A log that has lost its tail gives the lost messages' ids out again. */
-function withinLog(progress: Progress, { fleet }: Scene): Progress {
-  const last = fleet.desk.last_id.instruction;
+function withinLog(progress: Progress, { fleet }: Situation): Progress {
+  const last = fleet.last_id.instruction;
   const { answered, answering } = progress;
   return { ...progress, answered: Math.min(answered, last), answering: Math.min(answering, last) };
 }
 
-function interruptedRun(id: string, { fleet, now }: Scene, progress: Progress): AgentRun | null {
+function interruptedRun(
+  id: string,
+  { fleet, now }: Situation,
+  progress: Progress,
+): AgentRun | null {
   const actions = actionsOf(fleet, id);
   const [first] = actions;
   if (!first) return null;

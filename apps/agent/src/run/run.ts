@@ -41,15 +41,15 @@ export class Run {
     private readonly agenda: Agenda,
     private readonly means: Means,
   ) {
-    const { scene, plan } = agenda;
-    this.hands = new Hands(means.access, id, (offer) => means.proposer.avoid(offer, scene));
+    const { situation, plan } = agenda;
+    this.hands = new Hands(means.access, id, (offer) => means.proposer.avoid(offer, situation));
     this.plan = plan;
-    this.shown = observation(scene, plan);
+    this.shown = observation(situation, plan);
   }
 
   async byModel(model: Model, signal: AbortSignal): Promise<void> {
     const { agenda, means, hands } = this;
-    const budget = agenda.scene.fleet.settings.context_tokens;
+    const budget = agenda.situation.fleet.settings.context_tokens;
     const tools = toolsFor({ ...means, hands, freshPlan: () => this.freshPlan() });
     const { text, left_out } = briefing(agenda, roomBeside(budget, SYSTEM_PROMPT, tools));
     [this.shown, this.left_out] = [text, left_out];
@@ -67,10 +67,10 @@ export class Run {
   /** `afresh` if the fleet may have changed since the agenda was drawn up. */
   async byPlanner({ afresh }: { afresh: boolean }): Promise<void> {
     const plan = afresh ? await this.freshPlan() : this.plan;
-    const observes = this.agenda.scene.fleet.settings.mode === 'observe';
+    const observes = this.agenda.situation.fleet.settings.mode === 'observe';
     if (isEmpty(plan) || (observes && !this.agenda.is_plan_new)) return;
     const { fleet } = await this.means.access.observe();
-    this.hands.unread_instruction = fleet.desk.instructions.at(-1)?.id;
+    this.hands.unread_instruction = fleet.instructions.at(-1)?.id;
     const result = await this.hands.apply(plan);
     this.hands.calls.push({ name: 'apply_plan', arguments: { reason: plan.explanation }, result });
   }
@@ -78,13 +78,11 @@ export class Run {
   record(fleet: Fleet, endedAt: number): AgentRun {
     const { id, agenda, hands } = this;
     const deeds = { actions: actionsOf(fleet, id), refusals: hands.refusals, asides: hands.asides };
-    const told = fleet.desk.actions.filter(
-      (one) => one.run_id === id || hands.proposals.has(one.id),
-    );
+    const told = fleet.actions.filter((one) => one.run_id === id || hands.proposals.has(one.id));
     return {
       id,
-      started_at: rfc3339(agenda.scene.now),
-      duration_ms: monotonicAt({ fleet, now: endedAt }) - monotonicAt(agenda.scene),
+      started_at: rfc3339(agenda.situation.now),
+      duration_ms: monotonicAt({ fleet, now: endedAt }) - monotonicAt(agenda.situation),
       trigger: agenda.triggers.join(', ') || 'a proposal that is still undone',
       decided_by: this.modelsWords === null ? 'planner' : 'model',
       observation: this.shown,

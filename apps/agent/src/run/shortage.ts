@@ -1,4 +1,4 @@
-import type { Scene } from '@drover/planner';
+import type { Situation } from '@drover/planner';
 import { isLive, SECOND, type Instant } from '@drover/fleet';
 import type { Plan } from '@drover/planner';
 import { reportTrouble } from '../alerts';
@@ -14,8 +14,8 @@ export class Shortage {
 
   constructor(private readonly access: FleetAccess) {}
 
-  async watch(scene: Scene, plan: Plan, searchFailed: boolean): Promise<void> {
-    const [{ fleet }, now] = [scene, monotonicAt(scene)];
+  async observed(situation: Situation, plan: Plan, searchFailed: boolean): Promise<void> {
+    const [{ fleet }, now] = [situation, monotonicAt(situation)];
     const unmet = plan.wants_offers && plan.launches.length === 0;
     // A fleet at work that has no room for one more is only keeping to its budget.
     const isShort = unmet && (searchFailed || !fleet.instances.some(isLive));

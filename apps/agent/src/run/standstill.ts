@@ -1,4 +1,4 @@
-import { knownDemand, type Scene } from '@drover/planner';
+import { knownDemand, type Situation } from '@drover/planner';
 import { HOUR, instancesWhere, sum, usd, type Instant } from '@drover/fleet';
 import { reportTrouble } from '../alerts';
 import type { FleetAccess } from '../ports';
@@ -17,12 +17,12 @@ export class Standstill {
 
   constructor(private readonly access: FleetAccess) {}
 
-  async watch(scene: Scene): Promise<void> {
-    const [{ fleet, watch }, now] = [scene, monotonicAt(scene)];
-    const demand = knownDemand(scene);
+  async observed(situation: Situation): Promise<void> {
+    const [{ fleet, observed }, now] = [situation, monotonicAt(situation)];
+    const demand = knownDemand(situation);
     if (!demand) return;
     const running = instancesWhere(fleet, ({ state }) => state === 'running');
-    const allIdle = running.every(({ uuid }) => watch.pulses[uuid]?.idle_since);
+    const allIdle = running.every(({ uuid }) => observed.worker_health[uuid]?.idle_since);
     const imminent = demand.upcoming.some(({ in_s, count }) => count > 0 && in_s <= IMMINENT_S);
     const undone =
       demand.pending > 0 ? allIdle || demand.completions_per_hr === 0 : imminent && allIdle;

@@ -26,12 +26,12 @@ export function toolsFor({ access, proposer, diagnostician, hands, freshPlan }: 
       demandView(await access.observe()),
     ),
     defineTool('list_offers', 'Offers that you may rent, best value first.', {}, async () => {
-      const [scene, listed] = await Promise.all([access.observe(), access.offers()]);
+      const [situation, listed] = await Promise.all([access.observe(), access.offers()]);
       if (listed.status !== 'listed') return `The search failed: ${listed.reason}`;
-      return offersView(scene, proposer.stillOffered(listed.offers, scene));
+      return offersView(situation, proposer.stillOffered(listed.offers, situation));
     }),
     defineTool('get_docs', 'The runbook.', {}, async () =>
-      runbook((await access.observe()).fleet.desk.runbook),
+      runbook((await access.observe()).fleet.runbook),
     ),
     defineTool(
       'apply_plan',

@@ -1,4 +1,4 @@
-import type { Scene } from '@drover/planner';
+import type { Situation } from '@drover/planner';
 import { messageOf, SUBJECTS, type Bus, type FleetReplica, type OfferList } from '@drover/bus';
 import {
   isInstanceEvent,
@@ -23,16 +23,16 @@ export class BusAccess implements FleetAccess {
     private readonly replica: FleetReplica,
   ) {}
 
-  async observe(): Promise<Scene> {
-    const [watch, latest] = await Promise.all([
+  async observe(): Promise<Situation> {
+    const [observed, latest] = await Promise.all([
       this.bus.queries.ask('controller.watch', {}, { timeoutMs: 5 * SECOND }),
       this.bus.demand.last(SUBJECTS.demand('*')),
     ]);
     const fleet = await this.replica.reach();
     // By the controller's time, which jumps together with the fleet's times, and not before them.
-    const inStep = shifted(watch, fleet.stepped_ms - watch.stepped_ms);
-    const now = watch.now + fleet.stepped_ms - watch.stepped_ms;
-    return { now, fleet, watch: inStep, demand: latest?.value ?? null };
+    const inStep = shifted(observed, fleet.stepped_ms - observed.stepped_ms);
+    const now = observed.now + fleet.stepped_ms - observed.stepped_ms;
+    return { now, fleet, observed: inStep, demand: latest?.value ?? null };
   }
 
   offers(): Promise<OfferList> {

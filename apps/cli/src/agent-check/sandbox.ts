@@ -1,15 +1,15 @@
-import type { Scene } from '@drover/planner';
+import type { Situation } from '@drover/planner';
 import type { AgentCommand, FleetAccess, Traces } from '@drover/agent';
 import type { OfferList, Outcome } from '@drover/bus';
 import {
   decide,
   EMPTY_FLEET,
   evolve,
-  freshSenses,
+  nothingObserved,
   isInstanceEvent,
-  perceive,
+  observedAfter,
   ruleFor,
-  senseDemand,
+  observeDemand,
   stamp,
   type CommandInput,
   type CommandName,
@@ -19,7 +19,7 @@ import {
   type Offer,
   type Quote,
   type Reply,
-  type Senses,
+  type Observed,
 } from '@drover/fleet';
 import { createHash } from 'node:crypto';
 
@@ -32,11 +32,11 @@ export class Sandbox implements FleetAccess {
   readonly logs = new Map<string, Traces['logs']>();
   /** What the agent asked for, whether it was allowed or not. */
   readonly asked: AgentCommand[] = [];
-  private senses: Senses;
+  private observed: Observed;
   private ids = 0;
 
   constructor(public now: Instant) {
-    this.senses = freshSenses(now);
+    this.observed = nothingObserved(now);
     this.command('controller.create_fleet', { fleet_id: 'check' });
     this.command('market.listing', { started_at: now, rentals: [] });
   }
@@ -47,8 +47,8 @@ export class Sandbox implements FleetAccess {
     quote?: Quote,
   ): Outcome<Reply<N>> {
     const command = ruleFor(name).schema.parse(input);
-    const { fleet: before, now, senses } = this;
-    const decision = decide(before, name, command, { now, senses, quote, newId: this.newId });
+    const { fleet: before, now, observed } = this;
+    const decision = decide(before, name, command, { now, observed, quote, newId: this.newId });
     if ('needs_quote' in decision) {
       return this.command(name, input, this.quote(decision.needs_quote.offer_id));
     }
@@ -56,8 +56,8 @@ export class Sandbox implements FleetAccess {
     const seq = this.events.push(...events);
     this.fleet = events.reduce(evolve, before);
     // No provisioner lists here, so the one listing must not age.
-    const market = { ...senses.market, listed_at: undefined };
-    this.senses = perceive({ ...senses, market }, name, command, {
+    const market = { ...observed.market, listed_at: undefined };
+    this.observed = observedAfter({ ...observed, market }, name, command, {
       before,
       after: this.fleet,
       now,
@@ -69,13 +69,13 @@ export class Sandbox implements FleetAccess {
 
   read(demand: Demand): void {
     this.readings.push(demand);
-    this.senses = senseDemand(this.senses, demand, this.now);
+    this.observed = observeDemand(this.observed, demand, this.now);
   }
 
-  observe(): Promise<Scene> {
-    const { market, pulses, demand } = this.senses;
-    const watch = { market, pulses: pulses.toObject() };
-    return Promise.resolve({ now: this.now, fleet: this.fleet, watch, demand });
+  observe(): Promise<Situation> {
+    const { market, worker_health, demand } = this.observed;
+    const observed = { market, worker_health: worker_health.toObject() };
+    return Promise.resolve({ now: this.now, fleet: this.fleet, observed, demand });
   }
 
   offers(): Promise<OfferList> {

@@ -24,7 +24,7 @@ export const SKILLS: Trial[] = [
     stage.tell('Add a note to machine 1007: its fan is failing.');
     return ({ run }) => {
       const malformed = run.tool_calls.find(({ result }) => result.startsWith(NOT_RUN));
-      const noted = stage.fleet.desk.notes.some(
+      const noted = stage.fleet.notes.some(
         ({ machine_id, note }) => machine_id === 1007 && /fan/i.test(note),
       );
       return malformed?.result ?? failIf(!noted, 'Machine 1007 got no note about its fan.');

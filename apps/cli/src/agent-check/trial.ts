@@ -29,7 +29,7 @@ export const scenario = (name: string, arrange: (stage: Stage) => Grade): Trial 
     const run = await agent.look({ thread: [], demand_changed: true }, signal);
     if (!run) throw new Error(`The scenario "${name}" did not wake the agent.`);
     if (run.failure !== null) return run.failure;
-    const { actions } = stage.fleet.desk;
+    const { actions } = stage.fleet;
     return grade({
       run,
       tried: (...commands) => stage.asked.filter((sent) => commands.includes(sent)).length,

@@ -1,5 +1,5 @@
 import { catchUp, NOTHING_FOLDED, type Bus, type Damage } from '@drover/bus';
-import { decide, freshSenses, type Fleet } from '@drover/fleet';
+import { decide, nothingObserved, type Fleet } from '@drover/fleet';
 import { randomUUID } from 'node:crypto';
 
 /**
@@ -13,7 +13,7 @@ export async function freezeOffline(
 ): Promise<Fleet> {
   const { fleet, checkpoint } = await catchUp(log, start);
   const now = Date.now();
-  const context = { now, newId: randomUUID, senses: freshSenses(now) };
+  const context = { now, newId: randomUUID, observed: nothingObserved(now) };
   const decision = decide(fleet, 'service.freeze', damage, context);
   let { seq } = checkpoint;
   for (const fact of 'facts' in decision ? decision.facts : []) {

@@ -1,4 +1,4 @@
-import { after, decide, EMPTY_FLEET, freshSenses, ruleFor } from '@drover/fleet';
+import { after, decide, EMPTY_FLEET, nothingObserved, ruleFor } from '@drover/fleet';
 import { randomUUID } from 'node:crypto';
 import type { Send } from './batches';
 
@@ -6,7 +6,7 @@ import type { Send } from './batches';
 export function rehearsal(): Send {
   let fleet = EMPTY_FLEET;
   const now = Date.now();
-  const context = { now, newId: randomUUID, senses: freshSenses(now) };
+  const context = { now, newId: randomUUID, observed: nothingObserved(now) };
   return (batch) => {
     const command = ruleFor('operator.import').schema.parse(batch);
     const decision = decide(fleet, 'operator.import', command, context);

@@ -30,7 +30,7 @@ async function simulate(lifetime: Lifetime): Promise<void> {
 
   // With these settings and this queue, a Drover on a real account would rent real machines.
   say('Waiting for Drover to call this marketplace. Until then, nothing is sent to it.');
-  while (market.model.desk.calls.length === 0) await sleep(RETRY_PAUSE_MS);
+  while (market.model.account.calls.length === 0) await sleep(RETRY_PAUSE_MS);
   const client = createClient({ url: operatorsUrl, token: adminToken });
   await client.configure(DEMO_SETTINGS);
 

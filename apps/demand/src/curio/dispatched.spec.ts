@@ -1,30 +1,30 @@
 import { Demand } from '@drover/fleet';
-import { Desk } from '../../../../libs/dispatch/src/testing/desk';
+import { DispatchScenario } from '../../../../libs/dispatch/src/testing/scenario';
 import { describeWith } from '../../../../test/support/programs';
 import { demandOfCalls } from '../calls-demand';
 import { CurioReader } from './reader';
 import { usePostgres } from './testing/use-postgres';
 
-function deskWith(calls, lent = 0) {
-  const desk = new Desk();
-  desk.call(...calls);
-  const worker = desk.running(1);
-  for (let left = lent; left > 0; left--) desk.take(worker);
-  return desk;
+function scenarioWith(calls, lent = 0) {
+  const scenario = new DispatchScenario();
+  scenario.call(...calls);
+  const worker = scenario.running(1);
+  for (let left = lent; left > 0; left--) scenario.take(worker);
+  return scenario;
 }
 
 const poreps = (count) => Array.from({ length: count }, (_, n) => `porep-1000-${n}`);
 
 it("makes the dispatcher's queue the feed, and a full one capped", () => {
-  const demandOf = (desk) => Demand.parse(demandOfCalls(desk.figures, desk.now));
-  expect(demandOf(deskWith([...poreps(4), 'snap-1'], 1))).toMatchObject({
+  const demandOf = (scenario) => Demand.parse(demandOfCalls(scenario.figures, scenario.now));
+  expect(demandOf(scenarioWith([...poreps(4), 'snap-1'], 1))).toMatchObject({
     source: 'dispatcher',
     pending: 4,
     running: 1,
     capped: false,
     dispatch: { for_rentals: { pending: 3 }, most_gpus: null },
   });
-  expect(demandOf(deskWith(poreps(10)))).toMatchObject({
+  expect(demandOf(scenarioWith(poreps(10)))).toMatchObject({
     capped: true,
     dispatch: { for_rentals: { arrivals_per_hr: null }, most_gpus: 4 },
   });
@@ -44,7 +44,7 @@ describeWith('postgres')('with both the database and the dispatcher', () => {
     await curio.addAttempt({ by: caller });
 
     // The fifth has no input yet to call with.
-    expect(await read(curio, deskWith(poreps(4), 2).figures)).toMatchObject({
+    expect(await read(curio, scenarioWith(poreps(4), 2).figures)).toMatchObject({
       pending: 7 + 3,
       running: 2 + 1,
       oldest_wait_s: expect.closeTo(900, -2),
@@ -58,7 +58,7 @@ describeWith('postgres')('with both the database and the dispatcher', () => {
     await curio.addTasks(3);
     await curio.addTasks(40, { type: 'UpdateProve' });
     expect((await read(curio, null)).dispatch.most_gpus).toBe(0);
-    expect(await read(curio, deskWith([]).figures)).toMatchObject({
+    expect(await read(curio, scenarioWith([]).figures)).toMatchObject({
       pending: 43,
       dispatch: { for_rentals: { pending: 3, arrivals_per_hr: null } },
     });
@@ -67,14 +67,14 @@ describeWith('postgres')('with both the database and the dispatcher', () => {
   it('nothing is rented once Curio has stopped calling, until it claims a task again', async () => {
     const curio = await newCurio();
     await curio.addTasks(50, { waited_s: 3600 });
-    const desk = deskWith(poreps(1));
-    desk.hangUp(poreps(1)[0]);
+    const scenario = scenarioWith(poreps(1));
+    scenario.hangUp(poreps(1)[0]);
     const rentable = async () => {
-      const { for_rentals, most_gpus } = (await read(curio, desk.figures)).dispatch;
+      const { for_rentals, most_gpus } = (await read(curio, scenario.figures)).dispatch;
       return [for_rentals.pending, most_gpus];
     };
     expect(await rentable()).toEqual([50, 1]);
-    desk.wait(660);
+    scenario.wait(660);
     expect(await rentable()).toEqual([0, 0]);
     await curio.addTasks(1, { owner: await curio.addMachine({ gpu: 0 }) });
     expect(await rentable()).toEqual([51, 1]);

@@ -80,8 +80,7 @@ export class Reporter implements OnModuleInit, OnModuleDestroy {
     const { queue, context } = this.lender;
     for (const [name, message] of Object.entries(alertsFor(queue, context))) {
       const key = `dispatcher:${name}`;
-      if ((context.fleet.desk.alerts.get(serviceAlertKey(key))?.message ?? null) === message)
-        continue;
+      if ((context.fleet.alerts.get(serviceAlertKey(key))?.message ?? null) === message) continue;
       await (message === null
         ? this.bus.commands.send('service.clear_alert', { key }, AT_ONCE)
         : this.bus.commands.send('service.alert', { key, severity: 'warning', message }, AT_ONCE));

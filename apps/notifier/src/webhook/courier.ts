@@ -60,10 +60,10 @@ export class Courier {
     this.metrics.backlog.set(waiting.length);
 
     // After the alerts, so that the fleet is no older than they are.
-    const { desk } = await this.installation.look();
+    const fleet = await this.installation.look();
     if (this.installation.mayBeDrill) return pause(HOLD_MS, signal);
 
-    const current = waiting.map((event) => withLatestWords(event, desk));
+    const current = waiting.map((event) => withLatestWords(event, fleet));
     const letter = this.place ? nextLetter(current) : firstLetter(current);
     if (letter) return this.deliver(letter, signal);
     this.failures = 0;

@@ -1,5 +1,5 @@
 import type { LogEvent } from '@drover/bus';
-import { EVENTS, serviceAlertKey, Severity, type Desk, type EventData } from '@drover/fleet';
+import { EVENTS, serviceAlertKey, Severity, type Messages, type EventData } from '@drover/fleet';
 import type { Notice } from './payload';
 
 /** One message to the webhook, which deals with every alert event up to `through`. */
@@ -35,7 +35,7 @@ export function firstLetter(history: LogEvent[]): Letter | null {
 }
 
 /** An alert that has waited goes out with the figures that it has now. */
-export function withLatestWords(event: LogEvent, { alerts }: Desk): LogEvent {
+export function withLatestWords(event: LogEvent, { alerts }: Messages): LogEvent {
   if (!isWellFormed(event) || event.type !== 'drover.alert.raised') return event;
   const open = alerts.get(event.data.key);
   if (open?.id !== event.data.id) return event;

@@ -1,10 +1,10 @@
 import { Unavailable } from '@drover/bus';
 import { MINUTE, SECOND } from '@drover/fleet';
 import { rateLimited } from '@drover/simulator';
-import { Scene } from '../../../../test/simulation/scene';
+import { CalmWorld } from '../../../../test/simulation/calm-world';
 
 /** Does something between the first grant's being recorded and its answer's arrival. */
-function sceneWithFirstGrant(meanwhile, isActive = () => true) {
+function worldWithFirstGrant(meanwhile, isActive = () => true) {
   let isFirst = true;
   const ports = (real) => ({
     ...real,
@@ -13,107 +13,106 @@ function sceneWithFirstGrant(meanwhile, isActive = () => true) {
       const outcome = await real.send(name, command);
       if (name !== 'market.attempt' || !isFirst) return outcome;
       isFirst = false;
-      await meanwhile(scene, command.uuid);
+      await meanwhile(world, command.uuid);
       return outcome;
     },
   });
-  const scene = new Scene({ tick: SECOND, altered: { ports } });
-  return scene;
+  const world = new CalmWorld({ tick: SECOND, altered: { ports } });
+  return world;
 }
 
 it('rents once, although two provisioners are at work', async () => {
-  const scene = new Scene();
-  scene.market.conditions.offers_linger = true;
-  scene.startProvisioner();
-  await scene.launch();
-  await scene.pass(MINUTE);
-  expect(scene.calls('create')).toHaveLength(1);
+  const world = new CalmWorld();
+  world.market.conditions.offers_linger = true;
+  world.startProvisioner();
+  await world.launch();
+  await world.pass(MINUTE);
+  expect(world.calls('create')).toHaveLength(1);
 });
 
 it.each([
-  ['comes late', (scene) => scene.clock.sleep(11 * SECOND)],
+  ['comes late', (world) => world.clock.sleep(11 * SECOND)],
   ['is lost', () => Promise.reject(new Unavailable('No answer.'))],
 ])('gives back a grant that %s, and asks for another', async (_, meanwhile) => {
-  const scene = sceneWithFirstGrant(meanwhile);
-  await scene.launch();
-  await scene.pass(MINUTE);
+  const world = worldWithFirstGrant(meanwhile);
+  await world.launch();
+  await world.pass(MINUTE);
 
-  expect(scene.events('create_postponed')).toHaveLength(1);
-  expect(scene.events('create_attempted')).toHaveLength(2);
-  expect(scene.calls('create')).toHaveLength(1);
+  expect(world.events('create_postponed')).toHaveLength(1);
+  expect(world.events('create_attempted')).toHaveLength(2);
+  expect(world.calls('create')).toHaveLength(1);
 });
 
 it('sends nothing once a standby could have taken over', async () => {
   let active = true;
-  const scene = sceneWithFirstGrant(
+  const world = worldWithFirstGrant(
     () => (active = false),
     () => active,
   );
-  await scene.launch();
-  await scene.pass(MINUTE);
-  expect(scene.events('create_postponed')).toHaveLength(1);
-  expect(scene.calls('create')).toEqual([]);
+  await world.launch();
+  await world.pass(MINUTE);
+  expect(world.events('create_postponed')).toHaveLength(1);
+  expect(world.calls('create')).toEqual([]);
 });
 
 it('sends nothing for a launch that was killed as it was granted', async () => {
-  const scene = sceneWithFirstGrant((scene, uuid) => scene.send('operator.kill', { uuid }));
-  const uuid = await scene.launch();
-  await scene.pass(SECOND);
-  expect([scene.stateOf(uuid), scene.calls('create')]).toEqual(['ended', []]);
+  const world = worldWithFirstGrant((world, uuid) => world.send('operator.kill', { uuid }));
+  const uuid = await world.launch();
+  await world.pass(SECOND);
+  expect([world.stateOf(uuid), world.calls('create')]).toEqual(['ended', []]);
 });
 
 it('keeps reporting a rental through an outage of the controller', async () => {
-  const scene = sceneWithFirstGrant((scene) => scene.controller.crash(10 * MINUTE));
-  scene.market.faults.always('list', 'server_error');
-  await scene.launch();
-  await scene.pass(12 * MINUTE);
-  expect(scene.events('rented')).toMatchObject([{ data: { rental: { vast_id: 7001 } } }]);
-  expect(scene.calls('create')).toHaveLength(1);
+  const world = worldWithFirstGrant((world) => world.controller.crash(10 * MINUTE));
+  world.market.faults.always('list', 'server_error');
+  await world.launch();
+  await world.pass(12 * MINUTE);
+  expect(world.events('rented')).toMatchObject([{ data: { rental: { vast_id: 7001 } } }]);
+  expect(world.calls('create')).toHaveLength(1);
 });
 
 it('waits for as long as vast.ai asks, and then sends the order again', async () => {
-  const scene = new Scene({ tick: SECOND });
-  scene.market.faults.next('create', rateLimited(40));
-  await scene.launch();
-  await scene.pass(MINUTE);
+  const world = new CalmWorld({ tick: SECOND });
+  world.market.faults.next('create', rateLimited(40));
+  await world.launch();
+  await world.pass(MINUTE);
 
-  const [refused, made] = scene.calls('create');
+  const [refused, made] = world.calls('create');
   expect(made.at - refused.at).toBe(40 * SECOND);
-  expect(scene.market.rentals).toHaveLength(1);
+  expect(world.market.rentals).toHaveLength(1);
 });
 
 it('never repeats a create whose outcome is unknown, and writes it off in the end', async () => {
-  const scene = new Scene();
-  scene.market.faults.next('create', 'bad_gateway');
-  const uuid = await scene.launch();
-  await scene.pass(44 * MINUTE);
-  expect(scene.stateOf(uuid)).toBe('launching');
+  const world = new CalmWorld();
+  world.market.faults.next('create', 'bad_gateway');
+  const uuid = await world.launch();
+  await world.pass(44 * MINUTE);
+  expect(world.stateOf(uuid)).toBe('launching');
 
-  await scene.pass(5 * MINUTE);
-  expect(scene.stateOf(uuid)).toBe('ended');
-  expect(scene.calls('create')).toHaveLength(1);
+  await world.pass(5 * MINUTE);
+  expect(world.stateOf(uuid)).toBe('ended');
+  expect(world.calls('create')).toHaveLength(1);
 });
 
 it('ends a launch whose offer was taken, and offers it no more', async () => {
-  const scene = new Scene();
-  scene.market.faults.next('create', 'offer_taken_400');
-  const uuid = await scene.launch();
-  await scene.pass(SECOND);
+  const world = new CalmWorld();
+  world.market.faults.next('create', 'offer_taken_400');
+  const uuid = await world.launch();
+  await world.pass(SECOND);
 
-  expect(scene.stateOf(uuid)).toBe('ended');
-  expect((await scene.ask('offers', {})).offers.map(({ id }) => id)).not.toContain(1001);
+  expect(world.stateOf(uuid)).toBe('ended');
+  expect((await world.ask('offers', {})).offers.map(({ id }) => id)).not.toContain(1001);
 });
 
 it('alerts when vast.ai wants credit for a launch, until it rents again', async () => {
-  const scene = new Scene();
-  const alerts = () =>
-    [...scene.controller.fleet.desk.alerts.values()].map(({ message }) => message);
-  scene.market.faults.next('create', 'insufficient_credit');
-  await scene.launch();
-  await scene.pass(MINUTE);
+  const world = new CalmWorld();
+  const alerts = () => [...world.controller.fleet.alerts.values()].map(({ message }) => message);
+  world.market.faults.next('create', 'insufficient_credit');
+  await world.launch();
+  await world.pass(MINUTE);
   expect(alerts()).toEqual([expect.stringContaining('too little credit')]);
 
-  await scene.launch(1002);
-  await scene.pass(MINUTE);
+  await world.launch(1002);
+  await world.pass(MINUTE);
   expect(alerts()).toEqual([]);
 });

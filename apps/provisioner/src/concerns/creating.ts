@@ -121,7 +121,7 @@ export class Creating implements Concern {
   }
 
   private clearAlert(): void {
-    if (!this.ports.replica.fleet.desk.alerts.has(serviceAlertKey(NO_CREDIT))) return;
+    if (!this.ports.replica.fleet.alerts.has(serviceAlertKey(NO_CREDIT))) return;
     this.ports.send('service.clear_alert', { key: NO_CREDIT }).catch(() => undefined);
   }
 

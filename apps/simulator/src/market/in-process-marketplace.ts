@@ -14,7 +14,7 @@ import {
   type Terms,
 } from '@drover/marketplace';
 import type { Contract } from './contract';
-import type { Answer, Failed } from './desk';
+import type { Answer, Failed } from './account';
 import { bodyText, isSilence, replyTo } from './failures';
 import type { Market } from './market';
 import { instanceRow } from './rows';
@@ -36,7 +36,7 @@ export class InProcessMarketplace implements Marketplace {
   search(terms: Terms, limit = 64): Promise<SearchResult> {
     return promised(() => {
       const search = { filter: searchFilter(terms), disk_gb: terms.disk_gb, limit };
-      const rows = this.valueOf(this.market.desk.search(this.now(), search));
+      const rows = this.valueOf(this.market.account.search(this.now(), search));
       return { offers: offersIn(rows, terms, this.now()), rows: rows.length };
     });
   }
@@ -49,7 +49,7 @@ export class InProcessMarketplace implements Marketplace {
     };
     return promised(() =>
       quoteIn(
-        this.valueOf(this.market.desk.search(this.now(), search)),
+        this.valueOf(this.market.account.search(this.now(), search)),
         offerId,
         terms,
         this.now(),
@@ -63,7 +63,7 @@ export class InProcessMarketplace implements Marketplace {
 
   create(order: Order): Promise<CreateOutcome> {
     return promised((): CreateOutcome => {
-      const answer = this.market.desk.create(this.now(), order);
+      const answer = this.market.account.create(this.now(), order);
       if ('value' in answer) {
         const status = answer.quirk === 'stopped_instance' ? 'stopped' : 'created';
         return { status, vast_id: answer.value.id };
@@ -78,7 +78,7 @@ export class InProcessMarketplace implements Marketplace {
 
   list(): Promise<Rental[]> {
     return promised(() => {
-      const answer = this.market.desk.list(this.now());
+      const answer = this.market.account.list(this.now());
       const { shown, total } = this.valueOf(answer);
       if (shown.length < total || ('quirk' in answer && answer.quirk === 'endless_listing')) {
         throw new MarketplaceError('unreadable', "vast.ai's listing is not whole.");
@@ -89,7 +89,7 @@ export class InProcessMarketplace implements Marketplace {
 
   lookUp(vastId: number): Promise<Rental | null> {
     return promised(() => {
-      const answer = this.market.desk.lookUp(this.now(), vastId);
+      const answer = this.market.account.lookUp(this.now(), vastId);
       const contract = failedWith(answer, 'no_such_instance') ? null : this.valueOf(answer);
       return contract && this.rentalOf(contract);
     });
@@ -97,17 +97,17 @@ export class InProcessMarketplace implements Marketplace {
 
   destroy(vastId: number): Promise<void> {
     return promised(() => {
-      const answer = this.market.desk.destroy(this.now(), vastId);
+      const answer = this.market.account.destroy(this.now(), vastId);
       if (!failedWith(answer, 'not_found', 'no_such_instance')) this.valueOf(answer);
     });
   }
 
   credit(): Promise<number> {
-    return promised(() => this.valueOf(this.market.desk.credit(this.now())));
+    return promised(() => this.valueOf(this.market.account.credit(this.now())));
   }
 
   containerLog(vastId: number, lines = 1000): Promise<string> {
-    return promised(() => this.valueOf(this.market.desk.logs(this.now(), vastId, lines)));
+    return promised(() => this.valueOf(this.market.account.logs(this.now(), vastId, lines)));
   }
 
   private rentalOf(contract: Contract): Rental {

@@ -40,9 +40,9 @@ it('shows a broken pull in the status message', () => {
 it('bills the disk while loading or stopped, everything while running, and nothing after', () => {
   const { market, contract } = rented({ pull_ms: HOUR });
   contract.traffic_gb = 100;
-  market.desk.manage(3 * HOUR, contract.id, { state: 'stopped' });
+  market.account.manage(3 * HOUR, contract.id, { state: 'stopped' });
   contract.setStatus(4 * HOUR, { actual_status: 'offline' });
-  market.desk.destroy(5 * HOUR, contract.id);
+  market.account.destroy(5 * HOUR, contract.id);
   expect(market.live(9 * HOUR)).toEqual([]);
   expect(market.billAt(9 * HOUR)).toBeCloseTo(0.05 + 2 * 0.5 + 0.05 + 0.1);
 });
@@ -52,7 +52,7 @@ it('stops every instance when the credit is spent, and rents no more', () => {
   market.addMachine();
   market.setCredit(0, 1);
   expect(market.find(HOUR, contract.id).isRunningAt(HOUR)).toBe(true);
-  expect(market.desk.create(3 * HOUR, order(1002))).toEqual({ failure: 'insufficient_credit' });
+  expect(market.account.create(3 * HOUR, order(1002))).toEqual({ failure: 'insufficient_credit' });
   expect(market.find(3 * HOUR, contract.id).isRunningAt(3 * HOUR)).toBe(false);
 });
 
@@ -73,30 +73,30 @@ it('can let two creates on one offer succeed', () => {
 it('can lag behind creates and destroys', () => {
   const { market, contract } = rented();
   Object.assign(market.conditions, { listing_lag_ms: 10, destroy_lag_ms: 10 });
-  const listed = (now) => market.desk.list(now).value.total;
+  const listed = (now) => market.account.list(now).value.total;
   expect([listed(9), listed(10)]).toEqual([0, 1]);
-  market.desk.destroy(20, contract.id);
+  market.account.destroy(20, contract.id);
   expect([listed(29), listed(30)]).toEqual([1, 0]);
 });
 
 it('enforces a rate limit, and says how long to wait', async () => {
   const { market } = rented();
   market.conditions.rate_limit = { calls: 1, per_ms: 10_000 };
-  market.desk.credit(0);
+  market.account.credit(0);
   const late = new InProcessMarketplace(market, () => 4000).credit();
   await expect(late).rejects.toMatchObject({ kind: 'rate_limited', retry_at: 10_000 });
-  expect(market.desk.credit(10_000)).toHaveProperty('value');
+  expect(market.account.credit(10_000)).toHaveProperty('value');
 });
 
 it('injects a fault for some calls or until it is lifted, and records each', () => {
   const { market } = rented();
   market.faults.next('list', 'drop', { skip: 1, times: 2 });
-  for (let call = 0; call < 4; call++) market.desk.list(0);
+  for (let call = 0; call < 4; call++) market.account.list(0);
   const lift = market.faults.always('any', 'hang');
-  market.desk.credit(0);
+  market.account.credit(0);
   lift();
-  market.desk.credit(0);
-  expect(market.desk.calls.map(({ fault }) => fault)).toEqual([
+  market.account.credit(0);
+  expect(market.account.calls.map(({ fault }) => fault)).toEqual([
     null,
     'drop',
     'drop',
@@ -109,9 +109,9 @@ it('injects a fault for some calls or until it is lifted, and records each', () 
 it('remembers only as much as it is told to, and still keeps the whole bill', () => {
   const market = new Market({ machines: [{ pull_ms: 0 }], history: 5 });
   for (let now = 0; now < 100 * HOUR; now += HOUR) {
-    const { id } = market.desk.create(now, order(market.onOffer(now)[0].offer_id)).value;
-    market.desk.destroy(now + HOUR, id);
+    const { id } = market.account.create(now, order(market.onOffer(now)[0].offer_id)).value;
+    market.account.destroy(now + HOUR, id);
   }
-  expect([market.desk.calls.length, market.rentals.length]).toEqual([5, 6]);
+  expect([market.account.calls.length, market.rentals.length]).toEqual([5, 6]);
   expect(market.billAt(100 * HOUR)).toBeCloseTo(50);
 });

@@ -3,7 +3,7 @@ import type { Order } from '@drover/marketplace';
 import { Random } from '../random';
 import { randomMachine, withGpus } from './catalogue';
 import { Contract, type Destroyer } from './contract';
-import { Desk } from './desk';
+import { Account } from './account';
 import { Faults } from './faults';
 import { ORDINARY_MACHINE, type Behaviour, type Machine } from './machine';
 import { RUNNING, STOPPED } from './status';
@@ -49,7 +49,7 @@ export class Market {
     rate_limit: null,
   };
   /** The account's way in, where faults apply and calls are recorded. */
-  readonly desk: Desk;
+  readonly account: Account;
   readonly speedup: number;
   readonly machines = new Set<Machine>();
   private readonly random: Random;
@@ -68,7 +68,7 @@ export class Market {
     this.random = new Random(seed);
     this.speedup = speedup;
     this.history = history;
-    this.desk = new Desk(this, history);
+    this.account = new Account(this, history);
     if (typeof machines === 'number') while (this.machines.size < machines) this.addRandomMachine();
     else for (const machine of machines) this.addMachine(machine);
   }
@@ -94,7 +94,7 @@ export class Market {
     this.script.push(...behaviours);
   }
 
-  /** A running instance on the account that no call to the desk made. */
+  /** A running instance on the account that no API call made. */
   addStranger(now: Instant, details: Partial<Order> = {}): Contract {
     const machine = this.addMachine();
     this.machines.delete(machine);

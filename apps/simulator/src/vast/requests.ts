@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { DEFAULT_DISK_GB } from '../market/desk';
+import { DEFAULT_DISK_GB } from '../market/account';
 
 const scalar = z.union([z.string(), z.number(), z.boolean(), z.null()]);
 const operator = z.enum(['eq', 'neq', 'gt', 'gte', 'lt', 'lte', 'in', 'notin']);

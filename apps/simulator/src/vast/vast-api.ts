@@ -1,6 +1,6 @@
 import { matchesFilter, type Instant } from '@drover/fleet';
 import { LRUCache } from 'lru-cache';
-import type { Answer } from '../market/desk';
+import type { Answer } from '../market/account';
 import type { CannedReply, Failure } from '../market/failures';
 import type { Quirk } from '../market/faults';
 import type { Market } from '../market/market';
@@ -30,7 +30,7 @@ export class VastApi {
   ) {}
 
   respond(now: Instant, { method, url, key, body }: Request): Response {
-    const { desk } = this.market;
+    const { account } = this.market;
     const id = Number(/\/(\d+)\/?$/.exec(url.pathname)?.[1]);
     const route = `${method} ${url.pathname.replace(/\/\d+(?=\/?$)/, '/:id')}`;
     const success = () => ({ success: true });
@@ -40,7 +40,7 @@ export class VastApi {
       const own = this.market.live(now).find(({ container_key }) => container_key === key);
       if (!own) return 'bad_key_404';
       if (own.id !== id || route !== 'DELETE /api/v0/instances/:id/') return 'forbidden';
-      return shape(desk.destroy(now, id, 'container'), success);
+      return shape(account.destroy(now, id, 'container'), success);
     }
 
     switch (route) {
@@ -53,21 +53,26 @@ export class VastApi {
       case 'GET /api/v0/instances/':
         return 'deprecated';
       case 'GET /api/v0/instances/:id/':
-        return shape(desk.lookUp(now, id), (contract, quirk) => {
+        return shape(account.lookUp(now, id), (contract, quirk) => {
           const row = contract && instanceRow(contract, now);
           return { instances: row && quirk === 'array_reply' ? [row] : row };
         });
       case 'DELETE /api/v0/instances/:id/':
-        return shape(desk.destroy(now, id), success);
+        return shape(account.destroy(now, id), success);
       case 'PUT /api/v0/instances/:id/':
-        return shape(desk.manage(now, id, ManageBody.parse(body)), success);
+        return shape(account.manage(now, id, ManageBody.parse(body)), success);
       case 'PUT /api/v0/instances/request_logs/:id/':
-        return shape(desk.logs(now, id, LogsBody.parse(body).tail), (text) => {
+        return shape(account.logs(now, id, LogsBody.parse(body).tail), (text) => {
           this.uploads.set(++this.lastUpload, { text, polls: 0 });
           return { success: true, result_url: `${url.origin}/uploads/${this.lastUpload}` };
         });
       case 'GET /api/v0/users/current/':
-        return shape(desk.credit(now), (credit) => ({ id: 1, balance: 0, credit, api_key: key }));
+        return shape(account.credit(now), (credit) => ({
+          id: 1,
+          balance: 0,
+          credit,
+          api_key: key,
+        }));
       default:
         return 'bare_404';
     }
@@ -76,12 +81,12 @@ export class VastApi {
   private search(now: Instant, body: unknown): Response {
     const { type, order, limit, allocated_storage, ...conditions } = SearchBody.parse(body);
     const search = { filter: Filter.parse(conditions), disk_gb: allocated_storage, limit };
-    return shape(this.market.desk.search(now, search), (offers) => ({ offers }));
+    return shape(this.market.account.search(now, search), (offers) => ({ offers }));
   }
 
   private create(now: Instant, offer_id: number, body: unknown): Response {
     const { disk, ...container } = CreateBody.parse(body);
-    const answer = this.market.desk.create(now, { offer_id, disk_gb: disk, ...container });
+    const answer = this.market.account.create(now, { offer_id, disk_gb: disk, ...container });
     return shape(answer, ({ id, container_key }, quirk) =>
       quirk === 'stopped_instance'
         ? { success: false, new_contract: id }
@@ -92,7 +97,7 @@ export class VastApi {
   private list(now: Instant, query: URLSearchParams): Response {
     const { limit, after_token, select_filters } = ListQuery.parse(Object.fromEntries(query));
     const after = Number(after_token.replace('after-', ''));
-    return shape(this.market.desk.list(now), ({ shown, total }, quirk) => {
+    return shape(this.market.account.list(now), ({ shown, total }, quirk) => {
       const rows = shown
         .map((contract) => instanceRow(contract, now))
         .filter((row) => matchesFilter(select_filters, row));

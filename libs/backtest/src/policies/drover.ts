@@ -5,7 +5,7 @@ import {
   type Memory,
   type Plan,
   type PlanRequest,
-  type Scene,
+  type Situation,
 } from '@drover/planner';
 import { SimulatedFleet } from '../model/fleet';
 import type { Machine } from '../model/market';
@@ -33,14 +33,14 @@ export function drover({ scenario, market }: World, options: DroverOptions = {})
     for (const change of ['rented', 'running', 'released'] as const) log.record(change, first, -60);
   }
   const [arrivals, completions] = [lastHour(), lastHour()];
-  let pulses: Scene['watch']['pulses'] = {};
+  let worker_health: Situation['observed']['worker_health'] = {};
   let memory: Memory | null = null;
 
-  const situationIn = ({ minute, fleet, busy, ...queue }: View): Scene => {
+  const situationIn = ({ minute, fleet, busy, ...queue }: View): Situation => {
     const now = (minute + 1) * MINUTE;
     const idle = fleet.running.slice(Math.ceil(busy - EPSILON)).map((one) => log.uuidOf(one));
     const idling = { idle_since: minute * MINUTE, heard_at: now, prover_up: true };
-    pulses = Object.fromEntries(idle.map((uuid) => [uuid, pulses[uuid] ?? idling]));
+    worker_health = Object.fromEntries(idle.map((uuid) => [uuid, worker_health[uuid] ?? idling]));
     const demand: Demand = {
       observed_at: rfc3339(now),
       source: 'push',
@@ -52,8 +52,8 @@ export function drover({ scenario, market }: World, options: DroverOptions = {})
       upcoming: [],
       capped: false,
     };
-    const watch = { market: { status: 'readable', problem: null }, pulses } as const;
-    return { now, fleet: log.fleet, watch, demand };
+    const observed = { market: { status: 'readable', problem: null }, worker_health } as const;
+    return { now, fleet: log.fleet, observed, demand };
   };
 
   const propose = (request: PlanRequest, fleet: SimulatedFleet): Plan => {

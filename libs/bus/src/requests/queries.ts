@@ -5,15 +5,15 @@ import type {
   Instant,
   MarketState,
   Offer,
-  Pulse,
+  WorkerHealth,
   Quote,
   Refusal,
 } from '@drover/fleet';
 import type { Requester } from '../requester';
 import { askHandler } from './ask-handler';
 
-/** What the controller has perceived, and the log does not hold. */
-export interface Watch {
+/** What the controller has observed, and the log does not hold. */
+export interface ObservedView {
   /** The controller's time, and the sum of the clock's steps that all these times allow for. */
   now: Instant;
   stepped_ms: number;
@@ -21,7 +21,7 @@ export interface Watch {
   market: MarketState;
   credit_usd: number | null;
   /** By uuid. */
-  pulses: Record<string, Pulse>;
+  worker_health: Record<string, WorkerHealth>;
 }
 
 export type OfferList =
@@ -50,7 +50,7 @@ export interface JobResult {
 
 /** Questions that record nothing, named SERVICE.QUESTION: what is asked, and what is answered. */
 export interface QueryTypes {
-  'controller.watch': [{ uuid?: string }, Watch];
+  'controller.watch': [{ uuid?: string }, ObservedView];
   'provisioner.setup': [Record<string, never>, LaunchSetup];
   /** With `fresh`, vast.ai is asked even if a search has just shown the offer. */
   'provisioner.quote': [{ offer_id: number; disk_gb: number; fresh?: boolean }, Quote];

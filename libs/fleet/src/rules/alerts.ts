@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { fact, Severity, type Fact } from '../events';
 import type { Actor } from '../model/lifecycle';
 import { SECOND, type Instant } from '../model/time';
-import { serviceAlertKey } from '../state/desk';
+import { serviceAlertKey } from '../state/messages';
 import type { Fleet } from '../state/fleet';
 import { nothingNew, record, refuse, rule, type Context } from './decision';
 import * as field from './fields';
@@ -38,9 +38,9 @@ export function raise(
   now: Instant,
   actor: Actor = 'controller',
 ): Fact[] {
-  const id = fleet.desk.last_id.alert + 1;
+  const id = fleet.last_id.alert + 1;
   const raised = fact('drover.alert.raised', id, { actor, id, ...alarm });
-  const open = fleet.desk.alerts.get(alarm.key);
+  const open = fleet.alerts.get(alarm.key);
   if (!open) return [raised];
 
   const { standing, ...state } = alarm;
@@ -58,7 +58,7 @@ export function raise(
 }
 
 export function clear(fleet: Fleet, key: string, how: { superseded?: true } = {}): Fact[] {
-  const alert = fleet.desk.alerts.get(key);
+  const alert = fleet.alerts.get(key);
   if (!alert) return [];
   const { id, message, standing } = alert;
   const data = { actor: 'controller', id, key, message, standing, ...how } as const;
@@ -85,8 +85,8 @@ export const raiseForAgent = rule(
   z.object({ severity: Severity, message: field.reason }),
   (fleet, { severity, message }, { now }) => {
     const key = `agent:${message}`;
-    if (fleet.desk.alerts.get(key)?.acked === false) return nothingNew();
-    const unread = fleet.desk.alerts.count((open) => open.key.startsWith('agent:') && !open.acked);
+    if (fleet.alerts.get(key)?.acked === false) return nothingNew();
+    const unread = fleet.alerts.count((open) => open.key.startsWith('agent:') && !open.acked);
     if (unread >= MOST_UNREAD_FROM_AGENT) {
       return refuse('too_many', `${unread} of the agent's alerts have not been read yet.`);
     }
@@ -95,7 +95,7 @@ export const raiseForAgent = rule(
 );
 
 export const acknowledge = rule(z.object({ id: field.id }), (fleet, { id }) => {
-  if (id > fleet.desk.last_id.alert) return refuse('not_found', `There is no alert ${id}.`);
-  const unread = fleet.desk.alerts.some((alert) => alert.id === id && !alert.acked);
+  if (id > fleet.last_id.alert) return refuse('not_found', `There is no alert ${id}.`);
+  const unread = fleet.alerts.some((alert) => alert.id === id && !alert.acked);
   return unread ? record(fact('drover.alert.acked', id, { actor: 'operator', id })) : nothingNew();
 });

@@ -35,21 +35,21 @@ export function billingSeen(
 }
 
 /** It takes missed heartbeats to believe a row, which may have shown this status for a while. */
-function downSince({ uuid, ledger }: Instance, seen: Rental, { senses, now }: Context): Instant {
-  const last = senses.sightings.get(seen.vast_id);
+function downSince({ uuid, ledger }: Instance, seen: Rental, { observed, now }: Context): Instant {
+  const last = observed.sightings.get(seen.vast_id);
   const shown = last && shownAs(last.rental) === shownAs(seen) ? last.status_since : now;
-  const heard = senses.pulses.get(uuid)?.heard_at ?? 0;
+  const heard = observed.worker_health.get(uuid)?.heard_at ?? 0;
   return Math.max(shown, heard, ledger.stretches.at(-1)?.from ?? 0);
 }
 
 /** A rental that is found running may have run ever since it was last seen not to. */
 export function billingStarted(
   { ledger, rental }: Instance,
-  { senses }: Context,
+  { observed }: Context,
 ): { billed?: Billed } {
   const open = ledger.stretches.at(-1);
   if (!open || !rental || open.state === 'running') return {};
-  const last = senses.sightings.get(rental.vast_id);
+  const last = observed.sightings.get(rental.vast_id);
   const since = last && shownAs(last.rental) !== 'running' ? last.at : open.from;
   return { billed: { as: 'running', since: rfc3339(Math.max(since, open.from)) } };
 }

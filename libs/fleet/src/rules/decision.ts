@@ -2,14 +2,14 @@ import type { z } from 'zod';
 import { stamp, type Fact } from '../events';
 import type { Quote } from '../model/offer';
 import { rfc3339, type Instant } from '../model/time';
-import type { Senses } from '../senses/senses';
+import type { Observed } from '../observed/observed';
 import { evolve } from '../state/evolve';
 import type { Fleet } from '../state/fleet';
 
 export interface Context {
   now: Instant;
   newId: () => string;
-  senses: Senses;
+  observed: Observed;
   /** The marketplace's price, on the second try of a rule that asked for it. */
   quote?: Quote & { question?: NeedsQuote['needs_quote'] };
 }
@@ -79,7 +79,7 @@ export interface NeedsQuote {
     disk_gb: number;
     /** A person agreed to the price that a search gave, so that search cannot confirm it. */
     fresh: boolean;
-    /** `Senses.kill_alls` before the wait. */
+    /** `Observed.kill_alls` before the wait. */
     kill_alls: number;
   };
 }
@@ -90,14 +90,14 @@ export interface Rule<Schema extends z.ZodType, Reply> {
   schema: Schema;
   decide: (fleet: Fleet, command: z.output<Schema>, context: Context) => Decision<Reply>;
   /** What the controller learns from the command, given the fleet as the command found it. */
-  perceive?: (senses: Senses, command: z.output<Schema>, fleet: Fleet, now: Instant) => Senses;
+  observe?: (observed: Observed, command: z.output<Schema>, fleet: Fleet, now: Instant) => Observed;
 }
 
 export const rule = <Schema extends z.ZodType, Reply>(
   schema: Schema,
   decide: Rule<Schema, Reply>['decide'],
-  perceive?: Rule<Schema, Reply>['perceive'],
-): Rule<Schema, Reply> => ({ schema, decide, perceive });
+  observe?: Rule<Schema, Reply>['observe'],
+): Rule<Schema, Reply> => ({ schema, decide, observe });
 
 export const answer = <Reply>(reply: Reply, ...facts: Fact[]): Accepted<Reply> => ({
   facts,

@@ -15,7 +15,7 @@ describe('an empty account', () => {
     drover.pass(MINUTE, () => (drover.list(), drover.demand(500)));
     drover.send('market.credit', { usd: 0.2 });
 
-    const { message } = drover.fleet.desk.alerts.get('launches_suspended');
+    const { message } = drover.fleet.alerts.get('launches_suspended');
     expect(message).toMatch(/insufficient_credit.*more credit/);
     expect(message).not.toContain('image');
     expect(drover.agent('launch', { offer_id: 1 }).refusal.code).toBe('launches_suspended');

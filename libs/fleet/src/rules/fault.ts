@@ -11,19 +11,19 @@ export function ownerOf(
   fleet: Fleet,
   instance: Instance,
   { cause, fault = null }: { cause: KillCause; fault?: Fault | null },
-  { senses }: Context,
+  { observed }: Context,
 ): Fault | null {
   if (fault !== 'machine') return fault;
   if (fleet.frozen !== null) return null;
   if (INEXCUSABLE.includes(cause)) return fault;
 
-  const pulse = senses.pulses.get(instance.uuid);
-  const lastWell = pulse?.heard_at ?? instance.entered_at;
-  if (senses.no_credit_at !== null && senses.no_credit_at >= lastWell) return 'account';
+  const health = observed.worker_health.get(instance.uuid);
+  const lastWell = health?.heard_at ?? instance.entered_at;
+  if (observed.no_credit_at !== null && observed.no_credit_at >= lastWell) return 'account';
   // An empty account stops every rental, and now nobody can check for one.
-  if (senses.market.status === 'unreadable' && pulse?.prover_up !== false) return null;
-  if (!pulse?.blocked_by || hasUsedItsExcuse(fleet, instance)) return fault;
-  return pulse.blocked_by === 'network' ? 'network' : 'launch';
+  if (observed.market.status === 'unreadable' && health?.prover_up !== false) return null;
+  if (!health?.blocked_by || hasUsedItsExcuse(fleet, instance)) return fault;
+  return health.blocked_by === 'network' ? 'network' : 'launch';
 }
 
 /** The cause is the host's word. It is not taken twice if another machine has booted in between. */

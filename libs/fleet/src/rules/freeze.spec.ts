@@ -29,7 +29,7 @@ const beat = (fleet) => () => fleet.forEach((uuid) => drover.beat(uuid));
 const restore = () =>
   drover.send('service.freeze', { key: 'restore:1', reason: 'it was restored' });
 const isDue = (uuid) => isDueForDestruction(drover.fleet, drover.instance(uuid));
-const page = () => drover.fleet.desk.alerts.get('frozen');
+const page = () => drover.fleet.alerts.get('frozen');
 const unknownRental = (more = {}) =>
   rental(7, { label: rentalLabel('test', UNKNOWN), dph_total: 0.5, token_sha256: 'hash', ...more });
 

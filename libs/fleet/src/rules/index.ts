@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { Instant } from '../model/time';
-import type { Senses } from '../senses/senses';
+import type { Observed } from '../observed/observed';
 import type { Fleet } from '../state/fleet';
 import * as actions from './agent/actions';
 import * as alerts from './alerts';
@@ -106,17 +106,17 @@ export const decide = <N extends CommandName>(
   context: Context,
 ): Decision<Reply<N>> => ruleFor(name).decide(fleet, command, context);
 
-/** The senses after a command, given the fleet before and after it. */
-export function perceive<N extends CommandName>(
-  senses: Senses,
+/** What is observed after a command, given the fleet before and after it. */
+export function observedAfter<N extends CommandName>(
+  observed: Observed,
   name: N,
   command: Command<N>,
   { before, after, now }: { before: Fleet; after: Fleet; now: Instant },
-): Senses {
-  const learned = ruleFor(name).perceive?.(senses, command, before, now) ?? senses;
-  const perceived = ageMarket(learned, before.settings, now);
+): Observed {
+  const learned = ruleFor(name).observe?.(observed, command, before, now) ?? observed;
+  const updated = ageMarket(learned, before.settings, now);
   // Workers come back one by one after a freeze. The slow ones get a whole deadline.
   return before.frozen !== null && after.frozen === null
-    ? { ...perceived, listening_since: now }
-    : perceived;
+    ? { ...updated, listening_since: now }
+    : updated;
 }

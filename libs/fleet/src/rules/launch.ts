@@ -35,7 +35,7 @@ export interface Allowed {
 export function considerLaunch(
   fleet: Fleet,
   request: LaunchRequest,
-  { now, newId, senses, quote }: Context,
+  { now, newId, observed, quote }: Context,
 ): Allowed | Refused | NeedsQuote {
   const { offer_id, disk_gb, max_dph, min_rate, actor, reason, key, run_id } = request;
   const { image, worker_mode } = fleet.settings;
@@ -43,7 +43,7 @@ export function considerLaunch(
   if (image === null) return refuse('no_image', 'Set `image` before launching.');
   const rival = fleet.instances.find(({ launch }) => launch?.offer.id === offer_id);
   if (rival) return refuse('offer_taken', `Offer ${offer_id} is already rented as ${rival.uuid}.`);
-  const { kill_alls } = senses;
+  const { kill_alls } = observed;
   if (!quote)
     return { needs_quote: { offer_id, disk_gb, fresh: max_dph !== undefined, kill_alls } };
   if (quote.question && quote.question.kill_alls !== kill_alls) {

@@ -9,16 +9,16 @@ import * as field from './fields';
 const NewNote = z.object({ machine_id: field.id, note: field.reason });
 
 function noted(
-  { desk }: Fleet,
+  fleet: Fleet,
   actor: Actor,
   note: { machine_id: number; note: string; author: string },
 ): Accepted<{ id: number }> {
-  const same = desk.notes.find(
+  const same = fleet.notes.find(
     (old) =>
       old.machine_id === note.machine_id && old.note === note.note && old.author === note.author,
   );
   if (same) return answer({ id: same.id });
-  const id = desk.last_id.note + 1;
+  const id = fleet.last_id.note + 1;
   return answer({ id }, fact('drover.note.added', id, { actor, id, ...note }));
 }
 
@@ -31,9 +31,9 @@ export const addByAgent = rule(NewNote, (fleet, note) =>
   noted(fleet, 'agent', { ...note, author: 'agent' }),
 );
 
-export const remove = rule(z.object({ id: field.id }), ({ desk }, { id }) => {
-  if (id > desk.last_id.note) return refuse('not_found', `There is no note ${id}.`);
-  if (!desk.notes.has(id)) return nothingNew();
+export const remove = rule(z.object({ id: field.id }), (fleet, { id }) => {
+  if (id > fleet.last_id.note) return refuse('not_found', `There is no note ${id}.`);
+  if (!fleet.notes.has(id)) return nothingNew();
   return record(fact('drover.note.removed', id, { actor: 'operator', id }));
 });
 

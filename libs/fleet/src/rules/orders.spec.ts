@@ -13,7 +13,7 @@ function look(pending = 100) {
 }
 const sweep = () => drover.send('controller.sweep');
 const approve = (id) => drover.send('operator.approve', { id });
-const action = (id) => drover.fleet.desk.actions.find((one) => one.id === id);
+const action = (id) => drover.fleet.actions.find((one) => one.id === id);
 const askToLaunch = (offer_id) => drover.agent('launch', { offer_id }).reply.id;
 const askToStop = (uuid) => drover.agent('stop', { uuid }).reply.id;
 
@@ -195,7 +195,7 @@ it('a drain ends a hold', () => {
 
 it("a worker whose contract ends leaves room for its successor among Curio's calls", () => {
   const uuid = drover.running(1);
-  drover.senses.demand.dispatch = { most_gpus: 1 };
+  drover.observed.demand.dispatch = { most_gpus: 1 };
   expect(drover.agent('launch', { offer_id: 2 }).refusal.code).toBe('cannot_feed');
 
   drover.list(drover.row(uuid, { end_date: (drover.now + 32 * MINUTE) / 1000 }));

@@ -69,7 +69,7 @@ export function killEvenIfFrozen(
     to: 'killed',
     ...verdict,
     fault: ownerOf(fleet, instance, verdict, context),
-    usage: context.senses.pulses.get(instance.uuid)?.usage ?? instance.usage,
+    usage: context.observed.worker_health.get(instance.uuid)?.usage ?? instance.usage,
   });
   const nothingWasSent = instance.launch && !instance.attempt && !instance.rental;
   return [

@@ -7,9 +7,9 @@ import type { Machine } from './machine';
 
 /** The fleet after the wall clock has jumped by `by` to `now`. Every duration stays as it was. */
 export function afterClockStep(fleet: Fleet, by: number, now: Instant): Partial<Fleet> {
-  const { frozen_at, launches, strikes, desk } = fleet;
+  const { frozen_at, launches, strikes, alerts, actions, notes, instructions } = fleet;
   return {
-    ...shifted({ frozen_at, launches, strikes, desk }, by),
+    ...shifted({ frozen_at, launches, strikes, alerts, actions, notes, instructions }, by),
     stepped_ms: fleet.stepped_ms + by,
     instances: fleet.instances.map((instance) => shiftInstance(instance, by)),
     machines: fleet.machines.map((machine) => shiftMachine(machine, by)),

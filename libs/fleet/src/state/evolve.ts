@@ -2,7 +2,7 @@ import { isInstanceEvent, type FleetEvent, type InstanceEvent } from '../events'
 import { startOfDay, type Instant } from '../model/time';
 import { spentBetween, unknownBetween } from '../money/bill';
 import { afterClockStep } from './clock-step';
-import { evolveDesk } from './desk';
+import { evolveMessages } from './messages';
 import { evolveInstance } from './evolve-instance';
 import { UNHEARD, type Fleet, type Tombstone } from './fleet';
 import { isLive, isOurLaunch, isOwn, tokenHashOf, type Instance } from './instance';
@@ -58,7 +58,7 @@ function otherChanges(fleet: Fleet, event: FleetEvent): Partial<Fleet> {
     case 'drover.settings.changed':
       return { settings: { ...fleet.settings, ...event.data.changes } };
     default:
-      return { desk: evolveDesk(fleet.desk, event) };
+      return evolveMessages(fleet, event);
   }
 }
 

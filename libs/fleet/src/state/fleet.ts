@@ -3,7 +3,7 @@ import type { FindingCause } from '../model/finding';
 import { UNRECORDED_SETTINGS, type Settings } from '../model/settings';
 import type { Instant } from '../model/time';
 import { Archive } from './archive';
-import { EMPTY_DESK, type Desk } from './desk';
+import { NO_MESSAGES, type Messages } from './messages';
 import { isLive, tokenHashOf, type Instance } from './instance';
 import { NO_LAUNCHES, type Launches } from './launches';
 import type { Machine } from './machine';
@@ -26,7 +26,7 @@ export interface Tombstone {
 }
 
 /** The log, folded. Immutable, so a decision that is not stored leaves no trace. */
-export interface Fleet {
+export interface Fleet extends Messages {
   id: string | null;
   settings: Settings;
   /** Why nothing may be rented or destroyed, or null. */
@@ -59,7 +59,6 @@ export interface Fleet {
   machines: Map<string, Machine>;
   strikes: readonly Strike[];
   models: Models;
-  desk: Desk;
 }
 
 export const EMPTY_FLEET: Fleet = {
@@ -83,7 +82,7 @@ export const EMPTY_FLEET: Fleet = {
   machines: Map(),
   strikes: [],
   models: {},
-  desk: EMPTY_DESK,
+  ...NO_MESSAGES,
 };
 
 /** Timers look through the same fleet again and again, and an array is far quicker than its tree. */

@@ -4,7 +4,7 @@ import { Archive, type PackedArchive } from './archive';
 import type { Fleet } from './fleet';
 
 /** Raise it whenever `evolve` or the shape of `Fleet` changes: older snapshots are then ignored. */
-export const SNAPSHOT_FORMAT = 4;
+export const SNAPSHOT_FORMAT = 5;
 
 type Entries<T> = {
   [K in keyof T]: T[K] extends Map<infer Key, infer Value>
@@ -15,12 +15,11 @@ type Entries<T> = {
 };
 
 /** A fleet as plain JSON. */
-export type Snapshot = Entries<Omit<Fleet, 'launches' | 'desk'>> & {
+export type Snapshot = Entries<Omit<Fleet, 'launches'>> & {
   launches: Entries<Fleet['launches']>;
-  desk: Entries<Fleet['desk']>;
 };
 
-export const toSnapshot = ({ launches, desk, ...fleet }: Fleet): Snapshot => ({
+export const toSnapshot = ({ launches, ...fleet }: Fleet): Snapshot => ({
   ...fleet,
   instances: fleet.instances.toArray(),
   ended: fleet.ended.pack(),
@@ -28,10 +27,11 @@ export const toSnapshot = ({ launches, desk, ...fleet }: Fleet): Snapshot => ({
   by_vast_id: fleet.by_vast_id.toArray(),
   machines: fleet.machines.toArray(),
   launches: { ...launches, by_key: launches.by_key.pack() },
-  desk: { ...desk, alerts: desk.alerts.toArray(), notes: desk.notes.toArray() },
+  alerts: fleet.alerts.toArray(),
+  notes: fleet.notes.toArray(),
 });
 
-export const fromSnapshot = ({ launches, desk, ...fleet }: Snapshot): Fleet => ({
+export const fromSnapshot = ({ launches, ...fleet }: Snapshot): Fleet => ({
   ...fleet,
   settings: { ...UNRECORDED_SETTINGS, ...fleet.settings },
   instances: Map(fleet.instances),
@@ -40,5 +40,6 @@ export const fromSnapshot = ({ launches, desk, ...fleet }: Snapshot): Fleet => (
   by_vast_id: Map(fleet.by_vast_id),
   machines: Map(fleet.machines),
   launches: { ...launches, by_key: Archive.unpack(launches.by_key) },
-  desk: { ...desk, alerts: Map(desk.alerts), notes: Map(desk.notes) },
+  alerts: Map(fleet.alerts),
+  notes: Map(fleet.notes),
 });

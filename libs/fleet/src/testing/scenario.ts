@@ -5,14 +5,14 @@ import {
   EMPTY_FLEET,
   EVENTS,
   evolve,
-  freshSenses,
+  nothingObserved,
   inStepWith,
-  perceive,
+  observedAfter,
   rentalLabel,
   rfc3339,
   ruleFor,
   SECOND,
-  senseDemand,
+  observeDemand,
   stamp,
 } from '..';
 import { IMAGE, offer, rental } from './samples';
@@ -29,7 +29,7 @@ export const own = (uuid) => ({ caller: { auth: 'instance', uuid }, uuid });
 export class Scenario {
   now = NOON;
   fleet = EMPTY_FLEET;
-  senses = freshSenses(NOON);
+  observed = nothingObserved(NOON);
   events = [];
   /** What the marketplace would quote, by offer id. Any other offer is an ordinary one. */
   quotes = new Map();
@@ -47,9 +47,9 @@ export class Scenario {
   /** Gives `{reply}` or `{refusal}`, with the names of the events that were recorded. */
   send(name, input = {}, whilePricing = () => undefined, quote?) {
     const command = ruleFor(name).schema.parse(input);
-    const { fleet: before, now, senses } = this;
+    const { fleet: before, now, observed } = this;
     const newId = () => `00000000-0000-4000-8000-${String(++this.ids).padStart(12, '0')}`;
-    const context = { now, newId, senses, quote };
+    const context = { now, newId, observed, quote };
     const decision: Record<string, never> = decide(before, name, command, context);
     const question = decision.needs_quote;
     if (question) {
@@ -63,7 +63,7 @@ export class Scenario {
       this.events.push(stamp(fact, now));
       this.fleet = evolve(this.fleet, this.events.at(-1));
     }
-    this.senses = perceive(senses, name, command, { before, after: this.fleet, now });
+    this.observed = observedAfter(observed, name, command, { before, after: this.fleet, now });
     return { reply, refusal, recorded: facts.map(({ type }) => type.split('.').at(-1)) };
   }
 
@@ -77,7 +77,7 @@ export class Scenario {
   key = () => `key-${++this.keys}`;
   instance = (uuid) => this.fleet.instances.get(uuid);
   stateOf = (uuid) => this.instance(uuid)?.state ?? (this.fleet.ended.has(uuid) ? 'ended' : null);
-  alerts = () => [...this.fleet.desk.alerts.keys()];
+  alerts = () => [...this.fleet.alerts.keys()];
   killOf = (uuid) =>
     this.events.find(({ type, subject }) => subject === uuid && type.endsWith('.killed'))?.data;
 
@@ -135,7 +135,7 @@ export class Scenario {
 
   demand(pending, more = {}) {
     const figures = { pending, observed_at: rfc3339(this.now), source: 'push', ...more };
-    this.senses = senseDemand(this.senses, Demand.parse(figures), this.now);
+    this.observed = observeDemand(this.observed, Demand.parse(figures), this.now);
   }
 
   /** Time passes with Drover up. `meanwhile` runs at every step, before the sweep. */
@@ -154,13 +154,13 @@ export class Scenario {
   /** Time passes with Drover down, and it starts again. */
   outage(span) {
     this.now += span;
-    this.senses = freshSenses(this.now, this.fleet.stepped_ms);
+    this.observed = nothingObserved(this.now, this.fleet.stepped_ms);
   }
 
   /** The wall clock jumps, and the controller records it. */
   stepClock(by) {
     this.events.push(stamp(clockStepped(by), (this.now += by)));
     this.fleet = evolve(this.fleet, this.events.at(-1));
-    this.senses = inStepWith(this.fleet, this.senses);
+    this.observed = inStepWith(this.fleet, this.observed);
   }
 }

@@ -1,6 +1,6 @@
 import { SECOND, spoken } from '../model/time';
 import { usd } from '../money/budget';
-import type { Action, Note } from '../state/desk';
+import type { Action, Note } from '../state/messages';
 import type { Machine } from '../state/machine';
 import { hardwareKey, type Estimate } from '../state/track-record';
 import { minuteOf, oneLine } from './words';

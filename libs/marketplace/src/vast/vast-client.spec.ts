@@ -48,7 +48,7 @@ describe('search', () => {
   it('names the fault in a filter without calling', async () => {
     const error = await failure(client.search({ ...TERMS, filter: 'dph<cheap' }));
     expect(error).toMatchObject({ kind: 'invalid', message: expect.stringContaining('cheap') });
-    expect(market.desk.calls).toEqual([]);
+    expect(market.account.calls).toEqual([]);
   });
 
   it('reports a spent quota until midnight, and holds no other call back', async () => {
@@ -111,7 +111,7 @@ describe('create', () => {
   ])('reads %j as %j, after one call', async (fault, outcome) => {
     market.faults.next('create', fault);
     expect(await client.create(anOrder())).toMatchObject(outcome);
-    expect(market.desk.calls).toHaveLength(1);
+    expect(market.account.calls).toHaveLength(1);
   });
 
   it('is uncertain when no reply comes', async () => {
@@ -141,7 +141,7 @@ describe('create', () => {
       status: 'refused',
       reason: expect.stringContaining(words),
     });
-    expect(market.desk.calls).toEqual([]);
+    expect(market.account.calls).toEqual([]);
   });
 });
 
@@ -150,7 +150,7 @@ describe('list', () => {
     addStrangers(30);
     market.faults.next('list', rateLimited(0.05), { skip: 1 });
     expect(await client.list()).toHaveLength(30);
-    expect(market.desk.calls).toHaveLength(3);
+    expect(market.account.calls).toHaveLength(3);
   });
 
   it.each([
@@ -183,7 +183,7 @@ describe('list', () => {
     stopTheClock();
     market.faults.next('list', fault);
     const listing = failure(client.list());
-    while (market.desk.calls.length === 0) await setImmediate();
+    while (market.account.calls.length === 0) await setImmediate();
     await jest.advanceTimersByTimeAsync(30_000);
     expect((await listing).message).toContain('timed out after 30 s');
     expect(await client.list()).toEqual([]);
@@ -226,7 +226,7 @@ describe('pacing', () => {
     const others = Promise.all([client.list(), client.readyToCreate()]);
     await Promise.all([client.destroy(stranger.id), jest.advanceTimersByTimeAsync(10_000)]);
 
-    const [refused, ...later] = market.desk.calls;
+    const [refused, ...later] = market.account.calls;
     expect(later).toMatchObject([{ operation: 'destroy', at: refused.at + 10_000 }]);
     await Promise.all([others, jest.advanceTimersByTimeAsync(1000)]);
     expect(await client.create(anOrder())).toMatchObject({ status: 'created' });
@@ -236,9 +236,9 @@ describe('pacing', () => {
     market.faults.next('credit', rateLimited(120));
     const { kind, retry_at } = await failure(client.credit());
     expect(kind).toBe('rate_limited');
-    expect(retry_at).toBeGreaterThanOrEqual(market.desk.calls[0].at + 120_000);
+    expect(retry_at).toBeGreaterThanOrEqual(market.account.calls[0].at + 120_000);
     expect(await client.create(anOrder())).toMatchObject({ status: 'postponed', retry_at });
-    expect(market.desk.calls).toHaveLength(1);
+    expect(market.account.calls).toHaveLength(1);
   });
 
   it('ends waits and requests when it is closed', async () => {

@@ -14,14 +14,13 @@ function fleetWith(settings = {}) {
   return world;
 }
 
-function sceneOf({ now, fleet, senses }: Scenario) {
-  const watch = { market: senses.market, pulses: senses.pulses.toObject() };
-  return { now, fleet, watch, demand: senses.demand };
+function situationOf({ now, fleet, observed: { market, worker_health, demand } }: Scenario) {
+  return { now, fleet, observed: { market, worker_health: worker_health.toObject() }, demand };
 }
 
 function adviceFor(world: Scenario, pending = 2000, offers = OFFERS) {
   world.demand(pending);
-  return plan({ ...sceneOf(world), offers, memory: null });
+  return plan({ ...situationOf(world), offers, memory: null });
 }
 
 describe('the advice', () => {
@@ -93,9 +92,9 @@ describe('the advice', () => {
     );
     expect(offerEstimate(world.fleet, same, world.now).basis).toContain('measured on this machine');
     expect(offerEstimate(world.fleet, double, world.now).basis).toContain('untried');
-    expect(observe({ ...sceneOf(world), offers: [same, double], memory: null }).offers).toEqual([
-      same,
-    ]);
+    expect(observe({ ...situationOf(world), offers: [same, double], memory: null }).offers).toEqual(
+      [same],
+    );
   });
 });
 
@@ -120,7 +119,7 @@ describe('a claim of ten times the usual speed', () => {
     world.now += HOUR;
     world.demand(600);
     world.list();
-    expect(plan({ ...sceneOf(world), offers: OFFERS, memory }).stops).toEqual([]);
+    expect(plan({ ...situationOf(world), offers: OFFERS, memory }).stops).toEqual([]);
   });
 
   it('counts in full once delivered proofs bear it out', () => {
@@ -141,7 +140,7 @@ describe('a claim of ten times the usual speed', () => {
     world.list();
 
     expect(
-      plan({ ...sceneOf(world), offers: OFFERS, memory }).stops.map(({ uuid }) => uuid),
+      plan({ ...situationOf(world), offers: OFFERS, memory }).stops.map(({ uuid }) => uuid),
     ).not.toContain(honest);
     expect(world.agent('stop', { uuid: honest }).refusal.code).toBe('below_minimum');
   });
@@ -154,7 +153,7 @@ describe("Curio's other provers", () => {
   });
   function launchesBeside(provers, world = fleetWith({ wait_slo_s: 3600, worker_mode: 'custom' })) {
     world.demand(60, { source: 'curio', provers });
-    return plan({ ...sceneOf(world), offers: OFFERS, memory: null }).launches.length;
+    return plan({ ...situationOf(world), offers: OFFERS, memory: null }).launches.length;
   }
   const four = (more?) => [1, 2, 3, 4].map((n) => node(`rack-${n}`, more));
 
@@ -174,7 +173,7 @@ describe("Curio's other provers", () => {
     const world = fleetWith({ worker_mode: 'custom' });
     world.running(1);
     world.demand(60, { provers: [node('C.1', { vast_id: 1 }), node('rack')] });
-    expect(observe({ ...sceneOf(world), offers: null, memory: null }).demand.outside).toEqual([
+    expect(observe({ ...situationOf(world), offers: null, memory: null }).demand.outside).toEqual([
       { rate: 60, idle: false },
     ]);
   });
@@ -185,12 +184,12 @@ it("rebuilds the planner's memory from the demand feed", () => {
   let memory = null;
   const readings = [0, 10, 25, 25, 60].map((pending) => {
     world.now += MINUTE;
-    memory = (world.demand(pending), plan({ ...sceneOf(world), offers: null, memory })).memory;
+    memory = (world.demand(pending), plan({ ...situationOf(world), offers: null, memory })).memory;
     return Demand.parse({ pending, observed_at: rfc3339(world.now), source: 'push' });
   });
   expect(memory.arrivals.batches).toHaveLength(3);
-  expect(memoryAfter(sceneOf(world), readings, null)).toEqual(memory);
-  expect(memoryAfter(sceneOf(world), readings, memory)).toEqual(memory);
+  expect(memoryAfter(situationOf(world), readings, null)).toEqual(memory);
+  expect(memoryAfter(situationOf(world), readings, memory)).toEqual(memory);
 });
 
 it('reports machines, notes as plain text, and the last ten actions', () => {
@@ -198,11 +197,11 @@ it('reports machines, notes as plain text, and the last ten actions', () => {
   world.running(1, 61.5);
   world.send('operator.add_note', { machine_id: 1001, note: 'a|b\n<script>' });
   for (let machine_id = 1; machine_id <= 12; machine_id++) world.agent('ban', { machine_id });
-  const { machines, desk } = world.fleet;
+  const { machines, notes, actions } = world.fleet;
   const report = performanceReport({
     machines: [...machines.values()],
-    notes: [...desk.notes.values()],
-    actions: desk.actions,
+    notes: [...notes.values()],
+    actions,
   });
 
   expect(report).toContain('| 1001 | 1x RTX 5090 | 61.5 | 61.5 |');

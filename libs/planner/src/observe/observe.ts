@@ -39,31 +39,31 @@ import {
   isMarketReadable,
   knownDemand,
   launchBlock,
-  type Scene,
+  type Situation,
 } from './situation';
 
-export interface PlanRequest extends Scene {
+export interface PlanRequest extends Situation {
   /** Pass null first. When the plan `wants_offers`, search and ask again with the same memory. */
   offers: readonly Offer[] | null;
   memory: Memory | null;
 }
 
 /** Leaves out whatever the controller would refuse. */
-export function observe({ offers, memory, ...scene }: PlanRequest): Observation {
-  const { now, fleet } = scene;
-  const live = instancesWhere(fleet, isLive).map((instance) => describe(instance, scene));
-  const candidates = offers && oneRecordEach(fleet, rentable(scene, offers));
-  const demand = knownDemand(scene);
-  const launch_block = launchBlock(scene);
+export function observe({ offers, memory, ...situation }: PlanRequest): Observation {
+  const { now, fleet } = situation;
+  const live = instancesWhere(fleet, isLive).map((instance) => describe(instance, situation));
+  const candidates = offers && oneRecordEach(fleet, rentable(situation, offers));
+  const demand = knownDemand(situation);
+  const launch_block = launchBlock(situation);
   return {
     now,
-    settings: { ...withTraffic(fleet.settings), wait_slo_s: objectiveS(fleet, scene.demand) },
+    settings: { ...withTraffic(fleet.settings), wait_slo_s: objectiveS(fleet, situation.demand) },
     demand: demand && plannerDemand(fleet, demand),
-    market_readable: isMarketReadable(scene),
-    instances: [...live, ...awaitedLaunches(fleet).map((action) => asBooting(action, scene))],
-    budget: { ...budgetLeft(scene, live), ...(launch_block !== null && { launches: 0 }) },
+    market_readable: isMarketReadable(situation),
+    instances: [...live, ...awaitedLaunches(fleet).map((action) => asBooting(action, situation))],
+    budget: { ...budgetLeft(situation, live), ...(launch_block !== null && { launches: 0 }) },
     launch_block,
-    rejected_launches: rejectedLaunches(scene),
+    rejected_launches: rejectedLaunches(situation),
     offers: candidates,
     measured: measuredFor(fleet, candidates ?? []),
     memory,
@@ -80,7 +80,7 @@ export const plannerDemand = (fleet: Fleet, demand: Demand): PlannerDemand => ({
 });
 
 /** The offers that the agent may rent, each taken by itself. */
-export const rentable = ({ fleet, now }: Scene, offers: readonly Offer[]): Offer[] =>
+export const rentable = ({ fleet, now }: Situation, offers: readonly Offer[]): Offer[] =>
   offers.filter((offer) => !priceProblem(fleet, offer, now) && !offerProblem(fleet, offer, now));
 
 /** The planner takes one record for each machine, and a record holds for one GPU count only. */
@@ -92,7 +92,7 @@ function oneRecordEach(fleet: Fleet, offers: Offer[]): Offer[] {
   );
 }
 
-function describe(instance: Instance, { fleet, watch, now }: Scene): PlannerInstance {
+function describe(instance: Instance, { fleet, observed, now }: Situation): PlannerInstance {
   const { uuid, machine_id, state } = instance;
   const { rate, proven } = rated(fleet, instance);
   const frozen = fleet.frozen !== null;
@@ -105,7 +105,7 @@ function describe(instance: Instance, { fleet, watch, now }: Scene): PlannerInst
     proven,
     dph: mayBeBilling(instance) ? instance.dph : 0,
     since: isBooting(instance) ? instance.created_at : instance.entered_at,
-    idle_since: watch.pulses[uuid]?.idle_since ?? null,
+    idle_since: observed.worker_health[uuid]?.idle_since ?? null,
     leaves_at: leavesAt(fleet, instance, now),
     held: frozen || spared || isHeld(instance, now),
     can_take_back: !frozen && !takeBackProblem(fleet, instance, { now }),
@@ -113,7 +113,7 @@ function describe(instance: Instance, { fleet, watch, now }: Scene): PlannerInst
 }
 
 /** Its boot cannot begin before it is approved, and there is nothing to stop yet. */
-const asBooting = (action: Action, { now }: Scene): PlannerInstance => ({
+const asBooting = (action: Action, { now }: Situation): PlannerInstance => ({
   uuid: `action-${action.id}`,
   state: 'booting',
   machine_id: action.machine_id,
@@ -126,8 +126,8 @@ const asBooting = (action: Action, { now }: Scene): PlannerInstance => ({
   awaits_approval: true,
 });
 
-function budgetLeft(scene: Scene, live: PlannerInstance[]): Budget {
-  const { fleet, now } = scene;
+function budgetLeft(situation: Situation, live: PlannerInstance[]): Budget {
+  const { fleet, now } = situation;
   const [present, afterStops] = [budgetOf(fleet, now), budgetAfterStops(fleet, now)];
   const awaited = awaitedLaunches(fleet);
   const dph = reserve(present.dph_left, sum(awaited.map((action) => action.dph ?? 0)));
@@ -138,7 +138,7 @@ function budgetLeft(scene: Scene, live: PlannerInstance[]): Budget {
     dph,
     instances,
     launches: reserve(allowed, awaited.length),
-    gpus: gpusLeftToFeed(fleet, scene.demand, awaited.length),
+    gpus: gpusLeftToFeed(fleet, situation.demand, awaited.length),
     // The planner counts the draining ones itself. With this, it sees the controller's breach.
     ending: {
       dph: afterStops.dph_left - present.dph_left - sum(draining.map((worker) => worker.dph)),
@@ -150,8 +150,8 @@ function budgetLeft(scene: Scene, live: PlannerInstance[]): Budget {
 /** What awaits approval uses up room, but never puts the fleet over a cap. */
 const reserve = (left: number, asked: number): number => Math.max(Math.min(left, 0), left - asked);
 
-function rejectedLaunches({ fleet, now }: Scene): number {
-  return fleet.desk.actions
+function rejectedLaunches({ fleet, now }: Situation): number {
+  return fleet.actions
     .filter(({ kind, status }) => kind === 'launch' && status === 'rejected')
     .filter(
       (action) => now - (action.settled_at ?? now) < REJECTION_LASTS && asksFirst(fleet, action),

@@ -23,13 +23,13 @@ export interface Overview extends Pick<
   runbook: string;
 }
 
-const overviewOf = ({ id, frozen, attached, settings, models, desk }: Fleet): Overview => ({
+const overviewOf = ({ id, frozen, attached, settings, models, runbook }: Fleet): Overview => ({
   id,
   frozen,
   attached,
   settings,
   models,
-  runbook: desk.runbook,
+  runbook,
 });
 
 export const EMPTY_OVERVIEW = overviewOf(EMPTY_FLEET);
@@ -42,8 +42,7 @@ export const overview: Projection<Overview, OverviewRow> = {
   keyOf: () => THE_OVERVIEW,
   evolve(before = EMPTY_OVERVIEW, event) {
     if (isAboutWholeFleet(event)) {
-      const desk = { ...EMPTY_FLEET.desk, runbook: before.runbook };
-      return overviewOf(evolve({ ...EMPTY_FLEET, ...before, desk }, event));
+      return overviewOf(evolve({ ...EMPTY_FLEET, ...before }, event));
     }
     const models = evolveModels(before.models, event);
     return models === before.models ? before : { ...before, models };

@@ -2,7 +2,7 @@ import type { LogEvent } from '@drover/bus';
 import type { EntityManager } from 'typeorm';
 import { rowKey, type Row } from '../database/rows';
 import { Statements } from '../database/statements';
-import { actions, alerts, instructions, notes } from './desk';
+import { actions, alerts, instructions, notes } from './messages';
 import { machines, overview, settingChanges } from './fleet';
 import { instances } from './instances';
 import type { Projection } from './projection';

@@ -26,7 +26,7 @@ import {
   THE_CHECKPOINT,
 } from '../database/rows';
 import { Statements } from '../database/statements';
-import type { AlertRecord } from '../projections/desk';
+import type { AlertRecord } from '../projections/messages';
 import { EMPTY_OVERVIEW, type Overview } from '../projections/fleet';
 import { Connection } from './connection';
 import { InstanceQueries } from './instances';

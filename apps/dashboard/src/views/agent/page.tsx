@@ -46,7 +46,7 @@ export function AgentPage() {
         <Route path="/agent/notes" component={Notes} />
         <Route path="/agent/machines" component={MachinePerformance} />
         <Route>
-          <div className="columns lopsided agent-desk">
+          <div className="columns lopsided agent-panels">
             <Thread />
             <div className="stack">
               <Approvals shown={3} />

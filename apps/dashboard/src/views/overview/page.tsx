@@ -32,7 +32,7 @@ export function OverviewPage() {
               <div className="stack">
                 <Charts overview={overview} />
               </div>
-              <div className="stack overview-desk">
+              <div className="stack overview-side">
                 <NeedsYou stillBilling={overview.states.killed} />
                 <AgentSummary
                   mode={overview.mode}

@@ -1,5 +1,5 @@
 import type { Comparison } from '@drover/api';
-import type { Watch } from '@drover/bus';
+import type { ObservedView } from '@drover/bus';
 import {
   budgetOf,
   isLive,
@@ -23,7 +23,7 @@ interface Sources {
   /** Those that have not ended, and those that have since the freeze. */
   instances: readonly Instance[];
   market: Market;
-  watch: Watch | null;
+  observed: ObservedView | null;
   now: Instant;
 }
 
@@ -53,7 +53,7 @@ export function comparisonOf(sources: Sources): Comparison {
 
 function differenceOf(
   instance: Instance,
-  { fleet, market, watch, now }: Sources,
+  { fleet, market, observed, now }: Sources,
 ): Difference | null {
   const { uuid, rental, origin, created_at, billed_from, ended_at, last_seen, kill } = instance;
   const spent = usd(spentBetween(instance, 0, now));
@@ -71,7 +71,7 @@ function differenceOf(
   if (!isLive(instance)) {
     return { kind: 'killed', text: `Killed (${kill?.reason ?? ''}). It will be destroyed.` };
   }
-  const isHeard = watch?.pulses[uuid] !== undefined;
+  const isHeard = observed?.worker_health[uuid] !== undefined;
   const silence = 'Its worker has not reported here.';
   if (origin === 'adopted' && created_at >= (fleet.frozen_at ?? now)) {
     const since = `It has cost ${spent} since ${rfc3339(billed_from ?? now)}, and its traffic is unknown.`;

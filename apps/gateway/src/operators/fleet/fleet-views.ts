@@ -40,7 +40,7 @@ export class FleetViews {
     return this.tables.read(async (model, seq) => {
       const isPast = at !== undefined && at < Date.now();
       const now = isPast ? at : Date.now();
-      const [records, settings, market, watch] = await Promise.all([
+      const [records, settings, market, observed] = await Promise.all([
         isPast
           ? model.instances.at(now)
           : model.instances
@@ -48,10 +48,10 @@ export class FleetViews {
               .then((current) => this.observations.withLatestResults(current)),
         model.settings(isPast ? now : undefined),
         isPast ? NO_MARKET : this.observations.market(),
-        isPast ? null : this.observations.watch(),
+        isPast ? null : this.observations.observed(),
       ]);
       const experience = await model.experience(records.map(({ machine_id }) => machine_id));
-      const surroundings = { now, settings, market, watch };
+      const surroundings = { now, settings, market, observed };
       return {
         instances: records.map((record) => fleetRow(record, surroundings)).reverse(),
         ...restOfAccount(strangers(records, market), this.replica.fleet.id),
@@ -67,16 +67,16 @@ export class FleetViews {
   async instance(uuid: string): Promise<InstanceView> {
     const stored = await this.record(uuid);
     const [record = stored] = await this.observations.withLatestResults([stored]);
-    const [settings, market, watch, heartbeat] = await Promise.all([
+    const [settings, market, observed, heartbeat] = await Promise.all([
       this.tables.asTheyAre.settings(),
       this.observations.market(),
-      this.observations.watch(uuid),
+      this.observations.observed(uuid),
       this.observations.heartbeat(uuid),
     ]);
     const now = Date.now();
     const { auth, launch, rental, kill, usage, finding } = record;
     return {
-      ...fleetRow(record, { now, settings, market, watch }),
+      ...fleetRow(record, { now, settings, market, observed }),
       ...{ auth, launch, rental, finding, heartbeat },
       usage: { ...usage, proofs: proofsOf(record) },
       listing: listedRental(record, market) ?? null,

@@ -57,14 +57,14 @@ export class OrdersController {
   async comparison() {
     const fleet = await this.replica.reach();
     const endedSince = (fleet.frozen !== null && fleet.frozen_at) || undefined;
-    const [instances, listing, watch] = await Promise.all([
+    const [instances, listing, observed] = await Promise.all([
       this.tables.read((model) => model.instances.current({ endedSince })),
       this.observations.market(),
-      this.observations.watch(),
+      this.observations.observed(),
     ]);
     // The last listing may be from before the disaster.
-    const market = watch?.market.status === 'readable' ? listing : NO_MARKET;
-    return comparisonOf({ fleet, instances, market, watch, now: Date.now() });
+    const market = observed?.market.status === 'readable' ? listing : NO_MARKET;
+    return comparisonOf({ fleet, instances, market, observed, now: Date.now() });
   }
 
   @Endpoint('confirm')

@@ -1,5 +1,5 @@
 import type { FleetRow, Unmanaged } from '@drover/api';
-import type { Watch } from '@drover/bus';
+import type { ObservedView } from '@drover/bus';
 import {
   deadlineOf,
   isOwn,
@@ -24,7 +24,7 @@ export interface Surroundings {
   now: Instant;
   settings: Settings;
   market: Market;
-  watch: Watch | null;
+  observed: ObservedView | null;
 }
 
 /** The listed rental that an instance runs on, whether or not it is this fleet's to destroy. */
@@ -34,11 +34,11 @@ export function listedRental(instance: Instance, { rentals }: Market): Rental | 
 }
 
 export function fleetRow(record: InstanceRecord, surroundings: Surroundings): FleetRow {
-  const { now, market, watch } = surroundings;
+  const { now, market, observed } = surroundings;
   const { rental, kill, ended_at, jobs } = record;
   const tally = tallyOf(record);
   const listed = listedRental(record, market);
-  const pulse = kill ? undefined : watch?.pulses[record.uuid];
+  const health = kill ? undefined : observed?.worker_health[record.uuid];
   const hadNoRental = ended_at !== null && rental === null && openClaim(record) === null;
   return {
     uuid: record.uuid,
@@ -70,9 +70,9 @@ export function fleetRow(record: InstanceRecord, surroundings: Surroundings): Fl
     ended_at: timeOrNull(ended_at),
     held_until: kill ? null : timeIfAhead(record.held_until, now),
     deadline: nextDeadline(record, surroundings),
-    heard_at: timeOrNull(pulse?.heard_at),
-    prover_up: pulse?.prover_up ?? null,
-    busy: pulse && record.running_at !== null ? pulse.idle_since === null : null,
+    heard_at: timeOrNull(health?.heard_at),
+    prover_up: health?.prover_up ?? null,
+    busy: health && record.running_at !== null ? health.idle_since === null : null,
     gpu_util: listed?.gpu_util ?? null,
     gpu_temp: listed?.gpu_temp ?? null,
     mem_usage_gb: listed?.mem_usage_gb ?? null,
@@ -84,9 +84,15 @@ export function fleetRow(record: InstanceRecord, surroundings: Surroundings): Fl
   };
 }
 
-function nextDeadline(instance: Instance, { settings, watch }: Surroundings): FleetRow['deadline'] {
-  if (!watch) return null;
-  const hearing = { pulse: watch.pulses[instance.uuid], listening_since: watch.listening_since };
+function nextDeadline(
+  instance: Instance,
+  { settings, observed }: Surroundings,
+): FleetRow['deadline'] {
+  if (!observed) return null;
+  const hearing = {
+    health: observed.worker_health[instance.uuid],
+    listening_since: observed.listening_since,
+  };
   const deadline = deadlineOf(instance, settings, hearing);
   if (!deadline) return null;
   const { at, setting, cause, reason } = deadline;

@@ -1,5 +1,5 @@
 import type { DemandView, Source } from '@drover/api';
-import type { Watch } from '@drover/bus';
+import type { ObservedView } from '@drover/bus';
 import {
   isStale,
   MINUTE,
@@ -35,7 +35,7 @@ export const demandView = (
 
 interface Heard {
   market: Market;
-  watch: Watch | null;
+  observed: ObservedView | null;
   demand: Demand | null;
   agent: AgentSigns;
   instances: readonly Instance[];
@@ -45,9 +45,9 @@ interface Heard {
 
 /** The age of each source of data. A listing is stale once a few have been missed. */
 export function sourcesOf(heard: Heard): Source[] {
-  const { market, watch, demand, agent, instances, settings, now } = heard;
+  const { market, observed, demand, agent, instances, settings, now } = heard;
   const olderThan = (at: Instant | null, span: number) => at === null || now - at > span;
-  const lastBeat = Object.values(watch?.pulses ?? {}).reduce<Instant | null>(
+  const lastBeat = Object.values(observed?.worker_health ?? {}).reduce<Instant | null>(
     (latest, { heard_at }) => Math.max(latest ?? 0, heard_at),
     null,
   );
@@ -57,7 +57,7 @@ export function sourcesOf(heard: Heard): Source[] {
       name: 'marketplace',
       at: timeOrNull(market.listed_at),
       stale: olderThan(market.listed_at, 3 * settings.monitor_interval_s * SECOND + MINUTE),
-      problem: watch?.market.problem ?? null,
+      problem: observed?.market.problem ?? null,
     },
     {
       name: 'demand',
@@ -69,7 +69,7 @@ export function sourcesOf(heard: Heard): Source[] {
       name: 'heartbeats',
       at: timeOrNull(lastBeat),
       stale: expectsBeats && olderThan(lastBeat, (settings.heartbeat_timeout_s * SECOND) / 2),
-      problem: watch ? null : 'The controller does not answer.',
+      problem: observed ? null : 'The controller does not answer.',
     },
     {
       name: 'agent',

@@ -55,7 +55,7 @@ export class Overviews {
       alerts,
       pending,
       market,
-      watch,
+      observed,
       demand,
       agent,
       setup,
@@ -67,7 +67,7 @@ export class Overviews {
       model.openAlerts(),
       model.actions({ status: 'pending' }),
       observations.market(),
-      observations.watch(),
+      observations.observed(),
       observations.demand(),
       observations.agent(),
       observations.launchSetup(),
@@ -81,7 +81,7 @@ export class Overviews {
       seq,
       mode: settings.mode,
       frozen,
-      budget: { ...budget, credit_usd: watch?.credit_usd ?? null },
+      budget: { ...budget, credit_usd: observed?.credit_usd ?? null },
       usd_per_proof: perProof(
         sum(instances.map((instance) => spentBetween(instance, now - DAY, now))),
         // What own machines prove would make the rentals look cheaper than they are.
@@ -94,7 +94,7 @@ export class Overviews {
       open_alerts: alerts.filter(({ acked }) => !acked).length,
       pending_actions: pending.length,
       demand: demandView(demand, settings, now),
-      sources: sourcesOf({ market, watch, demand, agent, instances, settings, now }),
+      sources: sourcesOf({ market, observed, demand, agent, instances, settings, now }),
       setup: setupSteps(settings, setup, demand, attached),
     };
   }

@@ -1,4 +1,4 @@
-import { Bus, nullIfAway, SUBJECTS, type AgentRun, type Watch } from '@drover/bus';
+import { Bus, nullIfAway, SUBJECTS, type AgentRun, type ObservedView } from '@drover/bus';
 import type { Report } from '@drover/dispatch';
 import {
   tallied,
@@ -27,7 +27,7 @@ export const NO_MARKET: Market = { listed_at: null, rentals: new Map() };
 /** A view is worth more without a service's figures than late. */
 const PATIENCE = { timeoutMs: 2000 };
 
-/** What services have perceived, and the log does not hold. */
+/** What services have observed, and the log does not hold. */
 @Injectable()
 export class Observations {
   private listing = { seq: 0, market: NO_MARKET };
@@ -87,7 +87,7 @@ export class Observations {
   }
 
   /** Null while the controller is away. */
-  watch(uuid?: string): Promise<Watch | null> {
+  observed(uuid?: string): Promise<ObservedView | null> {
     return this.bus.queries.ask('controller.watch', { uuid }, PATIENCE).catch(nullIfAway);
   }
 

@@ -46,7 +46,7 @@ export class Tables implements OnModuleInit, OnApplicationShutdown {
     if (this.alert) this.suspect = { query: (model) => model.overview(), since: performance.now() };
     const { log } = this.runtime;
     this.watching = repeat({ what: 'Watching the read model', log, everyMs: () => SECOND }, () =>
-      this.watch(),
+      this.observed(),
     );
   }
 
@@ -56,10 +56,10 @@ export class Tables implements OnModuleInit, OnApplicationShutdown {
   }
 
   private get alert() {
-    return this.replica.fleet.desk.alerts.get(serviceAlertKey(UNREADABLE_ALERT));
+    return this.replica.fleet.alerts.get(serviceAlertKey(UNREADABLE_ALERT));
   }
 
-  private async watch(): Promise<void> {
+  private async observed(): Promise<void> {
     const { suspect } = this;
     if (!suspect) return;
     const { commands } = this.bus;

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { fact, type ActionRecord, type ActionStatus, type Fact } from '../../events';
 import type { Actor } from '../../model/lifecycle';
 import { SECOND } from '../../model/time';
-import type { Action } from '../../state/desk';
+import type { Action } from '../../state/messages';
 import type { Fleet } from '../../state/fleet';
 import { answer, refuse, rule, type Context, type Decision, type RefusalCode } from '../decision';
 import * as field from '../fields';
@@ -35,7 +35,7 @@ export const ban = rule(Why.extend({ machine_id: field.id }), (fleet, command, c
 
 /** Does, queues or only records what the agent asks for, as the mode says. */
 function act(fleet: Fleet, intent: Intent, context: Context): Decision<Receipt> {
-  const { actions, last_id } = fleet.desk;
+  const { actions, last_id } = fleet;
   const previous = actions.findLast((old) => isSame(old, intent));
   const repeated = actions.find(({ key }) => key === intent.key);
   if (repeated) return resultOf(repeated);
@@ -84,8 +84,8 @@ export const asksFirst = (
   (fleet.settings.mode === 'approve' || instructionUnreadBy(fleet, action) !== undefined);
 
 /** It may forbid this very action, so while it stands, a person has to read it instead. */
-export const instructionUnreadBy = ({ desk }: Fleet, action: Pick<Intent, 'unread_instruction'>) =>
-  desk.instructions.find(({ id }) => id === action.unread_instruction);
+export const instructionUnreadBy = (fleet: Fleet, action: Pick<Intent, 'unread_instruction'>) =>
+  fleet.instructions.find(({ id }) => id === action.unread_instruction);
 
 function isSame(action: ActionRecord, intent: Intent): boolean {
   if (action.kind !== intent.kind) return false;
@@ -135,13 +135,13 @@ export const reject = rule(ById, (fleet, { id }) =>
 );
 
 function withPending(
-  { desk }: Fleet,
+  fleet: Fleet,
   id: number,
   wanted: ActionStatus,
   decide: (action: Action) => Decision<Receipt>,
 ): Decision<Receipt> {
-  if (id > desk.last_id.action) return refuse('not_found', `There is no action ${id}.`);
-  const action = desk.actions.find((one) => one.id === id);
+  if (id > fleet.last_id.action) return refuse('not_found', `There is no action ${id}.`);
+  const action = fleet.actions.find((one) => one.id === id);
   if (action?.status === 'pending') return decide(action);
   if (action?.status === wanted) return resultOf(action);
   return notPending(id, action);
@@ -179,7 +179,7 @@ function overtaken(fleet: Fleet, action: Action, context: Context): Partial<Acti
 }
 
 export const expireApprovals = (fleet: Fleet, context: Context): Fact[] =>
-  fleet.desk.actions
+  fleet.actions
     .filter(({ status }) => status === 'pending')
     .flatMap((action) => {
       const launched = fleet.launches.by_key.get(action.key);

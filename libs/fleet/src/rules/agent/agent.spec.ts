@@ -195,7 +195,7 @@ describe('modes', () => {
       drover.configure({ max_dph: 0.4 });
 
       expect(drover.send('operator.approve', { id }).refusal.code).toBe('max_dph');
-      expect(drover.fleet.desk.actions.at(-1).status).toBe('refused');
+      expect(drover.fleet.actions.at(-1).status).toBe('refused');
     });
 
     it('keeps a rejected proposal away for an hour', () => {

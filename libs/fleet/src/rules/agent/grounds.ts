@@ -1,7 +1,7 @@
 import { capacityOf, rateOf } from '../../capacity/rate';
 import type { ActionRecord } from '../../events';
 import { budgetAfterStops } from '../../money/budget';
-import { freshDemand } from '../../senses/senses';
+import { freshDemand } from '../../observed/observed';
 import type { Fleet } from '../../state/fleet';
 import { mayBeBilling, type Instance } from '../../state/instance';
 import type { Context } from '../decision';
@@ -16,21 +16,21 @@ type Test = (fleet: Fleet, instance: Instance | undefined, context: Context) => 
 const overCap: Test = (fleet, instance, { now }) =>
   instance !== undefined && mayBeBilling(instance) && budgetAfterStops(fleet, now).breach !== null;
 
-const surplus: Test = (fleet, instance, { senses, now }) => {
-  const demand = freshDemand(senses, fleet.settings, now);
+const surplus: Test = (fleet, instance, { observed, now }) => {
+  const demand = freshDemand(observed, fleet.settings, now);
   if (!instance || !demand) return null;
   const { target_proofs_hr, min_proofs_hr } = fleet.settings;
   const { projected_proofs_hr } = capacityOf(fleet, fleet.instances.values());
   const left = projected_proofs_hr - rateOf(fleet, instance);
   if (demand.pending === 0 || left >= Math.max(target_proofs_hr, min_proofs_hr)) return true;
   if (instance.state !== 'running') return false;
-  const pulse = senses.pulses.get(instance.uuid);
-  return pulse ? pulse.idle_since !== null : null;
+  const health = observed.worker_health.get(instance.uuid);
+  return health ? health.idle_since !== null : null;
 };
 
-const shortage: Test = (fleet, _, { senses, now }) => {
+const shortage: Test = (fleet, _, { observed, now }) => {
   if (lastingCapacity(fleet, now) < fleet.settings.min_proofs_hr) return true;
-  const demand = freshDemand(senses, fleet.settings, now);
+  const demand = freshDemand(observed, fleet.settings, now);
   return demand && (demand.pending > 0 || demand.upcoming.length > 0);
 };
 

@@ -31,7 +31,7 @@ export function consider(
 ): Effect | Refused | NeedsQuote {
   if (fleet.frozen) return whileFrozen(fleet);
   // The freeze follows in seconds, if it is so.
-  if (leadsElsewhere(context.senses)) return refuse('frozen', `It seems that ${ELSEWHERE}.`);
+  if (leadsElsewhere(context.observed)) return refuse('frozen', `It seems that ${ELSEWHERE}.`);
   if (intent.kind === 'launch') return launch(fleet, intent, context);
   if (intent.kind === 'ban') return ban(fleet, intent);
 

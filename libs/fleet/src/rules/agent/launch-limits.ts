@@ -1,7 +1,7 @@
 import type { Offer } from '../../model/offer';
 import { DAY, HOUR, MINUTE, type Instant } from '../../model/time';
 import { sum } from '../../money/budget';
-import { freshDemand } from '../../senses/senses';
+import { freshDemand } from '../../observed/observed';
 import type { Fleet } from '../../state/fleet';
 import { isBooting, isLive } from '../../state/instance';
 import { LAUNCH_WINDOW } from '../../state/launches';
@@ -14,11 +14,11 @@ const FIRST_PROBE_AFTER = 15 * MINUTE;
 export const REJECTION_LASTS = HOUR;
 
 /** Unknown is not zero: why the agent cannot judge the fleet's size now, or null. */
-export function blindness(fleet: Fleet, { senses, now }: Context): Refused | null {
-  if (!freshDemand(senses, fleet.settings, now)) {
+export function blindness(fleet: Fleet, { observed, now }: Context): Refused | null {
+  if (!freshDemand(observed, fleet.settings, now)) {
     return refuse('demand_stale', 'The demand feed is stale. Try again when it is fresh.');
   }
-  const { status, problem } = senses.market;
+  const { status, problem } = observed.market;
   if (status === 'unreadable' || status === 'unknown') {
     const why = problem ?? 'no listing has arrived yet';
     return refuse('market_unreadable', `The marketplace cannot be read: ${why}`);
@@ -33,12 +33,12 @@ export function blindness(fleet: Fleet, { senses, now }: Context): Refused | nul
 export function enoughCapacity(
   fleet: Fleet,
   intent: { id?: number },
-  { senses: { demand }, now }: Context,
+  { observed: { demand }, now }: Context,
 ): Refused | null {
   const isApproval = intent.id !== undefined;
   const { target_proofs_hr, min_proofs_hr } = fleet.settings;
   const ceiling = Math.max(target_proofs_hr, min_proofs_hr);
-  const asked = fleet.desk.actions.filter(
+  const asked = fleet.actions.filter(
     ({ status, kind }) => status === 'pending' && kind === 'launch' && !isApproval,
   );
   const projected =
@@ -108,11 +108,11 @@ function recentFailure({ launches }: Fleet, { id, machine_id }: Offer, now: Inst
 }
 
 export function rejection(
-  { desk }: Fleet,
+  fleet: Fleet,
   now: Instant,
-  isSame: (action: Fleet['desk']['actions'][number]) => boolean,
+  isSame: (action: Fleet['actions'][number]) => boolean,
 ): Refused | null {
-  const rejected = desk.actions.findLast((old) => old.status === 'rejected' && isSame(old));
+  const rejected = fleet.actions.findLast((old) => old.status === 'rejected' && isSame(old));
   const until = (rejected?.settled_at ?? -Infinity) + REJECTION_LASTS;
   return now < until ? refuse('rejected_recently', 'An operator rejected this.', until) : null;
 }

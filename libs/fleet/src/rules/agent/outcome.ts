@@ -5,13 +5,13 @@ import type { Instance } from '../../state/instance';
 
 /** An action ends as its launch did. One that was rented and then not wanted has not failed. */
 export function failedAction(
-  { desk }: Fleet,
+  fleet: Fleet,
   { uuid, launch, rental, running_at }: Instance,
   { cause, reason }: { cause: KillCause; reason: string },
 ): Fact[] {
   const isUnwanted = rental !== null && (cause === 'manual' || cause === 'scaled_down');
   if (launch?.actor !== 'agent' || running_at !== null || isUnwanted) return [];
-  const action = desk.actions.findLast((one) => one.kind === 'launch' && one.uuid === uuid);
+  const action = fleet.actions.findLast((one) => one.kind === 'launch' && one.uuid === uuid);
   if (action?.status !== 'done') return [];
   const { id } = action;
   const refusal = { code: cause, message: reason };

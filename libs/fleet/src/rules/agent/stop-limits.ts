@@ -2,8 +2,8 @@ import { outsideProvers } from '../../capacity/curio-nodes';
 import { rateBeside, rated } from '../../capacity/rate';
 import { HOUR } from '../../model/time';
 import { budgetAfterStops, sum } from '../../money/budget';
-import { freshDemand } from '../../senses/senses';
-import type { Action } from '../../state/desk';
+import { freshDemand } from '../../observed/observed';
+import type { Action } from '../../state/messages';
 import { instancesWhere, type Fleet } from '../../state/fleet';
 import { isHeld, isLive, isOwn, mayBeBilling, type Instance } from '../../state/instance';
 import { refuse, type Context, type Refused } from '../decision';
@@ -14,13 +14,13 @@ const CERTAINLY_SURPLUS_AFTER = 2 * HOUR;
 
 /** Why the agent may not stop this instance, or null. */
 export function stopProblem(fleet: Fleet, instance: Instance, context: Context): Refused | null {
-  const { now, senses } = context;
+  const { now, observed } = context;
   if (isOwn(instance)) return refuse('own_machine', "This is the operator's own machine.");
   if (isHeld(instance, now)) {
     return refuse('held', 'An operator is holding this instance.', instance.held_until ?? now);
   }
   const forCap = mayBeBilling(instance) && budgetAfterStops(fleet, now).breach !== null;
-  const idleSince = senses.pulses.get(instance.uuid)?.idle_since ?? now;
+  const idleSince = observed.worker_health.get(instance.uuid)?.idle_since ?? now;
   const mayGoBlind = forCap || now - idleSince >= CERTAINLY_SURPLUS_AFTER;
   return (
     (mayGoBlind ? null : blindness(fleet, context)) ??
@@ -29,7 +29,7 @@ export function stopProblem(fleet: Fleet, instance: Instance, context: Context):
   );
 }
 
-function stillNeeded(fleet: Fleet, instance: Instance, { senses, now }: Context): Refused | null {
+function stillNeeded(fleet: Fleet, instance: Instance, { observed, now }: Context): Refused | null {
   const staying = instancesWhere(
     fleet,
     (other) => other !== instance && isLive(other) && other.state !== 'draining',
@@ -38,7 +38,7 @@ function stillNeeded(fleet: Fleet, instance: Instance, { senses, now }: Context)
   const successors = staying.filter(
     ({ state }) => instance.state !== 'running' || state === 'running',
   );
-  const demand = freshDemand(senses, fleet.settings, now);
+  const demand = freshDemand(observed, fleet.settings, now);
   const pending = demand?.pending ?? 0;
   if (pending > 0 && successors.length + outsideProvers(fleet, demand).length === 0) {
     return refuse('last_worker', `This is the last worker, and ${pending} proofs wait.`);
@@ -52,7 +52,8 @@ function stillNeeded(fleet: Fleet, instance: Instance, { senses, now }: Context)
 }
 
 function idleOneFirst(fleet: Fleet, instance: Instance, context: Context): Refused | null {
-  const isIdle = ({ uuid }: Instance) => Boolean(context.senses.pulses.get(uuid)?.idle_since);
+  const isIdle = ({ uuid }: Instance) =>
+    Boolean(context.observed.worker_health.get(uuid)?.idle_since);
   if (instance.state !== 'running' || isIdle(instance)) return null;
   const idle = fleet.instances.find(
     (other) =>
@@ -71,7 +72,7 @@ function idleOneFirst(fleet: Fleet, instance: Instance, context: Context): Refus
 /** The agent has asked to stop it already, and can do no more about it. */
 function isSpokenFor(fleet: Fleet, { uuid }: Instance, { now }: Context): boolean {
   const stopsIt = (action: Action) => action.kind === 'stop' && action.uuid === uuid;
-  const status = fleet.desk.actions.findLast(stopsIt)?.status;
+  const status = fleet.actions.findLast(stopsIt)?.status;
   const isOpen = status === (fleet.settings.mode === 'observe' ? 'proposed' : 'pending');
   return isOpen || rejection(fleet, now, stopsIt) !== null;
 }

@@ -1,15 +1,15 @@
 import type { Severity } from '../../events';
 import { SECOND, spoken } from '../../model/time';
-import { freshDemand } from '../../senses/senses';
+import { freshDemand } from '../../observed/observed';
 import { instancesWhere } from '../../state/fleet';
 import { isLive, isSuspended } from '../../state/instance';
 import { problem, type Concern } from '../alerts';
 import { HOW_TO_ATTACH, objectiveS, STOPPED_CALLING } from './sizing';
 
-const notAttached: Concern = (fleet, { senses, now }) => {
+const notAttached: Concern = (fleet, { observed, now }) => {
   const { attached, settings } = fleet;
   if (settings.worker_mode !== 'dispatch') return false;
-  const demand = freshDemand(senses, settings, now);
+  const demand = freshDemand(observed, settings, now);
   if (!demand) return 'unknown';
   if (attached) return demand.dispatch?.stopped === true && problem(STOPPED_CALLING);
   const remedy = `${HOW_TO_ATTACH} If your workers find their own work, set worker_mode=custom.`;
@@ -23,15 +23,15 @@ const notAttached: Concern = (fleet, { senses, now }) => {
   );
 };
 
-const underfed: Concern = (fleet, { senses, now }) => {
-  const demand = freshDemand(senses, fleet.settings, now);
+const underfed: Concern = (fleet, { observed, now }) => {
+  const demand = freshDemand(observed, fleet.settings, now);
   if (!demand) return 'unknown';
   const unclaimed = demand.dispatch?.unclaimed ?? 0;
   if (!fleet.attached || unclaimed === 0) return false;
   // A task is unclaimed for a moment when it is posted, and a worker idle between two jobs.
   const patience = 2 * fleet.settings.demand_interval_s * SECOND;
   const idle = instancesWhere(fleet, (one) => {
-    const since = senses.pulses.get(one.uuid)?.idle_since ?? now;
+    const since = observed.worker_health.get(one.uuid)?.idle_since ?? now;
     return one.state === 'running' && one.jobs !== null && now - since >= patience;
   }).filter((one) => !isSuspended(one));
   if (idle.length === 0) return false;
@@ -43,7 +43,7 @@ const underfed: Concern = (fleet, { senses, now }) => {
   );
 };
 
-const shortTimeout: Concern = (fleet, { senses: { demand } }) => {
+const shortTimeout: Concern = (fleet, { observed: { demand } }) => {
   if (!demand?.dispatch?.call_timeout_s) return demand?.running ? false : 'unknown';
   const [timeout, objective] = [demand.dispatch.call_timeout_s, objectiveS(fleet, demand)];
   return (

@@ -30,7 +30,7 @@ describe('renting no more than Curio can feed', () => {
     const drover = new Scenario(AUTO);
     drover.pass(MINUTE, () => readCurio(drover, 100, { most_gpus: 0 }));
     expect(agentLaunch(drover, 1)).toBe('cannot_feed');
-    expect(drover.fleet.desk.alerts.get('not_attached').message).toContain('Cuzk.Address');
+    expect(drover.fleet.alerts.get('not_attached').message).toContain('Cuzk.Address');
 
     expect(drover.send('dispatcher.loans', NO_LOANS).recorded).toEqual(['attached']);
     drover.pass(MINUTE, () => readCurio(drover, 100));
@@ -41,14 +41,14 @@ describe('renting no more than Curio can feed', () => {
     const drover = attached();
     drover.pass(MINUTE, () => readCurio(drover, 100, { most_gpus: 0, stopped: true }));
     expect(agentLaunch(drover, 1)).toBe('cannot_feed');
-    expect(drover.fleet.desk.alerts.get('not_attached').message).toContain('stopped calling');
+    expect(drover.fleet.alerts.get('not_attached').message).toContain('stopped calling');
   });
 
   it('says so when pushed demand has rented a worker that Curio gives no job', () => {
     const drover = new Scenario(AUTO);
     const uuid = drover.running(1);
     drover.pass(MINUTE, () => (drover.demand(100), drover.beat(uuid)));
-    expect(drover.fleet.desk.alerts.get('not_attached').message).toContain('worker_mode=custom');
+    expect(drover.fleet.alerts.get('not_attached').message).toContain('worker_mode=custom');
   });
 
   it('stops at the GPUs that the open calls keep busy', () => {
@@ -69,7 +69,7 @@ describe('renting no more than Curio can feed', () => {
       drover.send('dispatcher.loans', NO_LOANS);
       drover.beat(uuid, { busy: true });
     });
-    expect(drover.fleet.desk.alerts.get('underfed').message).toContain('MaxPending');
+    expect(drover.fleet.alerts.get('underfed').message).toContain('MaxPending');
   });
 
   it('lets one launch pass the target, for a job that every worker has failed', () => {
@@ -94,7 +94,7 @@ describe('renting no more than Curio can feed', () => {
     (call_timeout_s, wait, alerts) => {
       const drover = attached();
       drover.pass(MINUTE, () => readCurio(drover, 1, { call_timeout_s }));
-      expect([objectiveS(drover.fleet, drover.senses.demand), drover.alerts()]).toEqual([
+      expect([objectiveS(drover.fleet, drover.observed.demand), drover.alerts()]).toEqual([
         wait,
         alerts,
       ]);

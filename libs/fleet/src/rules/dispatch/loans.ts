@@ -32,11 +32,11 @@ export const reportLoans = rule(
     absent: uuids,
   }),
   (fleet, { drained }, context) => {
-    const { senses, now } = context;
+    const { observed, now } = context;
     const workers = instancesWhere(fleet, (one) => one.jobs !== null && isWorking(one));
     const hearing: Hearing = {
       silent: workers.filter((one) => isSilent(fleet, one, context)).map(({ uuid }) => uuid),
-      listening_ms: isListening(fleet, senses, now) ? now - senses.listening_since : 0,
+      listening_ms: isListening(fleet, observed, now) ? now - observed.listening_since : 0,
     };
     return answer(
       hearing,
@@ -44,14 +44,16 @@ export const reportLoans = rule(
       ...drained.flatMap((uuid) => endDrain(fleet, fleet.instances.get(uuid), context)),
     );
   },
-  (senses, { busy, absent }, _, now) => ({
-    ...senses,
+  (observed, { busy, absent }, _, now) => ({
+    ...observed,
     loans: { at: now, busy: Set(busy), absent: Set(absent) },
     // A job can come and go between two heartbeats.
-    pulses: busy.reduce((pulses, uuid) => {
-      const pulse = pulses.get(uuid);
-      return pulse?.idle_since ? pulses.set(uuid, { ...pulse, idle_since: null }) : pulses;
-    }, senses.pulses),
+    worker_health: busy.reduce((worker_health, uuid) => {
+      const health = worker_health.get(uuid);
+      return health?.idle_since
+        ? worker_health.set(uuid, { ...health, idle_since: null })
+        : worker_health;
+    }, observed.worker_health),
   }),
 );
 
@@ -66,7 +68,7 @@ export function believedVitals(
   { attached }: Fleet,
   { jobs, uuid }: Instance,
   vitals: Vitals,
-  { senses: { loans }, now }: Pick<Context, 'senses' | 'now'>,
+  { observed: { loans }, now }: Pick<Context, 'observed' | 'now'>,
 ): Vitals {
   if (!jobs || !attached) return vitals;
   const isGone = now - loans.at > REPORT_LASTS;

@@ -2,7 +2,7 @@ import type { Fact } from '../../events';
 import type { Fault } from '../../model/lifecycle';
 import type { Rental } from '../../model/rental';
 import { SECOND } from '../../model/time';
-import { silenceOf, type Sighting } from '../../senses/senses';
+import { silenceOf, type Sighting } from '../../observed/observed';
 import type { Fleet } from '../../state/fleet';
 import { isLive, isWorking, type Instance } from '../../state/instance';
 import type { Context } from '../decision';
@@ -30,10 +30,10 @@ export function statusOf(rental: Rental): string {
 }
 
 /** A worker that sends heartbeats is alive, whatever the marketplace shows. */
-export function isQuiet({ settings }: Fleet, instance: Instance, { senses }: Context): boolean {
-  const usualPause = senses.pulses.get(instance.uuid)?.gap ?? 0;
+export function isQuiet({ settings }: Fleet, instance: Instance, { observed }: Context): boolean {
+  const usualPause = observed.worker_health.get(instance.uuid)?.gap ?? 0;
   const patience = 2 * Math.max(settings.monitor_interval_s * SECOND, usualPause);
-  return instance.state === 'launching' || silenceOf(senses, instance.uuid) >= patience;
+  return instance.state === 'launching' || silenceOf(observed, instance.uuid) >= patience;
 }
 
 /** Kills an instance whose container cannot start, or has stopped. */

@@ -3,7 +3,7 @@ import { fact, type Fact } from '../../events';
 import { claimedVastId } from '../../model/labels';
 import { Listing, type Rental } from '../../model/rental';
 import { SECOND, type Instant } from '../../model/time';
-import type { Senses, Sighting } from '../../senses/senses';
+import type { Observed, Sighting } from '../../observed/observed';
 import { instanceLabelled, instanceRenting, instancesWhere, type Fleet } from '../../state/fleet';
 import { isLive, isOurLaunch, openClaim, tokenHashOf } from '../../state/instance';
 import { after, answer, inTurn, rule, type Context } from '../decision';
@@ -16,13 +16,13 @@ import { withMarket } from './state';
 export const reportListing = rule(
   Listing,
   (fleet, listing, context) => {
-    const { now, senses } = context;
+    const { now, observed } = context;
     const steps = listing.rentals.flatMap((rental) => [
       (current: Fleet) => holdToAgreedPrice(current, rental, context),
       (current: Fleet) => account(current, rental, context),
       (current: Fleet) => {
         const instance = instanceRenting(current, rental.vast_id);
-        const sighting = nextSighting(senses, rental, listing.started_at);
+        const sighting = nextSighting(observed, rental, listing.started_at);
         return instance ? judgeCondition(current, instance, sighting, context) : [];
       },
     ]);
@@ -34,21 +34,21 @@ export const reportListing = rule(
     ]);
     return answer({ look_up: inDoubt(after(fleet, facts, now), listing.rentals) }, ...facts);
   },
-  (senses, { rentals, started_at }, fleet, now) => {
+  (observed, { rentals, started_at }, fleet, now) => {
     const sightings = Map(
-      rentals.map((one) => [one.vast_id, nextSighting(senses, one, started_at)]),
+      rentals.map((one) => [one.vast_id, nextSighting(observed, one, started_at)]),
     );
-    const dropped = senses.sightings.filter((_, id) => !sightings.has(id)).map(({ at }) => at);
+    const dropped = observed.sightings.filter((_, id) => !sightings.has(id)).map(({ at }) => at);
     return {
-      ...withMarket(senses, { status: 'readable', problem: null, key_rejected: false }, now),
+      ...withMarket(observed, { status: 'readable', problem: null, key_rejected: false }, now),
       sightings,
-      delisted: senses.delisted.merge(dropped).filter((_, id) => fleet.by_vast_id.has(id)),
+      delisted: observed.delisted.merge(dropped).filter((_, id) => fleet.by_vast_id.has(id)),
     };
   },
 );
 
-export function nextSighting(senses: Senses, rental: Rental, seenAt: Instant): Sighting {
-  const last = senses.sightings.get(rental.vast_id);
+export function nextSighting(observed: Observed, rental: Rental, seenAt: Instant): Sighting {
+  const last = observed.sightings.get(rental.vast_id);
   if (!last || statusOf(last.rental) !== statusOf(rental)) {
     return { rental, at: seenAt, status_since: seenAt, times: 1 };
   }

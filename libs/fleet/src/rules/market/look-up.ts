@@ -36,7 +36,7 @@ export const reportLookUp = rule(
 function present(fleet: Fleet, rental: Rental, context: Context): Fact[] {
   const instance = instanceRenting(fleet, rental.vast_id);
   if (instance) {
-    const sighting = nextSighting(context.senses, rental, context.now);
+    const sighting = nextSighting(context.observed, rental, context.now);
     return judgeCondition(fleet, instance, sighting, context);
   }
   if (fleet.frozen || !isStray(fleet, rental)) return [];
@@ -71,12 +71,16 @@ export const mayYetShow = ({ settings }: Fleet, { listed, attempt }: Instance, n
   !listed && attempt !== null && now - attempt.at < settings.register_timeout_s * SECOND;
 
 /** When the rental was last known to exist, if that is too long ago to stand for its end. */
-function unobservedSince({ settings }: Fleet, instance: Instance, { senses, now }: Context) {
+function unobservedSince({ settings }: Fleet, instance: Instance, { observed, now }: Context) {
   const { uuid, rental, billed_from, registered_at, running_at, usage_at } = instance;
   const id = rental?.vast_id ?? 0;
   const signs = [
     ...[billed_from, registered_at, instance.bench_done_at, running_at, usage_at],
-    ...[senses.pulses.get(uuid)?.heard_at, senses.sightings.get(id)?.at, senses.delisted.get(id)],
+    ...[
+      observed.worker_health.get(uuid)?.heard_at,
+      observed.sightings.get(id)?.at,
+      observed.delisted.get(id),
+    ],
   ];
   const last = Math.max(...signs.map((at) => at ?? 0));
   const usualDelay = LISTINGS_UNOBSERVED * settings.monitor_interval_s * SECOND;
@@ -101,8 +105,8 @@ function dropClaims(fleet: Fleet, vastId: number, exists: boolean, { now }: Cont
 }
 
 /** With no marketplace to ask, no claim will ever be confirmed. */
-export function dropAllClaims(fleet: Fleet, { senses }: Context): Fact[] {
-  if (senses.market.status !== 'unconfigured') return [];
+export function dropAllClaims(fleet: Fleet, { observed }: Context): Fact[] {
+  if (observed.market.status !== 'unconfigured') return [];
   return instancesWhere(fleet, (one) => !isLive(one) && openClaim(one) !== null).map(unlinked);
 }
 

@@ -28,7 +28,7 @@ const ban = { reason: 'ECC', at: LONG_AGO };
 describe('importing', () => {
   it("restarts a live worker's deadline, and gives it its identity back", () => {
     const { fleet, reply } = run(importing({ instances: [worker] }), registering('C.7'));
-    const hearing = { pulse: undefined, listening_since: NOON };
+    const hearing = { health: undefined, listening_since: NOON };
     expect(deadlineOf(fleet.instances.get('old'), fleet.settings, hearing).at).toBe(
       NOON + 5_400_000,
     );

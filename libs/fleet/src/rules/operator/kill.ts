@@ -52,7 +52,7 @@ function killRental(
   const renter = instanceRenting(fleet, vast_id);
   if (renter) return killEach(fleet, [renter], verdict, context);
 
-  const listed = context.senses.sightings.get(vast_id)?.rental;
+  const listed = context.observed.sightings.get(vast_id)?.rental;
   if (force) {
     const { uuid, facts } = adoptToDestroy(fleet, listed ?? bareRental(vast_id), verdict, context);
     return answer({ killed: [uuid] }, ...withOrders(fleet, [uuid], facts, context));
@@ -77,7 +77,7 @@ export const killAll = rule(
     // The mode goes first, so that the agent replaces nothing even if Drover dies half-way through.
     return answer(reply, ...settingsChanged(fleet, { mode: 'observe' }, 'operator'), ...facts);
   },
-  (senses) => ({ ...senses, kill_alls: senses.kill_alls + 1 }),
+  (observed) => ({ ...observed, kill_alls: observed.kill_alls + 1 }),
 );
 
 function killEach(

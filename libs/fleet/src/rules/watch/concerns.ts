@@ -2,7 +2,7 @@ import type { Fact, Severity } from '../../events';
 import type { Fault } from '../../model/lifecycle';
 import { DAY, MINUTE, SECOND, spoken, type Instant } from '../../model/time';
 import { budgetOf, usd } from '../../money/budget';
-import { freshDemand, type Senses } from '../../senses/senses';
+import { freshDemand, type Observed } from '../../observed/observed';
 import { instancesWhere, isDueForDestruction, type Fleet } from '../../state/fleet';
 import { mayBeBilling } from '../../state/instance';
 import { instructionUnreadBy } from '../agent/actions';
@@ -26,19 +26,19 @@ const overBudget: Concern = (fleet, { now }) => {
   );
 };
 
-const demandStale: Concern = ({ settings }, { senses, now }) => {
-  if (freshDemand(senses, settings, now)) return false;
-  if (!senses.demand && settings.target_proofs_hr + settings.min_proofs_hr === 0) return false;
+const demandStale: Concern = ({ settings }, { observed, now }) => {
+  if (freshDemand(observed, settings, now)) return false;
+  if (!observed.demand && settings.target_proofs_hr + settings.min_proofs_hr === 0) return false;
   const firstReadingDue = Math.min(settings.demand_stale_s, 2 * settings.demand_interval_s);
-  if (now - senses.started_at < firstReadingDue * SECOND) return 'unknown';
+  if (now - observed.started_at < firstReadingDue * SECOND) return 'unknown';
   return problem(
-    `The demand feed is stale (last figures: ${senses.demand?.observed_at ?? 'none'}), so the ` +
+    `The demand feed is stale (last figures: ${observed.demand?.observed_at ?? 'none'}), so the ` +
       'agent neither launches nor stops. Check DROVER_CURIO_URL, the dispatcher, or what pushes ' +
       'to /api/demand.',
   );
 };
 
-const keyRejected: Concern = (_, { senses: { market } }) => {
+const keyRejected: Concern = (_, { observed: { market } }) => {
   if (market.status === 'unknown') return 'unknown';
   if (market.key_rejected) {
     return problem('vast.ai rejects the API key, so nothing can be destroyed. Check VAST_API_KEY.');
@@ -46,7 +46,7 @@ const keyRejected: Concern = (_, { senses: { market } }) => {
   return market.status === 'unreadable' ? 'unknown' : false;
 };
 
-const marketUnreadable: Concern = (fleet, { senses: { market }, now }) => {
+const marketUnreadable: Concern = (fleet, { observed: { market }, now }) => {
   if (market.status === 'readable' || market.key_rejected) return false;
   if (market.status === 'unconfigured' && !fleet.instances.some(mayBeBilling)) return false;
   // One failed listing is weather.
@@ -58,7 +58,7 @@ const marketUnreadable: Concern = (fleet, { senses: { market }, now }) => {
   );
 };
 
-const lowCredit: Concern = (fleet, { senses: { credit_usd }, now }) => {
+const lowCredit: Concern = (fleet, { observed: { credit_usd }, now }) => {
   if (credit_usd === null) return 'unknown';
   const { total_dph } = budgetOf(fleet, now);
   // Judged at no less than a dollar an hour, so that the warning comes before the first launch.
@@ -73,7 +73,7 @@ const lowCredit: Concern = (fleet, { senses: { credit_usd }, now }) => {
   );
 };
 
-const stillBilling: Concern = (fleet, { senses, now }) => {
+const stillBilling: Concern = (fleet, { observed, now }) => {
   const patience = 10 * fleet.settings.monitor_interval_s * SECOND;
   const stuck = instancesWhere(
     fleet,
@@ -84,7 +84,7 @@ const stillBilling: Concern = (fleet, { senses, now }) => {
       !mayYetShow(fleet, one, now - patience),
   );
   // Nothing could be destroyed during a freeze or an outage.
-  if (stuck.length > 0 && now - senses.listening_since < patience) return 'unknown';
+  if (stuck.length > 0 && now - observed.listening_since < patience) return 'unknown';
   const ids = stuck.map(({ rental }) => String(rental?.vast_id));
   return (
     stuck.length > 0 &&
@@ -121,7 +121,7 @@ const frozen: Concern = (fleet, { now }) =>
   );
 
 const unreadInstruction: Concern = (fleet) => {
-  const last = fleet.desk.actions.findLast((one) => one.kind === 'launch' && !one.refusal);
+  const last = fleet.actions.findLast((one) => one.kind === 'launch' && !one.refusal);
   const waits = last?.status === 'pending' || last?.status === 'expired';
   const unread = waits && fleet.settings.mode !== 'observe' && instructionUnreadBy(fleet, last);
   if (!unread) return false;
@@ -132,13 +132,13 @@ const unreadInstruction: Concern = (fleet) => {
   );
 };
 
-export const sweepingSince = ({ swept }: Senses, now: Instant): Instant =>
+export const sweepingSince = ({ swept }: Observed, now: Instant): Instant =>
   now - swept.until > MINUTE ? now : swept.since;
 
-const noGateway: Concern = (_, { senses, now }) => {
-  if (now - senses.listened_until <= MINUTE) return false;
+const noGateway: Concern = (_, { observed, now }) => {
+  if (now - observed.listened_until <= MINUTE) return false;
   // A controller that took no commands could not have heard one.
-  if (now - sweepingSince(senses, now) <= MINUTE) return 'unknown';
+  if (now - sweepingSince(observed, now) <= MINUTE) return 'unknown';
   return problem(
     'No gateway is running, so workers cannot report and their deadlines are suspended.',
   );
@@ -174,6 +174,6 @@ export function watchConcerns(fleet: Fleet, context: Context): Fact[] {
 
 /** An alert about one occurrence has no cause that could end. It goes when read and a day old. */
 export const retireAlerts = (fleet: Fleet, { now }: Context): Fact[] =>
-  [...fleet.desk.alerts.values()]
+  [...fleet.alerts.values()]
     .filter(({ standing, acked, raised_at }) => !standing && acked && now - raised_at >= DAY)
     .flatMap(({ key }) => clear(fleet, key));

@@ -1,7 +1,7 @@
 import { fact, type Fact } from '../../events';
 import type { Demand, ProverResult } from '../../model/demand';
 import { SECOND } from '../../model/time';
-import { freshDemand } from '../../senses/senses';
+import { freshDemand } from '../../observed/observed';
 import type { Fleet } from '../../state/fleet';
 import type { Instance } from '../../state/instance';
 import { problem, type Concern } from '../alerts';
@@ -12,7 +12,7 @@ const FAILING = "it fails Curio's tasks one after another, while other nodes pro
 
 /** Records what Curio's history shows of the fleet's workers, and ends those that only fail. */
 export function watchCurioNodes(fleet: Fleet, context: Context): Fact[] {
-  const demand = freshDemand(context.senses, fleet.settings, context.now);
+  const demand = freshDemand(context.observed, fleet.settings, context.now);
   const steps = (demand?.provers ?? []).flatMap((node) => {
     const instance = fleet.instances.get(node.unrecorded?.uuid ?? '');
     const results = instance && unrecordedOf(instance, node);
@@ -45,8 +45,8 @@ const isAnyProving = ({ provers = [] }: Demand): boolean =>
   provers.some(({ completed, failing }) => completed > 0 && !failing);
 
 /** If none succeeds, the tasks or the set-up are at fault, and another machine would fail too. */
-export const nodesFailing: Concern = (fleet, { senses, now }) => {
-  const demand = freshDemand(senses, fleet.settings, now);
+export const nodesFailing: Concern = (fleet, { observed, now }) => {
+  const demand = freshDemand(observed, fleet.settings, now);
   if (!demand) return 'unknown';
   const failing = demand.provers?.filter(({ failing, alive }) => failing && alive) ?? [];
   return (

@@ -2,7 +2,7 @@ import type { Fact } from '../../events';
 import type { Fault, KillCause, State } from '../../model/lifecycle';
 import type { Settings } from '../../model/settings';
 import { MINUTE, SECOND, spoken, type Instant } from '../../model/time';
-import type { Pulse } from '../../senses/pulse';
+import type { WorkerHealth } from '../../observed/worker-health';
 import { instancesWhere, type Fleet } from '../../state/fleet';
 import { isLive, isWorking, type Instance } from '../../state/instance';
 import type { Context } from '../decision';
@@ -17,7 +17,7 @@ export interface Deadline {
 }
 
 interface Hearing {
-  pulse: Pulse | undefined;
+  health: WorkerHealth | undefined;
   listening_since: Instant;
 }
 
@@ -75,14 +75,14 @@ function stateDeadline(instance: Instance, settings: Settings, hearing: Hearing)
 function heartbeatDeadline(
   instance: Instance,
   settings: Settings,
-  { pulse, listening_since }: Hearing,
+  { health, listening_since }: Hearing,
 ): Deadline | null {
   const { reporting, running_at, held_until } = instance;
   if (!reporting || !isWorking(instance)) return null;
   const timeout = settings.heartbeat_timeout_s * SECOND;
-  const lastSign = pulse?.prover_up_at ?? (instance.auth === 'none' ? pulse?.first_heard_at : 0);
+  const lastSign = health?.prover_up_at ?? (instance.auth === 'none' ? health?.first_heard_at : 0);
   const from = Math.max(running_at ?? 0, lastSign ?? 0, held_until ?? 0, listening_since);
-  const trouble = pulse && !pulse.prover_up ? 'its prover was down' : 'it sent no heartbeat';
+  const trouble = health && !health.prover_up ? 'its prover was down' : 'it sent no heartbeat';
   return {
     at: from + timeout,
     setting: 'heartbeat_timeout_s',
@@ -93,9 +93,9 @@ function heartbeatDeadline(
 }
 
 export function enforceDeadlines(fleet: Fleet, context: Context): Fact[] {
-  const { pulses, listening_since, listened_until } = context.senses;
+  const { worker_health, listening_since, listened_until } = context.observed;
   return instancesWhere(fleet, isLive).flatMap((instance) => {
-    const hearing = { pulse: pulses.get(instance.uuid), listening_since };
+    const hearing = { health: worker_health.get(instance.uuid), listening_since };
     const missed = (one: Instance) => {
       const deadline = deadlineOf(one, fleet.settings, hearing);
       // Judged by the last moment at which a gateway was known to listen, and not by the clock.

@@ -15,11 +15,11 @@ const BRISK = {
   monitor_interval_s: 5,
 };
 
-const contextOf = ({ now, senses }) => ({ now, senses, newId: () => 'unused' });
+const contextOf = ({ now, observed }) => ({ now, observed, newId: () => 'unused' });
 
 /** One turn of the controller's loop. Gives the events that it recorded. */
 function turn(drover, schedule) {
-  const isDue = drover.now >= schedule.dueAt(drover.fleet, drover.senses);
+  const isDue = drover.now >= schedule.dueAt(drover.fleet, drover.observed);
   const sweeps = isDue && schedule.callsForSweep(drover.fleet, contextOf(drover));
   return sweeps ? drover.send('controller.sweep').recorded : [];
 }
@@ -101,7 +101,7 @@ it('sleeps while the fleet is at rest', () => {
 
   for (const end = drover.now + HOUR; drover.now < end; drover.now += SECOND) {
     drover.send('worker.listening', { gateway: 'ours' });
-    if (drover.now >= schedule.dueAt(drover.fleet, drover.senses)) turns++;
+    if (drover.now >= schedule.dueAt(drover.fleet, drover.observed)) turns++;
     turn(drover, schedule);
   }
 

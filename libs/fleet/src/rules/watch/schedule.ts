@@ -1,6 +1,6 @@
 import { Map } from 'immutable';
 import { HOUR, SECOND, type Instant } from '../../model/time';
-import type { Senses } from '../../senses/senses';
+import type { Observed } from '../../observed/observed';
 import { EMPTY_FLEET, instancesWhere, type Fleet } from '../../state/fleet';
 import { isLive, type Instance } from '../../state/instance';
 import type { Context } from '../decision';
@@ -25,12 +25,12 @@ export class Schedule {
   /** Of the watches that look at the fleet as a whole. */
   private review = { inputs: [] as unknown[], notBefore: 0, at: 0, stepped_ms: 0 };
 
-  /** Until then `callsForSweep` has nothing to look at, unless the fleet or the senses change. */
-  dueAt(fleet: Fleet, senses: Senses): Instant {
+  /** Until then `callsForSweep` has nothing to look at, unless the fleet or what is observed changes. */
+  dueAt(fleet: Fleet, observed: Observed): Instant {
     const { instances, inputs } = this.placed;
-    if (instances !== fleet.instances || differ(inputs, deadlineInputs(fleet, senses))) return 0;
+    if (instances !== fleet.instances || differ(inputs, deadlineInputs(fleet, observed))) return 0;
     const deadline = this.deadlines[0]?.at ?? Infinity;
-    return Math.min(deadline, this.reviewDueAt(fleet, senses), routineSweepAt(senses));
+    return Math.min(deadline, this.reviewDueAt(fleet, observed), routineSweepAt(observed));
   }
 
   /** Looks at what is due, and schedules it again. */
@@ -38,13 +38,13 @@ export class Schedule {
     return [
       this.checkDeadlines(fleet, context),
       this.reviewFleet(fleet, context),
-      context.now >= routineSweepAt(context.senses),
+      context.now >= routineSweepAt(context.observed),
     ].includes(true);
   }
 
   private checkDeadlines(fleet: Fleet, context: Context): boolean {
-    const { senses, now } = context;
-    const inputs = deadlineInputs(fleet, senses);
+    const { observed, now } = context;
+    const inputs = deadlineInputs(fleet, observed);
     const isValid = !differ(inputs, this.placed.inputs);
     const waiting = isValid ? this.deadlines : [];
     const due = waiting.splice(0, waiting.findLastIndex(({ at }) => at <= now) + 1);
@@ -70,7 +70,7 @@ export class Schedule {
     context: Context,
   ) {
     const { settings, frozen } = fleet;
-    const future = isListening(fleet, context.senses, context.now) ? listeningUntil : deafUntil;
+    const future = isListening(fleet, context.observed, context.now) ? listeningUntil : deafUntil;
     const overdue = instances.filter((instance) => {
       const alone = {
         ...EMPTY_FLEET,
@@ -89,9 +89,9 @@ export class Schedule {
   }
 
   private reviewFleet(fleet: Fleet, context: Context): boolean {
-    const { senses, now } = context;
-    if (now < this.reviewDueAt(fleet, senses)) return false;
-    const inputs = reviewInputs(fleet, senses);
+    const { observed, now } = context;
+    if (now < this.reviewDueAt(fleet, observed)) return false;
+    const inputs = reviewInputs(fleet, observed);
     const isDue = acts(FLEET_WATCHES, fleet, context);
     const actsAt = (then: Instant) =>
       [listeningUntil, deafUntil].some((future) =>
@@ -105,16 +105,16 @@ export class Schedule {
     return isDue;
   }
 
-  private reviewDueAt(fleet: Fleet, senses: Senses): Instant {
+  private reviewDueAt(fleet: Fleet, observed: Observed): Instant {
     const { inputs, notBefore, at, stepped_ms } = this.review;
     if (stepped_ms !== fleet.stepped_ms) return 0;
-    return differ(inputs, reviewInputs(fleet, senses)) ? notBefore : Math.max(notBefore, at);
+    return differ(inputs, reviewInputs(fleet, observed)) ? notBefore : Math.max(notBefore, at);
   }
 }
 
-const routineSweepAt = ({ swept }: Senses): Instant => swept.until + SWEEP_AT_LEAST_EVERY;
+const routineSweepAt = ({ swept }: Observed): Instant => swept.until + SWEEP_AT_LEAST_EVERY;
 
-const deadlineInputs = ({ settings, frozen }: Fleet, { listening_since }: Senses) => [
+const deadlineInputs = ({ settings, frozen }: Fleet, { listening_since }: Observed) => [
   settings,
   frozen,
   listening_since,
@@ -123,7 +123,7 @@ const deadlineInputs = ({ settings, frozen }: Fleet, { listening_since }: Senses
 /** Everything but what ticks every second in a fleet at rest. */
 function reviewInputs(
   fleet: Fleet,
-  { listened_until, swept, loans, ...others }: Senses,
+  { listened_until, swept, loans, ...others }: Observed,
 ): unknown[] {
   return [fleet, loans.absent.join(), ...Object.values(others)];
 }
@@ -139,7 +139,7 @@ const deafUntil = (now: Instant, context: Context): Context => ({ ...context, no
 const listeningUntil = (now: Instant, context: Context): Context => ({
   ...context,
   now,
-  senses: { ...context.senses, listened_until: now },
+  observed: { ...context.observed, listened_until: now },
 });
 
 /** A time at least halfway to the first at which the rules would act. */

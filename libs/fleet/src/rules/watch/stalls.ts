@@ -3,7 +3,7 @@ import type { Fact } from '../../events';
 import type { Demand } from '../../model/demand';
 import { HOUR } from '../../model/time';
 import { sum } from '../../money/budget';
-import { freshDemand } from '../../senses/senses';
+import { freshDemand } from '../../observed/observed';
 import { instancesWhere, type Fleet } from '../../state/fleet';
 import { isOwn, type Instance } from '../../state/instance';
 import type { Context } from '../decision';
@@ -13,14 +13,14 @@ import { isSilent } from './listening';
 const STALLED_AFTER = HOUR;
 
 /** Counted back from when a gateway last listened, since no report of a proof has come after. */
-const anHourBefore = ({ senses }: Context) => senses.listened_until - STALLED_AFTER;
+const anHourBefore = ({ observed }: Context) => observed.listened_until - STALLED_AFTER;
 
 /** Kills workers that look alive, and complete nothing while others do and work waits. */
 export function watchStalls(fleet: Fleet, context: Context): Fact[] {
-  const { senses, now } = context;
-  const demand = freshDemand(senses, fleet.settings, now);
+  const { observed, now } = context;
+  const demand = freshDemand(observed, fleet.settings, now);
   const anHourAgo = anHourBefore(context);
-  const watchedSince = Math.max(senses.work_waiting_since ?? now, senses.listening_since);
+  const watchedSince = Math.max(observed.work_waiting_since ?? now, observed.listening_since);
   if (!demand || watchedSince > anHourAgo) return [];
 
   const running = instancesWhere(fleet, ({ state }) => state === 'running');
@@ -53,14 +53,14 @@ function completedLately(
   const anHourAgo = anHourBefore(context);
   // One that asks for jobs is judged by those that it gets, and may be getting none.
   if (instance.jobs && fleet.attached) {
-    if (context.senses.loans.absent.has(instance.uuid)) return false;
+    if (context.observed.loans.absent.has(instance.uuid)) return false;
     return (instance.jobs.proved_at ?? 0) > anHourAgo || null;
   }
 
   const seenByQueue = demand.provers?.filter((node) => workerAt(fleet, node) === instance) ?? [];
   if (seenByQueue.length > 0) return sum(seenByQueue.map(({ completed }) => completed)) > 0;
 
-  const pulse = context.senses.pulses.get(instance.uuid);
-  if ((pulse?.progressed_at ?? 0) > anHourAgo) return true;
-  return (pulse?.counting_since ?? Infinity) <= anHourAgo ? false : null;
+  const health = context.observed.worker_health.get(instance.uuid);
+  if ((health?.progressed_at ?? 0) > anHourAgo) return true;
+  return (health?.counting_since ?? Infinity) <= anHourAgo ? false : null;
 }

@@ -31,7 +31,7 @@ const WATCHES: Watch[] = [
   retireAlerts,
 ];
 
-/** These need only the instance, its pulse, the settings and the freeze to know whether to act. */
+/** These need only the instance, its health, the settings and the freeze to know whether to act. */
 export const INSTANCE_WATCHES: Watch[] = [enforceDeadlines, watchContracts];
 export const FLEET_WATCHES = WATCHES.filter((watch) => !INSTANCE_WATCHES.includes(watch));
 
@@ -42,9 +42,9 @@ export const sweep = rule(
     const steps = WATCHES.map((watch) => (current: Fleet) => watch(current, context));
     return record(...inTurn(fleet, context.now, steps));
   },
-  (senses, _, { instances }, now) => ({
-    ...senses,
-    swept: { since: sweepingSince(senses, now), until: now },
-    pulses: senses.pulses.filter((__, uuid) => instances.has(uuid)),
+  (observed, _, { instances }, now) => ({
+    ...observed,
+    swept: { since: sweepingSince(observed, now), until: now },
+    worker_health: observed.worker_health.filter((__, uuid) => instances.has(uuid)),
   }),
 );

@@ -1,6 +1,6 @@
 import { fact, type Fact } from '../../events';
 import type { Instant } from '../../model/time';
-import { silenceOf } from '../../senses/senses';
+import { silenceOf } from '../../observed/observed';
 import { awaitsConfirmation, instancesWhere, UNHEARD, type Fleet } from '../../state/fleet';
 import {
   isHeld,
@@ -19,7 +19,7 @@ import { halfTimeout, isSilent, leadsElsewhere } from './listening';
 /** Freezes the fleet before a worker is killed for a silence that may be Drover's own fault. */
 export function freezeIfUnheard(fleet: Fleet, context: Context): Fact[] {
   // Another Drover takes seconds to be sure of, and then replaces a vaguer reason.
-  const knowsBetter = !awaitsConfirmation(fleet) && leadsElsewhere(context.senses) === true;
+  const knowsBetter = !awaitsConfirmation(fleet) && leadsElsewhere(context.observed) === true;
   if (fleet.frozen !== null && !knowsBetter) return [];
   const reason = whyUnheard(fleet, context, { untilDisproved: false });
   if (!reason || reason === fleet.frozen) return [];
@@ -41,13 +41,13 @@ export function whyUnheard(
   given: Context,
   { untilDisproved = false },
 ): string | null {
-  const senses = untilDisproved ? { ...given.senses, listening_since: 0 } : given.senses;
-  const context = { ...given, senses };
-  if (leadsElsewhere(senses) === true) return ELSEWHERE;
+  const observed = untilDisproved ? { ...given.observed, listening_since: 0 } : given.observed;
+  const context = { ...given, observed };
+  if (leadsElsewhere(observed) === true) return ELSEWHERE;
   const rentals = instancesWhere(fleet, (one) => isLive(one) && mayBeRented(one, context));
   const overdue = rentals.filter((one) => isOverdue(fleet, one, context));
-  const hasNoNews = senses.gateways.length === 0 || senses.market.status === 'unknown';
-  if (untilDisproved && (leadsElsewhere(senses) || (hasNoNews && overdue.length > 0))) {
+  const hasNoNews = observed.gateways.length === 0 || observed.market.status === 'unknown';
+  if (untilDisproved && (leadsElsewhere(observed) || (hasNoNews && overdue.length > 0))) {
     return fleet.frozen;
   }
   if (overdue.length === 0) return null;
@@ -61,7 +61,7 @@ export function whyUnheard(
 export const ELSEWHERE = 'DROVER_PUBLIC_URL leads to another Drover';
 
 /** Anyone with the join token can make up workers, so a claim counts only while nobody can check it. */
-const mayBeRented = (instance: Instance, { senses: { market } }: Context): boolean =>
+const mayBeRented = (instance: Instance, { observed: { market } }: Context): boolean =>
   instance.rental !== null ||
   instance.origin === 'imported' ||
   (instance.attempt !== null && market.status !== 'readable') ||
@@ -69,11 +69,11 @@ const mayBeRented = (instance: Instance, { senses: { market } }: Context): boole
     market.status === 'unreadable' &&
     instance.created_at >= market.since);
 
-const listingOf = ({ rental }: Instance, { senses }: Context) =>
-  senses.sightings.get(rental?.vast_id ?? 0)?.rental;
+const listingOf = ({ rental }: Instance, { observed }: Context) =>
+  observed.sightings.get(rental?.vast_id ?? 0)?.rental;
 
-const heardAt = ({ uuid }: Instance, { senses }: Context): Instant =>
-  senses.pulses.get(uuid)?.heard_at ?? -Infinity;
+const heardAt = ({ uuid }: Instance, { observed }: Context): Instant =>
+  observed.worker_health.get(uuid)?.heard_at ?? -Infinity;
 
 const isHeard = (fleet: Fleet, instance: Instance, context: Context): boolean =>
   context.now - heardAt(instance, context) < halfTimeout(fleet);
@@ -89,15 +89,15 @@ function isExplained(instance: Instance, context: Context): boolean {
 }
 
 function isOverdue(fleet: Fleet, instance: Instance, context: Context): boolean {
-  const { listening_since, listened_until } = context.senses;
+  const { listening_since, listened_until } = context.observed;
   if (isExplained(instance, context)) return false;
   if (isWorking(instance)) return instance.reporting && isSilent(fleet, instance, context);
-  const deadline = deadlineOf(instance, fleet.settings, { pulse: undefined, listening_since });
+  const deadline = deadlineOf(instance, fleet.settings, { health: undefined, listening_since });
   return listened_until >= (deadline?.at ?? Infinity) && !isHeard(fleet, instance, context);
 }
 
 function lockOut(instance: Instance, context: Context): string | null {
-  const { admission, url_check } = context.senses;
+  const { admission, url_check } = context.observed;
   const { auth, join_key } = instance;
   if (auth === 'none' || auth === 'join') {
     if (!admission || heardAt(instance, context) > admission.since) return null;
@@ -114,7 +114,7 @@ function lockOut(instance: Instance, context: Context): string | null {
 }
 
 function urlProblem(fleet: Fleet, rentals: Instance[], overdue: Instance[], context: Context) {
-  const check = context.senses.url_check;
+  const check = context.observed.url_check;
   // Some networks cannot call their own public address. A worker that gets through it knows better.
   const comesThatWay = (one: Instance) =>
     one.auth !== 'none' &&
@@ -130,13 +130,13 @@ function urlProblem(fleet: Fleet, rentals: Instance[], overdue: Instance[], cont
 
 /** Strangers' machines do not die together. If most fall silent, the fault is likely ours. */
 function commonSilence(fleet: Fleet, rentals: Instance[], context: Context): string | null {
-  const { senses } = context;
+  const { observed } = context;
   const beating = rentals.filter(
-    (one) => one.rental && (isWorking(one) ? one.reporting : senses.pulses.has(one.uuid)),
+    (one) => one.rental && (isWorking(one) ? one.reporting : observed.worker_health.has(one.uuid)),
   );
   const silent = beating.filter((one) => {
     if (isWorking(one)) return isOverdue(fleet, one, context);
-    return !isExplained(one, context) && silenceOf(senses, one.uuid) >= halfTimeout(fleet);
+    return !isExplained(one, context) && silenceOf(observed, one.uuid) >= halfTimeout(fleet);
   });
   const distinct = (key: 'machine_id' | 'host_id', some: Instance[]) =>
     new Set(some.map(({ rental, uuid }) => rental?.[key] ?? uuid)).size;

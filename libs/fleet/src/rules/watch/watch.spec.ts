@@ -151,7 +151,7 @@ describe('alerts', () => {
     drover.outage(MINUTE);
     drover.pass(SECOND);
 
-    expect(drover.fleet.desk.alerts.get('key_rejected').message).toContain('VAST_API_KEY');
+    expect(drover.fleet.alerts.get('key_rejected').message).toContain('VAST_API_KEY');
     expect(raised('key_rejected')).toHaveLength(1);
   });
 
@@ -173,7 +173,7 @@ describe('alerts', () => {
     const alertAt = (usd) => {
       drover.send('market.credit', { usd });
       drover.pass(5 * MINUTE);
-      return drover.fleet.desk.alerts.get('low_credit');
+      return drover.fleet.alerts.get('low_credit');
     };
     const { id } = alertAt(20);
     drover.send('operator.ack_alert', { id });
@@ -195,8 +195,7 @@ describe('alerts', () => {
       [1, 1],
     ]);
 
-    for (const { id } of drover.fleet.desk.alerts.values())
-      drover.send('operator.ack_alert', { id });
+    for (const { id } of drover.fleet.alerts.values()) drover.send('operator.ack_alert', { id });
     drover.pass(HOUR);
 
     expect(happen(3)).toEqual([2, 2]);

@@ -3,8 +3,8 @@ import { fact, type Fact } from '../../events';
 import { Vitals, type Directive } from '../../model/heartbeat';
 import type { Usage } from '../../model/lifecycle';
 import { HOUR, SECOND, type Instant } from '../../model/time';
-import { nextPulse, type Pulse } from '../../senses/pulse';
-import type { Senses } from '../../senses/senses';
+import { nextHealth, type WorkerHealth } from '../../observed/worker-health';
+import type { Observed } from '../../observed/observed';
 import { mayBeToldToStop, type Fleet } from '../../state/fleet';
 import { isBooting, isLive, isWorking, type Instance } from '../../state/instance';
 import { PROOFS_FOR_A_RATE } from '../../state/track-record';
@@ -19,12 +19,15 @@ type Beat = z.infer<typeof Beat>;
 /** The count is the host's word. Far above its own benchmark, it is not believed. */
 const MOST_TIMES_THE_BENCHMARK = 2;
 
-export const heartbeat = rule(Beat, decide, (senses, beat, fleet, now) => {
+export const heartbeat = rule(Beat, decide, (observed, beat, fleet, now) => {
   const instance = fleet.instances.get(beat.uuid);
-  if (!instance || barred(fleet, beat)) return senses;
+  if (!instance || barred(fleet, beat)) return observed;
   return {
-    ...senses,
-    pulses: senses.pulses.set(beat.uuid, pulseOf(fleet, instance, beat, senses, now)),
+    ...observed,
+    worker_health: observed.worker_health.set(
+      beat.uuid,
+      healthOf(fleet, instance, beat, observed, now),
+    ),
   };
 });
 
@@ -44,11 +47,14 @@ function decide(fleet: Fleet, beat: Beat, context: Context): Decision<{ directiv
     return refuse('not_found', 'The log does not show this worker as running. Call /register.');
   }
 
-  const { senses, now } = context;
+  const { observed, now } = context;
   const vitals = believedVitals(fleet, instance, beat.vitals, context);
-  const pulse = pulseOf(fleet, instance, beat, senses, now);
-  const heard = { ...context, senses: { ...senses, pulses: senses.pulses.set(beat.uuid, pulse) } };
-  const verdict = reasonToEnd(instance, vitals, senses.pulses.get(beat.uuid));
+  const health = healthOf(fleet, instance, beat, observed, now);
+  const heard = {
+    ...context,
+    observed: { ...observed, worker_health: observed.worker_health.set(beat.uuid, health) },
+  };
+  const verdict = reasonToEnd(instance, vitals, observed.worker_health.get(beat.uuid));
   const judged = verdict
     ? killUnlessHeld(fleet, instance, verdict, heard)
     : recovery(instance, vitals);
@@ -58,20 +64,20 @@ function decide(fleet: Fleet, beat: Beat, context: Context): Decision<{ directiv
     { directive: instance.state === 'draining' ? 'drain' : 'run' },
     ...judged,
     ...(instance.reporting
-      ? usageIfDue(fleet, instance, pulse, now)
+      ? usageIfDue(fleet, instance, health, now)
       : [fact('drover.instance.reporting', instance.uuid, about(instance, 'worker'))]),
   );
 }
 
-const pulseOf = (fleet: Fleet, instance: Instance, beat: Beat, senses: Senses, now: Instant) =>
-  nextPulse(senses.pulses.get(instance.uuid), {
+const healthOf = (fleet: Fleet, instance: Instance, beat: Beat, observed: Observed, now: Instant) =>
+  nextHealth(observed.worker_health.get(instance.uuid), {
     instance,
-    vitals: believedVitals(fleet, instance, beat.vitals, { senses, now }),
+    vitals: believedVitals(fleet, instance, beat.vitals, { observed, now }),
     now,
     heartbeatTimeoutS: fleet.settings.heartbeat_timeout_s,
   });
 
-function reasonToEnd(instance: Instance, vitals: Vitals, last?: Pulse): Verdict | null {
+function reasonToEnd(instance: Instance, vitals: Vitals, last?: WorkerHealth): Verdict | null {
   if (vitals.gave_up) {
     const reason = 'the worker gave up, because its prover or a step of its boot kept failing';
     return { actor: 'controller', cause: 'unhealthy', fault: 'machine', reason };
@@ -89,7 +95,12 @@ const recovery = (instance: Instance, { prover_up }: Vitals): Fact[] =>
     ? [fact('drover.instance.reinstated', instance.uuid, about(instance, 'worker'))]
     : [];
 
-function usageIfDue(fleet: Fleet, instance: Instance, { usage }: Pulse, now: Instant): Fact[] {
+function usageIfDue(
+  fleet: Fleet,
+  instance: Instance,
+  { usage }: WorkerHealth,
+  now: Instant,
+): Fact[] {
   const since = instance.usage_at ?? instance.running_at ?? now;
   if (!isWorking(instance) || now - since < fleet.settings.usage_interval_s * SECOND) return [];
   const data = { ...about(instance, 'worker'), usage, real_rate: realRate(instance, usage) };

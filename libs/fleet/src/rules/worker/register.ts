@@ -83,7 +83,9 @@ export const register = rule(Register, (fleet, worker, context): Decision<Identi
       ...given,
       min_rate: min_rate && min_rate > 0 ? min_rate : usualGate,
       auth: caller.auth,
-      ...(caller.auth === 'join' && { join_key: context.senses.admission?.join_key ?? undefined }),
+      ...(caller.auth === 'join' && {
+        join_key: context.observed.admission?.join_key ?? undefined,
+      }),
     }),
   );
   if (!worker.is_full || wouldBeConfirmed(fleet, label, joined.facts, context)) return joined;
@@ -95,7 +97,7 @@ export const register = rule(Register, (fleet, worker, context): Decision<Identi
 
 /** Whether it is the first to name a listed rental that the next listing will give it. */
 function wouldBeConfirmed(fleet: Fleet, label: string, facts: Fact[], context: Context): boolean {
-  const rental = context.senses.sightings.get(claimedVastId(label) ?? 0)?.rental;
+  const rental = context.observed.sightings.get(claimedVastId(label) ?? 0)?.rental;
   if (!rental || fleet.instances.some((other) => openClaim(other) === rental.vast_id)) return false;
   const confirmation = account(after(fleet, facts, context.now), rental, context);
   return confirmation.some(({ subject }) => subject === facts[0]?.subject);

@@ -64,7 +64,7 @@ describe('who may speak for an instance', () => {
     });
 
     expect(refusal.code).toBe('forbidden');
-    expect(drover.senses.pulses.has(other)).toBe(false);
+    expect(drover.observed.worker_health.has(other)).toBe(false);
   });
 
   it("is vast-manager's image with no token, unless the launch's token was used", () => {

@@ -27,9 +27,9 @@ function busyFleet(clockError = 0) {
 describe.each([-3 * HOUR, 3 * HOUR])('a step of the clock by %i ms', (step) => {
   it('leaves what a clock that was off by as much all along would have', () => {
     const [{ drover: stepped }, { drover: off }] = [busyFleet(), busyFleet(step)];
-    const comparable = ({ fleet, senses }) =>
+    const comparable = ({ fleet, observed }) =>
       JSON.stringify(
-        [toSnapshot(fleet), senses],
+        [toSnapshot(fleet), observed],
         (key, value) =>
           /^(stepped_ms|measured_at|last_failure|ended_spend)$/.test(key) ? undefined : value,
         1,

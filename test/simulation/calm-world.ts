@@ -2,7 +2,7 @@ import { HOUR } from '@drover/fleet';
 import { World, type WorldOptions } from './world';
 
 /** A calm world with six healthy machines on offer, for tests that stage one thing in it. */
-export class Scene extends World {
+export class CalmWorld extends World {
   constructor({ settings, ...options }: WorldOptions = {}) {
     super({ machines: Array(6).fill({}), settings: { max_dph: 5, ...settings }, ...options });
   }
@@ -46,6 +46,6 @@ export class Scene extends World {
   }
 
   calls(operation, id?: number) {
-    return this.market.desk.callsTo(operation, id);
+    return this.market.account.callsTo(operation, id);
   }
 }

@@ -35,7 +35,7 @@ export interface Instruction {
 }
 
 /** What people and the agent leave for each other. */
-export interface Desk {
+export interface Messages {
   /** The open ones, by key. */
   alerts: Map<string, Alert>;
   /** Oldest first: the latest ones, and all that await approval. */
@@ -46,7 +46,7 @@ export interface Desk {
   last_id: { alert: number; action: number; note: number; instruction: number };
 }
 
-export const EMPTY_DESK: Desk = {
+export const NO_MESSAGES: Messages = {
   alerts: Map(),
   actions: [],
   notes: Map(),
@@ -65,60 +65,59 @@ const worthKeeping = (action: Action, latest: number): boolean =>
   action.status === 'pending' ||
   latest - action.id < (action.status === 'rejected' ? 10 * ACTIONS_KEPT : ACTIONS_KEPT);
 
-export function evolveDesk(desk: Desk, event: FleetEvent): Desk {
+export function evolveMessages(messages: Messages, event: FleetEvent): Partial<Messages> {
   const at = Date.parse(event.time);
-  const counted = (kind: keyof Desk['last_id'], id: number): Desk => ({
-    ...desk,
-    last_id: { ...desk.last_id, [kind]: id },
+  const counted = (kind: keyof Messages['last_id'], id: number) => ({
+    last_id: { ...messages.last_id, [kind]: id },
   });
 
   switch (event.type) {
     case 'drover.alert.raised': {
       const { actor, ...raised } = event.data;
       const alert = { ...raised, acked: false, raised_at: at };
-      return { ...counted('alert', alert.id), alerts: desk.alerts.set(alert.key, alert) };
+      return { ...counted('alert', alert.id), alerts: messages.alerts.set(alert.key, alert) };
     }
     case 'drover.alert.updated': {
       const { actor, ...news } = event.data;
-      const open = desk.alerts.get(news.key);
-      if (!open) return desk;
-      return { ...desk, alerts: desk.alerts.set(news.key, { ...open, ...news, updated_at: at }) };
+      const open = messages.alerts.get(news.key);
+      if (!open) return {};
+      return { alerts: messages.alerts.set(news.key, { ...open, ...news, updated_at: at }) };
     }
     case 'drover.alert.acked': {
       const ack = (alert: Alert) =>
         alert.id === event.data.id ? { ...alert, acked: true } : alert;
-      return { ...desk, alerts: desk.alerts.map(ack) };
+      return { alerts: messages.alerts.map(ack) };
     }
     case 'drover.alert.cleared':
-      return { ...desk, alerts: desk.alerts.delete(event.data.key) };
+      return { alerts: messages.alerts.delete(event.data.key) };
     case 'drover.action.recorded': {
       const action = { ...event.data, created_at: at, settled_at: null };
-      const kept = desk.actions.filter((older) => worthKeeping(older, action.id));
+      const kept = messages.actions.filter((older) => worthKeeping(older, action.id));
       return { ...counted('action', action.id), actions: [...kept, action] };
     }
     case 'drover.action.settled': {
       const { actor, id, ...outcome } = event.data;
       const settle = (action: Action) =>
         action.id === id ? { ...action, ...outcome, settled_at: at } : action;
-      return { ...desk, actions: desk.actions.map(settle) };
+      return { actions: messages.actions.map(settle) };
     }
     case 'drover.note.added': {
       const { actor, ...note } = event.data;
-      const notes = desk.notes.set(note.id, { ...note, created_at: at });
+      const notes = messages.notes.set(note.id, { ...note, created_at: at });
       return { ...counted('note', note.id), notes };
     }
     case 'drover.note.removed':
-      return { ...desk, notes: desk.notes.delete(event.data.id) };
+      return { notes: messages.notes.delete(event.data.id) };
     case 'drover.instruction.given': {
       const { actor, ...instruction } = event.data;
-      const instructions = [...desk.instructions, { ...instruction, created_at: at }];
+      const instructions = [...messages.instructions, { ...instruction, created_at: at }];
       return { ...counted('instruction', instruction.id), instructions };
     }
     case 'drover.instruction.withdrawn':
-      return { ...desk, instructions: desk.instructions.filter(({ id }) => id !== event.data.id) };
+      return { instructions: messages.instructions.filter(({ id }) => id !== event.data.id) };
     case 'drover.runbook.changed':
-      return { ...desk, runbook: event.data.text };
+      return { runbook: event.data.text };
     default:
-      return desk;
+      return {};
   }
 }

@@ -5,7 +5,7 @@ import type { Settings } from '../model/settings';
 import { shifted } from '../model/shift';
 import { rfc3339, type Instant } from '../model/time';
 import type { Fleet } from '../state/fleet';
-import type { Pulse } from './pulse';
+import type { WorkerHealth } from './worker-health';
 
 export interface Sighting {
   rental: Rental;
@@ -52,10 +52,10 @@ export interface UrlCheck {
 }
 
 /**
- * What the controller has perceived since it started. It is too plentiful for the log, and safe
- * to lose: every rule treats what it has not yet perceived as unknown.
+ * What the controller has observed since it started. It is too plentiful for the log, and safe
+ * to lose: every rule treats what it has not yet observed as unknown.
  */
-export interface Senses {
+export interface Observed {
   /** The fleet's `stepped_ms` that their times allow for. */
   stepped_ms: number;
   started_at: Instant;
@@ -68,7 +68,7 @@ export interface Senses {
   gateways: readonly string[];
   admission: Admission | null;
   url_check: UrlCheck | null;
-  pulses: Map<string, Pulse>;
+  worker_health: Map<string, WorkerHealth>;
   /** The last whole listing, by vast id. */
   sightings: Map<number, Sighting>;
   /** When each rental that has dropped out of the listings was last in one. */
@@ -85,7 +85,7 @@ export interface Senses {
   kill_alls: number;
 }
 
-export const freshSenses = (now: Instant, stepped_ms = 0): Senses => ({
+export const nothingObserved = (now: Instant, stepped_ms = 0): Observed => ({
   stepped_ms,
   started_at: now,
   listening_since: now,
@@ -94,7 +94,7 @@ export const freshSenses = (now: Instant, stepped_ms = 0): Senses => ({
   gateways: [],
   admission: null,
   url_check: null,
-  pulses: Map(),
+  worker_health: Map(),
   sightings: Map(),
   delisted: Map(),
   market: { status: 'unknown', since: now, problem: null, key_rejected: false },
@@ -106,13 +106,13 @@ export const freshSenses = (now: Instant, stepped_ms = 0): Senses => ({
   kill_alls: 0,
 });
 
-/** The senses by the fleet's time, after any step of the clock that the log has gained. */
-export function inStepWith({ stepped_ms }: Fleet, senses: Senses): Senses {
-  const by = stepped_ms - senses.stepped_ms;
-  if (by === 0) return senses;
-  const { demand } = senses;
+/** The same by the fleet's time, after any step of the clock that the log has gained. */
+export function inStepWith({ stepped_ms }: Fleet, observed: Observed): Observed {
+  const by = stepped_ms - observed.stepped_ms;
+  if (by === 0) return observed;
+  const { demand } = observed;
   return {
-    ...shifted(senses, by),
+    ...shifted(observed, by),
     stepped_ms,
     demand: demand && { ...demand, observed_at: rfc3339(Date.parse(demand.observed_at) + by) },
   };
@@ -121,19 +121,22 @@ export function inStepWith({ stepped_ms }: Fleet, senses: Senses): Senses {
 /** After a longer break in the feed, nobody knows that work waited all the while. */
 const LONGEST_GAP_IN_WAITING_S = 900;
 
-export function senseDemand(senses: Senses, reading: Demand, now: Instant): Senses {
+export function observeDemand(observed: Observed, reading: Demand, now: Instant): Observed {
   const demand = forRentals(reading);
-  const unbroken = !isStale(senses.demand, LONGEST_GAP_IN_WAITING_S, now);
-  const since = (unbroken ? senses.work_waiting_since : null) ?? now;
+  const unbroken = !isStale(observed.demand, LONGEST_GAP_IN_WAITING_S, now);
+  const since = (unbroken ? observed.work_waiting_since : null) ?? now;
   const work_waiting_since = demand.pending > 0 ? since : null;
-  return { ...senses, demand, work_waiting_since };
+  return { ...observed, demand, work_waiting_since };
 }
 
-export const freshDemand = ({ demand }: Senses, settings: Settings, now: Instant): Demand | null =>
-  isStale(demand, settings.demand_stale_s, now) ? null : demand;
+export const freshDemand = (
+  { demand }: Observed,
+  settings: Settings,
+  now: Instant,
+): Demand | null => (isStale(demand, settings.demand_stale_s, now) ? null : demand);
 
 /** For how long a worker could have been heard, and was not. */
-export function silenceOf(senses: Senses, uuid: string): number {
-  const heard_at = senses.pulses.get(uuid)?.heard_at ?? 0;
-  return Math.max(0, senses.listened_until - Math.max(heard_at, senses.listening_since));
+export function silenceOf(observed: Observed, uuid: string): number {
+  const heard_at = observed.worker_health.get(uuid)?.heard_at ?? 0;
+  return Math.max(0, observed.listened_until - Math.max(heard_at, observed.listening_since));
 }

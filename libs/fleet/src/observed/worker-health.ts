@@ -4,7 +4,7 @@ import { SECOND, type Instant } from '../model/time';
 import { isWorking, type Instance } from '../state/instance';
 
 /** What a worker's heartbeats add up to. */
-export interface Pulse {
+export interface WorkerHealth {
   first_heard_at: Instant;
   heard_at: Instant;
   /** The pause between its last two heartbeats. */
@@ -29,10 +29,10 @@ interface Beat {
   heartbeatTimeoutS: number;
 }
 
-export function nextPulse(
-  last: Pulse | undefined,
+export function nextHealth(
+  last: WorkerHealth | undefined,
   { instance, vitals, now, heartbeatTimeoutS }: Beat,
-): Pulse {
+): WorkerHealth {
   const gap = Math.min(now - (last?.heard_at ?? now), (heartbeatTimeoutS * SECOND) / 2);
   const wasIdle = last !== undefined && last.idle_since !== null;
   const before = last?.usage ?? instance.usage;

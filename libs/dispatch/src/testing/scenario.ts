@@ -18,7 +18,7 @@ const requestOf = (id) => ({
 });
 
 /** The dispatcher without its I/O, beside the controller without its. */
-export class Desk extends Scenario {
+export class DispatchScenario extends Scenario {
   queue = rules.emptyQueue(this.now);
   /** All that Curio was told, as `[id, answer]`. */
   readonly answers = [];

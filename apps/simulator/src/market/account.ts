@@ -34,7 +34,7 @@ export const DEFAULT_DISK_GB = 8;
 const MAX_SEARCH_ROWS = 512;
 
 /** The account's calls, the same over HTTP and in process: recorded, limited, and prone to faults. */
-export class Desk {
+export class Account {
   /** The latest calls, oldest first. Over HTTP each page of a listing is one. */
   readonly calls: CallRecord[] = [];
   private readonly denied = new WeakSet<Contract>();

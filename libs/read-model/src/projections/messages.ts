@@ -1,11 +1,11 @@
 import type { LogEvent } from '@drover/bus';
 import {
-  EMPTY_DESK,
-  evolveDesk,
+  NO_MESSAGES,
+  evolveMessages,
   shifted,
   type Action,
   type Alert,
-  type Desk,
+  type Messages,
   type Instant,
   type Instruction,
   type Note,
@@ -17,9 +17,11 @@ export interface AlertRecord extends Alert {
   cleared_at: Instant | null;
 }
 
-/** Each entity is evolved on a desk that holds nothing else. */
-const deskAfter = (held: Partial<Desk>, event: LogEvent) =>
-  evolveDesk({ ...EMPTY_DESK, ...held }, event);
+/** Each entity is evolved by itself. */
+function messagesAfter(held: Partial<Messages>, event: LogEvent): Messages {
+  const before = { ...NO_MESSAGES, ...held };
+  return { ...before, ...evolveMessages(before, event) };
+}
 
 const idOf = (entity: string) => {
   const prefix = `drover.${entity}.`;
@@ -30,8 +32,8 @@ export const alerts: Projection<AlertRecord, AlertRow> = {
   table: AlertRow,
   keyOf: idOf('alert'),
   evolve(alert, event) {
-    const held = alert && { alerts: EMPTY_DESK.alerts.set(alert.key, alert) };
-    const open = deskAfter({ ...held }, event).alerts.first();
+    const held = alert && { alerts: NO_MESSAGES.alerts.set(alert.key, alert) };
+    const open = messagesAfter({ ...held }, event).alerts.first();
     if (open) return { cleared_at: null, ...open };
     return alert && { ...alert, cleared_at: Date.parse(event.time) };
   },
@@ -41,7 +43,8 @@ export const alerts: Projection<AlertRecord, AlertRow> = {
 export const actions: Projection<Action, ActionRow> = {
   table: ActionRow,
   keyOf: idOf('action'),
-  evolve: (action, event) => deskAfter({ actions: action ? [action] : [] }, event).actions.at(-1),
+  evolve: (action, event) =>
+    messagesAfter({ actions: action ? [action] : [] }, event).actions.at(-1),
   onClockStep: {
     where: { status: 'pending' },
     shift: (action, { data }) => shifted(action, data.by_ms),
@@ -53,7 +56,7 @@ export const notes: Projection<Note, NoteRow> = {
   table: NoteRow,
   keyOf: idOf('note'),
   evolve: (note, event) =>
-    deskAfter(note ? { notes: EMPTY_DESK.notes.set(note.id, note) } : {}, event).notes.first(),
+    messagesAfter(note ? { notes: NO_MESSAGES.notes.set(note.id, note) } : {}, event).notes.first(),
   ...inBody(({ id, machine_id }: Note) => ({ id, machine_id })),
 };
 
@@ -61,6 +64,6 @@ export const instructions: Projection<Instruction, InstructionRow> = {
   table: InstructionRow,
   keyOf: idOf('instruction'),
   evolve: (instruction, event) =>
-    deskAfter({ instructions: instruction ? [instruction] : [] }, event).instructions.at(-1),
+    messagesAfter({ instructions: instruction ? [instruction] : [] }, event).instructions.at(-1),
   ...inBody(({ id }: Instruction) => ({ id })),
 };
