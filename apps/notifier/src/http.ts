@@ -1,4 +1,4 @@
-import { failureOfCall, send } from '@drover/outgoing';
+import { failureOfCall, retryAfter, send } from '@drover/outgoing';
 
 export interface Failure {
   /** Never holds the address, which is a secret. */
@@ -28,8 +28,11 @@ export async function call(
     await response.body?.cancel().catch(() => undefined);
     if (response.ok) return null;
     const { status } = response;
-    const retryAfterMs = waitFor(response.headers.get('retry-after') ?? '');
-    return { problem: `it answered ${status}`, status, retryAfterMs };
+    return {
+      problem: `it answered ${status}`,
+      status,
+      retryAfterMs: retryAfter(response.headers.get('retry-after')),
+    };
   } catch (error) {
     if (timeout.aborted) return { problem: 'it did not answer' };
     return { problem: `it ${failureOfCall(error).problem}` };
@@ -46,10 +49,4 @@ function withoutCredentials(address: string) {
     url.username = url.password = '';
   }
   return { url, headers };
-}
-
-/** Retry-After holds seconds or a date. */
-function waitFor(header: string): number | undefined {
-  const ms = /^[\d.]+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
-  return ms > 0 ? ms : undefined;
 }

@@ -37,3 +37,10 @@ function namingFailures(proxy: Dispatcher): Dispatcher {
   };
   return Object.assign(proxy, { connect: tunnel });
 }
+
+/** The wait in milliseconds that a Retry-After header asks for, in seconds or as a date. */
+export function retryAfter(header: string | null, now = Date.now()): number | undefined {
+  const seconds = Number(header);
+  const ms = Number.isFinite(seconds) ? seconds * 1000 : Date.parse(header ?? '') - now;
+  return ms > 0 ? ms : undefined;
+}

@@ -1,6 +1,6 @@
 import { pause } from '@drover/bus';
-import { oneLine, SECOND } from '@drover/fleet';
-import { failureOfCall, send } from '@drover/outgoing';
+import { backOff, oneLine, SECOND } from '@drover/fleet';
+import { failureOfCall, retryAfter, send } from '@drover/outgoing';
 import { z } from 'zod';
 import { errorIn } from './server-error';
 
@@ -46,7 +46,7 @@ export async function complete(
   for (let tries = 1; ; tries++) {
     const attempt = await post(server, body, signal);
     if ('completion' in attempt) return attempt.completion;
-    const wait = attempt.after_ms ?? FIRST_PAUSE_MS * tries;
+    const wait = attempt.after_ms ?? backOff(tries, FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
     if (!attempt.retry || tries === TRIES || wait > LONGEST_PAUSE_MS || signal.aborted) {
       const problem = server.key
         ? attempt.problem.replaceAll(server.key, '[key]')
@@ -87,7 +87,7 @@ function judge({ ok, status: sent, headers }: Response, text: string): Attempt {
   const words = error?.words ?? '';
   if (!status) return { problem: `answered with an error. ${words}`, retry: false };
   const problem = `answered ${status}.${adviceOn(status)} ${words}`;
-  const after_ms = Number(headers.get('retry-after')) * SECOND || undefined;
+  const after_ms = retryAfter(headers.get('retry-after'));
   return { problem, retry: status === 408 || status === 429 || status >= 500, after_ms };
 }
 

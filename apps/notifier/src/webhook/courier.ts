@@ -1,5 +1,5 @@
 import { Conflict, messageOf, pause, Unavailable, type LogEvent } from '@drover/bus';
-import { HOUR, MINUTE } from '@drover/fleet';
+import { backOff, HOUR, MINUTE } from '@drover/fleet';
 import type { Runtime } from '@drover/runtime';
 import { Bookmark, placeBefore, START, type Place } from '../bookmark';
 import type { Failure } from '../http';
@@ -119,7 +119,7 @@ export class Courier {
       const alarm = { key: WEBHOOK_ALERT, severity: 'warning', message } as const;
       this.runtime.bus.commands.tell('service.alert', alarm);
     }
-    const backOff = Math.min(FIRST_PAUSE_MS * 2 ** (this.failures - 1), LONGEST_PAUSE_MS);
-    await pause(Math.max(backOff, Math.min(retryAfterMs, HOUR)), signal);
+    const least = backOff(this.failures, FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
+    await pause(Math.max(least, Math.min(retryAfterMs, HOUR)), signal);
   }
 }

@@ -1,3 +1,5 @@
+import { backOff } from '@drover/fleet';
+import { createParser } from 'eventsource-parser';
 import { ROUTES } from '../routes';
 import {
   KEEP_ALIVE_MS,
@@ -31,7 +33,7 @@ export async function* follow(
   connection: Connection,
   { after, uuid, signal, onConnection }: FollowOptions = {},
 ): AsyncGenerator<ApiEvent> {
-  let pauseMs = FIRST_PAUSE_MS;
+  let failures = 0;
   const isOver = () => signal?.aborted === true;
   while (!isOver()) {
     const attempt = new AbortController();
@@ -47,11 +49,9 @@ export async function* follow(
       // A place of our own moves only with what was heard, or a notice could be cut off and lost.
       const { headers } = response;
       after ??= headers.get(STREAM_PLACE_HEADER) ?? headers.get(STREAM_START_HEADER) ?? 0;
-      pauseMs = FIRST_PAUSE_MS;
+      failures = 0;
       onConnection?.(true);
-      for await (const line of linesOf(response, unlessSilent)) {
-        if (!line.startsWith('data:')) continue;
-        const event = JSON.parse(line.slice('data:'.length)) as ApiEvent;
+      for await (const event of eventsOf(response, unlessSilent)) {
         after = placeText(event);
         yield event;
       }
@@ -63,24 +63,22 @@ export async function* follow(
     }
     if (isOver()) return;
     onConnection?.(false);
-    await pause(pauseMs, signal);
-    pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS);
+    await pause(backOff(++failures, FIRST_PAUSE_MS, LONGEST_PAUSE_MS), signal);
   }
 }
 
 const isFinal = (error: unknown): boolean =>
   error instanceof ApiError && error.status >= 400 && error.status < 500 && error.status !== 429;
 
-/** Whole lines only: one that the connection cut off is sent again after resuming. */
-async function* linesOf(response: Answer, guard: <T>(read: Promise<T>) => Promise<T>) {
+async function* eventsOf(response: Answer, guard: <T>(read: Promise<T>) => Promise<T>) {
   const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
-  let rest = '';
+  const events: ApiEvent[] = [];
+  const parser = createParser({ onEvent: ({ data }) => events.push(JSON.parse(data) as ApiEvent) });
   while (reader) {
     const { done, value } = await guard(reader.read());
     if (done) return;
-    const lines = (rest + value).split('\n');
-    rest = lines.pop() ?? '';
-    yield* lines;
+    parser.feed(value);
+    yield* events.splice(0);
   }
 }
 

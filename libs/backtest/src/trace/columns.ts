@@ -3,6 +3,7 @@ import { isNumber } from './counts';
 import { isTime } from './times';
 import { badCell, type Cell } from './trace';
 
+/** csv-parse's own `delimiter_auto` takes a digit of the times for the delimiter. */
 const DELIMITERS = [',', ';', '\t', '|'];
 /** The table has to begin within this many rows. */
 const ROWS_SAMPLED = 50;

@@ -59,7 +59,10 @@ function sinceMidnight(clock: RegExpExecArray): number | null {
 
 export const isTime = (text: string): boolean => spell(text) !== null;
 
-/** Reads a column of times, to the second. Those without a zone are taken as UTC. */
+/**
+ * Reads a column of times, to the second. Those without a zone are taken as UTC. A date library
+ * would guess at 01/02/2026, which only the rest of the column can settle.
+ */
 export function readTimes(cells: readonly Cell[], given?: DateOrder): Instant[] {
   let shown = given;
   const spellings = cells.map((cell) => {

@@ -1,4 +1,4 @@
-import { isKnownEvent } from '@drover/fleet';
+import { backOff, isKnownEvent } from '@drover/fleet';
 import { Server, type CustomTransportStrategy, type MessageHandler } from '@nestjs/microservices';
 import { isObservable, lastValueFrom } from 'rxjs';
 import type { Bus } from '../bus';
@@ -21,7 +21,7 @@ export interface EventConsumer {
   readonly pace?: Pace;
 }
 
-const FIRST_PAUSE_MS = 100;
+const FIRST_PAUSE_MS = 200;
 const LONGEST_PAUSE_MS = 5000;
 const FAILURES_BEFORE_ALERT = 3;
 
@@ -89,7 +89,7 @@ export class JetStreamTransport extends Server implements CustomTransportStrateg
           this.bus.commands.tell('service.alert', { key, severity: 'critical', message });
           mayBeAlerting = true;
         }
-        await pause(Math.min(FIRST_PAUSE_MS * 2 ** failures, LONGEST_PAUSE_MS), signal);
+        await pause(backOff(failures, FIRST_PAUSE_MS, LONGEST_PAUSE_MS), signal);
       }
     }
   }

@@ -10,6 +10,10 @@ export const rfc3339 = (instant: Instant): string => new Date(instant).toISOStri
 
 export const startOfDay = (instant: Instant): Instant => Math.floor(instant / DAY) * DAY;
 
+/** The pause after so many failures in a row: `first` after one, doubling up to `longest`. */
+export const backOff = (failures: number, first: number, longest: number): number =>
+  failures === 0 ? 0 : Math.min(first * 2 ** (failures - 1), longest);
+
 /** A span as people say it: "45 s", "12 min", "2.5 h". */
 export function spoken(span: number): string {
   if (span < 2 * MINUTE) return `${Math.round(span / SECOND)} s`;

@@ -1,4 +1,4 @@
-import { MINUTE, SECOND, type Instant } from '@drover/fleet';
+import { backOff, MINUTE, SECOND, type Instant } from '@drover/fleet';
 
 /** Most urgent first: a destroy ends a bill, and a look-up confirms that it did. */
 const PRIORITIES = ['destroy', 'look_up', 'create', 'read'] as const;
@@ -22,7 +22,7 @@ interface Waiter {
 /** Lets every call through until vast.ai complains, then holds them all for as long as it asks. */
 export class Pacer {
   private pausedUntil = 0;
-  private backoff = FIRST_BACKOFF;
+  private complaints = 0;
   private waiters: Waiter[] = [];
   private timer: NodeJS.Timeout | undefined;
 
@@ -49,14 +49,14 @@ export class Pacer {
   slowDown(requestedWait: number | null): void {
     // Calls that were in flight together are refused together, and count as one complaint.
     if (this.paused && requestedWait === null) return;
-    const wait = Math.min(requestedWait ?? this.backoff, LONGEST_PAUSE);
-    this.backoff = Math.min(this.backoff * 2, LONGEST_BACKOFF);
+    const byDefault = backOff(++this.complaints, FIRST_BACKOFF, LONGEST_BACKOFF);
+    const wait = Math.min(requestedWait ?? byDefault, LONGEST_PAUSE);
     this.pausedUntil = Math.max(this.pausedUntil, performance.now() + wait);
     this.dismiss(({ deadline }) => deadline < this.pausedUntil);
   }
 
   noteAccepted(): void {
-    if (!this.paused) this.backoff = FIRST_BACKOFF;
+    if (!this.paused) this.complaints = 0;
   }
 
   close(): void {

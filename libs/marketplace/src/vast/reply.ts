@@ -1,4 +1,5 @@
 import { DAY, SECOND, startOfDay, type Instant } from '@drover/fleet';
+import { retryAfter } from '@drover/outgoing';
 import { MarketplaceError } from '../marketplace-error';
 import { safeExcerpt } from './redact';
 import { figure, isRow, type Row } from './row';
@@ -11,7 +12,7 @@ export class Reply {
   constructor(
     readonly status: number,
     readonly text: string,
-    private readonly retryAfter: string | null,
+    private readonly retryHeader: string | null,
     private readonly secrets: readonly string[],
   ) {
     this.body = parseObject(text);
@@ -40,8 +41,7 @@ export class Reply {
 
   /** How long vast.ai asked us to wait, in milliseconds. */
   requestedWait(now: Instant): number | null {
-    const seconds = figure(this.retryAfter) ?? figure(this.body.retry_after);
-    const wait = seconds === null ? Date.parse(this.retryAfter ?? '') - now : seconds * SECOND;
+    const wait = retryAfter(this.retryHeader, now) ?? (figure(this.body.retry_after) ?? 0) * SECOND;
     return wait > 0 ? Math.min(wait, DAY) : null;
   }
 
