@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { heading, millisecondsOf, optionsOf, percentile, report, rounded } from './support/figures';
 import { client, inClients, lifecycle } from './support/load';
-import { benchmark, threadReaches, withNewDrover } from './support/rig';
+import { benchmark, threadReaches, withNewDrover } from './support/harness';
 
 const { instances } = optionsOf({ instances: 1000 });
 const CALLS = 21;

@@ -1,5 +1,5 @@
-import { connection, launchChromium, newTab, signIn } from '../dashboard/browser';
-import { clientsFor } from '../dashboard/workers';
+import { connection, launchChromium, newTab, signIn } from '../system/dashboard/browser';
+import { clientsFor } from '../system/dashboard/workers';
 import { freshEnv, startDrover } from '../support/drover';
 
 const SIZES = [20, 1000];

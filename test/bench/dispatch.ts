@@ -4,11 +4,11 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { eventually } from '../support/eventually';
-import { QUICK_BOOT, rentedMachine } from '../worker/harness';
+import { QUICK_BOOT, rentedMachine } from '../system/worker/harness';
 import { heading, millisecondsOf, optionsOf, percentile, report, rounded } from './support/figures';
 import { inClients, lifecycle } from './support/load';
 import { porepCaller } from './support/poreps';
-import { benchmark, usageOf, withNewDrover } from './support/rig';
+import { benchmark, usageOf, withNewDrover } from './support/harness';
 
 const { waiting, jobs, proof_s } = optionsOf({ waiting: 200, jobs: 20, proof_s: 6 });
 const FEW = 20;
@@ -41,7 +41,7 @@ async function memory(up, { connectTo }) {
 /** The real worker.sh, around a daemon on @grpc/grpc-js whose proofs take as long as they are told. */
 async function withWorker(up, work) {
   const machine = rentedMachine({
-    ...{ vastUrl: 'http://127.0.0.1:1', vastId: 0, realTime: true, standInSteps: false },
+    ...{ vastUrl: 'http://127.0.0.1:1', vastId: 0, realTime: true, fakeSteps: false },
     env: {
       ...QUICK_BOOT,
       ...{ WORKER_TICK_S: '1', WORKER_HEARTBEAT_S: '30', WORKER_RETRY_S: '10' },

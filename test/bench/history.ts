@@ -6,7 +6,7 @@ import { programPath } from '../support/programs';
 import { heading, millisecondsOf, optionsOf, report, rounded } from './support/figures';
 import { lifecycle } from './support/load';
 import { LIVE, writeHistory } from './support/rentals';
-import { benchEnv, benchmark, withBus, withUp } from './support/rig';
+import { benchEnv, benchmark, withBus, withUp } from './support/harness';
 
 const options = optionsOf({ events: 1_000_000 });
 

@@ -8,7 +8,7 @@ import { eventually } from '../support/eventually';
 import { heading, optionsOf, percentile, report, rounded } from './support/figures';
 import { atRate, inClients, lifecycle } from './support/load';
 import { appender } from './support/rentals';
-import { benchmark, withBareNats, withBus, withNewDrover } from './support/rig';
+import { benchmark, withBareNats, withBus, withNewDrover } from './support/harness';
 
 const { rate, seconds, subscribers, instances } = optionsOf({
   rate: 100,

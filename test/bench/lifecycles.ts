@@ -2,7 +2,7 @@ import assert from 'node:assert';
 import { heading, millisecondsOf, optionsOf, report, rounded } from './support/figures';
 import { client, inClients, lifecycle } from './support/load';
 import { appender } from './support/rentals';
-import { benchmark, threadReaches, withBareNats, withNewDrover } from './support/rig';
+import { benchmark, threadReaches, withBareNats, withNewDrover } from './support/harness';
 
 // With --url it drives that workers' port, Drover's or vast-manager's, and leaves its workers there.
 const { url, token, clients, count } = optionsOf({ url: '', token: '', clients: 32, count: 1000 });

@@ -2,7 +2,7 @@ import { pause } from '@drover/bus';
 import assert from 'node:assert';
 import { heading, optionsOf, percentile, report, rounded } from './support/figures';
 import { atRate, client, inClients, lifecycle } from './support/load';
-import { benchmark, threadReaches, withNewDrover } from './support/rig';
+import { benchmark, threadReaches, withNewDrover } from './support/harness';
 
 // worker.sh reports every 30 s, and each time ships what its prover has logged since.
 const { workers, seconds, interval } = optionsOf({ workers: 1000, seconds: 240, interval: 30 });

@@ -11,7 +11,7 @@ import { tempDir } from '../support/temp';
 import { millisecondsOf, percentile } from './support/figures';
 import { inClients } from './support/load';
 import { appender, LIVE, writeHistory } from './support/rentals';
-import { benchmark, withBareNats } from './support/rig';
+import { benchmark, withBareNats } from './support/harness';
 
 // `npm run bench -- store [EVENTS]`
 const EVENTS = Number(process.argv[2] ?? 200_000);

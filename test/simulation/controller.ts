@@ -43,7 +43,7 @@ export class Controller {
 
   /** As over NATS: a reply may be lost, and the command may then come a second time. */
   async send(name, input) {
-    const { weather } = this.world;
+    const { faults } = this.world;
     // Checking each row of each listing would take most of a long run's time.
     const command = name === 'market.listing' ? input : ruleFor(name).schema.parse(input);
     for (;;) {
@@ -52,7 +52,7 @@ export class Controller {
         const question = outcome.needs_quote;
         outcome = this.execute(name, command, { ...(await this.world.quote(question)), question });
       }
-      if (outcome && !weather.strikes('lost reply', 0.03)) return outcome;
+      if (outcome && !faults.happens('lost reply', 0.03)) return outcome;
       if (!outcome || this.world.random.chance(0.5)) throw new Unavailable('No answer.');
     }
   }
@@ -60,7 +60,7 @@ export class Controller {
   /** Null if the controller is down, or goes down before it has answered. */
   execute(name, command, quote?) {
     if (!this.isUp) return null;
-    const { newId, weather, wall: now } = this.world;
+    const { newId, faults, wall: now } = this.world;
     const { step_ms } = this.readClock();
     if (step_ms !== 0) this.append(stamp(clockStepped(step_ms), now));
     const [before, observed] = [this.fleet, this.currentObserved()];
@@ -70,7 +70,7 @@ export class Controller {
     for (const [index, fact] of decision.facts.entries()) {
       this.append(stamp(fact, now));
       const isLast = index === decision.facts.length - 1;
-      if (weather.crashesController(isLast)) return null;
+      if (faults.crashesController(isLast)) return null;
     }
     this.observed = observedAfter(observed, name, command, { before, after: this.fleet, now });
     const seq = this.log.length;

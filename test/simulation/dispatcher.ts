@@ -82,7 +82,7 @@ export class Dispatcher {
       this.apply((queue, context) => rules.ask(queue, uuid, secret, context));
       this.apply((queue) => rules.withdraw(queue, uuid, secret));
       const isLent = rules.jobLentUnder(this.queue, uuid, secret);
-      if (!isLent) this.world.jobJudge.onNoJob(worker);
+      if (!isLent) this.world.jobChecker.onNoJob(worker);
       const timeout_s = this.context.fleet.settings.job_timeout_s;
       return { status: 200, body: { job: isLent ? { timeout_s } : null } };
     }
@@ -91,7 +91,7 @@ export class Dispatcher {
     if (!started) return { status: 404, body: {} };
     this.queue = started;
     const task = this.inputs.get(job.key);
-    this.world.jobJudge.onDownload(worker, task);
+    this.world.jobChecker.onDownload(worker, task);
     const submit = { ...task.submit, request_id: job.loan.id };
     return { status: 200, body: frame(ProveRequest.encode({ submit })) };
   }
@@ -114,14 +114,14 @@ export class Dispatcher {
   }
 
   private answer(key: string, proof: Uint8Array | null): void {
-    const { now, weather, jobJudge } = this.world;
+    const { now, faults, jobChecker } = this.world;
     const task = this.calls.get(key);
     if (!task) return;
     this.calls.delete(key);
-    const isLost = proof !== null && weather.strikes('failed write in Curio', 0.02);
+    const isLost = proof !== null && faults.happens('failed write in Curio', 0.02);
     if (isLost) this.unwritten.add(key);
     const isTaken = this.curio.answered(task, isLost ? null : proof, now);
-    if (proof && !isLost) jobJudge.onProof(task, isTaken);
+    if (proof && !isLost) jobChecker.onProof(task, isTaken);
   }
 
   private apply(rule: (queue: rules.Queue, context: rules.Context) => rules.Queue): void {

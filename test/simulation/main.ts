@@ -16,14 +16,14 @@ async function main(): Promise<boolean> {
     : runMany(Number(values.from ?? 1), Math.ceil(Number(values.days ?? 1000) / DAYS_PER_FLEET));
 }
 
-/** Prints one fleet's log, up to the offence if there is one. */
+/** Prints one fleet's log, up to the violation if there is one. */
 async function replay(seed: number): Promise<boolean> {
-  const { controller, judge } = await simulate(seed);
+  const { controller, checker } = await simulate(seed);
   for (const { time, type, subject, data } of controller.log) {
     console.log(time, type, subject, data.rental?.vast_id ?? data.reason ?? data.key ?? '');
   }
-  console.log(judge.verdict ? failureOf(seed, judge.verdict) : `Seed ${seed}: no offence.`);
-  return !judge.verdict;
+  console.log(checker.failure ? failureOf(seed, checker.failure) : `Seed ${seed}: no violation.`);
+  return !checker.failure;
 }
 
 async function runMany(firstSeed: number, fleets: number): Promise<boolean> {
@@ -36,11 +36,11 @@ async function runMany(firstSeed: number, fleets: number): Promise<boolean> {
     child.on('exit', (code) => code && process.exit(code));
     for (let seed; (seed = seeds.shift());) {
       child.send(seed);
-      const [{ verdict, tally, cpu_s }] = await once(child, 'message');
+      const [{ failure, tally, cpu_s }] = await once(child, 'message');
       for (const what of Object.keys(tally)) total[what] = (total[what] ?? 0) + tally[what];
       cpuSeconds += cpu_s;
-      if (verdict) console.log(failureOf(seed, verdict));
-      if (verdict) failures++;
+      if (failure) console.log(failureOf(seed, failure));
+      if (failure) failures++;
     }
     child.disconnect();
   }

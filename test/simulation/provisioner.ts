@@ -65,15 +65,15 @@ export class Provisioner {
         quote: (id, terms) => this.call(() => marketplace.quote(id, terms)),
         readyToCreate: () => this.call(() => marketplace.readyToCreate()),
         create: (order) =>
-          this.call(() => world.judge.watchCreate(() => marketplace.create(order))).then(
+          this.call(() => world.checker.watchCreate(() => marketplace.create(order))).then(
             (outcome) =>
               'retry_at' in outcome
                 ? { ...outcome, retry_at: outcome.retry_at + world.clockError }
                 : outcome,
           ),
-        list: () => this.call(async () => world.weather.withSlips(await marketplace.list())),
+        list: () => this.call(async () => world.faults.withFalseStatuses(await marketplace.list())),
         lookUp: (id) => this.call(() => marketplace.lookUp(id)),
-        destroy: (id) => this.call(() => (world.judge.onDestroy(id), marketplace.destroy(id))),
+        destroy: (id) => this.call(() => (world.checker.onDestroy(id), marketplace.destroy(id))),
         credit: () => this.call(() => marketplace.credit()),
         containerLog: (id) => this.call(() => marketplace.containerLog(id)),
       },
@@ -101,16 +101,16 @@ export class Provisioner {
 
   private call<T>(work: () => Promise<T>): Promise<T> {
     if (!this.alive) return NEVER;
-    return this.world.weather.isStormy ? this.callInStorm(work) : work();
+    return this.world.faults.inBurst ? this.callInBurst(work) : work();
   }
 
-  private async callInStorm<T>(work: () => Promise<T>): Promise<T> {
-    const { weather } = this.world;
-    await weather.delayRequest(this);
+  private async callInBurst<T>(work: () => Promise<T>): Promise<T> {
+    const { faults } = this.world;
+    await faults.delayRequest(this);
     if (!this.alive) return NEVER;
     const result = work();
     await result.catch(() => undefined);
-    await weather.delayReply(this);
+    await faults.delayReply(this);
     return this.alive ? result : NEVER;
   }
 }

@@ -1,10 +1,10 @@
 import { HOUR, MINUTE, SECOND } from '@drover/fleet';
-import { CalmWorld } from './calm-world';
+import { ScriptedWorld } from './scripted-world';
 
 it('ends a launch that was never sent, although the controller crashed as it killed it', async () => {
-  const world = new CalmWorld();
+  const world = new ScriptedWorld();
   const uuid = await world.launch();
-  jest.spyOn(world.weather, 'crashesController').mockReturnValueOnce(true);
+  jest.spyOn(world.faults, 'crashesController').mockReturnValueOnce(true);
   await expect(world.send('operator.kill', { uuid })).rejects.toThrow('No answer');
   expect(world.stateOf(uuid)).toBe('killed');
 
@@ -20,11 +20,11 @@ it('does not take a listing that is delivered twice for two sightings', async ()
       return ports.send(name, command);
     },
   });
-  const world = new CalmWorld({ altered: { ports: twice } });
+  const world = new ScriptedWorld({ altered: { ports: twice } });
   const uuid = await world.launch();
   await world.pass(MINUTE);
   jest
-    .spyOn(world.weather, 'withSlips')
+    .spyOn(world.faults, 'withFalseStatuses')
     .mockImplementationOnce(([rental]) => [{ ...rental, actual_status: 'exited' }]);
 
   await world.pass(HOUR);
@@ -32,7 +32,7 @@ it('does not take a listing that is delivered twice for two sightings', async ()
 });
 
 it('calls no worker stalled because no gateway has heard of its proofs', async () => {
-  const world = new CalmWorld({ machines: [{ proofs_hr: 120 }, { proofs_hr: 31 }] });
+  const world = new ScriptedWorld({ machines: [{ proofs_hr: 120 }, { proofs_hr: 31 }] });
   await world.bootWorkers(2);
   await world.pass(2 * HOUR + 30 * SECOND);
 
@@ -42,7 +42,7 @@ it('calls no worker stalled because no gateway has heard of its proofs', async (
 });
 
 it('finds a rental by the id that its worker gives, when neither create nor listings do', async () => {
-  const world = new CalmWorld();
+  const world = new ScriptedWorld();
   world.market.faults.next('create', 'drop', { applied: true }).always('list', 'empty_listing');
   const [uuid] = await world.bootWorkers(1);
 

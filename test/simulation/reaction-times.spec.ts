@@ -1,11 +1,11 @@
 import { MINUTE, SECOND } from '@drover/fleet';
-import { CalmWorld } from './calm-world';
+import { ScriptedWorld } from './scripted-world';
 
 // Drover's default settings, and worker.sh's default heartbeat.
 const PACE = { tick: SECOND, heartbeatEvery: 30 * SECOND };
 
 it('sends the destroy call of a failed benchmark without waiting for any interval', async () => {
-  const world = new CalmWorld({ ...PACE, machines: [{ proofs_hr: 12 }] });
+  const world = new ScriptedWorld({ ...PACE, machines: [{ proofs_hr: 12 }] });
   await world.launch();
   await world.until(() => world.calls('destroy').length > 0);
 
@@ -18,7 +18,7 @@ it.each([0, 1, 8, 15, 22, 29])(
   'sends the destroy call of a container that exits %i s after a heartbeat within two minutes',
   async (seconds) => {
     const quick = { pull_ms: MINUTE + seconds * 2 * SECOND, params_ms: MINUTE, bench_ms: MINUTE };
-    const world = new CalmWorld({ ...PACE, machines: [quick] });
+    const world = new ScriptedWorld({ ...PACE, machines: [quick] });
     await world.bootWorkers(1);
     await world.pass(2 * MINUTE + seconds * SECOND);
     const exitedAt = world.now;

@@ -1,5 +1,5 @@
 import { DAY, HOUR, MINUTE } from '@drover/fleet';
-import { People } from './people';
+import { Actors } from './actors';
 import { World, type Alterations } from './world';
 
 export const DAYS_PER_FLEET = 2;
@@ -13,24 +13,24 @@ const SLOW_PACE = {
   demand_stale_s: 900,
 };
 
-/** One fleet's life. The same seed gives the same life. */
+/** One fleet from start to end. The same seed gives the same run. */
 export async function simulate(seed: number, altered?: Alterations): Promise<World> {
   const worker_mode = seed % 4 === 2 ? 'custom' : 'dispatch';
   const settings = { ...SETTINGS, worker_mode, ...(seed % 50 !== 1 && SLOW_PACE) };
   const world = new World({ seed, settings, altered });
-  const { clock, judge, weather } = world;
-  const isConvicted = () => judge.verdict !== null;
+  const { clock, checker, faults } = world;
+  const hasFailed = () => checker.failure !== null;
 
-  const people = new People(world);
-  void weather.blowUntil(world.now + DAYS_PER_FLEET * DAY);
-  await clock.run(DAYS_PER_FLEET * DAY, isConvicted);
+  const actors = new Actors(world);
+  void faults.injectUntil(world.now + DAYS_PER_FLEET * DAY);
+  await clock.run(DAYS_PER_FLEET * DAY, hasFailed);
 
-  await clock.run(Math.max(0, weather.calmFrom - world.now), isConvicted);
-  void people.leave();
-  await clock.run(HOUR + MINUTE, isConvicted);
-  judge.closeTheBooks();
+  await clock.run(Math.max(0, faults.lastEnd - world.now), hasFailed);
+  void actors.killAllAndStop();
+  await clock.run(HOUR + MINUTE, hasFailed);
+  checker.checkNothingRemains();
   return world;
 }
 
-export const failureOf = (seed: number, { offence, details }): string =>
-  `Seed ${seed}: ${offence}: ${details}. Replay it with: npm run simulate -- --seed ${seed}`;
+export const failureOf = (seed: number, { violation, details }): string =>
+  `Seed ${seed}: ${violation}: ${details}. Replay it with: npm run simulate -- --seed ${seed}`;

@@ -1,28 +1,28 @@
 import { lend } from '@drover/dispatch';
 import { decide, HOUR } from '@drover/fleet';
-import { CalmWorld } from './calm-world';
+import { ScriptedWorld } from './scripted-world';
 import { failureOf, simulate } from './simulate';
 
-const lives = new Map();
-const lifeOf = (seed) => lives.get(seed) ?? lives.set(seed, simulate(seed)).get(seed);
+const runs = new Map();
+const runOf = (seed) => runs.get(seed) ?? runs.set(seed, simulate(seed)).get(seed);
 
 it.each([2, 3])('keeps the money rules through the faults of seed %i', async (seed) => {
-  const { judge, tally } = await lifeOf(seed);
-  expect(judge.verdict && failureOf(seed, judge.verdict)).toBeNull();
+  const { checker, tally } = await runOf(seed);
+  expect(checker.failure && failureOf(seed, checker.failure)).toBeNull();
   expect(tally.rentals).toBeGreaterThan(5);
   expect(tally['fault: bad reply from the marketplace']).toBeGreaterThan(50);
 });
 
 it('proves jobs meanwhile, in the fleets that dispatch', async () => {
-  expect((await lifeOf(3)).tally.proofs).toBeGreaterThan(200);
+  expect((await runOf(3)).tally.proofs).toBeGreaterThan(200);
 });
 
 it('gives the same log for the same seed', async () => {
-  const logOf = async (life) => JSON.stringify((await life).controller.log, null, 1);
-  expect(await logOf(simulate(3))).toBe(await logOf(lifeOf(3)));
+  const logOf = async (run) => JSON.stringify((await run).controller.log, null, 1);
+  expect(await logOf(simulate(3))).toBe(await logOf(runOf(3)));
 });
 
-describe('with a rule removed, the judge finds', () => {
+describe('with a rule removed, the checkers find', () => {
   const NO_CAPS = { max_dph: 1000, max_instances: 1000, max_daily_usd: null };
 
   const withoutBudget = {
@@ -87,15 +87,15 @@ describe('with a rule removed, the judge finds', () => {
     ['stranger touched', ignoringTheFleetId, 2],
     ['leaked rental', withoutBlame, 5],
     ['job left waiting', lendingOnce, 3],
-  ])('a %s', async (offence, altered, firstSeed) => {
-    let [seed, verdict] = [firstSeed - 4, null];
-    while (verdict?.offence !== offence && (seed += 4) < 100)
-      ({ verdict } = (await simulate(seed, altered)).judge);
-    expect(failureOf(seed, verdict ?? {})).toMatch(`Seed ${seed}: ${offence}`);
+  ])('a %s', async (violation, altered, firstSeed) => {
+    let [seed, failure] = [firstSeed - 4, null];
+    while (failure?.violation !== violation && (seed += 4) < 100)
+      ({ failure } = (await simulate(seed, altered)).checker);
+    expect(failureOf(seed, failure ?? {})).toMatch(`Seed ${seed}: ${violation}`);
   });
 });
 
-describe('the judge of records', () => {
+describe('the record checker', () => {
   const withoutCredit = {
     rules: (fleet, name, command, context) =>
       decide(fleet, name, command, {
@@ -124,20 +124,20 @@ describe('the judge of records', () => {
       ),
   };
 
-  async function emptyTheAccount(world: CalmWorld) {
+  async function emptyTheAccount(world: ScriptedWorld) {
     await world.bootWorkers(1);
     world.market.setCredit(world.now, 0);
     await world.until(() => world.events('killed').length > 0);
   }
-  async function raiseThePrice(world: CalmWorld) {
+  async function raiseThePrice(world: ScriptedWorld) {
     const [uuid] = await world.bootWorkers(1);
     world.market.rentals[0].reprice(world.now, 2);
     await world.pass(HOUR);
-    world.judge.allowEnd(uuid);
+    world.checker.allowEnd(uuid);
     await world.send('operator.kill', { uuid });
     await world.until(() => world.stateOf(uuid) === 'ended');
   }
-  async function lie(world: CalmWorld) {
+  async function lie(world: ScriptedWorld) {
     world.liars.add(103);
     await world.bootWorkers(3);
   }
@@ -146,9 +146,9 @@ describe('the judge of records', () => {
     ['machine blamed unjustly', emptyTheAccount, withoutCredit],
     ['wrong bill', raiseThePrice, withoutNewPrices],
     ['claim believed', lie, believingEveryClaim],
-  ])('finds a %s, but only with its rule removed', async (offence, play, altered) => {
-    const worlds = [new CalmWorld(), new CalmWorld({ altered })];
-    for (const world of worlds) await play(world);
-    expect(worlds.map(({ judge }) => judge.verdict?.offence)).toEqual([undefined, offence]);
+  ])('finds a %s, but only with its rule removed', async (violation, script, altered) => {
+    const worlds = [new ScriptedWorld(), new ScriptedWorld({ altered })];
+    for (const world of worlds) await script(world);
+    expect(worlds.map(({ checker }) => checker.failure?.violation)).toEqual([undefined, violation]);
   });
 });

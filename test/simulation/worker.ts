@@ -54,7 +54,7 @@ export class Worker {
     if (!this.contract.isRunningAt(world.now) || inside.isOver) return;
     if (this.isCutOff && world.isListening) this.cutOffFor += span;
     const beats = world.now >= this.nextBeatAt;
-    runNow(inside.tick(world.now, { beats }), (call) => this.carry(call));
+    runNow(inside.tick(world.now, { beats }), (call) => this.deliver(call));
     if (beats && !inside.isBooting) this.nextBeatAt = world.now + world.heartbeatEvery;
     this.isProving = inside.isProving;
     if (this.isProving) this.provedAt = world.now;
@@ -64,14 +64,14 @@ export class Worker {
     return this.world.now < Math.max(this.cutOffUntil, this.world.partitionedUntil);
   }
 
-  private carry(call) {
+  private deliver(call) {
     const { world } = this;
     if (this.isCutOff || !world.isListening) return null;
     if (call.path === '/bench-done' && this.lies) call.body.rate *= 10;
     const reply = call.path.startsWith('/jobs/')
       ? world.dispatcher.serve(this, call)
       : toRules(this.caller, (name, command) => this.tellController(name, command))(call);
-    return world.weather.strikes('lost reply', 0.03) ? null : reply;
+    return world.faults.happens('lost reply', 0.03) ? null : reply;
   }
 
   private tellController(name, command) {

@@ -5,11 +5,11 @@ import { Market, Random, type Machine } from '@drover/simulator';
 import { Clock } from './clock';
 import { Controller } from './controller';
 import { Dispatcher } from './dispatcher';
-import { JobJudge } from './job-judge';
-import { Judge } from './judge';
+import { JobChecker } from './job-checker';
+import { MoneyChecker } from './money-checker';
 import { Provisioner } from './provisioner';
-import { RecordJudge } from './record-judge';
-import { Weather } from './weather';
+import { RecordChecker } from './record-checker';
+import { Faults } from './faults';
 import { Worker } from './worker';
 
 export const IMAGE = 'prover:1';
@@ -47,10 +47,10 @@ export class World {
   readonly provisioners = new Set<Provisioner>();
   /** By the rental's id. */
   readonly workers = new Map<number, Worker>();
-  readonly weather = new Weather(this);
-  readonly judge = new Judge(this);
-  readonly jobJudge = new JobJudge(this);
-  readonly recordJudge = new RecordJudge(this);
+  readonly faults = new Faults(this);
+  readonly checker = new MoneyChecker(this);
+  readonly jobChecker = new JobChecker(this);
+  readonly recordChecker = new RecordChecker(this);
   /** The machines whose hosts claim ten times their speed. */
   readonly liars = new Set<number>();
   readonly tick: number;
@@ -132,8 +132,8 @@ export class World {
 
   /** `before` is the fleet as the event found it. */
   onEvent(event, before): void {
-    this.judge.onEvent(event, before);
-    this.recordJudge.onEvent(event, before);
+    this.checker.onEvent(event, before);
+    this.recordChecker.onEvent(event, before);
     if (!NOT_FOR_PROVISIONERS.test(event.type)) this.clock.after(0, () => this.wakeProvisioners());
   }
 
@@ -152,7 +152,7 @@ export class World {
     }
     controller.execute('controller.sweep', {});
     this.wakeProvisioners();
-    this.judge.lookForLeaks();
+    this.checker.lookForLeaks();
   }
 
   private pushedDemand() {

@@ -1,4 +1,4 @@
-// Plain JavaScript, since the stand-in for cuzk loads it as a program of its own.
+// Plain JavaScript, since the fake cuzk loads it as a program of its own.
 const grpc = require('@grpc/grpc-js');
 const { loadSync } = require('@grpc/proto-loader');
 const { createHash, randomBytes } = require('node:crypto');

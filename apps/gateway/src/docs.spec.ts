@@ -5,8 +5,8 @@ import { EVENTS, fact } from '@drover/fleet';
 import { execFile, spawn } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
-import { startProductionNats } from '../../../test/production/support/nats';
-import { newSecrets } from '../../../test/production/support/programs';
+import { startProductionNats } from '../../../test/support/production/nats';
+import { newSecrets } from '../../../test/support/production/programs';
 import { eventually } from '../../../test/support/eventually';
 import { describeWith } from '../../../test/support/programs';
 

@@ -1,5 +1,5 @@
 import { MINUTE } from '@drover/fleet';
-import { CalmWorld } from '../../../test/simulation/calm-world';
+import { ScriptedWorld } from '../../../test/simulation/scripted-world';
 
 const quote = (world, offer_id = 1001, disk_gb = 250) => world.ask('quote', { offer_id, disk_gb });
 const raisePrices = (world) =>
@@ -7,7 +7,7 @@ const raisePrices = (world) =>
 const costing = (dph) => ({ status: 'quoted', offer: { dph_total: expect.closeTo(dph) } });
 
 it('prices several launches from one search', async () => {
-  const world = new CalmWorld();
+  const world = new ScriptedWorld();
   await world.ask('offers', {});
   await world.ask('offers', {});
   for (const id of [1001, 1002, 1003]) expect(await quote(world, id)).toMatchObject(costing(0.5));
@@ -15,7 +15,7 @@ it('prices several launches from one search', async () => {
 });
 
 it('asks again for another disk size, and when the search is a minute old', async () => {
-  const world = new CalmWorld();
+  const world = new ScriptedWorld();
   await world.ask('offers', {});
   expect(await quote(world, 1001, 500)).toMatchObject(costing(0.55));
 
@@ -25,7 +25,7 @@ it('asks again for another disk size, and when the search is a minute old', asyn
 });
 
 it('asks again for a price that a person has agreed to', async () => {
-  const world = new CalmWorld();
+  const world = new ScriptedWorld();
   await world.ask('offers', {});
   raisePrices(world);
 
@@ -34,7 +34,7 @@ it('asks again for a price that a person has agreed to', async () => {
 });
 
 it('gives no old price when the search quota is spent', async () => {
-  const world = new CalmWorld();
+  const world = new ScriptedWorld();
   await world.ask('offers', {});
   await world.pass(2 * MINUTE);
   world.market.faults.always('any', 'search_quota');
@@ -47,24 +47,24 @@ it.each([
   ['finds nothing', { status: 200, body: { offers: [] } }],
   ['is rejected', 'invalid_args'],
 ])('checks the ordinary search when the search by offer %s', async (_, fault) => {
-  const world = new CalmWorld();
+  const world = new ScriptedWorld();
   world.market.faults.always('quote', fault);
   expect(await quote(world)).toMatchObject(costing(0.5));
 });
 
 it('says that an offer is gone when neither search has it', async () => {
-  expect(await quote(new CalmWorld(), 9999)).toEqual({ status: 'gone' });
+  expect(await quote(new ScriptedWorld(), 9999)).toEqual({ status: 'gone' });
 });
 
 it('tells an unreadable market from one with no offers', async () => {
-  const world = new CalmWorld();
+  const world = new ScriptedWorld();
   expect(await world.ask('offers', { filter: 'dph<0.01' })).toMatchObject({ offers: [] });
   world.market.faults.always('search', 'bad_gateway');
   expect(await world.ask('offers', {})).toMatchObject({ status: 'unavailable' });
 });
 
 it("does not fetch the log of the owner's other instances", async () => {
-  const world = new CalmWorld();
+  const world = new ScriptedWorld();
   const { id } = world.market.addStranger(world.now);
   expect(await world.ask('containerLog', id)).toEqual({ text: null });
   expect(world.calls('logs')).toEqual([]);

@@ -1,10 +1,10 @@
 import { MINUTE } from '@drover/fleet';
-import { CalmWorld } from '../../../test/simulation/calm-world';
+import { ScriptedWorld } from '../../../test/simulation/scripted-world';
 
 const offerIds = async (world) => (await world.ask('offers', {})).offers.map(({ id }) => id);
 
 it.each([64, 800])('finds the one good offer behind %d on banned machines', async (count) => {
-  const world = new CalmWorld({ machines: [...Array(count).fill({ dph_base: 0.2 }), {}] });
+  const world = new ScriptedWorld({ machines: [...Array(count).fill({ dph_base: 0.2 }), {}] });
   for (let index = 1; index <= count; index++) {
     await world.send('operator.ban', { machine_id: String(100 + index) });
   }
@@ -20,16 +20,16 @@ it.each([
 ])('with %j, asks for the bandwidth that the parameters need', async (changes, ids) => {
   const settings = { worker_mode: 'dispatch', ...changes };
   const machines = [70, 110, 200, 300].map((inet_down) => ({ inet_down }));
-  expect(await offerIds(new CalmWorld({ machines, settings }))).toEqual(ids);
+  expect(await offerIds(new ScriptedWorld({ machines, settings }))).toEqual(ids);
 });
 
 it("counts the offer's share of the cores, and not the machine's", async () => {
   const machines = [{ cpu_cores: 128, cpu_cores_effective: 16 }, {}];
-  expect(await offerIds(new CalmWorld({ machines }))).toEqual([1002]);
+  expect(await offerIds(new ScriptedWorld({ machines }))).toEqual([1002]);
 });
 
 it('drops an offer from an old answer once it is found to be gone', async () => {
-  const world = new CalmWorld();
+  const world = new ScriptedWorld();
   await offerIds(world);
   await world.pass(2 * MINUTE);
   world.market.machines.delete([...world.market.machines][0]);

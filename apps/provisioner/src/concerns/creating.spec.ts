@@ -1,7 +1,7 @@
 import { Unavailable } from '@drover/bus';
 import { MINUTE, SECOND } from '@drover/fleet';
 import { rateLimited } from '@drover/simulator';
-import { CalmWorld } from '../../../../test/simulation/calm-world';
+import { ScriptedWorld } from '../../../../test/simulation/scripted-world';
 
 /** Does something between the first grant's being recorded and its answer's arrival. */
 function worldWithFirstGrant(meanwhile, isActive = () => true) {
@@ -17,12 +17,12 @@ function worldWithFirstGrant(meanwhile, isActive = () => true) {
       return outcome;
     },
   });
-  const world = new CalmWorld({ tick: SECOND, altered: { ports } });
+  const world = new ScriptedWorld({ tick: SECOND, altered: { ports } });
   return world;
 }
 
 it('rents once, although two provisioners are at work', async () => {
-  const world = new CalmWorld();
+  const world = new ScriptedWorld();
   world.market.conditions.offers_linger = true;
   world.startProvisioner();
   await world.launch();
@@ -72,7 +72,7 @@ it('keeps reporting a rental through an outage of the controller', async () => {
 });
 
 it('waits for as long as vast.ai asks, and then sends the order again', async () => {
-  const world = new CalmWorld({ tick: SECOND });
+  const world = new ScriptedWorld({ tick: SECOND });
   world.market.faults.next('create', rateLimited(40));
   await world.launch();
   await world.pass(MINUTE);
@@ -83,7 +83,7 @@ it('waits for as long as vast.ai asks, and then sends the order again', async ()
 });
 
 it('never repeats a create whose outcome is unknown, and writes it off in the end', async () => {
-  const world = new CalmWorld();
+  const world = new ScriptedWorld();
   world.market.faults.next('create', 'bad_gateway');
   const uuid = await world.launch();
   await world.pass(44 * MINUTE);
@@ -95,7 +95,7 @@ it('never repeats a create whose outcome is unknown, and writes it off in the en
 });
 
 it('ends a launch whose offer was taken, and offers it no more', async () => {
-  const world = new CalmWorld();
+  const world = new ScriptedWorld();
   world.market.faults.next('create', 'offer_taken_400');
   const uuid = await world.launch();
   await world.pass(SECOND);
@@ -105,7 +105,7 @@ it('ends a launch whose offer was taken, and offers it no more', async () => {
 });
 
 it('alerts when vast.ai wants credit for a launch, until it rents again', async () => {
-  const world = new CalmWorld();
+  const world = new ScriptedWorld();
   const alerts = () => [...world.controller.fleet.alerts.values()].map(({ message }) => message);
   world.market.faults.next('create', 'insufficient_credit');
   await world.launch();

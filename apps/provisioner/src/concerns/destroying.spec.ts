@@ -1,8 +1,8 @@
 import { MINUTE, SECOND } from '@drover/fleet';
-import { CalmWorld } from '../../../../test/simulation/calm-world';
+import { ScriptedWorld } from '../../../../test/simulation/scripted-world';
 
 async function twoRented(altered?) {
-  const world = new CalmWorld({ tick: SECOND, altered });
+  const world = new ScriptedWorld({ tick: SECOND, altered });
   const uuids = [await world.launch(1001), await world.launch(1002)];
   await world.pass(SECOND);
   return { world, uuids };

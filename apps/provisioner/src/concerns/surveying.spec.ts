@@ -1,8 +1,8 @@
 import { MINUTE, SECOND } from '@drover/fleet';
-import { CalmWorld } from '../../../../test/simulation/calm-world';
+import { ScriptedWorld } from '../../../../test/simulation/scripted-world';
 
 it('lists at the pace of the settings, from the moment that they change', async () => {
-  const world = new CalmWorld({ tick: SECOND, settings: { monitor_interval_s: 3600 } });
+  const world = new ScriptedWorld({ tick: SECOND, settings: { monitor_interval_s: 3600 } });
   await world.pass(MINUTE);
   expect(world.calls('list')).toHaveLength(1);
 
@@ -14,7 +14,7 @@ it('lists at the pace of the settings, from the moment that they change', async 
 it('goes on listing while a look-up hangs, and does not pile more on it', async () => {
   const lookUp = jest.fn(() => new Promise(() => {}));
   const ports = (real) => ({ ...real, marketplace: { ...real.marketplace, lookUp } });
-  const world = new CalmWorld({ altered: { ports } });
+  const world = new ScriptedWorld({ altered: { ports } });
   world.market.faults.always('list', 'empty_listing');
   await world.launch();
   await world.pass(5 * MINUTE);
@@ -24,7 +24,7 @@ it('goes on listing while a look-up hangs, and does not pile more on it', async 
 });
 
 it('blames no machine when the credit runs out', async () => {
-  const world = new CalmWorld();
+  const world = new ScriptedWorld();
   await world.bootWorkers(2);
   world.market.setCredit(world.now, 0.37);
   await world.until(() => world.events('killed').length === 2);
