@@ -18,7 +18,7 @@ async function fill(dataDir, length) {
     return await withBus(nats.url, async (bus) => {
       await bus.createStreams();
       const { events } = await writeHistory(bus, length);
-      const { id, time, type, subject } = (await bus.log.journal.at(events)).value;
+      const { id, time, type, subject } = (await bus.log.stream.at(events)).value;
       const event = { seq: events, id, type, subject, actor: 'worker' };
       const entry = { time, role: 'system', text: 'The history ends here.', event };
       await bus.thread.append(SUBJECTS.thread('notifier'), entry);

@@ -1,4 +1,4 @@
-import { pause, PROMPT } from '@drover/bus';
+import { pause, LOW_LATENCY } from '@drover/bus';
 import assert from 'node:assert';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
@@ -23,7 +23,7 @@ const STATES = ['registered', 'params_done', 'bench_done', 'running'];
 /** From a bare synced append to its arrival at a reader of the stream. */
 async function ceiling(bus) {
   const [append, stopping, times] = [appender(bus), new AbortController(), []];
-  const batches = bus.log.journal.follow({ longestRestMs: 0, signal: stopping.signal });
+  const batches = bus.log.stream.follow({ longestRestMs: 0, signal: stopping.signal });
   while (times.length < 500) {
     const began = performance.now();
     await Promise.all([batches.next(), append()]);
@@ -73,7 +73,7 @@ async function drover({ env, worker }, bus, bareMs) {
   await inClients(4, instances, () => lifecycle(worker));
   const [thread, stopping] = [new Arrivals(), new AbortController()];
   const following = (async () => {
-    for await (const entries of bus.thread.follow({ ...PROMPT, signal: stopping.signal })) {
+    for await (const entries of bus.thread.follow({ ...LOW_LATENCY, signal: stopping.signal })) {
       for (const { value } of entries) if (value.event) thread.note(value.event);
     }
   })();

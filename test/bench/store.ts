@@ -42,7 +42,7 @@ const withNats = (options, work) =>
 
 async function readModel(bus, env) {
   const { rentals: instances, events: head } = await writeHistory(bus, EVENTS);
-  const middle = Date.parse((await bus.log.journal.at(Math.floor(head / 2))).value.time);
+  const middle = Date.parse((await bus.log.stream.at(Math.floor(head / 2))).value.time);
   console.log(`${head} events, ${LIVE} instances live`);
   await rate('baseline: reading and parsing the log', head, async () => {
     for await (const events of bus.log.scan()) void events;

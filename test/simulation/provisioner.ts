@@ -81,7 +81,7 @@ export class Provisioner {
         get fleet() {
           return folded();
         },
-        reach: async () => {
+        waitFor: async () => {
           if (world.now < this.cutOffUntil) throw new Unavailable('The event has not arrived.');
           return this.catchUp();
         },

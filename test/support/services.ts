@@ -60,7 +60,7 @@ export async function startServices(services = [], env = {}) {
     run,
     /** Sends a command that must be accepted, and gives its reply. */
     async send(name, command = {}) {
-      const outcome = await bus.commands.send(name, command, { patienceMs: 30_000 });
+      const outcome = await bus.commands.send(name, command, { waitMs: 30_000 });
       if (!outcome.ok) throw new Error(`${name} was refused: ${outcome.refusal.message}`);
       return outcome.reply;
     },

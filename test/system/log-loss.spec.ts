@@ -62,14 +62,14 @@ describeWith('nats-server')('a log that NATS loses', () => {
     await drover.send('operator.confirm');
     await first.stop();
     await startController();
-    await drover.bus.proveRecording();
+    await drover.bus.probeController();
     expect(await freezes()).toHaveLength(1);
   });
 
   it('freezes a running fleet whose first events are purged', async () => {
     await withStreams(drover.nats.url, (streams) => streams.purge('FLEET', { seq: 4 }));
 
-    await drover.bus.proveRecording();
+    await drover.bus.probeController();
 
     expect(await freezes()).toEqual(['events 1 to 3 are missing from the log']);
   });
@@ -93,7 +93,7 @@ describeWith('nats-server')('a log that NATS loses', () => {
     await eventually(() => drover.bus.queries.ask('controller.watch', {}, { timeoutMs: 200 }));
     await expect(restore(config, file, progress)).rejects.toThrow(/Stop them all first/);
     await eventually(async () => {
-      await drover.bus.proveRecording();
+      await drover.bus.probeController();
       const thread = (await drover.bus.thread.read()).map(({ value }) => value.text);
       expect(thread).toContainEqual(expect.stringContaining('lost the whole log'));
     });
@@ -134,6 +134,6 @@ describeWith('nats-server')('a log that NATS loses', () => {
     const fill = () =>
       drover.bus.checkpoints.append(`checkpoint.${Math.random()}`, 'x'.repeat(1e6));
     await eventually(() => expect(fill()).rejects.toThrow('no room'), { intervalMs: 0 });
-    await eventually(() => expect(drover.bus.proveRecording()).rejects.toThrow('no room'));
+    await eventually(() => expect(drover.bus.probeController()).rejects.toThrow('no room'));
   });
 });

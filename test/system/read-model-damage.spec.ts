@@ -12,7 +12,7 @@ describeWith('nats-server')('a SQLite read model', () => {
   const note = 'A long note. '.repeat(35).trim();
   const notes = () => call(url, ADMIN, 'GET', '/api/agent/notes');
   const alerts = async (what) =>
-    (await drover.bus.log.journal.read({ filter: `fleet.alert.${what}` })).map(
+    (await drover.bus.log.stream.read({ filter: `fleet.alert.${what}` })).map(
       ({ value }) => `${value.data.key} ${value.data.message}`,
     );
   const replacements = async () => (await alerts('raised')).filter((one) => /:replaced/.test(one));

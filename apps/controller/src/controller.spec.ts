@@ -16,7 +16,7 @@ describeWith('nats-server')('the controller', () => {
   it('has stored a CloudEvent by the time that it answers', async () => {
     const { uuid } = await register('C.1');
 
-    expect(await drover.bus.log.journal.last(`fleet.instance.${uuid}.registered`)).toMatchObject({
+    expect(await drover.bus.log.stream.last(`fleet.instance.${uuid}.registered`)).toMatchObject({
       value: {
         specversion: '1.0',
         type: 'drover.instance.registered',
@@ -120,7 +120,7 @@ describeWith('nats-server')('the controller', () => {
   });
 
   it('freezes the fleet over an event that it cannot read, and not again once confirmed', async () => {
-    await drover.bus.log.journal.append('fleet.settings.changed', {
+    await drover.bus.log.stream.append('fleet.settings.changed', {
       type: 'drover.settings.changed',
     });
     await register('C.1');

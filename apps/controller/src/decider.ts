@@ -83,7 +83,7 @@ export class Decider {
 
   /** Gives the end of the log, or throws `Unavailable` if a command could not be recorded now. */
   async proveRecording(): Promise<number> {
-    const trouble = this.runtime.leaseTrouble();
+    const trouble = this.runtime.leaseError();
     if (trouble !== null) throw new Unavailable(`The controller cannot write: ${trouble}`);
     await this.ledger.verify();
     await this.turn.runExclusive(() => this.settle(() => this.recordRefusal()));

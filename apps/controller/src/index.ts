@@ -16,6 +16,6 @@ export const controller: Service = {
   async prepare({ bus, config }) {
     await bus.createStreams(config.DROVER_NATS_REPLICAS);
   },
-  tend: keepStreams,
+  background: keepStreams,
   start: (runtime) => startResponder(runtime, ControllerModule),
 };

@@ -5,10 +5,10 @@ import {
   fold,
   lostLog,
   messageOf,
-  NoRoom,
-  NOTHING_FOLDED,
+  StorageFull,
+  EMPTY_LOG,
   type Damage,
-  type Folded,
+  type LogState,
 } from '@drover/bus';
 import type { Fact, Fleet, Instant } from '@drover/fleet';
 import { Runtime } from '@drover/runtime';
@@ -21,7 +21,7 @@ const EVENTS_PER_SNAPSHOT = 20_000;
 /** The log and the fleet that it folds to, kept in step by fenced appends. */
 @Injectable()
 export class Ledger {
-  private folded: Folded = NOTHING_FOLDED;
+  private folded: LogState = EMPTY_LOG;
   private mayBeBehind = true;
   private snapshotSeq = 0;
   /** What the fold did not come by. */
@@ -68,14 +68,14 @@ export class Ledger {
     const { log } = this.bus;
     const [holds, { missing }] = await Promise.all([
       log.holds(this.folded.checkpoint),
-      log.condition(),
+      log.integrity(),
     ]);
     if (!holds || missing !== this.missing) this.doubt();
   }
 
   async catchUp(): Promise<void> {
     if (!this.mayBeBehind) return;
-    const { missing, loss } = await this.bus.log.condition();
+    const { missing, loss } = await this.bus.log.integrity();
     this.formerId = this.fleet.id ?? loss?.fleet_id ?? this.formerId;
     this.advance(await catchUp(this.bus.log, this.folded));
     if (loss) this.note([lostLog(loss)]);
@@ -106,7 +106,7 @@ export class Ledger {
       } catch (error) {
         // After a timeout the event may be stored all the same. Only the log can tell.
         this.doubt();
-        if (error instanceof NoRoom) this.refusal ??= { since: now, reason: error.message };
+        if (error instanceof StorageFull) this.refusal ??= { since: now, reason: error.message };
         throw error;
       } finally {
         stopTimer();
@@ -139,7 +139,7 @@ export class Ledger {
     this.hidden = [...pending, ...damage];
   }
 
-  private advance(folded: Folded): void {
+  private advance(folded: LogState): void {
     this.folded = folded;
     this.metrics.logEvents.set(this.seq);
   }

@@ -8,7 +8,7 @@ interface Store {
   key: string;
   /** Less room than this is a warning, in megabytes. A fifth of it is critical. */
   lowMb: number;
-  hasRoomFor(runtime: Runtime, bytes: number): Promise<boolean>;
+  hasSpaceFor(runtime: Runtime, bytes: number): Promise<boolean>;
   describe(runtime: Runtime, megabytes: number): string;
 }
 
@@ -16,7 +16,7 @@ const STORES: Store[] = [
   {
     key: 'space:disk',
     lowMb: 1000,
-    async hasRoomFor({ config }, bytes) {
+    async hasSpaceFor({ config }, bytes) {
       // A controller that runs alone need not have a data folder.
       const disk = await statfs(config.DROVER_DATA_DIR).catch(() => null);
       return !disk || disk.bavail * disk.bsize >= bytes;
@@ -28,7 +28,7 @@ const STORES: Store[] = [
   {
     key: 'space:jetstream',
     lowMb: 500,
-    hasRoomFor: ({ bus }, bytes) => bus.hasRoomFor(bytes),
+    hasSpaceFor: ({ bus }, bytes) => bus.hasSpaceFor(bytes),
     describe: (_, megabytes) =>
       `JetStream is within ${megabytes} MB of its storage limit, at which nothing can be recorded. ` +
       "Raise NATS's max_file_store or the account's limit, and see that its disk has the room.",
@@ -39,7 +39,7 @@ const STORES: Store[] = [
 export async function checkSpace(runtime: Runtime, decider: Decider): Promise<void> {
   for (const store of STORES) {
     const { key, lowMb } = store;
-    const hasRoom = (megabytes: number) => store.hasRoomFor(runtime, megabytes * MB);
+    const hasRoom = (megabytes: number) => store.hasSpaceFor(runtime, megabytes * MB);
     // With a margin, so that a figure that hovers at the line pages once.
     if (await hasRoom(1.1 * lowMb)) {
       await decider.execute('service.clear_alert', { key });

@@ -96,9 +96,9 @@ export class Feed implements OnModuleInit, OnModuleDestroy {
     const message = fault?.slice(0, 2000).trim();
     this.faults = message ? this.faults + 1 : 0;
     if (!message) {
-      if (open) commands.tell('service.clear_alert', { key: UNREADABLE });
+      if (open) commands.sendInBackground('service.clear_alert', { key: UNREADABLE });
     } else if (this.faults >= FAULTS_BEFORE_ALERT && message !== open?.message) {
-      commands.tell('service.alert', { key: UNREADABLE, severity: 'warning', message });
+      commands.sendInBackground('service.alert', { key: UNREADABLE, severity: 'warning', message });
     }
   }
 

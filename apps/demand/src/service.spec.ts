@@ -19,7 +19,7 @@ describeWith('nats-server', 'postgres')('the demand service', () => {
       expect(latest?.value).toMatchObject(figures);
     });
   const alerts = async () =>
-    (await drover.bus.log.journal.read({ filter: 'fleet.alert.*' }))
+    (await drover.bus.log.stream.read({ filter: 'fleet.alert.*' }))
       .map(({ value }) => value)
       .filter(({ data }) => data.key === 'service:demand:unreadable')
       .map(({ type, data }) => `${type}: ${data.message}`);

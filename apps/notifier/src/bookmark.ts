@@ -51,10 +51,10 @@ export class Bookmark<Value> {
  * Where to go on from in a log that has lost the event at `lost`, and may have regrown since:
  * the last event that is no later than it. All up to there were dealt with, and none after.
  */
-export async function placeBefore({ log }: Bus, lost: Place): Promise<Place> {
+export async function seqBefore({ log }: Bus, lost: Place): Promise<Place> {
   const lostAt = Date.parse(lost.time ?? '');
   for (let seq = Math.min(lost.seq - 1, await log.head()); seq > 0; seq--) {
-    const event = (await log.journal.at(seq))?.value;
+    const event = (await log.stream.at(seq))?.value;
     if (event && Date.parse(event.time) <= lostAt) return { seq, id: event.id, time: event.time };
   }
   return START;

@@ -1,4 +1,4 @@
-import { FleetReplica, nullIfAway } from '@drover/bus';
+import { FleetReplica, nullIfUnavailable } from '@drover/bus';
 import { isRestored, SECOND, type Fleet } from '@drover/fleet';
 import type { Runtime } from '@drover/runtime';
 import { hostname } from 'node:os';
@@ -28,12 +28,12 @@ export class Installation {
       this.replica = null;
       throw error;
     });
-    const fleet = await (await this.replica).reach();
+    const fleet = await (await this.replica).waitFor();
     if (fleet.id !== null) this.known = fleet;
     if (this.mayBeDrill) {
       const watch = await bus.queries
         .ask('controller.watch', {}, { timeoutMs: 2 * SECOND })
-        .catch(nullIfAway);
+        .catch(nullIfUnavailable);
       this.hasHeardWorker ||= Object.keys(watch?.worker_health ?? {}).length > 0;
     }
     return fleet;

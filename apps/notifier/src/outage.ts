@@ -1,4 +1,4 @@
-import { messageOf } from '@drover/bus';
+import { lastRenewal, messageOf } from '@drover/bus';
 import { HOUR, spoken } from '@drover/fleet';
 import type { Runtime } from '@drover/runtime';
 import type { Installation } from './installation';
@@ -27,7 +27,7 @@ export class OutageWatch {
 
   async turn(): Promise<void> {
     const [cause, isAnothersJob] = await Promise.all([
-      this.runtime.bus.proveRecording().then(() => null, messageOf),
+      this.runtime.bus.probeController().then(() => null, messageOf),
       this.isAnothersJob(),
       this.installation.look().catch(() => null),
     ]);
@@ -57,7 +57,7 @@ export class OutageWatch {
   private async isAnothersJob(): Promise<boolean> {
     const { bus, isActive } = this.runtime;
     const before = this.lastRenewal;
-    this.lastRenewal = (await bus.leases.last('lease.notifier').catch(() => null))?.seq;
+    this.lastRenewal = await lastRenewal(bus.leases, 'notifier').catch(() => undefined);
     return !isActive() && this.lastRenewal !== undefined && this.lastRenewal !== before;
   }
 

@@ -18,7 +18,7 @@ export function pingEveryMinute({ bus, log }: Runtime, ping: Ping): Loop {
     { what: 'Pinging DROVER_PING_URL', log, everyMs: () => pauseMs },
     async (signal) => {
       pauseMs = ping.retryMs;
-      await bus.proveRecording();
+      await bus.probeController();
       if ((await ping.installation.look()).frozen !== null) throw new Error('the fleet is frozen');
       if (ping.isWebhookFailing()) throw new Error('alerts do not reach the webhook');
       const failure = await call(ping.address, { signal });

@@ -24,7 +24,7 @@ async function stop() {
 }
 
 const register = (label) => drover.send('worker.register', { caller: { auth: 'join' }, label });
-const caughtUp = async () => model.reach(await drover.bus.log.head(), { patienceMs: 60_000 });
+const caughtUp = async () => model.waitFor(await drover.bus.log.head(), { waitMs: 60_000 });
 const labels = () => caughtUp().then(async () => (await model.instances.all()).map((i) => i.label));
 const alerts = async () => (await model.openAlerts()).map(({ message }) => message);
 
@@ -99,9 +99,9 @@ describeWith('nats-server')('the projector', () => {
   });
 
   it('freezes the fleet over a malformed event, and passes one of a later release', async () => {
-    const { journal } = drover.bus.log;
-    await journal.append('fleet.later.added', { type: 'drover.later.added' });
-    const seq = await journal.append('fleet.note.added', { type: 'drover.note.added' });
+    const { stream } = drover.bus.log;
+    await stream.append('fleet.later.added', { type: 'drover.later.added' });
+    const seq = await stream.append('fleet.note.added', { type: 'drover.note.added' });
 
     await expectFrozen(`event ${seq} cannot be read`);
     await register('a');

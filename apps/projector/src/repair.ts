@@ -9,7 +9,12 @@ export async function repair({ config, bus, log }: Runtime): Promise<void> {
   if (message === null) return;
   log.warn(message);
   const key = 'read_model:replaced';
-  bus.commands.tell('service.alert', { key, severity: 'warning', message, standing: false });
+  bus.commands.sendInBackground('service.alert', {
+    key,
+    severity: 'warning',
+    message,
+    standing: false,
+  });
 }
 
 /** Damage is left to the active replica. */

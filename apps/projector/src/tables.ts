@@ -23,7 +23,7 @@ export class Tables implements EventConsumer, OnModuleInit, OnModuleDestroy {
     private readonly runtime: Runtime,
   ) {}
 
-  get displaced(): AbortSignal | undefined {
+  get invalidated(): AbortSignal | undefined {
     return this.displacing?.signal;
   }
 

@@ -101,7 +101,7 @@ export class MarketEnquiries implements Enquiries {
   /** Whoever asks may have changed the settings a moment ago. */
   private async terms(): Promise<Terms> {
     const { replica } = this.ports;
-    const { settings } = await replica.reach().catch(() => replica.fleet);
+    const { settings } = await replica.waitFor().catch(() => replica.fleet);
     const { offer_filter: filter, disk_gb } = settings;
     return { filter, disk_gb, least_inet_down: leastInetDown(settings) };
   }

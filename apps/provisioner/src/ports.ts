@@ -9,7 +9,7 @@ export interface Ports {
     /** May be behind the log. */
     readonly fleet: Fleet;
     /** The fleet once it includes that event, or by default all that the log holds now. */
-    reach(seq?: number): Promise<Fleet>;
+    waitFor(seq?: number): Promise<Fleet>;
   };
   /** Throws if the controller has not answered, although it may have acted. */
   send: <N extends CommandName>(name: N, command: CommandInput<N>) => Promise<Outcome<Reply<N>>>;

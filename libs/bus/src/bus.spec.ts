@@ -10,7 +10,7 @@ import {
   FleetReplica,
   Lease,
   LogDiverged,
-  NOTHING_FOLDED,
+  EMPTY_LOG,
   Unavailable,
 } from '.';
 
@@ -75,16 +75,16 @@ describeWith('nats-server')('the bus', () => {
     await append(1, 2);
 
     await expect(bus.log.follow(checkpoint, stopping.signal).next()).rejects.toThrow(LogDiverged);
-    const { fleet, damage } = await catchUp(bus.log, { ...NOTHING_FOLDED, checkpoint });
+    const { fleet, damage } = await catchUp(bus.log, { ...EMPTY_LOG, checkpoint });
     expect(fleet.last_runner_id).toBe(2);
     expect(damage).toEqual([expect.objectContaining({ reason: expect.stringContaining('lost') })]);
   });
 
   it('skips a type of event that a later release wrote', async () => {
-    await bus.log.journal.append('fleet.weather.changed', { type: 'drover.weather.changed' });
+    await bus.log.stream.append('fleet.weather.changed', { type: 'drover.weather.changed' });
     await append(5);
 
-    expect(await catchUp(bus.log, NOTHING_FOLDED)).toMatchObject({
+    expect(await catchUp(bus.log, EMPTY_LOG)).toMatchObject({
       fleet: { last_runner_id: 5 },
       damage: [],
     });
@@ -92,7 +92,7 @@ describeWith('nats-server')('the bus', () => {
 
   it('starts a replica from the snapshot, and keeps it up to date', async () => {
     await append(1);
-    const folded = await catchUp(bus.log, NOTHING_FOLDED);
+    const folded = await catchUp(bus.log, EMPTY_LOG);
     await bus.snapshots.save({
       ...folded,
       fleet: { ...folded.fleet, id: `only in format ${SNAPSHOT_FORMAT}` },
@@ -102,7 +102,7 @@ describeWith('nats-server')('the bus', () => {
     const replica = await FleetReplica.open(bus);
     await append(3);
 
-    expect(await replica.reach()).toMatchObject({
+    expect(await replica.waitFor()).toMatchObject({
       id: expect.stringContaining('only'),
       last_runner_id: 3,
     });
@@ -110,7 +110,7 @@ describeWith('nats-server')('the bus', () => {
   });
 
   it('unpacks a snapshot once for the whole process, until there is a newer one', async () => {
-    const save = async () => bus.snapshots.save(await catchUp(bus.log, NOTHING_FOLDED));
+    const save = async () => bus.snapshots.save(await catchUp(bus.log, EMPTY_LOG));
     await append(1);
     await save();
     expect(await bus.snapshots.load()).toBe(await bus.snapshots.load());
@@ -121,30 +121,30 @@ describeWith('nats-server')('the bus', () => {
   });
 
   it('keeps the latest snapshot alone, and does without one that is damaged', async () => {
-    const snapshots = bus.snapshots.journal;
+    const snapshots = bus.snapshots.stream;
     await append(1);
-    await bus.snapshots.save(NOTHING_FOLDED);
-    await bus.snapshots.save(await catchUp(bus.log, NOTHING_FOLDED));
+    await bus.snapshots.save(EMPTY_LOG);
+    await bus.snapshots.save(await catchUp(bus.log, EMPTY_LOG));
     const [part, ...rest] = await snapshots.read();
     expect(rest.map(({ subject }) => subject)).toEqual(['snapshot.latest']);
 
     await snapshots.append('snapshot.parts.cut', part.value.slice(0, -8));
     await snapshots.append('snapshot.latest', 'cut');
 
-    expect(await bus.snapshots.load()).toBe(NOTHING_FOLDED);
+    expect(await bus.snapshots.load()).toBe(EMPTY_LOG);
   });
 
   it("finds a place shortly before a time, by the events' own times", async () => {
     const event = fact('drover.fleet.confirmed', 'fleet', { actor: 'operator' });
     for (let seq = 1; seq <= 20; seq++) await bus.log.append(event, seq * 1000, seq - 1);
 
-    expect(await bus.log.placeBefore(17_000)).toBe(16);
-    expect(await bus.log.placeBefore(15_000)).toBe(12);
-    expect(await bus.log.placeBefore(1000)).toBe(0);
+    expect(await bus.log.seqBefore(17_000)).toBe(16);
+    expect(await bus.log.seqBefore(15_000)).toBe(12);
+    expect(await bus.log.seqBefore(1000)).toBe(0);
   });
 
   it('says that the controller is away', async () => {
-    const sent = bus.commands.send('operator.confirm', {}, { patienceMs: 0 });
+    const sent = bus.commands.send('operator.confirm', {}, { waitMs: 0 });
 
     await expect(sent).rejects.toEqual(new Unavailable('The controller is not running.'));
   });

@@ -8,15 +8,15 @@ import type {
   MarketEntry,
   TelemetryEntry,
   ThreadEntry,
-} from './feeds';
+} from './entries';
 import { JETSTREAM_TIMEOUT_MS, type Access } from './jetstream/access';
-import { Journal } from './jetstream/journal';
-import { hasRoomFor } from './jetstream/room';
-import { createStreams, type Loss, type StreamName } from './jetstream/streams';
+import { Stream } from './jetstream/stream';
+import { hasSpaceFor } from './jetstream/room';
+import { createStreams, type Loss, type StreamName } from './jetstream/setup';
 import type { LeaseEntry } from './lease';
 import { EventLog } from './log/event-log';
 import { Snapshots } from './log/snapshots';
-import { Restoration } from './log/restoration';
+import { RestoreWriter } from './log/restoration';
 import { Requester } from './requester';
 import { Commands } from './requests/commands';
 import { RequestTransport } from './requests/nest-transport';
@@ -36,19 +36,19 @@ export class Bus {
   readonly name: string;
   readonly log: EventLog;
   readonly snapshots: Snapshots;
-  readonly restoration: Restoration;
+  readonly restoreWriter: RestoreWriter;
   readonly commands: Commands;
   readonly queries: Queries;
 
-  readonly thread: Journal<ThreadEntry>;
-  readonly demand: Journal<DemandEntry>;
-  readonly telemetry: Journal<TelemetryEntry>;
-  readonly logs: Journal<LogLine[]>;
-  readonly runs: Journal<AgentRun>;
-  readonly market: Journal<MarketEntry>;
+  readonly thread: Stream<ThreadEntry>;
+  readonly demand: Stream<DemandEntry>;
+  readonly telemetry: Stream<TelemetryEntry>;
+  readonly logs: Stream<LogLine[]>;
+  readonly runs: Stream<AgentRun>;
+  readonly market: Stream<MarketEntry>;
   /** The last value on each subject, kept for ever. Its writer knows its shape. */
-  readonly checkpoints: Journal<unknown>;
-  readonly leases: Journal<LeaseEntry>;
+  readonly checkpoints: Stream<unknown>;
+  readonly leases: Stream<LeaseEntry>;
 
   private constructor(
     private readonly options: BusOptions,
@@ -57,17 +57,17 @@ export class Bus {
     this.name = options.name;
     this.log = new EventLog(access);
     this.snapshots = new Snapshots(access);
-    this.restoration = new Restoration(access);
+    this.restoreWriter = new RestoreWriter(access);
     this.commands = new Commands(access.requester, access.warn);
     this.queries = new Queries(access.requester);
-    this.thread = new Journal(access, 'THREAD');
-    this.demand = new Journal(access, 'DEMAND');
-    this.telemetry = new Journal(access, 'TELEMETRY');
-    this.logs = new Journal(access, 'LOGS');
-    this.runs = new Journal(access, 'RUNS');
-    this.market = new Journal(access, 'MARKET');
-    this.checkpoints = new Journal(access, 'CHECKPOINTS');
-    this.leases = new Journal(access, 'LEASES');
+    this.thread = new Stream(access, 'THREAD');
+    this.demand = new Stream(access, 'DEMAND');
+    this.telemetry = new Stream(access, 'TELEMETRY');
+    this.logs = new Stream(access, 'LOGS');
+    this.runs = new Stream(access, 'RUNS');
+    this.market = new Stream(access, 'MARKET');
+    this.checkpoints = new Stream(access, 'CHECKPOINTS');
+    this.leases = new Stream(access, 'LEASES');
   }
 
   static async connect(options: BusOptions): Promise<Bus> {
@@ -99,7 +99,7 @@ export class Bus {
    * Resolves if the active controller could record a command now. Otherwise it throws `Unavailable`
    * with the cause, within four seconds. It writes nothing.
    */
-  proveRecording(): Promise<void> {
+  probeController(): Promise<void> {
     return this.commands.probe();
   }
 
@@ -112,8 +112,8 @@ export class Bus {
     return createStreams(this.access.manager, replicas, loss);
   }
 
-  hasRoomFor(bytes: number): Promise<boolean> {
-    return hasRoomFor(this.access.manager, bytes);
+  hasSpaceFor(bytes: number): Promise<boolean> {
+    return hasSpaceFor(this.access.manager, bytes);
   }
 
   requestTransport(): RequestTransport {

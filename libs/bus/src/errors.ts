@@ -4,13 +4,13 @@ import { isNativeError } from 'node:util/types';
 export class Unavailable extends Error {}
 
 /** For a `catch` whose caller can do without the answer. */
-export function nullIfAway(error: unknown): null {
+export function nullIfUnavailable(error: unknown): null {
   if (error instanceof Unavailable) return null;
   throw error;
 }
 
 /** JetStream is there, and will not store the message. */
-export class NoRoom extends Unavailable {}
+export class StorageFull extends Unavailable {}
 
 /** A fenced append was rejected, because someone else has written since. */
 export class Conflict extends Error {}

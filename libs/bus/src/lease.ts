@@ -1,9 +1,9 @@
 import { Conflict, messageOf, Unavailable } from './errors';
-import type { Entry, Journal } from './jetstream/journal';
+import type { Entry, Stream } from './jetstream/stream';
 import { pause } from './pause';
 
 /** Where a replica serves what is too large for NATS, and the bearer token that it asks for. */
-export interface Peer {
+export interface ReplicaAddress {
   url: string;
   token: string;
 }
@@ -11,18 +11,18 @@ export interface Peer {
 export interface LeaseEntry {
   /** Null once its holder has let go. */
   holder: string | null;
-  peer?: Peer;
+  peer?: ReplicaAddress;
 }
 
 interface Claim {
   service: string;
   holder: string;
-  peer?: Peer;
+  peer?: ReplicaAddress;
 }
 
 /** Of the replica that holds the service's lease, or last did. */
-export const activePeer = async (journal: Journal<LeaseEntry>, service: string) =>
-  (await journal.last(`lease.${service}`))?.value.peer ?? null;
+export const activeReplica = async (leases: Stream<LeaseEntry>, service: string) =>
+  (await leases.last(`lease.${service}`))?.value.peer ?? null;
 
 const RENEW_EVERY_MS = 1000;
 const VALID_FOR_MS = 4000;
@@ -30,12 +30,15 @@ const VALID_FOR_MS = 4000;
 const TAKE_OVER_AFTER_MS = 5000;
 const LOOK_EVERY_MS = 250;
 
+/** A number that grows each time that the service's lease, or with `*` any lease, is written. */
+export const lastRenewal = async (leases: Stream<LeaseEntry>, service: string) =>
+  (await leases.last(`lease.${service}`))?.seq;
+
 /** Whether a replica holds the service's lease and can still write. It takes a moment to tell. */
-export async function isBeingRenewed(journal: Journal<LeaseEntry>, service: string) {
-  const latest = async () => (await journal.last(`lease.${service}`))?.seq;
-  const before = await latest();
+export async function isBeingRenewed(leases: Stream<LeaseEntry>, service: string) {
+  const before = await lastRenewal(leases, service);
   await pause(1.5 * RENEW_EVERY_MS);
-  return (await latest()) !== before;
+  return (await lastRenewal(leases, service)) !== before;
 }
 
 /**
@@ -50,8 +53,8 @@ export class Lease {
   readonly ended: Promise<void>;
 
   private constructor(
-    private readonly journal: Journal<LeaseEntry>,
-    private readonly claim: { subject: string; holder: string; peer?: Peer },
+    private readonly leases: Stream<LeaseEntry>,
+    private readonly claim: { subject: string; holder: string; peer?: ReplicaAddress },
     private seq: number,
     private renewedAt: number,
   ) {
@@ -60,23 +63,23 @@ export class Lease {
 
   /** Waits for its turn. Null if the signal comes first. */
   static async acquire(
-    journal: Journal<LeaseEntry>,
+    leases: Stream<LeaseEntry>,
     { service, holder, peer, signal, onWait }: Claim & { signal: AbortSignal; onWait: () => void },
   ): Promise<Lease | null> {
     const subject = `lease.${service}`;
     let watched = { seq: -1, since: 0 };
     while (!signal.aborted) {
       try {
-        const current = await journal.last(subject);
+        const current = await leases.last(subject);
         const [seq, now] = [current?.seq ?? 0, performance.now()];
         if (seq !== watched.seq) watched = { seq, since: now };
         if (isFreeFor(holder, current) || now - watched.since >= TAKE_OVER_AFTER_MS) {
-          const taken = await journal.append(
+          const taken = await leases.append(
             subject,
             { holder, peer },
             { lastSubjectSequence: seq },
           );
-          return new Lease(journal, { subject, holder, peer }, taken, now);
+          return new Lease(leases, { subject, holder, peer }, taken, now);
         }
       } catch (error) {
         if (!(error instanceof Conflict || error instanceof Unavailable)) throw error;
@@ -98,7 +101,7 @@ export class Lease {
     await this.ended;
     const fence = { lastSubjectSequence: this.seq };
     // If this fails, the lease is another's already, or lapses by itself.
-    await this.journal.append(this.claim.subject, { holder: null }, fence).catch(() => 0);
+    await this.leases.append(this.claim.subject, { holder: null }, fence).catch(() => 0);
   }
 
   private async keep(): Promise<void> {
@@ -113,7 +116,7 @@ export class Lease {
     const { subject, holder, peer } = this.claim;
     const askedAt = performance.now();
     try {
-      this.seq = await this.journal.append(
+      this.seq = await this.leases.append(
         subject,
         { holder, peer },
         { lastSubjectSequence: this.seq },
@@ -124,7 +127,7 @@ export class Lease {
       this.trouble = messageOf(error);
       if (!(error instanceof Conflict)) return true;
       // A renewal of our own may have been stored after we stopped waiting for it.
-      const current = await this.journal.last(subject).catch(() => undefined);
+      const current = await this.leases.last(subject).catch(() => undefined);
       if (current?.value.holder === holder) this.seq = current.seq;
       return current === undefined || current?.value.holder === holder;
     }

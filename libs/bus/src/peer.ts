@@ -2,11 +2,11 @@ import { once } from 'node:events';
 import { request, type IncomingMessage, type RequestOptions } from 'node:http';
 import { pipeline } from 'node:stream/promises';
 import { messageOf, Unavailable } from './errors';
-import type { Peer } from './lease';
+import type { ReplicaAddress } from './lease';
 
 /** Resolves when the answer begins, however long that takes. Throws `Unavailable`. */
-export async function postToPeer(
-  { url, token }: Peer,
+export async function postToReplica(
+  { url, token }: ReplicaAddress,
   path: string,
   body: Iterable<string> | AsyncIterable<Buffer>,
   { headers, signal }: { headers?: Record<string, number> } & Pick<RequestOptions, 'signal'>,

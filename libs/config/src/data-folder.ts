@@ -47,17 +47,17 @@ function makePrivate(path: string): void {
   if (info.mode & 0o077) chmodSync(path, info.mode & 0o700);
 }
 
-export const keptAt = (config: Config, name: Generated): string =>
+export const generatedPath = (config: Config, name: Generated): string =>
   join(config.DROVER_DATA_DIR, GENERATED[name].file);
 
 /** The value from the environment, else from the data folder. */
-export function kept(config: Config, name: Generated): string | undefined {
-  const path = keptAt(config, name);
+export function readGenerated(config: Config, name: Generated): string | undefined {
+  const path = generatedPath(config, name);
   return config[name] ?? (existsSync(path) ? readFileSync(path, 'utf8').trim() : undefined);
 }
 
-export function keep(config: Config, name: Generated, value: string): string {
-  const path = keptAt(config, name);
+export function saveGenerated(config: Config, name: Generated, value: string): string {
+  const path = generatedPath(config, name);
   writeFileSync(`${path}.new`, `${value}\n`, { mode: 0o600, flush: true });
   renameSync(`${path}.new`, path);
   return value;
@@ -66,7 +66,8 @@ export function keep(config: Config, name: Generated, value: string): string {
 /** Fills in the secrets that the environment leaves open. */
 export function withDataFolder(config: Config): Config {
   const value = (name: Generated) =>
-    kept(config, name) ?? keep(config, name, randomBytes(GENERATED[name].bytes).toString('hex'));
+    readGenerated(config, name) ??
+    saveGenerated(config, name, randomBytes(GENERATED[name].bytes).toString('hex'));
   return {
     ...config,
     DROVER_ADMIN_TOKEN: value('DROVER_ADMIN_TOKEN'),

@@ -201,13 +201,13 @@ describeOnBoth('the read model', (create) => {
     const early = new ReadModel(fresh);
     await early.check();
     await expect(early.overview()).rejects.toThrow(Unavailable);
-    const reached = early.reach(events.length, { patienceMs: 60_000 });
+    const reached = early.waitFor(events.length, { waitMs: 60_000 });
 
     const writers = await Promise.all([1, 2, 3].map(() => ReadModelWriter.open(fresh)));
     await writeAll(writers[0], events);
 
     expect(await reached).toMatchObject({ seq: events.length });
-    await expect(early.reach(events.length + 1, { patienceMs: 10 })).rejects.toThrow(Unavailable);
+    await expect(early.waitFor(events.length + 1, { waitMs: 10 })).rejects.toThrow(Unavailable);
     await Promise.all([early, ...writers].map((one) => one.close()));
   });
 });

@@ -64,7 +64,7 @@ describeWith('nats-server')('the health port', () => {
 
     await limit(1);
     const change = { patch: { max_dph: 1 } };
-    const sent = drover.bus.commands.send('operator.configure', change, { patienceMs: 0 });
+    const sent = drover.bus.commands.send('operator.configure', change, { waitMs: 0 });
     await expect(sent).rejects.toThrow('no room');
 
     expect(await Promise.all([get('/readyz'), get('/readyz?local'), standby('/readyz')])).toEqual([

@@ -57,7 +57,7 @@ export async function serveHealth(runtime: Runtime, { host, port }: Address): Pr
 async function requireReady({ bus, isActive }: Runtime): Promise<void> {
   const standsBy = bus.name === 'controller' && !isActive();
   const isNext = standsBy && isBeingRenewed(bus.leases, bus.name).catch(() => false);
-  await bus.proveRecording().catch(async (error: unknown) => {
+  await bus.probeController().catch(async (error: unknown) => {
     if (!(await isNext)) throw error;
   });
 }

@@ -46,7 +46,7 @@ describeWith('nats-server')('a consumer that keeps failing', () => {
     const drover = await startServices([{ name: 'notifier', start }]);
 
     const raised = await eventually(async () => {
-      const { value } = await drover.bus.log.journal.last('fleet.alert.raised');
+      const { value } = await drover.bus.log.stream.last('fleet.alert.raised');
       return value.data.message;
     }).finally(drover.stop);
 

@@ -44,8 +44,8 @@ export async function runService<App extends Application>(
   let ports: Listening | undefined;
   let lease: Lease | null = null;
   const isActive = () => service.scalesOut === true || lease?.isHeld === true;
-  const leaseTrouble = () => lease?.trouble ?? null;
-  const runtime = new Runtime(config, bus, log, new Registry(), isActive, leaseTrouble);
+  const leaseError = () => lease?.trouble ?? null;
+  const runtime = new Runtime(config, bus, log, new Registry(), isActive, leaseError);
   const stopping = new AbortController();
   const { signal } = stopping;
   const stopped = once(signal, 'abort');
@@ -89,11 +89,11 @@ export async function runService<App extends Application>(
     await bus.close();
     throw error;
   }
-  const tending = service.tend?.(runtime);
+  const background = service.background?.(runtime);
   let onActive: (app: App) => void;
   const firstTurn = new Promise<App>((resolve) => (onActive = resolve));
   const ended = takeTurns((app) => onActive(app)).finally(async () => {
-    await tending?.stop();
+    await background?.stop();
     await ports?.close();
     await bus.close();
   });

@@ -1,4 +1,4 @@
-import type { Bus, Peer } from '@drover/bus';
+import type { Bus, ReplicaAddress } from '@drover/bus';
 import type { Config } from '@drover/config';
 import type { Registry } from 'prom-client';
 import type { Log } from './log';
@@ -27,7 +27,7 @@ export class Runtime {
     /** False from the moment that a standby could have taken over. */
     readonly isActive: () => boolean,
     /** Why it could not renew its lease, which is a write to NATS's disk every second. */
-    readonly leaseTrouble: () => string | null = () => null,
+    readonly leaseError: () => string | null = () => null,
   ) {}
 }
 
@@ -38,7 +38,7 @@ export interface Application {
 /** Ports that a standby keeps open too. */
 export interface Listening extends Application {
   /** Goes into the lease. */
-  peer?: Peer;
+  peer?: ReplicaAddress;
 }
 
 export interface Service<
@@ -53,7 +53,7 @@ export interface Service<
   /** Likewise. What it opens stays open until the replica ends. */
   listen?(runtime: Runtime): Promise<Ports>;
   /** Goes on until the replica ends, whether it is active or not. */
-  tend?(runtime: Runtime): Loop;
+  background?(runtime: Runtime): Loop;
   /** Runs each time that this replica becomes the active one. */
   start(runtime: Runtime, ports: Ports): Promise<App>;
 }

@@ -49,7 +49,7 @@ export async function writeHistory(bus, length) {
       entries.push({ seq: ++seq, subject: subjectOf(value), value });
     }
     if (entries.length < 1000 && n < rentals - 1) continue;
-    await bus.restoration.write('FLEET', entries);
+    await bus.restoreWriter.write('FLEET', entries);
     entries = [];
   }
   return { rentals, events: seq };

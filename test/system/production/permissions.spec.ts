@@ -1,4 +1,4 @@
-import { Bus, NOTHING_FOLDED, STREAMS } from '@drover/bus';
+import { Bus, EMPTY_LOG, STREAMS } from '@drover/bus';
 import { fact } from '@drover/fleet';
 import { SERVICE_NAMES } from '@drover/runtime';
 import { connect } from 'nats';
@@ -106,8 +106,8 @@ describeWith('nats-server')('the users in infra/nats', () => {
   it('let those who fold the fleet load a snapshot of many parts, which replaced another', async () => {
     const damage = [{ key: 'bulk', reason: randomBytes(8 * 2 ** 20).toString('base64') }];
     const before = nats.violations();
-    await controller.snapshots.save(NOTHING_FOLDED);
-    await controller.snapshots.save({ ...NOTHING_FOLDED, damage, checkpoint: { seq: 9, id: 'a' } });
+    await controller.snapshots.save(EMPTY_LOG);
+    await controller.snapshots.save({ ...EMPTY_LOG, damage, checkpoint: { seq: 9, id: 'a' } });
 
     for (const user of ['controller', 'provisioner', 'dispatcher', 'demand', 'agent', 'gateway']) {
       expect((await (await busOf(user)).snapshots.load()).checkpoint.seq).toBe(9);
@@ -118,8 +118,8 @@ describeWith('nats-server')('the users in infra/nats', () => {
   it('let the controller ask how much room JetStream has', async () => {
     const before = nats.violations();
 
-    expect(await controller.hasRoomFor(15 * 2 ** 30)).toBe(true);
-    expect(await controller.hasRoomFor(17 * 2 ** 30)).toBe(false);
+    expect(await controller.hasSpaceFor(15 * 2 ** 30)).toBe(true);
+    expect(await controller.hasSpaceFor(17 * 2 ** 30)).toBe(false);
     expect(nats.violations()).toEqual(before);
   });
 

@@ -28,7 +28,7 @@ export class BusAccess implements FleetAccess {
       this.bus.queries.ask('controller.watch', {}, { timeoutMs: 5 * SECOND }),
       this.bus.demand.last(SUBJECTS.demand('*')),
     ]);
-    const fleet = await this.replica.reach();
+    const fleet = await this.replica.waitFor();
     // By the controller's time, which jumps together with the fleet's times, and not before them.
     const inStep = shifted(observed, fleet.stepped_ms - observed.stepped_ms);
     const now = observed.now + fleet.stepped_ms - observed.stepped_ms;

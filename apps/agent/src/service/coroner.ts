@@ -21,10 +21,10 @@ export class Coroner implements OnModuleInit, OnModuleDestroy {
   ) {}
 
   async onModuleInit(): Promise<void> {
-    const after = await this.bus.log.placeBefore(Date.now() - DAY);
+    const after = await this.bus.log.seqBefore(Date.now() - DAY);
     this.loop = inBackground(async (signal) => {
       const range = { after, filter: 'fleet.instance.*.killed', signal };
-      for await (const entries of this.bus.log.journal.follow(range)) {
+      for await (const entries of this.bus.log.stream.follow(range)) {
         for (const { value } of entries) await this.attend(value, signal);
       }
     });

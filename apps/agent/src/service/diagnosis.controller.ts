@@ -18,7 +18,7 @@ export class DiagnosisController {
   async diagnose(
     @Payload() { uuid }: Question<'agent.diagnose'>,
   ): Promise<Answer<'agent.diagnose'>> {
-    if (!isKnown(await this.replica.reach(), uuid)) return { finding: null };
+    if (!isKnown(await this.replica.waitFor(), uuid)) return { finding: null };
     return {
       finding: await this.agent.diagnostician.diagnose(uuid, AbortSignal.timeout(PATIENCE)),
     };

@@ -88,7 +88,7 @@ export class Waker implements OnModuleInit, OnModuleDestroy {
   private async followThread(after: number, signal: AbortSignal): Promise<void> {
     for await (const entries of this.bus.thread.follow({ after, signal })) {
       // One of them may tell of a new debounce.
-      await this.replica.reach().catch(() => undefined);
+      await this.replica.waitFor().catch(() => undefined);
       if (this.inbox.addEntries(entries)) this.news.next();
     }
   }

@@ -1,4 +1,4 @@
-import { SUBJECTS, type ArchivedStream, type Bus, type Journal } from '@drover/bus';
+import { SUBJECTS, type BackedUpStream, type Bus, type Stream } from '@drover/bus';
 import type { Config } from '@drover/config';
 import { inWords, type Message } from './backup-file/format';
 import { guardReplacing } from './backup-file/replace';
@@ -15,7 +15,7 @@ const RUNS_AT_ONCE = 8;
 export async function backup(config: Config, path: string, progress: Progress): Promise<string[]> {
   const guarded = await guardReplacing(path);
   const counts = await withBus(config, async (bus) => {
-    await bus.restoration.requireWholeLog();
+    await bus.restoreWriter.requireWholeLog();
     return writeBackup(path, guarded(messagesOf(bus, progress)));
   });
   return [`Saved ${path} (${inWords(counts)}).`];
@@ -29,13 +29,13 @@ async function* messagesOf(bus: Bus, progress: Progress): AsyncGenerator<Message
     .map((entry) => ({ stream: 'CHECKPOINTS', ...entry }));
   yield* upToHead('RUNS', bus.runs, progress);
   yield* upToHead('THREAD', bus.thread, progress);
-  yield* upToHead('FLEET', bus.log.journal, progress);
+  yield* upToHead('FLEET', bus.log.stream, progress);
 }
 
-async function* upToHead<T>(stream: ArchivedStream, journal: Journal<T>, progress: Progress) {
-  const head = await journal.head();
+async function* upToHead<T>(stream: BackedUpStream, source: Stream<T>, progress: Progress) {
+  const head = await source.head();
   let reached = 0;
-  for await (const entries of journal.scan({
+  for await (const entries of source.scan({
     batch: stream === 'RUNS' ? RUNS_AT_ONCE : undefined,
   })) {
     yield entries.map((entry) => ({ stream, ...entry }));
@@ -43,7 +43,7 @@ async function* upToHead<T>(stream: ArchivedStream, journal: Journal<T>, progres
     progress.show(`Saving ${stream}`, reached, head);
     if (reached >= head) return;
   }
-  if (head > 0 && (await journal.at(head))) {
+  if (head > 0 && (await source.at(head))) {
     throw new Error(`Reading ${stream} ended early, at ${reached} of ${head}. Try again.`);
   }
 }

@@ -217,14 +217,14 @@ describeWith('nats-server')('the data commands', () => {
   it('rebuild the same read model beside a running projector', async () => {
     await drover.run(projector);
     const model = readModel();
-    await model.reach(await drover.bus.log.head(), { patienceMs: 60_000 });
+    await model.waitFor(await drover.bus.log.head(), { waitMs: 60_000 });
     const before = await everythingIn(model);
 
     await rebuild(source, progress);
 
     expect(await everythingIn(model)).toEqual(before);
     await register('d');
-    await model.reach(await drover.bus.log.head(), { patienceMs: 60_000 });
+    await model.waitFor(await drover.bus.log.head(), { waitMs: 60_000 });
     expect(await model.instances.all()).toHaveLength(4);
   });
 
@@ -238,7 +238,7 @@ describeWith('nats-server')('the data commands', () => {
 
       expect(notes).toEqual([expect.stringContaining('events 3 to 3 are missing')]);
       expect(await readModel().instances.all()).toMatchObject([{ label: 'b' }, { label: 'c' }]);
-      expect(await drover.bus.log.journal.last('fleet.fleet.frozen')).toMatchObject({
+      expect(await drover.bus.log.stream.last('fleet.fleet.frozen')).toMatchObject({
         value: { data: { key: 'gap:3-3' } },
       });
     },

@@ -1,4 +1,4 @@
-import { catchUp, NOTHING_FOLDED, type Bus, type Damage } from '@drover/bus';
+import { catchUp, EMPTY_LOG, type Bus, type Damage } from '@drover/bus';
 import { decide, nothingObserved, type Fleet } from '@drover/fleet';
 import { randomUUID } from 'node:crypto';
 
@@ -9,7 +9,7 @@ import { randomUUID } from 'node:crypto';
 export async function freezeOffline(
   { log }: Bus,
   damage: Damage,
-  start = NOTHING_FOLDED,
+  start = EMPTY_LOG,
 ): Promise<Fleet> {
   const { fleet, checkpoint } = await catchUp(log, start);
   const now = Date.now();

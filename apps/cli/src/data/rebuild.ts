@@ -22,7 +22,7 @@ const EVENTS_PER_TRANSACTION = 20_000;
 
 export function rebuild(config: Config, progress: Progress): Promise<string[]> {
   return withBus(config, async (bus) => {
-    await bus.restoration.requireWholeLog();
+    await bus.restoreWriter.requireWholeLog();
     const url = databaseUrl(config);
     const writer = await ReadModelWriter.open(url);
     try {
@@ -78,7 +78,7 @@ function reporter(bus: Bus, progress: Progress): Report {
   return async (damage) => {
     progress.note(`warning: ${damage.reason}. Unless that was confirmed, the fleet is now frozen.`);
     await bus.commands
-      .send('service.freeze', damage, { patienceMs: 0 })
+      .send('service.freeze', damage, { waitMs: 0 })
       .catch(async (error: unknown) => {
         if (!(error instanceof Unavailable)) throw error;
         await freezeOffline(bus, damage, await bus.snapshots.load());

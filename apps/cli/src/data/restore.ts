@@ -1,5 +1,5 @@
-import { ARCHIVED, fold, NOTHING_FOLDED, type Bus, type LogEvent } from '@drover/bus';
-import { keep, type Config } from '@drover/config';
+import { BACKED_UP, fold, EMPTY_LOG, type Bus, type LogEvent } from '@drover/bus';
+import { saveGenerated, type Config } from '@drover/config';
 import { randomUUID } from 'node:crypto';
 import { inWords, totalOf } from './backup-file/format';
 import { readBackup } from './backup-file/read';
@@ -14,7 +14,7 @@ export async function restore(config: Config, path: string, progress: Progress):
   });
 
   async function fill(bus: Bus) {
-    await bus.restoration.begin(config.DROVER_NATS_REPLICAS ?? bus.defaultReplicas);
+    await bus.restoreWriter.begin(config.DROVER_NATS_REPLICAS ?? bus.defaultReplicas);
     const folded = await copy(path, bus, (done) =>
       progress.show('Restoring', done, totalOf(counts)),
     );
@@ -27,8 +27,8 @@ export async function restore(config: Config, path: string, progress: Progress):
       },
       folded,
     );
-    if (id !== null && !config.DROVER_NATS_URL) keep(config, 'DROVER_FLEET_ID', id);
-    await bus.restoration.finish();
+    if (id !== null && !config.DROVER_NATS_URL) saveGenerated(config, 'DROVER_FLEET_ID', id);
+    await bus.restoreWriter.finish();
   }
   await withBus(config, fill, { needsDroverStopped: true });
 
@@ -40,11 +40,11 @@ export async function restore(config: Config, path: string, progress: Progress):
 }
 
 /** Gives the log folded. Read back from NATS, it would come a thousand events at once, of any size. */
-async function copy(path: string, { restoration }: Bus, onProgress: (done: number) => void) {
-  let [done, folded] = [0, NOTHING_FOLDED];
+async function copy(path: string, { restoreWriter }: Bus, onProgress: (done: number) => void) {
+  let [done, folded] = [0, EMPTY_LOG];
   await readBackup(path, async (messages) => {
-    for (const stream of ARCHIVED) {
-      await restoration.write(
+    for (const stream of BACKED_UP) {
+      await restoreWriter.write(
         stream,
         messages.filter((message) => message.stream === stream),
       );

@@ -1,5 +1,11 @@
 import { messageOf } from '@drover/bus';
-import { currentEnv, kept, parseConfig, secretRedactor, type Config } from '@drover/config';
+import {
+  currentEnv,
+  readGenerated,
+  parseConfig,
+  secretRedactor,
+  type Config,
+} from '@drover/config';
 import { checkDispatch } from './dispatch';
 import { checkDrover } from './drover';
 import { checkLaunchSettings, checkWorkerEnv } from './launch';
@@ -38,7 +44,7 @@ export async function examine(): Promise<Check[]> {
 
   const redact = secretRedactor({
     ...config,
-    DROVER_ADMIN_TOKEN: kept(config, 'DROVER_ADMIN_TOKEN'),
+    DROVER_ADMIN_TOKEN: readGenerated(config, 'DROVER_ADMIN_TOKEN'),
   });
   return Promise.all(
     Object.entries(checks).map(async ([name, check]) => {

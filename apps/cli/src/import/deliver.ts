@@ -33,7 +33,7 @@ const errorsOnly: LogSink = ({ level, msg }) => {
 
 async function controllerAnswers(bus: Bus): Promise<boolean> {
   try {
-    await bus.commands.send('operator.import', {}, { patienceMs: 0 });
+    await bus.commands.send('operator.import', {}, { waitMs: 0 });
     return true;
   } catch (error) {
     if (error instanceof Unavailable) return false;
@@ -44,7 +44,7 @@ async function controllerAnswers(bus: Bus): Promise<boolean> {
 const sender =
   (bus: Bus): Send =>
   async (batch) => {
-    const outcome = await bus.commands.send('operator.import', batch, { patienceMs: PATIENCE_MS });
+    const outcome = await bus.commands.send('operator.import', batch, { waitMs: PATIENCE_MS });
     if (!outcome.ok) throw new Error(`The import stopped: ${outcome.refusal.message}`);
     return outcome.reply;
   };

@@ -6,7 +6,7 @@ import {
   type Route,
   type Transport,
 } from '@drover/api';
-import { currentEnv, kept, parseConfig, type Config } from '@drover/config';
+import { currentEnv, readGenerated, parseConfig, type Config } from '@drover/config';
 import { failureOfCall, type CallFailure } from '@drover/outgoing';
 import { isIPv4, type Socket } from 'node:net';
 import { runningOn } from '../local/running';
@@ -43,7 +43,7 @@ export function connect(config = operatorConfig()): Session {
       leadsToOwnDrover(socket, config.DROVER_DATA_DIR);
     if (wasOwn && !isOwn) throw new Error('Drover has stopped.');
     wasOwn = isOwn;
-    const admin = isOwn ? kept(config, 'DROVER_ADMIN_TOKEN') : config.DROVER_ADMIN_TOKEN;
+    const admin = isOwn ? readGenerated(config, 'DROVER_ADMIN_TOKEN') : config.DROVER_ADMIN_TOKEN;
     return (token = admin ?? config.DROVER_VIEWER_TOKEN);
   });
   // The client says only that no answer came.

@@ -1,4 +1,10 @@
-import { currentEnv, endpointText, keptAt, parseConfig, proofEndpoint } from '@drover/config';
+import {
+  currentEnv,
+  endpointText,
+  generatedPath,
+  parseConfig,
+  proofEndpoint,
+} from '@drover/config';
 import { Command } from 'commander';
 import colors from 'picocolors';
 import { signInLink, startAllServices } from './all-services';
@@ -20,7 +26,7 @@ async function up(flags: GatewayOptions, lifetime: Lifetime): Promise<void> {
   const link =
     given.DROVER_ADMIN_TOKEN !== undefined || process.stdout.isTTY
       ? signInLink(drover, given)
-      : `${drover.operatorsUrl}/#token=<the contents of ${keptAt(given, 'DROVER_ADMIN_TOKEN')}>`;
+      : `${drover.operatorsUrl}/#token=<the contents of ${generatedPath(given, 'DROVER_ADMIN_TOKEN')}>`;
   say(
     colors.bold('Drover is up.'),
     `  Sign in   ${link}`,

@@ -42,7 +42,7 @@ export class QueriesController {
     const { uuid, loan: secret, wait_s } = asked;
     // The worker may have registered a moment ago.
     const refusal =
-      problemOf(this.replica.fleet, asked) && problemOf(await this.replica.reach(), asked);
+      problemOf(this.replica.fleet, asked) && problemOf(await this.replica.waitFor(), asked);
     if (refusal) return { refusal };
     const lender = this.active();
 

@@ -14,7 +14,7 @@ import { repeat, Runtime, type Loop } from '@drover/runtime';
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { Lender } from './lender';
 
-const AT_ONCE = { patienceMs: 0 };
+const AT_ONCE = { waitMs: 0 };
 
 /** Lets time pass for the queue, and tells the controller what the log should hold. */
 @Injectable()

@@ -1,4 +1,4 @@
-import { activePeer, postToPeer, type Bus, type Peer } from '@drover/bus';
+import { activeReplica, postToReplica, type Bus, type ReplicaAddress } from '@drover/bus';
 import { GrpcError, prefixFor } from '@drover/cuzk';
 import { buffer } from 'node:stream/consumers';
 import {
@@ -20,13 +20,13 @@ const LOOK_EVERY_MS = 250;
 /** The replica that holds the lease, whenever that changes. The lease is read only while calls wait. */
 export const leaseHolder = (bus: Bus): Observable<Prover | null> =>
   timer(0, LOOK_EVERY_MS).pipe(
-    exhaustMap(() => from(activePeer(bus.leases, 'dispatcher')).pipe(catchError(() => EMPTY))),
+    exhaustMap(() => from(activeReplica(bus.leases, 'dispatcher')).pipe(catchError(() => EMPTY))),
     distinctUntilChanged((one, other) => one?.token === other?.token),
     map((peer) => peer && { prove: (call: Call) => forwarded(peer, call) }),
     shareReplay({ bufferSize: 1, refCount: true }),
   );
 
-const forwarded = (peer: Peer, call: Call) =>
+const forwarded = (peer: ReplicaAddress, call: Call) =>
   new Observable<Uint8Array>((subscriber) => {
     const hangUp = new AbortController();
     forward(peer, call, hangUp.signal).then(
@@ -36,8 +36,8 @@ const forwarded = (peer: Peer, call: Call) =>
     return () => hangUp.abort();
   });
 
-async function forward(peer: Peer, { body, timeout_ms }: Call, signal: AbortSignal) {
-  const response = await postToPeer(peer, '/prove', body.after(prefixFor(body.size)), {
+async function forward(peer: ReplicaAddress, { body, timeout_ms }: Call, signal: AbortSignal) {
+  const response = await postToReplica(peer, '/prove', body.after(prefixFor(body.size)), {
     headers: { 'x-timeout-ms': timeout_ms ?? 0 },
     signal,
   });

@@ -1,4 +1,4 @@
-import { messageOf, type Peer } from '@drover/bus';
+import { messageOf, type ReplicaAddress } from '@drover/bus';
 import { endpointText, proofEndpoint, SetupError } from '@drover/config';
 import { CODE, GrpcError, Status } from '@drover/cuzk';
 import { sum } from '@drover/fleet';
@@ -37,7 +37,7 @@ const ALERT_EVERY_MS = 10_000;
  * whose connection survives it.
  */
 export class Ports implements Listening {
-  readonly peer: Peer = { url: '', token: randomBytes(24).toString('hex') };
+  readonly peer: ReplicaAddress = { url: '', token: randomBytes(24).toString('hex') };
   /** Set while this replica is the active one. */
   readonly active = new BehaviorSubject<Active | null>(null);
   private readonly provers: Observable<Prover | null>;
@@ -136,7 +136,7 @@ export class Ports implements Listening {
       const call = await receive(stream, this.spool, timeout_ms);
       if (this.alertedAt !== null && this.spool.bytes - call.body.size <= this.spool.limit / 2) {
         this.alertedAt = null;
-        commands.tell('service.clear_alert', { key: SPOOL_FULL });
+        commands.sendInBackground('service.clear_alert', { key: SPOOL_FULL });
       }
       return call;
     } catch (error) {
@@ -144,7 +144,11 @@ export class Ports implements Listening {
       if (error instanceof SpoolFull && isDue) {
         this.alertedAt = performance.now();
         const message = `${error.message} Each refusal costs a task one of its attempts. Make room, or lower Cuzk.MaxPending.`;
-        commands.tell('service.alert', { key: SPOOL_FULL, severity: 'critical', message });
+        commands.sendInBackground('service.alert', {
+          key: SPOOL_FULL,
+          severity: 'critical',
+          message,
+        });
       }
       throw error;
     }

@@ -45,7 +45,7 @@ export class Intake {
       const outcome = await ask(null);
       if (outcome.ok || outcome.refusal.code !== 'label_freed') return outcome;
       // This is a restart, or a late copy of the killed worker's own request. Nobody waits for a copy.
-      const fleet = await this.replica.reach(outcome.seq);
+      const fleet = await this.replica.waitFor(outcome.seq);
       return from.isWaiting() ? ask(lastHolderOf(fleet, worker.label)) : outcome;
     };
     return this.throttle.register(from, worker.label, () =>

@@ -22,11 +22,7 @@ export function announceListening({ bus, log, config }: Runtime): Loop {
   };
   return repeat({ what: 'Reaching the controller', log, everyMs: () => SECOND }, async () => {
     const askedAt = performance.now();
-    await bus.commands.send(
-      'worker.listening',
-      { gateway: GATEWAY_ID, admission },
-      { patienceMs: 0 },
-    );
+    await bus.commands.send('worker.listening', { gateway: GATEWAY_ID, admission }, { waitMs: 0 });
     announcedAt = askedAt;
   });
 }

@@ -91,7 +91,7 @@ it("lets no flood push out another token's logs or heartbeats, nor a confirmed w
   }
   expect(await drover.bus.logs.last(SUBJECTS.serviceLogs('test'))).not.toBeNull();
   expect(await drover.admin.instanceLogs({ uuid: loud.uuid })).not.toEqual([]);
-  for (const journal of [drover.bus.logs, drover.bus.telemetry]) {
-    expect((await journal.size()).bytes).toBeLessThan(LIMIT / 3);
+  for (const stream of [drover.bus.logs, drover.bus.telemetry]) {
+    expect((await stream.size()).bytes).toBeLessThan(LIMIT / 3);
   }
 });

@@ -1,4 +1,4 @@
-import type { Journal } from '@drover/bus';
+import type { Stream } from '@drover/bus';
 import { LIMITS } from '../limits';
 import type { SharedToken } from './shared-tokens';
 
@@ -38,7 +38,7 @@ export class Shares<T> {
   };
 
   constructor(
-    private readonly journal: Journal<T>,
+    private readonly stream: Stream<T>,
     private readonly ownerOf: OwnerOf,
   ) {}
 
@@ -59,12 +59,12 @@ export class Shares<T> {
   private async trim(token: SharedToken): Promise<void> {
     const account = this.accounts[token];
     const { unchecked } = account;
-    const { bytes, max_bytes } = await this.journal.size();
+    const { bytes, max_bytes } = await this.stream.size();
     const whole = max_bytes > 0 ? max_bytes : Infinity;
     const kept = whole * LIMITS.share.kept;
     if (bytes > kept) {
       for (const [subject, seq] of await this.excess(token, kept)) {
-        await this.journal.purge(subject, seq);
+        await this.stream.purge(subject, seq);
       }
     }
     account.unchecked -= unchecked;
@@ -77,8 +77,8 @@ export class Shares<T> {
     const held = [];
     let over = -kept;
     // Without an end, the reading could chase other workers' entries for ever.
-    const head = await this.journal.head();
-    for await (const entries of this.journal.scan({ batch: BATCH })) {
+    const head = await this.stream.head();
+    for await (const entries of this.stream.scan({ batch: BATCH })) {
       for (const { seq, subject, value } of entries) {
         if (!owners.has(subject)) {
           const found = await this.ownerOf(subject);

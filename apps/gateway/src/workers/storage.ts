@@ -2,7 +2,7 @@ import {
   Bus,
   FleetReplica,
   SUBJECTS,
-  type Journal,
+  type Stream,
   type LogLine,
   type TelemetryEntry,
 } from '@drover/bus';
@@ -27,14 +27,14 @@ export class Storage {
     this.heartbeats = this.writer(bus.telemetry, SUBJECTS.telemetry);
   }
 
-  private writer<T>(journal: Journal<T>, subjectOf: (uuid: string) => string): Write<T> {
+  private writer<T>(stream: Stream<T>, subjectOf: (uuid: string) => string): Write<T> {
     const prefix = subjectOf('');
     const ownerOf: OwnerOf = async (subject) => {
       const uuid = subject.slice(prefix.length);
       const token = subject.startsWith(prefix) && (await this.authOf(uuid));
       return isShared(token) ? { token, isConfirmed: isConfirmed(this.replica.fleet, uuid) } : null;
     };
-    const shares = new Shares(journal, ownerOf);
+    const shares = new Shares(stream, ownerOf);
 
     return async (caller, uuid, values) => {
       const subject = subjectOf(uuid);
@@ -45,7 +45,7 @@ export class Storage {
         await shares.makeRoom(token, subject, values);
       }
       // One connection delivers them in the order in which they are sent.
-      await Promise.all(values.map((value) => journal.append(subject, value)));
+      await Promise.all(values.map((value) => stream.append(subject, value)));
     };
   }
 
@@ -54,7 +54,7 @@ export class Storage {
     const { instances, ended } = this.replica.fleet;
     const auth = instances.get(uuid)?.auth;
     if (auth) return auth;
-    const event = (await this.bus.log.journal.last(`fleet.instance.${uuid}.registered`))?.value;
+    const event = (await this.bus.log.stream.last(`fleet.instance.${uuid}.registered`))?.value;
     if (event?.type === 'drover.instance.registered') return event.data.auth;
     const isImported = !instances.has(uuid) && !ended.get(uuid)?.our_launch;
     return isImported ? 'none' : 'instance';

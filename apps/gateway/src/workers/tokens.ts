@@ -40,7 +40,7 @@ export class WorkerTokens {
   private async isInTheLog(holds: (fleet: Fleet) => boolean): Promise<boolean> {
     if (holds(this.replica.fleet)) return true;
     // The replica may be behind. A flood of wrong tokens shares one question to NATS at a time.
-    await (this.catchingUp ??= this.replica.reach().finally(() => (this.catchingUp = undefined)));
+    await (this.catchingUp ??= this.replica.waitFor().finally(() => (this.catchingUp = undefined)));
     return holds(this.replica.fleet);
   }
 }

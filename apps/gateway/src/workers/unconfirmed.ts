@@ -72,9 +72,9 @@ export class Unconfirmed {
   }
 
   private async recall(): Promise<void> {
-    const after = await this.bus.log.placeBefore(Date.now() - DAY);
+    const after = await this.bus.log.seqBefore(Date.now() - DAY);
     const filter = 'fleet.instance.*.registered';
-    for await (const entries of this.bus.log.journal.scan({ after, filter })) {
+    for await (const entries of this.bus.log.stream.scan({ after, filter })) {
       for (const { value } of entries) this.note(value);
     }
   }
@@ -87,7 +87,7 @@ export class Unconfirmed {
   private alert(token: SharedToken): void {
     if (performance.now() - this.alertedAt[token] < HOUR) return;
     this.alertedAt[token] = performance.now();
-    this.bus.commands.tell('service.alert', {
+    this.bus.commands.sendInBackground('service.alert', {
       key: `unconfirmed_workers:${token}`,
       severity: 'warning',
       standing: false,

@@ -133,7 +133,7 @@ describeWith('nats-server')('the thread', () => {
 
   it('tells of a malformed event by freezing the fleet, and goes on', async () => {
     await drover.run(notifier);
-    await drover.bus.log.journal.append('fleet.machine.7.banned', {
+    await drover.bus.log.stream.append('fleet.machine.7.banned', {
       type: 'drover.machine.banned',
       data: { machine_id: 7 },
     });

@@ -1,6 +1,6 @@
 import {
   Bus,
-  PROMPT,
+  LOW_LATENCY,
   SUBJECTS,
   Unavailable,
   unreadable,
@@ -11,7 +11,7 @@ import {
 import { repeat, Runtime, type Loop } from '@drover/runtime';
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { Mutex } from 'async-mutex';
-import { Bookmark, placeBefore, START, type Place } from '../bookmark';
+import { Bookmark, seqBefore, START, type Place } from '../bookmark';
 import { sentenceOf, type Sentence } from './sentence';
 
 interface Progress extends Place {
@@ -28,7 +28,7 @@ const SAVE_EVERY_MS = 250;
  */
 @Injectable()
 export class Scribe implements EventConsumer, OnModuleInit, OnModuleDestroy {
-  readonly pace = PROMPT;
+  readonly pace = LOW_LATENCY;
   private readonly bookmark: Bookmark<Progress>;
   private readonly bookmarking = new Mutex();
   private progress: Progress = { ...START, told: null };
@@ -80,7 +80,7 @@ export class Scribe implements EventConsumer, OnModuleInit, OnModuleDestroy {
   }
 
   async rewind(): Promise<void> {
-    this.progress = { ...this.progress, ...(await placeBefore(this.bus, this.progress)) };
+    this.progress = { ...this.progress, ...(await seqBefore(this.bus, this.progress)) };
     await this.save();
   }
 

@@ -1,7 +1,7 @@
 import { Conflict, messageOf, pause, Unavailable, type LogEvent } from '@drover/bus';
 import { backOff, HOUR, MINUTE } from '@drover/fleet';
 import type { Runtime } from '@drover/runtime';
-import { Bookmark, placeBefore, START, type Place } from '../bookmark';
+import { Bookmark, seqBefore, START, type Place } from '../bookmark';
 import type { Failure } from '../http';
 import type { Installation } from '../installation';
 import { firstLetter, nextLetter, WEBHOOK_ALERT, withLatestWords, type Letter } from './letters';
@@ -53,9 +53,9 @@ export class Courier {
     const { bus } = this.runtime;
     if (this.place === undefined) this.place = await this.bookmark.load();
     if (this.place && !(await bus.log.holds(this.place))) {
-      await this.moveTo(await placeBefore(bus, this.place));
+      await this.moveTo(await seqBefore(bus, this.place));
     }
-    const entries = await bus.log.journal.read({ after: this.place?.seq, filter: ALERTS });
+    const entries = await bus.log.stream.read({ after: this.place?.seq, filter: ALERTS });
     const waiting = entries.map(({ seq, value }): LogEvent => ({ seq, ...value }));
     this.metrics.backlog.set(waiting.length);
 
@@ -81,7 +81,7 @@ export class Courier {
         this.runtime.log.warn('The webhook refused a message, and took its short form.');
     }
     if (notices.length > 0 || this.failures > 0) {
-      this.runtime.bus.commands.tell('service.clear_alert', { key: WEBHOOK_ALERT });
+      this.runtime.bus.commands.sendInBackground('service.clear_alert', { key: WEBHOOK_ALERT });
     }
     this.failures = 0;
     await this.moveTo({ seq: through.seq, id: through.id, time: through.time });
@@ -98,7 +98,7 @@ export class Courier {
   private async alertAfter(place: Place, signal: AbortSignal): Promise<void> {
     const broken = new AbortController();
     let connections = 0;
-    const alerts = this.runtime.bus.log.journal.follow({
+    const alerts = this.runtime.bus.log.stream.follow({
       after: place.seq,
       filter: ALERTS,
       signal: AbortSignal.any([signal, broken.signal]),
@@ -117,7 +117,7 @@ export class Courier {
     if (++this.failures === 1) this.runtime.log.warn(message);
     if (this.failures === FAILURES_BEFORE_ALERT) {
       const alarm = { key: WEBHOOK_ALERT, severity: 'warning', message } as const;
-      this.runtime.bus.commands.tell('service.alert', alarm);
+      this.runtime.bus.commands.sendInBackground('service.alert', alarm);
     }
     const least = backOff(this.failures, FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
     await pause(Math.max(least, Math.min(retryAfterMs, HOUR)), signal);

@@ -71,7 +71,7 @@ export class Creating implements Concern {
     this.unreported = { ...attempt, outcome: { status: 'postponed' } };
     const granted = await send('market.attempt', { ...attempt, token_sha256: tokenHash(token) });
     if (!granted.ok) this.unreported = null;
-    const fleet = await replica.reach(granted.seq);
+    const fleet = await replica.waitFor(granted.seq);
     if (!granted.ok) {
       // The refusal changed nothing, so asking again at once would get the same.
       if (this.next()?.uuid === uuid) throw new Error(granted.refusal.message);
@@ -129,7 +129,7 @@ export class Creating implements Concern {
     if (!this.unreported) return;
     const { seq } = await report(this.ports, 'market.created', this.unreported);
     this.unreported = null;
-    await this.ports.replica.reach(seq);
+    await this.ports.replica.waitFor(seq);
   }
 }
 

@@ -29,7 +29,7 @@ export class Destroying implements Concern {
   private async destroy(vast_id: number): Promise<void> {
     const { marketplace, replica } = this.ports;
     // A replica that is behind may have missed a freeze.
-    if (!doomedIn(await replica.reach()).includes(vast_id)) return;
+    if (!doomedIn(await replica.waitFor()).includes(vast_id)) return;
     if (instanceRenting(replica.fleet, vast_id)?.listed === false) await this.lookFirst(vast_id);
 
     // A call that failed may have worked, and one that succeeded may not have.
@@ -39,7 +39,7 @@ export class Destroying implements Concern {
     });
     if (rental) throw new Error(failure ?? 'vast.ai accepted the call, and still shows it.');
     const { seq, reply } = await report(this.ports, 'market.look_up', { vast_id, rental });
-    await replica.reach(seq);
+    await replica.waitFor(seq);
     if (reply.billing) throw new Error('vast.ai has never shown it, so it may yet appear.');
   }
 

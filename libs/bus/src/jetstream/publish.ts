@@ -1,5 +1,5 @@
 import { headers, type ApiError } from 'nats';
-import { Conflict, NoRoom } from '../errors';
+import { Conflict, StorageFull } from '../errors';
 import { JETSTREAM_TIMEOUT_MS, type Access } from './access';
 
 export interface Fence {
@@ -28,7 +28,7 @@ export async function publish(
   );
   if (error && WRONG_LAST_SEQUENCE.has(error.err_code)) throw new Conflict(error.description);
   if (error && NO_ROOM.test(error.description)) {
-    throw new NoRoom(`NATS has no room for more (${error.description}).`);
+    throw new StorageFull(`NATS has no room for more (${error.description}).`);
   }
   if (error) throw new Error(error.description);
   // A cluster can acknowledge with zero, having stored nothing.

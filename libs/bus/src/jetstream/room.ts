@@ -1,5 +1,5 @@
 import type { JetStreamManager } from 'nats';
-import { apiErrorCode, STREAM_NAMES, streamInfo } from './streams';
+import { apiErrorCode, STREAM_NAMES, streamInfo } from './setup';
 
 /** An empty stream that exists for a moment. */
 const TRIAL = 'ROOM';
@@ -10,7 +10,7 @@ const REFUSALS = new Set<number | undefined>([10002, 10005, 10047]);
  * Whether the streams can grow by that much within JetStream's storage limit. A server tells its
  * limit only to the system account, but it refuses anybody a reservation that goes beyond it.
  */
-export async function hasRoomFor(manager: JetStreamManager, bytes: number): Promise<boolean> {
+export async function hasSpaceFor(manager: JetStreamManager, bytes: number): Promise<boolean> {
   let [used, reserved, num_replicas] = [0, 0, 1];
   for (const name of STREAM_NAMES) {
     const info = await streamInfo(manager, name);

@@ -1,10 +1,10 @@
 import { stamp, type Fact, type FleetEvent, type EventType, type Instant } from '@drover/fleet';
 import { randomUUID } from 'node:crypto';
 import { LogDiverged, Unavailable } from '../errors';
-import { SUBJECTS } from '../feeds';
+import { SUBJECTS } from '../entries';
 import type { Access } from '../jetstream/access';
-import { Journal, type Entry, type Pace } from '../jetstream/journal';
-import { BEING_RESTORED, lossOf, unfinishedRestore, type Loss } from '../jetstream/streams';
+import { Stream, type Entry, type Pace } from '../jetstream/stream';
+import { BEING_RESTORED, lossOf, unfinishedRestore, type Loss } from '../jetstream/setup';
 
 /** A CloudEvent as FLEET stores it. Its type may be one that this release does not know. */
 export type StoredEvent<T extends EventType = EventType> = FleetEvent<T> & {
@@ -34,10 +34,10 @@ interface Range {
 
 /** The stream FLEET: the only source of truth. */
 export class EventLog {
-  readonly journal: Journal<StoredEvent>;
+  readonly stream: Stream<StoredEvent>;
 
   constructor(access: Access) {
-    this.journal = new Journal(access, 'FLEET', { type: UNREADABLE } as unknown as StoredEvent);
+    this.stream = new Stream(access, 'FLEET', { type: UNREADABLE } as unknown as StoredEvent);
   }
 
   /** Throws `Conflict` unless the log still ends at `after`. Only the controller may append. */
@@ -49,28 +49,28 @@ export class EventLog {
       datacontenttype: 'application/json',
       ...stamp(fact, now),
     };
-    const seq = await this.journal.append(subjectOf(fact), event, { lastSequence: after });
+    const seq = await this.stream.append(subjectOf(fact), event, { lastSequence: after });
     return { seq, ...event };
   }
 
   head(): Promise<number> {
-    return this.journal.head();
+    return this.stream.head();
   }
 
   /** How many events are missing by the stream's own count, and whether it replaces a lost one. */
-  async condition(): Promise<{ missing: number; loss: Loss | null }> {
-    const { state, config } = await this.journal.info();
+  async integrity(): Promise<{ missing: number; loss: Loss | null }> {
+    const { state, config } = await this.stream.info();
     if (config.description === BEING_RESTORED) throw new Unavailable(unfinishedRestore().message);
     return { missing: state.last_seq - state.messages, loss: lossOf(config) };
   }
 
   async fleetId(): Promise<string | undefined> {
-    const created = (await this.journal.last('fleet.fleet.created'))?.value;
+    const created = (await this.stream.last('fleet.fleet.created'))?.value;
     return created?.type === 'drover.fleet.created' ? created.data.fleet_id : undefined;
   }
 
   async read({ uuid, ...range }: Range = {}): Promise<LogEvent[]> {
-    const entries = await this.journal.read({
+    const entries = await this.stream.read({
       ...range,
       filter: uuid && SUBJECTS.instanceEvents(uuid),
     });
@@ -79,17 +79,17 @@ export class EventLog {
 
   async *scan(after = 0, uuid?: string): AsyncGenerator<LogEvent[]> {
     const filter = uuid && SUBJECTS.instanceEvents(uuid);
-    for await (const batch of this.journal.scan({ after, filter })) yield batch.map(toEvent);
+    for await (const batch of this.stream.scan({ after, filter })) yield batch.map(toEvent);
   }
 
   /**
    * A place not long before the first event since that time. JetStream's own times will not do,
    * since after a restore they are all those of the restore.
    */
-  async placeBefore(time: Instant): Promise<number> {
+  async seqBefore(time: Instant): Promise<number> {
     const head = await this.head();
     for (let back = 1; back < head; back *= 2) {
-      const event = (await this.journal.at(head - back))?.value;
+      const event = (await this.stream.at(head - back))?.value;
       if (event && Date.parse(event.time) < time) return head - back;
     }
     return 0;
@@ -105,7 +105,7 @@ export class EventLog {
     const onConnect = async () => {
       if (!(await this.holds(checkpoint))) throw new LogDiverged(checkpoint.seq);
     };
-    for await (const batch of this.journal.follow({
+    for await (const batch of this.stream.follow({
       ...pace,
       after: from.seq,
       signal,
@@ -120,7 +120,7 @@ export class EventLog {
   /** Whether the log continues from this checkpoint. One that lost its tail may have regrown. */
   async holds({ seq, id }: Checkpoint): Promise<boolean> {
     if (seq === 0) return true;
-    const entry = await this.journal.at(seq);
+    const entry = await this.stream.at(seq);
     return entry ? id === null || toEvent(entry).id === id : seq <= (await this.head());
   }
 }

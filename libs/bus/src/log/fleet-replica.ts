@@ -4,7 +4,7 @@ import type { Bus } from '../bus';
 import { LogDiverged, Unavailable } from '../errors';
 import { pause } from '../pause';
 import type { LogEvent } from './event-log';
-import { catchUp, fold, NOTHING_FOLDED, type Folded } from './folded';
+import { catchUp, fold, EMPTY_LOG, type LogState } from './log-state';
 
 const PATIENCE_MS = 10_000;
 
@@ -19,7 +19,7 @@ export class FleetReplica {
 
   private constructor(
     private readonly bus: Bus,
-    private folded: Folded,
+    private folded: LogState,
   ) {
     this.following = this.follow();
   }
@@ -37,7 +37,7 @@ export class FleetReplica {
   }
 
   /** The fleet once it includes that event, or by default all that the log holds now. */
-  async reach(seq?: number): Promise<Fleet> {
+  async waitFor(seq?: number): Promise<Fleet> {
     const wanted = seq ?? (await this.bus.log.head());
     if (this.seq >= wanted) return this.fleet;
     const reached = this.batches.pipe(
@@ -74,7 +74,7 @@ export class FleetReplica {
   /** Nothing is shown until the end, because a half-read log holds wishes that are long past. */
   private async startOver(signal: AbortSignal): Promise<void> {
     try {
-      this.folded = await catchUp(this.bus.log, NOTHING_FOLDED);
+      this.folded = await catchUp(this.bus.log, EMPTY_LOG);
       this.batches.next([]);
     } catch (error) {
       if (!(error instanceof Unavailable)) throw error;

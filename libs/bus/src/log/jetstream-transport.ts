@@ -3,10 +3,10 @@ import { Server, type CustomTransportStrategy, type MessageHandler } from '@nest
 import { isObservable, lastValueFrom } from 'rxjs';
 import type { Bus } from '../bus';
 import { LogDiverged, messageOf, Unavailable } from '../errors';
-import type { Pace } from '../jetstream/journal';
+import type { Pace } from '../jetstream/stream';
 import { pause } from '../pause';
 import { BEGINNING, checkpointAfter, type Checkpoint, type LogEvent } from './event-log';
-import { damageIn, lostTail } from './folded';
+import { damageIn, lostTail } from './log-state';
 
 /** Where a service keeps its place in the log, together with its output. */
 export interface EventConsumer {
@@ -17,7 +17,7 @@ export interface EventConsumer {
   /** The log has lost the event at the checkpoint. `resume` must give one that it does hold. */
   rewind(): Promise<void>;
   /** Aborts if the output is found to have changed since `resume`, which is then called again. */
-  readonly displaced?: AbortSignal;
+  readonly invalidated?: AbortSignal;
   readonly pace?: Pace;
 }
 
@@ -78,7 +78,7 @@ export class JetStreamTransport extends Server implements CustomTransportStrateg
     while (!signal.aborted) {
       try {
         await this.resume(consumer, signal, () => {
-          if (mayBeAlerting) this.bus.commands.tell('service.clear_alert', { key });
+          if (mayBeAlerting) this.bus.commands.sendInBackground('service.clear_alert', { key });
           [failures, ownFailures, mayBeAlerting] = [0, 0, false];
         });
       } catch (error) {
@@ -86,7 +86,11 @@ export class JetStreamTransport extends Server implements CustomTransportStrateg
         if (++failures === FAILURES_BEFORE_ALERT) this.logger.error(message);
         ownFailures = (await this.isOutage()) ? 0 : ownFailures + 1;
         if (ownFailures === FAILURES_BEFORE_ALERT) {
-          this.bus.commands.tell('service.alert', { key, severity: 'critical', message });
+          this.bus.commands.sendInBackground('service.alert', {
+            key,
+            severity: 'critical',
+            message,
+          });
           mayBeAlerting = true;
         }
         await pause(backOff(failures, FIRST_PAUSE_MS, LONGEST_PAUSE_MS), signal);
@@ -100,7 +104,7 @@ export class JetStreamTransport extends Server implements CustomTransportStrateg
    */
   private async isOutage(): Promise<boolean> {
     if (!this.isActive() || this.closing.signal.aborted) return true;
-    return this.bus.proveRecording().then(
+    return this.bus.probeController().then(
       () => false,
       () => true,
     );
@@ -108,7 +112,7 @@ export class JetStreamTransport extends Server implements CustomTransportStrateg
 
   private async resume(consumer: EventConsumer, signal: AbortSignal, onCommit: () => void) {
     this.checkpoint = await consumer.resume();
-    const until = consumer.displaced ? AbortSignal.any([signal, consumer.displaced]) : signal;
+    const until = consumer.invalidated ? AbortSignal.any([signal, consumer.invalidated]) : signal;
     try {
       for await (const events of this.bus.log.follow(this.checkpoint, until, consumer.pace)) {
         // The controller may have started from a snapshot, and never come by this part of the log.
@@ -133,8 +137,8 @@ export class JetStreamTransport extends Server implements CustomTransportStrateg
 
   /** A second freeze would put a poorer reason in the place of a restore's, or a lost log's. */
   private async isLossKnown(): Promise<boolean> {
-    await this.bus.proveRecording();
-    const last = (name: string) => this.bus.log.journal.last(`fleet.fleet.${name}`);
+    await this.bus.probeController();
+    const last = (name: string) => this.bus.log.stream.last(`fleet.fleet.${name}`);
     const [frozen, confirmed] = [await last('frozen'), await last('confirmed')];
     if (frozen?.value.type !== 'drover.fleet.frozen') return false;
     return /^(restore|lost):/.test(frozen.value.data.key) && frozen.seq > (confirmed?.seq ?? 0);

@@ -1,6 +1,6 @@
 import { SetupError } from '@drover/config';
 import type { Access } from '../jetstream/access';
-import { Journal, type Entry } from '../jetstream/journal';
+import { Stream, type Entry } from '../jetstream/stream';
 import {
   BEING_RESTORED,
   ensureStream,
@@ -8,16 +8,16 @@ import {
   streamInfo,
   unfinishedRestore,
   type StreamName,
-} from '../jetstream/streams';
+} from '../jetstream/setup';
 import { pause } from '../pause';
 import { NoResponders } from '../requester';
 import { querySubject } from '../requests/queries';
 import { EventLog } from './event-log';
-import { isLoss } from './folded';
+import { isLoss } from './log-state';
 
 /** What a backup holds. FLEET is last, as it bears the mark. */
-export const ARCHIVED = ['CHECKPOINTS', 'RUNS', 'THREAD', 'FLEET'] as const;
-export type ArchivedStream = (typeof ARCHIVED)[number];
+export const BACKED_UP = ['CHECKPOINTS', 'RUNS', 'THREAD', 'FLEET'] as const;
+export type BackedUpStream = (typeof BACKED_UP)[number];
 
 /** With no rival, appends may overlap: the first rejection ends the whole restore. */
 const APPENDS_IN_FLIGHT = 64;
@@ -30,8 +30,8 @@ const serviceRunning = () =>
   new SetupError('A service of Drover is running on this NATS. Stop them all first.');
 
 /** Fills empty streams from a backup. Until `finish`, the log is marked and no controller starts. */
-export class Restoration {
-  private readonly heads = new Map<ArchivedStream, number>();
+export class RestoreWriter {
+  private readonly heads = new Map<BackedUpStream, number>();
   private replicas = 1;
 
   constructor(private readonly access: Access) {}
@@ -56,7 +56,7 @@ export class Restoration {
     if (!mayGo) await this.requireNoData();
     await this.requireNoService();
     // The mark is the last thing to go and the first to come, so no leftover is ever without it.
-    for (const name of ['SNAPSHOTS', ...ARCHIVED] as const) {
+    for (const name of ['SNAPSHOTS', ...BACKED_UP] as const) {
       if (await this.info(name)) await manager.streams.delete(name);
     }
     const mark = { num_replicas, description: BEING_RESTORED };
@@ -69,8 +69,8 @@ export class Restoration {
   }
 
   /** Stores each entry under its own sequence number. They must come in order. */
-  async write(stream: ArchivedStream, entries: Entry<unknown>[]): Promise<void> {
-    const journal = new Journal<unknown>(this.access, stream);
+  async write(stream: BackedUpStream, entries: Entry<unknown>[]): Promise<void> {
+    const target = new Stream<unknown>(this.access, stream);
     let appends: Promise<number>[] = [];
     for (const entry of entries) {
       const head = this.heads.get(stream) ?? 0;
@@ -79,9 +79,9 @@ export class Restoration {
       if (seq > head + 1 || appends.length === APPENDS_IN_FLIGHT) {
         await Promise.all(appends);
         appends = [];
-        await this.skipTo(entry.subject, journal, head, seq);
+        await this.skipTo(entry.subject, target, head, seq);
       }
-      appends.push(journal.append(entry.subject, entry.value, { lastSequence: seq - 1 }));
+      appends.push(target.append(entry.subject, entry.value, { lastSequence: seq - 1 }));
       this.heads.set(stream, seq);
     }
     await Promise.all(appends);
@@ -94,23 +94,23 @@ export class Restoration {
   }
 
   /** Uses up the numbers between `head` and `seq`, which had expired or were lost. */
-  private async skipTo(subject: string, journal: Journal<unknown>, head: number, seq: number) {
+  private async skipTo(subject: string, target: Stream<unknown>, head: number, seq: number) {
     const { streams } = this.access.manager;
     if (head === 0 && seq > 1) {
-      await streams.purge(journal.stream, { seq });
+      await streams.purge(target.name, { seq });
       return;
     }
     for (let last = head; last < seq - 1; last++) {
-      const filler = await journal.append(subject, null, { lastSequence: last });
-      await streams.deleteMessage(journal.stream, filler, false);
+      const filler = await target.append(subject, null, { lastSequence: last });
+      await streams.deleteMessage(target.name, filler, false);
     }
   }
 
   /** Whether the log was frozen for a loss before anybody gave it an order, and still is. */
   private async isStandIn(): Promise<boolean> {
     const log = new EventLog(this.access);
-    const { missing } = await log.condition();
-    if (missing > 0 || (await log.journal.last('fleet.fleet.confirmed'))) return false;
+    const { missing } = await log.integrity();
+    if (missing > 0 || (await log.stream.last('fleet.fleet.confirmed'))) return false;
     for (const { type, data } of await log.read({ limit: STAND_IN_FREEZES_WITHIN })) {
       if (type === 'drover.fleet.frozen' && isLoss(data.key)) return true;
       if (['operator', 'agent', 'import'].includes(data.actor)) return false;
@@ -119,7 +119,7 @@ export class Restoration {
   }
 
   private async requireNoData(): Promise<void> {
-    for (const name of ARCHIVED.toReversed()) {
+    for (const name of BACKED_UP.toReversed()) {
       if (!(await this.info(name))?.state.messages) continue;
       throw new SetupError(
         `The target holds data already (the stream ${name}), and a restore never overwrites any. ` +

@@ -4,8 +4,8 @@ import { promisify } from 'node:util';
 import { constants, gunzip, gzip } from 'node:zlib';
 import { messageOf } from '../errors';
 import type { Access } from '../jetstream/access';
-import { Journal } from '../jetstream/journal';
-import { NOTHING_FOLDED, type Folded } from './folded';
+import { Stream } from '../jetstream/stream';
+import { EMPTY_LOG, type LogState } from './log-state';
 
 const LATEST = 'snapshot.latest';
 const partsOf = (id: string) => `snapshot.parts.${id}`;
@@ -13,10 +13,10 @@ const partsOf = (id: string) => `snapshot.parts.${id}`;
 const PART_BYTES = 512 * 1024;
 const PARTS_AT_ONCE = 8;
 
-type Stored = Omit<Folded, 'fleet'> & { format: number; fleet: Snapshot };
+type Stored = Omit<LogState, 'fleet'> & { format: number; fleet: Snapshot };
 
 /** Services in one process share what the first has unpacked, which is immutable. */
-let unpacked: { id: string; folded: Folded } | undefined;
+let unpacked: { id: string; folded: LogState } | undefined;
 
 /**
  * Keeps start-up short. It is only a cache: without it, the whole log is folded. A snapshot is
@@ -24,52 +24,52 @@ let unpacked: { id: string; folded: Folded } | undefined;
  * would do, but takes longer to hash it in JavaScript than we take to unpack it.
  */
 export class Snapshots {
-  readonly journal: Journal<string>;
+  readonly stream: Stream<string>;
 
   constructor(private readonly access: Access) {
-    this.journal = new Journal(access, 'SNAPSHOTS');
+    this.stream = new Stream(access, 'SNAPSHOTS');
   }
 
-  async load(): Promise<Folded> {
+  async load(): Promise<LogState> {
     try {
-      const id = (await this.journal.last(LATEST))?.value;
-      if (id === undefined) return NOTHING_FOLDED;
+      const id = (await this.stream.last(LATEST))?.value;
+      if (id === undefined) return EMPTY_LOG;
       if (unpacked?.id !== id) unpacked = { id, folded: await unpack(await this.bytesOf(id)) };
       return unpacked.folded;
     } catch (error) {
       this.access.warn(`The snapshot cannot be read, so the whole log is: ${messageOf(error)}`);
-      return NOTHING_FOLDED;
+      return EMPTY_LOG;
     }
   }
 
-  async save(folded: Folded): Promise<void> {
+  async save(folded: LogState): Promise<void> {
     const [id, bytes] = [randomUUID(), await pack(folded)];
-    const before = await this.journal.head();
+    const before = await this.stream.head();
     for (let at = 0; at < bytes.length; at += PART_BYTES) {
-      await this.journal.append(partsOf(id), bytes.toString('base64', at, at + PART_BYTES));
+      await this.stream.append(partsOf(id), bytes.toString('base64', at, at + PART_BYTES));
     }
-    await this.journal.append(LATEST, id);
+    await this.stream.append(LATEST, id);
     if (before > 0) await this.access.manager.streams.purge('SNAPSHOTS', { seq: before + 1 });
   }
 
   private async bytesOf(id: string): Promise<Buffer> {
     const parts: Buffer[] = [];
-    for await (const batch of this.journal.scan({ filter: partsOf(id), batch: PARTS_AT_ONCE })) {
+    for await (const batch of this.stream.scan({ filter: partsOf(id), batch: PARTS_AT_ONCE })) {
       parts.push(...batch.map(({ value }) => Buffer.from(value, 'base64')));
     }
     return Buffer.concat(parts);
   }
 }
 
-function pack(folded: Folded): Promise<Buffer> {
+function pack(folded: LogState): Promise<Buffer> {
   const stored: Stored = { ...folded, format: SNAPSHOT_FORMAT, fleet: toSnapshot(folded.fleet) };
   return promisify(gzip)(JSON.stringify(stored), { level: constants.Z_BEST_SPEED });
 }
 
 /** gzip's checksum finds a part that is missing or damaged. */
-async function unpack(bytes: Buffer): Promise<Folded> {
+async function unpack(bytes: Buffer): Promise<LogState> {
   const text = String(await promisify(gunzip)(bytes, { chunkSize: PART_BYTES }));
   const { format, ...stored } = JSON.parse(text) as Stored;
-  if (format !== SNAPSHOT_FORMAT) return NOTHING_FOLDED;
+  if (format !== SNAPSHOT_FORMAT) return EMPTY_LOG;
   return { ...stored, fleet: fromSnapshot(stored.fleet) };
 }

@@ -38,14 +38,14 @@ export class Commands {
     private readonly warn: (message: string) => void,
   ) {}
 
-  /** Throws `Unavailable` if no controller has answered after `patienceMs`. */
+  /** Throws `Unavailable` if no controller has answered after `waitMs`. */
   async send<N extends CommandName>(
     name: N,
     command: CommandInput<N>,
-    { patienceMs = PATIENCE_MS } = {},
+    { waitMs = PATIENCE_MS } = {},
   ): Promise<Outcome<Reply<N>>> {
     const each = SLOW.has(name) ? SLOW_TRY_MS : TRY_MS;
-    return (await this.ask(name, command, { patience: patienceMs, each })) as Outcome<Reply<N>>;
+    return (await this.ask(name, command, { patience: waitMs, each })) as Outcome<Reply<N>>;
   }
 
   async probe(): Promise<void> {
@@ -53,8 +53,8 @@ export class Commands {
   }
 
   /** For news whose sender has better things to do than wait. A failure is logged. */
-  tell<N extends CommandName>(name: N, command: CommandInput<N>): void {
-    this.send(name, command, { patienceMs: 30_000 }).catch((error: unknown) => {
+  sendInBackground<N extends CommandName>(name: N, command: CommandInput<N>): void {
+    this.send(name, command, { waitMs: 30_000 }).catch((error: unknown) => {
       if (!this.requester.isClosed) this.warn(`${name} was not delivered: ${messageOf(error)}`);
     });
   }

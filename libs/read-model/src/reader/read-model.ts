@@ -73,13 +73,13 @@ export class ReadModel {
   }
 
   /** Resolves once the tables include that event. */
-  async reach(seq: number, { patienceMs = PATIENCE_MS } = {}): Promise<Checkpoint> {
+  async waitFor(seq: number, { waitMs = PATIENCE_MS } = {}): Promise<Checkpoint> {
     const began = performance.now();
     for (;;) {
       const found = await this.usableCheckpoint().catch((error: unknown) => error as Unavailable);
       if (!(found instanceof Unavailable) && found.seq >= seq) return found;
       const waited = performance.now() - began;
-      if (waited >= patienceMs) throw found instanceof Unavailable ? found : behind(found, seq);
+      if (waited >= waitMs) throw found instanceof Unavailable ? found : behind(found, seq);
       // The projector is usually a millisecond or two behind. If it is not, there is no hurry.
       await pause(Math.min(1 + waited / 4, LONGEST_PAUSE_MS));
     }

@@ -1,4 +1,4 @@
-import { ARCHIVED, STREAMS } from '@drover/bus';
+import { BACKED_UP, STREAMS } from '@drover/bus';
 import { z } from 'zod';
 
 /**
@@ -19,7 +19,7 @@ export type Header = z.infer<typeof Header>;
 
 export const Message = z
   .object({
-    stream: z.enum(ARCHIVED),
+    stream: z.enum(BACKED_UP),
     seq: z.number().int().positive(),
     subject: z.string().max(1000).regex(/^\S+$/),
     value: z.unknown(),
@@ -29,7 +29,7 @@ export const Message = z
   );
 export type Message = z.infer<typeof Message>;
 
-export const Counts = z.record(z.enum(ARCHIVED), z.number());
+export const Counts = z.record(z.enum(BACKED_UP), z.number());
 export type Counts = z.infer<typeof Counts>;
 
 export const Trailer = z.object({ counts: Counts, sha256: z.string() });

@@ -27,7 +27,7 @@ export class AgentViews {
   /** The open ones come from the log, because one of them may say that the read model is down. */
   async alerts({ include }: RequestOf<'alerts'>): Promise<AlertView[]> {
     const cleared = include ? await this.tables.read((model) => model.clearedAlerts()) : [];
-    const open = [...(await this.replica.reach()).alerts.values()]
+    const open = [...(await this.replica.waitFor()).alerts.values()]
       .sort((a, b) => b.id - a.id)
       .map((alert) => ({ ...alert, cleared_at: null }));
     return [...open, ...cleared].map((alert) => ({

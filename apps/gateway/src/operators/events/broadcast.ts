@@ -1,5 +1,5 @@
 import { KEEP_ALIVE_MS } from '@drover/api';
-import { LogDiverged, PROMPT, Unavailable, type Checkpoint, type EventLog } from '@drover/bus';
+import { LogDiverged, LOW_LATENCY, Unavailable, type Checkpoint, type EventLog } from '@drover/bus';
 import { framesOf, type Subscriber } from './subscriber';
 
 /** One reader of the log, shared by all subscribers that are up to date. It ends with the last. */
@@ -59,7 +59,7 @@ export class Broadcast {
 
   private async relay(from: Checkpoint): Promise<void> {
     try {
-      for await (const events of this.log.follow(from, this.ending.signal, PROMPT)) {
+      for await (const events of this.log.follow(from, this.ending.signal, LOW_LATENCY)) {
         this.seq = events.at(-1)?.seq ?? this.seq;
         const frames = Buffer.from(framesOf(events));
         for (const subscriber of this.upToDate) subscriber.push(events, frames);

@@ -28,7 +28,7 @@ export async function noticeFor(log: EventLog, place: Place, head: number) {
 }
 
 export const timeAt = async (log: EventLog, seq: number): Promise<string | undefined> =>
-  seq === 0 ? undefined : (await log.journal.at(seq))?.value.time;
+  seq === 0 ? undefined : (await log.stream.at(seq))?.value.time;
 
 /** A hole at the place is no other log: what follows it still continues what was read. */
 async function isInLog(log: EventLog, { seq, time }: Place): Promise<boolean> {
@@ -50,7 +50,7 @@ async function lastSharedWith(log: EventLog, atMost: number, lostAt: string): Pr
 /** A number alone does not say where the logs part, but a restore and a loss each freeze there. */
 async function beforeLatestFreeze(log: EventLog, head: number): Promise<number> {
   let [before, isFrozen] = [head, false];
-  for (const { seq, value } of await log.journal.read({ filter: 'fleet.fleet.*' })) {
+  for (const { seq, value } of await log.stream.read({ filter: 'fleet.fleet.*' })) {
     if (value.type === 'drover.fleet.confirmed') isFrozen = false;
     if (value.type !== 'drover.fleet.frozen' || isFrozen || !isBreak(value.data.key)) continue;
     [before, isFrozen] = [seq - 1, true];

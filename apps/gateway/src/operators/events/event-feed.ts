@@ -45,7 +45,7 @@ export class EventFeed implements OnModuleDestroy {
   async stream(request: RequestOf<'eventStream'>, reply: FastifyReply): Promise<void> {
     const { log } = this.bus;
     const head = await log.head();
-    const last = head === 0 ? undefined : (await log.journal.at(head))?.value;
+    const last = head === 0 ? undefined : (await log.stream.at(head))?.value;
     const place = request['last-event-id'] ?? request.after ?? { seq: head, time: last?.time };
     const notice = await noticeFor(log, place, head);
     const { seq: after, time = await timeAt(log, after) } = notice ?? place;

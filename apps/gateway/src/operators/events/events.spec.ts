@@ -113,7 +113,7 @@ it('gives up on a wrong token', async () => {
 it('describes each event, and the subject that it is really on', async () => {
   const { channels } = await drover.admin.asyncapi();
   expect(Object.keys(channels)).toEqual(Object.keys(EVENTS));
-  for (const { subject, value } of await drover.bus.log.journal.read()) {
+  for (const { subject, value } of await drover.bus.log.stream.read()) {
     const { address, messages } = channels[value.type];
     expect(address.replace('{id}', value.subject)).toBe(subject);
     expect(value.data).toEqual(expect.objectContaining(EVENTS[value.type].parse(value.data)));

@@ -23,7 +23,7 @@ export class FleetController {
 
   @Endpoint('roster')
   async roster({ prefix }: RequestOf<'roster'>) {
-    const roster = rosterOf(await this.replica.reach(), prefix);
+    const roster = rosterOf(await this.replica.waitFor(), prefix);
     if (!prefix || roster.instances.length + roster.ended.length > 0) return roster;
     // Orders go on without the read model.
     const ended = await this.tables.read((model) => endedByName(model, prefix)).catch(() => []);

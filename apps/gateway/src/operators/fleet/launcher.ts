@@ -1,5 +1,5 @@
 import type { ReplyOf, RequestOf } from '@drover/api';
-import { Bus, nullIfAway, SUBJECTS, type LogEvent } from '@drover/bus';
+import { Bus, nullIfUnavailable, SUBJECTS, type LogEvent } from '@drover/bus';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { randomUUID } from 'node:crypto';
 import { OK } from '../../http/endpoint';
@@ -26,7 +26,7 @@ export class Launcher implements OnModuleDestroy {
     const command = commandOf(request);
     const { uuid } = await this.orders.send('operator.launch', command);
     const instance_id = await this.rentalOf(uuid, `Offer ${command.offer_id}`, () =>
-      this.bus.commands.send('operator.launch', command, { patienceMs: 0 }),
+      this.bus.commands.send('operator.launch', command, { waitMs: 0 }),
     );
     if (instance_id === null) {
       const message = 'The launch is recorded, and vast.ai has not answered yet. Do not repeat it.';
@@ -39,7 +39,7 @@ export class Launcher implements OnModuleDestroy {
     const receipt = await this.orders.give('operator.approve', { id });
     if (receipt.kind === 'launch' && receipt.uuid !== null) {
       await this.rentalOf(receipt.uuid, `The offer of action ${id}`, () =>
-        this.bus.commands.send('operator.approve', { id }, { patienceMs: 0 }),
+        this.bus.commands.send('operator.approve', { id }, { waitMs: 0 }),
       );
     }
     return receipt;
@@ -53,7 +53,7 @@ export class Launcher implements OnModuleDestroy {
   private async rentalOf(uuid: string, offer: string, repeat: () => Promise<unknown>) {
     await this.awaitCreate(uuid);
     // A create can be recorded as a rental and its kill. A repeat is answered only after both.
-    await repeat().catch(nullIfAway);
+    await repeat().catch(nullIfUnavailable);
 
     const [first, next] = (await this.bus.log.read({ uuid })).filter(settlesTheCreate);
     const failure = [first, next].find((event) => event && endedTheLaunch(event, first));
@@ -70,7 +70,7 @@ export class Launcher implements OnModuleDestroy {
     this.waiting.add(wait);
     try {
       const from = { filter: SUBJECTS.instanceEvents(uuid), signal: wait.signal };
-      for await (const batch of this.bus.log.journal.follow(from)) {
+      for await (const batch of this.bus.log.stream.follow(from)) {
         if (batch.some(({ value }) => settlesTheCreate(value))) return;
       }
     } finally {

@@ -55,7 +55,7 @@ export class OrdersController {
 
   @Endpoint('comparison')
   async comparison() {
-    const fleet = await this.replica.reach();
+    const fleet = await this.replica.waitFor();
     const endedSince = (fleet.frozen !== null && fleet.frozen_at) || undefined;
     const [instances, listing, observed] = await Promise.all([
       this.tables.read((model) => model.instances.current({ endedSince })),

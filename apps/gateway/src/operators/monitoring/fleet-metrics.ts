@@ -1,5 +1,5 @@
 import type { Overview } from '@drover/api';
-import { Bus, nullIfAway } from '@drover/bus';
+import { Bus, nullIfUnavailable } from '@drover/bus';
 import { Mode, SECOND } from '@drover/fleet';
 import { Runtime } from '@drover/runtime';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
@@ -79,7 +79,7 @@ export class FleetMetrics implements OnModuleInit {
   onModuleInit(): void {
     const model = this.tables.asTheyAre;
     this.gauges(FLEET_METRICS, async () =>
-      this.overviews.of(model, (await model.reach(0, { patienceMs: 0 })).seq),
+      this.overviews.of(model, (await model.waitFor(0, { waitMs: 0 })).seq),
     );
     this.gauges(
       {
@@ -99,7 +99,7 @@ export class FleetMetrics implements OnModuleInit {
 
   private async lag() {
     const [projected, told] = await Promise.all([
-      this.tables.asTheyAre.checkpoint().catch(nullIfAway),
+      this.tables.asTheyAre.checkpoint().catch(nullIfUnavailable),
       this.thread.toldUpTo(),
     ]);
     const head = await this.bus.log.head();
@@ -118,7 +118,7 @@ export class FleetMetrics implements OnModuleInit {
         registers: [this.runtime.metrics],
         async collect() {
           const source = await (reading ??= load()
-            .catch(nullIfAway)
+            .catch(nullIfUnavailable)
             .finally(() => (reading = null)));
           this.reset();
           this.remove({});
@@ -142,7 +142,7 @@ export class FleetMetrics implements OnModuleInit {
       help: "The agent's runs since the fleet began",
       registers: [this.runtime.metrics],
       async collect() {
-        const total = await runs.head().catch(nullIfAway);
+        const total = await runs.head().catch(nullIfUnavailable);
         if (total === null) return;
         this.reset();
         this.inc(total);

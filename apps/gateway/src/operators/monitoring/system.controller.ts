@@ -22,7 +22,7 @@ export class SystemController {
 
   @Endpoint('readyz')
   async readyz() {
-    await this.bus.proveRecording();
+    await this.bus.probeController();
     return OK;
   }
 

@@ -1,4 +1,4 @@
-import { Bus, nullIfAway, pause, SUBJECTS, type LogLine } from '@drover/bus';
+import { Bus, nullIfUnavailable, pause, SUBJECTS, type LogLine } from '@drover/bus';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { LIMITS } from '../../limits';
@@ -25,7 +25,7 @@ export class Logs {
   /** How many lines each instance has. Only what is new since the last call is read. */
   async lineCounts(): Promise<(uuid: string) => number> {
     this.counting ??= this.count()
-      .catch(nullIfAway)
+      .catch(nullIfUnavailable)
       .finally(() => (this.counting = null));
     const waiting = new AbortController();
     await Promise.race([this.counting, pause(COUNTING_PATIENCE_MS, waiting.signal)]);

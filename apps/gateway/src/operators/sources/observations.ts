@@ -1,4 +1,4 @@
-import { Bus, nullIfAway, SUBJECTS, type AgentRun, type ObservedView } from '@drover/bus';
+import { Bus, nullIfUnavailable, SUBJECTS, type AgentRun, type ObservedView } from '@drover/bus';
 import type { Report } from '@drover/dispatch';
 import {
   tallied,
@@ -81,18 +81,18 @@ export class Observations {
   async agent(): Promise<AgentSigns> {
     const [run, answer] = await Promise.all([
       this.bus.runs.last(SUBJECTS.run('*')),
-      this.bus.queries.ask('agent.diagnose', { uuid: '' }, PATIENCE).catch(nullIfAway),
+      this.bus.queries.ask('agent.diagnose', { uuid: '' }, PATIENCE).catch(nullIfUnavailable),
     ]);
     return { lastRun: run?.value ?? null, answers: answer !== null };
   }
 
   /** Null while the controller is away. */
   observed(uuid?: string): Promise<ObservedView | null> {
-    return this.bus.queries.ask('controller.watch', { uuid }, PATIENCE).catch(nullIfAway);
+    return this.bus.queries.ask('controller.watch', { uuid }, PATIENCE).catch(nullIfUnavailable);
   }
 
   /** Null while the provisioner is away. */
   launchSetup() {
-    return this.bus.queries.ask('provisioner.setup', {}, PATIENCE).catch(nullIfAway);
+    return this.bus.queries.ask('provisioner.setup', {}, PATIENCE).catch(nullIfUnavailable);
   }
 }

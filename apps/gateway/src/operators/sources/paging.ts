@@ -1,12 +1,12 @@
 import type { Page } from '@drover/api';
-import type { Journal } from '@drover/bus';
+import type { Stream } from '@drover/bus';
 
-/** The stretch of a journal that a page asks for, or null if there is nothing in it. */
+/** The stretch of a stream that a page asks for, or null if there is nothing in it. */
 export async function rangeOf(
-  journal: Pick<Journal<unknown>, 'head'>,
+  stream: Pick<Stream<unknown>, 'head'>,
   { after = 0, limit, tail }: Partial<Page>,
 ): Promise<{ after: number; limit: number | undefined } | null> {
-  const head = await journal.head();
+  const head = await stream.head();
   if (after >= head) return null;
   return { after: Math.max(after, head - (tail ?? head)), limit };
 }

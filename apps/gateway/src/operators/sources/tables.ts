@@ -30,7 +30,7 @@ export class Tables implements OnModuleInit, OnApplicationShutdown {
   async read<T>(query: Query<T>): Promise<T> {
     const head = await this.bus.log.head();
     try {
-      const { seq } = await this.asTheyAre.reach(head).catch((error: unknown) => {
+      const { seq } = await this.asTheyAre.waitFor(head).catch((error: unknown) => {
         throw new Unreadable(messageOf(error));
       });
       return await query(this.asTheyAre, seq);

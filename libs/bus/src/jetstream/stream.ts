@@ -4,7 +4,7 @@ import { pause } from '../pause';
 import type { Access } from './access';
 import { Cursor, type Delivery, type Start } from './cursor';
 import { publish, type Fence } from './publish';
-import { apiErrorCode, type StreamName } from './streams';
+import { apiErrorCode, type StreamName } from './setup';
 
 export interface Entry<T> {
   seq: number;
@@ -37,21 +37,21 @@ const RETRY_PAUSE_MS = 250;
  */
 const REST_MS = { perMessage: 10, longest: 100 };
 /** For a follower that people are watching. */
-export const PROMPT: Pace = { longestRestMs: 15 };
+export const LOW_LATENCY: Pace = { longestRestMs: 15 };
 const NO_SUCH_MESSAGE = 10037;
 
 /** A JetStream stream of JSON values. Whatever goes wrong with NATS is thrown as `Unavailable`. */
-export class Journal<T> {
+export class Stream<T> {
   constructor(
     private readonly access: Access,
-    readonly stream: StreamName,
+    readonly name: StreamName,
     /** Stands in for a message that is not JSON. Without it, such a message is left out. */
     private readonly unreadable?: T,
   ) {}
 
   /** Resolves with its sequence number once JetStream has stored the value. */
   append(subject: string, value: T, fence?: Fence): Promise<number> {
-    return this.reach(publish(this.access, subject, value, fence));
+    return this.orUnavailable(publish(this.access, subject, value, fence));
   }
 
   /** The sequence number of the last append, or zero. */
@@ -60,7 +60,7 @@ export class Journal<T> {
   }
 
   info(): Promise<StreamInfo> {
-    return this.reach(this.access.manager.streams.info(this.stream));
+    return this.orUnavailable(this.access.manager.streams.info(this.name));
   }
 
   /** What the stream holds, and its limit, which is negative if there is none. */
@@ -71,7 +71,9 @@ export class Journal<T> {
 
   /** Deletes a subject's entries, up to and including that one. */
   async purge(filter: string, seq: number): Promise<void> {
-    await this.reach(this.access.manager.streams.purge(this.stream, { filter, seq: seq + 1 }));
+    await this.orUnavailable(
+      this.access.manager.streams.purge(this.name, { filter, seq: seq + 1 }),
+    );
   }
 
   at(seq: number): Promise<Entry<T> | null> {
@@ -92,7 +94,7 @@ export class Journal<T> {
 
   /** The same in batches, for more than should be held in memory. */
   async *scan({ limit = Infinity, batch = BATCH, ...start }: Range = {}) {
-    const cursor = await this.reach(Cursor.open(this.access, this.stream, start));
+    const cursor = await this.orUnavailable(Cursor.open(this.access, this.name, start));
     try {
       for (let wanted = limit; wanted > 0 && cursor.hasMore;) {
         const messages = await cursor.next(Math.min(wanted, batch));
@@ -124,7 +126,7 @@ export class Journal<T> {
         if (!(error instanceof Unavailable)) throw error;
         if (!troubled)
           this.access.warn(
-            `Reading ${this.stream} broke off, and is being retried: ${error.message}`,
+            `Reading ${this.name} broke off, and is being retried: ${error.message}`,
           );
         troubled = true;
         await pause(RETRY_PAUSE_MS, signal);
@@ -133,12 +135,12 @@ export class Journal<T> {
   }
 
   private async *tail(start: Start, longestRestMs: number, signal: AbortSignal) {
-    const cursor = await this.reach(Cursor.open(this.access, this.stream, start));
+    const cursor = await this.orUnavailable(Cursor.open(this.access, this.name, start));
     const close = () => cursor.close();
     signal.addEventListener('abort', close);
     try {
       while (!signal.aborted) {
-        const messages = await this.reach(cursor.next(BATCH));
+        const messages = await this.orUnavailable(cursor.next(BATCH));
         cursor.readAhead(BATCH);
         const restUntil =
           performance.now() + Math.min(messages.length * REST_MS.perMessage, longestRestMs);
@@ -154,11 +156,11 @@ export class Journal<T> {
 
   private async get(request: MsgRequest): Promise<Entry<T> | null> {
     try {
-      const message = await this.access.manager.streams.getMessage(this.stream, request);
+      const message = await this.access.manager.streams.getMessage(this.name, request);
       return this.decode(message)[0] ?? null;
     } catch (error) {
       if (apiErrorCode(error) === NO_SUCH_MESSAGE) return null;
-      throw this.away(error);
+      throw this.asUnavailable(error);
     }
   }
 
@@ -167,17 +169,17 @@ export class Journal<T> {
     try {
       return [{ seq, subject, value: JSON.parse(message.string()) as T }];
     } catch {
-      this.access.warn(`Message ${seq} of ${this.stream} is not JSON.`);
+      this.access.warn(`Message ${seq} of ${this.name} is not JSON.`);
       return this.unreadable ? [{ seq, subject, value: this.unreadable }] : [];
     }
   }
 
-  private reach<R>(request: Promise<R>): Promise<R> {
-    return request.catch((error: unknown) => Promise.reject(this.away(error)));
+  private orUnavailable<R>(request: Promise<R>): Promise<R> {
+    return request.catch((error: unknown) => Promise.reject(this.asUnavailable(error)));
   }
 
-  private away(error: unknown): Error {
+  private asUnavailable(error: unknown): Error {
     if (error instanceof Unavailable || error instanceof Conflict) return error;
-    return new Unavailable(`The stream ${this.stream} is out of reach (${messageOf(error)}).`);
+    return new Unavailable(`The stream ${this.name} is out of reach (${messageOf(error)}).`);
   }
 }

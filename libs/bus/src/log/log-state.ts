@@ -1,6 +1,6 @@
 import { EMPTY_FLEET, evolve, isKnownEvent, type Fleet } from '@drover/fleet';
 import { messageOf, Unavailable } from '../errors';
-import type { Loss } from '../jetstream/streams';
+import type { Loss } from '../jetstream/setup';
 import {
   BEGINNING,
   checkpointAfter,
@@ -17,18 +17,18 @@ export interface Damage {
 }
 
 /** The fleet as of one event, and what was wrong with the log on the way there. */
-export interface Folded {
+export interface LogState {
   fleet: Fleet;
   checkpoint: Checkpoint;
   damage: readonly Damage[];
 }
 
-export const NOTHING_FOLDED: Folded = { fleet: EMPTY_FLEET, checkpoint: BEGINNING, damage: [] };
+export const EMPTY_LOG: LogState = { fleet: EMPTY_FLEET, checkpoint: BEGINNING, damage: [] };
 
 /** One is enough to freeze the fleet. A ruined log must not fill the memory with the rest. */
 const DAMAGE_NOTED = 10;
 
-export function fold(folded: Folded, events: readonly LogEvent[]): Folded {
+export function fold(folded: LogState, events: readonly LogEvent[]): LogState {
   let { fleet } = folded;
   const damage = [...folded.damage, ...damageIn(events, folded.checkpoint)];
   for (const event of events) {
@@ -93,14 +93,14 @@ export async function audit(log: EventLog, signal?: AbortSignal): Promise<Damage
 }
 
 async function gapAtEnd(log: EventLog, reached: number, head: number): Promise<Damage> {
-  if (await log.journal.at(head)) throw new Unavailable('The replica that was read is behind.');
+  if (await log.stream.at(head)) throw new Unavailable('The replica that was read is behind.');
   return gap(reached + 1, head);
 }
 
 /** Folds all that the log holds now. If it no longer continues from `start`, it begins afresh. */
-export async function catchUp(log: EventLog, start: Folded): Promise<Folded> {
+export async function catchUp(log: EventLog, start: LogState): Promise<LogState> {
   const continues = await log.holds(start.checkpoint);
-  let folded = continues ? start : { ...NOTHING_FOLDED, damage: [lostTail(start.checkpoint)] };
+  let folded = continues ? start : { ...EMPTY_LOG, damage: [lostTail(start.checkpoint)] };
   const head = await log.head();
   if (folded.checkpoint.seq >= head) return folded;
 
