@@ -3,7 +3,7 @@ import { SetupError } from '@drover/config';
 import { capacityOf, DAY, EMPTY_FLEET, evolve, evolveInstance } from '@drover/fleet';
 import fc from 'fast-check';
 import { writeFileSync } from 'node:fs';
-import { HOSTILE, story } from '../../../test/fixtures/story';
+import { HOSTILE, story } from '../../../test/releases/story';
 import { freePort } from '../../../test/support/ports';
 import { JOIN, Scenario } from '../../fleet/src/testing/scenario';
 import { ReadModel, ReadModelWriter } from '.';

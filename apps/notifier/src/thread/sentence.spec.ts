@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { JOIN, own, Scenario } from '../../../../libs/fleet/src/testing/scenario';
-import { story } from '../../../../test/fixtures/story';
+import { story } from '../../../../test/releases/story';
 import { sentenceOf } from './sentence';
 
 const lastText = ({ events }: Scenario) => sentenceOf(events.at(-1)).text;

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { HOSTILE } from '../../../../../test/fixtures/story';
+import { HOSTILE } from '../../../../../test/releases/story';
 import { tempDir } from '../../../../../test/support/temp';
 import { readBackup } from './read';
 import { writeBackup } from './write';
