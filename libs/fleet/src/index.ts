@@ -10,7 +10,7 @@ export * from './model/lifecycle';
 export * from './model/offer';
 export * from './model/remedies';
 export * from './model/rental';
-export * from './model/settings';
+export * from './settings';
 export * from './model/shift';
 export * from './model/time';
 export * from './money/bill';

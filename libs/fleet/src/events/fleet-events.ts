@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Actor } from '../model/lifecycle';
-import { SettingsPatch } from '../model/settings';
+import { SettingsPatch } from '../settings';
 
 const time = z.iso.datetime();
 const by = z.object({ actor: Actor });

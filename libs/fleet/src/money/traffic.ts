@@ -1,5 +1,5 @@
 import type { Offer } from '../model/offer';
-import type { Settings } from '../model/settings';
+import type { Settings } from '../settings';
 
 type Setup = Pick<Settings, 'worker_mode' | 'proof_kinds' | 'params_gb'>;
 

@@ -1,7 +1,7 @@
 import { Map, Set } from 'immutable';
 import { forRentals, isStale, type Demand } from '../model/demand';
 import type { Rental } from '../model/rental';
-import type { Settings } from '../model/settings';
+import type { Settings } from '../settings';
 import { shifted } from '../model/shift';
 import { rfc3339, type Instant } from '../model/time';
 import type { Fleet } from '../state/fleet';

@@ -1,4 +1,4 @@
-import type { Settings } from '../model/settings';
+import type { Settings } from '../settings';
 import { bootGb } from '../money/traffic';
 
 /** An offer's speed is that of a test, which a long download does not keep up. */

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { DEFAULT_SETTINGS } from '../model/settings';
+import { DEFAULT_SETTINGS } from '../settings';
 import { matchesFilter } from './match';
 import { filterProblem, parseFilter } from './parse';
 

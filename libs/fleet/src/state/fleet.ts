@@ -1,6 +1,6 @@
 import { Map } from 'immutable';
 import type { FindingCause } from '../model/finding';
-import { UNRECORDED_SETTINGS, type Settings } from '../model/settings';
+import { UNRECORDED_SETTINGS, type Settings } from '../settings';
 import type { Instant } from '../model/time';
 import { Archive } from './archive';
 import { NO_MESSAGES, type Messages } from './messages';

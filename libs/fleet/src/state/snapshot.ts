@@ -1,5 +1,5 @@
 import { Map } from 'immutable';
-import { UNRECORDED_SETTINGS } from '../model/settings';
+import { UNRECORDED_SETTINGS } from '../settings';
 import { Archive, type PackedArchive } from './archive';
 import type { Fleet } from './fleet';
 

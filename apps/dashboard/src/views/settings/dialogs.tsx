@@ -1,8 +1,7 @@
-import type { Settings } from '@drover/fleet';
+import type { SettingKey, Settings } from '@drover/fleet';
 import { api } from '../../api/session';
 import { Dialog, openDialog } from '../../ui/dialog';
 import { toast } from '../../ui/toasts';
-import type { SettingKey } from './catalogue';
 import { SettingField, useSettingsForm } from './form';
 
 const editor = (title: string, keys: SettingKey[]) => () => {

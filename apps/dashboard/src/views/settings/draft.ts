@@ -1,5 +1,4 @@
-import { Settings, type SettingsPatch } from '@drover/fleet';
-import { CATALOGUE, type SettingKey } from './catalogue';
+import { settingInfo, Settings, type SettingKey, type SettingsPatch } from '@drover/fleet';
 
 /** What was typed, for the settings that were touched. The rest follow the server. */
 export type Draft = Partial<Record<SettingKey, string>>;
@@ -21,10 +20,17 @@ export function checkDraft(draft: Draft, settings: Settings): Checked {
   return checked;
 }
 
+/** All that a setting can be, if that is a short list. */
+export function choicesOf(key: SettingKey): readonly (string | boolean)[] | undefined {
+  const schema = Settings.shape[key];
+  if (schema.type === 'boolean') return [false, true];
+  return schema.type === 'enum' ? schema.options : undefined;
+}
+
 function valueOf(key: SettingKey, text: string): string | number | boolean | null {
   const isBlank = text.trim() === '';
   if (isBlank && Settings.shape[key].safeParse(null).success) return null;
-  const { unit, choices } = CATALOGUE[key];
-  if (!unit) return choices?.find((choice) => String(choice) === text) ?? text;
+  if (!settingInfo(key).unit)
+    return choicesOf(key)?.find((choice) => String(choice) === text) ?? text;
   return isBlank ? NaN : Number(text);
 }

@@ -1,11 +1,10 @@
-import { Settings } from '@drover/fleet';
+import { settingInfo, Settings, type SettingKey } from '@drover/fleet';
 import { useState } from 'react';
 import { cache } from '../../api/cache';
 import { api, useIsAdmin } from '../../api/session';
 import { duration } from '../../format/times';
 import { Field } from '../../ui/fields';
-import { CATALOGUE, type SettingKey } from './catalogue';
-import { checkDraft, type Draft } from './draft';
+import { checkDraft, choicesOf, type Draft } from './draft';
 
 export type SettingsForm = ReturnType<typeof useSettingsForm>;
 
@@ -27,7 +26,7 @@ export function useSettingsForm(settings: Settings) {
 }
 
 export function SettingField({ name, form }: { name: SettingKey; form: SettingsForm }) {
-  const { label, unit, rows, choices } = CATALOGUE[name];
+  const { label, unit, rows } = settingInfo(name);
   const text = form.textOf(name);
   const seconds = unit === 's' ? Number(text) : 0;
   return (
@@ -38,7 +37,7 @@ export function SettingField({ name, form }: { name: SettingKey; form: SettingsF
       onChange={(typed) => form.type(name, typed)}
       unit={seconds >= 60 ? `s = ${duration(seconds, 4)}` : unit}
       rows={rows}
-      choices={choices?.map(String)}
+      choices={choicesOf(name)?.map(String)}
       className={rows ? 'mono' : undefined}
       inputMode={unit ? 'decimal' : undefined}
       hint={Settings.shape[name].description?.replace('; null ', '; empty ')}

@@ -1,16 +1,20 @@
-import type { Settings } from '@drover/fleet';
+import { SETTING_KEYS, settingInfo, type Settings, type SettingKey } from '@drover/fleet';
 import { useApi, useCommand } from '../../api/queries';
 import { useIsAdmin } from '../../api/session';
 import { plural } from '../../format/figures';
 import { Button } from '../../ui/button';
 import { Loaded } from '../../ui/feedback';
 import { Card, Page } from '../../ui/layout';
-import { GROUPS, keysIn } from './catalogue';
 import { SettingField, useSettingsForm } from './form';
 import { KillAll } from './kill-all';
 import { ModeSwitch } from './mode-switch';
 import { Runbook } from './runbook';
 import './settings.css';
+
+const groupOf = (key: SettingKey) => settingInfo(key).group;
+
+/** The mode has a switch of its own. */
+const GROUPS = [...new Set(SETTING_KEYS.map(groupOf))].filter((group) => group !== 'Mode');
 
 export function SettingsPage() {
   const isAdmin = useIsAdmin();
@@ -37,7 +41,7 @@ function Form({ settings }: { settings: Settings }) {
       {GROUPS.map((group) => (
         <Card key={group} title={group}>
           <div className="settings">
-            {keysIn(group).map((key) => (
+            {SETTING_KEYS.filter((key) => groupOf(key) === group).map((key) => (
               <SettingField key={key} name={key} form={form} />
             ))}
           </div>

@@ -4,7 +4,7 @@ import type { WorkerMode } from '../../model/jobs';
 import { Fault } from '../../model/lifecycle';
 import { diskDph } from '../../model/offer';
 import { bareRental, type RentalFacts } from '../../model/rental';
-import { onstartOf } from '../../model/settings';
+import { onstartOf } from '../../settings';
 import { budgetOf } from '../../money/budget';
 import { instanceRenting, type Fleet } from '../../state/fleet';
 import { isLive, type Instance, type Launch } from '../../state/instance';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { fact } from '../../events';
-import type { Settings } from '../../model/settings';
+import type { Settings } from '../../settings';
 import { SECOND, spoken, type Instant } from '../../model/time';
 import type { MarketState, Observed } from '../../observed/observed';
 import { nothingNew, record, rule } from '../decision';

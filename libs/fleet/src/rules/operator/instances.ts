@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { fact, type Fact } from '../../events';
-import { Settings } from '../../model/settings';
+import { Settings } from '../../settings';
 import { HOUR, rfc3339, SECOND, type Instant } from '../../model/time';
 import { isKnown, type Fleet } from '../../state/fleet';
 import { isHeld, isLive, isSuspended, isWorking, type Instance } from '../../state/instance';

@@ -6,7 +6,7 @@ import {
   SettingsPatch,
   UNRECORDED_SETTINGS,
   type Settings,
-} from '../../model/settings';
+} from '../../settings';
 import type { Fleet } from '../../state/fleet';
 import { after, answer, rule } from '../decision';
 

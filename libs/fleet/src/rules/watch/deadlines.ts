@@ -1,6 +1,6 @@
 import type { Fact } from '../../events';
 import type { Fault, KillCause, State } from '../../model/lifecycle';
-import type { Settings } from '../../model/settings';
+import type { Settings } from '../../settings';
 import { MINUTE, SECOND, spoken, type Instant } from '../../model/time';
 import type { WorkerHealth } from '../../observed/worker-health';
 import { instancesWhere, type Fleet } from '../../state/fleet';
