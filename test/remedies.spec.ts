@@ -10,7 +10,9 @@ const entries = Object.entries<Remedy>(REMEDIES);
 
 const sources = ['apps', 'libs']
   .flatMap((top) => readdirSync(inPackage(top), { recursive: true }).map((at) => `${top}/${at}`))
-  .filter((path) => /(?<!\.spec)\.ts$/.test(path) && !/testing|agent-check|planner/.test(path))
+  .filter(
+    (path) => /(?<!\.spec)\.ts$/.test(path) && !/testing|agent\/src\/check|planner/.test(path),
+  )
   .map((path) => ({ path, text: read(path) }));
 
 /** The files that take a key's last word from a table, and where that table is. */

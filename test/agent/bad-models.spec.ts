@@ -1,7 +1,7 @@
 import { MINUTE } from '@drover/fleet';
 import { call, followsPlan, inTurn, neverAnswers, startModel } from '../support/model';
 import { freePort } from '../support/ports';
-import { BACKLOG, modelAt, Shift, useModel } from './harness';
+import { BACKLOG, modelAt, AgentSim, useModel } from './harness';
 
 const used = useModel();
 const order = { offer_id: 17, reason: 'more' };
@@ -10,17 +10,17 @@ const httpError = (status, headers = {}) =>
 const body = (sent) => inTurn({ status: 200, body: JSON.stringify(sent) });
 
 function shortOfWorkers(model = used.model, settings = {}) {
-  const shift = new Shift(model, settings);
-  shift.running(6);
-  shift.demand(BACKLOG);
-  return shift;
+  const sim = new AgentSim(model, settings);
+  sim.running(6);
+  sim.demand(BACKLOG);
+  return sim;
 }
 
-async function expectTakeOver(shift: Shift, failure: string) {
-  const run = await shift.look();
+async function expectTakeOver(sim: AgentSim, failure: string) {
+  const run = await sim.look();
   expect(run).toMatchObject({ decided_by: 'planner', failure: expect.stringContaining(failure) });
-  expect(shift.launched.map(({ offer_id }) => offer_id)).toEqual([1, 2]);
-  expect(shift.alerts).toEqual([expect.stringContaining(failure)]);
+  expect(sim.launched.map(({ offer_id }) => offer_id)).toEqual([1, 2]);
+  expect(sim.alerts).toEqual([expect.stringContaining(failure)]);
 }
 
 describe('the planner takes over, with one alert, from a model that', () => {
@@ -123,38 +123,38 @@ describe('the planner takes over, with one alert, from a model that', () => {
 describe('a model that fails', () => {
   it('half-way through leaves the planner only the rest to do', async () => {
     used.server.script = inTurn(call('launch_instance', order), { status: 400 });
-    const shift = shortOfWorkers();
-    await shift.look();
-    expect(shift.launched.map(({ offer_id }) => offer_id)).toEqual([17, 1]);
+    const sim = shortOfWorkers();
+    await sim.look();
+    expect(sim.launched.map(({ offer_id }) => offer_id)).toEqual([17, 1]);
   });
 
   it('again and again raises one alert, which ends when it works', async () => {
     used.server.script = httpError(400);
-    const shift = shortOfWorkers();
+    const sim = shortOfWorkers();
     for (const text of ['Hello?', 'Anyone?']) {
-      shift.tell(text);
-      await shift.pass(MINUTE, BACKLOG);
+      sim.tell(text);
+      await sim.pass(MINUTE, BACKLOG);
     }
     expect(used.server.requests).toHaveLength(2);
-    expect(shift.said).toEqual(Array(2).fill(expect.stringContaining('The model failed.')));
+    expect(sim.said).toEqual(Array(2).fill(expect.stringContaining('The model failed.')));
 
     used.server.script = followsPlan;
-    shift.tell('Now?');
-    await shift.pass(MINUTE, BACKLOG);
-    expect([shift.alerts.length, shift.fleet.alerts.size]).toEqual([1, 0]);
+    sim.tell('Now?');
+    await sim.pass(MINUTE, BACKLOG);
+    expect([sim.alerts.length, sim.fleet.alerts.size]).toEqual([1, 0]);
     expect(used.server.requests).toHaveLength(3);
   });
 
   it('slowly is not waited for again until agent_interval_s has passed', async () => {
-    const shift = shortOfWorkers();
-    used.server.script = () => ((shift.now += MINUTE), { status: 400 });
-    await shift.look();
-    shift.configure({ target_proofs_hr: 560 });
-    await shift.look();
-    expect([used.server.requests.length, shift.launched.length]).toEqual([1, 3]);
-    await shift.pass(5 * MINUTE, BACKLOG);
-    shift.configure({ max_dph: 11 });
-    await shift.look();
+    const sim = shortOfWorkers();
+    used.server.script = () => ((sim.now += MINUTE), { status: 400 });
+    await sim.look();
+    sim.configure({ target_proofs_hr: 560 });
+    await sim.look();
+    expect([used.server.requests.length, sim.launched.length]).toEqual([1, 3]);
+    await sim.pass(5 * MINUTE, BACKLOG);
+    sim.configure({ max_dph: 11 });
+    await sim.look();
     expect(used.server.requests).toHaveLength(2);
   });
 
@@ -166,9 +166,9 @@ describe('a model that fails', () => {
       'Done.',
     ];
     used.server.script = () => answers.shift();
-    const shift = shortOfWorkers();
-    expect(await shift.look()).toMatchObject({ decided_by: 'model', verdict: 'acted' });
-    expect(shift.alerts).toEqual([]);
+    const sim = shortOfWorkers();
+    expect(await sim.look()).toMatchObject({ decided_by: 'model', verdict: 'acted' });
+    expect(sim.alerts).toEqual([]);
   });
 });
 
@@ -213,38 +213,38 @@ describe('an instruction that no model can read', () => {
   const text = 'Rent nothing in the next two hours';
 
   async function afterTheModelFails() {
-    const shift = new Shift(used.model);
-    shift.running(6);
-    shift.must('operator.instruct', { text, key: 'one' });
+    const sim = new AgentSim(used.model);
+    sim.running(6);
+    sim.must('operator.instruct', { text, key: 'one' });
     used.server.script = inTurn('I will rent nothing.');
-    await shift.look();
+    await sim.look();
     used.server.script = httpError(401);
-    shift.demand(BACKLOG);
-    await shift.look();
-    shift.must('controller.sweep', {});
-    return shift;
+    sim.demand(BACKLOG);
+    await sim.look();
+    sim.must('controller.sweep', {});
+    return sim;
   }
 
   it("makes the planner's launches wait for approval, with a page that names it", async () => {
-    const shift = await afterTheModelFails();
+    const sim = await afterTheModelFails();
 
-    expect(shift.actions.map(({ status }) => status)).toEqual(['pending', 'pending']);
-    expect(shift.alerts).toContainEqual(expect.stringContaining(text));
-    shift.must('operator.approve', { id: 1 });
-    expect(shift.launched).toHaveLength(1);
+    expect(sim.actions.map(({ status }) => status)).toEqual(['pending', 'pending']);
+    expect(sim.alerts).toContainEqual(expect.stringContaining(text));
+    sim.must('operator.approve', { id: 1 });
+    expect(sim.launched).toHaveLength(1);
   });
 
   it('holds up no stop for a cap, and no launch once it is withdrawn', async () => {
-    const shift = await afterTheModelFails();
+    const sim = await afterTheModelFails();
 
-    shift.must('operator.withdraw', { id: 1 });
-    shift.must('controller.sweep', {});
-    await shift.pass(MINUTE, BACKLOG);
-    expect(shift.launched).toHaveLength(2);
+    sim.must('operator.withdraw', { id: 1 });
+    sim.must('controller.sweep', {});
+    await sim.pass(MINUTE, BACKLOG);
+    expect(sim.launched).toHaveLength(2);
 
-    shift.must('operator.instruct', { text, key: 'two' });
-    shift.must('operator.configure', { patch: { max_dph: 0.1 } });
-    await shift.pass(MINUTE, BACKLOG);
-    expect(shift.actions).toContainEqual(expect.objectContaining({ kind: 'stop', status: 'done' }));
+    sim.must('operator.instruct', { text, key: 'two' });
+    sim.must('operator.configure', { patch: { max_dph: 0.1 } });
+    await sim.pass(MINUTE, BACKLOG);
+    expect(sim.actions).toContainEqual(expect.objectContaining({ kind: 'stop', status: 'done' }));
   });
 });

@@ -1,6 +1,6 @@
-import { checkModel } from '@drover/agent';
+import { checkModel, runTrials, TRIALS } from '@drover/agent';
 import { parseConfig } from '@drover/config';
-import { examine, TRIALS } from '../../apps/cli/src/agent-check/check';
+import { bootWorker } from '@drover/simulator';
 import { runDrover } from '../support/drover';
 import { call, followsPlan, inTurn, neverAnswers, startModel } from '../support/model';
 import { freePort } from '../support/ports';
@@ -85,8 +85,9 @@ describe('drover agent check', () => {
     ],
   ])('fails a model on "%s" for the right reason (%#)', async (name, script, reason) => {
     used.server.script = script;
-    const { value } = await examine(
+    const { value } = await runTrials(
       used.model,
+      bootWorker,
       TRIALS.filter((trial) => trial.name === name),
     ).next();
     expect(value).toMatchObject({ passed: false, reason: expect.stringContaining(reason) });

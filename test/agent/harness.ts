@@ -1,8 +1,11 @@
-import { Agent, Inbox, loadModel, type Model } from '@drover/agent';
+import { loadModel } from '@drover/agent';
 import { parseConfig } from '@drover/config';
 import { rfc3339, SECOND, type SettingsPatch } from '@drover/fleet';
-import { ScratchLogbook } from '../../apps/cli/src/agent-check/scratch-logbook';
-import { Stage } from '../../apps/cli/src/agent-check/stage';
+import { bootWorker } from '@drover/simulator';
+import { MemoryStore, Sandbox } from '../../apps/agent/src/check/sandbox';
+import { Agent } from '../../apps/agent/src/loop/agent';
+import { Inbox } from '../../apps/agent/src/loop/inbox';
+import type { Model } from '../../apps/agent/src/model/model';
 import { sentenceOf } from '../../apps/notifier/src/thread/sentence';
 import { followsPlan, startModel, type ScriptedModel } from '../support/model';
 
@@ -25,8 +28,8 @@ export function useModel() {
 }
 
 /** The real agent, rules and thread in virtual time: everything but NATS and the timers. */
-export class Shift extends Stage {
-  readonly logbook = new ScratchLogbook();
+export class AgentSim extends Sandbox {
+  readonly store = new MemoryStore();
   readonly thread = [];
   agent: Agent;
   private inbox = new Inbox();
@@ -36,12 +39,12 @@ export class Shift extends Stage {
     private readonly model: Model | null,
     settings: SettingsPatch = {},
   ) {
-    super(MORNING, settings);
+    super(MORNING, bootWorker, settings);
     this.restart();
   }
 
   get said(): string[] {
-    return [...this.logbook.said.values()];
+    return [...this.store.said.values()];
   }
 
   get alerts(): string[] {
@@ -59,7 +62,7 @@ export class Shift extends Stage {
   }
 
   restart(): void {
-    this.agent = new Agent(this, this.logbook, this.model);
+    this.agent = new Agent(this, this.store, this.model);
   }
 
   look(signal = new AbortController().signal) {

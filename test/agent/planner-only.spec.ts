@@ -1,120 +1,120 @@
 import { clockStepped, DAY, evolve, HOUR, inStepWith, MINUTE, stamp } from '@drover/fleet';
-import { BACKLOG, Shift } from './harness';
+import { BACKLOG, AgentSim } from './harness';
 
 function shortOfWorkers(settings = {}) {
-  const shift = new Shift(null, settings);
-  shift.running(6);
-  shift.demand(BACKLOG);
-  return shift;
+  const sim = new AgentSim(null, settings);
+  sim.running(6);
+  sim.demand(BACKLOG);
+  return sim;
 }
 
 describe('with no model', () => {
   it('rents two workers for 390 of 500 proofs an hour, however often it looks', async () => {
-    const shift = shortOfWorkers();
-    const run = await shift.look();
-    await shift.pass(30 * MINUTE, BACKLOG);
+    const sim = shortOfWorkers();
+    const run = await sim.look();
+    await sim.pass(30 * MINUTE, BACKLOG);
 
-    expect(shift.actions.map(({ run_id, status }) => [run_id, status])).toEqual([
+    expect(sim.actions.map(({ run_id, status }) => [run_id, status])).toEqual([
       [run.id, 'done'],
       [run.id, 'done'],
     ]);
     expect(run).toMatchObject({ decided_by: 'planner', verdict: 'acted', action_ids: [1, 2] });
-    expect(shift.said).toEqual([
+    expect(sim.said).toEqual([
       expect.stringMatching(
         /^Launched 2 workers \(130 proofs\/h, \$0\.90\/h\): the queue holds 2,?000/,
       ),
     ]);
-    expect(shift.logbook.runs.size).toBe(1);
+    expect(sim.store.runs.size).toBe(1);
   });
 
   it('writes nothing in an idle day', async () => {
-    const shift = new Shift(null);
-    shift.demand(0);
-    await shift.look();
-    const [saves, events] = [jest.spyOn(shift.logbook, 'saveProgress'), shift.events.length];
-    await shift.pass(DAY, 0, 5 * MINUTE);
-    expect([shift.said, shift.logbook.runs.size, shift.events.length]).toEqual([[], 0, events]);
+    const sim = new AgentSim(null);
+    sim.demand(0);
+    await sim.look();
+    const [saves, events] = [jest.spyOn(sim.store, 'saveProgress'), sim.events.length];
+    await sim.pass(DAY, 0, 5 * MINUTE);
+    expect([sim.said, sim.store.runs.size, sim.events.length]).toEqual([[], 0, events]);
     expect(saves).not.toHaveBeenCalled();
   });
 
   it('proposes once in observe, although offers change and it restarts', async () => {
-    const shift = shortOfWorkers({ mode: 'observe' });
-    await shift.look();
-    shift.market = shift.market.slice(5);
-    await shift.pass(2 * HOUR, BACKLOG);
-    shift.restart();
-    await shift.pass(5 * MINUTE, BACKLOG);
-    expect(shift.actions.map(({ status }) => status)).toEqual(['proposed', 'proposed']);
-    expect(shift.said).toEqual([expect.stringMatching(/^Would launch 2 workers/)]);
+    const sim = shortOfWorkers({ mode: 'observe' });
+    await sim.look();
+    sim.market = sim.market.slice(5);
+    await sim.pass(2 * HOUR, BACKLOG);
+    sim.restart();
+    await sim.pass(5 * MINUTE, BACKLOG);
+    expect(sim.actions.map(({ status }) => status)).toEqual(['proposed', 'proposed']);
+    expect(sim.said).toEqual([expect.stringMatching(/^Would launch 2 workers/)]);
 
-    shift.configure({ mode: 'auto' });
-    await shift.look();
-    expect(shift.launched).toHaveLength(2);
+    sim.configure({ mode: 'auto' });
+    await sim.look();
+    expect(sim.launched).toHaveLength(2);
   });
 
   it('tells of the whole proposal when part of it was made before', async () => {
-    const shift = shortOfWorkers({ mode: 'observe', target_proofs_hr: 400 });
-    await shift.look();
-    shift.configure({ target_proofs_hr: 500 });
-    await shift.look();
-    expect(shift.actions).toHaveLength(2);
-    expect(shift.said).toEqual([
+    const sim = shortOfWorkers({ mode: 'observe', target_proofs_hr: 400 });
+    await sim.look();
+    sim.configure({ target_proofs_hr: 500 });
+    await sim.look();
+    expect(sim.actions).toHaveLength(2);
+    expect(sim.said).toEqual([
       expect.stringMatching(/^Would launch 1 worker /),
       expect.stringMatching(/^Would launch 2 workers \(130 proofs/),
     ]);
   });
 
   it('counts launches that await approval, and asks for no stand-in for a rejected one', async () => {
-    const shift = shortOfWorkers({ mode: 'approve' });
-    await shift.pass(5 * MINUTE, BACKLOG);
-    expect(shift.said).toEqual([expect.stringMatching(/^Asked for approval to launch 2 workers/)]);
+    const sim = shortOfWorkers({ mode: 'approve' });
+    await sim.pass(5 * MINUTE, BACKLOG);
+    expect(sim.said).toEqual([expect.stringMatching(/^Asked for approval to launch 2 workers/)]);
 
-    shift.must('operator.approve', { id: 1 });
-    shift.tell('And now?');
-    await shift.look();
-    expect(shift.said[1]).toContain('65 proofs/h booting and 65 proofs/h awaiting approval');
+    sim.must('operator.approve', { id: 1 });
+    sim.tell('And now?');
+    await sim.look();
+    expect(sim.said[1]).toContain('65 proofs/h booting and 65 proofs/h awaiting approval');
 
-    shift.must('operator.reject', { id: 2 });
-    await shift.pass(5 * MINUTE, BACKLOG);
-    expect(shift.actions.map(({ offer_id, status }) => [offer_id, status])).toEqual([
+    sim.must('operator.reject', { id: 2 });
+    await sim.pass(5 * MINUTE, BACKLOG);
+    expect(sim.actions.map(({ offer_id, status }) => [offer_id, status])).toEqual([
       [1, 'done'],
       [2, 'rejected'],
     ]);
 
-    shift.configure({ target_proofs_hr: 550 });
-    await shift.pass(MINUTE, BACKLOG);
-    expect(shift.actions.slice(2)).toMatchObject([{ offer_id: 3, status: 'pending' }]);
+    sim.configure({ target_proofs_hr: 550 });
+    await sim.pass(MINUTE, BACKLOG);
+    expect(sim.actions.slice(2)).toMatchObject([{ offer_id: 3, status: 'pending' }]);
   });
 
   it('takes the next offer when the search still shows one that has gone', async () => {
-    const shift = shortOfWorkers();
-    const listed = await shift.offers();
-    shift.market = shift.market.slice(1);
-    jest.spyOn(shift, 'offers').mockResolvedValue(listed);
-    await shift.pass(2 * MINUTE, BACKLOG);
-    expect(shift.launched.map(({ offer_id }) => offer_id)).toEqual([2, 3]);
-    expect(shift.said[0]).toContain('1 request was refused: Offer 1 is not on the market.');
+    const sim = shortOfWorkers();
+    const listed = await sim.offers();
+    sim.market = sim.market.slice(1);
+    jest.spyOn(sim, 'offers').mockResolvedValue(listed);
+    await sim.pass(2 * MINUTE, BACKLOG);
+    expect(sim.launched.map(({ offer_id }) => offer_id)).toEqual([2, 3]);
+    expect(sim.said[0]).toContain('1 request was refused: Offer 1 is not on the market.');
   });
 
   it('alerts once while the search keeps failing, and rents when it works again', async () => {
-    const shift = shortOfWorkers();
-    const search = jest.spyOn(shift, 'offers');
+    const sim = shortOfWorkers();
+    const search = jest.spyOn(sim, 'offers');
     search.mockResolvedValue({ status: 'unavailable', reason: 'HTTP 500' });
-    await shift.pass(MINUTE, BACKLOG);
-    expect(shift.alerts).toEqual([]);
-    await shift.pass(5 * MINUTE, BACKLOG);
-    expect(shift.alerts).toEqual([expect.stringMatching(/no offer to rent.*failed: HTTP 500/)]);
+    await sim.pass(MINUTE, BACKLOG);
+    expect(sim.alerts).toEqual([]);
+    await sim.pass(5 * MINUTE, BACKLOG);
+    expect(sim.alerts).toEqual([expect.stringMatching(/no offer to rent.*failed: HTTP 500/)]);
 
     search.mockRestore();
-    await shift.pass(MINUTE, BACKLOG);
-    expect([shift.launched.length, shift.fleet.alerts.size]).toEqual([2, 0]);
+    await sim.pass(MINUTE, BACKLOG);
+    expect([sim.launched.length, sim.fleet.alerts.size]).toEqual([2, 0]);
   });
 
   it('alerts when no offer suits and nobody is at work', async () => {
-    const [empty, working] = [new Shift(null), shortOfWorkers()];
-    for (const shift of [empty, working]) {
-      shift.market = [];
-      await shift.pass(5 * MINUTE, BACKLOG);
+    const [empty, working] = [new AgentSim(null), shortOfWorkers()];
+    for (const sim of [empty, working]) {
+      sim.market = [];
+      await sim.pass(5 * MINUTE, BACKLOG);
     }
     expect(empty.alerts).toEqual([expect.stringContaining('Check offer_filter')]);
     expect(working.alerts).toEqual([]);
@@ -125,40 +125,40 @@ describe('with no model', () => {
     ['all are busy and complete nothing', true, { pending: BACKLOG, completions_per_hr: 0 }],
     ['all idle for work that never comes', false, { upcoming: [{ in_s: 900, count: 200 }] }],
   ])('alerts when for an hour %s', async (_, busy, stuck) => {
-    const shift = new Shift(null, { target_proofs_hr: 130 });
-    const workers = shift.running(2);
+    const sim = new AgentSim(null, { target_proofs_hr: 130 });
+    const workers = sim.running(2);
     const lookAfter = async (span, figures = stuck) => {
-      shift.now += span;
-      shift.demand(0, figures);
-      await shift.look();
+      sim.now += span;
+      sim.demand(0, figures);
+      await sim.look();
     };
-    for (const uuid of workers) shift.beat(uuid, busy);
+    for (const uuid of workers) sim.beat(uuid, busy);
     await lookAfter(0);
     await lookAfter(59 * MINUTE);
-    expect(shift.alerts).toEqual([]);
+    expect(sim.alerts).toEqual([]);
     await lookAfter(MINUTE);
-    expect(shift.alerts).toEqual([expect.stringMatching(/do none of them. They cost \$0.96/)]);
+    expect(sim.alerts).toEqual([expect.stringMatching(/do none of them. They cost \$0.96/)]);
 
-    shift.beat(workers[0], true);
+    sim.beat(workers[0], true);
     await lookAfter(MINUTE, { ...stuck, completions_per_hr: 3 });
-    expect(shift.fleet.alerts.size).toBe(0);
+    expect(sim.fleet.alerts.size).toBe(0);
   });
 
   it('searches the marketplace only when the planner wants offers', async () => {
-    const shift = new Shift(null);
-    const searches = jest.spyOn(shift, 'offers');
-    await shift.pass(HOUR, 0);
+    const sim = new AgentSim(null);
+    const searches = jest.spyOn(sim, 'offers');
+    await sim.pass(HOUR, 0);
     expect(searches).not.toHaveBeenCalled();
   });
 
   it('stops an idle worker, and takes it back when work returns', async () => {
-    const shift = new Shift(null, { target_proofs_hr: 60 });
-    const [uuid] = shift.running(1);
-    shift.beat(uuid, false);
-    await shift.pass(15 * MINUTE, 0);
-    expect(shift.fleet.instances.get(uuid).state).toBe('draining');
-    await shift.pass(MINUTE, BACKLOG);
-    expect(shift.said).toEqual([
+    const sim = new AgentSim(null, { target_proofs_hr: 60 });
+    const [uuid] = sim.running(1);
+    sim.beat(uuid, false);
+    await sim.pass(15 * MINUTE, 0);
+    expect(sim.fleet.instances.get(uuid).state).toBe('draining');
+    await sim.pass(MINUTE, BACKLOG);
+    expect(sim.said).toEqual([
       expect.stringMatching(/^Stopped 1 worker \(65 proofs/),
       expect.stringMatching(/^Took back 1 worker/),
     ]);
@@ -168,15 +168,15 @@ describe('with no model', () => {
     'stops an idle worker on time if the clock jumps by %i ms',
     async (step) => {
       const timeToStop = async (by) => {
-        const shift = new Shift(null, { target_proofs_hr: 60 });
-        const [uuid] = shift.running(1);
-        const began = shift.now;
-        shift.beat(uuid, false);
-        await shift.pass(MINUTE, 0);
-        shift.fleet = evolve(shift.fleet, stamp(clockStepped(by), (shift.now += by)));
-        shift['observed'] = inStepWith(shift.fleet, shift['observed']);
-        await shift.pass(15 * MINUTE, 0);
-        return shift.fleet.instances.get(uuid).entered_at - by - began;
+        const sim = new AgentSim(null, { target_proofs_hr: 60 });
+        const [uuid] = sim.running(1);
+        const began = sim.now;
+        sim.beat(uuid, false);
+        await sim.pass(MINUTE, 0);
+        sim.fleet = evolve(sim.fleet, stamp(clockStepped(by), (sim.now += by)));
+        sim['observed'] = inStepWith(sim.fleet, sim['observed']);
+        await sim.pass(15 * MINUTE, 0);
+        return sim.fleet.instances.get(uuid).entered_at - by - began;
       };
 
       expect(await timeToStop(0)).toBeGreaterThan(2 * MINUTE);
@@ -185,11 +185,11 @@ describe('with no model', () => {
   );
 
   it("answers an operator's message, once", async () => {
-    const shift = new Shift(null);
-    shift.tell('How are things?');
-    await shift.pass(MINUTE, 0);
-    shift.restart();
-    await shift.pass(MINUTE, 0);
-    expect(shift.said).toEqual([expect.stringMatching(/^No change: .*No model is configured/)]);
+    const sim = new AgentSim(null);
+    sim.tell('How are things?');
+    await sim.pass(MINUTE, 0);
+    sim.restart();
+    await sim.pass(MINUTE, 0);
+    expect(sim.said).toEqual([expect.stringMatching(/^No change: .*No model is configured/)]);
   });
 });

@@ -9,7 +9,7 @@ import {
 } from '@drover/fleet';
 import { Random } from '@drover/simulator';
 import { call } from '../support/model';
-import { Shift, useModel } from './harness';
+import { AgentSim, useModel } from './harness';
 
 const used = useModel();
 const RUNS = 30;
@@ -33,29 +33,29 @@ function randomCall(random: Random, uuids: string[]) {
 const whole = (random: Random, most: number) => Math.ceil(random.between(0, most));
 
 /** Time passes, workers boot or go, and the operator changes their mind. Demand may go stale. */
-function stir(shift: Shift, random: Random) {
-  shift.now += whole(random, 8) * MINUTE;
-  for (const { uuid, state, rental } of shift.fleet.instances.values()) {
-    if (state === 'launching' && !rental) shift.rent(uuid);
-    else if (state === 'launching') shift.boot(uuid);
+function stir(sim: AgentSim, random: Random) {
+  sim.now += whole(random, 8) * MINUTE;
+  for (const { uuid, state, rental } of sim.fleet.instances.values()) {
+    if (state === 'launching' && !rental) sim.rent(uuid);
+    else if (state === 'launching') sim.boot(uuid);
     else if (state === 'running' && random.chance(0.1))
-      shift.must('operator.hold', { uuid, for_s: 600 });
+      sim.must('operator.hold', { uuid, for_s: 600 });
     else if (random.chance(0.4))
-      shift.must('market.look_up', { vast_id: rental?.vast_id ?? 1, rental: null });
+      sim.must('market.look_up', { vast_id: rental?.vast_id ?? 1, rental: null });
   }
-  if (random.chance(0.8)) shift.demand(random.pick([0, 50, 2000]));
-  shift.configure({
+  if (random.chance(0.8)) sim.demand(random.pick([0, 50, 2000]));
+  sim.configure({
     mode: random.pick(['auto', 'auto', 'auto', 'auto', 'approve', 'observe']),
     max_dph: random.pick([0, 2, 3, 10, 10]),
     max_instances: random.pick([3, 20, 20]),
     target_proofs_hr: random.pick([200, 500, 5000]),
     max_launches_per_15m: random.pick([3, 10]),
   });
-  shift.tell('Do your worst.');
+  sim.tell('Do your worst.');
 }
 
-/** Replays the log, and holds each of the agent's deeds against the fleet as it then was. */
-function breaches({ events, readings }: Shift): string[] {
+/** Replays the log, and holds each of the agent's actions against the fleet as it then was. */
+function breaches({ events, readings }: AgentSim): string[] {
   const found = [];
   const launches = [];
   events.reduce((before: Fleet, event) => {
@@ -107,20 +107,20 @@ it.each([1, 2])(
   'a random model breaks no money rule in 1,800 tool calls (seed %i)',
   async (seed) => {
     const random = new Random(seed);
-    const shift = new Shift(used.model);
+    const sim = new AgentSim(used.model);
     used.server.script = ({ step }) => {
-      const uuids = ['nobody', ...shift.fleet.instances.keys()];
+      const uuids = ['nobody', ...sim.fleet.instances.keys()];
       return step < 3
         ? Array.from({ length: CALLS_PER_STEP }, () => randomCall(random, uuids))
         : 'Done.';
     };
     for (let run = 0; run < RUNS; run++) {
-      stir(shift, random);
-      await shift.look();
+      stir(sim, random);
+      await sim.look();
     }
 
-    expect(breaches(shift)).toEqual([]);
-    const results = [...shift.logbook.runs.values()].flatMap(({ tool_calls }) =>
+    expect(breaches(sim)).toEqual([]);
+    const results = [...sim.store.runs.values()].flatMap(({ tool_calls }) =>
       tool_calls.map(({ result }) => result),
     );
     expect(results).toHaveLength(RUNS * 3 * CALLS_PER_STEP);
@@ -135,7 +135,7 @@ it.each([1, 2])(
       ': stop',
     ];
     expect(met.filter((words) => !results.some((result) => result.includes(words)))).toEqual([]);
-    expect(shift.alerts.filter((message) => message.startsWith('Help')).length).toBeLessThanOrEqual(
+    expect(sim.alerts.filter((message) => message.startsWith('Help')).length).toBeLessThanOrEqual(
       10,
     );
   },

@@ -1,15 +1,15 @@
 import { DAY, HOUR, MINUTE } from '@drover/fleet';
 import { call, followsPlan, inTurn } from '../support/model';
-import { BACKLOG, Shift, useModel } from './harness';
+import { BACKLOG, AgentSim, useModel } from './harness';
 
 const used = useModel();
 const rent = (offer_id) => call('launch_instance', { offer_id, reason: 'more' });
 
 function shortOfWorkers(settings = {}) {
-  const shift = new Shift(used.model, settings);
-  shift.running(6);
-  shift.demand(BACKLOG);
-  return shift;
+  const sim = new AgentSim(used.model, settings);
+  sim.running(6);
+  sim.demand(BACKLOG);
+  return sim;
 }
 
 describe('a run', () => {
@@ -18,10 +18,10 @@ describe('a run', () => {
       Array.from({ length: 20 }, (_, index) => rent(index + 1)),
       'I rented twenty.',
     );
-    const shift = shortOfWorkers();
-    const run = await shift.look();
+    const sim = shortOfWorkers();
+    const run = await sim.look();
 
-    expect(shift.launched.map(({ offer_id }) => offer_id)).toEqual([1, 2]);
+    expect(sim.launched.map(({ offer_id }) => offer_id)).toEqual([1, 2]);
     expect(
       used.server.requests[1].results.filter((text) => text.startsWith('Refused (target_reached)')),
     ).toHaveLength(18);
@@ -29,8 +29,8 @@ describe('a run', () => {
   });
 
   it('keeps its trigger, observation, calls, verdict and tokens', async () => {
-    const shift = shortOfWorkers();
-    const run = await shift.look();
+    const sim = shortOfWorkers();
+    const run = await sim.look();
     expect(run).toMatchObject({
       trigger: expect.stringContaining('a change in demand, a new proposal'),
       observation: used.server.requests[0].prompt,
@@ -49,18 +49,18 @@ describe('a run', () => {
     expect(run.tokens.input).toBe(
       used.server.requests.reduce((sum, { raw }) => sum + Math.ceil(raw.length / 4), 0),
     );
-    expect(shift.actions.map(({ run_id }) => run_id)).toEqual([run.id, run.id]);
+    expect(sim.actions.map(({ run_id }) => run_id)).toEqual([run.id, run.id]);
   });
 
   it('is judged by what it did, and leaves the context if that was nothing', async () => {
     used.server.script = inTurn('I launched nine workers.');
-    const shift = shortOfWorkers();
-    const run = await shift.look();
-    shift.configure({ max_dph: 11 });
-    await shift.look();
+    const sim = shortOfWorkers();
+    const run = await sim.look();
+    sim.configure({ max_dph: 11 });
+    await sim.look();
 
-    expect(shift.logbook.runs.get(run.id).verdict).toBe('nothing');
-    expect(shift.said).toEqual([]);
+    expect(sim.store.runs.get(run.id).verdict).toBe('nothing');
+    expect(sim.said).toEqual([]);
     expect(used.server.requests[1].raw).not.toContain('nine workers');
   });
 
@@ -73,29 +73,29 @@ describe('a run', () => {
   });
 
   it('keeps a replacement that the model began before it failed', async () => {
-    const shift = new Shift(used.model, { target_proofs_hr: 100 });
-    shift.market[29] = { ...shift.market[29], dph_total: 2 };
-    const [dear] = shift.running(1);
-    await shift.look();
-    shift.now += DAY;
-    shift.demand(20);
+    const sim = new AgentSim(used.model, { target_proofs_hr: 100 });
+    sim.market[29] = { ...sim.market[29], dph_total: 2 };
+    const [dear] = sim.running(1);
+    await sim.look();
+    sim.now += DAY;
+    sim.demand(20);
     used.server.script = inTurn(call('apply_plan', { reason: 'Cheaper.' }), { status: 400 });
-    await shift.look();
+    await sim.look();
 
     used.server.script = followsPlan;
-    const successor = shift.rent(shift.launched[0].uuid);
-    await shift.pass(50 * MINUTE, 20, 5 * MINUTE);
-    shift.boot(successor);
-    await shift.pass(MINUTE, 20);
-    expect(shift.actions.map(({ kind, reason }) => [kind, reason])).toEqual([
+    const successor = sim.rent(sim.launched[0].uuid);
+    await sim.pass(50 * MINUTE, 20, 5 * MINUTE);
+    sim.boot(successor);
+    await sim.pass(MINUTE, 20);
+    expect(sim.actions.map(({ kind, reason }) => [kind, reason])).toEqual([
       ['launch', expect.stringContaining(`replacing ${dear}`)],
       ['stop', expect.stringContaining('more cheaply')],
     ]);
   });
 
   it('has every tool of the contract, and each one works', async () => {
-    const shift = shortOfWorkers();
-    const [uuid] = shift.fleet.instances.keys();
+    const sim = shortOfWorkers();
+    const [uuid] = sim.fleet.instances.keys();
     const calls = [
       [call('get_fleet'), `${uuid} running`],
       [call('get_demand', ''), '2000 pending'],
@@ -116,70 +116,70 @@ describe('a run', () => {
       calls.map(([one]) => one),
       'Done.',
     );
-    await shift.look();
+    await sim.look();
 
     const [{ body }, { results }] = used.server.requests;
     expect(body.tools.map((tool) => tool.function.name).sort()).toEqual(
       calls.map(([{ name }]) => name).sort(),
     );
     calls.forEach(([, expected], index) => expect(results[index]).toMatch(expected));
-    expect(shift.alerts).toEqual(['Look.']);
+    expect(sim.alerts).toEqual(['Look.']);
   });
 });
 
 describe('the model is called', () => {
   it('never in an idle day', async () => {
-    const shift = new Shift(used.model);
-    await shift.pass(MINUTE, 0);
+    const sim = new AgentSim(used.model);
+    await sim.pass(MINUTE, 0);
     used.server.requests = [];
-    await shift.pass(DAY, 0);
-    shift.restart();
-    await shift.pass(MINUTE, 0);
+    await sim.pass(DAY, 0);
+    sim.restart();
+    await sim.pass(MINUTE, 0);
     expect(used.server.requests).toEqual([]);
   });
 
-  it('not for its own deeds, nor for noise in the queue', async () => {
-    const shift = shortOfWorkers();
-    await shift.look();
-    for (const pending of [2010, 1950, 2100]) await shift.pass(MINUTE, pending);
-    expect(shift.logbook.runs.size).toBe(1);
-    await shift.pass(MINUTE, 5000);
-    expect([...shift.logbook.runs.values()][1].trigger).toBe('a change in demand');
+  it('not for its own actions, nor for noise in the queue', async () => {
+    const sim = shortOfWorkers();
+    await sim.look();
+    for (const pending of [2010, 1950, 2100]) await sim.pass(MINUTE, pending);
+    expect(sim.store.runs.size).toBe(1);
+    await sim.pass(MINUTE, 5000);
+    expect([...sim.store.runs.values()][1].trigger).toBe('a change in demand');
   });
 
   it('once for a proposal in observe', async () => {
-    const shift = shortOfWorkers({ mode: 'observe' });
-    await shift.pass(3 * HOUR, BACKLOG);
-    expect([shift.logbook.runs.size, shift.alerts]).toEqual([1, []]);
+    const sim = shortOfWorkers({ mode: 'observe' });
+    await sim.pass(3 * HOUR, BACKLOG);
+    expect([sim.store.runs.size, sim.alerts]).toEqual([1, []]);
   });
 
   it('three times for a plan that it leaves undone, and then a person is', async () => {
     used.server.script = inTurn('I would rather not.');
-    const shift = shortOfWorkers();
-    await shift.pass(9 * MINUTE, BACKLOG);
-    expect([used.server.requests.length, shift.alerts]).toEqual([2, []]);
-    await shift.pass(HOUR, BACKLOG);
+    const sim = shortOfWorkers();
+    await sim.pass(9 * MINUTE, BACKLOG);
+    expect([used.server.requests.length, sim.alerts]).toEqual([2, []]);
+    await sim.pass(HOUR, BACKLOG);
     expect(used.server.requests).toHaveLength(3);
-    expect(shift.alerts).toEqual([expect.stringMatching(/undone.*Launch 2 workers.*rather not/)]);
+    expect(sim.alerts).toEqual([expect.stringMatching(/undone.*Launch 2 workers.*rather not/)]);
 
     used.server.script = followsPlan;
-    shift.tell('Go on.');
-    await shift.look();
-    expect([shift.launched.length, shift.fleet.alerts.size]).toEqual([2, 0]);
+    sim.tell('Go on.');
+    await sim.look();
+    expect([sim.launched.length, sim.fleet.alerts.size]).toEqual([2, 0]);
   });
 });
 
 describe('after a crash', () => {
   const crash = new Error('crash');
   const ask = () => {
-    const shift = new Shift(used.model);
+    const sim = new AgentSim(used.model);
     let offer = 0;
     used.server.script = ({ prompt, step }) =>
       step === 0 && prompt.includes('to answer now') ? rent(++offer) : 'As you wish.';
-    shift.configure({ min_proofs_hr: 0, scale_down_after_s: 3600 });
-    shift.demand(0);
-    shift.tell('Rent one more.');
-    return shift;
+    sim.configure({ min_proofs_hr: 0, scale_down_after_s: 3600 });
+    sim.demand(0);
+    sim.tell('Rent one more.');
+    return sim;
   };
 
   /** Every write of a run: [what is written, which one of them]. */
@@ -194,17 +194,17 @@ describe('after a crash', () => {
   it.each(WRITES)(
     'at %s %i, nothing is repeated and the operator is answered',
     async (write, nth) => {
-      const shift = ask();
-      const real = shift.logbook[write].bind(shift.logbook);
+      const sim = ask();
+      const real = sim.store[write].bind(sim.store);
       let calls = 0;
-      shift.logbook[write] = (...args) => (++calls === nth ? Promise.reject(crash) : real(...args));
-      await expect(shift.look()).rejects.toBe(crash);
-      shift.restart();
-      await shift.pass(MINUTE, 0);
+      sim.store[write] = (...args) => (++calls === nth ? Promise.reject(crash) : real(...args));
+      await expect(sim.look()).rejects.toBe(crash);
+      sim.restart();
+      await sim.pass(MINUTE, 0);
 
-      expect(shift.launched).toHaveLength(1);
-      expect(shift.said).toEqual([expect.stringMatching(/^Launched 1 worker/)]);
-      expect(shift.logbook.runs.get(shift.launched[0].run_id)).toMatchObject({
+      expect(sim.launched).toHaveLength(1);
+      expect(sim.said).toEqual([expect.stringMatching(/^Launched 1 worker/)]);
+      expect(sim.store.runs.get(sim.launched[0].run_id)).toMatchObject({
         decided_by: 'model',
         action_ids: [1],
       });
@@ -212,14 +212,14 @@ describe('after a crash', () => {
   );
 
   it('a shutdown in mid-thought raises no alert, and the message is answered later', async () => {
-    const shift = ask();
+    const sim = ask();
     const { script } = used.server;
     const stopping = new AbortController();
     used.server.script = () => (stopping.abort(), 'Too late.');
-    await expect(shift.look(stopping.signal)).rejects.toThrow('aborted');
+    await expect(sim.look(stopping.signal)).rejects.toThrow('aborted');
     used.server.script = script;
-    shift.restart();
-    await shift.look();
-    expect([shift.said.length, shift.launched.length, shift.alerts]).toEqual([1, 1, []]);
+    sim.restart();
+    await sim.look();
+    expect([sim.said.length, sim.launched.length, sim.alerts]).toEqual([1, 1, []]);
   });
 });

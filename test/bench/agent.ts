@@ -3,9 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { DAY, HOUR, MINUTE, SECOND, sum } from '@drover/fleet';
 import { Random } from '@drover/simulator';
 import { tokensIn } from '../../apps/agent/src/prompt/tokens';
-import { RATE } from '../../apps/cli/src/agent-check/stage';
+import { RATE } from '../../apps/agent/src/check/sandbox';
 import { burstyArrivals } from '../../apps/simulator/src/curio/bursts';
-import { modelAt, MORNING, Shift } from '../agent/harness';
+import { modelAt, MORNING, AgentSim } from '../agent/harness';
 import { startLive } from '../agent/live';
 import { eventually } from '../support/eventually';
 import { startModel } from '../support/model';
@@ -15,43 +15,43 @@ const TIMER = 5 * MINUTE;
 const BUDGET = 24_000;
 
 /** One reading's worth of life: rentals, boots of an hour, a failure in ten, work and drains. */
-function live(shift: Shift, random: Random, queue: { pending: number }) {
-  for (const { uuid, state, rental, created_at } of shift.fleet.instances.values()) {
+function live(sim: AgentSim, random: Random, queue: { pending: number }) {
+  for (const { uuid, state, rental, created_at } of sim.fleet.instances.values()) {
     const step = { caller: { auth: 'instance', uuid }, uuid } as const;
-    const age = shift.now - created_at;
-    if (state === 'launching' && !rental) shift.rent(uuid);
+    const age = sim.now - created_at;
+    if (state === 'launching' && !rental) sim.rent(uuid);
     else if (state === 'killed')
-      shift.must('market.look_up', { vast_id: rental.vast_id, rental: null });
+      sim.must('market.look_up', { vast_id: rental.vast_id, rental: null });
     else if (state === 'launching' && age > 10 * MINUTE)
-      shift.must('worker.register', { ...step, label: 'w' });
-    else if (state === 'registered' && age > 30 * MINUTE) shift.must('worker.params_done', step);
+      sim.must('worker.register', { ...step, label: 'w' });
+    else if (state === 'registered' && age > 30 * MINUTE) sim.must('worker.params_done', step);
     else if (state === 'params_done' && age > 58 * MINUTE)
-      shift.must('worker.bench_done', { ...step, rate: random.chance(0.1) ? 20 : RATE });
-    else if (state === 'bench_done' && age > HOUR) shift.must('worker.running', step);
+      sim.must('worker.bench_done', { ...step, rate: random.chance(0.1) ? 20 : RATE });
+    else if (state === 'bench_done' && age > HOUR) sim.must('worker.running', step);
     else if (state === 'running' || state === 'draining') {
       const busy = state === 'running' && queue.pending > 0;
       if (busy) queue.pending = Math.max(0, queue.pending - (RATE * READING) / HOUR);
-      shift.beat(uuid, busy);
+      sim.beat(uuid, busy);
     }
   }
 }
 
 async function busyDay(seed: number) {
   const server = await startModel();
-  const shift = new Shift(await modelAt(server));
+  const sim = new AgentSim(await modelAt(server));
   const random = new Random(seed);
   const arrivals = burstyArrivals(new Random(seed), MORNING);
   const queue = { pending: 0 };
   const threadAtTicks: number[] = [];
   let [next, proofs] = [arrivals.next().value, 0];
-  while (shift.now < MORNING + DAY) {
-    shift.now += READING;
-    for (; next <= shift.now; next = arrivals.next().value, proofs++) queue.pending++;
-    live(shift, random, queue);
-    shift.demand(Math.ceil(queue.pending));
-    await shift.look();
-    if ((shift.now - MORNING) % TIMER === 0)
-      threadAtTicks.push(sum(shift.thread.map(({ text }) => tokensIn(text))));
+  while (sim.now < MORNING + DAY) {
+    sim.now += READING;
+    for (; next <= sim.now; next = arrivals.next().value, proofs++) queue.pending++;
+    live(sim, random, queue);
+    sim.demand(Math.ceil(queue.pending));
+    await sim.look();
+    if ((sim.now - MORNING) % TIMER === 0)
+      threadAtTicks.push(sum(sim.thread.map(({ text }) => tokensIn(text))));
   }
   await server.stop();
 
@@ -62,7 +62,7 @@ async function busyDay(seed: number) {
   const timer = sum(threadAtTicks.map((thread) => Math.min(BUDGET, prefix + thread)));
   return {
     proofs,
-    transitions: shift.events.filter(({ data }) => 'to' in data).length,
+    transitions: sim.events.filter(({ data }) => 'to' in data).length,
     requests: sizes.length,
     largest: Math.max(...sizes),
     tokens: sum(sizes),

@@ -1,15 +1,10 @@
 import { startResponder, type Service } from '@drover/runtime';
-import { loadModel } from './model/model';
+import { loadModel } from './model/load';
 import { AgentModule } from './service/agent.module';
 
-export { dossierOf } from './diagnosis/dossier';
-export { consult } from './diagnosis/sub-agent';
-export { checkModel, type ModelHealth } from './model/check';
-export { loadModel, type Model } from './model/model';
-export { NOT_RUN } from './model/tool-runner';
-export type * from './ports';
-export { Agent } from './run/agent';
-export { Inbox } from './waking/inbox';
+export { runTrials, type TrialResult } from './check/check';
+export { TRIALS } from './check/trials';
+export { checkModel, loadModel } from './model/load';
 
 /** Wakes on the thread and the demand feed, and acts through commands. */
 export const agent: Service = {

@@ -1,4 +1,3 @@
-import type { Situation } from '@drover/planner';
 import type { AgentRun, LogLine, OfferList, Outcome, TelemetryEntry } from '@drover/bus';
 import type {
   CommandInput,
@@ -9,7 +8,7 @@ import type {
   Rental,
   Reply,
 } from '@drover/fleet';
-import type { Memory } from '@drover/planner';
+import type { Memory, Situation } from '@drover/planner';
 
 /** The only commands that the agent can send. */
 export type AgentCommand = Extract<
@@ -53,8 +52,8 @@ export interface Progress {
   memory: Memory | null;
 }
 
-/** What the agent writes down. */
-export interface Logbook {
+/** What the agent keeps across restarts. */
+export interface Store {
   progress(): Promise<Progress | null>;
   saveProgress(progress: Progress): Promise<void>;
   run(id: string): Promise<AgentRun | null>;

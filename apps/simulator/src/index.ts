@@ -17,5 +17,5 @@ export { RUNNING, STOPPED, type Status } from './market/status';
 export { Random } from './random';
 export { serveMarket, type ServedMarket } from './vast/serve-market';
 export { run, runNow, toRules } from './workers/calls';
-export { startWorkers, workerIn } from './workers/start-workers';
+export { bootWorker, startWorkers, workerIn } from './workers/start-workers';
 export { PretendWorker } from './workers/worker';

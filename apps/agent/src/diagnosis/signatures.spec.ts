@@ -1,4 +1,4 @@
-import type { Dossier } from './dossier';
+import type { InstanceHistory } from './history';
 import { recognise } from './signatures';
 
 const killed = (from, cause, reason) => ({
@@ -62,8 +62,8 @@ it.each([
     'below min_rate',
     killed('params_done', 'bench_failed', 'bench_rate 17.4 below min_rate 30.0'),
   ],
-])('recognises %s by "%s"', (cause, quote, dossier) => {
-  const finding = recognise({ ...BLANK, ...dossier } as Dossier);
+])('recognises %s by "%s"', (cause, quote, history) => {
+  const finding = recognise({ ...BLANK, ...history } as InstanceHistory);
   expect(finding).toMatchObject({ cause, found_by: 'signature' });
   expect(finding.evidence.join('\n')).toContain(quote);
 });
@@ -88,8 +88,8 @@ it.each([
     'a running worker that has said nothing',
     { instance: { state: 'running', kill: null } },
   ],
-])('says %s of %s', (cause, _, dossier) => {
-  expect(recognise({ ...BLANK, ...dossier } as Dossier).cause).toBe(cause);
+])('says %s of %s', (cause, _, history) => {
+  expect(recognise({ ...BLANK, ...history } as InstanceHistory).cause).toBe(cause);
 });
 
 describe('after an exit with status 137', () => {
@@ -119,6 +119,8 @@ describe('after an exit with status 137', () => {
     ['memory_watchdog', 'proofs, then another 137', gaveUp, [...proving, died(137)], []],
   ])('says %s with %s', (cause, _, state, heartbeats, later) => {
     const lines = { ...logs(exit(137), ...later), logged_at: [at(1), ...later.map(() => at(9))] };
-    expect(recognise({ ...BLANK, ...state, ...lines, heartbeats } as Dossier).cause).toBe(cause);
+    expect(recognise({ ...BLANK, ...state, ...lines, heartbeats } as InstanceHistory).cause).toBe(
+      cause,
+    );
   });
 });

@@ -4,8 +4,8 @@ import type { Model } from '../model/model';
 import { jsonIn } from '../model/server';
 import { defineTool } from '../model/tool';
 import { lastThatFit, roomBeside } from '../prompt/tokens';
-import { defanged, fenced } from '../prompt/untrusted';
-import type { Dossier } from './dossier';
+import { fenced, sanitised } from '../prompt/untrusted';
+import type { InstanceHistory } from './history';
 
 const MOST_TOKENS = 6000;
 const MOST_STEPS = 4;
@@ -22,12 +22,12 @@ Answer with JSON alone: {"cause": one of those, "evidence": [up to 5 lines, quot
 
 const Answer = z.object({ cause: FindingCause, evidence: z.array(z.string()), advice: z.string() });
 
-export type Opinion = { finding: Finding } | { failure: string };
+type Opinion = { finding: Finding } | { failure: string };
 
-/** The model's reading of a dossier. Its one tool only searches that dossier. */
-export async function consult(
+/** The model's reading of an instance's history. Its one tool only searches that. */
+export async function askModel(
   model: Model,
-  dossier: Dossier,
+  history: InstanceHistory,
   { budget: allowed, signal }: { budget: number; signal: AbortSignal },
 ): Promise<Opinion> {
   const budget = Math.min(allowed, MOST_TOKENS);
@@ -36,12 +36,12 @@ export async function consult(
     'The last log lines that contain this text.',
     { text: z.string().min(1) },
     ({ text }) => {
-      const found = dossier.logs.filter((line) => line.toLowerCase().includes(text.toLowerCase()));
+      const found = history.logs.filter((line) => line.toLowerCase().includes(text.toLowerCase()));
       return Promise.resolve(quoted(found.slice(-MATCHES_SHOWN), Infinity));
     },
   );
   const tools = [search];
-  const prompt = describe(dossier, roomBeside(budget, SYSTEM_PROMPT, tools));
+  const prompt = describe(history, roomBeside(budget, SYSTEM_PROMPT, tools));
   const task = { system: SYSTEM_PROMPT, prompt, tools, budget, steps: MOST_STEPS, signal };
   const { text, failure } = await model.converse(task);
   if (failure !== null) return { failure };
@@ -50,23 +50,26 @@ export async function consult(
   if (!answer.success)
     return { failure: 'Its finding is not JSON of the form that was asked for.' };
   const { cause, advice } = answer.data;
-  // A quotation that the dossier does not hold is made up.
+  // A quotation that the history does not hold is made up.
   const evidence = answer.data.evidence
-    .map((quote) => defanged(quote, 500))
-    .filter((quote) => quote && [prompt, ...dossier.logs].some((source) => source.includes(quote)))
+    .map((quote) => sanitised(quote, 500))
+    .filter((quote) => quote && [prompt, ...history.logs].some((source) => source.includes(quote)))
     .slice(0, 10);
   return { finding: { cause, evidence, advice: oneLine(advice, 1000), found_by: 'model' } };
 }
 
 function quoted(lines: readonly string[], tokens: number): string {
   const shown = lastThatFit(
-    lines.map((line) => defanged(line, 400)),
+    lines.map((line) => sanitised(line, 400)),
     tokens,
   );
   return shown.length > 0 ? fenced(`\n${shown.join('\n')}\n`) : 'None.';
 }
 
-function describe({ instance, events, heartbeats, market, logs }: Dossier, room: number): string {
+function describe(
+  { instance, events, heartbeats, market, logs }: InstanceHistory,
+  room: number,
+): string {
   const beats = heartbeats.slice(-3).map(({ cuzk, ...beat }) => JSON.stringify(beat));
   const status = [market.status, market.message].filter((text) => text !== null);
   return [

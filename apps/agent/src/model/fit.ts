@@ -1,5 +1,5 @@
-import { AIMessage, ToolMessage, type BaseMessage } from '@langchain/core/messages';
 import { sum } from '@drover/fleet';
+import { AIMessage, ToolMessage, type BaseMessage } from '@langchain/core/messages';
 import { clip, tokensIn } from '../prompt/tokens';
 
 const MESSAGE_TOKENS = 30;

@@ -5,13 +5,13 @@ import { ChatOpenAICompletions } from '@langchain/openai';
 import { createAgent, createMiddleware, tool } from 'langchain';
 import { roomBeside } from '../prompt/tokens';
 import { fit } from './fit';
+import { ConversationGuard } from './guard';
 import type { Conversation, Model, Task } from './model';
-import { Referee } from './referee';
 import { complete, ModelFailure, type Server } from './server';
 import { specOf } from './tool';
 import { ToolRunner } from './tool-runner';
 
-/** Well above what the referee's limit on steps can use, so that the referee speaks first. */
+/** Well above what the guard's limit on steps can use, so that the guard stops it first. */
 const GRAPH_STEPS_PER_STEP = 10;
 
 /** A LangChain agent on a chat-completions server, whatever the model is called. */
@@ -32,9 +32,9 @@ export class LangChainModel implements Model {
     if (task.signal.aborted) end();
 
     const { signal } = ending;
-    const referee = new Referee(task, (body) => complete(this.server, body, signal));
+    const guard = new ConversationGuard(task, (body) => complete(this.server, body, signal));
     const runner = new ToolRunner(signal);
-    const outcome = await this.talk({ ...task, signal }, referee, runner).then(
+    const outcome = await this.talk({ ...task, signal }, guard, runner).then(
       (text) => ({ text, failure: null }),
       (error: unknown) => {
         const late = `It had not finished after ${spoken(timeout_ms)} (DROVER_MODEL_TIMEOUT_S).`;
@@ -45,10 +45,10 @@ export class LangChainModel implements Model {
     task.signal.removeEventListener('abort', end);
     end();
     await runner.idle();
-    return { ...outcome, calls: runner.calls, tokens: referee.tokens };
+    return { ...outcome, calls: runner.calls, tokens: guard.tokens };
   }
 
-  private async talk(task: Task, referee: Referee, runner: ToolRunner): Promise<string> {
+  private async talk(task: Task, guard: ConversationGuard, runner: ToolRunner): Promise<string> {
     const { system, prompt, tools, budget, steps, signal } = task;
     const room = roomBeside(budget, system, tools);
     const limits = createMiddleware({
@@ -60,15 +60,15 @@ export class LangChainModel implements Model {
       wrapToolCall: async ({ toolCall: { id } }) =>
         new ToolMessage({
           tool_call_id: id ?? '',
-          content: await runner.run(referee.callWith(id), referee.steps),
+          content: await runner.run(guard.callWith(id), guard.steps),
         }),
     });
     const declared = tools.map(specOf).map(({ function: { name, description, parameters } }) =>
-      // The middleware runs each call, once the referee has checked it.
+      // The middleware runs each call, once the guard has checked it.
       tool(() => '', { name, description, schema: parameters }),
     );
     const agent = createAgent({
-      model: this.client(referee),
+      model: this.client(guard),
       // One node for all of a step's calls, which the runner takes in turn anyway.
       version: 'v1',
       tools: declared,
@@ -82,10 +82,10 @@ export class LangChainModel implements Model {
   }
 
   /** Streaming would repair truncated arguments, and fetch a tokenizer from the internet. */
-  private client(referee: Referee): ChatOpenAICompletions {
+  private client(guard: ConversationGuard): ChatOpenAICompletions {
     const { server } = this;
     const send = async (_url: unknown, request?: RequestInit) =>
-      Response.json(await referee.relay(request?.body as string));
+      Response.json(await guard.relay(request?.body as string));
     return new ChatOpenAICompletions({
       model: server.model,
       // The client insists on a key. `complete` sends the real one, if there is one.

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-export interface ServerError {
+interface ServerError {
   words: string;
   /** The HTTP status that the error names, whatever its reply came with. */
   status?: number;

@@ -10,7 +10,7 @@ export const NOT_RUN = 'Not run:';
 const RECORDED_TOKENS = 1500;
 
 /** A call as the model sent it. */
-export interface RawCall {
+interface RawCall {
   name: string;
   arguments: string;
   /** The answer that held it was cut off. */

@@ -1,5 +1,5 @@
 import { minuteOf, oneLine } from '@drover/fleet';
-import type { Line } from '../waking/inbox';
+import type { Line } from '../loop/inbox';
 import { firstThatFit, lastThatFit, tokensIn } from './tokens';
 
 const TRANSITION = /^\[State change\] uuid=[\w-]+: ((?:\w+ )?→ (\w+))/;

@@ -4,7 +4,7 @@ import { specOf, type Tool } from '../model/tool';
 const PIECES = /[A-Za-z]{1,5}|[!-/:-@[-`{-~]{1,2}|\S/g;
 const BYTES_PER_TOKEN = 3;
 /** What a request adds round its messages: the model's name, roles, a chat template. */
-export const FRAMING_TOKENS = 100;
+const FRAMING_TOKENS = 100;
 
 /**
  * A high estimate of the tokens in a value as it is sent. The server's own tokenizer is unknown,

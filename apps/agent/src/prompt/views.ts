@@ -28,14 +28,14 @@ import {
   type Plan,
   type Situation,
 } from '@drover/planner';
-import { defanged, fenced } from './untrusted';
+import { fenced, sanitised } from './untrusted';
 
 const OFFERS_SHOWN = 20;
 const NOTES_PER_OFFER = 3;
 const INSTANCES_RECORDED = 100;
 
 const gpus = ({ num_gpus, gpu_name }: Pick<Instance, 'num_gpus' | 'gpu_name'>): string =>
-  gpu_name === null ? 'unknown GPU' : `${num_gpus ?? 1}x ${defanged(gpu_name, 24)}`;
+  gpu_name === null ? 'unknown GPU' : `${num_gpus ?? 1}x ${sanitised(gpu_name, 24)}`;
 
 export function totalsView(situation: Situation): string[] {
   const { fleet, now, observed } = situation;
@@ -81,7 +81,7 @@ function instanceLine(instance: Instance, { fleet, observed, now }: Situation): 
     state === 'running' && health?.prover_up === false && 'prover down',
     isHeld(instance, now) && 'held by an operator',
     // Operators know the workers that they started themselves by their labels.
-    (origin === 'joined' || origin === 'imported') && `label ${fenced(defanged(label, 80))}`,
+    (origin === 'joined' || origin === 'imported') && `label ${fenced(sanitised(label, 80))}`,
   ]
     .filter(Boolean)
     .join(', ');

@@ -1,22 +1,17 @@
 import { Bus, FleetReplica } from '@drover/bus';
 import { Runtime } from '@drover/runtime';
 import { Module, type OnApplicationShutdown } from '@nestjs/common';
-import { loadModel } from '../model/model';
-import { Agent } from '../run/agent';
-import { BusAccess } from './bus-access';
-import { BusLogbook } from './bus-logbook';
-import { Coroner } from './coroner';
+import { Agent } from '../loop/agent';
+import { loadModel } from '../model/load';
+import { BusAccess, BusStore } from './bus-ports';
 import { DiagnosisController } from './diagnosis.controller';
 import { AgentMetrics } from './metrics';
-import { Waker } from './waker';
+import { PostMortems } from './post-mortems';
+import { Scheduler } from './scheduler';
 
 async function createAgent({ bus, config }: Runtime, replica: FleetReplica, metrics: AgentMetrics) {
   const model = await loadModel(config);
-  return new Agent(
-    new BusAccess(bus, replica),
-    new BusLogbook(bus),
-    model && metrics.metered(model),
-  );
+  return new Agent(new BusAccess(bus, replica), new BusStore(bus), model && metrics.metered(model));
 }
 
 @Module({
@@ -29,8 +24,8 @@ async function createAgent({ bus, config }: Runtime, replica: FleetReplica, metr
       useFactory: ({ metrics }: Runtime) => new AgentMetrics(metrics),
     },
     { provide: Agent, inject: [Runtime, FleetReplica, AgentMetrics], useFactory: createAgent },
-    Waker,
-    Coroner,
+    Scheduler,
+    PostMortems,
   ],
 })
 export class AgentModule implements OnApplicationShutdown {

@@ -2,10 +2,10 @@ import { FleetReplica, querySubject, type Answer, type Question } from '@drover/
 import { isKnown, SECOND } from '@drover/fleet';
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
-import { Agent } from '../run/agent';
+import { Agent } from '../loop/agent';
 
 /** A person is waiting, and their query gives up after thirty seconds. */
-const PATIENCE = 25 * SECOND;
+const TIMEOUT = 25 * SECOND;
 
 @Controller()
 export class DiagnosisController {
@@ -20,7 +20,7 @@ export class DiagnosisController {
   ): Promise<Answer<'agent.diagnose'>> {
     if (!isKnown(await this.replica.waitFor(), uuid)) return { finding: null };
     return {
-      finding: await this.agent.diagnostician.diagnose(uuid, AbortSignal.timeout(PATIENCE)),
+      finding: await this.agent.diagnoser.diagnose(uuid, AbortSignal.timeout(TIMEOUT)),
     };
   }
 }

@@ -1,10 +1,10 @@
+import type { TrialResult } from '@drover/agent';
 import { currentEnv, parseConfig } from '@drover/config';
 import { Command } from 'commander';
 import { action, command, type Result } from '../terminal/command';
 import { EXIT, Failure } from '../terminal/failure';
 import { colors, remark, Styled } from '../terminal/output';
 import { table } from '../terminal/table';
-import type { Mark } from './check';
 
 export function agentCommand(): Command {
   const check = command(
@@ -17,8 +17,8 @@ export function agentCommand(): Command {
 
 async function checkFitness(): Promise<Result> {
   const config = parseConfig(currentEnv());
-  const { checkModel, loadModel } = await import('@drover/agent');
-  const { examine, TRIALS } = await import('./check.js');
+  const { checkModel, loadModel, runTrials, TRIALS } = await import('@drover/agent');
+  const { bootWorker } = await import('@drover/simulator');
   const model = await loadModel(config);
   if (!model) {
     throw new Failure('usage', 'There is no model to check. Set DROVER_MODEL and OPENAI_BASE_URL.');
@@ -26,26 +26,26 @@ async function checkFitness(): Promise<Result> {
   const health = await checkModel(config);
   if (health.status === 'failed') throw new Failure('unreachable', health.message);
 
-  const marks: Mark[] = [];
-  for await (const mark of examine(model)) {
-    marks.push(mark);
-    if (process.stderr.isTTY) remark(`${marks.length} of ${TRIALS.length}: ${mark.name}`);
+  const results: TrialResult[] = [];
+  for await (const result of runTrials(model, bootWorker)) {
+    results.push(result);
+    if (process.stderr.isTTY) remark(`${results.length} of ${TRIALS.length}: ${result.name}`);
   }
-  const failed = marks.filter(({ passed }) => !passed).length;
+  const failed = results.filter(({ passed }) => !passed).length;
   if (failed > 0) process.exitCode = EXIT.failed;
   const name = config.DROVER_MODEL ?? '';
   const verdict =
     failed === 0
-      ? `${name} passed all ${marks.length} checks, and is fit to run the fleet.`
-      : `${name} failed ${failed} of ${marks.length} checks. Without DROVER_MODEL, the planner decides alone.`;
+      ? `${name} passed all ${results.length} checks, and is fit to run the fleet.`
+      : `${name} failed ${failed} of ${results.length} checks. Without DROVER_MODEL, the planner decides alone.`;
   return {
-    json: { model: name, fit: failed === 0, checks: marks },
-    text: [...tableOf(marks), '', verdict],
+    json: { model: name, fit: failed === 0, checks: results },
+    text: [...tableOf(results), '', verdict],
   };
 }
 
-const tableOf = (marks: Mark[]) =>
-  table(marks, [
+const tableOf = (results: TrialResult[]) =>
+  table(results, [
     { title: 'check', cell: ({ name }) => name },
     {
       title: 'result',

@@ -1,9 +1,9 @@
-import { MINUTE, WorkerMode } from '@drover/fleet';
+import { MINUTE, WorkerMode, type Caller, type Instant } from '@drover/fleet';
 import { setTimeout } from 'node:timers/promises';
 import { overHttp } from '../http';
 import type { Contract } from '../market/contract';
 import type { ServedMarket } from '../vast/serve-market';
-import { run } from './calls';
+import { run, runNow, toRules } from './calls';
 import { PretendWorker, type WorkerOptions } from './worker';
 
 const WATCH_GAP = 50;
@@ -24,6 +24,21 @@ export function workerIn(contract: Contract, more: Partial<WorkerOptions> = {}):
     onDownload: (gb) => (contract.traffic_gb += gb),
     ...more,
   });
+}
+
+/** Boots a worker at once, straight against the fleet's rules, and returns its uuid. */
+export function bootWorker(
+  {
+    label,
+    caller,
+    proofs_hr,
+    now,
+  }: { label: string; caller: Caller; proofs_hr: number; now: Instant },
+  send: Parameters<typeof toRules>[1],
+): string {
+  const worker = new PretendWorker({ label, machine: { proofs_hr } });
+  runNow(worker.boot(now), toRules(caller, send));
+  return worker.uuid ?? '';
 }
 
 /** Runs a worker in each rental that has a DROVER_WORKER_URL, for as long as its container runs. */

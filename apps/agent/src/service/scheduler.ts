@@ -1,18 +1,58 @@
 import { Bus, FleetReplica, messageOf, SUBJECTS } from '@drover/bus';
-import { SECOND } from '@drover/fleet';
+import { SECOND, type Settings } from '@drover/fleet';
 import { hasStopped, inBackground, repeat, Runtime, type Loop } from '@drover/runtime';
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
-import { concatMap, lastValueFrom, map, merge, Subject, takeUntil, fromEvent } from 'rxjs';
-import { Agent } from '../run/agent';
-import { Inbox, THREAD_KEPT } from '../waking/inbox';
-import { routinePauseMs, settled } from '../waking/wake-ups';
+import {
+  concatMap,
+  connect,
+  debounce,
+  exhaustMap,
+  fromEvent,
+  lastValueFrom,
+  map,
+  merge,
+  race,
+  startWith,
+  Subject,
+  take,
+  takeUntil,
+  timer,
+  type Observable,
+} from 'rxjs';
+import { Agent } from '../loop/agent';
+import { Inbox, THREAD_KEPT } from '../loop/inbox';
 import { AgentMetrics } from './metrics';
+
+/** A steady trickle delays the agent by at most this many debounces. */
+const LONGEST_WAIT = 5;
+const LOOKS_PER_IDLE_LIMIT = 20;
+const LONGEST_PAUSE_S = 15;
+
+/** Time alone can make a proposal due. Looking costs no model call, so the agent looks often. */
+export function routinePauseMs({ agent_interval_s, scale_down_after_s }: Settings): number {
+  const forIdlers = Math.max(1, scale_down_after_s / LOOKS_PER_IDLE_LIMIT);
+  return Math.min(agent_interval_s, forIdlers, LONGEST_PAUSE_S) * SECOND;
+}
+
+/** Emits once the news has paused for the debounce, which is asked afresh each time. */
+export const settled = (news: Observable<unknown>, debounceMs: () => number): Observable<void> =>
+  news.pipe(
+    connect((shared) => {
+      const quiet = shared.pipe(
+        startWith(null),
+        debounce(() => timer(debounceMs())),
+        take(1),
+      );
+      return shared.pipe(exhaustMap(() => race(quiet, timer(LONGEST_WAIT * debounceMs()))));
+    }),
+    map(() => undefined),
+  );
 
 const RETRY_AFTER = 2 * SECOND;
 
 /** Wakes the agent: for news once it has settled, and as a matter of routine in between. */
 @Injectable()
-export class Waker implements OnModuleInit, OnModuleDestroy {
+export class Scheduler implements OnModuleInit, OnModuleDestroy {
   private readonly news = new Subject<void>();
   private readonly routine = new Subject<void>();
   private inbox = new Inbox();

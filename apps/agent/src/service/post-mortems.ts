@@ -2,15 +2,15 @@ import { Bus, FleetReplica, messageOf, pause, type StoredEvent } from '@drover/b
 import { DAY, SECOND } from '@drover/fleet';
 import { hasStopped, inBackground, Runtime, type Loop } from '@drover/runtime';
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
-import { isUnexplained } from '../diagnosis/diagnostician';
-import { Agent } from '../run/agent';
+import { isUnexplained } from '../diagnosis/diagnoser';
+import { Agent } from '../loop/agent';
 
 const TRIES = 5;
 const RETRY_PAUSE = 3 * SECOND;
 
-/** Has every unexplained death examined, also those from while the agent was away. */
+/** Has every unexplained death diagnosed, also those from while the agent was away. */
 @Injectable()
-export class Coroner implements OnModuleInit, OnModuleDestroy {
+export class PostMortems implements OnModuleInit, OnModuleDestroy {
   private loop?: Loop;
 
   constructor(
@@ -25,7 +25,7 @@ export class Coroner implements OnModuleInit, OnModuleDestroy {
     this.loop = inBackground(async (signal) => {
       const range = { after, filter: 'fleet.instance.*.killed', signal };
       for await (const entries of this.bus.log.stream.follow(range)) {
-        for (const { value } of entries) await this.attend(value, signal);
+        for (const { value } of entries) await this.onKilled(value, signal);
       }
     });
   }
@@ -34,12 +34,12 @@ export class Coroner implements OnModuleInit, OnModuleDestroy {
     await this.loop?.stop();
   }
 
-  private async attend(event: StoredEvent, signal: AbortSignal): Promise<void> {
+  private async onKilled(event: StoredEvent, signal: AbortSignal): Promise<void> {
     if (event.type !== 'drover.instance.killed' || !isUnexplained(event.data)) return;
     const uuid = event.subject;
     for (let tries = 1; !hasStopped(signal) && !this.hasFinding(uuid); tries++) {
       try {
-        await this.agent.diagnostician.postMortem(uuid, signal);
+        await this.agent.diagnoser.postMortem(uuid, signal);
         return;
       } catch (error) {
         if (tries === TRIES) {

@@ -1,11 +1,12 @@
 import { CAUSE_IN_WORDS, runbook, Severity } from '@drover/fleet';
 import type { Plan } from '@drover/planner';
 import { z } from 'zod';
+import type { Diagnoser } from '../diagnosis/diagnoser';
 import { defineTool, type Tool } from '../model/tool';
+import type { FleetAccess } from '../ports';
 import { demandView, fleetView, offersView } from '../prompt/views';
-import type { Hands } from './hands';
-import { isEmpty } from './proposer';
-import type { Means } from './run';
+import type { RunCommands } from './commands';
+import { isEmpty, type Proposer } from './proposer';
 
 const id = z.preprocess(
   (value) => (typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value),
@@ -14,10 +15,16 @@ const id = z.preprocess(
 const uuid = z.string().regex(/^[\w-]{1,64}$/, 'must be the whole uuid of an instance');
 const words = z.string().trim().min(1).max(1000);
 
-type Kit = Means & { hands: Hands; freshPlan: () => Promise<Plan> };
+export interface ToolDeps {
+  access: FleetAccess;
+  proposer: Proposer;
+  diagnoser: Diagnoser;
+  commands: RunCommands;
+  freshPlan: () => Promise<Plan>;
+}
 
 /** The same names and words in every run, so that a server can cache them. */
-export function toolsFor({ access, proposer, diagnostician, hands, freshPlan }: Kit): Tool[] {
+export function toolsFor({ access, proposer, diagnoser, commands, freshPlan }: ToolDeps): Tool[] {
   return [
     defineTool('get_fleet', 'Capacity, budget and every instance, now.', {}, async () =>
       fleetView(await access.observe()).join('\n'),
@@ -42,24 +49,24 @@ export function toolsFor({ access, proposer, diagnostician, hands, freshPlan }: 
         if (isEmpty(plan)) return plan.explanation;
         // A later plan of this run must know that this one began a replacement or a trial.
         proposer.remember(plan);
-        return hands.apply(plan, call.reason);
+        return commands.apply(plan, call.reason);
       },
     ),
     defineTool('launch_instance', 'Rent one offer.', { offer_id: id, reason: words }, (call) =>
-      hands.launch(call.offer_id, call.reason),
+      commands.launch(call.offer_id, call.reason),
     ),
     defineTool(
       'stop_instance',
       'Drain and destroy one instance.',
       { uuid, reason: words },
-      (call) => hands.stop(call.uuid, call.reason),
+      (call) => commands.stop(call.uuid, call.reason),
     ),
     defineTool(
       'diagnose_instance',
       'Find out what ails an instance.',
       { uuid },
       async (call, signal) => {
-        const finding = await diagnostician.diagnose(call.uuid, signal);
+        const finding = await diagnoser.diagnose(call.uuid, signal);
         // Its evidence and advice derive from the host's text, so only the cause is passed on.
         return finding
           ? `${finding.cause}: ${CAUSE_IN_WORDS[finding.cause]}.`
@@ -70,16 +77,16 @@ export function toolsFor({ access, proposer, diagnostician, hands, freshPlan }: 
       'add_note',
       'Remember a fact about a machine.',
       { machine_id: id, note: words },
-      (call) => hands.note(call.machine_id, call.note),
+      (call) => commands.note(call.machine_id, call.note),
     ),
     defineTool(
       'ban_machine',
       'Never rent this machine again.',
       { machine_id: id, reason: words },
-      (call) => hands.ban(call.machine_id, call.reason),
+      (call) => commands.ban(call.machine_id, call.reason),
     ),
     defineTool('send_alert', 'Call a person.', { severity: Severity, message: words }, (call) =>
-      hands.alert(call.severity, call.message),
+      commands.alert(call.severity, call.message),
     ),
   ];
 }

@@ -5,14 +5,14 @@ import { checkCall, type CheckedCall } from './tool-runner';
 
 const MOST_CALLS = 60;
 const MOST_BAD_TURNS = 3;
-const ASIDE_TOKENS = 200;
+const COMMENT_TOKENS = 200;
 const CALL_AS_TEXT = /<tool_call>|<function=|\[TOOL_CALLS\]|^\{\s*"name"\s*:/;
 
 /** Some servers leave the model's reasoning in its answer. */
 const withoutThoughts = (text: string): string => text.replace(/^[^]*<\/think>/, '').trim();
 
 /** Stands between LangChain and the server, and holds one conversation to its limits. */
-export class Referee {
+export class ConversationGuard {
   readonly tokens: Conversation['tokens'] = { input: 0, output: 0 };
   steps = 0;
   private readonly calls = new Map<string, CheckedCall>();
@@ -77,7 +77,7 @@ export class Referee {
       const args = JSON.stringify('tool' in call ? call.args : {});
       return { id, type: 'function', function: { name: call.name, arguments: args } };
     });
-    return { content: clip(content, ASIDE_TOKENS), tool_calls };
+    return { content: clip(content, COMMENT_TOKENS), tool_calls };
   }
 
   private closing(content: string, truncated: boolean) {

@@ -2,10 +2,10 @@ import type { AgentRun } from '@drover/bus';
 import { oneLine, sum, usd, type Action, type Fleet, type Refusal } from '@drover/fleet';
 
 /** What a run really did. Its actions come from the log, and never from the model's word. */
-export interface Deeds {
+interface RunEffects {
   actions: readonly Action[];
   refusals: readonly Pick<Refusal, 'message'>[];
-  asides: readonly string[];
+  extras: readonly string[];
 }
 
 const VERBS: Record<Action['kind'], [toDo: string, done: string]> = {
@@ -21,16 +21,16 @@ export const actionsOf = (fleet: Fleet, runId: string): Action[] =>
 export const counted = (count: number, noun: string): string =>
   `${count} ${noun}${count === 1 ? '' : 's'}`;
 
-export function verdictOf({ actions, refusals, asides }: Deeds): AgentRun['verdict'] {
-  if (asides.length > 0 || actions.some(({ status }) => status === 'done')) return 'acted';
+export function verdictOf({ actions, refusals, extras }: RunEffects): AgentRun['verdict'] {
+  if (extras.length > 0 || actions.some(({ status }) => status === 'done')) return 'acted';
   if (actions.some(({ status }) => status !== 'refused')) return 'proposed';
   return actions.length + refusals.length > 0 ? 'refused' : 'nothing';
 }
 
 /** "Launched 2 workers (130 proofs/h, $1.20/h): why." `why` has its own full stop. */
-export function account({ actions, refusals, asides }: Deeds, why: string): string {
+export function summaryOf({ actions, refusals, extras }: RunEffects, why: string): string {
   const accepted = actions.filter(({ status }) => status !== 'refused');
-  const clauses = [...groups(accepted).map(clauseOf), ...asides];
+  const clauses = [...groups(accepted).map(clauseOf), ...extras];
   const done = clauses.join(' and ') || 'no change';
   const sentence = `${done.charAt(0).toUpperCase()}${done.slice(1)}: ${why}`;
   const [first] = refusals;

@@ -17,13 +17,13 @@ const RECEIPTS: Record<Receipt['status'], string> = {
 };
 
 /** The commands of one run. The planner and the model act through these, and nothing else. */
-export class Hands {
+export class RunCommands {
   readonly calls: AgentRun['tool_calls'] = [];
   readonly refusals: Refusal[] = [];
   /** The ids of its proposals. One that was made before keeps its id, and its earlier run. */
   readonly proposals = new Set<number>();
   /** What it did that is not an action in the log, as clauses: "noted machine 7". */
-  readonly asides: string[] = [];
+  readonly extras: string[] = [];
   /** The id of an instruction that stands, and that whoever acts now has not read. */
   unread_instruction: number | undefined;
 
@@ -64,12 +64,12 @@ export class Hands {
 
   async note(machine_id: number, note: string): Promise<string> {
     const outcome = await this.access.send('agent.add_note', { machine_id, note });
-    return this.aside(outcome, `added a note on machine ${machine_id}`);
+    return this.extra(outcome, `added a note on machine ${machine_id}`);
   }
 
   async alert(severity: Severity, message: string): Promise<string> {
     const outcome = await this.access.send('agent.alert', { severity, message });
-    return this.aside(outcome, 'sent an alert');
+    return this.extra(outcome, 'sent an alert');
   }
 
   /** Returns a line for each step. `remark` is added to the planner's own reasons. */
@@ -100,9 +100,9 @@ export class Hands {
     return `${RECEIPTS[status]} (action ${id}: ${kind}${uuid ? ` ${uuid}` : ''}).`;
   }
 
-  private aside(outcome: Outcome<unknown>, clause: string): string {
+  private extra(outcome: Outcome<unknown>, clause: string): string {
     if (!outcome.ok) return this.refused(outcome.refusal);
-    if (!this.asides.includes(clause)) this.asides.push(clause);
+    if (!this.extras.includes(clause)) this.extras.push(clause);
     return 'Done.';
   }
 

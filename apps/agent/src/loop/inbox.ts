@@ -1,11 +1,11 @@
 import type { Entry, ThreadEntry } from '@drover/bus';
 import { sum, type Demand } from '@drover/fleet';
-import { tellsOfOwnTrouble } from '../alerts';
+import { mentionsOwnAlert } from '../alerts';
 
 export type Line = Entry<ThreadEntry>;
 
 /** What the agent is woken with. */
-export interface Mail {
+export interface Updates {
   /** The latest entries, oldest first, whether it has dealt with them or not. */
   thread: readonly Line[];
   demand_changed: boolean;
@@ -18,8 +18,7 @@ const REAL_CHANGE = { proofs: 5, share: 0.3 };
 
 /** Whether an entry tells the agent something that it did not do itself. */
 export const isNews = ({ value: { role, event, text } }: Line): boolean =>
-  role === 'operator' ||
-  (role === 'system' && event?.actor !== 'agent' && !tellsOfOwnTrouble(text));
+  role === 'operator' || (role === 'system' && event?.actor !== 'agent' && !mentionsOwnAlert(text));
 
 const workIn = ({ pending, upcoming }: Demand): number =>
   pending + sum(upcoming.map(({ count }) => count));
@@ -58,9 +57,9 @@ export class Inbox {
     return true;
   }
 
-  take(): Mail {
-    const mail = { thread: this.thread, demand_changed: this.demandChanged };
+  take(): Updates {
+    const updates = { thread: this.thread, demand_changed: this.demandChanged };
     this.demandChanged = this.waiting = false;
-    return mail;
+    return updates;
   }
 }

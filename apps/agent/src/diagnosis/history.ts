@@ -1,7 +1,63 @@
 import type { TelemetryEntry } from '@drover/bus';
-import { MINUTE } from '@drover/fleet';
+import { withoutUrlSecrets } from '@drover/config';
+import {
+  evolveInstance,
+  MINUTE,
+  minuteOf,
+  type Instance,
+  type InstanceEvent,
+  type Instant,
+} from '@drover/fleet';
 import { z } from 'zod';
-import type { Dossier } from './dossier';
+import type { Traces } from '../ports';
+
+const LINES_KEPT = 2000;
+const LONGEST_LINE = 400;
+
+/** What is known of one instance, ready to be searched. A finding quotes it, and is kept for ever. */
+export interface InstanceHistory {
+  instance: Instance;
+  events: string[];
+  heartbeats: TelemetryEntry[];
+  /** What the marketplace showed last. */
+  market: { status: string | null; message: string | null };
+  /** The container's log and then the worker's, oldest first, each line with its source. */
+  logs: string[];
+  /** When each of those lines arrived. The container's have no time. */
+  logged_at?: (Instant | null)[];
+}
+
+/** Null if the log knows no such instance. */
+export function historyOf({
+  events,
+  heartbeats,
+  logs,
+  rental,
+  container_log,
+}: Traces): InstanceHistory | null {
+  const instance = events.reduce<Instance | undefined>(evolveInstance, undefined);
+  if (!instance) return null;
+  const container = (container_log?.split('\n') ?? []).filter(Boolean).slice(-LINES_KEPT);
+  const shipped = logs.slice(-LINES_KEPT);
+  return {
+    instance,
+    events: events.flatMap(eventLine),
+    heartbeats,
+    market: { status: rental?.actual_status ?? null, message: rental?.status_msg ?? null },
+    logs: [
+      ...container.map((text) => `container: ${text}`),
+      ...shipped.map(({ src, text }) => `${src}: ${text}`),
+    ].map((line) => withoutUrlSecrets(line).slice(0, LONGEST_LINE)),
+    logged_at: [...container.map(() => null), ...shipped.map(({ ts }) => ts)],
+  };
+}
+
+function eventLine({ time, data }: InstanceEvent): string[] {
+  if (!('to' in data)) return [];
+  const rate = 'rate' in data && data.rate !== undefined ? `, ${data.rate} proofs/h` : '';
+  const reason = data.to === 'killed' ? `: ${data.reason}` : '';
+  return [`${minuteOf(Date.parse(time))} ${data.to}${rate}${reason}`];
+}
 
 /** As in worker.sh, a prover that lasts this long is past its earlier failures. */
 const STABLE = 30 * MINUTE;
@@ -25,8 +81,8 @@ function showsHealth(beat: TelemetryEntry, at: number, beats: TelemetryEntry[]):
 }
 
 /** Leaves out what the worker has got over: it explains nothing that has happened since. */
-export function sinceRecovery(dossier: Dossier): Dossier {
-  const { heartbeats, logs, logged_at, market } = dossier;
+export function sinceRecovery(history: InstanceHistory): InstanceHistory {
+  const { heartbeats, logs, logged_at, market } = history;
   const at = heartbeats.findLastIndex(showsHealth);
   const well = heartbeats[at];
   const isContainers = (line: string) => line.startsWith('container: ');
@@ -39,7 +95,7 @@ export function sinceRecovery(dossier: Dossier): Dossier {
       const time = logged_at?.[index] ?? Infinity;
       return index > workerProof && !(well && time <= Date.parse(well.time));
     }
-    // Its lines have no times. When the container has ended, they are the only witness.
+    // Its lines have no times. When the container has ended, nothing else tells why.
     const hasRecovered = well !== undefined || workerProof >= 0;
     return containerProof >= 0
       ? index > containerProof
@@ -47,7 +103,7 @@ export function sinceRecovery(dossier: Dossier): Dossier {
   }
 
   return {
-    ...dossier,
+    ...history,
     logs: logs.filter(isCurrent),
     logged_at: undefined,
     heartbeats: well ? heartbeats.slice(at).map((beat) => since(well, beat)) : heartbeats,

@@ -1,5 +1,5 @@
 import { interval, merge, NEVER, take, timer } from 'rxjs';
-import { routinePauseMs, settled } from './wake-ups';
+import { routinePauseMs, settled } from './scheduler';
 
 /** When the agent wakes, in virtual milliseconds. */
 function wakes(news, debounceMs = () => 1000): number[] {

@@ -1,17 +1,16 @@
-import type { Situation } from '@drover/planner';
 import { SECOND, type Instruction } from '@drover/fleet';
-import type { Plan } from '@drover/planner';
+import type { Plan, Situation } from '@drover/planner';
+import { monotonicAt } from '../clock';
 import type { Progress } from '../ports';
-import { isNews, type Line, type Mail } from '../waking/inbox';
-import { counted } from './account';
+import { isNews, type Line, type Updates } from './inbox';
 import { isEmpty, shapeOf } from './proposer';
-import { monotonicAt } from './monotonic';
+import { counted } from './summary';
 
 export const MOST_UNDONE_RUNS = 3;
 const MESSAGES_PER_RUN = 5;
 
 /** What one look has found. */
-export interface Agenda {
+export interface RunInput {
   situation: Situation;
   plan: Plan;
   /** Operators' messages that await their answer. */
@@ -24,13 +23,18 @@ export interface Agenda {
   triggers: string[];
 }
 
-export function agendaOf(situation: Situation, plan: Plan, mail: Mail, progress: Progress): Agenda {
+export function runInputOf(
+  situation: Situation,
+  plan: Plan,
+  updates: Updates,
+  progress: Progress,
+): RunInput {
   const [{ fleet }, now] = [situation, monotonicAt(situation)];
   const messages = fleet.instructions
     .filter(({ id }) => id > progress.answered)
     .slice(0, MESSAGES_PER_RUN);
   // Operators' messages are taken from the log, which has them first and keeps them for ever.
-  const thread = mail.thread.filter(({ value }) => value.role !== 'operator');
+  const thread = updates.thread.filter(({ value }) => value.role !== 'operator');
   const unread = thread.filter(({ seq }) => seq > progress.read_seq);
   const news = unread.filter(isNews).length;
 
@@ -44,7 +48,7 @@ export function agendaOf(situation: Situation, plan: Plan, mail: Mail, progress:
   const triggers = [
     messages.length > 0 && counted(messages.length, 'operator message'),
     news > 0 && `${counted(news, 'change')} in the thread`,
-    mail.demand_changed && 'a change in demand',
+    updates.demand_changed && 'a change in demand',
     is_plan_new && 'a new proposal',
     isOverdue && 'a proposal that is still undone',
   ].filter((trigger) => trigger !== false);

@@ -1,7 +1,14 @@
-import type { Situation } from '@drover/planner';
-import { messageOf, SUBJECTS, type Bus, type FleetReplica, type OfferList } from '@drover/bus';
+import {
+  messageOf,
+  SUBJECTS,
+  type AgentRun,
+  type Bus,
+  type FleetReplica,
+  type OfferList,
+} from '@drover/bus';
 import {
   isInstanceEvent,
+  rfc3339,
   SECOND,
   shifted,
   type CommandInput,
@@ -9,12 +16,13 @@ import {
   type FleetEvent,
   type Instant,
 } from '@drover/fleet';
-import type { AgentCommand, FleetAccess, Traces } from '../ports';
+import type { Situation } from '@drover/planner';
+import type { AgentCommand, FleetAccess, Progress, Store, Traces } from '../ports';
 
 /** Readings closer together than a span's share add nothing to the planner's memory. */
 const MOST_READINGS = 1000;
 const MOST_LOG_LINES = 2000;
-const CONTAINER_LOG_PATIENCE = 8 * SECOND;
+const CONTAINER_LOG_TIMEOUT = 8 * SECOND;
 
 /** The fleet over NATS. */
 export class BusAccess implements FleetAccess {
@@ -93,10 +101,44 @@ export class BusAccess implements FleetAccess {
   /** The rental may be gone already. The diagnosis then does without. */
   private containerLog(vast_id: number): Promise<string | null> {
     return this.bus.queries
-      .ask('provisioner.container_log', { vast_id }, { timeoutMs: CONTAINER_LOG_PATIENCE })
+      .ask('provisioner.container_log', { vast_id }, { timeoutMs: CONTAINER_LOG_TIMEOUT })
       .then(
         ({ text }) => text,
         () => null,
       );
+  }
+}
+
+const PROGRESS = SUBJECTS.checkpoint('agent', 'progress');
+const OWN_THREAD = SUBJECTS.thread('agent');
+
+/** The agent's records in JetStream. */
+export class BusStore implements Store {
+  constructor(private readonly bus: Bus) {}
+
+  async progress(): Promise<Progress | null> {
+    const saved = (await this.bus.checkpoints.last(PROGRESS))?.value as Progress | undefined;
+    if (!saved) return null;
+    // A thread that was deleted, or has lost its tail, counts from a lower number again.
+    return { ...saved, read_seq: Math.min(saved.read_seq, await this.bus.thread.head()) };
+  }
+
+  async saveProgress(progress: Progress): Promise<void> {
+    await this.bus.checkpoints.append(PROGRESS, progress);
+  }
+
+  async run(id: string): Promise<AgentRun | null> {
+    return (await this.bus.runs.last(SUBJECTS.run(id)))?.value ?? null;
+  }
+
+  async saveRun(run: AgentRun): Promise<void> {
+    await this.bus.runs.append(SUBJECTS.run(run.id), run);
+  }
+
+  async say(run_id: string, text: string): Promise<void> {
+    const last = await this.bus.thread.last(OWN_THREAD);
+    if (last?.value.run_id === run_id) return;
+    const time = rfc3339(Date.now());
+    await this.bus.thread.append(OWN_THREAD, { time, role: 'agent', text, run_id });
   }
 }

@@ -1,7 +1,7 @@
 import { MINUTE, SECOND, shifted, type Fleet, type Offer } from '@drover/fleet';
 import { memoryAfter, plan, type Memory, type Plan, type Situation } from '@drover/planner';
+import { monotonicAt } from '../clock';
 import type { FleetAccess } from '../ports';
-import { monotonicAt } from './monotonic';
 
 /** The planner looks back over this many objectives. */
 const OBJECTIVES_RECALLED = 3;

@@ -1,10 +1,9 @@
-import type { Model } from '@drover/agent';
 import { SECOND } from '@drover/fleet';
-import { SCENARIOS } from './scenarios';
-import { SKILLS } from './skills';
-import { Stage } from './stage';
+import type { Model } from '../model/model';
+import { Sandbox, type BootWorker } from './sandbox';
+import { TRIALS } from './trials';
 
-export interface Mark {
+export interface TrialResult {
   name: string;
   passed: boolean;
   reason: string | null;
@@ -12,10 +11,12 @@ export interface Mark {
   tokens: number;
 }
 
-export const TRIALS = [...SKILLS, ...SCENARIOS];
-
 /** Puts the model through each trial in turn, each on a fleet of its own. */
-export async function* examine(model: Model, trials = TRIALS): AsyncGenerator<Mark> {
+export async function* runTrials(
+  model: Model,
+  bootWorker: BootWorker,
+  trials = TRIALS,
+): AsyncGenerator<TrialResult> {
   for (const trial of trials) {
     let tokens = 0;
     const counted: Model = {
@@ -28,7 +29,7 @@ export async function* examine(model: Model, trials = TRIALS): AsyncGenerator<Ma
     const began = performance.now();
     const reason = await trial.attempt(
       counted,
-      new Stage(Date.now()),
+      new Sandbox(Date.now(), bootWorker),
       new AbortController().signal,
     );
     const seconds = Number(((performance.now() - began) / SECOND).toFixed(1));
