@@ -1,6 +1,6 @@
 # For real:   infra/new-env.sh && docker compose up --build
 # Simulated:  docker compose --env-file infra/demo.env up --build
-# docs/deploy.md has the rest.
+# docs/how-to/deploy.md has the rest.
 
 name: drover
 

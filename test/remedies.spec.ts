@@ -1,6 +1,6 @@
 import { inPackage } from '@drover/config';
-import { headingOf, kindOf, paragraphsOf, REMEDIES, remedyFor, type Remedy } from '@drover/fleet';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { kindOf, REMEDIES, remedyFor, type Remedy } from '@drover/fleet';
+import { readdirSync, readFileSync } from 'node:fs';
 import { startGateway } from '../apps/gateway/src/testing/gateway';
 import { describeWith } from './support/programs';
 
@@ -75,22 +75,6 @@ describe('the remedies', () => {
       expect(rule.replace(/\s+/g, ' ')).toContain(`description: >- ${next} runbook_url:`);
       expect(rule).toContain(`}}${path}'\n`);
     }
-  });
-
-  it('are in docs/remedies.md. UPDATE_DOCS=1 writes them there', () => {
-    const [introduction] = read('docs/remedies.md').split(/^(?=## )/m);
-    const sections = entries.map(([kind, remedy]) =>
-      [
-        `## ${headingOf(kind)}`,
-        ...paragraphsOf(kind, remedy),
-        `**Next:** ${remedy.next}`,
-        ...(remedy.more ? [remedy.more.map((text) => `- ${text}`).join('\n')] : []),
-      ].join('\n\n'),
-    );
-    const page = `${introduction}${sections.join('\n\n')}\n`;
-    if (process.env.UPDATE_DOCS) writeFileSync(inPackage('docs/remedies.md'), page);
-
-    expect(read('docs/remedies.md')).toBe(page);
   });
 });
 

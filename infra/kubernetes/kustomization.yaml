@@ -1,3 +1,3 @@
-# Drover with a NATS cluster of its own. See docs/deploy.md.
+# Drover with a NATS cluster of its own. See docs/how-to/deploy.md.
 namespace: drover
 resources: [base, nats]

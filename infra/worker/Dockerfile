@@ -1,4 +1,4 @@
-# The workers' image. Put a cuzk binary beside this file first: docs/worker.md says where it comes from.
+# The workers' image. Put a cuzk binary beside this file first: see docs/how-to/workers.md.
 #   docker build --tag REGISTRY/cuzk-worker:1 infra/worker
 
 # Its major version must be that of the CUDA toolkit that cuzk was built with.

@@ -7,7 +7,7 @@
 # Neither waits for the other to succeed, so an outage does not stop the proofs. Every report can
 # be repeated, so catching up after a restart is no different from reporting the first time.
 #
-# It needs Linux with curl, coreutils and util-linux. docs/worker.md describes every variable.
+# It needs Linux with curl, coreutils and util-linux. Its variables are in docs/how-to/workers.md.
 set -u
 
 # A step's exit codes for failures that are not the machine's, as in sysexits.h.

@@ -1,4 +1,4 @@
-// The figures in docs/agent.md. `npm run bench -- agent [tokens] [latency]`
+// The figures in docs/reference/measurements.md. `npm run bench -- agent [tokens] [latency]`
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DAY, HOUR, MINUTE, SECOND, sum } from '@drover/fleet';
 import { Random } from '@drover/simulator';

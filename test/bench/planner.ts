@@ -1,4 +1,4 @@
-// The figures in docs/backtest.md. `npm run bench -- planner [PART…]` runs some or all of the parts.
+// The figures in docs/reference/measurements.md. `npm run bench -- planner [PART…]`
 import { existsSync } from 'node:fs';
 import { backtest, DEFAULT_SCENARIO, OFFER_RULES, worldOf, type Scenario } from '@drover/backtest';
 import { replay, type Score } from '../../libs/backtest/src/model/replay';

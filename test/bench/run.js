@@ -1,5 +1,5 @@
 // `npm run bench -- NAME` runs test/bench/NAME.ts from the sources. With no name, it builds Drover
-// and runs the benchmarks that docs/performance.md reports.
+// and runs the benchmarks that docs/reference/measurements.md reports.
 const { spawnSync } = require('node:child_process');
 const { readdirSync } = require('node:fs');
 const { availableParallelism, cpus } = require('node:os');

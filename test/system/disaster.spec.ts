@@ -18,9 +18,11 @@ const SETTINGS = {
 };
 const LISTINGS_PER_DEADLINE = SETTINGS.heartbeat_timeout_s;
 
-/** The arguments of each `drover` command under a heading of docs/data.md. */
+/** The arguments of each `drover` command under a heading of docs/how-to/recover.md. */
 function documented(heading: string, file: string): string[][] {
-  const [, section] = readFileSync(inPackage('docs/data.md'), 'utf8').split(`\n## ${heading}\n`);
+  const [, section] = readFileSync(inPackage('docs/how-to/recover.md'), 'utf8').split(
+    `\n## ${heading}\n`,
+  );
   return [...section.split('\n#')[0].matchAll(/^drover ([^#\n]*)/gm)].map(([, args]) =>
     args
       .trim()

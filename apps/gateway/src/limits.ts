@@ -7,7 +7,7 @@ export interface Rate {
   perSecond: number;
 }
 
-/** Each gateway counts for itself. docs/api.md states these. */
+/** Each gateway counts for itself. docs/reference/api.md states these. */
 export const LIMITS = {
   /** worker.sh sends at most 100 kB of cuzk's status. */
   jsonBytes: 128 * KIB,

@@ -40,7 +40,7 @@ it('gives a rental that takes jobs only the variables that worker.sh documents',
     MIN_RATE: '30',
   });
 
-  const [docs, script] = ['docs/worker.md', 'infra/worker/worker.sh'].map((path) =>
+  const [docs, script] = ['docs/how-to/workers.md', 'infra/worker/worker.sh'].map((path) =>
     readFileSync(inPackage(path), 'utf8'),
   );
   const isKnown = (name) => docs.includes(`\`${name}\``) && script.includes(name);

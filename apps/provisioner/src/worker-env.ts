@@ -15,7 +15,7 @@ const NEVER_FOR_HOSTS = ['VAST_API_KEY', 'DROVER_ADMIN_TOKEN', 'DROVER_OWN_TOKEN
 /** worker.sh leaves shorter values, which turn up in any text by chance. */
 const SHORTEST_MASKED = 6;
 
-/** All that a rental gets of the file in dispatch mode. docs/worker.md describes each. */
+/** All that a rental gets of the file in dispatch mode. docs/how-to/workers.md describes each. */
 export const FOR_WORKER_SH = [
   ...['PARAMS', 'BENCH', 'PROVER', 'READY', 'STATUS'].map((step) => `WORKER_${step}_CMD`),
   ...['HEARTBEAT', 'RETRY', 'STABLE', 'READY_TIMEOUT', 'CUT_OFF', 'TICK'].map(

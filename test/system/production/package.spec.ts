@@ -76,7 +76,9 @@ describeWith('nats-server', 'npm')('the package, outside the checkout', () => {
   const isShipped = (path) => existsSync(join(installed.root, path));
 
   it('holds the docs, and every file for deployment that they name', () => {
-    const pages = readdirSync(inPackage('docs')).filter((name) => name.endsWith('.md'));
+    const pages = readdirSync(inPackage('docs'), { recursive: true }).filter((name) =>
+      name.endsWith('.md'),
+    );
     const named = pages.flatMap((page) => [
       `docs/${page}`,
       ...(readFileSync(inPackage('docs', page), 'utf8').match(

@@ -10,7 +10,7 @@ export interface Remedy {
   rules?: string[];
 }
 
-/** By kind: an alert's key, or the start of it up to a colon. docs/remedies.md is made from this. */
+/** By kind: an alert's key, or the start of it up to a colon. `npm run docs` reads this. */
 export const REMEDIES = {
   frozen: {
     severity: 'critical',

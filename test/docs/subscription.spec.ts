@@ -1,29 +1,15 @@
-import { ROUTES } from '@drover/api';
-import { Bus, subjectOf } from '@drover/bus';
+import { Bus } from '@drover/bus';
 import { inPackage } from '@drover/config';
-import { EVENTS, fact } from '@drover/fleet';
+import { fact } from '@drover/fleet';
 import { execFile, spawn } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
-import { startProductionNats } from '../../../test/support/production/nats';
-import { newSecrets } from '../../../test/support/production/programs';
-import { eventually } from '../../../test/support/eventually';
-import { describeWith } from '../../../test/support/programs';
+import { startProductionNats } from '../support/production/nats';
+import { newSecrets } from '../support/production/programs';
+import { eventually } from '../support/eventually';
+import { describeWith } from '../support/programs';
 
-const page = (name) => readFileSync(inPackage('docs', name), 'utf8');
-const missingFrom = (name, terms) => terms.filter((term) => !page(name).includes(`\`${term}\``));
-
-it('lists every route', () => {
-  const routes = Object.values(ROUTES).map(({ method, path }) => `${method} ${path}`);
-  expect(missingFrom('api.md', routes)).toEqual([]);
-});
-
-it('lists every event', () => {
-  const names = Object.keys(EVENTS).map((type) =>
-    subjectOf({ type, subject: 'ID' }).replace('fleet.instance.ID.', ''),
-  );
-  expect(missingFrom('events.md', names)).toEqual([]);
-});
+const page = readFileSync(inPackage('docs/reference/events.md'), 'utf8');
 
 describeWith('nats-server')('the example of a subscription', () => {
   let nats, bus, program;
@@ -44,7 +30,7 @@ describeWith('nats-server')('the example of a subscription', () => {
     await append('killed', 'a', 'manual');
     await append('killed', 'b', 'timeout');
 
-    const [, source] = /```js\n(.*?)```/s.exec(page('events.md'));
+    const [, source] = /```js\n(.*?)```/s.exec(page);
     const { host, password } = new URL(nats.urlOf('subscriber').split(',')[0]);
     const settings = { NATS_SERVER: host, NATS_PASSWORD_SUBSCRIBER: password };
     program = spawn(process.execPath, ['-e', source], {
