@@ -1,6 +1,6 @@
 import { Bus } from '@drover/bus';
 import { inPackage } from '@drover/config';
-import { fact } from '@drover/fleet';
+import { newEvent } from '@drover/fleet';
 import { execFile, spawn } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
@@ -26,7 +26,7 @@ describeWith('nats-server')('the example of a subscription', () => {
 
   it('prints past and new kills, as the read-only user', async () => {
     const append = async (name, uuid, cause) =>
-      bus.log.append(fact(`drover.instance.${name}`, uuid, { cause }), 0, await bus.log.head());
+      bus.log.append(newEvent(`drover.instance.${name}`, uuid, { cause }), 0, await bus.log.head());
     await append('killed', 'a', 'manual');
     await append('killed', 'b', 'timeout');
 

@@ -67,9 +67,9 @@ export class Controller {
     const decision = this.rules(before, name, command, { now, newId, observed, quote });
     if ('needs_quote' in decision) return decision;
 
-    for (const [index, fact] of decision.facts.entries()) {
-      this.append(stamp(fact, now));
-      const isLast = index === decision.facts.length - 1;
+    for (const [index, event] of decision.events.entries()) {
+      this.append(stamp(event, now));
+      const isLast = index === decision.events.length - 1;
       if (faults.crashesController(isLast)) return null;
     }
     this.observed = observedAfter(observed, name, command, { before, after: this.fleet, now });

@@ -63,8 +63,8 @@ export class Dispatcher {
     if (this.queue.calls.count === 0 && !controller.fleet.attached) return;
 
     const loans = rules.loanReport(this.queue, this.context);
-    const hearing = controller.execute('dispatcher.loans', loans)?.reply ?? null;
-    this.apply((queue, context) => rules.sweep(queue, hearing, context));
+    const reachability = controller.execute('dispatcher.loans', loans)?.reply ?? null;
+    this.apply((queue, context) => rules.sweep(queue, reachability, context));
     const { unsent } = this;
     while (unsent[0] && controller.execute(unsent[0].name, unsent[0].command)) unsent.shift();
   }

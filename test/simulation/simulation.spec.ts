@@ -34,8 +34,8 @@ describe('with a rule removed, the checkers find', () => {
   const withoutBootDeadlines = {
     rules: (fleet, name, command, context) => {
       const decision = decide(fleet, name, command, context);
-      const facts = decision.facts?.filter(({ data }) => data.cause !== 'timeout');
-      return name === 'controller.sweep' ? { ...decision, facts } : decision;
+      const events = decision.events?.filter(({ data }) => data.cause !== 'timeout');
+      return name === 'controller.sweep' ? { ...decision, events } : decision;
     },
   };
   const countingDowntimeAsSilence = {
@@ -67,7 +67,7 @@ describe('with a rule removed, the checkers find', () => {
   const withoutBlame = {
     rules: (fleet, name, command, context) =>
       /strike|unhealthy/.test(name)
-        ? { facts: [], reply: {} }
+        ? { events: [], reply: {} }
         : decide(fleet, name, command, context),
   };
   const lendingOnce = {
@@ -110,7 +110,7 @@ describe('the record checker', () => {
         type === 'drover.instance.rental_changed' &&
         fleet.instances.get(subject)?.listed &&
         data.rental.dph_total !== fleet.instances.get(subject).rental.dph_total;
-      return { ...decision, facts: decision.facts?.filter((one) => !isNewPrice(one)) };
+      return { ...decision, events: decision.events?.filter((one) => !isNewPrice(one)) };
     },
   };
 

@@ -1,4 +1,4 @@
-import { fact, HOUR } from '@drover/fleet';
+import { newEvent, HOUR } from '@drover/fleet';
 import { eventually } from '../../../test/support/eventually';
 import { describeWith } from '../../../test/support/programs';
 import { startServices } from '../../../test/support/services';
@@ -59,7 +59,7 @@ describeWith('nats-server')('the controller', () => {
 
   it('decides again when a rival has written first', async () => {
     const { log } = drover.bus;
-    const reserved = fact('drover.fleet.runner_ids_reserved', 'fleet', {
+    const reserved = newEvent('drover.fleet.runner_ids_reserved', 'fleet', {
       actor: 'import',
       last: 41,
     });

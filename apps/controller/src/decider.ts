@@ -158,7 +158,7 @@ export class Decider {
     const { now } = context;
     const decision = decide(before, name, command, context);
     if ('needs_quote' in decision) return decision;
-    await this.ledger.append(decision.facts, now);
+    await this.ledger.append(decision.events, now);
     this.updated = observedAfter(this.observed, name, command, {
       before,
       after: this.ledger.fleet,

@@ -10,7 +10,7 @@ import {
   type Damage,
   type LogState,
 } from '@drover/bus';
-import type { Fact, Fleet, Instant } from '@drover/fleet';
+import type { NewEvent, Fleet, Instant } from '@drover/fleet';
 import { Runtime } from '@drover/runtime';
 import { Injectable } from '@nestjs/common';
 import { Metrics } from './metrics';
@@ -98,11 +98,11 @@ export class Ledger {
    * One append at a time. With several in flight, the one after a rejected append could match a
    * rival's sequence number and pass the fence.
    */
-  async append(facts: readonly Fact[], now: Instant): Promise<void> {
-    for (const fact of facts) {
+  async append(events: readonly NewEvent[], now: Instant): Promise<void> {
+    for (const event of events) {
       const stopTimer = this.metrics.appendSeconds.startTimer();
       try {
-        this.advance(fold(this.folded, [await this.bus.log.append(fact, now, this.seq)]));
+        this.advance(fold(this.folded, [await this.bus.log.append(event, now, this.seq)]));
       } catch (error) {
         // After a timeout the event may be stored all the same. Only the log can tell.
         this.doubt();

@@ -1,4 +1,4 @@
-import { fact, SNAPSHOT_FORMAT } from '@drover/fleet';
+import { newEvent, SNAPSHOT_FORMAT } from '@drover/fleet';
 import { eventually } from '../../../test/support/eventually';
 import { startNats } from '../../../test/support/nats';
 import { describeWith } from '../../../test/support/programs';
@@ -29,7 +29,7 @@ describeWith('nats-server')('the bus', () => {
   });
 
   const reserve = (last) =>
-    fact('drover.fleet.runner_ids_reserved', 'fleet', { actor: 'import', last });
+    newEvent('drover.fleet.runner_ids_reserved', 'fleet', { actor: 'import', last });
   const append = async (...numbers) => {
     for (const n of numbers) await bus.log.append(reserve(n), Date.now(), await bus.log.head());
   };
@@ -135,7 +135,7 @@ describeWith('nats-server')('the bus', () => {
   });
 
   it("finds a place shortly before a time, by the events' own times", async () => {
-    const event = fact('drover.fleet.confirmed', 'fleet', { actor: 'operator' });
+    const event = newEvent('drover.fleet.confirmed', 'fleet', { actor: 'operator' });
     for (let seq = 1; seq <= 20; seq++) await bus.log.append(event, seq * 1000, seq - 1);
 
     expect(await bus.log.seqBefore(17_000)).toBe(16);

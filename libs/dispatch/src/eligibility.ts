@@ -50,7 +50,7 @@ export const isInService = (queue: Queue, instance: Instance): boolean =>
   !queue.silent.includes(instance.uuid);
 
 /** The workers that a job may wait for: in service, and asking for jobs or holding some. */
-export function workersAtHand(
+export function availableWorkers(
   queue: Queue,
   { fleet, now, wall_ahead_ms = 0 }: Context,
 ): Instance[] {
@@ -89,10 +89,12 @@ export function mayLend(
   queue: Queue,
   job: Job,
   instance: Instance,
-  atHand: () => Instance[],
+  available: () => Instance[],
   { fleet: { settings }, now }: Context,
 ): boolean {
   if (!mayTake(instance, job, settings)) return false;
   if (!hasHad(instance, job)) return true;
-  return !hasFreshTaker(job, atHand(), settings) && now >= retryAt(queue, job, instance, settings);
+  return (
+    !hasFreshTaker(job, available(), settings) && now >= retryAt(queue, job, instance, settings)
+  );
 }

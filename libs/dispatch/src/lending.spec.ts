@@ -1,4 +1,4 @@
-import { alertsFor, jobLentUnder, listJobs, startDownload, takeBackUnheard } from '.';
+import { alertsFor, jobLentUnder, listJobs, startDownload, takeBackUnreceived } from '.';
 import { JOIN, LEGACY, OWN } from '../../fleet/src/testing/scenario';
 import { DispatchScenario, proof } from './testing/scenario';
 
@@ -184,7 +184,7 @@ describe('a loan', () => {
 
   it('is taken back, and is no attempt, if its worker never heard of it', () => {
     const { scenario, holder, secret } = lent();
-    scenario.apply((queue, context) => takeBackUnheard(queue, holder, secret, context));
+    scenario.apply((queue, context) => takeBackUnreceived(queue, holder, secret, context));
     expect(scenario.job('porep-1')).toMatchObject({ state: 'waiting', attempts: [] });
   });
 

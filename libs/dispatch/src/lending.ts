@@ -8,7 +8,7 @@ import {
   sum,
   type Instance,
 } from '@drover/fleet';
-import { isInService, machineOf, mayLend, workersAtHand } from './eligibility';
+import { isInService, machineOf, mayLend, availableWorkers } from './eligibility';
 import { deadlineOf, MACHINES_TO_TRY, type Job } from './job';
 import {
   jobLentUnder,
@@ -44,11 +44,11 @@ export function lend(before: Queue, context: Context): Queue {
   if (before.asks.length === 0) return before;
   let queue = before;
   let found: Instance[] | undefined;
-  const atHand = () => (found ??= workersAtHand(before, context));
+  const available = () => (found ??= availableWorkers(before, context));
   let takers: Taker[] | undefined;
-  for (const job of inOrder(queue, atHand, context)) {
+  for (const job of inOrder(queue, available, context)) {
     takers ??= takersIn(queue, context);
-    const taker = takers.find(({ instance }) => mayLend(queue, job, instance, atHand, context));
+    const taker = takers.find(({ instance }) => mayLend(queue, job, instance, available, context));
     if (!taker) continue;
     queue = lendTo(queue, job, taker, context);
     takers = undefined;
@@ -57,13 +57,13 @@ export function lend(before: Queue, context: Context): Queue {
 }
 
 /** The earliest deadline goes first, unless that would make the operator's own work late. */
-function inOrder({ open }: Queue, atHand: () => Instance[], { fleet, now }: Context): Job[] {
+function inOrder({ open }: Queue, available: () => Instance[], { fleet, now }: Context): Job[] {
   const deadline = (job: Job) => deadlineOf(job, fleet.settings);
   const jobs = [...open.values()]
     .filter(({ state }) => state === 'waiting')
     .sort((a, b) => deadline(a) - deadline(b) || a.number - b.number);
   if (!jobs.some(({ market }) => market)) return jobs;
-  const gap = HOUR / Math.max(1, sum(atHand().map((instance) => rateOf(fleet, instance))));
+  const gap = HOUR / Math.max(1, sum(available().map((instance) => rateOf(fleet, instance))));
   const ownIsLate = jobs.some((job, ahead) => !job.market && now + ahead * gap > deadline(job));
   return ownIsLate ? jobs.sort((a, b) => Number(a.market) - Number(b.market)) : jobs;
 }

@@ -41,7 +41,7 @@ export const countDownload = (queue: Queue, uuid: string, bytes: number, context
   tallied(queue, uuid, { traffic_gb: bytes / 1e9 }, context);
 
 /** The worker hung up on its ask. If a job was lent meanwhile, it never heard. */
-export function takeBackUnheard(queue: Queue, uuid: string, secret: string, context: Context) {
+export function takeBackUnreceived(queue: Queue, uuid: string, secret: string, context: Context) {
   const job = jobLentUnder(queue, uuid, secret);
   const without = withdraw(queue, uuid, secret);
   return job?.loan?.downloads === 0 ? reopen(without, { ...job, loan: null }, context) : without;

@@ -9,7 +9,7 @@ type Tally = Results & { since: Instant };
 export interface Worker {
   asked_at: Instant | null;
   /** When it last could not have got through to ask. */
-  unheard_at: Instant;
+  unreachable_at: Instant;
   /** Since when its time with work has not been put down to an attempt. */
   working_since: Instant;
   /** Jobs in a row that it has not proved. */
@@ -85,7 +85,7 @@ export const emptyQueue = (now: Instant): Queue => ({
 
 const NEW_WORKER: Worker = {
   asked_at: null,
-  unheard_at: 0,
+  unreachable_at: 0,
   working_since: 0,
   failures: 0,
   failed_at: 0,

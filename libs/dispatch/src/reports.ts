@@ -8,7 +8,7 @@ import {
   type Instance,
 } from '@drover/fleet';
 import { isFull } from './call-history';
-import { hasFreshTaker, mayTake, rentalsMayTake, retryAt, workersAtHand } from './eligibility';
+import { hasFreshTaker, mayTake, rentalsMayTake, retryAt, availableWorkers } from './eligibility';
 import { blamesNobody, machinesWith, MACHINES_TO_TRY, type Job } from './job';
 import { resultsReport, workerOf, type Context, type Queue, type Report } from './queue';
 
@@ -23,9 +23,9 @@ export function loanReport(
     (one) => one.jobs !== null && isWorking(one) && !busy.has(one.uuid),
   );
   const absent = idle.filter(({ uuid, entered_at }) => {
-    const { asked_at, unheard_at } = workerOf(queue, uuid);
+    const { asked_at, unreachable_at } = workerOf(queue, uuid);
     const entered = entered_at - wall_ahead_ms;
-    return now - Math.max(asked_at ?? 0, unheard_at, entered, queue.listening_since) >= HOUR;
+    return now - Math.max(asked_at ?? 0, unreachable_at, entered, queue.listening_since) >= HOUR;
   });
   return {
     busy: [...busy],
@@ -104,10 +104,10 @@ export function queueFigures(queue: Queue, context: Context): QueueFigures {
 /** To the planner, a worker that cannot prove a job looks like capacity all the same. */
 function needingMachine(queue: Queue, waiting: Job[], context: Context): Job[] {
   const { settings } = context.fleet;
-  const atHand = workersAtHand(queue, context);
+  const available = availableWorkers(queue, context);
   const running = instancesWhere(context.fleet, ({ state }) => state === 'running');
   return waiting.filter((job) => {
-    if (!rentalsMayTake(job, settings) || hasFreshTaker(job, atHand, settings)) return false;
+    if (!rentalsMayTake(job, settings) || hasFreshTaker(job, available, settings)) return false;
     const tried = machinesWith(job, 'error', 'timeout', 'returned');
     if (tried > 0 && tried < MACHINES_TO_TRY && !blamesNobody(job)) return true;
     // Past that the input is the likelier fault, and a worker that will try again is enough.

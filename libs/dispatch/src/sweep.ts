@@ -1,4 +1,4 @@
-import { HOUR, isSuspended, isWorking, SECOND, spoken, type Hearing } from '@drover/fleet';
+import { HOUR, isSuspended, isWorking, SECOND, spoken, type Reachability } from '@drover/fleet';
 import type { Job } from './job';
 import { endLoan, giveBack } from './loans';
 import { resultsReport, withEffect, withWorker, type Context, type Queue } from './queue';
@@ -10,10 +10,10 @@ const TIME_TO_FETCH = 60 * SECOND;
 const REMEMBERED_FOR = HOUR;
 const MOST_REMEMBERED = 5000;
 
-/** Everything that follows from the passing of time. Without a `hearing`, no worker is late. */
-export function sweep(before: Queue, hearing: Hearing | null, context: Context): Queue {
+/** Everything that follows from the passing of time. Without a `reachability`, no worker is late. */
+export function sweep(before: Queue, reachability: Reachability | null, context: Context): Queue {
   const { now, fleet } = context;
-  let queue = withHearing(before, hearing, context);
+  let queue = withReachability(before, reachability, context);
   for (const job of before.open.values()) queue = recall(queue, job, context);
   for (const job of before.unsettled.values()) {
     const age = now - (job.delivered_at ?? now);
@@ -22,10 +22,14 @@ export function sweep(before: Queue, hearing: Hearing | null, context: Context):
   return closePeriods(forget(queue, context), context);
 }
 
-function withHearing(queue: Queue, hearing: Hearing | null, { now }: Context): Queue {
-  const { silent, listening_ms } = hearing ?? { silent: queue.silent, listening_ms: 0 };
+function withReachability(
+  queue: Queue,
+  reachability: Reachability | null,
+  { now }: Context,
+): Queue {
+  const { silent, listening_ms } = reachability ?? { silent: queue.silent, listening_ms: 0 };
   const listening_since = Math.max(queue.started_at, now - listening_ms);
-  return silent.reduce<Queue>((next, uuid) => withWorker(next, uuid, { unheard_at: now }), {
+  return silent.reduce<Queue>((next, uuid) => withWorker(next, uuid, { unreachable_at: now }), {
     ...queue,
     silent,
     listening_since,

@@ -35,7 +35,7 @@ export {
   type Refusal,
   type RefusalCode,
 } from './rules/decision';
-export type { Hearing } from './rules/dispatch/loans';
+export type { Reachability } from './rules/dispatch/loans';
 export {
   feedProblem,
   gpusLeftToFeed,
@@ -51,7 +51,7 @@ export { Schedule } from './rules/watch/schedule';
 export { unrecordedOf } from './rules/watch/curio-nodes';
 export { deadlineOf, type Deadline } from './rules/watch/deadlines';
 export { SHORTEST_OUTAGE } from './rules/watch/listening';
-export { barred, Caller } from './rules/worker/caller';
+export { callerProblem, Caller } from './rules/worker/caller';
 export { Registration } from './rules/worker/register';
 export * from './observed/clock';
 export type { WorkerHealth } from './observed/worker-health';

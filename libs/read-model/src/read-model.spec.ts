@@ -76,8 +76,8 @@ describeOnBoth('the read model', (create) => {
     expect(all.instructions).toEqual(fleet.instructions);
     const live = await model.instances.current();
     expect(uuidsOf(live).sort()).toEqual([...fleet.instances.keys()].sort());
-    const experience = await model.experience(live.map(({ machine_id }) => machine_id));
-    expect(capacityOf(experience, live)).toEqual(capacityOf(fleet, fleet.instances.values()));
+    const rateHistory = await model.rateHistory(live.map(({ machine_id }) => machine_id));
+    expect(capacityOf(rateHistory, live)).toEqual(capacityOf(fleet, fleet.instances.values()));
   });
 
   it('is the same however the log is cut into batches', async () => {

@@ -1,5 +1,5 @@
 import { Bus, EMPTY_LOG, STREAMS } from '@drover/bus';
-import { fact } from '@drover/fleet';
+import { newEvent } from '@drover/fleet';
 import { SERVICE_NAMES } from '@drover/runtime';
 import { connect } from 'nats';
 import { randomBytes } from 'node:crypto';
@@ -86,7 +86,7 @@ describeWith('nats-server')('the users in infra/nats', () => {
   });
 
   it('let a subscriber read the events, and no other stream', async () => {
-    const reserved = fact('drover.fleet.runner_ids_reserved', 'fleet', {
+    const reserved = newEvent('drover.fleet.runner_ids_reserved', 'fleet', {
       actor: 'import',
       last: 7,
     });

@@ -83,7 +83,7 @@ export class Sandbox implements FleetAccess {
     if ('needs_quote' in decision) {
       return this.command(name, input, this.quote(decision.needs_quote.offer_id));
     }
-    const events = decision.facts.map((fact) => stamp(fact, now));
+    const events = decision.events.map((event) => stamp(event, now));
     const seq = this.events.push(...events);
     this.fleet = events.reduce(evolve, before);
     // No provisioner lists here, so the one listing must not age.

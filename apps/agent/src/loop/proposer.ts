@@ -1,4 +1,4 @@
-import { MINUTE, SECOND, shifted, type Fleet, type Offer } from '@drover/fleet';
+import { MINUTE, SECOND, shiftTimes, type Fleet, type Offer } from '@drover/fleet';
 import { memoryAfter, plan, type Memory, type Plan, type Situation } from '@drover/planner';
 import { monotonicAt } from '../clock';
 import type { FleetAccess } from '../ports';
@@ -38,9 +38,9 @@ export class Proposer {
     const horizon =
       situation.now - OBJECTIVES_RECALLED * situation.fleet.settings.wait_slo_s * SECOND;
     const { stepped_ms } = situation.fleet;
-    const memory = shifted(saved, stepped_ms);
+    const memory = shiftTimes(saved, stepped_ms);
     const missed = await access.demandSince(Math.max(horizon, memory?.arrivals?.seen_at ?? 0));
-    return new Proposer(access, shifted(memoryAfter(situation, missed, memory), -stepped_ms));
+    return new Proposer(access, shiftTimes(memoryAfter(situation, missed, memory), -stepped_ms));
   }
 
   /** Until the plan is given to `remember`, asking again gives the same answer. */
@@ -73,8 +73,8 @@ export class Proposer {
 
   private plan(situation: Situation, offers: Offer[] | null): Plan {
     const { stepped_ms } = situation.fleet;
-    const planned = plan({ ...situation, offers, memory: shifted(this.memory, stepped_ms) });
-    return { ...planned, memory: shifted(planned.memory, -stepped_ms) };
+    const planned = plan({ ...situation, offers, memory: shiftTimes(this.memory, stepped_ms) });
+    return { ...planned, memory: shiftTimes(planned.memory, -stepped_ms) };
   }
 }
 

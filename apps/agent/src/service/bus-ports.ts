@@ -10,7 +10,7 @@ import {
   isInstanceEvent,
   rfc3339,
   SECOND,
-  shifted,
+  shiftTimes,
   type CommandInput,
   type Demand,
   type FleetEvent,
@@ -38,7 +38,7 @@ export class BusAccess implements FleetAccess {
     ]);
     const fleet = await this.replica.waitFor();
     // By the controller's time, which jumps together with the fleet's times, and not before them.
-    const inStep = shifted(observed, fleet.stepped_ms - observed.stepped_ms);
+    const inStep = shiftTimes(observed, fleet.stepped_ms - observed.stepped_ms);
     const now = observed.now + fleet.stepped_ms - observed.stepped_ms;
     return { now, fleet, observed: inStep, demand: latest?.value ?? null };
   }

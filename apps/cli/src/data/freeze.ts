@@ -16,8 +16,8 @@ export async function freezeOffline(
   const context = { now, newId: randomUUID, observed: nothingObserved(now) };
   const decision = decide(fleet, 'service.freeze', damage, context);
   let { seq } = checkpoint;
-  for (const fact of 'facts' in decision ? decision.facts : []) {
-    ({ seq } = await log.append(fact, now, seq));
+  for (const event of 'events' in decision ? decision.events : []) {
+    ({ seq } = await log.append(event, now, seq));
   }
   return fleet;
 }

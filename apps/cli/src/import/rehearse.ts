@@ -11,7 +11,7 @@ export function rehearsal(): Send {
     const command = ruleFor('operator.import').schema.parse(batch);
     const decision = decide(fleet, 'operator.import', command, context);
     if (!('reply' in decision)) throw new Error('The import would be refused.');
-    fleet = after(fleet, decision.facts, now);
+    fleet = after(fleet, decision.events, now);
     return Promise.resolve(decision.reply);
   };
 }

@@ -15,7 +15,7 @@ import {
   type Effect,
   type Queue,
 } from '@drover/dispatch';
-import { barred } from '@drover/fleet';
+import { callerProblem } from '@drover/fleet';
 import { monotonic } from '@drover/runtime';
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { randomUUID } from 'node:crypto';
@@ -117,7 +117,7 @@ export class Lender implements Active, OnModuleInit, OnModuleDestroy {
     const job = jobLentUnder(this.state, uuid, secret);
     const call = job && this.calls.get(job.key);
     const started = startDownload(this.state, uuid, secret);
-    if (!job?.loan || !call || !started || barred(this.replica.fleet, borrower)) return null;
+    if (!job?.loan || !call || !started || callerProblem(this.replica.fleet, borrower)) return null;
     const { body, outline } = call;
     body.retain();
     this.apply(() => started);

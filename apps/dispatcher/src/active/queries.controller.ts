@@ -12,11 +12,11 @@ import {
   listJobs,
   queueFigures,
   receiveResult,
-  takeBackUnheard,
+  takeBackUnreceived,
   withdraw,
   type Effect,
 } from '@drover/dispatch';
-import { barred, SECOND, type Fleet, type Refusal } from '@drover/fleet';
+import { callerProblem, SECOND, type Fleet, type Refusal } from '@drover/fleet';
 import { Runtime } from '@drover/runtime';
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
@@ -65,7 +65,7 @@ export class QueriesController {
 
   @MessagePattern(querySubject('dispatcher.unheard'))
   unheard(@Payload() { uuid, loan }: Question<'dispatcher.unheard'>) {
-    this.lender.apply((queue, context) => takeBackUnheard(queue, uuid, loan, context));
+    this.lender.apply((queue, context) => takeBackUnreceived(queue, uuid, loan, context));
     return OK;
   }
 
@@ -95,7 +95,7 @@ export class QueriesController {
 
 function problemOf(fleet: Fleet, borrower: Borrower): Refusal | null {
   const instance = fleet.instances.get(borrower.uuid);
-  const refusal = barred(fleet, borrower)?.refusal;
+  const refusal = callerProblem(fleet, borrower)?.refusal;
   if (refusal) return refusal;
   if (!instance) return { code: 'killed', message: `Instance ${borrower.uuid} was killed.` };
   return instance.jobs && borrower.caller.auth !== 'none'

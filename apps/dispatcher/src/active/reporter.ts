@@ -9,7 +9,7 @@ import {
   type Effect,
   type Report,
 } from '@drover/dispatch';
-import { SECOND, serviceAlertKey, type Hearing } from '@drover/fleet';
+import { SECOND, serviceAlertKey, type Reachability } from '@drover/fleet';
 import { repeat, Runtime, type Loop } from '@drover/runtime';
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { Lender } from './lender';
@@ -52,13 +52,13 @@ export class Reporter implements OnModuleInit, OnModuleDestroy {
   private async turn(): Promise<void> {
     const { lender } = this;
     if (!lender.attached || !this.runtime.isActive()) return;
-    let hearing: Hearing | null = null;
+    let reachability: Reachability | null = null;
     try {
       const report = loanReport(lender.queue, lender.context);
       const outcome = await this.bus.commands.send('dispatcher.loans', report, AT_ONCE);
-      if (outcome.ok) hearing = outcome.reply;
+      if (outcome.ok) reachability = outcome.reply;
     } finally {
-      lender.apply((queue, context) => sweep(queue, hearing, context));
+      lender.apply((queue, context) => sweep(queue, reachability, context));
       await this.save();
     }
     for (let report; (report = this.unsent[0]); this.unsent.shift()) {

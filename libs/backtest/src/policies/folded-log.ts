@@ -2,13 +2,13 @@ import {
   after,
   DEFAULT_SETTINGS,
   EMPTY_FLEET,
-  fact,
+  newEvent,
   MINUTE,
   NO_USAGE,
   Offer,
   Settings,
   type EventData,
-  type Fact,
+  type NewEvent,
   type Fleet,
 } from '@drover/fleet';
 import type { Change, Worker } from '../model/fleet';
@@ -52,12 +52,12 @@ export class FoldedLog {
     }
     const known = this.records.get(worker);
     if (!known) return;
-    const facts = this.factsOf(change, known.uuid, known.offer, worker.machine);
-    this.fleet = after(this.fleet, facts, minute * MINUTE);
+    const events = this.eventsOf(change, known.uuid, known.offer, worker.machine);
+    this.fleet = after(this.fleet, events, minute * MINUTE);
     if (change !== 'rented' && change !== 'running') this.records.delete(worker);
   }
 
-  private factsOf(change: Change, uuid: string, offer: Offer, { truth }: Machine): Fact[] {
+  private eventsOf(change: Change, uuid: string, offer: Offer, { truth }: Machine): NewEvent[] {
     const { machine_id, gpu_name, num_gpus, dph_total: dph } = offer;
     const about = { actor: 'agent', label: uuid, machine_id, gpu_name, num_gpus, dph } as const;
     const { rate, boot_min } = truth;
@@ -65,20 +65,20 @@ export class FoldedLog {
     const ended = (
       verdict: Pick<EventData<'drover.instance.killed'>, 'from' | 'cause' | 'fault' | 'rate'>,
     ) => [
-      fact('drover.instance.killed', uuid, {
+      newEvent('drover.instance.killed', uuid, {
         ...about,
         ...verdict,
         to: 'killed',
         reason: '',
         usage: NO_USAGE,
       }),
-      fact('drover.instance.destroyed', uuid, { ...about, reason: '' }),
+      newEvent('drover.instance.destroyed', uuid, { ...about, reason: '' }),
     ];
 
     switch (change) {
       case 'rented':
         return [
-          fact('drover.instance.launching', uuid, {
+          newEvent('drover.instance.launching', uuid, {
             ...{ ...about, from: null, to: 'launching', offer, min_rate, disk_gb },
             ...{ image: '', traffic_usd: 0, reason: '', key: uuid, run_id: null },
           }),
@@ -87,19 +87,19 @@ export class FoldedLog {
         // Work is fluid in the model, so a worker's true rate shows at once.
         const results = { period: uuid, done: 10 * rate, failed: 0, work_s: 36_000, traffic_gb: 0 };
         return [
-          fact('drover.instance.bench_done', uuid, {
+          newEvent('drover.instance.bench_done', uuid, {
             ...about,
             from: 'params_done',
             to: 'bench_done',
             rate,
           }),
-          fact('drover.instance.running', uuid, {
+          newEvent('drover.instance.running', uuid, {
             ...about,
             from: 'bench_done',
             to: 'running',
             boot_s: boot_min * 60,
           }),
-          fact('drover.instance.results', uuid, { ...about, ...results }),
+          newEvent('drover.instance.results', uuid, { ...about, ...results }),
         ];
       }
       case 'too_slow':

@@ -1,4 +1,4 @@
-import { stamp, type Fact, type FleetEvent, type EventType, type Instant } from '@drover/fleet';
+import { stamp, type NewEvent, type FleetEvent, type EventType, type Instant } from '@drover/fleet';
 import { randomUUID } from 'node:crypto';
 import { LogDiverged, Unavailable } from '../errors';
 import { SUBJECTS } from '../entries';
@@ -41,15 +41,15 @@ export class EventLog {
   }
 
   /** Throws `Conflict` unless the log still ends at `after`. Only the controller may append. */
-  async append(fact: Fact, now: Instant, after: number): Promise<LogEvent> {
+  async append(decided: NewEvent, now: Instant, after: number): Promise<LogEvent> {
     const event: StoredEvent = {
       specversion: '1.0',
       id: randomUUID(),
       source: 'drover/controller',
       datacontenttype: 'application/json',
-      ...stamp(fact, now),
+      ...stamp(decided, now),
     };
-    const seq = await this.stream.append(subjectOf(fact), event, { lastSequence: after });
+    const seq = await this.stream.append(subjectOf(decided), event, { lastSequence: after });
     return { seq, ...event };
   }
 
@@ -133,7 +133,7 @@ export function checkpointAfter(events: readonly LogEvent[]): Checkpoint | null 
 const toEvent = ({ seq, value }: Entry<StoredEvent>): LogEvent => ({ seq, ...value });
 
 /** `fleet.instance.UUID.NAME`, `fleet.machine.ID.NAME`, and `fleet.ENTITY.NAME` for the rest. */
-export function subjectOf({ type, subject }: Pick<Fact, 'type' | 'subject'>): string {
+export function subjectOf({ type, subject }: Pick<NewEvent, 'type' | 'subject'>): string {
   const [, entity = '', name = ''] = type.split('.');
   if (entity !== 'instance' && entity !== 'machine') return `fleet.${entity}.${name}`;
   return `fleet.${entity}.${subject.replace(/[^\w-]/g, '_')}.${name}`;

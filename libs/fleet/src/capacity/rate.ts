@@ -6,7 +6,7 @@ import { mostBelieved, type ModelRecord, type Models } from '../state/models';
 import { hardwareKey, type Hardware, type TrackRecord } from '../state/track-record';
 
 /** What a rate is estimated from. A `Fleet` is one; the read model makes another. */
-export interface Experience {
+export interface RateHistory {
   machines: { get(machineId: string): Machine | undefined };
   models: Models;
   settings: { min_rate: number };
@@ -41,7 +41,7 @@ export const rateAboveGate = (recorded: number | null, minRate: number): number 
   recorded === null ? minRate || UNTRIED_RATE : Math.max(recorded, minRate);
 
 export function expectedRate(
-  { machines, models, settings }: Experience,
+  { machines, models, settings }: RateHistory,
   hardware: Hardware & { machine_id: number | null },
   minRate = settings.min_rate,
 ): number {
@@ -50,7 +50,7 @@ export function expectedRate(
   return rateAboveGate(recordedRate(machine, models[key]), minRate);
 }
 
-export function rated(experience: Experience, instance: Instance): Required<Rated> {
+export function rated(rateHistory: RateHistory, instance: Instance): Required<Rated> {
   if (isSuspended(instance)) return { rate: 0, proven: false };
   const tally = tallyOf(instance);
   const delivered = tally && tally.done >= PROOFS_THAT_PROVE ? rateIn(tally.recent) : null;
@@ -58,13 +58,13 @@ export function rated(experience: Experience, instance: Instance): Required<Rate
   const { bench_rate, min_rate } = instance;
   const rate =
     bench_rate === null
-      ? expectedRate(experience, instance, min_rate)
-      : Math.min(bench_rate, mostBelieved(experience.models[hardwareKey(instance)]));
+      ? expectedRate(rateHistory, instance, min_rate)
+      : Math.min(bench_rate, mostBelieved(rateHistory.models[hardwareKey(instance)]));
   return { rate, proven: false };
 }
 
-export const rateOf = (experience: Experience, instance: Instance): number =>
-  rated(experience, instance).rate;
+export const rateOf = (rateHistory: RateHistory, instance: Instance): number =>
+  rated(rateHistory, instance).rate;
 
 /** What a worker counts for when another is to be stopped. A claim displaces no better worker. */
 export function rateBeside({ rate, proven }: Rated, stopped: Rated): number {
@@ -72,9 +72,9 @@ export function rateBeside({ rate, proven }: Rated, stopped: Rated): number {
   return stopped.proven ? 0 : Math.min(rate, stopped.rate || rate);
 }
 
-export function capacityOf(experience: Experience, instances: Iterable<Instance>): Capacity {
+export function capacityOf(rateHistory: RateHistory, instances: Iterable<Instance>): Capacity {
   const all = [...instances];
-  const rates = (some: Instance[]) => sum(some.map((instance) => rateOf(experience, instance)));
+  const rates = (some: Instance[]) => sum(some.map((instance) => rateOf(rateHistory, instance)));
   const running = rates(all.filter(({ state }) => state === 'running'));
   return {
     capacity_proofs_hr: running,

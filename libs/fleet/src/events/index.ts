@@ -14,17 +14,20 @@ export type InstanceEventType = keyof typeof INSTANCE_EVENTS;
 export type EventData<T extends EventType> = z.infer<(typeof EVENTS)[T]>;
 
 /** What a rule decides: an event that has no time and no place in the log yet. */
-export type Fact<T extends EventType = EventType> = {
+export type NewEvent<T extends EventType = EventType> = {
   [K in T]: { type: K; subject: string; data: EventData<K> };
 }[T];
 
-export type FleetEvent<T extends EventType = EventType> = Fact<T> & { time: string };
+export type FleetEvent<T extends EventType = EventType> = NewEvent<T> & { time: string };
 export type InstanceEvent = FleetEvent<InstanceEventType>;
 
-export const fact = <T extends EventType>(type: T, subject: string | number, data: EventData<T>) =>
-  ({ type, subject: String(subject), data }) as Fact;
+export const newEvent = <T extends EventType>(
+  type: T,
+  subject: string | number,
+  data: EventData<T>,
+) => ({ type, subject: String(subject), data }) as NewEvent;
 
-export const stamp = (decided: Fact, now: Instant): FleetEvent => ({
+export const stamp = (decided: NewEvent, now: Instant): FleetEvent => ({
   ...decided,
   time: rfc3339(now),
 });

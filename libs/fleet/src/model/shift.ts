@@ -4,7 +4,7 @@ import { isMap } from 'immutable';
 const INSTANTS = /(^|_)(at|since|until)$|^(billed_from|last_seen|by_agent|delisted)$/;
 
 /** The same data as a clock that is `by` milliseconds ahead would have recorded it. */
-export const shifted = <T>(data: T, by: number): T =>
+export const shiftTimes = <T>(data: T, by: number): T =>
   by === 0 ? data : (shift(data, by, false) as T);
 
 function shift(value: unknown, by: number, isInstant: boolean): unknown {

@@ -198,7 +198,7 @@ describe('the ledger', () => {
   it('moves with the clock, at no cost', () => {
     drover.boot(uuid);
     drover.now += HOUR;
-    const shifted = { ...record(), ledger: shiftLedger(record().ledger, -3 * HOUR) };
-    expect(spentBetween(shifted, 0, drover.now - 3 * HOUR)).toBe(spent());
+    const shiftTimes = { ...record(), ledger: shiftLedger(record().ledger, -3 * HOUR) };
+    expect(spentBetween(shiftTimes, 0, drover.now - 3 * HOUR)).toBe(spent());
   });
 });

@@ -1,4 +1,4 @@
-import { fact, type Fact } from '../events';
+import { newEvent, type NewEvent } from '../events';
 import { SECOND, type Instant } from '../model/time';
 import type { Fleet } from '../state/fleet';
 
@@ -34,5 +34,5 @@ export class FleetClock {
   }
 }
 
-export const clockStepped = (by_ms: number): Fact =>
-  fact('drover.fleet.clock_stepped', 'fleet', { actor: 'controller', by_ms });
+export const clockStepped = (by_ms: number): NewEvent =>
+  newEvent('drover.fleet.clock_stepped', 'fleet', { actor: 'controller', by_ms });

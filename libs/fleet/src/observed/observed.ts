@@ -2,7 +2,7 @@ import { Map, Set } from 'immutable';
 import { forRentals, isStale, type Demand } from '../model/demand';
 import type { Rental } from '../model/rental';
 import type { Settings } from '../settings';
-import { shifted } from '../model/shift';
+import { shiftTimes } from '../model/shift';
 import { rfc3339, type Instant } from '../model/time';
 import type { Fleet } from '../state/fleet';
 import type { WorkerHealth } from './worker-health';
@@ -112,7 +112,7 @@ export function inStepWith({ stepped_ms }: Fleet, observed: Observed): Observed 
   if (by === 0) return observed;
   const { demand } = observed;
   return {
-    ...shifted(observed, by),
+    ...shiftTimes(observed, by),
     stepped_ms,
     demand: demand && { ...demand, observed_at: rfc3339(Date.parse(demand.observed_at) + by) },
   };

@@ -1,4 +1,4 @@
-import { fact, type Fact } from '../events';
+import { newEvent, type NewEvent } from '../events';
 import type { Actor } from '../model/lifecycle';
 import { RentalFacts, type Rental } from '../model/rental';
 import type { Fleet } from '../state/fleet';
@@ -13,10 +13,10 @@ interface Adoption {
   billed_from?: string;
 }
 
-export function adopted(uuid: string, found: Found, { actor, ...adoption }: Adoption): Fact {
+export function adopted(uuid: string, found: Found, { actor, ...adoption }: Adoption): NewEvent {
   const label = found.label ?? `C.${found.vast_id}`;
   const unknown = { actor, label, machine_id: null, gpu_name: null, num_gpus: null, dph: 0 };
-  return fact('drover.instance.adopted', uuid, {
+  return newEvent('drover.instance.adopted', uuid, {
     ...aboutRental(unknown, found),
     rental: RentalFacts.parse(found),
     // The gate of its own launch. Today's could fail a machine that passed that one.
@@ -31,15 +31,15 @@ export function adoptToDestroy(
   found: Found,
   { billed_from, ...verdict }: Verdict & Adoption,
   context: Context,
-): { uuid: string; facts: Fact[] } {
+): { uuid: string; events: NewEvent[] } {
   const uuid = context.newId();
   const { actor, reason } = verdict;
-  const facts = inTurn(fleet, context.now, [
+  const events = inTurn(fleet, context.now, [
     () => [adopted(uuid, found, { actor, reason, billed_from })],
     (current) => {
       const instance = current.instances.get(uuid);
       return instance ? killEvenIfFrozen(current, instance, verdict, context) : [];
     },
   ]);
-  return { uuid, facts };
+  return { uuid, events };
 }

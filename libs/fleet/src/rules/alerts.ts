@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { fact, Severity, type Fact } from '../events';
+import { newEvent, Severity, type NewEvent } from '../events';
 import type { Actor } from '../model/lifecycle';
 import { SECOND, type Instant } from '../model/time';
 import { serviceAlertKey } from '../state/messages';
@@ -37,9 +37,9 @@ export function raise(
   alarm: Alarm,
   now: Instant,
   actor: Actor = 'controller',
-): Fact[] {
+): NewEvent[] {
   const id = fleet.last_id.alert + 1;
-  const raised = fact('drover.alert.raised', id, { actor, id, ...alarm });
+  const raised = newEvent('drover.alert.raised', id, { actor, id, ...alarm });
   const open = fleet.alerts.get(alarm.key);
   if (!open) return [raised];
 
@@ -53,16 +53,16 @@ export function raise(
   const pause = LISTINGS_PER_UPDATE * fleet.settings.monitor_interval_s * SECOND;
   const isDue = now - (open.updated_at ?? open.raised_at) >= pause;
   return isWider || (isDue && alarm.message !== open.message)
-    ? [fact('drover.alert.updated', open.id, { actor, id: open.id, ...state })]
+    ? [newEvent('drover.alert.updated', open.id, { actor, id: open.id, ...state })]
     : [];
 }
 
-export function clear(fleet: Fleet, key: string, how: { superseded?: true } = {}): Fact[] {
+export function clear(fleet: Fleet, key: string, how: { superseded?: true } = {}): NewEvent[] {
   const alert = fleet.alerts.get(key);
   if (!alert) return [];
   const { id, message, standing } = alert;
   const data = { actor: 'controller', id, key, message, standing, ...how } as const;
-  return [fact('drover.alert.cleared', id, data)];
+  return [newEvent('drover.alert.cleared', id, data)];
 }
 
 export const raiseForService = rule(
@@ -97,5 +97,7 @@ export const raiseForAgent = rule(
 export const acknowledge = rule(z.object({ id: field.id }), (fleet, { id }) => {
   if (id > fleet.last_id.alert) return refuse('not_found', `There is no alert ${id}.`);
   const unread = fleet.alerts.some((alert) => alert.id === id && !alert.acked);
-  return unread ? record(fact('drover.alert.acked', id, { actor: 'operator', id })) : nothingNew();
+  return unread
+    ? record(newEvent('drover.alert.acked', id, { actor: 'operator', id }))
+    : nothingNew();
 });

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { stamp, type Fact } from '../events';
+import { stamp, type NewEvent } from '../events';
 import type { Quote } from '../model/offer';
 import { rfc3339, type Instant } from '../model/time';
 import type { Observed } from '../observed/observed';
@@ -62,13 +62,13 @@ export interface Refusal {
 }
 
 export interface Accepted<Reply> {
-  facts: Fact[];
+  events: NewEvent[];
   reply: Reply;
 }
 
 /** A refusal can be worth recording too. */
 export interface Refused {
-  facts: Fact[];
+  events: NewEvent[];
   refusal: Refusal;
 }
 
@@ -99,31 +99,35 @@ export const rule = <Schema extends z.ZodType, Reply>(
   observe?: Rule<Schema, Reply>['observe'],
 ): Rule<Schema, Reply> => ({ schema, decide, observe });
 
-export const answer = <Reply>(reply: Reply, ...facts: Fact[]): Accepted<Reply> => ({
-  facts,
+export const answer = <Reply>(reply: Reply, ...events: NewEvent[]): Accepted<Reply> => ({
+  events,
   reply,
 });
 
-export const record = (...facts: Fact[]): Accepted<null> => answer(null, ...facts);
+export const record = (...events: NewEvent[]): Accepted<null> => answer(null, ...events);
 
 export const nothingNew = (): Accepted<null> => record();
 
 export function refuse(code: RefusalCode, message: string, retryAt?: Instant): Refused {
   const retry = retryAt === undefined ? {} : { retry_at: rfc3339(retryAt) };
-  return { facts: [], refusal: { code, message, ...retry } };
+  return { events: [], refusal: { code, message, ...retry } };
 }
 
-export const after = (fleet: Fleet, facts: Fact[], now: Instant): Fleet =>
-  facts.reduce((evolved, decided) => evolve(evolved, stamp(decided, now)), fleet);
+export const after = (fleet: Fleet, events: NewEvent[], now: Instant): Fleet =>
+  events.reduce((evolved, decided) => evolve(evolved, stamp(decided, now)), fleet);
 
 /** Takes several steps, each on the fleet as the earlier ones leave it. */
-export function inTurn(fleet: Fleet, now: Instant, steps: ((fleet: Fleet) => Fact[])[]): Fact[] {
-  const facts: Fact[] = [];
+export function inTurn(
+  fleet: Fleet,
+  now: Instant,
+  steps: ((fleet: Fleet) => NewEvent[])[],
+): NewEvent[] {
+  const events: NewEvent[] = [];
   let current = fleet;
   for (const step of steps) {
     const decided = step(current);
     current = after(current, decided, now);
-    facts.push(...decided);
+    events.push(...decided);
   }
-  return facts;
+  return events;
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { fact, type Fact } from '../events';
+import { newEvent, type NewEvent } from '../events';
 import type { Rental } from '../model/rental';
 import { awaitsConfirmation, type Fleet } from '../state/fleet';
 import { nothingNew, record, refuse, rule } from './decision';
@@ -11,13 +11,13 @@ import { whyUnheard } from './watch/unheard';
  * For a log that may not match the world. The mode goes first: after a crash in between, the
  * damage is found again, but a freeze that is on record is not repeated.
  */
-const distrustLog = (fleet: Fleet, damage: { key: string; reason: string }): Fact[] => [
+const distrustLog = (fleet: Fleet, damage: { key: string; reason: string }): NewEvent[] => [
   ...settingsChanged(fleet, { mode: 'observe' }, 'controller'),
-  fact('drover.fleet.frozen', 'fleet', { actor: 'controller', ...damage }),
+  newEvent('drover.fleet.frozen', 'fleet', { actor: 'controller', ...damage }),
 ];
 
 /** Either this log has lost the rental's launch, or another Drover is running the same fleet. */
-export function distrustLogOver(fleet: Fleet, { vast_id }: Rental): Fact[] {
+export function distrustLogOver(fleet: Fleet, { vast_id }: Rental): NewEvent[] {
   const reason = `rental ${vast_id} has this fleet's label and is not in its log`;
   return awaitsConfirmation(fleet) ? [] : distrustLog(fleet, { key: `adopted:${vast_id}`, reason });
 }
@@ -35,5 +35,5 @@ export const confirm = rule(z.object({}), (fleet, _, context) => {
         'frozen',
         `The fleet stays frozen: ${unheard}. Mend that, or kill the workers that are dead.`,
       )
-    : record(fact('drover.fleet.confirmed', 'fleet', { actor: 'operator' }));
+    : record(newEvent('drover.fleet.confirmed', 'fleet', { actor: 'operator' }));
 });

@@ -1,4 +1,4 @@
-import { fact, type Fact } from '../events';
+import { newEvent, type NewEvent } from '../events';
 import { rentalLabel } from '../model/labels';
 import type { Actor } from '../model/lifecycle';
 import type { Offer, Quote } from '../model/offer';
@@ -28,7 +28,7 @@ export interface Allowed {
   uuid: string;
   offer: Offer;
   in_filter: boolean;
-  launching: Fact;
+  launching: NewEvent;
 }
 
 /** The rules that hold for every launch, whoever asks. */
@@ -62,7 +62,7 @@ export function considerLaunch(
   const uuid = newId();
   const traffic_usd = bootUsd(fleet.settings, offer);
   const { machine_id, gpu_name, num_gpus, dph_total: dph } = offer;
-  const launching = fact('drover.instance.launching', uuid, {
+  const launching = newEvent('drover.instance.launching', uuid, {
     ...{ actor, label: rentalLabel(fleet.id, uuid), machine_id, gpu_name, num_gpus, dph },
     ...{ offer, image, disk_gb, min_rate, traffic_usd, reason, key, run_id },
     ...(worker_mode === 'dispatch' && { proof_kinds: fleet.settings.proof_kinds }),

@@ -1,11 +1,11 @@
-import { after, fact, MINUTE } from '..';
+import { after, newEvent, MINUTE } from '..';
 import { Scenario } from '../testing/scenario';
 
 let drover;
 const banOf = (id) => drover.fleet.machines.get(id)?.ban;
 const ban = (machine_id, reason?) => drover.send('operator.ban', { machine_id, reason });
 const stored = (data) => {
-  const banned = fact('drover.machine.banned', data.machine_id, data);
+  const banned = newEvent('drover.machine.banned', data.machine_id, data);
   drover.fleet = after(drover.fleet, [banned], drover.now);
 };
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { fact, type Fact } from '../events';
+import { newEvent, type NewEvent } from '../events';
 import { instancesWhere, type Fleet } from '../state/fleet';
 import { isLive } from '../state/instance';
 import { after, answer, nothingNew, record, rule, type Context } from './decision';
@@ -17,7 +17,7 @@ export const ban = rule(
     const banned =
       standing?.reason === reason && standing.actor !== 'agent'
         ? []
-        : [fact('drover.machine.banned', machine_id, data)];
+        : [newEvent('drover.machine.banned', machine_id, data)];
     const kills = enforceBans(after(fleet, banned, context.now), context);
     const killed = kills.filter(({ type }) => type === 'drover.instance.killed');
     return answer({ killed: killed.map(({ subject }) => subject) }, ...banned, ...kills);
@@ -27,30 +27,32 @@ export const ban = rule(
 export const unban = rule(Target, (fleet, { machine_id }, { now }) => {
   const machine = fleet.machines.get(machine_id);
   return machine?.ban || now < (machine?.cooling_until ?? 0)
-    ? record(fact('drover.machine.unbanned', machine_id, { actor: 'operator', machine_id }))
+    ? record(newEvent('drover.machine.unbanned', machine_id, { actor: 'operator', machine_id }))
     : nothingNew();
 });
 
 /** A log may hold a ban on `0108`, which no rule would find under machine 108. */
-function respellBans({ machines }: Fleet): Fact[] {
+function respellBans({ machines }: Fleet): NewEvent[] {
   const padded = machines.filter(({ ban }, id) => ban !== null && /^0\d+$/.test(id));
   return [...padded].flatMap(([old, { ban }]) => {
     const machine_id = field.machineId.parse(old);
     const data = { actor: 'operator', machine_id, reason: ban?.reason ?? '' } as const;
     return [
-      ...(machines.get(machine_id)?.ban ? [] : [fact('drover.machine.banned', machine_id, data)]),
-      fact('drover.machine.unbanned', old, { actor: 'controller', machine_id: old }),
+      ...(machines.get(machine_id)?.ban
+        ? []
+        : [newEvent('drover.machine.banned', machine_id, data)]),
+      newEvent('drover.machine.unbanned', old, { actor: 'controller', machine_id: old }),
     ];
   });
 }
 
 /** A ban also ends the workers on that machine, except the agent's, which is for launches only. */
-export function enforceBans(stored: Fleet, context: Context): Fact[] {
+export function enforceBans(stored: Fleet, context: Context): NewEvent[] {
   const respelt = respellBans(stored);
   return [...respelt, ...killOnBanned(after(stored, respelt, context.now), context)];
 }
 
-function killOnBanned(fleet: Fleet, context: Context): Fact[] {
+function killOnBanned(fleet: Fleet, context: Context): NewEvent[] {
   const placed = instancesWhere(fleet, (one) => isLive(one) && one.machine_id !== null);
   return placed.flatMap((instance) => {
     const standing = fleet.machines.get(String(instance.machine_id))?.ban;

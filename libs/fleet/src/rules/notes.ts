@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { fact } from '../events';
+import { newEvent } from '../events';
 import { CAUSE_IN_WORDS, Finding } from '../model/finding';
 import type { Actor } from '../model/lifecycle';
 import type { Fleet } from '../state/fleet';
@@ -19,7 +19,7 @@ function noted(
   );
   if (same) return answer({ id: same.id });
   const id = fleet.last_id.note + 1;
-  return answer({ id }, fact('drover.note.added', id, { actor, id, ...note }));
+  return answer({ id }, newEvent('drover.note.added', id, { actor, id, ...note }));
 }
 
 export const addByOperator = rule(
@@ -34,7 +34,7 @@ export const addByAgent = rule(NewNote, (fleet, note) =>
 export const remove = rule(z.object({ id: field.id }), (fleet, { id }) => {
   if (id > fleet.last_id.note) return refuse('not_found', `There is no note ${id}.`);
   if (!fleet.notes.has(id)) return nothingNew();
-  return record(fact('drover.note.removed', id, { actor: 'operator', id }));
+  return record(newEvent('drover.note.removed', id, { actor: 'operator', id }));
 });
 
 export const recordFinding = rule(
@@ -52,8 +52,8 @@ export const recordFinding = rule(
     const note = `Instance ${uuid}: ${CAUSE_IN_WORDS[cause]} (${cause}).`;
     const isTelling = machine_id !== null && cause !== 'healthy' && cause !== 'unknown';
     return record(
-      ...(isTelling ? noted(fleet, 'agent', { machine_id, note, author: 'diagnosis' }).facts : []),
-      fact('drover.instance.diagnosed', uuid, { actor: 'agent', finding }),
+      ...(isTelling ? noted(fleet, 'agent', { machine_id, note, author: 'diagnosis' }).events : []),
+      newEvent('drover.instance.diagnosed', uuid, { actor: 'agent', finding }),
     );
   },
 );

@@ -209,8 +209,8 @@ describe("an operator's launch", () => {
     ['contract_too_short', 'contract', () => endingIn(20 * MINUTE)],
     ['unfit_offer', '100 GB of disk', () => ({ disk_space: 100 })],
     ['unfit_offer', '10 Mbit/s', () => ({ inet_down: 10 })],
-  ])('is refused as %s for its %s, like any', (code, cause, facts) => {
-    drover.quote(1, facts());
+  ])('is refused as %s for its %s, like any', (code, cause, events) => {
+    drover.quote(1, events());
     const refusal = { code, message: expect.stringContaining(cause) };
 
     expect(drover.launch(1, { force: true }).refusal).toEqual(refusal);

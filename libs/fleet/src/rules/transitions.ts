@@ -1,4 +1,4 @@
-import { fact, type About, type Fact } from '../events';
+import { newEvent, type About, type NewEvent } from '../events';
 import type { Actor, Fault, KillCause } from '../model/lifecycle';
 import type { RentalFacts } from '../model/rental';
 import { rfc3339, SECOND, type Instant } from '../model/time';
@@ -38,7 +38,7 @@ export const kill = (
   instance: Instance,
   verdict: Verdict,
   context: Context,
-): Fact[] => (fleet.frozen === null ? killEvenIfFrozen(fleet, instance, verdict, context) : []);
+): NewEvent[] => (fleet.frozen === null ? killEvenIfFrozen(fleet, instance, verdict, context) : []);
 
 /** For a worker that has stopped working. A hold puts off its kill, but it is no capacity. */
 export const killUnlessHeld: typeof kill = (fleet, instance, verdict, context) =>
@@ -50,10 +50,10 @@ export function suspendedWhileHeld(
   { frozen }: Fleet,
   instance: Instance,
   { cause, reason }: Pick<Verdict, 'cause' | 'reason'>,
-): Fact[] {
+): NewEvent[] {
   if (frozen !== null || isSuspended(instance) || cause === 'scaled_down') return [];
   const data = { ...about(instance, 'controller'), cause, reason, provisional: true };
-  return [fact('drover.instance.suspended', instance.uuid, data)];
+  return [newEvent('drover.instance.suspended', instance.uuid, data)];
 }
 
 /** For an operator's own order, and for a rental that is not there to be ended. */
@@ -62,8 +62,8 @@ export function killEvenIfFrozen(
   instance: Instance,
   { actor, ...verdict }: Verdict,
   context: Context,
-): Fact[] {
-  const killed = fact('drover.instance.killed', instance.uuid, {
+): NewEvent[] {
+  const killed = newEvent('drover.instance.killed', instance.uuid, {
     ...about(instance, actor),
     from: instance.state,
     to: 'killed',
@@ -84,7 +84,7 @@ export function destroyed(
   instance: Instance,
   reason: string,
   { now, lastSeen }: { now: Instant; lastSeen?: Instant },
-): Fact {
+): NewEvent {
   const event = { type: 'drover.instance.destroyed', subject: instance.uuid } as const;
   const data = {
     ...about(instance, 'provisioner'),
@@ -96,16 +96,16 @@ export function destroyed(
   return { ...event, data: { ...data, total_usd, unknown_usd: unknownBetween(ended, 0, now) } };
 }
 
-export const draining = (instance: Instance, actor: Actor, reason: string): Fact =>
-  fact('drover.instance.draining', instance.uuid, {
+export const draining = (instance: Instance, actor: Actor, reason: string): NewEvent =>
+  newEvent('drover.instance.draining', instance.uuid, {
     ...about(instance, actor),
     from: instance.state,
     to: 'draining',
     reason,
   });
 
-export const takenBack = (instance: Instance, actor: Actor, reason: string): Fact =>
-  fact('drover.instance.running', instance.uuid, {
+export const takenBack = (instance: Instance, actor: Actor, reason: string): NewEvent =>
+  newEvent('drover.instance.running', instance.uuid, {
     ...about(instance, actor),
     from: instance.state,
     to: 'running',
@@ -121,8 +121,8 @@ export const rented = (
   instance: Instance,
   rental: RentalFacts,
   more: { listed?: boolean; billed_from?: string } = {},
-): Fact =>
-  fact('drover.instance.rented', instance.uuid, {
+): NewEvent =>
+  newEvent('drover.instance.rented', instance.uuid, {
     ...aboutRental(about(instance, 'provisioner'), rental),
     rental,
     listed: true,

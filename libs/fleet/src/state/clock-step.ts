@@ -1,4 +1,4 @@
-import { shifted } from '../model/shift';
+import { shiftTimes } from '../model/shift';
 import { startOfDay, type Instant } from '../model/time';
 import { shiftLedger } from '../money/ledger';
 import type { Fleet } from './fleet';
@@ -9,7 +9,7 @@ import type { Machine } from './machine';
 export function afterClockStep(fleet: Fleet, by: number, now: Instant): Partial<Fleet> {
   const { frozen_at, launches, strikes, alerts, actions, notes, instructions } = fleet;
   return {
-    ...shifted({ frozen_at, launches, strikes, alerts, actions, notes, instructions }, by),
+    ...shiftTimes({ frozen_at, launches, strikes, alerts, actions, notes, instructions }, by),
     stepped_ms: fleet.stepped_ms + by,
     instances: fleet.instances.map((instance) => shiftInstance(instance, by)),
     machines: fleet.machines.map((machine) => shiftMachine(machine, by)),
@@ -18,7 +18,7 @@ export function afterClockStep(fleet: Fleet, by: number, now: Instant): Partial<
 }
 
 export const shiftInstance = (instance: Instance, by: number): Instance => ({
-  ...shifted(instance, by),
+  ...shiftTimes(instance, by),
   ledger: shiftLedger(instance.ledger, by),
   stepped_ms: (instance.stepped_ms ?? 0) + by,
 });
@@ -26,7 +26,7 @@ export const shiftInstance = (instance: Instance, by: number): Instance => ({
 /** Its other times are history, and nothing is measured from them. */
 export function shiftMachine(machine: Machine, by: number): Machine {
   const { cooling_until, excused_at } = machine;
-  return { ...machine, ...shifted({ cooling_until, excused_at }, by) };
+  return { ...machine, ...shiftTimes({ cooling_until, excused_at }, by) };
 }
 
 /** The day so far is now longer or shorter. A shorter one keeps its share of what was spent. */

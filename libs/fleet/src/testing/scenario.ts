@@ -57,14 +57,14 @@ export class Scenario {
       const price = this.quotes.get(question.offer_id) ?? this.quote(question.offer_id);
       return this.send(name, input, whilePricing, { ...price, question });
     }
-    const { facts, reply, refusal } = decision;
-    for (const fact of facts) {
-      EVENTS[fact.type].strict().parse(fact.data);
-      this.events.push(stamp(fact, now));
+    const { events, reply, refusal } = decision;
+    for (const event of events) {
+      EVENTS[event.type].strict().parse(event.data);
+      this.events.push(stamp(event, now));
       this.fleet = evolve(this.fleet, this.events.at(-1));
     }
     this.observed = observedAfter(observed, name, command, { before, after: this.fleet, now });
-    return { reply, refusal, recorded: facts.map(({ type }) => type.split('.').at(-1)) };
+    return { reply, refusal, recorded: events.map(({ type }) => type.split('.').at(-1)) };
   }
 
   quote(id, more = {}, in_filter = true) {

@@ -25,7 +25,7 @@ import {
   takeBackProblem,
   type Action,
   type Demand,
-  type Experience,
+  type RateHistory,
   type Fleet,
   type Instance,
   type MachineResult,
@@ -159,7 +159,7 @@ function rejectedLaunches({ fleet, now }: Situation): number {
 }
 
 /** A `Fleet` is one. The read model makes another. */
-export type Records = Pick<Experience, 'machines' | 'models'> & {
+export type Records = Pick<RateHistory, 'machines' | 'models'> & {
   settings: Settings;
 };
 

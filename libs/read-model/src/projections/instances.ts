@@ -1,7 +1,7 @@
 import {
   evolveInstance,
   isInstanceEvent,
-  shifted,
+  shiftTimes,
   shiftInstance,
   type Instance,
   type Instant,
@@ -57,7 +57,7 @@ export const instances: Projection<Tracked, InstanceRow> = {
   onClockStep: {
     where: { ended_at: IsNull() },
     shift: ({ instance, ...past }, { seq, id, data }) => ({
-      ...shifted(past, data.by_ms),
+      ...shiftTimes(past, data.by_ms),
       instance: shiftInstance(instance, data.by_ms),
       version: `${seq}-${id}`,
     }),

@@ -2,7 +2,7 @@ import type { LogEvent } from '@drover/bus';
 import {
   NO_MESSAGES,
   evolveMessages,
-  shifted,
+  shiftTimes,
   type Action,
   type Alert,
   type Messages,
@@ -47,7 +47,7 @@ export const actions: Projection<Action, ActionRow> = {
     messagesAfter({ actions: action ? [action] : [] }, event).actions.at(-1),
   onClockStep: {
     where: { status: 'pending' },
-    shift: (action, { data }) => shifted(action, data.by_ms),
+    shift: (action, { data }) => shiftTimes(action, data.by_ms),
   },
   ...inBody(({ id, status }: Action) => ({ id, status: rowKey(status) })),
 };

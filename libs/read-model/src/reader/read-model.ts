@@ -5,7 +5,7 @@ import {
   SNAPSHOT_FORMAT,
   type Action,
   type ActionStatus,
-  type Experience,
+  type RateHistory,
   type Instant,
   type Instruction,
   type Machine,
@@ -121,7 +121,7 @@ export class ReadModel {
   }
 
   /** What `capacityOf` and `expectedRate` need for these machines, or for all. */
-  async experience(machineIds?: Iterable<string | number | null>): Promise<Experience> {
+  async rateHistory(machineIds?: Iterable<string | number | null>): Promise<RateHistory> {
     const [{ models, settings }, machines] = await Promise.all([
       this.overview(),
       this.machines(machineIds),

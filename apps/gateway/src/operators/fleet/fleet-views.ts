@@ -50,12 +50,12 @@ export class FleetViews {
         isPast ? NO_MARKET : this.observations.market(),
         isPast ? null : this.observations.observed(),
       ]);
-      const experience = await model.experience(records.map(({ machine_id }) => machine_id));
+      const rateHistory = await model.rateHistory(records.map(({ machine_id }) => machine_id));
       const surroundings = { now, settings, market, observed };
       return {
         instances: records.map((record) => fleetRow(record, surroundings)).reverse(),
         ...restOfAccount(strangers(records, market), this.replica.fleet.id),
-        ...capacityOf(experience, records),
+        ...capacityOf(rateHistory, records),
         target_proofs_hr: settings.target_proofs_hr,
         total_dph: sum(records.filter(mayBeBilling).map(({ dph }) => dph)),
         at: rfc3339(now),

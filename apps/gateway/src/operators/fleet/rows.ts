@@ -89,11 +89,11 @@ function nextDeadline(
   { settings, observed }: Surroundings,
 ): FleetRow['deadline'] {
   if (!observed) return null;
-  const hearing = {
+  const contact = {
     health: observed.worker_health[instance.uuid],
     listening_since: observed.listening_since,
   };
-  const deadline = deadlineOf(instance, settings, hearing);
+  const deadline = deadlineOf(instance, settings, contact);
   if (!deadline) return null;
   const { at, setting, cause, reason } = deadline;
   return { at: rfc3339(at), setting, cause, reason };

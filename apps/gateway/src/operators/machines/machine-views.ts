@@ -50,18 +50,18 @@ export class MachineViews {
 }
 
 async function appraised(model: ReadModel, offers: Offer[]): Promise<OfferView[]> {
-  const [experience, settings, ties] = await Promise.all([
-    model.experience(offers.map(({ machine_id }) => machine_id)),
+  const [rateHistory, settings, ties] = await Promise.all([
+    model.rateHistory(offers.map(({ machine_id }) => machine_id)),
     model.settings(),
     tiesIn(model),
   ]);
   const now = Date.now();
   const views = offers.map((offer): OfferView => {
     const id = String(offer.machine_id);
-    const machine = experience.machines.get(id) ?? blankMachine(id);
+    const machine = rateHistory.machines.get(id) ?? blankMachine(id);
     const perfs = hostPerfs(machine);
     const { score, expected_rate, ...estimate } = offerEstimate(
-      { ...experience, settings },
+      { ...rateHistory, settings },
       offer,
       now,
     );

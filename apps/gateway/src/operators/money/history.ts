@@ -38,9 +38,9 @@ export class History {
       if (from >= to) throw new Failure(400, 'from: must be in the past, and before to');
       const series = new Series(from, to, asked.points);
 
-      const experience = await model.experience();
+      const rateHistory = await model.rateHistory();
       for await (const page of model.instances.scan({ from })) {
-        for (const record of page) series.addInstance(record, experience);
+        for (const record of page) series.addInstance(record, rateHistory);
       }
       const staleMs = (await model.settings()).demand_stale_s * SECOND;
       for await (const batch of this.bus.demand.scan({ since: Math.max(0, from - staleMs) })) {

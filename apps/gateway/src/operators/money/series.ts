@@ -5,7 +5,7 @@ import {
   rfc3339,
   spentBetween,
   type Demand,
-  type Experience,
+  type RateHistory,
   type Instant,
 } from '@drover/fleet';
 import type { InstanceRecord } from '@drover/read-model';
@@ -31,8 +31,8 @@ export class Series {
     return this.samples.map(({ point }) => point);
   }
 
-  addInstance(record: InstanceRecord, experience: Experience): void {
-    const rate = rateOf(experience, record);
+  addInstance(record: InstanceRecord, rateHistory: RateHistory): void {
+    const rate = rateOf(rateHistory, record);
     const billsFrom = record.launch ? record.created_at : (record.billed_from ?? Infinity);
     for (const { at, point } of this.between(Math.min(record.created_at, billsFrom), Infinity)) {
       const state = record.history.findLast((step) => step.at <= at)?.state ?? 'killed';

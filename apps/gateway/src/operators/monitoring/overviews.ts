@@ -72,10 +72,10 @@ export class Overviews {
       observations.agent(),
       observations.launchSetup(),
     ]);
-    const experience = await model.experience(instances.map(({ machine_id }) => machine_id));
+    const rateHistory = await model.rateHistory(instances.map(({ machine_id }) => machine_id));
     const now = Date.now();
     const budget = budgetView(instances, settings, now);
-    const capacity = capacityOf(experience, instances);
+    const capacity = capacityOf(rateHistory, instances);
     return {
       at: rfc3339(now),
       seq,

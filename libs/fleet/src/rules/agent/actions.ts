@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { fact, type ActionRecord, type ActionStatus, type Fact } from '../../events';
+import { newEvent, type ActionRecord, type ActionStatus, type NewEvent } from '../../events';
 import type { Actor } from '../../model/lifecycle';
 import { SECOND } from '../../model/time';
 import type { Action } from '../../state/messages';
@@ -43,9 +43,9 @@ function act(fleet: Fleet, intent: Intent, context: Context): Decision<Receipt> 
 
   const blank = { uuid: null, offer_id: null, machine_id: null, gpu_name: null, dph: null };
   const draft = { ...blank, expected_rate: null, refusal: null, ...intent };
-  const recorded = (action: Omit<ActionRecord, 'id' | 'actor'>, ...effects: Fact[]) => {
+  const recorded = (action: Omit<ActionRecord, 'id' | 'actor'>, ...effects: NewEvent[]) => {
     const data = { ...action, id: last_id.action + 1, actor: 'agent' as const };
-    return resultOf(data, ...effects, fact('drover.action.recorded', data.id, data));
+    return resultOf(data, ...effects, newEvent('drover.action.recorded', data.id, data));
   };
 
   // A crash came between the launch and its record.
@@ -57,8 +57,8 @@ function act(fleet: Fleet, intent: Intent, context: Context): Decision<Receipt> 
   if ('refusal' in considered) {
     const { code, message } = considered.refusal;
     if (previous?.refusal?.code === code || code === 'rejected_recently') return considered;
-    const { facts } = recorded({ ...draft, status: 'refused', refusal: { code, message } });
-    return { ...considered, facts };
+    const { events } = recorded({ ...draft, status: 'refused', refusal: { code, message } });
+    return { ...considered, events };
   }
 
   const action = { ...draft, ...considered.details };
@@ -95,16 +95,20 @@ function isSame(action: ActionRecord, intent: Intent): boolean {
     : action.uuid === intent.uuid;
 }
 
-function resultOf({ id, kind, status, uuid, refusal }: ActionRecord, ...facts: Fact[]) {
+function resultOf({ id, kind, status, uuid, refusal }: ActionRecord, ...events: NewEvent[]) {
   return refusal
-    ? { ...refuse(refusal.code as RefusalCode, refusal.message), facts }
-    : answer<Receipt>({ id, kind, status, uuid }, ...facts);
+    ? { ...refuse(refusal.code as RefusalCode, refusal.message), events }
+    : answer<Receipt>({ id, kind, status, uuid }, ...events);
 }
 
-function settled(action: Action, actor: Actor, outcome: Partial<Action>, ...effects: Fact[]) {
+function settled(action: Action, actor: Actor, outcome: Partial<Action>, ...effects: NewEvent[]) {
   const { id, status, uuid, refusal } = { ...action, ...outcome };
   const data = { actor, id, status, uuid, refusal };
-  return resultOf({ ...action, ...outcome }, ...effects, fact('drover.action.settled', id, data));
+  return resultOf(
+    { ...action, ...outcome },
+    ...effects,
+    newEvent('drover.action.settled', id, data),
+  );
 }
 
 export const approve = rule(ById, (fleet, { id }, context) =>
@@ -113,8 +117,8 @@ export const approve = rule(ById, (fleet, { id }, context) =>
     if (launched) return settled(action, 'operator', { status: 'done', uuid: launched.uuid });
     const lapsed = lapse(fleet, action, context);
     if (lapsed) {
-      const { facts } = settled(action, 'controller', lapsed);
-      return { ...notPending(id, lapsed), facts };
+      const { events } = settled(action, 'controller', lapsed);
+      return { ...notPending(id, lapsed), events };
     }
 
     const considered = consider(fleet, action, context);
@@ -178,7 +182,7 @@ function overtaken(fleet: Fleet, action: Action, context: Context): Partial<Acti
   return LASTING.includes(code) ? { status: 'withdrawn', refusal: { code, message } } : null;
 }
 
-export const expireApprovals = (fleet: Fleet, context: Context): Fact[] =>
+export const expireApprovals = (fleet: Fleet, context: Context): NewEvent[] =>
   fleet.actions
     .filter(({ status }) => status === 'pending')
     .flatMap((action) => {
@@ -187,5 +191,5 @@ export const expireApprovals = (fleet: Fleet, context: Context): Fact[] =>
       const outcome = launched
         ? ({ status: 'done', uuid: launched.uuid } as const)
         : (lapse(fleet, action, context) ?? overtaken(fleet, action, context));
-      return outcome ? settled(action, 'controller', outcome).facts : [];
+      return outcome ? settled(action, 'controller', outcome).events : [];
     });

@@ -43,7 +43,7 @@ const GROUNDS: Record<Ground, { holds: Test; gone: string }> = {
 const holds = (ground: Ground, fleet: Fleet, { uuid }: Proposal, context: Context) =>
   GROUNDS[ground].holds(fleet, fleet.instances.get(uuid ?? ''), context);
 
-/** The agent's reason is free text. This is the fact behind it that the controller can watch. */
+/** The agent's reason is free text. This is the condition behind it that the controller can watch. */
 export function groundOf(fleet: Fleet, action: Proposal, context: Context): Ground | undefined {
   const possible: Ground[] = action.kind === 'launch' ? ['shortage'] : ['over_cap', 'surplus'];
   return possible.find((ground) => holds(ground, fleet, action, context));

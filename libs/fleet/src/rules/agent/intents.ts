@@ -1,4 +1,4 @@
-import { fact, type ActionRecord, type Fact } from '../../events';
+import { newEvent, type ActionRecord, type NewEvent } from '../../events';
 import { budgetAfterStops, budgetOf } from '../../money/budget';
 import { expectedRate, rateOf } from '../../capacity/rate';
 import type { Fleet } from '../../state/fleet';
@@ -19,7 +19,7 @@ export type Intent = Pick<ActionRecord, 'kind' | 'reason' | 'key' | 'run_id'> &
 
 /** What carrying an intent out would take. */
 export interface Effect {
-  effects: Fact[];
+  effects: NewEvent[];
   details: Partial<ActionRecord>;
 }
 
@@ -129,7 +129,7 @@ function ban(fleet: Fleet, intent: Intent): Effect | Refused {
     return refuse('banned_machine', `Machine ${machine_id} is banned already.`);
   }
   const data = { actor: 'agent', machine_id, reason: intent.reason } as const;
-  return { effects: [fact('drover.machine.banned', machine_id, data)], details: {} };
+  return { effects: [newEvent('drover.machine.banned', machine_id, data)], details: {} };
 }
 
 function detailsOf(fleet: Fleet, instance: Instance): Partial<ActionRecord> {

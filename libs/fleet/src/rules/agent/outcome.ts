@@ -1,4 +1,4 @@
-import { fact, type Fact } from '../../events';
+import { newEvent, type NewEvent } from '../../events';
 import type { KillCause } from '../../model/lifecycle';
 import type { Fleet } from '../../state/fleet';
 import type { Instance } from '../../state/instance';
@@ -8,7 +8,7 @@ export function failedAction(
   fleet: Fleet,
   { uuid, launch, rental, running_at }: Instance,
   { cause, reason }: { cause: KillCause; reason: string },
-): Fact[] {
+): NewEvent[] {
   const isUnwanted = rental !== null && (cause === 'manual' || cause === 'scaled_down');
   if (launch?.actor !== 'agent' || running_at !== null || isUnwanted) return [];
   const action = fleet.actions.findLast((one) => one.kind === 'launch' && one.uuid === uuid);
@@ -16,6 +16,12 @@ export function failedAction(
   const { id } = action;
   const refusal = { code: cause, message: reason };
   return [
-    fact('drover.action.settled', id, { actor: 'controller', id, status: 'failed', uuid, refusal }),
+    newEvent('drover.action.settled', id, {
+      actor: 'controller',
+      id,
+      status: 'failed',
+      uuid,
+      refusal,
+    }),
   ];
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { fact, type Fact } from '../../events';
+import { newEvent, type NewEvent } from '../../events';
 import type { KillCause } from '../../model/lifecycle';
 import { instancesWhere, isKnown, type Fleet } from '../../state/fleet';
 import { isHeld, isLive, isOwn, type Instance } from '../../state/instance';
@@ -25,7 +25,7 @@ export const reportStrike = rule(
     const machine_id = (fleet.instances.get(uuid) ?? fleet.ended.get(uuid))?.machine_id ?? null;
     const data = { actor: 'controller', machine_id, request_id, key } as const;
     const isNew = !fleet.strikes.some((strike) => strike.key === key);
-    const struck = isNew ? [fact('drover.instance.struck', uuid, data)] : [];
+    const struck = isNew ? [newEvent('drover.instance.struck', uuid, data)] : [];
 
     const current = after(fleet, struck, context.now);
     const strikes = recentStrikes(current.strikes, context.now).filter(
@@ -40,13 +40,13 @@ export const reportStrike = rule(
   },
 );
 
-function exclude(fleet: Fleet, machineId: number | null, hostId: number | null): Fact[] {
+function exclude(fleet: Fleet, machineId: number | null, hostId: number | null): NewEvent[] {
   const machine_id = String(machineId);
   const ban = fleet.machines.get(machine_id)?.ban;
   if (machineId === null || ban?.actor === 'controller' || ban?.reason.endsWith(FORGED)) return [];
   const reason = ban?.reason ? `${ban.reason}; ${FORGED}` : FORGED;
   const data = { machine_id, reason, host_id: hostId ?? undefined };
-  return [fact('drover.machine.banned', machine_id, { actor: 'controller', ...data })];
+  return [newEvent('drover.machine.banned', machine_id, { actor: 'controller', ...data })];
 }
 
 export const reportUnhealthy = rule(z.object({ uuid: field.uuid }), (fleet, { uuid }, context) => {
@@ -59,11 +59,13 @@ export function takeOutOfService(
   uuid: string,
   why: { cause: KillCause; reason: string },
   context: Context,
-): Fact[] {
+): NewEvent[] {
   const instance = fleet.instances.get(uuid);
   if (!instance || !isLive(instance) || isSuspendedForGood(instance)) return [];
   return inTurn(fleet, context.now, [
-    () => [fact('drover.instance.suspended', uuid, { ...about(instance, 'controller'), ...why })],
+    () => [
+      newEvent('drover.instance.suspended', uuid, { ...about(instance, 'controller'), ...why }),
+    ],
     (current) => killSuspended(current, context),
   ]);
 }
@@ -72,7 +74,7 @@ const isSuspendedForGood = ({ suspension }: Instance): boolean =>
   Boolean(suspension && !suspension.provisional);
 
 /** A freeze or a hold puts the kill off. The worker gets no jobs meanwhile. */
-export function killSuspended(fleet: Fleet, context: Context): Fact[] {
+export function killSuspended(fleet: Fleet, context: Context): NewEvent[] {
   return instancesWhere(fleet, isSuspendedForGood).flatMap((instance) => {
     const { suspension } = instance;
     if (!suspension || !isLive(instance) || isOwn(instance) || isHeld(instance, context.now)) {

@@ -1,6 +1,6 @@
 import { Set } from 'immutable';
 import { z } from 'zod';
-import { fact, type Fact } from '../../events';
+import { newEvent, type NewEvent } from '../../events';
 import type { Vitals } from '../../model/heartbeat';
 import { Results } from '../../model/jobs';
 import { SECOND } from '../../model/time';
@@ -15,7 +15,7 @@ import { isListening, isSilent } from '../watch/listening';
 const REPORT_LASTS = 30 * SECOND;
 
 /** What the controller knows of the workers, and the dispatcher needs. */
-export interface Hearing {
+export interface Reachability {
   silent: string[];
   /** For how long their answers could have come through. Only that time counts against a loan. */
   listening_ms: number;
@@ -34,13 +34,15 @@ export const reportLoans = rule(
   (fleet, { drained }, context) => {
     const { observed, now } = context;
     const workers = instancesWhere(fleet, (one) => one.jobs !== null && isWorking(one));
-    const hearing: Hearing = {
+    const reachability: Reachability = {
       silent: workers.filter((one) => isSilent(fleet, one, context)).map(({ uuid }) => uuid),
       listening_ms: isListening(fleet, observed, now) ? now - observed.listening_since : 0,
     };
     return answer(
-      hearing,
-      ...(fleet.attached ? [] : [fact('drover.fleet.attached', 'fleet', { actor: 'controller' })]),
+      reachability,
+      ...(fleet.attached
+        ? []
+        : [newEvent('drover.fleet.attached', 'fleet', { actor: 'controller' })]),
       ...drained.flatMap((uuid) => endDrain(fleet, fleet.instances.get(uuid), context)),
     );
   },
@@ -57,7 +59,7 @@ export const reportLoans = rule(
   }),
 );
 
-function endDrain(fleet: Fleet, instance: Instance | undefined, context: Context): Fact[] {
+function endDrain(fleet: Fleet, instance: Instance | undefined, context: Context): NewEvent[] {
   if (instance?.state !== 'draining' || isHeld(instance, context.now)) return [];
   const actor = instance.drained_by ?? 'controller';
   return kill(fleet, instance, { actor, cause: 'scaled_down', reason: 'drained' }, context);
@@ -83,6 +85,6 @@ export const reportResults = rule(
     if (!isKnown(fleet, uuid) || latest === results.period) return nothingNew();
     const { machine_id = null, gpu_name = null, num_gpus = null } = { ...ended, ...instance };
     const data = { actor: 'controller', machine_id, gpu_name, num_gpus, ...results } as const;
-    return record(fact('drover.instance.results', uuid, data));
+    return record(newEvent('drover.instance.results', uuid, data));
   },
 );

@@ -1,4 +1,4 @@
-import type { Fact } from '../../events';
+import type { NewEvent } from '../../events';
 import type { Fault } from '../../model/lifecycle';
 import type { Rental } from '../../model/rental';
 import { SECOND } from '../../model/time';
@@ -42,7 +42,7 @@ export function judgeCondition(
   instance: Instance,
   sighting: Sighting,
   context: Context,
-): Fact[] {
+): NewEvent[] {
   if (!isLive(instance)) return [];
   const failure =
     cannotStart(instance, sighting.rental) ??

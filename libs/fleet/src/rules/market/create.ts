@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { fact, type Fact } from '../../events';
+import { newEvent, type NewEvent } from '../../events';
 import type { WorkerMode } from '../../model/jobs';
 import { Fault } from '../../model/lifecycle';
 import { diskDph } from '../../model/offer';
@@ -57,11 +57,16 @@ export const attempt = rule(
     // A cap may have been lowered while the launch waited for its turn.
     const { breach } = budgetOf(fleet, context.now);
     if (breach) {
-      const facts = kill(fleet, instance, failed(`not rented, because ${breach.message}`), context);
-      return { ...refuse(breach.cap, breach.message), facts };
+      const events = kill(
+        fleet,
+        instance,
+        failed(`not rented, because ${breach.message}`),
+        context,
+      );
+      return { ...refuse(breach.cap, breach.message), events };
     }
     const data = { ...about(instance, 'provisioner'), attempt_id, token_sha256 };
-    return answer(grant, fact('drover.instance.create_attempted', uuid, data));
+    return answer(grant, newEvent('drover.instance.create_attempted', uuid, data));
   },
 );
 
@@ -87,7 +92,9 @@ export const reportCreate = rule(
     if (instance.rental) return nothingNew();
     if (!isLive(instance)) return record(destroyed(instance, 'it was never rented', context));
     if (outcome.status === 'postponed') {
-      return record(fact('drover.instance.create_postponed', uuid, about(instance, 'provisioner')));
+      return record(
+        newEvent('drover.instance.create_postponed', uuid, about(instance, 'provisioner')),
+      );
     }
     const verdict = failed(outcome.reason, outcome.fault);
     return record(
@@ -103,7 +110,7 @@ function created(
   rental: RentalFacts,
   stopped: boolean,
   context: Context,
-): Fact[] {
+): NewEvent[] {
   const isNews = !instance.rental && !instanceRenting(fleet, rental.vast_id);
   const verdict = failed('vast.ai made a stopped instance', 'machine');
   return [

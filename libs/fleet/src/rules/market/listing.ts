@@ -1,5 +1,5 @@
 import { Map } from 'immutable';
-import { fact, type Fact } from '../../events';
+import { newEvent, type NewEvent } from '../../events';
 import { claimedVastId } from '../../model/labels';
 import { Listing, type Rental } from '../../model/rental';
 import { SECOND, type Instant } from '../../model/time';
@@ -26,13 +26,13 @@ export const reportListing = rule(
         return instance ? judgeCondition(current, instance, sighting, context) : [];
       },
     ]);
-    const facts = inTurn(fleet, now, [
+    const events = inTurn(fleet, now, [
       ...steps,
       // The clock may have been set back since.
       (current) => writeOffUnmade(current, Math.min(listing.started_at, now), context),
       (current) => dismissImpostors(current, context),
     ]);
-    return answer({ look_up: inDoubt(after(fleet, facts, now), listing.rentals) }, ...facts);
+    return answer({ look_up: inDoubt(after(fleet, events, now), listing.rentals) }, ...events);
   },
   (observed, { rentals, started_at }, fleet, now) => {
     const sightings = Map(
@@ -62,7 +62,7 @@ export function nextSighting(observed: Observed, rental: Rental, seenAt: Instant
 }
 
 /** A create call with no clear answer made nothing, if its label has not shown for so long. */
-function writeOffUnmade(fleet: Fleet, listedAt: Instant, context: Context): Fact[] {
+function writeOffUnmade(fleet: Fleet, listedAt: Instant, context: Context): NewEvent[] {
   const longAgo = listedAt - fleet.settings.register_timeout_s * SECOND;
   return instancesWhere(
     fleet,
@@ -73,7 +73,7 @@ function writeOffUnmade(fleet: Fleet, listedAt: Instant, context: Context): Fact
 }
 
 /** A worker may name a rental of ours before we learn its id. One rental is one live record. */
-function dismissImpostors(fleet: Fleet, context: Context): Fact[] {
+function dismissImpostors(fleet: Fleet, context: Context): NewEvent[] {
   if (fleet.frozen) return [];
   return instancesWhere(fleet, isOurLaunch).flatMap(({ uuid, rental }) => {
     const impostor = rental && instanceLabelled(fleet, `C.${rental.vast_id}`);
@@ -81,7 +81,7 @@ function dismissImpostors(fleet: Fleet, context: Context): Fact[] {
     const reason = `its label names the rental of ${uuid}`;
     return [
       ...kill(fleet, impostor, { actor: 'controller', cause: 'manual', reason }, context),
-      fact('drover.instance.unlinked', impostor.uuid, about(impostor, 'controller')),
+      newEvent('drover.instance.unlinked', impostor.uuid, about(impostor, 'controller')),
     ];
   });
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { fact, type Fact } from '../../events';
+import { newEvent, type NewEvent } from '../../events';
 import { Rental } from '../../model/rental';
 import { SECOND, type Instant } from '../../model/time';
 import { instanceRenting, instancesWhere, type Fleet } from '../../state/fleet';
@@ -22,18 +22,18 @@ const LISTINGS_UNOBSERVED = 12;
 export const reportLookUp = rule(
   z.object({ vast_id: field.id, rental: Rental.nullable() }),
   (fleet, { vast_id, rental }, context) => {
-    const facts = inTurn(fleet, context.now, [
+    const events = inTurn(fleet, context.now, [
       (current) => (rental ? holdToAgreedPrice(current, rental, context) : []),
       (current) => (rental ? account(current, rental, context) : gone(current, vast_id, context)),
       (current) => (rental ? present(current, rental, context) : []),
       (current) => dropClaims(current, vast_id, rental !== null, context),
     ]);
-    const billing = instanceRenting(after(fleet, facts, context.now), vast_id) !== undefined;
-    return answer({ billing }, ...facts);
+    const billing = instanceRenting(after(fleet, events, context.now), vast_id) !== undefined;
+    return answer({ billing }, ...events);
   },
 );
 
-function present(fleet: Fleet, rental: Rental, context: Context): Fact[] {
+function present(fleet: Fleet, rental: Rental, context: Context): NewEvent[] {
   const instance = instanceRenting(fleet, rental.vast_id);
   if (instance) {
     const sighting = nextSighting(context.observed, rental, context.now);
@@ -44,12 +44,12 @@ function present(fleet: Fleet, rental: Rental, context: Context): Fact[] {
   const verdict = { actor: 'provisioner', cause: 'launch_failed', reason } as const;
   const began = sinceItsStart(rental, context.now);
   return [
-    ...adoptToDestroy(fleet, rental, { ...verdict, ...began }, context).facts,
+    ...adoptToDestroy(fleet, rental, { ...verdict, ...began }, context).events,
     ...surprise(fleet, rental, `is being destroyed: ${reason}`, context.now),
   ];
 }
 
-function gone(fleet: Fleet, vastId: number, context: Context): Fact[] {
+function gone(fleet: Fleet, vastId: number, context: Context): NewEvent[] {
   const instance = instanceRenting(fleet, vastId);
   if (!instance) return [];
   const lastSeen = unobservedSince(fleet, instance, context);
@@ -96,7 +96,7 @@ function mayBeTooNew(fleet: Fleet, instance: Instance, { now }: Context): boolea
 }
 
 /** Ends killed workers whose label names a rental that is not ours to destroy, or not there. */
-function dropClaims(fleet: Fleet, vastId: number, exists: boolean, { now }: Context): Fact[] {
+function dropClaims(fleet: Fleet, vastId: number, exists: boolean, { now }: Context): NewEvent[] {
   const patience = exists ? 0 : LISTINGS_TO_SHOW * fleet.settings.monitor_interval_s * SECOND;
   return instancesWhere(
     fleet,
@@ -105,10 +105,10 @@ function dropClaims(fleet: Fleet, vastId: number, exists: boolean, { now }: Cont
 }
 
 /** With no marketplace to ask, no claim will ever be confirmed. */
-export function dropAllClaims(fleet: Fleet, { observed }: Context): Fact[] {
+export function dropAllClaims(fleet: Fleet, { observed }: Context): NewEvent[] {
   if (observed.market.status !== 'unconfigured') return [];
   return instancesWhere(fleet, (one) => !isLive(one) && openClaim(one) !== null).map(unlinked);
 }
 
-const unlinked = (instance: Instance): Fact =>
-  fact('drover.instance.unlinked', instance.uuid, about(instance, 'provisioner'));
+const unlinked = (instance: Instance): NewEvent =>
+  newEvent('drover.instance.unlinked', instance.uuid, about(instance, 'provisioner'));

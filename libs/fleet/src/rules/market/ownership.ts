@@ -1,4 +1,4 @@
-import { fact, type Fact } from '../../events';
+import { newEvent, type NewEvent } from '../../events';
 import { parseRentalLabel } from '../../model/labels';
 import { RentalFacts, type Rental } from '../../model/rental';
 import type { Instant } from '../../model/time';
@@ -14,7 +14,7 @@ import { about, aboutRental, kill, rented, sinceItsStart } from '../transitions'
 import { isDown } from './condition';
 
 /** Brings the record of one rental up to date, or gives it one if it is ours. */
-export function account(fleet: Fleet, rental: Rental, context: Context): Fact[] {
+export function account(fleet: Fleet, rental: Rental, context: Context): NewEvent[] {
   const { now } = context;
   const known = instanceRenting(fleet, rental.vast_id);
   if (known) return refresh(fleet, known, rental, context);
@@ -43,7 +43,7 @@ export function account(fleet: Fleet, rental: Rental, context: Context): Fact[] 
 const PRICE_TOLERANCE = 1.05;
 
 /** vast.ai takes no price ceiling, so a host can raise its price between the quote and the create. */
-export function holdToAgreedPrice(fleet: Fleet, rental: Rental, context: Context): Fact[] {
+export function holdToAgreedPrice(fleet: Fleet, rental: Rental, context: Context): NewEvent[] {
   const instance = fleet.instances.get(launchedAs(fleet, rental) ?? '');
   const [price, agreed] = [rental.dph_total ?? 0, instance?.launch?.max_dph ?? Infinity];
   if (!instance || instance.listed || !isLive(instance)) return [];
@@ -58,7 +58,12 @@ export function isStray(fleet: Fleet, rental: Rental): boolean {
   return uuid !== null && isKnown(fleet, uuid) && !instanceRenting(fleet, rental.vast_id);
 }
 
-export const surprise = (fleet: Fleet, { vast_id }: Rental, what: string, now: Instant): Fact[] =>
+export const surprise = (
+  fleet: Fleet,
+  { vast_id }: Rental,
+  what: string,
+  now: Instant,
+): NewEvent[] =>
   raise(
     fleet,
     {
@@ -95,7 +100,7 @@ function sameImage(one: string | null, other: string | null): boolean {
 
 const FACTS = Object.keys(RentalFacts.shape) as (keyof RentalFacts)[];
 
-function refresh(fleet: Fleet, instance: Instance, seen: Rental, context: Context): Fact[] {
+function refresh(fleet: Fleet, instance: Instance, seen: Rental, context: Context): NewEvent[] {
   const known = instance.rental;
   // A row that omits a field has not changed it.
   const news = FACTS.filter((key) => (seen[key] ?? known?.[key]) !== known?.[key]);
@@ -106,5 +111,5 @@ function refresh(fleet: Fleet, instance: Instance, seen: Rental, context: Contex
   if (!known || isSame) return [];
   const rental = { ...known, ...Object.fromEntries(news.map((key) => [key, seen[key]])) };
   const data = { ...aboutRental(about(instance, 'provisioner'), rental), dph, rental, ...billing };
-  return [fact('drover.instance.rental_changed', instance.uuid, data)];
+  return [newEvent('drover.instance.rental_changed', instance.uuid, data)];
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { fact } from '../../events';
+import { newEvent } from '../../events';
 import type { Settings } from '../../settings';
 import { SECOND, spoken, type Instant } from '../../model/time';
 import type { MarketState, Observed } from '../../observed/observed';
@@ -49,7 +49,7 @@ export const reportCredit = rule(
   z.object({ usd: z.number() }),
   ({ launches }, { usd }, { observed }) =>
     launches.last_failure?.fault === 'account' && usd > Math.max(0, observed.credit_usd ?? 0)
-      ? record(fact('drover.fleet.topped_up', 'fleet', { actor: 'provisioner' }))
+      ? record(newEvent('drover.fleet.topped_up', 'fleet', { actor: 'provisioner' }))
       : nothingNew(),
   (observed, { usd }, _, now) => ({
     ...observed,

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { fact, ImportedInstance, ImportedMachine, type Fact } from '../../events';
+import { newEvent, ImportedInstance, ImportedMachine, type NewEvent } from '../../events';
 import { claimedVastId } from '../../model/labels';
 import { rfc3339, type Instant } from '../../model/time';
 import { instanceLabelled, instanceRenting, isKnown, type Fleet } from '../../state/fleet';
@@ -20,26 +20,26 @@ export const importRows = rule(
     machines: z.array(MachineRow).max(500).default([]),
   }),
   (fleet, { last_runner_id, instances, machines }, { now }) => {
-    const facts = inTurn(fleet, now, [
+    const events = inTurn(fleet, now, [
       (current) => reserveRunnerIds(current, last_runner_id),
       ...machines.map((row) => (current: Fleet) => importMachine(current, row)),
       ...instances.map((row) => (current: Fleet) => importInstance(current, row, now)),
     ]);
-    const added = facts.filter((made) => made.type === 'drover.instance.imported');
-    const learnt = facts.filter((made) => made.type === 'drover.machine.imported');
+    const added = events.filter((made) => made.type === 'drover.instance.imported');
+    const learnt = events.filter((made) => made.type === 'drover.machine.imported');
     const reply = {
       instances: added.length,
       bad_hosts: learnt.filter(({ data }) => data.ban).length,
       host_perf: learnt.flatMap(({ data }) => data.results).length,
       remarks: added.flatMap((made) => clashes(fleet, made, instances)),
     };
-    return answer(reply, ...facts);
+    return answer(reply, ...events);
   },
 );
 
 function clashes(
   fleet: Fleet,
-  { subject, data }: Fact<'drover.instance.imported'>,
+  { subject, data }: NewEvent<'drover.instance.imported'>,
   rows: z.infer<typeof InstanceRow>[],
 ): string[] {
   if (rows.find(({ uuid }) => uuid === subject)?.state === 'killed') return [];
@@ -48,13 +48,13 @@ function clashes(
   return other ? [`${subject} shares the runner id ${data.runner_id} with ${other.uuid}`] : [];
 }
 
-const reserveRunnerIds = (fleet: Fleet, last: number): Fact[] =>
+const reserveRunnerIds = (fleet: Fleet, last: number): NewEvent[] =>
   last > fleet.last_runner_id
-    ? [fact('drover.fleet.runner_ids_reserved', 'fleet', { actor: 'import', last })]
+    ? [newEvent('drover.fleet.runner_ids_reserved', 'fleet', { actor: 'import', last })]
     : [];
 
 /** A later copy of the file adds what is new in it, and never undoes an operator's unban. */
-function importMachine(fleet: Fleet, row: z.infer<typeof MachineRow>): Fact[] {
+function importMachine(fleet: Fleet, row: z.infer<typeof MachineRow>): NewEvent[] {
   const { machine_id } = row;
   const known = fleet.machines.get(machine_id) ?? blankMachine(machine_id);
   const ban = row.ban && Date.parse(row.ban.at) > (known.imported_ban_at ?? -1) ? row.ban : null;
@@ -63,7 +63,7 @@ function importMachine(fleet: Fleet, row: z.infer<typeof MachineRow>): Fact[] {
   );
   if (!ban && results.length === 0) return [];
   return [
-    fact('drover.machine.imported', machine_id, { actor: 'import', machine_id, ban, results }),
+    newEvent('drover.machine.imported', machine_id, { actor: 'import', machine_id, ban, results }),
   ];
 }
 
@@ -71,7 +71,7 @@ function importInstance(
   fleet: Fleet,
   { uuid, ...row }: z.infer<typeof InstanceRow>,
   now: Instant,
-): Fact[] {
+): NewEvent[] {
   if (isKnown(fleet, uuid)) return [];
   const { label, rental } = row;
   const twin =
@@ -89,7 +89,7 @@ function importInstance(
   const actor = 'import' as const;
   const bare = { actor, label, machine_id: null, gpu_name: null, num_gpus: null, dph: 0 };
   return [
-    fact('drover.instance.imported', uuid, {
+    newEvent('drover.instance.imported', uuid, {
       ...(rental ? aboutRental(bare, rental) : bare),
       ...row,
       kill,

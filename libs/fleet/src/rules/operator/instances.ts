@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { fact, type Fact } from '../../events';
+import { newEvent, type NewEvent } from '../../events';
 import { Settings } from '../../settings';
 import { HOUR, rfc3339, SECOND, type Instant } from '../../model/time';
 import { isKnown, type Fleet } from '../../state/fleet';
@@ -68,7 +68,7 @@ export const takeBack = rule(Target, (fleet, { uuid, reason = 'taken back by an 
     if (!isWorking(instance)) {
       return refuse('wrong_state', `${uuid} is ${instance.state}, not draining.`);
     }
-    const reinstated = fact('drover.instance.reinstated', uuid, about(instance, 'operator'));
+    const reinstated = newEvent('drover.instance.reinstated', uuid, about(instance, 'operator'));
     return record(
       ...(isSuspended(instance) ? [reinstated] : []),
       ...(instance.state === 'draining' ? [takenBack(instance, 'operator', reason)] : []),
@@ -82,7 +82,7 @@ export const hold = rule(
     withLive(fleet, uuid, (instance) => {
       const until = rfc3339(now + for_s * SECOND);
       const held = { ...about(instance, 'operator'), until, reason };
-      return answer({ until }, fact('drover.instance.held', uuid, held));
+      return answer({ until }, newEvent('drover.instance.held', uuid, held));
     }),
 );
 
@@ -90,9 +90,9 @@ export const release = rule(Target, (fleet, { uuid }, { now }) =>
   withLive(fleet, uuid, (instance) => record(...endOfHold(instance, now))),
 );
 
-const endOfHold = (instance: Instance, now: Instant): Fact[] =>
+const endOfHold = (instance: Instance, now: Instant): NewEvent[] =>
   isHeld(instance, now)
-    ? [fact('drover.instance.released', instance.uuid, about(instance, 'operator'))]
+    ? [newEvent('drover.instance.released', instance.uuid, about(instance, 'operator'))]
     : [];
 
 export const noSuchInstance = (uuid: string) =>

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { fact, type Fact } from '../../events';
+import { newEvent, type NewEvent } from '../../events';
 import { bareRental } from '../../model/rental';
 import {
   instanceLabelled,
@@ -54,8 +54,8 @@ function killRental(
 
   const listed = context.observed.sightings.get(vast_id)?.rental;
   if (force) {
-    const { uuid, facts } = adoptToDestroy(fleet, listed ?? bareRental(vast_id), verdict, context);
-    return answer({ killed: [uuid] }, ...withOrders(fleet, [uuid], facts, context));
+    const { uuid, events } = adoptToDestroy(fleet, listed ?? bareRental(vast_id), verdict, context);
+    return answer({ killed: [uuid] }, ...withOrders(fleet, [uuid], events, context));
   }
   if ([...fleet.ended].some(([, ended]) => ended.vast_id === vast_id))
     return answer({ killed: [] });
@@ -68,14 +68,14 @@ function killRental(
 export const killAll = rule(
   Target.omit({ uuid: true }),
   (fleet, { reason }, context): Killing => {
-    const { reply, facts } = killEach(
+    const { reply, events } = killEach(
       fleet,
       instancesWhere(fleet, () => true),
       manually(reason),
       context,
     );
     // The mode goes first, so that the agent replaces nothing even if Drover dies half-way through.
-    return answer(reply, ...settingsChanged(fleet, { mode: 'observe' }, 'operator'), ...facts);
+    return answer(reply, ...settingsChanged(fleet, { mode: 'observe' }, 'operator'), ...events);
   },
   (observed) => ({ ...observed, kill_alls: observed.kill_alls + 1 }),
 );
@@ -89,23 +89,28 @@ function killEach(
   const instances = named.filter((instance) => instance !== undefined);
   const live = instances.filter(isLive);
   const kills = live.flatMap((instance) => killEvenIfFrozen(fleet, instance, verdict, context));
-  const facts = withOrders(
+  const events = withOrders(
     fleet,
     instances.map(({ uuid }) => uuid),
     kills,
     context,
   );
-  const killed = facts.map(({ subject }) => subject).filter((uuid) => fleet.instances.has(uuid));
-  return answer({ killed: [...new Set(killed)] }, ...facts);
+  const killed = events.map(({ subject }) => subject).filter((uuid) => fleet.instances.has(uuid));
+  return answer({ killed: [...new Set(killed)] }, ...events);
 }
 
 /** A frozen fleet destroys only what an operator orders, whoever killed it and when. */
-function withOrders(fleet: Fleet, uuids: string[], kills: Fact[], { now }: Context): Fact[] {
+function withOrders(
+  fleet: Fleet,
+  uuids: string[],
+  kills: NewEvent[],
+  { now }: Context,
+): NewEvent[] {
   if (fleet.frozen === null) return kills;
   const { instances } = after(fleet, kills, now);
   const orders = uuids
     .flatMap((uuid) => instances.get(uuid) ?? [])
     .filter(({ destroy_ordered }) => !destroy_ordered)
-    .map((one) => fact('drover.instance.destroy_ordered', one.uuid, about(one, 'operator')));
+    .map((one) => newEvent('drover.instance.destroy_ordered', one.uuid, about(one, 'operator')));
   return [...kills, ...orders];
 }

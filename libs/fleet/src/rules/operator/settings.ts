@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { fact, type Fact } from '../../events';
+import { newEvent, type NewEvent } from '../../events';
 import type { Actor } from '../../model/lifecycle';
 import {
   DEFAULT_SETTINGS,
@@ -10,19 +10,23 @@ import {
 import type { Fleet } from '../../state/fleet';
 import { after, answer, rule } from '../decision';
 
-export function settingsChanged({ settings }: Fleet, patch: SettingsPatch, actor: Actor): Fact[] {
+export function settingsChanged(
+  { settings }: Fleet,
+  patch: SettingsPatch,
+  actor: Actor,
+): NewEvent[] {
   const keys = (Object.keys(patch) as (keyof Settings)[]).filter(
     (key) => patch[key] !== undefined && patch[key] !== settings[key],
   );
   if (keys.length === 0) return [];
   const pick = (from: SettingsPatch) => Object.fromEntries(keys.map((key) => [key, from[key]]));
   const data = { actor, changes: pick(patch), previous: pick(settings) };
-  return [fact('drover.settings.changed', 'settings', data)];
+  return [newEvent('drover.settings.changed', 'settings', data)];
 }
 
 export const configure = rule(z.object({ patch: SettingsPatch }), (fleet, { patch }, { now }) => {
-  const facts = settingsChanged(fleet, patch, 'operator');
-  return answer(after(fleet, facts, now).settings, ...facts);
+  const events = settingsChanged(fleet, patch, 'operator');
+  return answer(after(fleet, events, now).settings, ...events);
 });
 
 export const createFleet = rule(
@@ -32,6 +36,6 @@ export const createFleet = rule(
     // A damaged log may have lost this event, and kept later changes.
     const settings = fleet.settings === UNRECORDED_SETTINGS ? DEFAULT_SETTINGS : fleet.settings;
     const data = { actor: 'controller', fleet_id, settings } as const;
-    return answer({ fleet_id }, fact('drover.fleet.created', 'fleet', data));
+    return answer({ fleet_id }, newEvent('drover.fleet.created', 'fleet', data));
   },
 );

@@ -1,4 +1,4 @@
-import type { Fact, Severity } from '../../events';
+import type { NewEvent, Severity } from '../../events';
 import type { Fault } from '../../model/lifecycle';
 import { DAY, MINUTE, SECOND, spoken, type Instant } from '../../model/time';
 import { budgetOf, usd } from '../../money/budget';
@@ -162,7 +162,7 @@ const CONCERNS: Record<string, [Severity, Concern]> = {
 };
 
 /** Keeps one alert open for each concern, for as long as it lasts. */
-export function watchConcerns(fleet: Fleet, context: Context): Fact[] {
+export function watchConcerns(fleet: Fleet, context: Context): NewEvent[] {
   const steps = Object.entries(CONCERNS).map(([key, [severity, concern]]) => (current: Fleet) => {
     const found = concern(current, context);
     if (found === 'unknown') return [];
@@ -173,7 +173,7 @@ export function watchConcerns(fleet: Fleet, context: Context): Fact[] {
 }
 
 /** An alert about one occurrence has no cause that could end. It goes when read and a day old. */
-export const retireAlerts = (fleet: Fleet, { now }: Context): Fact[] =>
+export const retireAlerts = (fleet: Fleet, { now }: Context): NewEvent[] =>
   [...fleet.alerts.values()]
     .filter(({ standing, acked, raised_at }) => !standing && acked && now - raised_at >= DAY)
     .flatMap(({ key }) => clear(fleet, key));

@@ -1,5 +1,5 @@
 import { capacityOf } from '../../capacity/rate';
-import type { Fact } from '../../events';
+import type { NewEvent } from '../../events';
 import { HOUR, rfc3339, SECOND, type Instant } from '../../model/time';
 import { instancesWhere, type Fleet } from '../../state/fleet';
 import { isHeld, isLive, type Instance } from '../../state/instance';
@@ -35,7 +35,7 @@ export const lastingCapacity = (fleet: Fleet, now: Instant): number =>
   ).projected_proofs_hr;
 
 /** vast.ai stops a rental when its contract ends, in mid-proof, and goes on billing its disk. */
-export function watchContracts(fleet: Fleet, context: Context): Fact[] {
+export function watchContracts(fleet: Fleet, context: Context): NewEvent[] {
   if (fleet.frozen) return [];
   const { now } = context;
   const horizon = now + fleet.settings.drain_timeout_s * SECOND;

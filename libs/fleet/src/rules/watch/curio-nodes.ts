@@ -1,4 +1,4 @@
-import { fact, type Fact } from '../../events';
+import { newEvent, type NewEvent } from '../../events';
 import type { Demand, ProverResult } from '../../model/demand';
 import { SECOND } from '../../model/time';
 import { freshDemand } from '../../observed/observed';
@@ -11,7 +11,7 @@ import { takeOutOfService } from '../dispatch/blame';
 const FAILING = "it fails Curio's tasks one after another, while other nodes prove theirs";
 
 /** Records what Curio's history shows of the fleet's workers, and ends those that only fail. */
-export function watchCurioNodes(fleet: Fleet, context: Context): Fact[] {
+export function watchCurioNodes(fleet: Fleet, context: Context): NewEvent[] {
   const demand = freshDemand(context.observed, fleet.settings, context.now);
   const steps = (demand?.provers ?? []).flatMap((node) => {
     const instance = fleet.instances.get(node.unrecorded?.uuid ?? '');
@@ -24,7 +24,7 @@ export function watchCurioNodes(fleet: Fleet, context: Context): Fact[] {
     if (!fails && !isDue) return [];
     const data = { actor: 'controller', machine_id, gpu_name, num_gpus, ...results } as const;
     return [
-      () => [fact('drover.instance.results', uuid, data)],
+      () => [newEvent('drover.instance.results', uuid, data)],
       (current: Fleet) =>
         fails
           ? takeOutOfService(current, uuid, { cause: 'unhealthy', reason: FAILING }, context)

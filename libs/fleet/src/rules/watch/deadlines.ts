@@ -1,4 +1,4 @@
-import type { Fact } from '../../events';
+import type { NewEvent } from '../../events';
 import type { Fault, KillCause, State } from '../../model/lifecycle';
 import type { Settings } from '../../settings';
 import { MINUTE, SECOND, spoken, type Instant } from '../../model/time';
@@ -16,7 +16,7 @@ export interface Deadline {
   fault: Fault | null;
 }
 
-interface Hearing {
+interface Contact {
   health: WorkerHealth | undefined;
   listening_since: Instant;
 }
@@ -38,10 +38,10 @@ const LIMITS = {
 export function deadlineOf(
   instance: Instance,
   settings: Settings,
-  hearing: Hearing,
+  contact: Contact,
 ): Deadline | null {
-  const state = stateDeadline(instance, settings, hearing);
-  const heartbeat = heartbeatDeadline(instance, settings, hearing);
+  const state = stateDeadline(instance, settings, contact);
+  const heartbeat = heartbeatDeadline(instance, settings, contact);
   return state && heartbeat && heartbeat.at < state.at ? heartbeat : (state ?? heartbeat);
 }
 
@@ -52,7 +52,7 @@ export function createDeadline({ entered_at }: Instance, settings: Settings): De
   return { at: entered_at + wait, setting, cause: 'launch_failed', reason, fault: 'drover' };
 }
 
-function stateDeadline(instance: Instance, settings: Settings, hearing: Hearing): Deadline | null {
+function stateDeadline(instance: Instance, settings: Settings, contact: Contact): Deadline | null {
   const { state, entered_at, held_until, launch, attempt, rental } = instance;
   if (state === 'running' || state === 'killed') return null;
   const [setting, failure] = LIMITS[state];
@@ -60,7 +60,7 @@ function stateDeadline(instance: Instance, settings: Settings, hearing: Hearing)
 
   if (launch && !attempt && !rental) return createDeadline(instance, settings);
   const from = Math.max(entered_at, attempt?.at ?? 0, held_until ?? 0);
-  const at = Math.max(from + timeout, hearing.listening_since + Math.min(timeout, TIME_TO_RETRY));
+  const at = Math.max(from + timeout, contact.listening_since + Math.min(timeout, TIME_TO_RETRY));
   const reason = `it ${failure} within ${spoken(timeout)}`;
   if (state === 'draining') return { at, setting, cause: 'scaled_down', reason, fault: null };
   return {
@@ -75,7 +75,7 @@ function stateDeadline(instance: Instance, settings: Settings, hearing: Hearing)
 function heartbeatDeadline(
   instance: Instance,
   settings: Settings,
-  { health, listening_since }: Hearing,
+  { health, listening_since }: Contact,
 ): Deadline | null {
   const { reporting, running_at, held_until } = instance;
   if (!reporting || !isWorking(instance)) return null;
@@ -92,12 +92,12 @@ function heartbeatDeadline(
   };
 }
 
-export function enforceDeadlines(fleet: Fleet, context: Context): Fact[] {
+export function enforceDeadlines(fleet: Fleet, context: Context): NewEvent[] {
   const { worker_health, listening_since, listened_until } = context.observed;
   return instancesWhere(fleet, isLive).flatMap((instance) => {
-    const hearing = { health: worker_health.get(instance.uuid), listening_since };
+    const contact = { health: worker_health.get(instance.uuid), listening_since };
     const missed = (one: Instance) => {
-      const deadline = deadlineOf(one, fleet.settings, hearing);
+      const deadline = deadlineOf(one, fleet.settings, contact);
       // Judged by the last moment at which a gateway was known to listen, and not by the clock.
       return deadline && listened_until >= deadline.at ? deadline : null;
     };

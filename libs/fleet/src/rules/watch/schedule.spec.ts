@@ -77,10 +77,10 @@ it('decides, second by second, what a full sweep would', () => {
           drover.send('market.url_check', { url: 'https://drover.example.com', gateway: 'ours' });
           for (const uuid of uuids.slice(n % 2)) drover.beat(uuid);
         }
-        const { facts } = decide(drover.fleet, 'controller.sweep', {}, contextOf(drover));
+        const { events } = decide(drover.fleet, 'controller.sweep', {}, contextOf(drover));
         const recorded = turn(drover, schedule);
-        if (recorded.length !== facts.length) throw new Error(`Missed ${JSON.stringify(facts)}`);
-        for (const { type, data } of facts) seen.add(data.cause ?? type.split('.').at(-1));
+        if (recorded.length !== events.length) throw new Error(`Missed ${JSON.stringify(events)}`);
+        for (const { type, data } of events) seen.add(data.cause ?? type.split('.').at(-1));
       }
     }
   });

@@ -1,5 +1,5 @@
 import { workerAt } from '../../capacity/curio-nodes';
-import type { Fact } from '../../events';
+import type { NewEvent } from '../../events';
 import type { Demand } from '../../model/demand';
 import { HOUR } from '../../model/time';
 import { sum } from '../../money/budget';
@@ -16,7 +16,7 @@ const STALLED_AFTER = HOUR;
 const anHourBefore = ({ observed }: Context) => observed.listened_until - STALLED_AFTER;
 
 /** Kills workers that look alive, and complete nothing while others do and work waits. */
-export function watchStalls(fleet: Fleet, context: Context): Fact[] {
+export function watchStalls(fleet: Fleet, context: Context): NewEvent[] {
   const { observed, now } = context;
   const demand = freshDemand(observed, fleet.settings, now);
   const anHourAgo = anHourBefore(context);

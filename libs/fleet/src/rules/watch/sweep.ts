@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Fact } from '../../events';
+import type { NewEvent } from '../../events';
 import type { Fleet } from '../../state/fleet';
 import { expireApprovals } from '../agent/actions';
 import { inTurn, record, rule, type Context } from '../decision';
@@ -13,7 +13,7 @@ import { enforceDeadlines } from './deadlines';
 import { watchStalls } from './stalls';
 import { freezeIfUnheard, thawIfHeard } from './unheard';
 
-export type Watch = (fleet: Fleet, context: Context) => Fact[];
+export type Watch = (fleet: Fleet, context: Context) => NewEvent[];
 
 /** In order: a freeze begins before the kills, and ends after them so that deadlines start afresh. */
 const WATCHES: Watch[] = [

@@ -1,4 +1,4 @@
-import { fact, type Fact } from '../../events';
+import { newEvent, type NewEvent } from '../../events';
 import type { Instant } from '../../model/time';
 import { silenceOf } from '../../observed/observed';
 import { awaitsConfirmation, instancesWhere, UNHEARD, type Fleet } from '../../state/fleet';
@@ -17,19 +17,19 @@ import { deadlineOf } from './deadlines';
 import { halfTimeout, isSilent, leadsElsewhere } from './listening';
 
 /** Freezes the fleet before a worker is killed for a silence that may be Drover's own fault. */
-export function freezeIfUnheard(fleet: Fleet, context: Context): Fact[] {
+export function freezeIfUnheard(fleet: Fleet, context: Context): NewEvent[] {
   // Another Drover takes seconds to be sure of, and then replaces a vaguer reason.
   const knowsBetter = !awaitsConfirmation(fleet) && leadsElsewhere(context.observed) === true;
   if (fleet.frozen !== null && !knowsBetter) return [];
   const reason = whyUnheard(fleet, context, { untilDisproved: false });
   if (!reason || reason === fleet.frozen) return [];
-  return [fact('drover.fleet.frozen', 'fleet', { actor: 'controller', key: UNHEARD, reason })];
+  return [newEvent('drover.fleet.frozen', 'fleet', { actor: 'controller', key: UNHEARD, reason })];
 }
 
-export function thawIfHeard(fleet: Fleet, context: Context): Fact[] {
+export function thawIfHeard(fleet: Fleet, context: Context): NewEvent[] {
   if (fleet.frozen === null || awaitsConfirmation(fleet)) return [];
   if (whyUnheard(fleet, context, { untilDisproved: true })) return [];
-  return [fact('drover.fleet.thawed', 'fleet', { actor: 'controller' })];
+  return [newEvent('drover.fleet.thawed', 'fleet', { actor: 'controller' })];
 }
 
 /**

@@ -1,4 +1,4 @@
-import { fact, type Fact } from '../../events';
+import { newEvent, type NewEvent } from '../../events';
 import { SECOND } from '../../model/time';
 import { mayBeToldToStop } from '../../state/fleet';
 import { isLive, isWorking, type Instance } from '../../state/instance';
@@ -6,10 +6,10 @@ import { answer, nothingNew, record, refuse, rule } from '../decision';
 import * as field from '../fields';
 import { whileFrozen } from '../launch';
 import { about, kill } from '../transitions';
-import { barred, Step } from './caller';
+import { callerProblem, Step } from './caller';
 
-const paramsDone = (instance: Instance): Fact =>
-  fact('drover.instance.params_done', instance.uuid, {
+const paramsDone = (instance: Instance): NewEvent =>
+  newEvent('drover.instance.params_done', instance.uuid, {
     ...about(instance, 'worker'),
     from: instance.state,
     to: 'params_done',
@@ -18,13 +18,13 @@ const paramsDone = (instance: Instance): Fact =>
 export const reportParams = rule(Step, (fleet, step) => {
   const instance = fleet.instances.get(step.uuid);
   return (
-    barred(fleet, step) ??
+    callerProblem(fleet, step) ??
     (instance?.state === 'registered' ? record(paramsDone(instance)) : nothingNew())
   );
 });
 
 export const reportBenchmark = rule(Step.extend({ rate: field.rate }), (fleet, step, context) => {
-  const refused = barred(fleet, step);
+  const refused = callerProblem(fleet, step);
   if (refused) return refused;
   const found = fleet.instances.get(step.uuid);
   if (!found || !isLive(found)) {
@@ -36,7 +36,7 @@ export const reportBenchmark = rule(Step.extend({ rate: field.rate }), (fleet, s
   const implied = found.state === 'registered' ? [paramsDone(found)] : [];
   const instance: Instance = { ...found, state: 'params_done' };
   const { rate } = step;
-  const passed = fact('drover.instance.bench_done', instance.uuid, {
+  const passed = newEvent('drover.instance.bench_done', instance.uuid, {
     ...about(instance, 'worker'),
     from: 'params_done',
     to: 'bench_done',
@@ -50,12 +50,12 @@ export const reportBenchmark = rule(Step.extend({ rate: field.rate }), (fleet, s
   if (killed.length > 0) return answer({ passed: false }, ...implied, ...killed);
   // A worker that hears of its failure destroys its rental, so the kill waits for the thaw.
   const suspension = { ...about(instance, 'controller'), ...failure };
-  const suspended = fact('drover.instance.suspended', instance.uuid, suspension);
+  const suspended = newEvent('drover.instance.suspended', instance.uuid, suspension);
   return answer({ passed: true }, ...implied, suspended, passed);
 });
 
 export const reportRunning = rule(Step, (fleet, step, { now }) => {
-  const refused = barred(fleet, step);
+  const refused = callerProblem(fleet, step);
   if (refused) return refused;
   const instance = fleet.instances.get(step.uuid);
   if (!instance || !isLive(instance)) {
@@ -66,7 +66,7 @@ export const reportRunning = rule(Step, (fleet, step, { now }) => {
     return refuse('no_benchmark', 'This instance has passed no benchmark. Call /bench-done first.');
   }
   return record(
-    fact('drover.instance.running', instance.uuid, {
+    newEvent('drover.instance.running', instance.uuid, {
       ...about(instance, 'worker'),
       from: 'bench_done',
       to: 'running',

@@ -18,7 +18,7 @@ export const notYours = (): Refused =>
   refuse('forbidden', 'Drover launched this instance. Only its own token can speak for it.');
 
 /** Why the caller may not speak for that instance, or null. It may be one that has ended. */
-export function barred(fleet: Fleet, { caller, uuid }: Step): Refused | null {
+export function callerProblem(fleet: Fleet, { caller, uuid }: Step): Refused | null {
   const instance = fleet.instances.get(uuid);
   const tombstone = fleet.ended.get(uuid);
   const runnerId = instance?.runner_id ?? tombstone?.runner_id ?? null;

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { fact, type Fact } from '../../events';
+import { newEvent, type NewEvent } from '../../events';
 import { Vitals, type Directive } from '../../model/heartbeat';
 import type { Usage } from '../../model/lifecycle';
 import { HOUR, SECOND, type Instant } from '../../model/time';
@@ -11,7 +11,7 @@ import { PROOFS_FOR_A_RATE } from '../../state/track-record';
 import { answer, refuse, rule, type Context, type Decision } from '../decision';
 import { believedVitals } from '../dispatch/loans';
 import { about, killUnlessHeld, type Verdict } from '../transitions';
-import { barred, Step } from './caller';
+import { callerProblem, Step } from './caller';
 
 const Beat = Step.extend({ vitals: Vitals });
 type Beat = z.infer<typeof Beat>;
@@ -21,7 +21,7 @@ const MOST_TIMES_THE_BENCHMARK = 2;
 
 export const heartbeat = rule(Beat, decide, (observed, beat, fleet, now) => {
   const instance = fleet.instances.get(beat.uuid);
-  if (!instance || barred(fleet, beat)) return observed;
+  if (!instance || callerProblem(fleet, beat)) return observed;
   return {
     ...observed,
     worker_health: observed.worker_health.set(
@@ -32,7 +32,7 @@ export const heartbeat = rule(Beat, decide, (observed, beat, fleet, now) => {
 });
 
 function decide(fleet: Fleet, beat: Beat, context: Context): Decision<{ directive: Directive }> {
-  const refused = barred(fleet, beat);
+  const refused = callerProblem(fleet, beat);
   if (refused) return refused;
   const instance = fleet.instances.get(beat.uuid);
   if (!instance || !isLive(instance)) {
@@ -65,7 +65,7 @@ function decide(fleet: Fleet, beat: Beat, context: Context): Decision<{ directiv
     ...judged,
     ...(instance.reporting
       ? usageIfDue(fleet, instance, health, now)
-      : [fact('drover.instance.reporting', instance.uuid, about(instance, 'worker'))]),
+      : [newEvent('drover.instance.reporting', instance.uuid, about(instance, 'worker'))]),
   );
 }
 
@@ -90,9 +90,9 @@ function reasonToEnd(instance: Instance, vitals: Vitals, last?: WorkerHealth): V
   return null;
 }
 
-const recovery = (instance: Instance, { prover_up }: Vitals): Fact[] =>
+const recovery = (instance: Instance, { prover_up }: Vitals): NewEvent[] =>
   instance.suspension?.provisional && prover_up && isWorking(instance)
-    ? [fact('drover.instance.reinstated', instance.uuid, about(instance, 'worker'))]
+    ? [newEvent('drover.instance.reinstated', instance.uuid, about(instance, 'worker'))]
     : [];
 
 function usageIfDue(
@@ -100,11 +100,11 @@ function usageIfDue(
   instance: Instance,
   { usage }: WorkerHealth,
   now: Instant,
-): Fact[] {
+): NewEvent[] {
   const since = instance.usage_at ?? instance.running_at ?? now;
   if (!isWorking(instance) || now - since < fleet.settings.usage_interval_s * SECOND) return [];
   const data = { ...about(instance, 'worker'), usage, real_rate: realRate(instance, usage) };
-  return [fact('drover.instance.usage', instance.uuid, data)];
+  return [newEvent('drover.instance.usage', instance.uuid, data)];
 }
 
 function realRate({ usage: before, bench_rate }: Instance, usage: Usage): number | null {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { fact, type Fact } from '../../events';
+import { newEvent, type NewEvent } from '../../events';
 import { ProofKinds, WorkerMode } from '../../model/jobs';
 import { claimedVastId } from '../../model/labels';
 import {
@@ -15,7 +15,7 @@ import { after, answer, refuse, rule, type Context, type Decision } from '../dec
 import { whileFrozen } from '../launch';
 import { account } from '../market/ownership';
 import { about } from '../transitions';
-import { barred, Caller, notYours, Step } from './caller';
+import { callerProblem, Caller, notYours, Step } from './caller';
 
 export interface Identity {
   uuid: string;
@@ -58,7 +58,10 @@ export const register = rule(Register, (fleet, worker, context): Decision<Identi
   const known = instanceLabelled(fleet, label) ?? (renter && isLive(renter) ? renter : undefined);
   if (known?.runner_id) {
     const { uuid, runner_id, jobs } = known;
-    return barred(fleet, { caller, uuid }) ?? answer({ uuid, runner_id, proof_kinds: jobs?.kinds });
+    return (
+      callerProblem(fleet, { caller, uuid }) ??
+      answer({ uuid, runner_id, proof_kinds: jobs?.kinds })
+    );
   }
 
   const lastHolder = lastHolderOf(fleet, label);
@@ -71,7 +74,7 @@ export const register = rule(Register, (fleet, worker, context): Decision<Identi
   const usualGate = caller.auth === 'own' ? 0 : DEFAULT_MIN_RATE;
   const joined = answer(
     { uuid, ...given },
-    fact('drover.instance.registered', uuid, {
+    newEvent('drover.instance.registered', uuid, {
       actor: 'worker',
       label,
       machine_id: null,
@@ -88,7 +91,7 @@ export const register = rule(Register, (fleet, worker, context): Decision<Identi
       }),
     }),
   );
-  if (!worker.is_full || wouldBeConfirmed(fleet, label, joined.facts, context)) return joined;
+  if (!worker.is_full || wouldBeConfirmed(fleet, label, joined.events, context)) return joined;
   return refuse(
     'too_many',
     'Too many workers whose rentals vast.ai has not confirmed. Raise DROVER_MAX_UNCONFIRMED.',
@@ -96,11 +99,16 @@ export const register = rule(Register, (fleet, worker, context): Decision<Identi
 });
 
 /** Whether it is the first to name a listed rental that the next listing will give it. */
-function wouldBeConfirmed(fleet: Fleet, label: string, facts: Fact[], context: Context): boolean {
+function wouldBeConfirmed(
+  fleet: Fleet,
+  label: string,
+  events: NewEvent[],
+  context: Context,
+): boolean {
   const rental = context.observed.sightings.get(claimedVastId(label) ?? 0)?.rental;
   if (!rental || fleet.instances.some((other) => openClaim(other) === rental.vast_id)) return false;
-  const confirmation = account(after(fleet, facts, context.now), rental, context);
-  return confirmation.some(({ subject }) => subject === facts[0]?.subject);
+  const confirmation = account(after(fleet, events, context.now), rental, context);
+  return confirmation.some(({ subject }) => subject === events[0]?.subject);
 }
 
 function kindsOf({ caller, mode, proof_kinds }: Register, { settings }: Fleet) {
@@ -133,7 +141,7 @@ function registerLaunched(
   const given = { runner_id: fleet.last_runner_id + 1, proof_kinds };
   return answer(
     { uuid, ...given },
-    fact('drover.instance.registered', uuid, {
+    newEvent('drover.instance.registered', uuid, {
       ...about(instance, 'worker'),
       ...given,
       label: worker.label,
@@ -150,5 +158,5 @@ function registerLaunched(
 /** Records nothing: it tells a worker its runner id, and the gateway whether to take its logs. */
 export const identify = rule(Step, (fleet, step) => {
   const known = fleet.instances.get(step.uuid) ?? fleet.ended.get(step.uuid);
-  return barred(fleet, step) ?? answer({ runner_id: known?.runner_id ?? null });
+  return callerProblem(fleet, step) ?? answer({ runner_id: known?.runner_id ?? null });
 });
