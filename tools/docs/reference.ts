@@ -1,12 +1,14 @@
 import { OPERATOR_ROUTES, WORKER_ROUTES, type Route } from '@drover/api';
 import { subjectOf } from '@drover/bus';
 import {
-  DEFAULT_SETTINGS,
   EVENTS,
   headingOf,
   paragraphsOf,
   REMEDIES,
+  SETTING_KEYS,
+  settingInfo,
   Settings,
+  SettingsPatch,
   type EventType,
   type Remedy,
 } from '@drover/fleet';
@@ -23,20 +25,21 @@ const table = (head: string[], rows: string[][]) =>
     .map((cells) => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`)
     .join('\n');
 
-const fieldsOf = (schema?: z.ZodObject) => Object.entries<z.ZodType>(schema?.shape ?? {});
-
 function settings(): string {
-  const rows = fieldsOf(Settings).map(([key, { description = '' }]) => {
-    const value = DEFAULT_SETTINGS[key as keyof Settings];
-    return [code(key), value === null ? 'None' : code(String(value)), description];
+  const rows = SETTING_KEYS.map((key) => {
+    const { group, unit = '', default: value } = settingInfo(key);
+    const shown = value === null ? 'None' : `${code(String(value))} ${unit}`.trim();
+    return [group, code(key), shown, Settings.shape[key].description ?? ''];
   });
-  return table(['Key', 'Default', 'Meaning'], rows);
+  return table(['Group', 'Key', 'Default', 'Meaning'], rows);
 }
+
+const fieldsOf = (schema?: z.ZodObject) => Object.entries<z.ZodType>(schema?.shape ?? {});
 
 function routes(byName: Record<string, Route>): string {
   const input = ({ query, body, consumes }: Route) => {
     if (consumes) return 'Plain text';
-    if (body && 'max_daily_usd' in body.shape) return 'Any [settings](configuration.md#settings)';
+    if (body === SettingsPatch) return 'Any [settings](configuration.md#settings)';
     return [...fieldsOf(query), ...fieldsOf(body)]
       .map(([name, field]) => code(field.safeParse(undefined).success ? `${name}?` : name))
       .join(' ');
