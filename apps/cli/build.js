@@ -5,7 +5,7 @@ const esbuild = require('esbuild');
 const { englishOnly } = require('../../infra/setup/english-only');
 const { inProject } = require('../../infra/setup/project');
 
-const folder = join('apps', 'cli', 'src', 'operate');
+const folder = join('apps', 'cli', 'src', 'commands', 'operate');
 
 esbuild
   .build({

@@ -1,6 +1,6 @@
 import { SUBJECTS } from '@drover/bus';
 import assert from 'node:assert';
-import { launchNats } from '../../apps/cli/src/local/nats-process';
+import { launchNats } from '../../libs/runtime/src/local/nats-server';
 import { runDrover } from '../support/drover';
 import { programPath } from '../support/programs';
 import { heading, millisecondsOf, optionsOf, report, rounded } from './support/figures';

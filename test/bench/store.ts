@@ -4,14 +4,13 @@ import { notifier } from '@drover/notifier';
 import { ReadModel } from '@drover/read-model';
 import { runService } from '@drover/runtime';
 import { join } from 'node:path';
-import { backup } from '../../apps/cli/src/data/backup';
-import { rebuild } from '../../apps/cli/src/data/rebuild';
+import { backup, rebuild } from '../../apps/cli/src/commands/data';
 import { startPostgres } from '../support/postgres';
 import { tempDir } from '../support/temp';
 import { millisecondsOf, percentile } from './support/figures';
+import { benchmark, withBareNats } from './support/harness';
 import { inClients } from './support/load';
 import { appender, LIVE, writeHistory } from './support/rentals';
-import { benchmark, withBareNats } from './support/harness';
 
 // `npm run bench -- store [EVENTS]`
 const EVENTS = Number(process.argv[2] ?? 200_000);

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { launchNats } from '../../apps/cli/src/local/nats-process';
+import { launchNats } from '../../libs/runtime/src/local/nats-server';
 import { programPath } from './programs';
 import { removeDir, tempDir } from './temp';
 

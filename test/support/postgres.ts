@@ -3,7 +3,7 @@ import { chownSync, closeSync, openSync, readFileSync, realpathSync } from 'node
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { Client } from 'pg';
-import { spawnTethered } from '../../apps/cli/src/local/tethered-process';
+import { spawnWithWatchdog } from '../../libs/runtime/src/local/programs';
 import { eventually } from './eventually';
 import { freePort } from './ports';
 import { programPath } from './programs';
@@ -40,7 +40,7 @@ export async function startPostgres() {
   async function launch() {
     const output = openSync(logFile, 'w');
     const command = [binary, '-D', data, '-p', `${port}`, ...SETTINGS.flatMap((s) => ['-c', s])];
-    const started = spawnTethered(command, { ...asUser, output, farewell: 'QUIT' });
+    const started = spawnWithWatchdog(command, { ...asUser, output, orphanSignal: 'QUIT' });
     closeSync(output);
     await eventually(() => started.isRunning() && query(url, 'SELECT 1'));
     if (started.isRunning()) return started;

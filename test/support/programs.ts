@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { findProgram } from '../../apps/cli/src/local/find-program';
+import { findProgram } from '../../libs/runtime/src/local/programs';
 import { describeUnlessMissing, type Describe } from './skip';
 
 const DEBIAN_POSTGRES = '/usr/lib/postgresql';

@@ -3,5 +3,6 @@ export { DEFAULT_SCENARIO, perMinute, WARM_UP_MIN, type Scenario } from './model
 export { toHtml } from './report/html';
 export { describeGaps, minutes, toJson } from './report/summary';
 export { toText } from './report/text';
+export { arrivalsOf } from './trace/arrivals';
 export { readTrace, type TraceFormat } from './trace/read';
 export { MOST_DAYS, type Trace } from './trace/trace';

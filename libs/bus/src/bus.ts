@@ -11,13 +11,13 @@ import type {
 } from './entries';
 import { JETSTREAM_TIMEOUT_MS, type Access } from './jetstream/access';
 import { Stream } from './jetstream/stream';
-import { hasSpaceFor } from './jetstream/room';
+import { hasSpaceFor } from './jetstream/space';
 import { createStreams, type Loss, type StreamName } from './jetstream/setup';
 import type { LeaseEntry } from './lease';
 import { EventLog } from './log/event-log';
 import { Snapshots } from './log/snapshots';
-import { RestoreWriter } from './log/restoration';
-import { Requester } from './requester';
+import { RestoreWriter } from './backup/restore-writer';
+import { Requester } from './requests/requester';
 import { Commands } from './requests/commands';
 import { RequestTransport } from './requests/nest-transport';
 import { Queries } from './requests/queries';

@@ -1,7 +1,6 @@
 import { SetupError, withNatsScheme } from '@drover/config';
 import { connect, type ConnectionOptions, type NatsConnection } from 'nats';
 import { messageOf } from './errors';
-import { requireSafeServer } from './server-version';
 
 /** The client does not read credentials from a URL, so they are taken out here. */
 export function connectionOptions(urls: string, name: string): ConnectionOptions {
@@ -41,4 +40,13 @@ export async function connectToNats(urls: string, name: string): Promise<NatsCon
     throw error;
   }
   return connection;
+}
+
+/** Throws `SetupError` for a release of nats-server that can lose what it has acknowledged. */
+export function requireSafeServer(version: string): void {
+  const isBefore = (other: string) => version.localeCompare(other, 'en', { numeric: true }) < 0;
+  const refuse = (fault: string) =>
+    new SetupError(`nats-server ${version} ${fault}. Install nats-server 2.10.27 or later.`);
+  if (isBefore('2.10.0')) throw refuse('cannot sync each write, so a power cut can lose events');
+  if (!isBefore('2.10.20') && isBefore('2.10.23')) throw refuse('can lose a whole stream');
 }

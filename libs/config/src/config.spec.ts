@@ -8,7 +8,7 @@ import {
   parseConfig,
   readEnvFile,
   secretRedactor,
-  withDataFolder,
+  withGeneratedValues,
   withoutUrlSecrets,
 } from '.';
 
@@ -71,8 +71,10 @@ describe('the environment', () => {
 describe('secrets', () => {
   it('are generated once, for the owner alone, and yield to the environment', () => {
     const DROVER_DATA_DIR = tempDir();
-    const first = withDataFolder(parseConfig({ DROVER_DATA_DIR }));
-    const second = withDataFolder(parseConfig({ DROVER_DATA_DIR, DROVER_ADMIN_TOKEN: 'mine' }));
+    const first = withGeneratedValues(parseConfig({ DROVER_DATA_DIR }));
+    const second = withGeneratedValues(
+      parseConfig({ DROVER_DATA_DIR, DROVER_ADMIN_TOKEN: 'mine' }),
+    );
     const file = join(DROVER_DATA_DIR, 'admin-token');
 
     expect(second).toEqual({ ...first, DROVER_ADMIN_TOKEN: 'mine' });

@@ -1,4 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
+import { decode } from 'whatwg-encoding';
 import type { z } from 'zod';
 import { parseEnvFile, type EnvEntry, type Lookup } from './env-file';
 import { Environment } from './environment';
@@ -37,10 +38,7 @@ export const readEnvFile = (path: string): Record<string, string> =>
 
 function entriesOf(path: string, lookup?: Lookup): EnvEntry[] {
   try {
-    const bytes = readFileSync(path);
-    // PowerShell's `>` writes UTF-16.
-    const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8';
-    return parseEnvFile(new TextDecoder(encoding).decode(bytes), lookup);
+    return parseEnvFile(decode(readFileSync(path), 'UTF-8'), lookup);
   } catch (error) {
     throw new SetupError(`Cannot read ${path}: ${(error as Error).message}`);
   }

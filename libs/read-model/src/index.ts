@@ -7,5 +7,7 @@ export type { InstanceRecord } from './projections/instances';
 export { Unreadable, UNREADABLE_ALERT } from './reader/connection';
 export type { Period } from './reader/instances';
 export * from './reader/read-model';
-export { readVastManager, type VastManagerState } from './vast-manager';
+export { rebuildReadModel } from './rebuild';
+export { dryRunSender, importState, type SendBatch } from './vast-manager/import';
+export { readVastManager } from './vast-manager/read';
 export * from './writer';

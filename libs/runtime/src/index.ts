@@ -1,7 +1,11 @@
 export * from './clock';
 export * from './health';
+export * from './local/all-services';
+export { withBus } from './local/data-folder';
+export { installedNatsServer } from './local/nats-server';
 export * from './log';
 export * from './nest';
 export * from './repeat';
 export * from './run-service';
 export * from './service';
+export * from './shutdown';

@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import { closeSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { spawnTethered } from '../../../apps/cli/src/local/tethered-process';
+import { spawnWithWatchdog } from '../../../libs/runtime/src/local/programs';
 import { programPath } from '../programs';
 import { tempDir } from '../temp';
 
@@ -18,7 +18,12 @@ export function launch(command, env = {}) {
   const cwd = tempDir('cwd');
   const logFile = join(cwd, 'log');
   const output = openSync(logFile, 'w');
-  const program = spawnTethered(command, { cwd, env: bareEnv(env), output, farewell: 'KILL' });
+  const program = spawnWithWatchdog(command, {
+    cwd,
+    env: bareEnv(env),
+    output,
+    orphanSignal: 'KILL',
+  });
   closeSync(output);
   return {
     ...program,

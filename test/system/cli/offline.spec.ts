@@ -16,7 +16,7 @@ describe('with Drover stopped', () => {
     });
     expect(loaded).toContain('commander');
     // A bundle names each file that it holds.
-    const bundle = readFileSync(inPackage('dist/apps/cli/src/operate/index.js'), 'utf8');
+    const bundle = readFileSync(inPackage('dist/apps/cli/src/commands/operate/index.js'), 'utf8');
     expect(
       /node_modules\/(@nestjs|nats|typeorm|sqlite3)\//.exec(loaded + bundle)?.[0],
     ).toBeUndefined();

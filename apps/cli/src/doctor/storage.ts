@@ -1,15 +1,16 @@
-import { messageOf, Unavailable } from '@drover/bus';
+import { Bus, messageOf, Unavailable } from '@drover/bus';
 import { databaseUrl, type Config } from '@drover/config';
 import { DEFAULT_SETTINGS, type Settings } from '@drover/fleet';
 import { locationOf, ReadModel } from '@drover/read-model';
+import { installedNatsServer } from '@drover/runtime';
 import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { failed, ok, warning, type Verdict } from './verdict';
+import { failed, ok, warning, type CheckResult } from './result';
 
 /** About what the limited streams may grow to. */
 const ENOUGH_GB = 2;
 
-export function checkDataFolder({ DROVER_DATA_DIR: folder }: Config): Verdict {
+export function checkDataFolder({ DROVER_DATA_DIR: folder }: Config): CheckResult {
   const fix = 'Set DROVER_DATA_DIR to a folder with room that this user may write to.';
   if (!canBeWritten(folder)) return failed(`${folder} cannot be written.`, fix);
   const { bavail, bsize } = statfsSync(nearestExisting(folder));
@@ -33,29 +34,44 @@ function canBeWritten(folder: string): boolean {
 /** `settings` are those that it held when Drover last ran, or null if that cannot be told. */
 export async function checkDatabase(
   config: Config,
-): Promise<{ verdict: Verdict; settings: Settings | null }> {
+): Promise<{ result: CheckResult; settings: Settings | null }> {
   const url = databaseUrl(config);
   const place = locationOf(url);
   // Connecting would create the file.
   if (url.startsWith('sqlite:') && !existsSync(place)) {
-    const verdict = canBeWritten(dirname(place))
+    const result = canBeWritten(dirname(place))
       ? ok(`${place} is made when Drover starts.`)
       : failed(`${place} cannot be made.`, 'Check DROVER_DATABASE_URL and DROVER_DATA_DIR.');
-    return { verdict, settings: config.DROVER_NATS_URL ? null : DEFAULT_SETTINGS };
+    return { result, settings: config.DROVER_NATS_URL ? null : DEFAULT_SETTINGS };
   }
 
   const database = new ReadModel(url);
   try {
     await database.check();
     const { seq } = await database.checkpoint();
-    return { verdict: ok(`${place} holds ${seq} events.`), settings: await database.settings() };
+    return { result: ok(`${place} holds ${seq} events.`), settings: await database.settings() };
   } catch (error) {
-    const verdict =
+    const result =
       error instanceof Unavailable
         ? warning(`${place} answers. ${error.message}`, 'Start Drover, which makes its tables.')
         : failed(messageOf(error), null);
-    return { verdict, settings: null };
+    return { result, settings: null };
   } finally {
     await database.close();
   }
+}
+
+/** Either way, a release that Drover refuses throws `SetupError`. */
+export async function checkNats({ DROVER_NATS_URL: url }: Config): Promise<CheckResult> {
+  if (url === undefined) {
+    return ok(
+      `nats-server ${installedNatsServer().version} is installed, and Drover starts it itself.`,
+    );
+  }
+  const bus = await Bus.connect({ url, name: 'cli' });
+  const { version = 'unknown', jetstream = false } = bus.server ?? {};
+  await bus.close();
+  return jetstream
+    ? ok(`nats-server ${version} answers at DROVER_NATS_URL, with JetStream.`)
+    : failed(`nats-server ${version} answers, but has no JetStream.`, 'Start it with --jetstream.');
 }

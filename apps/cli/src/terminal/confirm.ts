@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline/promises';
-import { Failure } from './failure';
-import { inert } from './inert';
+import { Failure } from './command';
+import { escapeText } from './escape';
 
 export interface YesOption {
   yes?: boolean;
@@ -18,7 +18,7 @@ export async function confirm(
   if (!process.stdin.isTTY) {
     throw new Failure('not_confirmed', `${asked} There is no terminal to ask on, so add --yes.`);
   }
-  const answer = await ask(`${inert(asked)} [y/N] `);
+  const answer = await ask(`${escapeText(asked)} [y/N] `);
   if (!/^y(es)?$/i.test(answer.trim())) throw new Failure('not_confirmed', 'Nothing was done.');
 }
 

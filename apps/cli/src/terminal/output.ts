@@ -1,5 +1,5 @@
 import picocolors from 'picocolors';
-import { inert, inertJson } from './inert';
+import { escapeText, escapeJson } from './escape';
 
 export const colors = picocolors.createColors(process.stdout.isTTY && picocolors.isColorSupported);
 
@@ -10,7 +10,7 @@ export class Styled {
   private constructor(readonly text: string) {}
 
   static of(line: Line, paint: Paint = String): Styled {
-    return new Styled(paint(line instanceof Styled ? line.text : inert(line)));
+    return new Styled(paint(line instanceof Styled ? line.text : escapeText(line)));
   }
 
   static join(parts: Line[], separator = ' '): Styled {
@@ -18,7 +18,7 @@ export class Styled {
   }
 }
 
-/** A plain string may hold a stranger's words, so it is made inert on its way out. */
+/** A plain string may hold untrusted text, so it is escaped when it is printed. */
 export type Line = string | Styled;
 
 const writeLines = (stream: NodeJS.WriteStream, lines: Line[]): void => {
@@ -31,10 +31,10 @@ export const print = (lines: Line[]): void => writeLines(process.stdout, lines);
 export const remark = (...lines: Line[]): void => writeLines(process.stderr, lines);
 
 export const printJson = (value: unknown): void =>
-  void process.stdout.write(`${inertJson(value, 2)}\n`);
+  void process.stdout.write(`${escapeJson(value, 2)}\n`);
 
 export const printJsonLine = (value: unknown): void =>
-  void process.stdout.write(`${inertJson(value)}\n`);
+  void process.stdout.write(`${escapeJson(value)}\n`);
 
 /** A reader that has seen enough, such as `head`, ends the command without complaint. */
 export function endWithTheReader(): void {

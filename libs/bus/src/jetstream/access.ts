@@ -1,5 +1,5 @@
 import type { JetStreamManager, NatsConnection } from 'nats';
-import type { Requester } from '../requester';
+import type { Requester } from '../requests/requester';
 
 export const JETSTREAM_TIMEOUT_MS = 2500;
 

@@ -1,8 +1,8 @@
 import type { CommandInput, CommandName, Refusal, Reply } from '@drover/fleet';
 import { messageOf, Unavailable } from '../errors';
 import { pause } from '../pause';
-import type { Requester } from '../requester';
-import { askHandler } from './ask-handler';
+import type { Requester } from './requester';
+import { askHandler } from './nest-transport';
 
 /** `seq` is the end of the log once the command's events, if it had any, were stored. */
 export type Outcome<R> = { seq: number } & (

@@ -9,8 +9,8 @@ import type {
   Quote,
   Refusal,
 } from '@drover/fleet';
-import type { Requester } from '../requester';
-import { askHandler } from './ask-handler';
+import type { Requester } from './requester';
+import { askHandler } from './nest-transport';
 
 /** What the controller has observed, and the log does not hold. */
 export interface ObservedView {

@@ -4,7 +4,7 @@ import sqlite3 from 'sqlite3';
 import { DataSource, MigrationExecutor, type DataSourceOptions } from 'typeorm';
 import { MIGRATIONS } from './migrations';
 import { CheckpointRow, TABLES } from './rows';
-import { isDamage, makePrivate, sqlitePath } from './sqlite-file';
+import { isDamage, prepareFile, sqlitePath } from './sqlite-file';
 
 const PATIENCE_MS = 5000;
 /** Any number will do, as long as every replica uses the same. */
@@ -23,7 +23,7 @@ export async function connect(url: string, longestQueryMs = PATIENCE_MS): Promis
   const path = sqlitePath(url);
   for (;;) {
     try {
-      if (path !== null) makePrivate(path);
+      if (path !== null) prepareFile(path);
       return await new DataSource(optionsFor(url, longestQueryMs)).initialize();
     } catch (error) {
       // SQLite does not wait for a rival that is switching a new file to WAL.

@@ -1,6 +1,6 @@
 import { messageOf } from '@drover/bus';
+import { makePrivate } from '@drover/config';
 import {
-  chmodSync,
   existsSync,
   mkdirSync,
   realpathSync,
@@ -10,8 +10,6 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname } from 'node:path';
-
-const OWNER_ONLY = 0o600;
 
 export const sqlitePath = (url: string): string | null =>
   url.startsWith('sqlite:') ? url.replace(/^sqlite:(\/\/(?=\/))?/, '') : null;
@@ -23,16 +21,13 @@ export const isDamage = (error: unknown): boolean =>
 /** SQLite keeps these beside the real file, and gives new ones its mode. */
 const companionsOf = (file: string): string[] => [`${file}-wal`, `${file}-shm`];
 
-export function makePrivate(path: string): void {
+/** Makes the file if it is missing, and keeps it and its companions from other users. */
+export function prepareFile(path: string): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   // Only if it is new: closing a file would drop the locks that this process has on it.
-  if (!existsSync(path)) writeFileSync(path, '', { flag: 'a', mode: OWNER_ONLY });
+  if (!existsSync(path)) writeFileSync(path, '', { flag: 'a', mode: 0o600 });
   const file = realpathSync(path);
-  for (const one of [file, ...companionsOf(file)]) {
-    const found = statSync(one, { throwIfNoEntry: false });
-    if (!found?.isFile() || (found.mode & 0o077) === 0) continue;
-    if ([found.uid, 0].includes(process.getuid?.() ?? -1)) chmodSync(one, OWNER_ONLY);
-  }
+  for (const one of [file, ...companionsOf(file)]) makePrivate(one);
 }
 
 /** Changes when the file is deleted or replaced, which an open connection would never notice. */

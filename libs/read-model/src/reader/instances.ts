@@ -1,6 +1,12 @@
 import { DAY, type Instant } from '@drover/fleet';
-import { IsNull, LessThanOrEqual, MoreThan, MoreThanOrEqual } from 'typeorm';
-import type { FindManyOptions, FindOptionsWhere } from 'typeorm';
+import {
+  IsNull,
+  LessThanOrEqual,
+  MoreThan,
+  MoreThanOrEqual,
+  type FindManyOptions,
+  type FindOptionsWhere,
+} from 'typeorm';
 import { InstanceRow, rowKey } from '../database/rows';
 import { Statements } from '../database/statements';
 import { asItWas, type InstanceRecord, type Revision } from '../projections/instances';

@@ -1,5 +1,5 @@
 import { SetupError } from '@drover/config';
-import { RENTAL_COLUMNS } from './instance-row';
+import { RENTAL_COLUMNS } from './rows';
 import type { Table } from './tables';
 
 interface Layout {

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { readdirSync, readFileSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
-import { readVastManager } from '.';
+import { readVastManager } from './read';
 import { tempDir } from '../../../../test/support/temp';
 import { time } from './cells';
 import {

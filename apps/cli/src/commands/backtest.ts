@@ -1,0 +1,140 @@
+import {
+  arrivalsOf,
+  backtest,
+  DEFAULT_SCENARIO,
+  describeGaps,
+  MOST_DAYS,
+  readTrace,
+  toHtml,
+  toJson,
+  toText,
+  type Scenario,
+  type Trace,
+  type TraceFormat,
+} from '@drover/backtest';
+import { currentEnv, parseConfig } from '@drover/config';
+import { Command, Option } from 'commander';
+import { writeFile } from 'node:fs/promises';
+import { basename, resolve } from 'node:path';
+import { minutesIn, numberIn, share } from '../terminal/arguments';
+import { withProgress } from '../terminal/progress';
+
+interface Options extends TraceFormat {
+  fromCurio?: number;
+  meanRate?: number;
+  workerRate: number;
+  dph: number;
+  boot: number;
+  waitSlo: number;
+  bootFailures?: number;
+  lifetime?: number;
+  launchLimit?: number;
+  mixedOffers?: boolean;
+  seed: number;
+  json?: boolean;
+  html?: string | true;
+  decisions?: string;
+}
+
+const HTML_FILE = 'backtest.html';
+
+export function backtestCommand(): Command {
+  const { worker_rate, dph, boot_min, wait_slo_min, seed } = DEFAULT_SCENARIO;
+  const minutesOption = (flags: string, about: string, least: number, preset: number) =>
+    new Option(flags, about).argParser(minutesIn(least, 1)).default(preset, `${preset}m`);
+  return new Command('backtest')
+    .description("Replay demand against Drover's planner and the usual autoscalers")
+    .argument('[trace]', `CSV with a time and a count in even buckets, up to ${MOST_DAYS} days`)
+    .option('--from-curio <days>', "replay your own Curio's history", numberIn(2, MOST_DAYS))
+    .option('--mean-rate <rate>', 'scale demand to this many proofs per hour', numberIn(0.01, 1e6))
+    .option('--worker-rate <rate>', "a worker's proofs per hour", numberIn(1, 1e6), worker_rate)
+    .option('--dph <dollars>', "a worker's price per hour", numberIn(0.001, 1000), dph)
+    .addOption(minutesOption('--boot <time>', 'from launch to first proof', 0, boot_min))
+    .addOption(
+      minutesOption('--wait-slo <time>', '95% of proofs must start within it', 1, wait_slo_min),
+    )
+    .option('--boot-failures <share>', 'boots that are paid for and fail, like 15%', share)
+    .option('--lifetime <time>', 'workers die after this long, on average', minutesIn(1, MOST_DAYS))
+    .option('--launch-limit <count>', 'launches per 15 minutes', numberIn(1, 1e6, true))
+    .option('--mixed-offers', 'rent from a made-up market of unlike machines')
+    .option('--seed <number>', 'for failures, deaths and the market', numberIn(0, 1e9, true), seed)
+    .addOption(new Option('--date-order <order>', 'how to read 01/02/2026').choices(['dmy', 'mdy']))
+    .addOption(new Option('--decimal <mark>', 'how to read 1,234').choices(['point', 'comma']))
+    .option('--column <name>', 'which column holds the counts')
+    .option('--json', 'print JSON')
+    .option('--html [file]', `write a report with charts (default: ${HTML_FILE})`)
+    .option('--decisions <file>', 'write how many workers Drover wanted in each minute')
+    .action(run);
+}
+
+const scenarioOf = (options: Options): Scenario => ({
+  worker_rate: options.workerRate,
+  dph: options.dph,
+  boot_min: options.boot,
+  wait_slo_min: options.waitSlo,
+  boot_failures: options.bootFailures ?? 0,
+  lifetime_h: options.lifetime === undefined ? null : options.lifetime / 60,
+  launch_limit: options.launchLimit ?? null,
+  mixed_offers: options.mixedOffers ?? false,
+  seed: options.seed,
+});
+
+async function run(path: string | undefined, options: Options): Promise<void> {
+  const printStderr = (text: string) => void process.stderr.write(text);
+  const html = options.html === true ? HTML_FILE : options.html;
+  if (path && [html, options.decisions].some((file) => file && resolve(file) === resolve(path))) {
+    throw new Error(`That would overwrite the trace ${path}. Name another file to write.`);
+  }
+
+  const { source, trace } = await loadSource(path, options);
+  const arrivals = arrivalsOf(trace, options.meanRate);
+  const gaps = describeGaps(trace);
+  if (gaps) printStderr(`${gaps}\n`);
+
+  const scenario = scenarioOf(options);
+  const results = await withProgress(({ show }) =>
+    backtest(arrivals, scenario, (stage, done) => show(`Replaying ${stage}`, done, 1)),
+  );
+  const report = { source, trace, arrivals, scenario, ...results };
+
+  process.stdout.write(
+    options.json ? `${JSON.stringify(toJson(report), null, 2)}\n` : toText(report),
+  );
+  if (options.decisions) {
+    await writeFile(options.decisions, `${report.policies.drover.timeline.wanted.join('\n')}\n`);
+  }
+  if (html) {
+    await writeFile(html, toHtml(report));
+    printStderr(`Wrote ${html}.\n`);
+  }
+}
+
+interface Source {
+  source: string;
+  trace: Trace;
+}
+
+async function loadSource(
+  path: string | undefined,
+  options: TraceFormat & { fromCurio?: number },
+): Promise<Source> {
+  const { fromCurio: days } = options;
+  if (path !== undefined && days === undefined) {
+    return { source: basename(path), trace: await readTrace(path, options) };
+  }
+  if (path === undefined && days !== undefined) return fromCurio(days);
+  throw new Error('Give either a trace file or --from-curio DAYS.');
+}
+
+async function fromCurio(days: number): Promise<Source> {
+  const { DROVER_CURIO_URL: url, DROVER_CURIO_SCHEMA: schema } = parseConfig(currentEnv());
+  if (!url)
+    throw new Error("--from-curio needs DROVER_CURIO_URL, the address of Curio's database.");
+  // It loads Nest, which replaying a file can do without.
+  const { readArrivalHistory } = await import('@drover/demand');
+  const { start, bucket_s, counts } = await readArrivalHistory({ url, schema, days });
+  return {
+    source: `Curio's last ${days} days`,
+    trace: { start, bucket_min: bucket_s / 60, counts, gaps: [] },
+  };
+}

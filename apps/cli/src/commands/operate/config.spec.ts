@@ -1,0 +1,36 @@
+import { wishIn } from './config';
+
+describe('the words of drover config', () => {
+  it.each([
+    [[], { get: [] }],
+    [['max_dph'], { get: ['max_dph'] }],
+    [['get', 'max-dph'], { get: ['max_dph'] }],
+    [['max_dph=2.5', 'mode=auto'], { set: { max_dph: 2.5, mode: 'auto' } }],
+    [['set', 'max_dph', '0', 'min_rate=40'], { set: { max_dph: 0, min_rate: 40 } }],
+    [
+      ['set', 'offer_filter', 'dph<=0.5 num_gpus=1'],
+      { set: { offer_filter: 'dph<=0.5 num_gpus=1' } },
+    ],
+    [['offer_filter=dph<=0.5'], { set: { offer_filter: 'dph<=0.5' } }],
+    [['image=2024'], { set: { image: '2024' } }],
+    [['image=null', 'max_daily_usd=none'], { set: { image: null, max_daily_usd: null } }],
+    [['wait_slo_s=90m'], { set: { wait_slo_s: 5400 } }],
+  ])('reads %j', (words, wish) => {
+    expect(wishIn(words)).toEqual(wish);
+  });
+
+  it.each([
+    [['max_dhp=1'], 'There is no setting "max_dhp"'],
+    [['constructor=1'], 'There is no setting'],
+    [['max_dph='], 'max_dph cannot be ""'],
+    [['max_dph=1,5'], 'expected number'],
+    [['max_dph=5m'], 'expected number'],
+    [['max_dph=-1'], '>=0'],
+    [['mode=on'], '"observe"|"approve"|"auto"'],
+    [['set', 'max_dph'], '"max_dph" has no value'],
+    [['max_dph', '5'], 'KEY=VALUE'],
+    [['set'], 'has no value'],
+  ])('refuses %j', (words, complaint) => {
+    expect(() => wishIn(words)).toThrow(complaint);
+  });
+});

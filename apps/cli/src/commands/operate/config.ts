@@ -1,0 +1,102 @@
+import type { Client } from '@drover/api';
+import { DEFAULT_SETTINGS, Settings, type SettingsPatch } from '@drover/fleet';
+import type { Command } from 'commander';
+import { withApi } from '../../client/connect';
+import { secondsIn } from '../../terminal/arguments';
+import { command, Failure, type Result } from '../../terminal/command';
+import { colors, Styled, type Line } from '../../terminal/output';
+import { clipped, table } from '../../terminal/table';
+
+export const configCommand = (): Command =>
+  command(
+    'config',
+    'Show the settings, or change some: all or none',
+    'config',
+    'config max_dph=5 target_proofs_hr=400 wait_slo_s=90m',
+    'config set mode approve',
+    'config get max_dph',
+  )
+    .usage('[options] [KEY=VALUE... | set KEY VALUE | get KEY]')
+    .argument('[words...]')
+    .action(withApi(config));
+
+async function config(api: Client, words: string[]): Promise<Result> {
+  const wish = wishIn(words);
+  if ('set' in wish) {
+    const settings = await api.configure(wish.set);
+    const keys = Object.keys(wish.set) as Key[];
+    return { json: settings, text: keys.map((key) => `${key} = ${String(settings[key])}`) };
+  }
+  const settings = await api.config();
+  if (wish.get.length === 0) return { json: settings, text: overview(settings) };
+  return {
+    json: Object.fromEntries(wish.get.map((key) => [key, settings[key]])),
+    text: wish.get.map((key) => String(settings[key])),
+  };
+}
+
+function overview(settings: Settings): Line[] {
+  const value = (key: Key) => {
+    const text = clipped(String(settings[key])) ?? '';
+    return settings[key] === DEFAULT_SETTINGS[key] ? text : Styled.of(text, colors.bold);
+  };
+  return table(Object.keys(Settings.shape) as Key[], [
+    { title: 'key', cell: (key) => key },
+    { title: 'value', cell: value },
+    { title: 'meaning', cell: (key) => Settings.shape[key].description },
+  ]);
+}
+
+export type Key = keyof Settings;
+
+/** What the words after `drover config` ask for. */
+export type Wish = { get: Key[] } | { set: SettingsPatch };
+
+export function wishIn(words: string[]): Wish {
+  const [verb] = words;
+  const rest = verb === 'get' || verb === 'set' || verb === 'show' ? words.slice(1) : words;
+  const sets = verb === 'set' || (rest === words && rest.some((word) => word.includes('=')));
+  if (!sets) return { get: rest.map(keyOf) };
+
+  const patch = new Map<Key, unknown>();
+  const queue = [...rest];
+  do {
+    const [name = '', ...value] = (queue.shift() ?? '').split('=');
+    const text = value.length > 0 ? value.join('=') : verb === 'set' ? queue.shift() : undefined;
+    if (text === undefined) {
+      throw new Failure(
+        'usage',
+        `"${name}" has no value. Write KEY=VALUE, in quotes if it holds a space.`,
+      );
+    }
+    const key = keyOf(name);
+    patch.set(key, valueOf(key, text));
+  } while (queue.length > 0);
+  return { set: Object.fromEntries(patch) };
+}
+
+function keyOf(word: string): Key {
+  const key = word.replaceAll('-', '_');
+  if (Object.hasOwn(Settings.shape, key)) return key as Key;
+  throw new Failure(
+    'usage',
+    `There is no setting "${word}". \`drover config\` lists them, and KEY=VALUE sets one.`,
+  );
+}
+
+const WORDS = new Map(Object.entries({ null: null, none: null, true: true, false: false }));
+
+/** The first reading of the text that the setting takes, so that an image may be called 2024. */
+function valueOf(key: Key, text: string): unknown {
+  const schema = Settings.shape[key];
+  const number = /^-?\d*\.?\d+$/.test(text) ? Number(text) : undefined;
+  const seconds = key.endsWith('_s') ? secondsIn(text) : undefined;
+  const readings = [WORDS.get(text), number, seconds, text];
+  const value = readings.find((reading) => schema.safeParse(reading).success);
+  if (value !== undefined) return value;
+
+  const isNumeric = [1, 1000].some((sample) => schema.safeParse(sample).success);
+  const [issue] =
+    schema.safeParse(isNumeric ? (number ?? seconds ?? text) : text).error?.issues ?? [];
+  throw new Failure('usage', `${key} cannot be "${text}". ${issue?.message ?? ''}`);
+}

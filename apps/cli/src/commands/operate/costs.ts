@@ -1,0 +1,105 @@
+import { roundedCosts, type Client, type Costs } from '@drover/api';
+import { Option, type Command } from 'commander';
+import { command, type Result } from '../../terminal/command';
+import { dollars, perProof, shares, short } from '../../terminal/format';
+import { escapeLines } from '../../terminal/escape';
+import type { Line } from '../../terminal/output';
+import { clipped, pairs, table, type Column } from '../../terminal/table';
+import { pastTime } from '../../terminal/arguments';
+import { withApi } from '../../client/connect';
+
+type Spending = Pick<Costs['by_machine'][number], 'usd' | 'proofs' | 'usd_per_proof'>;
+
+const SPENT: Column<{ usd: number }> = {
+  title: 'spent',
+  cell: ({ usd }) => dollars(usd),
+  right: true,
+};
+const RETURN: Column<Spending>[] = [
+  SPENT,
+  { title: 'proofs', cell: ({ proofs }) => proofs, right: true },
+  { title: 'a proof', cell: ({ usd_per_proof }) => perProof(usd_per_proof), right: true },
+];
+const HARDWARE: Column<{ machine_id: number | null; gpu_name: string | null }>[] = [
+  { title: 'machine', cell: ({ machine_id }) => machine_id },
+  { title: 'gpu', cell: ({ gpu_name }) => clipped(gpu_name) },
+];
+
+const TABLES = {
+  day: ({ by_day }: Costs) =>
+    table(by_day, [{ title: 'day (utc)', cell: ({ day }) => day }, SPENT]),
+  month: ({ by_month }: Costs) =>
+    table(by_month, [{ title: 'month (utc)', cell: ({ month }) => month }, SPENT]),
+  instance: ({ by_instance }: Costs) =>
+    table(by_instance, [
+      { title: 'uuid', cell: ({ uuid }) => short(uuid) },
+      { title: 'rental', cell: ({ vast_id }) => vast_id },
+      { title: 'label', cell: ({ label }) => clipped(label) },
+      ...HARDWARE,
+      ...RETURN,
+    ]),
+  machine: ({ by_machine }: Costs) =>
+    table(by_machine, [
+      ...HARDWARE,
+      { title: 'rentals', cell: ({ instances }) => instances, right: true },
+      ...RETURN,
+    ]),
+  state: ({ by_state }: Costs) =>
+    table(
+      Object.entries(by_state).map(([state, usd]) => ({ state, usd })),
+      [{ title: 'state', cell: ({ state }) => state }, SPENT],
+    ),
+};
+
+interface Options {
+  by: keyof typeof TABLES;
+  from?: string;
+  to?: string;
+  month?: string;
+  since?: string;
+  csv?: boolean;
+}
+
+export const costsCommand = (): Command =>
+  command(
+    'costs',
+    'Show what was spent, and on what',
+    'costs --by machine --from 7d',
+    'costs --by instance --month 2030-01 --csv',
+  )
+    .addOption(new Option('--by <what>', 'which table').choices(Object.keys(TABLES)).default('day'))
+    .option('--from <time>', 'only what fell after this time, or this recently', pastTime)
+    .option('--to <time>', 'only what fell before this time', pastTime)
+    .option('--month <month>', 'only a calendar month in UTC, such as 2030-01')
+    .option('--since <time>', 'the same as --from', pastTime)
+    .addOption(new Option('--csv', 'print the table as CSV').conflicts('json'))
+    .action(withApi(costs));
+
+async function costs(api: Client, { by, csv, from, to, month, since }: Options): Promise<Result> {
+  const period = { from, to, month, since };
+  if (csv)
+    return { json: null, text: escapeLines((await api.costsCsv({ by, ...period })).trimEnd()) };
+  const exact = await api.costs(period);
+  const spent = roundedCosts(exact);
+  const isEmpty = spent.by_instance.length === 0;
+  return {
+    json: exact,
+    text: isEmpty ? ['Nothing was spent.'] : [...totals(spent), '', ...TABLES[by](spent)],
+  };
+}
+
+function totals(spent: Costs): Line[] {
+  const { total_usd, unknown_usd, proofs, usd_per_proof, by_state, by_item } = spent;
+  const each = perProof(usd_per_proof);
+  return pairs([
+    ['Total', `${dollars(total_usd)}${each ? ` for ${proofs} proofs, ${each} each` : ''}`],
+    [
+      'Unknown',
+      unknown_usd > 0
+        ? `up to ${dollars(unknown_usd)} more, for unobserved ends and downloads cut short`
+        : null,
+    ],
+    ['By state', shares(by_state) || null],
+    ['By item', shares(by_item) || null],
+  ]);
+}

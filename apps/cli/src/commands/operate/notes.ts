@@ -1,0 +1,63 @@
+import type { Client } from '@drover/api';
+import type { Command } from 'commander';
+import { command, type Result } from '../../terminal/command';
+import { confirm, YES, type YesOption } from '../../terminal/confirm';
+import { moment } from '../../terminal/format';
+import { clipped, tableOr } from '../../terminal/table';
+import { whole } from '../../terminal/arguments';
+import { withApi } from '../../client/connect';
+
+const ADD = 'notes add 5204 "Throttles after an hour"';
+const REMOVE = 'notes remove 3';
+
+export const notesCommand = (): Command =>
+  command(
+    'notes',
+    'List, add or remove notes on machines. The agent reads them',
+    'notes 5204',
+    ADD,
+    REMOVE,
+  )
+    .argument('[machine]', "only this machine's", whole)
+    .action(withApi(list))
+    .addCommand(
+      command('add', 'Add a note on a machine', ADD)
+        .argument('<machine>', "the machine's id", whole)
+        .argument('<note...>')
+        .option('--author <name>', 'who wrote it')
+        .action(withApi(add)),
+    )
+    .addCommand(
+      command('remove', 'Delete a note', REMOVE)
+        .alias('rm')
+        .argument('<id>', "the note's id", whole)
+        .option(...YES)
+        .action(withApi(remove)),
+    );
+
+async function list(api: Client, machine_id: number | undefined): Promise<Result> {
+  const json = await api.notes({ machine_id });
+  const text = tableOr('No notes.', json.notes, [
+    { title: 'id', cell: ({ id }) => id },
+    { title: 'machine', cell: (note) => note.machine_id },
+    { title: 'written', cell: ({ created_at }) => moment(created_at) },
+    { title: 'author', cell: ({ author }) => clipped(author) },
+    { title: 'note', cell: ({ note }) => note },
+  ]);
+  return { json, text };
+}
+
+async function add(
+  api: Client,
+  machine_id: number,
+  words: string[],
+  { author }: { author?: string },
+) {
+  const added = await api.addNote({ machine_id, note: words.join(' '), author });
+  return { json: added, text: [`Added note ${added.id} on machine ${machine_id}.`] };
+}
+
+async function remove(api: Client, id: number, options: YesOption): Promise<Result> {
+  await confirm(options, () => `Delete note ${id}?`);
+  return { json: await api.removeNote({ id }), text: [`Deleted note ${id}.`] };
+}

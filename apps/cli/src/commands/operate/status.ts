@@ -1,0 +1,172 @@
+import { span, type Client, type FleetRow, type FleetView, type Overview } from '@drover/api';
+import type { Command } from 'commander';
+import { command, type JsonOption, type Result } from '../../terminal/command';
+import {
+  between,
+  counted,
+  dollars,
+  gpus,
+  moment,
+  perProof,
+  rate,
+  short,
+} from '../../terminal/format';
+import { colors, Styled, type Line } from '../../terminal/output';
+import { clipped, pairs, table, tableOr } from '../../terminal/table';
+import { pastTime } from '../../terminal/arguments';
+import { withApi } from '../../client/connect';
+
+interface Options extends JsonOption {
+  all?: boolean;
+  at?: string;
+}
+
+export const statusCommand = (): Command =>
+  command(
+    'status',
+    'Show the work, the cost, the fleet and what needs you',
+    'status',
+    'status --all --at 2h',
+  )
+    .option('-a, --all', 'also list what ended in the last day')
+    .option('--at <time>', 'the fleet as it was then, or that long ago', pastTime)
+    .action(withApi(status));
+
+async function status(api: Client, { all, at, json }: Options): Promise<Result> {
+  const [fleet, overview] = await Promise.all([
+    api.fleet({ at }),
+    json || at ? null : api.overview(),
+  ]);
+  const shown = fleet.instances.filter(({ destroyed }) => all || !destroyed);
+  const hidden = fleet.instances.length - shown.length;
+  const sections = [
+    overview ? presentSummary(overview) : pastSummary(fleet),
+    [
+      ...instanceTable(shown, fleet.at),
+      ...(hidden > 0
+        ? [Styled.of(`${hidden} more ended in the last day: --all lists them.`, colors.dim)]
+        : []),
+    ],
+    unmanagedTable(fleet),
+    otherFleets(fleet),
+    overview ? attention(overview) : [],
+  ];
+  const text = sections.filter((lines) => lines.length > 0).flatMap((lines) => ['', ...lines]);
+  return { json: fleet, text: text.slice(1) };
+}
+
+const capacityOf = (fleet: FleetView | Overview): string =>
+  `${fleet.capacity_proofs_hr.toFixed(0)} proofs/h working, ` +
+  `${fleet.projected_proofs_hr.toFixed(0)} projected, target ${fleet.target_proofs_hr}`;
+
+const pastSummary = (fleet: FleetView): Line[] =>
+  pairs([
+    ['At', moment(fleet.at)],
+    ['Capacity', capacityOf(fleet)],
+    ['Cost', `${dollars(fleet.total_dph)}/h`],
+  ]);
+
+function presentSummary(overview: Overview): Line[] {
+  const { total_dph, max_dph, spent_today_usd, max_daily_usd, credit_usd } = overview.budget;
+  const each = perProof(overview.usd_per_proof);
+  const cost = [
+    `${dollars(total_dph)}/h of ${dollars(max_dph)}`,
+    `${dollars(spent_today_usd)} today${max_daily_usd === null ? '' : ` of ${dollars(max_daily_usd)}`}`,
+    each && `${each} a proof`,
+    credit_usd !== null && `${dollars(credit_usd)} of credit`,
+  ];
+  return pairs([
+    ['Mode', overview.mode],
+    ['Demand', demandOf(overview)],
+    ['Capacity', capacityOf(overview)],
+    ['Cost', cost.filter(Boolean).join(', ')],
+  ]);
+}
+
+function demandOf({ demand, at }: Overview): Line {
+  const { pending, running, oldest_wait_s, observed_at, stale } = demand;
+  if (observed_at === null) return 'unknown';
+  const waiting = oldest_wait_s ? `, the oldest waiting for ${span(oldest_wait_s)}` : '';
+  const figures = `${pending ?? '?'} pending, ${running ?? '?'} running${waiting}`;
+  return stale
+    ? Styled.of(`${figures} (stale: ${between(observed_at, at)} old)`, colors.yellow)
+    : figures;
+}
+
+const instanceTable = (rows: FleetRow[], now: string): Line[] =>
+  tableOr('No instances.', rows, [
+    { title: 'uuid', cell: ({ uuid }) => short(uuid) },
+    { title: 'label', cell: ({ label }) => clipped(label) },
+    { title: 'state', cell: stateOf },
+    { title: 'for', cell: ({ entered_at }) => between(entered_at, now), right: true },
+    { title: 'machine', cell: ({ machine_id }) => machine_id, right: true },
+    { title: 'gpu', cell: (row) => clipped(gpus(row)) },
+    {
+      title: '$/h',
+      cell: ({ dph, own }) => (dph > 0 ? dph.toFixed(3) : own ? 'own' : null),
+      right: true,
+    },
+    { title: 'proofs/h', cell: (row) => rate(row.measured_rate ?? row.bench_rate), right: true },
+    { title: 'note', cell: (row) => noteOn(row, now) },
+  ]);
+
+const PAINTS = { running: colors.green, draining: colors.yellow, killed: colors.dim };
+
+const stateOf = ({ state }: FleetRow): Line =>
+  Styled.of(state, state in PAINTS ? PAINTS[state as keyof typeof PAINTS] : colors.cyan);
+
+function noteOn(row: FleetRow, now: string): Line | null {
+  const { state, billing, kill_cause, kill_reason, held_until, deadline, prover_up, busy } = row;
+  if (state === 'killed') {
+    const why = `${kill_cause ?? ''}: ${kill_reason ?? ''}`;
+    return billing ? Styled.of(`STILL BILLING, ${why}`, colors.red) : why;
+  }
+  if (row.suspended) return Styled.of(`suspended: ${row.suspended}`, colors.red);
+  if (held_until) return `held for ${between(now, held_until)}`;
+  const countdown = deadline && `deadline in ${between(now, deadline.at)}`;
+  if (state !== 'running') return countdown;
+  if (prover_up === false)
+    return Styled.of(`prover down, ${countdown ?? 'no deadline'}`, colors.red);
+  if (prover_up === null) return 'no heartbeat yet';
+  return busy === false ? 'idle' : 'busy';
+}
+
+const unmanagedTable = ({ unmanaged }: FleetView): Line[] =>
+  unmanaged.length === 0
+    ? []
+    : table(unmanaged, [
+        { title: 'unmanaged', cell: ({ vast_id }) => vast_id },
+        { title: 'label', cell: ({ label }) => clipped(label) },
+        { title: 'gpu', cell: (row) => clipped(gpus(row)) },
+        { title: '$/h', cell: ({ dph }) => dph?.toFixed(3), right: true },
+        { title: 'status', cell: ({ status }) => status },
+      ]);
+
+/** An older gateway sends none. */
+const otherFleets = ({ other_fleets = [] }: Partial<FleetView>): Line[] =>
+  other_fleets.length === 0
+    ? []
+    : table(other_fleets, [
+        { title: 'other fleet', cell: ({ fleet_id }) => fleet_id },
+        { title: 'rental', cell: ({ vast_id }) => vast_id },
+        { title: 'gpu', cell: (row) => clipped(gpus(row)) },
+        { title: '$/h', cell: ({ dph }) => dph?.toFixed(3), right: true },
+        { title: 'status', cell: ({ status }) => status },
+      ]);
+
+function attention({ frozen, budget, open_alerts, pending_actions, setup }: Overview): Line[] {
+  const urgent = [
+    frozen && `Frozen: ${frozen}. Check the fleet, then run \`drover confirm\`.`,
+    budget.breach && `Over budget: ${budget.breach}.`,
+  ];
+  const waiting = [
+    open_alerts > 0 && `${counted(open_alerts, 'alert')} to read: \`drover alerts\`.`,
+    pending_actions > 0 && `${counted(pending_actions, 'action')} to approve: \`drover actions\`.`,
+  ];
+  const toSet = setup.filter(({ done, key }) => !done && key !== 'mode').map(({ key }) => key);
+  return [
+    ...urgent.flatMap((line) => (line ? Styled.of(line, colors.red) : [])),
+    ...waiting.flatMap((line) => (line ? Styled.of(line, colors.yellow) : [])),
+    ...(toSet.length > 0 ? [`Still to set: ${toSet.join(', ')}. \`drover doctor\` says how.`] : []),
+  ];
+}

@@ -1,0 +1,160 @@
+import {
+  billInCents,
+  place,
+  type ApiEvent,
+  type Client,
+  type InstanceView,
+  type RunView,
+} from '@drover/api';
+import { CAUSE_IN_WORDS, type Finding } from '@drover/fleet';
+import type { Command } from 'commander';
+import { isNotFound, withApi } from '../../client/connect';
+import { findUuid } from '../../client/find-instance';
+import { UUID } from '../../terminal/arguments';
+import { command, type Result } from '../../terminal/command';
+import { between, dollars, gpus, moment, perProof, shares } from '../../terminal/format';
+import { colors, Styled, type Line } from '../../terminal/output';
+import { pairs, table, type Cell } from '../../terminal/table';
+import { detailOf, pagesOf, usageOf } from './events';
+
+type Entry = [name: string, value: Cell];
+
+/** Bookkeeping that would bury the story. `drover events --uuid` has it all. */
+const CHATTER = new Set(['usage', 'results', 'rental_changed', 'create_attempted', 'reporting']);
+
+const ORIGINS = {
+  launched: 'launched',
+  adopted: 'a rental with no record, which Drover adopted',
+  joined: 'started by hand',
+  imported: 'imported from vast-manager',
+};
+
+export const whyCommand = (): Command =>
+  command(
+    'why',
+    "Tell an instance's story, from the decision that rented it to its bill",
+    'why 8103ab83',
+  )
+    .argument(...UUID)
+    .action(withApi(why));
+
+export const diagnoseCommand = (): Command =>
+  command('diagnose', 'Have the agent find out what is wrong with an instance', 'diagnose 8103ab83')
+    .argument(...UUID)
+    .action(withApi(diagnose));
+
+async function diagnose(api: Client, prefix: string): Promise<Result> {
+  const json = await api.diagnose({ uuid: await findUuid(api, prefix) });
+  return { json, text: pairs(findingIn(json.finding)) };
+}
+
+async function why(api: Client, prefix: string): Promise<Result> {
+  const uuid = await findUuid(api, prefix);
+  const instance = await api.instance({ uuid });
+  const events: ApiEvent[] = [];
+  for await (const page of pagesOf(api, { after: 0, uuid })) events.push(...page);
+  const run = await runBehind(api, instance);
+  return {
+    json: { ...instance, cause: instance.kill_cause, run, events },
+    text: [
+      ...pairs([...identity(instance), ...decision(instance, run)]),
+      '',
+      ...timeline(events),
+      '',
+      ...pairs([...fate(instance), ...findingIn(instance.finding), ...bill(instance)]),
+    ],
+  };
+}
+
+/** Runs expire, and instances do not. */
+async function runBehind(api: Client, { launch }: InstanceView): Promise<RunView | null> {
+  if (!launch?.run_id) return null;
+  return api.run({ id: launch.run_id }).catch((error: unknown) => {
+    if (isNotFound(error)) return null;
+    throw error;
+  });
+}
+
+function identity(instance: InstanceView): Entry[] {
+  const { uuid, label, machine_id, vast_id, geolocation, dph, ssh_cmd, state } = instance;
+  const rental = [
+    gpus(instance),
+    machine_id && `machine ${machine_id}`,
+    vast_id && `rental ${vast_id}`,
+    place(geolocation),
+    dph > 0 && `${dollars(dph, 3)}/h`,
+  ];
+  return [
+    ['Instance', Styled.join([Styled.of(uuid, colors.bold), `(${label})`])],
+    ['Hardware', rental.filter(Boolean).join(', ') || null],
+    ['SSH', state === 'killed' ? null : ssh_cmd],
+  ];
+}
+
+const decision = ({ launch, origin }: InstanceView, run: RunView | null): Entry[] => [
+  ['Origin', launch ? `${launch.reason} (decided by the ${launch.actor})` : ORIGINS[origin]],
+  ['Run', run && `the ${run.decided_by}, woken by ${run.trigger}. ${run.summary}`],
+];
+
+function timeline(events: ApiEvent[]): Line[] {
+  const nameOf = ({ type }: ApiEvent) => type.replace('drover.instance.', '');
+  const story = events.filter((event) => !CHATTER.has(nameOf(event)));
+  return table(story, [
+    { title: 'time', cell: ({ time }) => moment(time) },
+    { title: 'after', cell: ({ time }) => between(story[0]?.time ?? time, time), right: true },
+    { title: 'event', cell: nameOf },
+    { title: 'by', cell: ({ data }) => data.actor },
+    { title: 'detail', cell: (event) => detailOf(event) || null },
+  ]);
+}
+
+function fate({
+  kill,
+  state,
+  billing,
+  deadline,
+  held_until,
+  bench_rate,
+  min_rate,
+  usage,
+  proofs_failed,
+  measured_rate,
+  suspended,
+}: InstanceView): Entry[] {
+  const stillBills = kill && billing ? Styled.of('killed, and STILL BILLING', colors.red) : null;
+  return [
+    ['State', stillBills ?? `${state}${held_until ? `, held until ${moment(held_until)}` : ''}`],
+    ['Cause', kill && `${kill.cause}: ${kill.reason} (${moment(kill.at)})`],
+    ['Deadline', deadline && `${moment(deadline.at)} (${deadline.setting})`],
+    [
+      'Benchmark',
+      bench_rate === null ? null : `${bench_rate} proofs/h, against a minimum of ${min_rate}`,
+    ],
+    ['Work', usage.proofs + usage.busy_s + usage.idle_s > 0 ? usageOf(usage) : null],
+    ['Measured', measured_rate === null ? null : `${measured_rate.toFixed(1)} proofs/h`],
+    ['Failed jobs', proofs_failed ? String(proofs_failed) : null],
+    ['Suspended', kill ? null : suspended],
+  ];
+}
+
+const findingIn = (finding: Finding | null): Entry[] =>
+  finding
+    ? [
+        ['Diagnosis', `${finding.cause}: ${CAUSE_IN_WORDS[finding.cause]}`],
+        ...finding.evidence.map((quote, index): Entry => [
+          index === 0 ? 'Evidence' : '',
+          `> ${quote}`,
+        ]),
+        ['Advice', finding.advice || null],
+      ]
+    : [];
+
+function bill({ bill: exact, billing, usage }: InstanceView): Entry[] {
+  const { total, by_state, by_item } = billInCents(exact);
+  const each = usage.proofs > 0 ? perProof(exact.total / usage.proofs) : null;
+  return [
+    ['Bill', `${dollars(total)}${billing ? ' so far' : ''}${each ? `, ${each} a proof` : ''}`],
+    ['', shares(by_state) || null],
+    ['', shares(by_item) || null],
+  ];
+}

@@ -1,0 +1,23 @@
+/** Only `failed` fails the command: Drover runs with parts left out, and says what it lacks. */
+export type Status = 'ok' | 'warning' | 'failed' | 'not_configured';
+
+export interface CheckResult {
+  status: Status;
+  message: string;
+  fix: string | null;
+}
+
+export type Check = CheckResult & { name: string };
+
+export const ok = (message: string): CheckResult => ({ status: 'ok', message, fix: null });
+
+/** `fix` is null where another part wrote the message, and put the fix into it. */
+const result =
+  (status: Status) =>
+  (message: string, fix: string | null): CheckResult => ({ status, message, fix });
+
+export const warning = result('warning');
+export const failed = result('failed');
+export const notConfigured = result('not_configured');
+
+export const TIMEOUT_MS = 8000;
