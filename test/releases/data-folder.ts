@@ -4,7 +4,7 @@ import { realpathSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { connect } from 'nats';
-import { startNatsServer } from '../../apps/cli/src/local/nats-server';
+import { startNatsServer } from '../../libs/runtime/src/local/nats-server';
 import { freshEnv, runDrover, startDrover } from '../support/drover';
 import { eventually } from '../support/eventually';
 import { programPath } from '../support/programs';
