@@ -6,7 +6,7 @@ import { MemoryStore, Sandbox } from '../../apps/agent/src/check/sandbox';
 import { Agent } from '../../apps/agent/src/loop/agent';
 import { Inbox } from '../../apps/agent/src/loop/inbox';
 import type { Model } from '../../apps/agent/src/model/model';
-import { sentenceOf } from '../../apps/notifier/src/thread/sentence';
+import { threadTextOf } from '../../apps/notifier/src/thread/entries';
 import { followsPlan, startModel, type ScriptedModel } from '../support/model';
 
 export const MORNING = Date.parse('2026-03-02T06:00:00Z');
@@ -86,8 +86,8 @@ export class AgentSim extends Sandbox {
       .map((text) => ({ time: rfc3339(this.now), role: 'agent', text }));
     const notified = events.slice(told.events).flatMap((event) => {
       const { time, type, subject, data } = event;
-      const sentence = sentenceOf(event);
-      return sentence ? { time, ...sentence, event: { type, subject, actor: data.actor } } : [];
+      const text = threadTextOf(event);
+      return text ? { time, ...text, event: { type, subject, actor: data.actor } } : [];
     });
     const entries = [...own, ...notified].map((value) => ({ seq: this.thread.push(value), value }));
     this.inbox.addEntries(entries);

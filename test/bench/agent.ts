@@ -4,7 +4,7 @@ import { DAY, HOUR, MINUTE, SECOND, sum } from '@drover/fleet';
 import { Random } from '@drover/simulator';
 import { tokensIn } from '../../apps/agent/src/prompt/tokens';
 import { RATE } from '../../apps/agent/src/check/sandbox';
-import { burstyArrivals } from '../../apps/simulator/src/curio/bursts';
+import { burstyArrivals } from '../../apps/simulator/src/curio';
 import { modelAt, MORNING, AgentSim } from '../agent/harness';
 import { startLive } from '../agent/live';
 import { eventually } from '../support/eventually';

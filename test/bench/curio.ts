@@ -2,9 +2,9 @@ import { CurioReader, readArrivalHistory } from '@drover/demand';
 import { Client } from 'pg';
 import { ARRIVALS, RESULTS, WAITS } from '../../apps/demand/src/curio/history';
 import { CORDONS, DETAILS, MACHINES } from '../../apps/demand/src/curio/machines';
-import { MARKET_OPEN, PAID } from '../../apps/demand/src/curio/market';
+import { MARKET_OPEN, PAID } from '../../apps/demand/src/curio/proof-market';
 import { TASKS } from '../../apps/demand/src/curio/tasks';
-import { UNPOSTED } from '../../apps/demand/src/curio/unposted';
+import { UNPOSTED } from '../../apps/demand/src/curio/queue';
 import { createCurio, seedDueIn } from '../support/curio';
 import { startPostgres } from '../support/postgres';
 

@@ -1,8 +1,7 @@
 import type { QueueFigures } from '@drover/dispatch';
 import { HOUR, rfc3339, SECOND, type Demand, type Instant } from '@drover/fleet';
-import { typeOf } from './curio/dispatched';
-import { PROOF_TYPES } from './curio/tasks';
-import { total } from './curio/total';
+import { typeOf } from './curio/calls';
+import { PROOF_TYPES, total } from './curio/tasks';
 
 /** Demand by Curio's open calls alone, for a Drover that cannot read its database. */
 export function demandOfCalls(figures: QueueFigures, now: Instant): Demand {

@@ -4,7 +4,7 @@ import { eventually } from '../../../test/support/eventually';
 import { describeWith } from '../../../test/support/programs';
 import { startServices, type TestServices } from '../../../test/support/services';
 import { usePostgres } from './curio/testing/use-postgres';
-import { demand } from './service';
+import { demand } from '.';
 
 describeWith('nats-server', 'postgres')('the demand service', () => {
   const newCurio = usePostgres();

@@ -1,7 +1,7 @@
 import { FleetReplica } from '@drover/bus';
 import { Runtime, startResponder, type Application, type Service } from '@drover/runtime';
 import { Module } from '@nestjs/common';
-import { Lender } from './active/lender';
+import { Dispatcher } from './active/dispatcher';
 import { Metrics } from './active/metrics';
 import { QueriesController } from './active/queries.controller';
 import { Reporter } from './active/reporter';
@@ -13,7 +13,7 @@ const replica = {
   useFactory: ({ bus }: Runtime) => FleetReplica.open(bus),
 };
 
-@Module({ controllers: [QueriesController], providers: [replica, Lender, Reporter, Metrics] })
+@Module({ controllers: [QueriesController], providers: [replica, Dispatcher, Reporter, Metrics] })
 class DispatcherModule {}
 
 /** Holds Curio's open calls, and lends each to a worker until a proof comes back. */

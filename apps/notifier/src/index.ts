@@ -12,14 +12,13 @@ import { Module } from '@nestjs/common';
 import { Installation } from './installation';
 import { OutageWatch } from './outage';
 import { pingEveryMinute } from './ping';
-import { EventsController } from './thread/events.controller';
-import { Scribe } from './thread/scribe';
-import { Courier } from './webhook/courier';
+import { EventsController, ThreadWriter } from './thread/writer';
+import { WebhookSender } from './webhook/sender';
 import { Webhook } from './webhook/webhook';
 
-export { sentenceOf, type Sentence } from './thread/sentence';
+export { threadTextOf } from './thread/entries';
 
-@Module({ controllers: [EventsController], providers: [Scribe] })
+@Module({ controllers: [EventsController], providers: [ThreadWriter] })
 class NotifierModule {}
 
 /** A restart or a failover is over long before `pageAfterMs`. */
@@ -27,12 +26,12 @@ const TIMING = { probeEveryMs: 10 * SECOND, pageAfterMs: MINUTE };
 type Timing = typeof TIMING;
 
 /** What every replica has, with or without the lease. */
-interface Outside extends Listening {
+interface Shared extends Listening {
   installation: Installation;
   webhook: Webhook | null;
 }
 
-function watchForOutages(runtime: Runtime, { probeEveryMs, pageAfterMs }: Timing): Outside {
+function watchForOutages(runtime: Runtime, { probeEveryMs, pageAfterMs }: Timing): Shared {
   const { config, log } = runtime;
   const installation = new Installation(runtime);
   const address = config.DROVER_WEBHOOK_URL;
@@ -51,12 +50,12 @@ function watchForOutages(runtime: Runtime, { probeEveryMs, pageAfterMs }: Timing
   };
 }
 
-async function start(runtime: Runtime, { installation, webhook }: Outside, timing: Timing) {
-  const consumer = await startConsumer(runtime, NotifierModule, Scribe);
-  const courier = webhook && new Courier(runtime, installation, webhook);
-  const delivering = courier && inBackground((signal) => courier.run(signal));
+async function start(runtime: Runtime, { installation, webhook }: Shared, timing: Timing) {
+  const consumer = await startConsumer(runtime, NotifierModule, ThreadWriter);
+  const sender = webhook && new WebhookSender(runtime, installation, webhook);
+  const delivering = sender && inBackground((signal) => sender.run(signal));
   const address = runtime.config.DROVER_PING_URL;
-  const isWebhookFailing = () => courier?.isFailing ?? false;
+  const isWebhookFailing = () => sender?.isFailing ?? false;
   const pinging = address
     ? pingEveryMinute(runtime, {
         address,
@@ -72,10 +71,10 @@ async function start(runtime: Runtime, { installation, webhook }: Outside, timin
   };
 }
 
-export const notifierWith = (timing: Timing): Service<Application, Outside> => ({
+export const notifierWith = (timing: Timing): Service<Application, Shared> => ({
   name: 'notifier',
   listen: (runtime) => Promise.resolve(watchForOutages(runtime, timing)),
-  start: (runtime, outside) => start(runtime, outside, timing),
+  start: (runtime, shared) => start(runtime, shared, timing),
 });
 
 /** Tells the agent's thread of what happens, and people of what needs them. */

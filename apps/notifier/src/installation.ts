@@ -16,13 +16,13 @@ export class Installation {
     return `fleet ${id} on ${hostname()}`;
   }
 
-  /** As of the last `look` that worked. One that has never read its log is taken to be real. */
+  /** As of the last `refresh` that worked. One that has never read its log is taken to be real. */
   get mayBeDrill(): boolean {
     return this.known !== null && isRestored(this.known) && !this.hasHeardWorker;
   }
 
   /** The fleet as the log has it now. Throws `Unavailable`. */
-  async look(): Promise<Fleet> {
+  async refresh(): Promise<Fleet> {
     const { bus } = this.runtime;
     this.replica ??= FleetReplica.open(bus).catch((error: unknown) => {
       this.replica = null;

@@ -13,7 +13,7 @@ const MOST_WAITING = 10;
  */
 export class OutageWatch {
   private failingSince: number | null = null;
-  private isTold = false;
+  private hasPaged = false;
   private waiting: Notice[] = [];
   private notBefore = 0;
   private lastRenewal: number | undefined;
@@ -22,25 +22,25 @@ export class OutageWatch {
     private readonly runtime: Runtime,
     private readonly installation: Installation,
     private readonly webhook: Webhook,
-    private readonly patienceMs: number,
+    private readonly pageAfterMs: number,
   ) {}
 
   async turn(): Promise<void> {
-    const [cause, isAnothersJob] = await Promise.all([
+    const [cause, isOtherActive] = await Promise.all([
       this.runtime.bus.probeController().then(() => null, messageOf),
-      this.isAnothersJob(),
-      this.installation.look().catch(() => null),
+      this.isOtherActive(),
+      this.installation.refresh().catch(() => null),
     ]);
     if (cause === null) this.recovered();
-    else this.failed(cause, isAnothersJob);
+    else this.failed(cause, isOtherActive);
     await this.deliver();
   }
 
-  private failed(cause: string, isAnothersJob: boolean): void {
+  private failed(cause: string, isOtherActive: boolean): void {
     const lasted = performance.now() - (this.failingSince ??= performance.now());
-    if (this.isTold || isAnothersJob) return;
-    if (lasted < this.patienceMs || this.installation.mayBeDrill) return;
-    this.isTold = true;
+    if (this.hasPaged || isOtherActive) return;
+    if (lasted < this.pageAfterMs || this.installation.mayBeDrill) return;
+    this.hasPaged = true;
     this.note(
       'critical',
       `No command can be recorded, so nothing is rented or destroyed, and rentals go on billing. ${cause}`,
@@ -49,12 +49,13 @@ export class OutageWatch {
 
   private recovered(): void {
     const lasted = performance.now() - (this.failingSince ?? 0);
-    if (this.isTold) this.note('resolved', `Commands are recorded again, after ${spoken(lasted)}.`);
-    [this.failingSince, this.isTold] = [null, false];
+    if (this.hasPaged)
+      this.note('resolved', `Commands are recorded again, after ${spoken(lasted)}.`);
+    [this.failingSince, this.hasPaged] = [null, false];
   }
 
   /** Whether another replica has renewed the lease since the last look. */
-  private async isAnothersJob(): Promise<boolean> {
+  private async isOtherActive(): Promise<boolean> {
     const { bus, isActive } = this.runtime;
     const before = this.lastRenewal;
     this.lastRenewal = await lastRenewal(bus.leases, 'notifier').catch(() => undefined);

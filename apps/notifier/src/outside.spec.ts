@@ -56,11 +56,11 @@ describeWith('nats-server')('the notifier and the outside', () => {
       DROVER_WEBHOOK_URL: receiver.url,
       DROVER_PING_URL: receiver.url,
     });
-  const bookmark = () => drover.bus.checkpoints.last('checkpoint.notifier.webhook');
+  const checkpoint = () => drover.bus.checkpoints.last('checkpoint.notifier.webhook');
 
   async function start(DROVER_WEBHOOK_URL = receiver.url) {
     const replica = await drover.run(notifier, { DROVER_WEBHOOK_URL });
-    await eventually(async () => expect(await bookmark()).not.toBeNull());
+    await eventually(async () => expect(await checkpoint()).not.toBeNull());
     return replica;
   }
 

@@ -19,7 +19,8 @@ export function pingEveryMinute({ bus, log }: Runtime, ping: Ping): Loop {
     async (signal) => {
       pauseMs = ping.retryMs;
       await bus.probeController();
-      if ((await ping.installation.look()).frozen !== null) throw new Error('the fleet is frozen');
+      if ((await ping.installation.refresh()).frozen !== null)
+        throw new Error('the fleet is frozen');
       if (ping.isWebhookFailing()) throw new Error('alerts do not reach the webhook');
       const failure = await call(ping.address, { signal });
       if (failure) throw new Error(failure.problem);

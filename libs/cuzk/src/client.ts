@@ -2,8 +2,7 @@ import type { Endpoint } from '@drover/config';
 import { connect, type ClientHttp2Session, type IncomingHttpHeaders } from 'node:http2';
 import { createConnection } from 'node:net';
 import { unescape } from 'node:querystring';
-import { frame, unframe } from './framing';
-import { CODE, GrpcError } from './grpc';
+import { CODE, frame, GrpcError, unframe } from './grpc';
 import { ProveRequest, ProveResponse, SERVICE, Status, type Result, type Submit } from './messages';
 
 /** Calls a daemon as Curio does, over one connection. For `doctor`, and the simulator's Curio. */

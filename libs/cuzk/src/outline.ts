@@ -1,6 +1,5 @@
 import { Reader, Writer } from 'protobufjs';
-import { prefixFor } from './framing';
-import { CODE, GrpcError } from './grpc';
+import { CODE, GrpcError, prefixFor } from './grpc';
 import { PROOF_KIND, Submit } from './messages';
 
 /** A message that is too large to hold, such as one in a file. */

@@ -1,7 +1,7 @@
 import { SUBJECTS } from '@drover/bus';
 import { SERVICE_NAMES } from '@drover/runtime';
 import { connect } from 'nats';
-import { sentenceOf } from '../../../apps/notifier/src/thread/sentence';
+import { threadTextOf } from '../../../apps/notifier/src/thread/entries';
 import { connectionOptions } from '../../../libs/bus/src/connection';
 import { runDrover } from '../../support/drover';
 import { eventually } from '../../support/eventually';
@@ -225,7 +225,7 @@ describeWith(
 
     it('has told the thread of each event once, in order', async () => {
       const expected = events.flatMap((event) =>
-        sentenceOf(event) ? [[event.seq, sentenceOf(event).text]] : [],
+        threadTextOf(event) ? [[event.seq, threadTextOf(event).text]] : [],
       );
 
       await eventually(async () => {

@@ -40,7 +40,7 @@ const NEVER_ATTEMPTED: Query<Bucket> = {
 };
 
 /** The tasks whose first attempt ended in the day from $1. */
-export const FIRST_ATTEMPTS: Query<Bucket> = {
+const FIRST_ATTEMPTS: Query<Bucket> = {
   about: 'past arrivals (harmony_task_history)',
   sql: `
     SELECT ${bucketOf('posted')}, count(*)::int AS count

@@ -6,9 +6,8 @@ import type { TestCurio } from '../../../../test/support/curio';
 import { eventually } from '../../../../test/support/eventually';
 import { freePort } from '../../../../test/support/ports';
 import { describeWith } from '../../../../test/support/programs';
-import { checkCurio } from './check';
 import { CurioDatabase } from './database';
-import { CurioReader } from './reader';
+import { checkCurio, CurioReader } from './reader';
 import { usePostgres } from './testing/use-postgres';
 
 /** Accepts connections and never answers. */

@@ -50,7 +50,7 @@ export const RESULTS: Query<Results> = {
     GROUP BY 1`,
 };
 
-export interface Unrecorded {
+interface Unrecorded {
   uuid: string;
   /** When its last attempt ended, in microseconds by its own clock. */
   period: string;

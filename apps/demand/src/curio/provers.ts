@@ -1,8 +1,8 @@
-import type { ProverResult } from '@drover/fleet';
-import type { Results } from './history';
+import { workerAt, type Fleet, type ProverResult } from '@drover/fleet';
+import { UNRECORDED, type Results } from './history';
 import type { Machine } from './machines';
-import type { TaskGroup } from './tasks';
-import { total } from './total';
+import type { Snapshot } from './snapshot';
+import { total, type TaskGroup } from './tasks';
 
 // Keeps a feed entry small, whatever the database holds.
 const MOST_PROVERS = 1000;
@@ -46,4 +46,35 @@ export function provers(
 function vastIdIn(nodeName: string): number | null {
   const id = /(?<![A-Za-z\d])C\.(\d{1,15})(?!\d)/.exec(nodeName)?.[1];
   return id ? Number(id) : null;
+}
+
+/** Gives each node that is one of the fleet's workers the results that the log lacks. */
+export async function withUnrecorded(
+  snapshot: Snapshot,
+  provers: Prover[],
+  fleet: Fleet,
+): Promise<ProverResult[]> {
+  const workers = provers.flatMap((node) => {
+    const worker = workerAt(fleet, node);
+    if (!worker?.runner_id || worker.jobs) return [];
+    return { ...node, uuid: worker.uuid, after: worker.node_tally?.period?.id ?? null };
+  });
+  const columns = [
+    workers.map(({ address }) => address),
+    workers.map(({ uuid }) => uuid),
+    workers.map(({ after }) => after ?? '0'),
+  ];
+  const rows = workers.length > 0 ? await snapshot.rowsIfReadable(UNRECORDED, columns) : null;
+
+  // A node that came back on another port is listed twice. The live one gets the results of both.
+  const preferred = new Map(
+    workers.toSorted((a, b) => Number(a.alive) - Number(b.alive)).map((one) => [one.uuid, one]),
+  );
+  const unrecorded = new Map(
+    rows?.map((row) => {
+      const { address, after = null } = preferred.get(row.uuid) ?? {};
+      return [address, { ...row, after, traffic_gb: 0 }];
+    }),
+  );
+  return provers.map(({ address, ...node }) => ({ ...node, unrecorded: unrecorded.get(address) }));
 }

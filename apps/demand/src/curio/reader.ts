@@ -1,15 +1,14 @@
 import { EMPTY_FLEET, rfc3339, type Demand, type Fleet } from '@drover/fleet';
+import { callersAmong, dispatchFigures, withCalls, type Dispatch } from './calls';
 import { CurioDatabase, type CurioOptions } from './database';
-import { callersAmong, dispatchFigures, withCalls, type Dispatch } from './dispatched';
 import { ARRIVALS, RESULTS, WAITS } from './history';
 import { readMachines } from './machines';
-import { MARKET_OPEN, PAID } from './market';
-import { provers } from './provers';
+import { MARKET_OPEN, PAID } from './proof-market';
+import { provers, withUnrecorded } from './provers';
 import { queueFigures, readQueue } from './queue';
 import { retryCause } from './retry-cause';
 import type { Snapshot } from './snapshot';
-import { total } from './total';
-import { withUnrecorded } from './workers';
+import { total } from './tasks';
 
 const NO_DISPATCH: Dispatch = { mode: 'custom', figures: null };
 
@@ -71,4 +70,22 @@ async function readDemand(
     dispatch: mode === 'dispatch' ? dispatchFigures(queue, figures, arrivals_per_hr) : undefined,
     warnings: snapshot.warnings,
   };
+}
+
+interface CurioCheck {
+  ok: boolean;
+  /** What the queue holds, or what to fix. */
+  message: string;
+  /** The figures that Drover will have to do without. */
+  warnings: string[];
+}
+
+/** Reads Curio once, as the demand service would. Never rejects. */
+export async function checkCurio(options: CurioOptions): Promise<CurioCheck> {
+  try {
+    const { pending, running, warnings = [] } = await new CurioReader(options).read();
+    return { ok: true, message: `Proofs: ${pending} pending, ${running} running.`, warnings };
+  } catch (error) {
+    return { ok: false, message: (error as Error).message, warnings: [] };
+  }
 }

@@ -26,3 +26,6 @@ export const TASKS: Query<TaskGroup> = {
     WHERE ${IS_PROOF}
     GROUP BY name, owner_id`,
 };
+
+export const total = <Key extends string>(rows: Record<Key, number>[], key: Key): number =>
+  rows.reduce((sum, row) => sum + row[key], 0);

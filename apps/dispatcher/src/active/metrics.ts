@@ -3,16 +3,16 @@ import { monotonic, Runtime } from '@drover/runtime';
 import { Injectable } from '@nestjs/common';
 import { Counter, Gauge } from 'prom-client';
 import { Ports } from '../ports/ports';
-import { Lender } from './lender';
+import { Dispatcher } from './dispatcher';
 
 @Injectable()
 export class Metrics {
-  constructor({ metrics }: Runtime, lender: Lender, { spool }: Ports) {
+  constructor({ metrics }: Runtime, dispatcher: Dispatcher, { spool }: Ports) {
     const registers = [metrics];
-    const waiting = () => lender.queue.open.filter(({ state }) => state === 'waiting');
+    const waiting = () => dispatcher.queue.open.filter(({ state }) => state === 'waiting');
     const gauges: Record<string, [help: string, read: () => number]> = {
       jobs_waiting: ["Curio's calls that no worker has", () => waiting().size],
-      jobs_proving: ['Jobs that workers hold', () => lender.queue.open.size - waiting().size],
+      jobs_proving: ['Jobs that workers hold', () => dispatcher.queue.open.size - waiting().size],
       job_oldest_wait_seconds: [
         'Of the waiting jobs',
         () =>
@@ -44,7 +44,7 @@ export class Metrics {
       'Loans that ended. A returned one was proved first',
       ['proved', 'error', 'timeout', 'lost', 'returned'],
     );
-    lender.effects.subscribe((effect) => {
+    dispatcher.effects.subscribe((effect) => {
       if (effect.type === 'ended') loans.inc({ outcome: effect.outcome });
       if (effect.type === 'answer')
         jobs.inc({ outcome: 'error' in effect.answer ? 'failed' : 'done' });

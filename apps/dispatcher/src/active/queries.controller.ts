@@ -21,7 +21,7 @@ import { Runtime } from '@drover/runtime';
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
 import { filter, firstValueFrom, takeUntil, timer } from 'rxjs';
-import { Lender } from './lender';
+import { Dispatcher } from './dispatcher';
 import { resultOf } from './replies';
 
 const OK = { ok: true } as const;
@@ -32,7 +32,7 @@ export class QueriesController {
   private readonly asking = new Map<string, object>();
 
   constructor(
-    private readonly lender: Lender,
+    private readonly dispatcher: Dispatcher,
     private readonly replica: FleetReplica,
     private readonly runtime: Runtime,
   ) {}
@@ -44,28 +44,28 @@ export class QueriesController {
     const refusal =
       problemOf(this.replica.fleet, asked) && problemOf(await this.replica.waitFor(), asked);
     if (refusal) return { refusal };
-    const lender = this.active();
+    const dispatcher = this.active();
 
     const isMine = (one: Effect) =>
       one.type === 'lent' && one.uuid === uuid && one.secret === secret;
-    const lent = lender.effects.pipe(filter(isMine), takeUntil(timer(wait_s * SECOND)));
+    const lent = dispatcher.effects.pipe(filter(isMine), takeUntil(timer(wait_s * SECOND)));
     const waiting = firstValueFrom(lent, { defaultValue: null });
     const key = `${uuid} ${secret}`;
     this.asking.set(key, asked);
-    lender.apply((queue, context) => ask(queue, uuid, secret, context));
+    dispatcher.apply((queue, context) => ask(queue, uuid, secret, context));
     await waiting;
     if (this.asking.get(key) === asked && this.asking.delete(key)) {
-      lender.apply((queue) => withdraw(queue, uuid, secret));
+      dispatcher.apply((queue) => withdraw(queue, uuid, secret));
     }
 
-    const job = jobLentUnder(lender.queue, uuid, secret);
+    const job = jobLentUnder(dispatcher.queue, uuid, secret);
     const timeout_s = Math.ceil(this.replica.fleet.settings.job_timeout_s);
     return { job: job ? { kind: job.kind, timeout_s } : null };
   }
 
   @MessagePattern(querySubject('dispatcher.unheard'))
   unheard(@Payload() { uuid, loan }: Question<'dispatcher.unheard'>) {
-    this.lender.apply((queue, context) => takeBackUnreceived(queue, uuid, loan, context));
+    this.dispatcher.apply((queue, context) => takeBackUnreceived(queue, uuid, loan, context));
     return OK;
   }
 
@@ -79,16 +79,16 @@ export class QueriesController {
 
   @MessagePattern(querySubject('dispatcher.jobs'))
   jobs(@Payload() wanted: Question<'dispatcher.jobs'>): Answer<'dispatcher.jobs'> {
-    return listJobs(this.active().queue, wanted, this.lender.context);
+    return listJobs(this.active().queue, wanted, this.dispatcher.context);
   }
 
   @MessagePattern(querySubject('dispatcher.figures'))
   figures(): Answer<'dispatcher.figures'> {
-    return queueFigures(this.active().queue, this.lender.context);
+    return queueFigures(this.active().queue, this.dispatcher.context);
   }
 
-  private active(): Lender {
-    if (this.runtime.isActive()) return this.lender;
+  private active(): Dispatcher {
+    if (this.runtime.isActive()) return this.dispatcher;
     throw new Unavailable('The dispatcher has lost touch with NATS, or is handing over.');
   }
 }

@@ -12,7 +12,7 @@ import {
 import { SECOND, serviceAlertKey, type Reachability } from '@drover/fleet';
 import { repeat, Runtime, type Loop } from '@drover/runtime';
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
-import { Lender } from './lender';
+import { Dispatcher } from './dispatcher';
 
 const AT_ONCE = { waitMs: 0 };
 
@@ -24,13 +24,13 @@ export class Reporter implements OnModuleInit, OnModuleDestroy {
   private loop: Loop | undefined;
 
   constructor(
-    private readonly lender: Lender,
+    private readonly dispatcher: Dispatcher,
     private readonly bus: Bus,
     private readonly runtime: Runtime,
   ) {}
 
   async onModuleInit(): Promise<void> {
-    this.lender.effects.subscribe((effect) => {
+    this.dispatcher.effects.subscribe((effect) => {
       if (effect.type === 'report') this.unsent.push(effect.report);
       if (effect.type === 'ask_why_returned') void this.askWhy(effect);
     });
@@ -50,15 +50,15 @@ export class Reporter implements OnModuleInit, OnModuleDestroy {
   }
 
   private async turn(): Promise<void> {
-    const { lender } = this;
-    if (!lender.attached || !this.runtime.isActive()) return;
+    const { dispatcher } = this;
+    if (!dispatcher.attached || !this.runtime.isActive()) return;
     let reachability: Reachability | null = null;
     try {
-      const report = loanReport(lender.queue, lender.context);
+      const report = loanReport(dispatcher.queue, dispatcher.context);
       const outcome = await this.bus.commands.send('dispatcher.loans', report, AT_ONCE);
       if (outcome.ok) reachability = outcome.reply;
     } finally {
-      lender.apply((queue, context) => sweep(queue, reachability, context));
+      dispatcher.apply((queue, context) => sweep(queue, reachability, context));
       await this.save();
     }
     for (let report; (report = this.unsent[0]); this.unsent.shift()) {
@@ -69,7 +69,7 @@ export class Reporter implements OnModuleInit, OnModuleDestroy {
 
   /** For a successor, and for the operators' views, which add it to what the log holds. */
   private async save(): Promise<void> {
-    const unreported = [...this.unsent, ...openResults(this.lender.queue)];
+    const unreported = [...this.unsent, ...openResults(this.dispatcher.queue)];
     const text = JSON.stringify(unreported);
     if (text === this.saved) return;
     await this.bus.checkpoints.append(SUBJECTS.unreported, unreported);
@@ -77,7 +77,7 @@ export class Reporter implements OnModuleInit, OnModuleDestroy {
   }
 
   private async alert(): Promise<void> {
-    const { queue, context } = this.lender;
+    const { queue, context } = this.dispatcher;
     for (const [name, message] of Object.entries(alertsFor(queue, context))) {
       const key = `dispatcher:${name}`;
       if ((context.fleet.alerts.get(serviceAlertKey(key))?.message ?? null) === message) continue;
@@ -93,6 +93,6 @@ export class Reporter implements OnModuleInit, OnModuleDestroy {
       .ask('demand.retry_cause', { request_id })
       .catch(() => null);
     const cause = answer?.cause;
-    if (cause) this.lender.apply((queue) => excuse(queue, job, attempt, cleaned(cause)));
+    if (cause) this.dispatcher.apply((queue) => excuse(queue, job, attempt, cleaned(cause)));
   }
 }

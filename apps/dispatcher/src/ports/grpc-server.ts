@@ -7,6 +7,7 @@ import {
   type IncomingHttpHeaders,
   type ServerHttp2Stream,
 } from 'node:http2';
+import type { Readable } from 'node:stream';
 
 export interface Unary {
   stream: AsyncIterable<Buffer>;
@@ -15,8 +16,9 @@ export interface Unary {
   signal: AbortSignal;
 }
 
-/** Each gives its encoded reply, or throws `GrpcError`. */
-export type Methods = Record<string, (call: Unary) => Promise<Uint8Array>>;
+/** Gives its encoded reply, or throws `GrpcError`. */
+export type Method = (call: Unary) => Promise<Uint8Array>;
+type Methods = Record<string, Method>;
 
 /** How much of each call may be on its way. It bounds the memory that a burst of calls takes. */
 const WINDOW_BYTES = 64 * 1024;
@@ -73,12 +75,16 @@ async function answer(methods: Methods, stream: ServerHttp2Stream, headers: Inco
     clearTimeout(deadline);
     gone.abort();
   });
-  // A reader that stops early must leave the stream open for the status.
-  const chunks = stream.iterator({ destroyOnReturn: false });
+  return callWith(method, stream, { timeout_ms, signal: gone.signal });
+}
+
+/** A method that stops reading early must leave the stream open for the status. */
+export async function callWith(method: Method, source: Readable, call: Omit<Unary, 'stream'>) {
+  const stream = source.iterator({ destroyOnReturn: false });
   try {
-    return await method({ stream: chunks, timeout_ms, signal: gone.signal });
+    return await method({ ...call, stream });
   } finally {
-    await chunks.return?.();
+    await stream.return?.();
   }
 }
 

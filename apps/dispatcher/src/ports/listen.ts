@@ -23,7 +23,7 @@ export async function listen(server: Server, at: Endpoint, variable: string): Pr
     socket.once('close', () => sockets.delete(socket));
   });
   try {
-    if ('path' in at) await makeRoomFor(at.path);
+    if ('path' in at) await removeStaleSocket(at.path);
     await once(server.listen(at), 'listening');
     // So that Curio can run as another user of the same group.
     if ('path' in at) await chmod(at.path, 0o660);
@@ -43,7 +43,7 @@ export async function listen(server: Server, at: Endpoint, variable: string): Pr
 }
 
 /** Removes a socket that a crash left behind. */
-async function makeRoomFor(path: string): Promise<void> {
+async function removeStaleSocket(path: string): Promise<void> {
   if (Buffer.byteLength(path) > LONGEST_SOCKET_PATH) {
     throw new Error(`a socket's path may have ${LONGEST_SOCKET_PATH} bytes`);
   }

@@ -6,9 +6,9 @@ import { json } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { constants, createGzip } from 'node:zlib';
 import type { Active } from './active';
-import type { Unary } from './grpc-server';
+import { callWith, type Method, type Unary } from './grpc-server';
 
-export interface PeerRoutes {
+interface PeerRoutes {
   token: string;
   active: () => Active | null;
   prove: (call: Unary, active: Active) => Promise<Uint8Array>;
@@ -42,21 +42,15 @@ async function sendInput(active: Active, request: IncomingMessage, response: Ser
   await pipeline(download.chunks, gzip, response).finally(() => download.end(sent));
 }
 
-async function takeCall(
-  prove: (call: Unary) => Promise<Uint8Array>,
-  request: IncomingMessage,
-  response: ServerResponse,
-): Promise<void> {
+async function takeCall(prove: Method, request: IncomingMessage, response: ServerResponse) {
   const gone = new AbortController();
   response.once('close', () => gone.abort());
   const timeout_ms = Number(request.headers['x-timeout-ms']) || null;
-  const stream = request.iterator({ destroyOnReturn: false });
   try {
-    response.end(await prove({ stream, timeout_ms, signal: gone.signal }));
+    response.end(await callWith(prove, request, { timeout_ms, signal: gone.signal }));
   } catch (error) {
     if (!(error instanceof GrpcError)) throw error;
     response.writeHead(409, { 'grpc-status': error.code }).end(messageOf(error));
-    await stream.return?.();
     request.resume();
   }
 }

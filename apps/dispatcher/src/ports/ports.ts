@@ -144,11 +144,8 @@ export class Ports implements Listening {
       if (error instanceof SpoolFull && isDue) {
         this.alertedAt = performance.now();
         const message = `${error.message} Each refusal costs a task one of its attempts. Make room, or lower Cuzk.MaxPending.`;
-        commands.sendInBackground('service.alert', {
-          key: SPOOL_FULL,
-          severity: 'critical',
-          message,
-        });
+        const alert = { key: SPOOL_FULL, severity: 'critical', message } as const;
+        commands.sendInBackground('service.alert', alert);
       }
       throw error;
     }

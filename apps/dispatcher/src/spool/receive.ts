@@ -1,8 +1,7 @@
 import { CODE, GrpcError, outlineOf, PROOF_KIND, Unframer, type Outline } from '@drover/cuzk';
 import type { Kind, Request } from '@drover/dispatch';
 import { createHash } from 'node:crypto';
-import type { Body } from './body';
-import type { Spool } from './spool';
+import type { Body, Spool } from './spool';
 
 /** A Prove call that has arrived whole. */
 export interface Call {
@@ -13,7 +12,7 @@ export interface Call {
 }
 
 /** cuzk takes 128 MiB, and a loan's id may be longer than Curio's. */
-export const MOST_MESSAGE_BYTES = 128 * 2 ** 20 - 64;
+const MOST_MESSAGE_BYTES = 128 * 2 ** 20 - 64;
 
 const KINDS = new Map<number, Kind>([
   [PROOF_KIND.porep, 'porep'],

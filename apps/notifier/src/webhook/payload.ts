@@ -76,13 +76,13 @@ function fitted(lines: string[], room: number): string[] {
   const shown = lines.slice(0, Math.floor(room / (share + 1)));
   const more = lines.length - shown.length;
   return [
-    ...shown.map((text) => cut(defused(line(text, share)), share)),
+    ...shown.map((text) => cut(escaped(line(text, share)), share)),
     ...(more > 0 ? [`… and ${more} more. See drover alerts.`] : []),
   ];
 }
 
 /** A code block shows markup as text, but a backtick can end it, and Slack links addresses in it. */
-const defused = (text: string): string =>
+const escaped = (text: string): string =>
   text
     .replaceAll('`', "'")
     .replace(/@|:(?=\/\/)|(?<=\p{L})\.(?=\p{L}{2})/gu, (mark) => mark + ZERO_WIDTH_SPACE);

@@ -1,13 +1,46 @@
 import { matchesFilter, SECOND, startOfDay, type Instant, type OfferFilter } from '@drover/fleet';
 import { orderProblem, type Order } from '@drover/marketplace';
-import type { Contract, Destroyer } from './contract';
-import { isFailure, rateLimited, type CannedReply, type Failure } from './failures';
-import type { Fault, Operation, Quirk } from './faults';
-import type { Market } from './market';
+import { RUNNING, STOPPED, type Contract, type Destroyer } from './contract';
+import {
+  isFailure,
+  rateLimited,
+  type CannedReply,
+  type Failure,
+  type Fault,
+  type Faults,
+  type Operation,
+  type Quirk,
+} from './faults';
+import type { Machine } from './machine';
 import { offerRow, type Row } from './rows';
-import { RUNNING, STOPPED } from './status';
 
-export interface CallRecord {
+/** What may be changed at any time. */
+export interface Conditions {
+  /** How long a new instance is missing from listings. */
+  listing_lag_ms: number;
+  /** Look-ups and destroys do not find one that is made now either, for that long. */
+  denies_unlisted: boolean;
+  /** How long a destroyed instance still shows, and bills. */
+  destroy_lag_ms: number;
+  /** A rented offer stays in searches, and a second create on it succeeds too. */
+  offers_linger: boolean;
+  search_rows_per_day: number;
+  rate_limit: { calls: number; per_ms: number } | null;
+}
+
+/** What the account's calls act on. */
+interface Market {
+  readonly conditions: Conditions;
+  readonly faults: Faults;
+  onOffer(now: Instant): Machine[];
+  live(now: Instant): Contract[];
+  find(now: Instant, id: number): Contract | null;
+  rent(now: Instant, order: Order): Contract | null;
+  destroy(now: Instant, contract: Contract, by: Destroyer): void;
+  creditAt(now: Instant): number;
+}
+
+interface CallRecord {
   at: Instant;
   operation: Operation;
   /** The offer or instance that it named. */
@@ -60,13 +93,13 @@ export class Account {
         Object.assign(this.quota, { day: startOfDay(now), rows: 0 });
       if (this.quota.rows >= this.market.conditions.search_rows_per_day)
         return { failure: 'search_quota' };
-      const careless = quirk === 'filter_ignored';
+      const ignoresFilter = quirk === 'filter_ignored';
       const rows = this.market
         .onOffer(now)
-        .filter(({ offer_id }) => careless || (id ?? offer_id) === offer_id)
-        .map((machine) => offerRow(machine, careless ? DEFAULT_DISK_GB : disk_gb, now))
+        .filter(({ offer_id }) => ignoresFilter || (id ?? offer_id) === offer_id)
+        .map((machine) => offerRow(machine, ignoresFilter ? DEFAULT_DISK_GB : disk_gb, now))
         // A filter on `id` finds nothing on vast.ai either.
-        .filter((row) => careless || (!filter.id && matchesFilter(applied, row)))
+        .filter((row) => ignoresFilter || (!filter.id && matchesFilter(applied, row)))
         .sort((a, b) => Number(a.dph_total) - Number(b.dph_total))
         .slice(0, Math.min(limit, MAX_SEARCH_ROWS));
       this.quota.rows += rows.length;

@@ -1,7 +1,7 @@
 import { VastClient } from '@drover/marketplace';
 import { order } from '../testing/orders';
 import { serveMarket } from '../vast/serve-market';
-import { FAILURES, rateLimited } from './failures';
+import { FAILURES, rateLimited } from './faults';
 import { InProcessMarketplace } from './in-process-marketplace';
 import { Market } from './market';
 

@@ -13,12 +13,11 @@ import {
   type SearchResult,
   type Terms,
 } from '@drover/marketplace';
-import type { Contract } from './contract';
 import type { Answer, Failed } from './account';
-import { bodyText, isSilence, replyTo } from './failures';
+import type { Contract, Status } from './contract';
+import { bodyText, isSilence, replyTo } from './faults';
 import type { Market } from './market';
 import { instanceRow } from './rows';
-import type { Status } from './status';
 
 /**
  * A market as the vast.ai client would report it, with no sockets and no timers, for simulations in

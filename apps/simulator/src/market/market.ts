@@ -1,14 +1,12 @@
 import type { Instant } from '@drover/fleet';
 import type { Order } from '@drover/marketplace';
 import { Random } from '../random';
-import { randomMachine, withGpus } from './catalogue';
-import { Contract, type Destroyer } from './contract';
-import { Account } from './account';
+import { Account, type Conditions } from './account';
+import { Contract, RUNNING, STOPPED, type Destroyer } from './contract';
 import { Faults } from './faults';
-import { ORDINARY_MACHINE, type Behaviour, type Machine } from './machine';
-import { RUNNING, STOPPED } from './status';
+import { ORDINARY_MACHINE, randomMachine, withGpus, type Behaviour, type Machine } from './machine';
 
-export interface MarketOptions {
+interface MarketOptions {
   seed?: number;
   /** These machines, each ordinary but for what is given; or that many random ones. */
   machines?: readonly Partial<Machine>[] | number;
@@ -18,20 +16,6 @@ export interface MarketOptions {
   speedup?: number;
   /** How many calls and ended rentals to remember. All, unless given. */
   history?: number;
-}
-
-/** What may be changed at any time. */
-export interface Conditions {
-  /** How long a new instance is missing from listings. */
-  listing_lag_ms: number;
-  /** Look-ups and destroys do not find one that is made now either, for that long. */
-  denies_unlisted: boolean;
-  /** How long a destroyed instance still shows, and bills. */
-  destroy_lag_ms: number;
-  /** A rented offer stays in searches, and a second create on it succeeds too. */
-  offers_linger: boolean;
-  search_rows_per_day: number;
-  rate_limit: { calls: number; per_ms: number } | null;
 }
 
 /** What an account that never runs dry shows as its credit. */

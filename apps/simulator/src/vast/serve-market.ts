@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { bodyText, isSilence, replyTo, type CannedReply, type Failure } from '../market/failures';
+import { bodyText, isSilence, replyTo, type CannedReply, type Failure } from '../market/faults';
 import type { Market } from '../market/market';
 import { VastApi } from './vast-api';
 

@@ -111,7 +111,7 @@ export class Prover<Job extends { id: string } = { id: string }> {
   private die(): void {
     const { fault } = this.machine;
     [this.up, this.jobs, this.progress] = [false, [], 0];
-    // The watchdog's signal 9 leaves no last words.
+    // The watchdog's signal 9 leaves no message.
     this.exit_code = fault === 'driver_crash' ? ABORTED : KILLED;
     if (!this.has_gpu) for (const [source, line] of DRIVER_CRASH) this.log(source, line);
     this.gave_up = this.restarts >= MAX_RESTARTS;

@@ -8,8 +8,8 @@ import {
 } from '@drover/cuzk';
 import { JOBS_PER_GPU, SECOND, type Instant } from '@drover/fleet';
 import { randomUUID } from 'node:crypto';
-import { proofOf } from '../curio/proof';
-import type { Errand } from './calls';
+import { proofOf } from '../curio';
+import type { CallSequence } from './calls';
 import type { Prover } from './prover';
 
 export interface Loan {
@@ -22,7 +22,7 @@ export interface Loan {
 }
 
 /** Gives the body of a success, and null for anything else. */
-export type Post = <Body>(path: string, body: object) => Errand<Body | null>;
+export type Post = <Body>(path: string, body: object) => CallSequence<Body | null>;
 
 /** The part of a pretend worker that takes jobs from Drover, and reports what came of them. */
 export class Slots {
@@ -36,7 +36,7 @@ export class Slots {
     private readonly post: Post,
   ) {}
 
-  *work(now: Instant): Errand {
+  *work(now: Instant): CallSequence {
     const { prover, unreported } = this;
     const done = prover.advance(now);
     prover.jobs = prover.jobs.filter(({ gives_up_at }) => now < gives_up_at);
@@ -57,7 +57,7 @@ export class Slots {
     }
   }
 
-  private *take(now: Instant): Errand<Loan | null> {
+  private *take(now: Instant): CallSequence<Loan | null> {
     const { secret } = this;
     const asked = { loan: secret, wait_s: 0 };
     const next = yield* this.post<{ job: { timeout_s: number } | null }>('/jobs/next', asked);

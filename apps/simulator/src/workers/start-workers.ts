@@ -1,9 +1,8 @@
 import { MINUTE, WorkerMode, type Caller, type Instant } from '@drover/fleet';
 import { setTimeout } from 'node:timers/promises';
-import { overHttp } from '../http';
 import type { Contract } from '../market/contract';
 import type { ServedMarket } from '../vast/serve-market';
-import { run, runNow, toRules } from './calls';
+import { overHttp, run, runNow, toRules } from './calls';
 import { PretendWorker, type WorkerOptions } from './worker';
 
 const WATCH_GAP = 50;
@@ -43,26 +42,26 @@ export function bootWorker(
 
 /** Runs a worker in each rental that has a DROVER_WORKER_URL, for as long as its container runs. */
 export function startWorkers(market: ServedMarket): { stop: () => Promise<void> } {
-  const containers = new Map<Contract, { power: AbortController; ended: Promise<void> }>();
+  const containers = new Map<Contract, { stopper: AbortController; ended: Promise<void> }>();
 
   const timer = setInterval(() => {
     const now = Date.now();
-    for (const [contract, { power }] of containers) {
+    for (const [contract, { stopper }] of containers) {
       if (contract.isRunningAt(now)) continue;
-      power.abort();
+      stopper.abort();
       containers.delete(contract);
     }
     for (const contract of market.model.live(now)) {
       const wanted = contract.isRunningAt(now) && contract.order.env.DROVER_WORKER_URL;
       if (!wanted || containers.has(contract)) continue;
-      const power = new AbortController();
-      containers.set(contract, { power, ended: runContainer(contract, market, power.signal) });
+      const stopper = new AbortController();
+      containers.set(contract, { stopper, ended: runContainer(contract, market, stopper.signal) });
     }
   }, WATCH_GAP);
 
   async function stop(): Promise<void> {
     clearInterval(timer);
-    for (const { power } of containers.values()) power.abort();
+    for (const { stopper } of containers.values()) stopper.abort();
     await Promise.all([...containers.values()].map(({ ended }) => ended));
   }
   return { stop };

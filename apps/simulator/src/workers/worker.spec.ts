@@ -102,9 +102,9 @@ it("gives up on a refusal, and says why in the container's log", async () => {
 
 it('says what blocks its boot, goes on if that passes, and gives up if it lasts', () => {
   function lastCallAt(worker: PretendWorker, minutes: number) {
-    const errand = worker.tick(minutes * MINUTE);
+    const calls = worker.tick(minutes * MINUTE);
     let last;
-    for (let next = errand.next(); !next.done; next = errand.next({ status: 200, body: {} })) {
+    for (let next = calls.next(); !next.done; next = calls.next({ status: 200, body: {} })) {
       if (next.value.path !== '/api/log-push') last = next.value;
     }
     return last;

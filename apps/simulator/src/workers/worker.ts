@@ -1,6 +1,6 @@
 import { MINUTE, type Directive, type Instant, type Vitals, type WorkerMode } from '@drover/fleet';
 import { ORDINARY_MACHINE, type Machine, type MachineFault } from '../market/machine';
-import type { Errand } from './calls';
+import type { CallSequence } from './calls';
 import { heartbeatOf } from './heartbeat';
 import { benchLine, bootLine, FETCH_LINE, type Log, type LogSource } from './log-lines';
 import { Prover } from './prover';
@@ -29,7 +29,7 @@ const GIVES_UP_AFTER = { network: 6 * MINUTE, configuration: MINUTE };
 
 /**
  * The one pretend worker: of the demo, the tests and the long simulation. It has no clock and no
- * sockets. Each method is an errand, whose calls its runner carries over HTTP or to the rules.
+ * sockets. Each method yields calls, which its runner sends over HTTP or to the rules.
  */
 export class PretendWorker {
   uuid: string | null = null;
@@ -79,7 +79,7 @@ export class PretendWorker {
   }
 
   /** All that is due: the steps of the boot, the work, and the reports. */
-  *tick(now: Instant, { beats = true } = {}): Errand {
+  *tick(now: Instant, { beats = true } = {}): CallSequence {
     while (this.isBooting && !this.isBlocked && now >= this.stepEndsAt && (yield* this.step(now)));
     if (this.isOver) return;
     if (this.isBlocked) {
@@ -93,7 +93,7 @@ export class PretendWorker {
   }
 
   /** The rest of the boot, with no time for any step. Throws if Drover does not take one. */
-  *boot(now: Instant): Errand {
+  *boot(now: Instant): CallSequence {
     while (this.isBooting) {
       const path = STEPS[this.reported];
       if (!(yield* this.step(now))) throw new Error(`Drover did not take ${path ?? ''}.`);
@@ -101,7 +101,7 @@ export class PretendWorker {
   }
 
   /** Reports the next step of the boot, and returns whether Drover took it. */
-  *step(now: Instant): Errand<boolean> {
+  *step(now: Instant): CallSequence<boolean> {
     const { label, min_rate } = this.options;
     const path = STEPS[this.reported];
     if (!path || this.isOver) return false;
@@ -144,46 +144,46 @@ export class PretendWorker {
     return { id, secret: '', input: new Uint8Array(), kind: 'porep', gives_up_at: Infinity };
   }
 
-  private *beat(): Errand {
+  private *beat(): CallSequence {
     if (this.reported > 0) yield* this.pushLogs();
     if (!this.prover || this.isBooting) return;
     const truth = heartbeatOf(this.prover, this.options.disk_gb ?? 250);
     yield* this.report({ ...truth, cordoned: this.directive === 'drain', ...this.claims });
   }
 
-  private *beatBlocked(now: Instant): Errand {
+  private *beatBlocked(now: Instant): CallSequence {
     const blocked_by = this.blocked_by ?? 'network';
-    const patience = GIVES_UP_AFTER[blocked_by] / (this.options.speedup ?? 1);
+    const givesUpAfter = GIVES_UP_AFTER[blocked_by] / (this.options.speedup ?? 1);
     this.blockedSince ??= now;
-    this.gaveUp ||= now - this.blockedSince >= patience;
+    this.gaveUp ||= now - this.blockedSince >= givesUpAfter;
     yield* this.pushLogs();
     yield* this.report({ prover_up: false, gave_up: this.gaveUp, blocked_by });
   }
 
-  private *report(vitals: Vitals): Errand {
+  private *report(vitals: Vitals): CallSequence {
     const reply = yield* this.post<{ directive: Directive }>('/heartbeat', vitals);
     this.directive = reply?.directive ?? this.directive;
   }
 
-  private *pushLogs(benchmark?: string): Errand {
+  private *pushLogs(benchmark?: string): CallSequence {
     if (benchmark) this.log('benchmark', benchmark);
     for (const [source, lines] of [...this.unsent]) {
       const headers = { 'x-instance-uuid': this.uuid ?? '', 'x-log-source': source };
       const reply = yield { path: '/api/log-push', body: `${lines.join('\n')}\n`, headers };
-      if (!reply || isPassing(reply.status)) return;
+      if (!reply || isTransient(reply.status)) return;
       this.unsent.delete(source);
     }
   }
 
   private readonly post: Post = (path, body) => this.call(path, body);
 
-  private *call<Body>(path: string, body: object): Errand<Body | null> {
+  private *call<Body>(path: string, body: object): CallSequence<Body | null> {
     const reply = yield {
       path,
       body: { ...(path !== '/register' && { uuid: this.uuid }), ...body },
     };
     if (reply?.status === 200) return (reply.body ?? {}) as Body;
-    if (!reply || isPassing(reply.status) || path.startsWith('/jobs/')) return null;
+    if (!reply || isTransient(reply.status) || path.startsWith('/jobs/')) return null;
     this.log('setup', `${path} answered ${reply.status}: ${JSON.stringify(reply.body)}`);
     if (reply.status === 404) this.reported = 0;
     if ((reply.body as { code?: string } | null)?.code === 'killed') this.directive = 'refused';
@@ -198,4 +198,4 @@ export class PretendWorker {
   };
 }
 
-const isPassing = (status: number): boolean => status >= 500 || status === 429;
+const isTransient = (status: number): boolean => status >= 500 || status === 429;

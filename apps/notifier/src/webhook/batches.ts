@@ -1,9 +1,9 @@
 import type { LogEvent } from '@drover/bus';
-import { EVENTS, serviceAlertKey, Severity, type Messages, type EventData } from '@drover/fleet';
+import { EVENTS, serviceAlertKey, Severity, type EventData, type Messages } from '@drover/fleet';
 import type { Notice } from './payload';
 
 /** One message to the webhook, which deals with every alert event up to `through`. */
-export interface Letter {
+export interface Batch {
   /** Empty if none of those events needs telling. */
   notices: Notice[];
   through: LogEvent;
@@ -16,7 +16,7 @@ const MOST_SEPARATE_MESSAGES = 5;
 type Raised = EventData<'drover.alert.raised'>;
 
 /** The next message for the alert events that wait. A backlog becomes one digest, not a flood. */
-export function nextLetter(waiting: LogEvent[]): Letter | null {
+export function nextBatch(waiting: LogEvent[]): Batch | null {
   const last = waiting.at(-1);
   if (!last) return null;
   const news = waiting.filter((event) => noticeOf(event) !== null);
@@ -29,13 +29,13 @@ export function nextLetter(waiting: LogEvent[]): Letter | null {
 }
 
 /** For a webhook that is new to this log: only what still waits for a person, in one message. */
-export function firstLetter(history: LogEvent[]): Letter | null {
+export function firstBatch(history: LogEvent[]): Batch | null {
   const last = history.at(-1);
   return last ? { notices: noticesOf(stillOpen(history)), through: last } : null;
 }
 
 /** An alert that has waited goes out with the figures that it has now. */
-export function withLatestWords(event: LogEvent, { alerts }: Messages): LogEvent {
+export function withLatestMessage(event: LogEvent, { alerts }: Messages): LogEvent {
   if (!isWellFormed(event) || event.type !== 'drover.alert.raised') return event;
   const open = alerts.get(event.data.key);
   if (open?.id !== event.data.id) return event;

@@ -1,6 +1,14 @@
-import { PROOF_KIND, type Submit } from '@drover/cuzk';
-import { MINUTE, SECOND, type Instant } from '@drover/fleet';
-import { proofOf } from './proof';
+import type { Endpoint } from '@drover/config';
+import { CuzkClient, PROOF_KIND, RESULT_STATUS, type Submit } from '@drover/cuzk';
+import { HOUR, MINUTE, SECOND, type Instant } from '@drover/fleet';
+import { createHash } from 'node:crypto';
+import type { Random } from './random';
+
+const BYTES = { porep: 1920, snap: 3072 };
+
+/** Stands for a SNARK: it has the right length, and fits only its own input. */
+export const proofOf = (input: Uint8Array, kind: keyof typeof BYTES = 'porep'): Buffer =>
+  Buffer.alloc(BYTES[kind], createHash('sha256').update(input).digest());
 
 /** One of Curio's PoRep tasks. */
 export interface Task {
@@ -53,5 +61,36 @@ export class PretendCurio {
     if (task.failures === MOST_ATTEMPTS) this.counts.given_up++;
     if (isRight || task.failures === MOST_ATTEMPTS) this.tasks.delete(task);
     return isRight;
+  }
+}
+
+const CLAIM_EVERY_MS = 100;
+
+/** Has it call a dispatcher over gRPC, on the real clock. Returns how to stop that. */
+export function startCurio(curio: PretendCurio, dispatcher: Endpoint): () => void {
+  const client = new CuzkClient(dispatcher);
+  const timer = setInterval(() => {
+    for (const task of curio.claim(Date.now())) {
+      void client
+        .prove(task.submit)
+        .then((result) => (result?.status === RESULT_STATUS.completed ? result.proof : null))
+        .catch(() => null)
+        .then((proof) => curio.answered(task, proof, Date.now()));
+    }
+  }, CLAIM_EVERY_MS);
+  return () => {
+    clearInterval(timer);
+    client.close();
+  };
+}
+
+/** When proofs arrive, for ever: minutes of heavy demand, then minutes of next to none. */
+export function* burstyArrivals(random: Random, start: Instant): Generator<Instant, never> {
+  for (let from = start, burst = true; ; burst = !burst) {
+    const until = from + (burst ? random.between(3, 5) : random.between(2.5, 4)) * MINUTE;
+    const gap = HOUR / (burst ? random.between(800, 1200) : random.between(15, 60));
+    for (let at = from + random.exponential(gap); at < until; at += random.exponential(gap))
+      yield at;
+    from = until;
   }
 }

@@ -9,13 +9,14 @@ import {
   type LogEvent,
 } from '@drover/bus';
 import { repeat, Runtime, type Loop } from '@drover/runtime';
-import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { Controller, Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { EventPattern } from '@nestjs/microservices';
 import { Mutex } from 'async-mutex';
-import { Bookmark, seqBefore, START, type Place } from '../bookmark';
-import { sentenceOf, type Sentence } from './sentence';
+import { CheckpointStore, placeBefore, START, type Place } from '../checkpoint';
+import { threadTextOf, type ThreadText } from './entries';
 
 interface Progress extends Place {
-  /** The id of the event in our last entry. A different one there is news to this bookmark. */
+  /** The id of the event in our last entry. A different one there is newer than this checkpoint. */
   told: string | null;
 }
 
@@ -23,17 +24,17 @@ const SUBJECT = SUBJECTS.thread('notifier');
 const SAVE_EVERY_MS = 250;
 
 /**
- * Writes each event's sentence into the thread once. An entry names its event, so the last entry
- * is a checkpoint that cannot part from the output. The bookmark trails it, and outlives it.
+ * Writes each event's text into the thread once. An entry names its event, so the last entry
+ * marks a place that cannot part from the output. The saved checkpoint trails it, and outlives it.
  */
 @Injectable()
-export class Scribe implements EventConsumer, OnModuleInit, OnModuleDestroy {
+export class ThreadWriter implements EventConsumer, OnModuleInit, OnModuleDestroy {
   readonly pace = LOW_LATENCY;
-  private readonly bookmark: Bookmark<Progress>;
-  private readonly bookmarking = new Mutex();
+  private readonly checkpoint: CheckpointStore<Progress>;
+  private readonly checkpointLock = new Mutex();
   private progress: Progress = { ...START, told: null };
   private saved = this.progress;
-  /** Where our last entry is in the thread. A twin that has written since makes us fail. */
+  /** Where our last entry is in the thread. Another replica that has written since makes us fail. */
   private fence = 0;
   private saving: Loop | undefined;
 
@@ -41,27 +42,27 @@ export class Scribe implements EventConsumer, OnModuleInit, OnModuleDestroy {
     private readonly bus: Bus,
     private readonly runtime: Runtime,
   ) {
-    this.bookmark = new Bookmark(bus, 'thread');
+    this.checkpoint = new CheckpointStore(bus, 'thread');
   }
 
-  async tell(event: LogEvent): Promise<void> {
+  async write(event: LogEvent): Promise<void> {
     const { seq, id, time, type, subject, data } = event;
-    const sentence = await this.sentenceFor(event);
-    if (sentence) {
+    const text = await this.textFor(event);
+    if (text) {
       if (!this.runtime.isActive()) throw new Unavailable('Another notifier may have taken over.');
-      const entry = { time, ...sentence, event: { seq, id, type, subject, actor: data.actor } };
+      const entry = { time, ...text, event: { seq, id, type, subject, actor: data.actor } };
       this.fence = await this.bus.thread.append(SUBJECT, entry, {
         lastSubjectSequence: this.fence,
       });
     }
-    this.progress = { seq, id, time, told: sentence ? id : this.progress.told };
+    this.progress = { seq, id, time, told: text ? id : this.progress.told };
   }
 
   async resume(): Promise<Checkpoint> {
     // If our entries have just expired, nothing else knows how far we had come.
     await this.save().catch(() => undefined);
-    return this.bookmarking.runExclusive(async () => {
-      this.saved = (await this.bookmark.load()) ?? { ...START, told: null };
+    return this.checkpointLock.runExclusive(async () => {
+      this.saved = (await this.checkpoint.load()) ?? { ...START, told: null };
       this.progress = this.saved;
       const last = await this.bus.thread.last(SUBJECT);
       this.fence = last?.seq ?? 0;
@@ -73,14 +74,14 @@ export class Scribe implements EventConsumer, OnModuleInit, OnModuleDestroy {
     });
   }
 
-  /** Every entry has been stored by now. Saving the bookmark too would double the disk's work. */
+  /** Every entry has been stored by now. Saving the checkpoint too would double the disk's work. */
   commit({ seq, id }: Checkpoint): Promise<void> {
     if (seq !== this.progress.seq) this.progress = { ...this.progress, seq, id };
     return Promise.resolve();
   }
 
   async rewind(): Promise<void> {
-    this.progress = { ...this.progress, ...(await seqBefore(this.bus, this.progress)) };
+    this.progress = { ...this.progress, ...(await placeBefore(this.bus, this.progress)) };
     await this.save();
   }
 
@@ -99,21 +100,31 @@ export class Scribe implements EventConsumer, OnModuleInit, OnModuleDestroy {
   }
 
   private save(): Promise<void> {
-    return this.bookmarking.runExclusive(async () => {
+    return this.checkpointLock.runExclusive(async () => {
       const { progress } = this;
       if (progress === this.saved) return;
-      await this.bookmark.save(progress);
+      await this.checkpoint.save(progress);
       this.saved = progress;
     });
   }
 
   /** Trying a malformed event again would not help, and would hold up every alert behind it. */
-  private async sentenceFor(event: LogEvent): Promise<Sentence | null> {
+  private async textFor(event: LogEvent): Promise<ThreadText | null> {
     try {
-      return sentenceOf(event);
+      return threadTextOf(event);
     } catch (error) {
       await this.bus.commands.send('service.freeze', unreadable(event.seq, error));
       return null;
     }
+  }
+}
+
+@Controller()
+export class EventsController {
+  constructor(private readonly writer: ThreadWriter) {}
+
+  @EventPattern('drover.*')
+  write(event: LogEvent): Promise<void> {
+    return this.writer.write(event);
   }
 }

@@ -4,7 +4,7 @@ import { eventually } from '../../../../test/support/eventually';
 import { describeWith } from '../../../../test/support/programs';
 import { startServices } from '../../../../test/support/services';
 import { notifier } from '..';
-import { Scribe } from './scribe';
+import { ThreadWriter } from './writer';
 
 describeWith('nats-server')('the thread', () => {
   let drover;
@@ -23,12 +23,12 @@ describeWith('nats-server')('the thread', () => {
   const purge = (stream) => withStreams(drover.nats.url, (streams) => streams.purge(stream));
 
   /** With no lease and no background saving, so that a test decides each step and each crash. */
-  async function bareScribe() {
-    const scribe = new Scribe(drover.bus, { isActive: () => true } as never);
-    let { seq } = await scribe.resume();
+  async function bareWriter() {
+    const writer = new ThreadWriter(drover.bus, { isActive: () => true } as never);
+    let { seq } = await writer.resume();
     return async function tellAll() {
       for (const event of await drover.bus.log.read({ after: seq })) {
-        await scribe.tell(event);
+        await writer.write(event);
         seq = event.seq;
       }
     };
@@ -57,7 +57,7 @@ describeWith('nats-server')('the thread', () => {
     for (const label of ['a', 'b', 'c']) {
       await register(label);
       await (
-        await bareScribe()
+        await bareWriter()
       )();
     }
 
@@ -66,7 +66,7 @@ describeWith('nats-server')('the thread', () => {
   });
 
   it('cannot be written by a paused twin that wakes', async () => {
-    const paused = await bareScribe();
+    const paused = await bareWriter();
     await register('a');
     await paused();
     await register('b');

@@ -1,18 +1,19 @@
 import { BEGINNING, Bus, type Checkpoint, type EventConsumer, type LogEvent } from '@drover/bus';
-import { DAY } from '@drover/fleet';
-import { isDamage, ReadModelWriter } from '@drover/read-model';
+import { DAY, serviceAlertKey } from '@drover/fleet';
+import { isDamage, ReadModelWriter, UNREADABLE_ALERT } from '@drover/read-model';
 import { repeat, Runtime, type Loop } from '@drover/runtime';
-import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { Controller, Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { EventPattern } from '@nestjs/microservices';
 import { repair } from './repair';
 
 const CHECK_EVERY_MS = 1000;
 
 /** Gathers a batch of events, and writes it together with its checkpoint. */
 @Injectable()
-export class Tables implements EventConsumer, OnModuleInit, OnModuleDestroy {
+export class Projection implements EventConsumer, OnModuleInit, OnModuleDestroy {
   private checkpoint = BEGINNING;
   private events: LogEvent[] = [];
-  private displacing: AbortController | undefined;
+  private invalidation: AbortController | undefined;
   private loops: Loop[] = [];
   /** Whether there is a reason to look for damage before the daily look. */
   private isSuspect = false;
@@ -24,7 +25,7 @@ export class Tables implements EventConsumer, OnModuleInit, OnModuleDestroy {
   ) {}
 
   get invalidated(): AbortSignal | undefined {
-    return this.displacing?.signal;
+    return this.invalidation?.signal;
   }
 
   add(event: LogEvent): void {
@@ -37,21 +38,21 @@ export class Tables implements EventConsumer, OnModuleInit, OnModuleDestroy {
 
   async resume(): Promise<Checkpoint> {
     this.events = [];
-    this.checkpoint = await this.heeding(this.writer.resume());
-    this.displacing = new AbortController();
+    this.checkpoint = await this.noticingDamage(this.writer.resume());
+    this.invalidation = new AbortController();
     return this.checkpoint;
   }
 
   async commit(to: Checkpoint): Promise<void> {
     const batch = { from: this.checkpoint, to, events: this.events.splice(0) };
-    await this.heeding(
+    await this.noticingDamage(
       this.writer.write(batch, (damage) => this.bus.commands.send('service.freeze', damage)),
     );
     this.checkpoint = to;
   }
 
   rewind(): Promise<void> {
-    return this.heeding(this.writer.rewind());
+    return this.noticingDamage(this.writer.rewind());
   }
 
   onModuleInit(): void {
@@ -73,7 +74,7 @@ export class Tables implements EventConsumer, OnModuleInit, OnModuleDestroy {
     await this.writer.close();
   }
 
-  private heeding<T>(work: Promise<T>): Promise<T> {
+  private noticingDamage<T>(work: Promise<T>): Promise<T> {
     return work.catch((error: unknown) => {
       this.isSuspect ||= isDamage(error);
       throw error;
@@ -82,12 +83,27 @@ export class Tables implements EventConsumer, OnModuleInit, OnModuleDestroy {
 
   /** A database can come back empty or older, and a quiet fleet sends no event to show it. */
   private async check(): Promise<void> {
-    const { checkpoint, displacing } = this;
+    const { checkpoint, invalidation } = this;
     let isInPlace = false;
     try {
       isInPlace = await this.writer.isAt(checkpoint);
     } finally {
-      if (!isInPlace && checkpoint === this.checkpoint) displacing?.abort();
+      if (!isInPlace && checkpoint === this.checkpoint) invalidation?.abort();
     }
+  }
+}
+
+@Controller()
+export class EventsController {
+  constructor(private readonly projection: Projection) {}
+
+  @EventPattern('drover.*')
+  project(event: LogEvent): void {
+    this.projection.add(event);
+  }
+
+  @EventPattern('drover.alert.raised')
+  onAlert({ data }: Partial<LogEvent<'drover.alert.raised'>>): void {
+    if (data?.key === serviceAlertKey(UNREADABLE_ALERT)) this.projection.suspect();
   }
 }

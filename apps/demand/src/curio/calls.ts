@@ -2,8 +2,7 @@ import type { CallFigures, QueueFigures } from '@drover/dispatch';
 import { JOBS_PER_GPU, type DispatchFigures, type WorkerMode } from '@drover/fleet';
 import type { Machine } from './machines';
 import { queueFigures, type Queue, type Tables } from './queue';
-import { PROOF_TYPES, type ProofType } from './tasks';
-import { total } from './total';
+import { PROOF_TYPES, total, type ProofType } from './tasks';
 
 /** How the fleet gets its work. */
 export interface Dispatch {

@@ -1,6 +1,5 @@
 import { HOUR, SECOND } from '@drover/fleet';
-import { PretendCurio } from './curio';
-import { proofOf } from './proof';
+import { PretendCurio, proofOf } from './curio';
 
 it('keeps no more calls open than MaxPending, and takes only the proof of the right input', () => {
   const curio = new PretendCurio(2);

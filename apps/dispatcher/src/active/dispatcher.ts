@@ -27,12 +27,12 @@ import { responseOf } from './replies';
 
 /** Holds the queue, applies the rules to it, and keeps each open job's body. */
 @Injectable()
-export class Lender implements Active, OnModuleInit, OnModuleDestroy {
+export class Dispatcher implements Active, OnModuleInit, OnModuleDestroy {
   /** What the rules have asked for. It completes when this replica stops being the active one. */
   readonly effects = new Subject<Effect>();
   private state = emptyQueue(monotonic());
   private readonly calls = new Map<string, Call>();
-  private readonly undone: Effect[] = [];
+  private readonly pendingEffects: Effect[] = [];
 
   constructor(
     private readonly replica: FleetReplica,
@@ -77,9 +77,9 @@ export class Lender implements Active, OnModuleInit, OnModuleDestroy {
       body.release();
     }
     // A listener may apply a rule in turn. Its effects then wait for those before them.
-    const isNested = this.undone.length > 0;
-    this.undone.push(...effects);
-    for (let effect; !isNested && (effect = this.undone[0]); this.undone.shift()) {
+    const isNested = this.pendingEffects.length > 0;
+    this.pendingEffects.push(...effects);
+    for (let effect; !isNested && (effect = this.pendingEffects[0]); this.pendingEffects.shift()) {
       this.effects.next(effect);
     }
   }

@@ -2,20 +2,20 @@ import type { ThreadEntry } from '@drover/bus';
 import { rfc3339, spoken, type About, type EventData, type FleetEvent } from '@drover/fleet';
 import { line } from '../text';
 
-export type Sentence = Pick<ThreadEntry, 'role' | 'text'>;
+export type ThreadText = Pick<ThreadEntry, 'role' | 'text'>;
 
 const LABEL_LENGTH = 60;
 const REASON_LENGTH = 300;
 const MESSAGE_LENGTH = 2000;
 
-/** How an event reads in the thread. Null for chatter, which would only wake the agent. */
-export function sentenceOf(event: FleetEvent): Sentence | null {
+/** How an event reads in the thread. Null for routine ones, which would only wake the agent. */
+export function threadTextOf(event: FleetEvent): ThreadText | null {
   if (event.type === 'drover.instruction.given') return { role: 'operator', text: event.data.text };
-  const text = accountOf(event);
+  const text = systemTextOf(event);
   return text === null ? null : { role: 'system', text };
 }
 
-function accountOf({ type, subject, data }: FleetEvent): string | null {
+function systemTextOf({ type, subject, data }: FleetEvent): string | null {
   switch (type) {
     case 'drover.instance.launching':
     case 'drover.instance.registered':

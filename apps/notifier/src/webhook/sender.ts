@@ -1,11 +1,11 @@
 import { Conflict, messageOf, pause, Unavailable, type LogEvent } from '@drover/bus';
 import { backOff, HOUR, MINUTE } from '@drover/fleet';
 import type { Runtime } from '@drover/runtime';
-import { Bookmark, seqBefore, START, type Place } from '../bookmark';
+import { Counter, Gauge, type Registry } from 'prom-client';
+import { CheckpointStore, placeBefore, START, type Place } from '../checkpoint';
 import type { Failure } from '../http';
 import type { Installation } from '../installation';
-import { firstLetter, nextLetter, WEBHOOK_ALERT, withLatestWords, type Letter } from './letters';
-import { webhookMetrics } from './metrics';
+import { firstBatch, nextBatch, WEBHOOK_ALERT, withLatestMessage, type Batch } from './batches';
 import type { Webhook } from './webhook';
 
 const ALERTS = 'fleet.alert.*';
@@ -14,11 +14,11 @@ const LONGEST_PAUSE_MS = 5 * MINUTE;
 const FAILURES_BEFORE_ALERT = 4;
 const HOLD_MS = 1000;
 
-/** Carries alerts to the webhook from a checkpoint of its own, so that the thread never waits. */
-export class Courier {
-  private readonly bookmark: Bookmark<Place | null>;
+/** Sends alerts to the webhook from a checkpoint of its own, so that the thread never waits. */
+export class WebhookSender {
+  private readonly checkpoint: CheckpointStore<Place | null>;
   private readonly metrics: ReturnType<typeof webhookMetrics>;
-  /** Null until this log has had a webhook. Undefined until the bookmark is read. */
+  /** Null until this log has had a webhook. Undefined until the checkpoint is read. */
   private place: Place | null | undefined;
   private isSaved = true;
   private failures = 0;
@@ -28,7 +28,7 @@ export class Courier {
     private readonly installation: Installation,
     private readonly webhook: Webhook,
   ) {
-    this.bookmark = new Bookmark(runtime.bus, 'webhook');
+    this.checkpoint = new CheckpointStore(runtime.bus, 'webhook');
     this.metrics = webhookMetrics(runtime.metrics);
   }
 
@@ -51,28 +51,28 @@ export class Courier {
 
   private async turn(signal: AbortSignal): Promise<void> {
     const { bus } = this.runtime;
-    if (this.place === undefined) this.place = await this.bookmark.load();
+    if (this.place === undefined) this.place = await this.checkpoint.load();
     if (this.place && !(await bus.log.holds(this.place))) {
-      await this.moveTo(await seqBefore(bus, this.place));
+      await this.moveTo(await placeBefore(bus, this.place));
     }
     const entries = await bus.log.stream.read({ after: this.place?.seq, filter: ALERTS });
     const waiting = entries.map(({ seq, value }): LogEvent => ({ seq, ...value }));
     this.metrics.backlog.set(waiting.length);
 
     // After the alerts, so that the fleet is no older than they are.
-    const fleet = await this.installation.look();
+    const fleet = await this.installation.refresh();
     if (this.installation.mayBeDrill) return pause(HOLD_MS, signal);
 
-    const current = waiting.map((event) => withLatestWords(event, fleet));
-    const letter = this.place ? nextLetter(current) : firstLetter(current);
-    if (letter) return this.deliver(letter, signal);
+    const current = waiting.map((event) => withLatestMessage(event, fleet));
+    const batch = this.place ? nextBatch(current) : firstBatch(current);
+    if (batch) return this.deliver(batch, signal);
     this.failures = 0;
     if (this.place && this.isSaved) await this.alertAfter(this.place, signal);
     else await this.moveTo(this.place ?? START);
   }
 
-  /** The bookmark moves only after the call, so a crash may repeat a message, and never loses one. */
-  private async deliver({ notices, through }: Letter, signal: AbortSignal): Promise<void> {
+  /** The checkpoint moves only after the call, so a crash may repeat a message, and never loses one. */
+  private async deliver({ notices, through }: Batch, signal: AbortSignal): Promise<void> {
     if (notices.length > 0) {
       const sent = await this.webhook.send(notices);
       if (typeof sent !== 'string') return this.retryLater(sent, signal);
@@ -87,10 +87,10 @@ export class Courier {
     await this.moveTo({ seq: through.seq, id: through.id, time: through.time });
   }
 
-  /** In memory first, or a disk that takes no bookmark would repeat a message without end. */
+  /** In memory first, or a disk that takes no checkpoint would repeat a message without end. */
   private async moveTo(place: Place): Promise<void> {
     [this.place, this.isSaved] = [place, false];
-    await this.bookmark.save(place);
+    await this.checkpoint.save(place);
     this.isSaved = true;
   }
 
@@ -116,10 +116,27 @@ export class Courier {
     const message = `An alert did not reach the webhook (${problem}). Check DROVER_WEBHOOK_URL.`;
     if (++this.failures === 1) this.runtime.log.warn(message);
     if (this.failures === FAILURES_BEFORE_ALERT) {
-      const alarm = { key: WEBHOOK_ALERT, severity: 'warning', message } as const;
-      this.runtime.bus.commands.sendInBackground('service.alert', alarm);
+      const alert = { key: WEBHOOK_ALERT, severity: 'warning', message } as const;
+      this.runtime.bus.commands.sendInBackground('service.alert', alert);
     }
     const least = backOff(this.failures, FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
     await pause(Math.max(least, Math.min(retryAfterMs, HOUR)), signal);
   }
+}
+
+function webhookMetrics(registry: Registry) {
+  const registers = [registry];
+  const attempts = new Counter({
+    name: 'drover_webhook_deliveries_total',
+    help: 'Attempts to deliver a message to the webhook, by result',
+    labelNames: ['result'],
+    registers,
+  });
+  for (const result of ['delivered', 'failed', 'shortened']) attempts.inc({ result }, 0);
+  const backlog = new Gauge({
+    name: 'drover_webhook_backlog_events',
+    help: 'Alert events that wait for the webhook',
+    registers,
+  });
+  return { attempts, backlog };
 }

@@ -8,8 +8,8 @@ export interface Place extends Checkpoint {
 
 export const START: Place = { ...BEGINNING, time: null };
 
-/** A place in the log, kept in CHECKPOINTS. Saves are fenced, so a paused twin cannot undo one. */
-export class Bookmark<Value> {
+/** A place in the log, kept in CHECKPOINTS. Saves are fenced, so a paused replica cannot undo one. */
+export class CheckpointStore<Value> {
   private readonly writer = randomUUID();
   private readonly subject: string;
   private revision = 0;
@@ -51,7 +51,7 @@ export class Bookmark<Value> {
  * Where to go on from in a log that has lost the event at `lost`, and may have regrown since:
  * the last event that is no later than it. All up to there were dealt with, and none after.
  */
-export async function seqBefore({ log }: Bus, lost: Place): Promise<Place> {
+export async function placeBefore({ log }: Bus, lost: Place): Promise<Place> {
   const lostAt = Date.parse(lost.time ?? '');
   for (let seq = Math.min(lost.seq - 1, await log.head()); seq > 0; seq--) {
     const event = (await log.stream.at(seq))?.value;

@@ -1,8 +1,6 @@
 import { DEFAULT_SETTINGS, MINUTE, Settings } from '@drover/fleet';
-import { order } from '../testing/orders';
-import { demoMarket } from './demo-market';
-import { DEMO_SETTINGS, DEMO_SPEEDUP } from './settings';
-import { turnOver } from './turnover';
+import { DEMO_SETTINGS, DEMO_SPEEDUP, demoMarket, turnOver } from './demo';
+import { order } from './testing/orders';
 
 it('has settings that Drover accepts', () => {
   expect(Settings.safeParse({ ...DEFAULT_SETTINGS, ...DEMO_SETTINGS }).error).toBeUndefined();

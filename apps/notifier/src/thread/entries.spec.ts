@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { JOIN, own, Scenario } from '../../../../libs/fleet/src/testing/scenario';
 import { story } from '../../../../test/releases/story';
-import { sentenceOf } from './sentence';
+import { threadTextOf } from './entries';
 
-const lastText = ({ events }: Scenario) => sentenceOf(events.at(-1)).text;
+const lastText = ({ events }: Scenario) => threadTextOf(events.at(-1)).text;
 
 describe("an event's sentence", () => {
   it('gives a transition with its reason, then the label, the GPU and the price', () => {
@@ -40,12 +40,15 @@ describe("an event's sentence", () => {
     const drover = new Scenario();
     drover.send('operator.instruct', { text: 'One.\n\n  Two.', key: 'a' });
 
-    expect(sentenceOf(drover.events.at(-1))).toEqual({ role: 'operator', text: 'One.\n\n  Two.' });
+    expect(threadTextOf(drover.events.at(-1))).toEqual({
+      role: 'operator',
+      text: 'One.\n\n  Two.',
+    });
   });
 
   it('exists for what the agent should hear of, and not for chatter or an import', () => {
-    const told = story().events.flatMap((event) => sentenceOf(event) ?? []);
-    const silent = story().events.filter((event) => !sentenceOf(event));
+    const told = story().events.flatMap((event) => threadTextOf(event) ?? []);
+    const silent = story().events.filter((event) => !threadTextOf(event));
 
     expect(
       [...new Set(told.flatMap(({ text }) => /^\[(.*?)\]/.exec(text)?.[1] ?? []))].sort(),
@@ -83,7 +86,7 @@ describe("an event's sentence", () => {
     });
 
     const property = fc.property(text, text, (label, reason) => {
-      const told = sentenceOf({ ...event, data: { ...event.data, label, reason } }).text;
+      const told = threadTextOf({ ...event, data: { ...event.data, label, reason } }).text;
 
       expect(told).not.toMatch(/[\p{Cc}\p{Cf}\p{Cs}\p{Zl}]/u);
       expect(told.length).toBeLessThan(560);
