@@ -3,7 +3,7 @@ import { AGENT_ROUTES } from './agent';
 import { FLEET_ROUTES } from './fleet';
 import { MACHINE_ROUTES } from './machines';
 import { roster } from './roster';
-import { WATCH_ROUTES } from './watch';
+import { MONITORING_ROUTES } from './monitoring';
 import { healthz, WORKER_ROUTES } from './workers';
 
 export type { Page } from './page';
@@ -14,7 +14,7 @@ export const OPERATOR_ROUTES = {
   roster,
   ...MACHINE_ROUTES,
   ...AGENT_ROUTES,
-  ...WATCH_ROUTES,
+  ...MONITORING_ROUTES,
   healthz,
 };
 

@@ -32,7 +32,7 @@ export function onOff(workers: number): Policy {
   };
 }
 
-export function hpa({ target, window_min, min_workers }: (typeof HPA_GRID)[number]): Policy {
+function hpa({ target, window_min, min_workers }: (typeof HPA_GRID)[number]): Policy {
   // The wishes that may yet be the window's highest: falling in size, rising in time.
   const peaks: { minute: number; wish: number }[] = [];
   return ({ minute, queued, busy, fleet: { size } }) => {

@@ -11,7 +11,7 @@ import { SimulatedFleet } from '../model/fleet';
 import type { Machine } from '../model/market';
 import type { Policy, View, World } from '../model/replay';
 import { MAX_WORKERS } from '../model/scenario';
-import { FoldedLog } from './folded-log';
+import { FleetState } from './fleet-state';
 
 export interface DroverOptions {
   /** Stands in for `plan`, to watch or degrade what it is given. */
@@ -26,11 +26,12 @@ const FIRST_SEARCH = 8;
 /** The production planner as a policy: each minute it is shown what the agent would show it. */
 export function drover({ scenario, market }: World, options: DroverOptions = {}): Policy {
   const { planner = plan, prefer } = options;
-  const log = new FoldedLog(scenario);
+  const state = new FleetState(scenario);
   // Identical workers are given, like the rest of the model. A mixed market has to be learnt.
   if (!scenario.mixed_offers && market[0]) {
     const first = { machine: market[0], ready: 0, dies: 0 };
-    for (const change of ['rented', 'running', 'released'] as const) log.record(change, first, -60);
+    for (const change of ['rented', 'running', 'released'] as const)
+      state.record(change, first, -60);
   }
   const [arrivals, completions] = [lastHour(), lastHour()];
   let worker_health: Situation['observed']['worker_health'] = {};
@@ -38,7 +39,7 @@ export function drover({ scenario, market }: World, options: DroverOptions = {})
 
   const situationIn = ({ minute, fleet, busy, ...queue }: View): Situation => {
     const now = (minute + 1) * MINUTE;
-    const idle = fleet.running.slice(Math.ceil(busy - EPSILON)).map((one) => log.uuidOf(one));
+    const idle = fleet.running.slice(Math.ceil(busy - EPSILON)).map((one) => state.uuidOf(one));
     const idling = { idle_since: minute * MINUTE, heard_at: now, prover_up: true };
     worker_health = Object.fromEntries(idle.map((uuid) => [uuid, worker_health[uuid] ?? idling]));
     const demand: Demand = {
@@ -53,7 +54,7 @@ export function drover({ scenario, market }: World, options: DroverOptions = {})
       capped: false,
     };
     const observed = { market: { status: 'readable', problem: null }, worker_health } as const;
-    return { now, fleet: log.fleet, observed, demand };
+    return { now, fleet: state.fleet, observed, demand };
   };
 
   const propose = (request: PlanRequest, fleet: SimulatedFleet): Plan => {
@@ -70,14 +71,14 @@ export function drover({ scenario, market }: World, options: DroverOptions = {})
     let missing = sum(launches.map((launch) => (launch.replaces ? 0 : launch.expected_rate)));
     for (const machine of fleet.offers().sort(prefer)) {
       if (missing <= EPSILON || fleet.size >= MAX_WORKERS || fleet.launchesLeft < 1) break;
-      missing -= expectedRate(log.fleet, machine);
+      missing -= expectedRate(state.fleet, machine);
       fleet.rent(machine);
     }
   };
 
   return (view) => {
     const { fleet } = view;
-    fleet.onChange ??= log.record.bind(log);
+    fleet.onChange ??= state.record.bind(state);
     const proposal = propose({ ...situationIn(view), offers: null, memory }, fleet);
     const { launches, stops } = proposal;
     memory = proposal.memory;
@@ -86,7 +87,7 @@ export function drover({ scenario, market }: World, options: DroverOptions = {})
 
     const stopped = new Set(stops.map(({ uuid }) => uuid));
     for (const worker of stopped.size > 0 ? fleet.running.concat(fleet.booting) : []) {
-      if (stopped.has(log.uuidOf(worker))) fleet.release(worker);
+      if (stopped.has(state.uuidOf(worker))) fleet.release(worker);
     }
     if (launches.length === 0) return fleet.size;
     if (prefer) rentByPreference(fleet, proposal);

@@ -37,7 +37,7 @@ export type EstimateContext = Pick<Observation, 'now' | 'measured'> & {
   settings: Pick<Observation['settings'], 'min_rate' | 'params_gb' | 'proof_gb'>;
 };
 
-export interface OfferFigures {
+interface OfferFigures {
   /** Expected dollars per finished proof, with boots, failed boots and traffic. */
   usd_per_proof: number;
   /** What offers are ranked by: `usd_per_proof` less the allowance for unknown hardware. */
@@ -70,7 +70,7 @@ export const contractLeft = (offer: PlannerOffer, { now }: EstimateContext): num
 const stay = (contract: number, boot: number): number =>
   clamp(contract - boot, NOMINAL_STAY / 100, NOMINAL_STAY);
 
-export function offerFigures(offer: PlannerOffer, context: EstimateContext): OfferFigures {
+function offerFigures(offer: PlannerOffer, context: EstimateContext): OfferFigures {
   const { measured, settings } = context;
   const machine = measured.machines[offer.machine_id];
   const gpu = measured.gpus[hardwareKey(offer)];

@@ -169,7 +169,7 @@ export const withTraffic = (settings: Settings) => ({
   proof_gb: proofGb(settings),
 });
 
-export const recordOf = ({ machines }: Records, offer: Offer): MachineResult | undefined =>
+const recordOf = ({ machines }: Records, offer: Offer): MachineResult | undefined =>
   machines.get(String(offer.machine_id))?.results[hardwareKey(offer)];
 
 /** What has been measured of these offers' machines, and of every GPU model. */

@@ -31,7 +31,7 @@ export const offer = (id: number, changes: Partial<PlannerOffer> = {}): PlannerO
   ...changes,
 });
 
-export const offers = (count: number) => Array.from({ length: count }, (_, at) => offer(at + 1));
+const offers = (count: number) => Array.from({ length: count }, (_, at) => offer(at + 1));
 
 export const worker = (uuid: string, changes: Partial<PlannerInstance> = {}): PlannerInstance => ({
   uuid,

@@ -7,7 +7,7 @@ import { dateAndTime } from '../../format/times';
 import { Loaded } from '../../ui/feedback';
 import { Dot } from '../../ui/indicators';
 import { Card } from '../../ui/layout';
-import { chapterOf, type Chapter } from './chapters';
+import { stepOf, type Step } from './steps';
 
 const PAGE = 1000;
 
@@ -27,10 +27,10 @@ export function Story({ row }: { row: InstanceView }) {
         {(events) => (
           <ol className="story">
             {events.map((event) => {
-              const chapter = chapterOf(event);
-              return chapter && <Step key={event.seq} time={event.time} {...chapter} />;
+              const step = stepOf(event);
+              return step && <StepItem key={event.seq} time={event.time} {...step} />;
             })}
-            <Step
+            <StepItem
               tone="neutral"
               title={ended_at ? `Its bill: ${reckoning}` : `So far: ${reckoning}`}
             />
@@ -41,7 +41,7 @@ export function Story({ row }: { row: InstanceView }) {
   );
 }
 
-function Step({ title, tone, detail, runId, time }: Chapter & { time?: string }) {
+function StepItem({ title, tone, detail, runId, time }: Step & { time?: string }) {
   return (
     <li>
       <Dot tone={tone} />

@@ -10,7 +10,7 @@ import { openDialog } from '../../ui/dialog';
 import { Empty, Loaded } from '../../ui/feedback';
 import { Card, Item } from '../../ui/layout';
 import { BanDialog, useLiftBan } from './dialogs';
-import { Shunned } from './standing';
+import { BanBadge } from './status';
 
 export function Bans() {
   const ban = useIsAdmin() && (
@@ -63,7 +63,7 @@ function BanItem({ machine_id, ban, cooling_until, failures, last_failure }: Mac
         )
       }
     >
-      Machine {machine_id} <Shunned banned={ban !== null} skipped />
+      Machine {machine_id} <BanBadge banned={ban !== null} skipped />
     </Item>
   );
 }

@@ -8,7 +8,7 @@ import { Empty, Loaded } from '../../ui/feedback';
 import { Card } from '../../ui/layout';
 import { figureColumn, Lines, Table, type Column } from '../../ui/table';
 import { MachineButtons } from './dialogs';
-import { Shunned, Standing } from './standing';
+import { BanBadge, MachineStatus } from './status';
 
 /** One machine is offered with several GPU counts, and has a row for each. */
 type Row = MachineView & { result: MachineView['results'][number] };
@@ -22,7 +22,7 @@ const COLUMNS: Column<Row>[] = [
         below={
           <>
             <span className="narrow-only">
-              <Shunned banned={row.ban !== null} skipped={row.cooling_until !== null} />
+              <BanBadge banned={row.ban !== null} skipped={row.cooling_until !== null} />
             </span>{' '}
             {gpus(row.result)}
           </>
@@ -41,7 +41,7 @@ const COLUMNS: Column<Row>[] = [
     title: 'Notes',
     width: '34%',
     from: 'tablet',
-    cell: (row) => <Standing {...row} ban={row.ban?.reason} />,
+    cell: (row) => <MachineStatus {...row} ban={row.ban?.reason} />,
   },
   {
     title: 'Actions',

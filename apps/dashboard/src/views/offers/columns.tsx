@@ -7,7 +7,7 @@ import { Button } from '../../ui/button';
 import { openDialog } from '../../ui/dialog';
 import { Lines, type Column } from '../../ui/table';
 import { MachineButtons } from '../machines/dialogs';
-import { Shunned, Standing } from '../machines/standing';
+import { BanBadge, MachineStatus } from '../machines/status';
 import { LaunchDialog, offerName } from './launch';
 
 export const OFFER_COLUMNS: Column<OfferView>[] = [
@@ -19,7 +19,7 @@ export const OFFER_COLUMNS: Column<OfferView>[] = [
         below={
           <>
             <span className="narrow-only">
-              <Shunned banned={offer.is_bad_host} skipped={offer.cooling_until !== null} />
+              <BanBadge banned={offer.is_bad_host} skipped={offer.cooling_until !== null} />
             </span>{' '}
             {dotted(`Machine ${offer.machine_id}`, place(offer.geolocation))}
           </>
@@ -87,7 +87,7 @@ export const OFFER_COLUMNS: Column<OfferView>[] = [
     width: '26%',
     from: 'tablet',
     cell: (offer) => (
-      <Standing
+      <MachineStatus
         {...offer}
         ban={offer.is_bad_host ? (offer.bad_reason ?? '') : undefined}
         unfit={offer.estimate.unfit}

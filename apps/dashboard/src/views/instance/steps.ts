@@ -5,7 +5,7 @@ import { dateAndTime, duration } from '../../format/times';
 import { gpus, KILL_CAUSES } from '../../format/words';
 import type { Tone } from '../../ui/indicators';
 
-export interface Chapter {
+export interface Step {
   title: string;
   tone: Tone;
   detail?: string;
@@ -13,7 +13,7 @@ export interface Chapter {
 }
 
 /** An event as a step of its instance's story, or null if it is only bookkeeping. */
-export function chapterOf({ type, data }: ApiEvent): Chapter | null {
+export function stepOf({ type, data }: ApiEvent): Step | null {
   switch (type) {
     case 'drover.instance.launching':
       return {

@@ -16,7 +16,7 @@ import type { Machine } from '../model/market';
 import { MAX_WORKERS, minRate, PARAMS_GB, type Scenario } from '../model/scenario';
 
 /** The fleet's state, folded from the events that the model's workers would have caused. */
-export class FoldedLog {
+export class FleetState {
   fleet: Fleet;
   private readonly records = new Map<Worker, { uuid: string; offer: Offer }>();
   private launches = 0;

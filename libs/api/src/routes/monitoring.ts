@@ -9,7 +9,7 @@ import { DemandView, Overview, SeriesPoint } from '../shapes/overview';
 import { LogLine } from '../shapes/vast-manager';
 import { Page } from './page';
 
-export const WATCH_ROUTES = {
+export const MONITORING_ROUTES = {
   overview: {
     method: 'GET',
     path: '/api/overview',

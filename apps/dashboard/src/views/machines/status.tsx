@@ -4,7 +4,7 @@ import { Badge } from '../../ui/indicators';
 import { LinkedText } from '../../ui/linked-text';
 import { Lines } from '../../ui/table';
 
-interface StandingProps {
+interface MachineStatusProps {
   /** The ban's reason, if there is a ban. */
   ban?: string;
   cooling_until: string | null;
@@ -14,13 +14,13 @@ interface StandingProps {
 }
 
 /** A table cell: what speaks against a machine, and its latest note. */
-export function Standing({ ban, cooling_until, live, notes, unfit }: StandingProps) {
+export function MachineStatus({ ban, cooling_until, live, notes, unfit }: MachineStatusProps) {
   const [latest, ...older] = notes.toSorted((a, b) => b.id - a.id).map(({ note }) => note);
   const remark = ban ?? (cooling_until ? `until ${dateAndTime(cooling_until)}` : unfit);
   return (
     <div title={[remark, latest, ...older].filter(Boolean).join('\n')}>
       <Lines>
-        <Shunned banned={ban !== undefined} skipped={cooling_until !== null} />{' '}
+        <BanBadge banned={ban !== undefined} skipped={cooling_until !== null} />{' '}
         {live.length > 0 && <Badge tone="good">In use</Badge>}{' '}
         <span className="muted small">{remark}</span>
       </Lines>
@@ -34,7 +34,7 @@ export function Standing({ ban, cooling_until, live, notes, unfit }: StandingPro
   );
 }
 
-export function Shunned({ banned, skipped }: { banned: boolean; skipped: boolean }) {
+export function BanBadge({ banned, skipped }: { banned: boolean; skipped: boolean }) {
   if (banned) return <Badge tone="bad">Banned</Badge>;
   return skipped && <Badge tone="warn">Skipped</Badge>;
 }
