@@ -19,11 +19,11 @@ const noApps = {
 const noNats = { regex: '^nats(/|$)', message: 'Only libs/bus speaks to the nats package.' };
 const noSqlite = { regex: '^sqlite3$', message: 'Only libs/read-model speaks to sqlite3.' };
 const inBrowser = {
-  regex: '^node:|^@drover/(?!api$|fleet$)',
+  regex: '^node:|^@drover/(?!api$|fleet$|marketplace/language$)',
   message: 'The dashboard runs in a browser, and knows Drover by its API.',
 };
 const pure = {
-  regex: '^(?!\\.|zod$|immutable$)',
+  regex: '^(?!\\.|zod$|immutable$|@drover/marketplace/language$)',
   message: 'The rules are pure: they import no other part, no framework and no I/O.',
 };
 
@@ -60,6 +60,10 @@ module.exports = ts.config(
   restrictImports(['libs/bus/**'], noApps, noSqlite),
   restrictImports(['libs/read-model/**'], noApps, noNats),
   restrictImports(['libs/fleet/**'], pure),
+  restrictImports(['libs/marketplace/src/vast/{language.ts,status.ts,filter/**}'], {
+    ...pure,
+    regex: '^(?!\\./|fastest-levenshtein$)',
+  }),
   restrictImports(['libs/dispatch/**', 'libs/planner/**'], {
     ...pure,
     regex: '^(?!\\.|immutable$|@drover/fleet$)',

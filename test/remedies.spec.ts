@@ -24,14 +24,14 @@ const TABLES = {
 
 /** The keys that a file raises, as far as they are written out. */
 function keysIn(text: string): string[] {
-  const concerns = all(text, /^ {2}(\w+): \[.*,/gm).filter(() => /CONCERNS/.test(text));
+  const checked = all(text, /^ {2}(\w+): \[.*,/gm).filter(() => /ALERT_CHECKS/.test(text));
   const isService = /\('service\.alert'/.test(text);
-  if (!isService && !/\braise\(\s*\w+,/.test(text)) return concerns;
+  if (!isService && !/\braise\(\s*\w+,/.test(text)) return checked;
   const named = all(text, /\bkey(?::| =) ([A-Z_]+)\b/g).flatMap((name) =>
     sources.flatMap((file) => all(file.text, new RegExp(`const ${name} = '([\\w:]+)'`, 'g'))),
   );
   const written = [...named, ...all(text, /\bkey(?::| =) ['`]([\w:]+)/g)];
-  if (!isService) return [...concerns, ...written.filter((key) => key !== 'service:')];
+  if (!isService) return [...checked, ...written.filter((key) => key !== 'service:')];
   return written
     .flatMap((key) => TABLES[key]?.().map((word) => key + word) ?? key)
     .map((key) => `service:${key}`);

@@ -1,7 +1,9 @@
-export * from './capacity/curio-nodes';
-export * from './capacity/rate';
+export * from './clock';
+export * from './commands';
+export { after, type Context, type Decision, type Refusal, type RefusalCode } from './decision';
 export * from './events';
 export * from './model/demand';
+export * from './model/figures';
 export * from './model/finding';
 export * from './model/heartbeat';
 export * from './model/jobs';
@@ -10,60 +12,45 @@ export * from './model/lifecycle';
 export * from './model/offer';
 export * from './model/remedies';
 export * from './model/rental';
-export * from './settings';
-export * from './model/shift';
 export * from './model/time';
-export * from './money/bill';
-export * from './money/budget';
-export { shiftLedger } from './money/ledger';
-export * from './money/traffic';
-export * from './offer-filter';
-export * from './rules';
-export { asksFirst, type Receipt } from './rules/agent/actions';
-export { takeBackProblem } from './rules/agent/intents';
-export {
-  launchesLeft,
-  launchPause,
-  offerProblem,
-  rejection,
-  REJECTION_LASTS,
-} from './rules/agent/launch-limits';
-export {
-  after,
-  type Context,
-  type Decision,
-  type Refusal,
-  type RefusalCode,
-} from './rules/decision';
-export type { Reachability } from './rules/dispatch/loans';
+export * from './model/traffic';
+export * from './observed';
+export * from './rates';
+export { asksFirst, type Receipt } from './rules/approvals';
+export { machineProblem } from './rules/bans';
+export { budgetAfterStops, budgetOf, priceProblem, type Budget } from './rules/budget';
+export { leavesAt } from './rules/contracts';
+export type { CreateGrant, CreateOutcome } from './rules/create';
+export { outsideProvers, unrecordedOf, workerAt } from './rules/curio-nodes';
+export { isDueForDestruction } from './rules/destroy';
+export { takeBackProblem } from './rules/drain';
+export { deadlineOf, type Deadline } from './rules/health';
+export { launchesLeft, launchPause } from './rules/launch-rate';
+export type { Reachability } from './rules/loans';
+export { offerProblem } from './rules/offers';
+export { SHORTEST_OUTAGE } from './rules/reachability';
+export { Registration } from './rules/register';
+export { rejection, REJECTION_LASTS } from './rules/rejections';
+export { isDown } from './rules/rental-status';
 export {
   feedProblem,
   gpusLeftToFeed,
   HOW_TO_ATTACH,
   needsAnotherMachine,
   objectiveS,
-} from './rules/dispatch/sizing';
-export { machineProblem, priceProblem } from './rules/launch';
-export { isDown } from './rules/market/condition';
-export type { CreateGrant, CreateOutcome } from './rules/market/create';
-export { leavesAt } from './rules/watch/contracts';
-export { Schedule } from './rules/watch/schedule';
-export { unrecordedOf } from './rules/watch/curio-nodes';
-export { deadlineOf, type Deadline } from './rules/watch/deadlines';
-export { SHORTEST_OUTAGE } from './rules/watch/listening';
-export { callerProblem, Caller } from './rules/worker/caller';
-export { Registration } from './rules/worker/register';
-export * from './observed/clock';
-export type { WorkerHealth } from './observed/worker-health';
-export * from './observed/observed';
-export { shiftInstance, shiftMachine } from './state/clock-step';
-export * from './state/messages';
+} from './rules/sizing';
+export { Caller, callerProblem } from './rules/worker-auth';
+export { Schedule } from './schedule';
+export * from './settings';
+export * from './state/bill';
 export * from './state/evolve';
 export * from './state/evolve-instance';
 export * from './state/fleet';
 export * from './state/instance';
 export * from './state/job-record';
+export { shiftLedger } from './state/ledger';
 export * from './state/machine';
+export * from './state/messages';
 export * from './state/models';
 export * from './state/snapshot';
 export * from './state/track-record';

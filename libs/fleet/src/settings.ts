@@ -1,5 +1,5 @@
+import { filterProblem } from '@drover/marketplace/language';
 import { z } from 'zod';
-import { filterProblem } from './offer-filter';
 import { ProofKinds, WorkerMode } from './model/jobs';
 
 const A_YEAR_S = 365 * 86_400;
@@ -98,17 +98,13 @@ export const Settings = z.strictObject({
       unrecorded:
         'disk_space>=250 dph<=0.9 gpu_ram>12.5 cpu_ram>=240 cpu_cores>25 inet_down>100 cuda_vers>=13.0',
     }),
-  onstart: z
-    .string()
-    .max(4000)
-    .describe('What a rented container runs first')
-    .register(info, {
-      group: 'Workers',
-      label: 'Start command',
-      rows: 3,
-      default: ONSTART,
-      unrecorded: ONSTART_OF_0_1_0,
-    }),
+  onstart: z.string().max(4000).describe('What a rented container runs first').register(info, {
+    group: 'Workers',
+    label: 'Start command',
+    rows: 3,
+    default: ONSTART,
+    unrecorded: ONSTART_OF_0_1_0,
+  }),
   min_rate: amount
     .describe('Proofs per hour that a launched machine must benchmark')
     .register(info, { group: 'Workers', label: 'Minimum rate', unit: 'proofs/h', default: 30 }),
@@ -182,30 +178,24 @@ export const Settings = z.strictObject({
       unit: 'tokens',
       default: 24_000,
     }),
-  monitor_interval_s: seconds
-    .describe('Pause between listings of the marketplace')
-    .register(info, {
-      group: 'Agent and polling',
-      label: 'Marketplace interval',
-      unit: 's',
-      default: 30,
-    }),
-  demand_interval_s: seconds
-    .describe("Pause between readings of Curio's queue")
-    .register(info, {
-      group: 'Agent and polling',
-      label: 'Demand interval',
-      unit: 's',
-      default: 30,
-    }),
-  demand_stale_s: seconds
-    .describe('Age at which demand counts as unknown')
-    .register(info, {
-      group: 'Agent and polling',
-      label: 'Demand is stale after',
-      unit: 's',
-      default: 300,
-    }),
+  monitor_interval_s: seconds.describe('Pause between listings of the marketplace').register(info, {
+    group: 'Agent and polling',
+    label: 'Marketplace interval',
+    unit: 's',
+    default: 30,
+  }),
+  demand_interval_s: seconds.describe("Pause between readings of Curio's queue").register(info, {
+    group: 'Agent and polling',
+    label: 'Demand interval',
+    unit: 's',
+    default: 30,
+  }),
+  demand_stale_s: seconds.describe('Age at which demand counts as unknown').register(info, {
+    group: 'Agent and polling',
+    label: 'Demand is stale after',
+    unit: 's',
+    default: 300,
+  }),
   usage_interval_s: seconds
     .describe("Pause between records of a worker's idle time and proofs")
     .register(info, {

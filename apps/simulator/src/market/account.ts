@@ -1,4 +1,5 @@
-import { matchesFilter, SECOND, startOfDay, type Instant, type OfferFilter } from '@drover/fleet';
+import { SECOND, startOfDay, type Instant } from '@drover/fleet';
+import { matchesFilter, type OfferFilter } from '@drover/marketplace/language';
 import { orderProblem, type Order } from '@drover/marketplace';
 import { RUNNING, STOPPED, type Contract, type Destroyer } from './contract';
 import {

@@ -1,4 +1,5 @@
-import { matchesFilter, type Instant } from '@drover/fleet';
+import { type Instant } from '@drover/fleet';
+import { matchesFilter } from '@drover/marketplace/language';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { DEFAULT_DISK_GB, type Answer } from '../market/account';

@@ -25,7 +25,7 @@ const proofKinds = ProofKinds.optional().describe('Absent for a worker that find
 
 const billedFrom = time.optional().describe('When a rental began whose create call the log missed');
 
-const Billed = z.object({ as: BilledAs, since: time });
+export const Billed = z.object({ as: BilledAs, since: time });
 export type Billed = z.infer<typeof Billed>;
 const billed = Billed.optional().describe('Set if what the rental is billed for has changed');
 

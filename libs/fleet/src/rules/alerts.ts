@@ -1,13 +1,13 @@
 import { z } from 'zod';
+import { nothingNew, record, refuse, rule, type Context } from '../decision';
 import { newEvent, Severity, type NewEvent } from '../events';
+import * as field from '../model/fields';
 import type { Actor } from '../model/lifecycle';
-import { SECOND, type Instant } from '../model/time';
-import { serviceAlertKey } from '../state/messages';
+import { DAY, SECOND, type Instant } from '../model/time';
 import type { Fleet } from '../state/fleet';
-import { nothingNew, record, refuse, rule, type Context } from './decision';
-import * as field from './fields';
+import { serviceAlertKey } from '../state/messages';
 
-export interface Alarm {
+export interface NewAlert {
   key: string;
   severity: Severity;
   message: string;
@@ -16,10 +16,10 @@ export interface Alarm {
   standing: boolean;
 }
 
-type Problem = Pick<Alarm, 'message'> & Partial<Pick<Alarm, 'severity' | 'subjects'>>;
+type Problem = Pick<NewAlert, 'message'> & Partial<Pick<NewAlert, 'severity' | 'subjects'>>;
 
 /** What is wrong, `false` if nothing is, or `unknown`, which leaves its alert as it stands. */
-export type Concern = (fleet: Fleet, context: Context) => Problem | false | 'unknown';
+export type AlertCheck = (fleet: Fleet, context: Context) => Problem | false | 'unknown';
 
 export const problem = (message: string, more: Omit<Problem, 'message'> = {}): Problem => ({
   message,
@@ -34,25 +34,25 @@ const LISTINGS_PER_UPDATE = 10;
 /** Raises the alert, raises it anew if there is news for a person, or brings its figures up to date. */
 export function raise(
   fleet: Fleet,
-  alarm: Alarm,
+  alert: NewAlert,
   now: Instant,
   actor: Actor = 'controller',
 ): NewEvent[] {
   const id = fleet.last_id.alert + 1;
-  const raised = newEvent('drover.alert.raised', id, { actor, id, ...alarm });
-  const open = fleet.alerts.get(alarm.key);
+  const raised = newEvent('drover.alert.raised', id, { actor, id, ...alert });
+  const open = fleet.alerts.get(alert.key);
   if (!open) return [raised];
 
-  const { standing, ...state } = alarm;
-  const isWider = (alarm.subjects ?? []).some((subject) => !open.subjects?.includes(subject));
+  const { standing, ...state } = alert;
+  const isWider = (alert.subjects ?? []).some((subject) => !open.subjects?.includes(subject));
   const isWorse =
-    Severity.options.indexOf(alarm.severity) > Severity.options.indexOf(open.severity);
+    Severity.options.indexOf(alert.severity) > Severity.options.indexOf(open.severity);
   if (isWorse || (open.acked && (isWider || !standing))) {
-    return [...clear(fleet, alarm.key, { superseded: true }), raised];
+    return [...clear(fleet, alert.key, { superseded: true }), raised];
   }
   const pause = LISTINGS_PER_UPDATE * fleet.settings.monitor_interval_s * SECOND;
   const isDue = now - (open.updated_at ?? open.raised_at) >= pause;
-  return isWider || (isDue && alarm.message !== open.message)
+  return isWider || (isDue && alert.message !== open.message)
     ? [newEvent('drover.alert.updated', open.id, { actor, id: open.id, ...state })]
     : [];
 }
@@ -73,8 +73,8 @@ export const raiseForService = rule(
     subjects: z.array(field.key).max(100).optional(),
     standing: z.boolean().default(true),
   }),
-  (fleet, alarm, { now }) =>
-    record(...raise(fleet, { ...alarm, key: serviceAlertKey(alarm.key) }, now)),
+  (fleet, alert, { now }) =>
+    record(...raise(fleet, { ...alert, key: serviceAlertKey(alert.key) }, now)),
 );
 
 export const clearForService = rule(z.object({ key: field.key }), (fleet, { key }) =>
@@ -101,3 +101,9 @@ export const acknowledge = rule(z.object({ id: field.id }), (fleet, { id }) => {
     ? record(newEvent('drover.alert.acked', id, { actor: 'operator', id }))
     : nothingNew();
 });
+
+/** An alert about one occurrence has no cause that could end. It goes when read and a day old. */
+export const retireAlerts = (fleet: Fleet, { now }: Context): NewEvent[] =>
+  [...fleet.alerts.values()]
+    .filter(({ standing, acked, raised_at }) => !standing && acked && now - raised_at >= DAY)
+    .flatMap(({ key }) => clear(fleet, key));

@@ -1,14 +1,62 @@
+import { z } from 'zod';
+import {
+  answer,
+  refuse,
+  rule,
+  whileFrozen,
+  type Context,
+  type Decision,
+  type NeedsQuote,
+  type Refused,
+} from '../decision';
 import { newEvent, type NewEvent } from '../events';
+import * as field from '../model/fields';
+import { usd } from '../model/figures';
 import { rentalLabel } from '../model/labels';
 import type { Actor } from '../model/lifecycle';
 import type { Offer, Quote } from '../model/offer';
-import { HOUR, rfc3339, SECOND, spoken, type Instant } from '../model/time';
-import { budgetOf, usd } from '../money/budget';
-import { bootGb, bootUsd } from '../money/traffic';
-import { leastInetDown } from '../offer-filter';
-import { awaitsConfirmation, type Fleet } from '../state/fleet';
-import { refuse, type Context, type NeedsQuote, type Refused } from './decision';
-import { slowestBoot } from './watch/contracts';
+import type { Rental } from '../model/rental';
+import { bootUsd } from '../model/traffic';
+import { Settings } from '../settings';
+import type { Fleet } from '../state/fleet';
+import { isLive } from '../state/instance';
+import { kill } from '../transitions';
+import { machineProblem } from './bans';
+import { priceProblem } from './budget';
+import { fitnessProblem } from './offers';
+import { launchedAs } from './ownership';
+
+export const launch = rule(
+  z.object({
+    offer_id: field.id,
+    machine_id: field.machineId.optional(),
+    max_dph: Settings.shape.max_dph.optional(),
+    min_rate: field.rate.optional(),
+    disk_gb: Settings.shape.disk_gb.optional(),
+    reason: field.reason.default('launched by an operator'),
+    force: z.boolean().default(false),
+    key: field.key,
+  }),
+  (fleet, { machine_id, disk_gb, min_rate, ...command }, context): Decision<{ uuid: string }> => {
+    const earlier = fleet.launches.by_key.get(command.key);
+    if (earlier?.offer_id === command.offer_id) return answer({ uuid: earlier.uuid });
+    if (earlier) return refuse('key_reused', `This key launched offer ${earlier.offer_id}.`);
+    const banned =
+      machine_id === undefined ? null : machineProblem(fleet, { machine_id }, Infinity);
+    if (banned) return banned;
+
+    const request = {
+      ...command,
+      disk_gb: disk_gb ?? fleet.settings.disk_gb,
+      min_rate: min_rate ?? fleet.settings.min_rate,
+      actor: 'operator' as const,
+      run_id: null,
+    };
+    const considered = considerLaunch(fleet, request, context);
+    if (!('launching' in considered)) return considered;
+    return answer({ uuid: considered.uuid }, considered.launching);
+  },
+);
 
 export interface LaunchRequest {
   offer_id: number;
@@ -54,7 +102,7 @@ export function considerLaunch(
   const { offer, in_filter } = quote;
   const refused =
     machineProblem(fleet, offer, request.force ? Infinity : now) ??
-    unfitness(fleet, offer, now, request) ??
+    fitnessProblem(fleet, offer, now, request) ??
     overAgreed(offer, max_dph) ??
     priceProblem(fleet, offer, now);
   if (refused) return refused;
@@ -73,83 +121,11 @@ export function considerLaunch(
   return { uuid, offer, in_filter, launching };
 }
 
-/** On a shorter contract, the boot does not pay for itself. */
-const SHORTEST_CONTRACT = 3 * HOUR;
-
-/** Why this offer is of no use, whoever asks, or null. What the image needs is the filter's. */
-export function unfitness(
-  fleet: Fleet,
-  { id, end_date, disk_space, inet_down }: Offer,
-  now: Instant,
-  { disk_gb, force }: Pick<LaunchRequest, 'disk_gb' | 'force'> = fleet.settings,
-): Refused | null {
-  const { settings } = fleet;
-  const left = (end_date ?? Infinity) * SECOND - now;
-  const toWork = slowestBoot(fleet) + settings.drain_timeout_s * SECOND;
-  const least = force ? toWork : Math.max(toWork, SHORTEST_CONTRACT);
-  if (left < least) {
-    const message = `The contract of offer ${id} ends within ${spoken(least)}, too soon after a boot.`;
-    return refuse('contract_too_short', message);
-  }
-  if (disk_space !== null && disk_space < disk_gb) {
-    return refuse('unfit_offer', `Offer ${id} has ${disk_space} GB of disk, and not ${disk_gb}.`);
-  }
-  if (inet_down !== null && inet_down < leastInetDown(settings)) {
-    const download = `${bootGb(settings)} GB of parameters within params_timeout_s`;
-    return refuse('unfit_offer', `At ${inet_down} Mbit/s, offer ${id} cannot fetch ${download}.`);
-  }
-  return null;
-}
-
 function overAgreed({ id, dph_total }: Offer, agreed = Infinity): Refused | null {
   const [price, most] = [Number(dph_total.toFixed(4)), Number(agreed.toFixed(4))];
   if (price <= most) return null;
   const message = `Offer ${id} costs $${price} an hour, which is over the $${most} that was agreed.`;
   return refuse('price_rose', message);
-}
-
-/** Why the caps do not allow this offer, or null. */
-export function priceProblem(fleet: Fleet, offer: Offer, now: Instant): Refused | null {
-  const traffic_usd = bootUsd(fleet.settings, offer);
-  const { max_boot_usd } = fleet.settings;
-  if (traffic_usd > max_boot_usd) {
-    const price = `The download of a boot on offer ${offer.id} costs ${usd(traffic_usd)}`;
-    return refuse('max_boot_usd', `${price}, which is over max_boot_usd (${usd(max_boot_usd)}).`);
-  }
-  const { breach } = budgetOf(fleet, now, { dph: offer.dph_total, traffic_usd });
-  return breach && refuse(breach.cap, `With offer ${offer.id}, ${breach.message}.`);
-}
-
-export const howToThaw = (fleet: Fleet): string =>
-  awaitsConfirmation(fleet)
-    ? 'Run `drover confirm` to compare it with your vast.ai account.'
-    : 'It thaws when workers can reach this Drover. `drover kill` ends those that are truly dead.';
-
-export const whileFrozen = (fleet: Fleet): Refused =>
-  refuse(
-    'frozen',
-    `The fleet is frozen: ${fleet.frozen ?? 'it has no id yet'}. ${howToThaw(fleet)}`,
-  );
-
-/** Why a machine may not be rented now, or null. */
-export function machineProblem(
-  { machines }: Pick<Fleet, 'machines'>,
-  { machine_id: machineId, host_id }: { machine_id: number | string; host_id?: number | null },
-  now: Instant,
-): Refused | null {
-  const machine = machines.get(String(machineId));
-  if (machine?.ban) {
-    return refuse('banned_machine', `Machine ${machineId} is banned: ${machine.ban.reason}`);
-  }
-  const sibling = host_id ? machines.find(({ ban }) => ban?.host_id === host_id) : undefined;
-  if (sibling) {
-    const message = `Machine ${machineId} has the same host as machine ${sibling.machine_id}, which forged proofs.`;
-    return refuse('banned_machine', message);
-  }
-  const until = machine?.cooling_until ?? 0;
-  if (now >= until) return null;
-  const message = `Machine ${machineId} failed lately, and is skipped until ${rfc3339(until)}.`;
-  return refuse('cooling_down', message, until);
 }
 
 function unquoted(offerId: number, quote: Exclude<Quote, { status: 'quoted' }>): Refused {
@@ -164,4 +140,17 @@ function unquoted(offerId: number, quote: Exclude<Quote, { status: 'quoted' }>):
         `The price of offer ${offerId} is unknown: ${quote.reason}`,
       );
   }
+}
+
+/** An offer and its rental may round the price of the disk differently. */
+const PRICE_TOLERANCE = 1.05;
+
+/** vast.ai takes no price ceiling, so a host can raise its price between the quote and the create. */
+export function holdToAgreedPrice(fleet: Fleet, rental: Rental, context: Context): NewEvent[] {
+  const instance = fleet.instances.get(launchedAs(fleet, rental) ?? '');
+  const [price, agreed] = [rental.dph_total ?? 0, instance?.launch?.max_dph ?? Infinity];
+  if (!instance || instance.listed || !isLive(instance)) return [];
+  if (price <= agreed * PRICE_TOLERANCE) return [];
+  const reason = `it was rented at ${usd(price)} an hour, and ${usd(agreed)} was agreed`;
+  return kill(fleet, instance, { actor: 'provisioner', cause: 'launch_failed', reason }, context);
 }

@@ -1,10 +1,11 @@
+// What people and the agent write down: notes on machines, findings, instructions and the runbook.
 import { z } from 'zod';
+import { answer, nothingNew, record, refuse, rule, type Accepted } from '../decision';
 import { newEvent } from '../events';
+import * as field from '../model/fields';
 import { CAUSE_IN_WORDS, Finding } from '../model/finding';
 import type { Actor } from '../model/lifecycle';
 import type { Fleet } from '../state/fleet';
-import { answer, nothingNew, record, refuse, rule, type Accepted } from './decision';
-import * as field from './fields';
 
 const NewNote = z.object({ machine_id: field.id, note: field.reason });
 
@@ -22,16 +23,16 @@ function noted(
   return answer({ id }, newEvent('drover.note.added', id, { actor, id, ...note }));
 }
 
-export const addByOperator = rule(
+export const addOperatorNote = rule(
   NewNote.extend({ author: z.string().trim().min(1).max(100).default('operator') }),
   (fleet, note) => noted(fleet, 'operator', note),
 );
 
-export const addByAgent = rule(NewNote, (fleet, note) =>
+export const addAgentNote = rule(NewNote, (fleet, note) =>
   noted(fleet, 'agent', { ...note, author: 'agent' }),
 );
 
-export const remove = rule(z.object({ id: field.id }), (fleet, { id }) => {
+export const removeNote = rule(z.object({ id: field.id }), (fleet, { id }) => {
   if (id > fleet.last_id.note) return refuse('not_found', `There is no note ${id}.`);
   if (!fleet.notes.has(id)) return nothingNew();
   return record(newEvent('drover.note.removed', id, { actor: 'operator', id }));
@@ -56,4 +57,29 @@ export const recordFinding = rule(
       newEvent('drover.instance.diagnosed', uuid, { actor: 'agent', finding }),
     );
   },
+);
+
+export const instruct = rule(
+  z.object({ text: z.string().trim().min(1).max(8000), key: field.key }),
+  (fleet, { text, key }) => {
+    const same = fleet.instructions.find((given) => given.key === key);
+    if (same) return answer({ id: same.id });
+    const id = fleet.last_id.instruction + 1;
+    return answer(
+      { id },
+      newEvent('drover.instruction.given', id, { actor: 'operator', id, text, key }),
+    );
+  },
+);
+
+export const withdraw = rule(z.object({ id: field.id }), (fleet, { id }) => {
+  if (id > fleet.last_id.instruction) return refuse('not_found', `There is no instruction ${id}.`);
+  if (!fleet.instructions.some((given) => given.id === id)) return nothingNew();
+  return record(newEvent('drover.instruction.withdrawn', id, { actor: 'operator', id }));
+});
+
+export const setRunbook = rule(z.object({ text: z.string().max(20_000) }), (fleet, { text }) =>
+  text === fleet.runbook
+    ? nothingNew()
+    : record(newEvent('drover.runbook.changed', 'runbook', { actor: 'operator', text })),
 );

@@ -1,17 +1,17 @@
 import { OrderedMap } from 'immutable';
 
-const SHELVES = 256;
+const BUCKETS = 256;
 /** About 50,000 in all: years of a large fleet, and far longer than anything late can take. */
-const KEPT_ON_A_SHELF = 200;
+const KEPT_IN_A_BUCKET = 200;
 
-/** An archive as plain JSON: each shelf is a JSON text of its own. */
+/** An archive as plain JSON: `shelves` has each bucket as a JSON text of its own. */
 export interface PackedArchive {
   size: number;
   shelves: string[];
 }
 
 /** Holds its entries as text until one is wanted, and the text until one changes. */
-class Shelf<V> {
+class Bucket<V> {
   #entries: OrderedMap<string, V> | undefined;
   #text: string | undefined;
 
@@ -31,58 +31,58 @@ class Shelf<V> {
 
 /**
  * An immutable map for what is seldom asked for, which forgets its oldest entries. It is loaded
- * and saved in a moment, because only the shelves that are used are ever unpacked.
+ * and saved in a moment, because only the buckets that are used are ever unpacked.
  */
 export class Archive<V> implements Iterable<[string, V]> {
   private constructor(
-    private readonly shelves: readonly Shelf<V>[],
+    private readonly buckets: readonly Bucket<V>[],
     readonly size: number,
   ) {}
 
   static empty<V>(): Archive<V> {
-    return new Archive(Array<Shelf<V>>(SHELVES).fill(new Shelf<V>('[]')), 0);
+    return new Archive(Array<Bucket<V>>(BUCKETS).fill(new Bucket<V>('[]')), 0);
   }
 
   static unpack<V>({ shelves, size }: PackedArchive): Archive<V> {
     return new Archive(
-      shelves.map((text) => new Shelf<V>(text)),
+      shelves.map((text) => new Bucket<V>(text)),
       size,
     );
   }
 
   pack(): PackedArchive {
-    return { size: this.size, shelves: this.shelves.map(({ text }) => text) };
+    return { size: this.size, shelves: this.buckets.map(({ text }) => text) };
   }
 
   get(key: string): V | undefined {
-    return this.beside(key).get(key);
+    return this.entriesFor(key).get(key);
   }
 
   has(key: string): boolean {
-    return this.beside(key).has(key);
+    return this.entriesFor(key).has(key);
   }
 
   set(key: string, value: V): Archive<V> {
-    const before = this.beside(key);
+    const before = this.entriesFor(key);
     const all = before.set(key, value);
-    const kept = all.size > KEPT_ON_A_SHELF ? all.delete(all.keySeq().first(key)) : all;
-    const shelves = this.shelves.with(shelfOf(key), new Shelf(kept));
-    return new Archive(shelves, this.size + kept.size - before.size);
+    const kept = all.size > KEPT_IN_A_BUCKET ? all.delete(all.keySeq().first(key)) : all;
+    const buckets = this.buckets.with(bucketOf(key), new Bucket(kept));
+    return new Archive(buckets, this.size + kept.size - before.size);
   }
 
   /** Unpacks everything. */
   *[Symbol.iterator](): Iterator<[string, V]> {
-    for (const shelf of this.shelves) yield* shelf.entries;
+    for (const bucket of this.buckets) yield* bucket.entries;
   }
 
-  private beside(key: string): OrderedMap<string, V> {
-    return (this.shelves[shelfOf(key)] as Shelf<V>).entries;
+  private entriesFor(key: string): OrderedMap<string, V> {
+    return (this.buckets[bucketOf(key)] as Bucket<V>).entries;
   }
 }
 
 /** Part of the snapshot's format. */
-function shelfOf(key: string): number {
+function bucketOf(key: string): number {
   let hash = 0;
-  for (let at = 0; at < key.length; at++) hash = (hash * 31 + key.charCodeAt(at)) % SHELVES;
+  for (let at = 0; at < key.length; at++) hash = (hash * 31 + key.charCodeAt(at)) % BUCKETS;
   return hash;
 }

@@ -2,9 +2,10 @@ import type { About, EventData, InstanceEvent } from '../events';
 import type { Results } from '../model/jobs';
 import { NO_USAGE } from '../model/lifecycle';
 import type { Instant } from '../model/time';
-import { bookResults, EMPTY_LEDGER, evolveLedger } from '../money/ledger';
+import { bookResults, evolveLedger } from './evolve-ledger';
 import { mayBeBilling, openClaim, tallyOf, type Instance } from './instance';
 import { blankJobRecord, NO_TALLY, withResults } from './job-record';
+import { EMPTY_LEDGER } from './ledger';
 
 /** One instance after one of its events. Undefined if the event that began it is missing. */
 export function evolveInstance(

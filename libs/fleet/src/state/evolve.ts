@@ -1,13 +1,13 @@
+import { afterClockStep } from '../clock';
 import { isInstanceEvent, type FleetEvent, type InstanceEvent } from '../events';
 import { startOfDay, type Instant } from '../model/time';
-import { spentBetween, unknownBetween } from '../money/bill';
-import { afterClockStep } from './clock-step';
-import { evolveMessages } from './messages';
+import { spentBetween, unknownBetween } from './bill';
 import { evolveInstance } from './evolve-instance';
-import { UNHEARD, type Fleet, type Tombstone } from './fleet';
+import { UNREACHABLE, type Fleet, type Tombstone } from './fleet';
 import { isLive, isOurLaunch, isOwn, tokenHashOf, type Instance } from './instance';
 import { evolveLaunches } from './launches';
 import { blankMachine, evolveMachine, machineIdIn } from './machine';
+import { evolveMessages } from './messages';
 import { evolveModels } from './models';
 import { evolveStrikes } from './strikes';
 
@@ -43,7 +43,7 @@ function otherChanges(fleet: Fleet, event: FleetEvent): Partial<Fleet> {
         frozen: reason,
         frozen_by: [...fleet.frozen_by, key],
         frozen_at: fleet.frozen === null ? Date.parse(event.time) : fleet.frozen_at,
-        freezes: key === UNHEARD ? fleet.freezes : [...fleet.freezes, key],
+        freezes: key === UNREACHABLE ? fleet.freezes : [...fleet.freezes, key],
       };
     }
     case 'drover.fleet.confirmed':
@@ -74,7 +74,7 @@ function instanceChanges(fleet: Fleet, event: InstanceEvent): Partial<Fleet> {
     last_runner_id: Math.max(fleet.last_runner_id, instance.runner_id ?? 0),
     ...(instance.ended_at === null
       ? keep(fleet, instance)
-      : bury(fleet, instance, Date.parse(event.time))),
+      : archive(fleet, instance, Date.parse(event.time))),
   };
 }
 
@@ -105,7 +105,7 @@ function keep({ instances, by_vast_id }: Fleet, instance: Instance): Partial<Fle
   };
 }
 
-function bury(fleet: Fleet, instance: Instance, at: Instant): Partial<Fleet> {
+function archive(fleet: Fleet, instance: Instance, at: Instant): Partial<Fleet> {
   const { uuid, runner_id, machine_id, rental, jobs, kill } = instance;
   const missedDeadline = kill?.cause === 'unhealthy' || kill?.cause === 'timeout';
   const token_sha256 = tokenHashOf(instance);

@@ -1,12 +1,12 @@
 import { Map } from 'immutable';
 import type { FindingCause } from '../model/finding';
-import { UNRECORDED_SETTINGS, type Settings } from '../settings';
 import type { Instant } from '../model/time';
+import { UNRECORDED_SETTINGS, type Settings } from '../settings';
 import { Archive } from './archive';
-import { NO_MESSAGES, type Messages } from './messages';
-import { isLive, tokenHashOf, type Instance } from './instance';
+import { tokenHashOf, type Instance } from './instance';
 import { NO_LAUNCHES, type Launches } from './launches';
 import type { Machine } from './machine';
+import { NO_MESSAGES, type Messages } from './messages';
 import type { Models } from './models';
 import type { Strike } from './strikes';
 
@@ -113,18 +113,10 @@ export function knowsToken(fleet: Fleet, uuid: string, sha256: string): boolean 
 }
 
 /** The key of the one freeze that ends by itself. Any other awaits an operator. */
-export const UNHEARD = 'unheard';
+export const UNREACHABLE = 'unheard';
 
 export const awaitsConfirmation = ({ frozen_by }: Fleet): boolean =>
-  frozen_by.some((key) => key !== UNHEARD);
-
-/** Whether its rental is to go now. While the fleet is frozen, that takes an operator's order. */
-export const isDueForDestruction = ({ frozen }: Fleet, instance: Instance): boolean =>
-  !isLive(instance) && (frozen === null || instance.destroy_ordered);
-
-/** A worker that is told so destroys its rental. With no `instance`, its record has ended. */
-export const mayBeToldToStop = (fleet: Fleet, instance: Instance | undefined): boolean =>
-  instance ? isDueForDestruction(fleet, instance) : fleet.frozen === null;
+  frozen_by.some((key) => key !== UNREACHABLE);
 
 /** Whether a freeze has that key because the log was restored from a backup. */
 export const isRestore = (key: string): boolean => key.startsWith('restore:');

@@ -5,8 +5,8 @@ import type { Actor, Auth, Fault, KillCause, State, Usage } from '../model/lifec
 import type { Offer } from '../model/offer';
 import type { RentalFacts } from '../model/rental';
 import type { Instant } from '../model/time';
-import type { Ledger } from '../money/ledger';
 import type { JobRecord, Tally } from './job-record';
+import type { Ledger } from './ledger';
 
 export interface Launch {
   offer: Offer;

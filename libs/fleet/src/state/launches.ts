@@ -21,14 +21,14 @@ export interface Launches {
   suspension: { since: Instant; failed_probes: number; last_failure_at: Instant } | null;
 }
 
-const FORGIVEN = { failures_in_a_row: 0, last_failure: null, suspension: null };
+const NO_FAILURES = { failures_in_a_row: 0, last_failure: null, suspension: null };
 
 export const NO_LAUNCHES: Launches = {
   by_key: Archive.empty(),
   by_agent: [],
   refused: [],
   booted_at: 0,
-  ...FORGIVEN,
+  ...NO_FAILURES,
 };
 
 /** `instance` is the one that the event is about, as it was before. */
@@ -50,10 +50,10 @@ export function evolveLaunches(
     }
     case 'drover.instance.running':
       return instance?.launch && event.data.from === 'bench_done'
-        ? { ...launches, ...FORGIVEN, booted_at: Date.parse(event.time) }
+        ? { ...launches, ...NO_FAILURES, booted_at: Date.parse(event.time) }
         : launches;
     case 'drover.fleet.topped_up':
-      return { ...launches, ...FORGIVEN };
+      return { ...launches, ...NO_FAILURES };
     case 'drover.instance.killed': {
       if (!instance?.launch || instance.running_at !== null) return launches;
       const at = Date.parse(event.time);
@@ -70,7 +70,7 @@ export function evolveLaunches(
       const { image, onstart, min_rate } = event.data.changes;
       return (image ?? onstart ?? min_rate) === undefined
         ? launches
-        : { ...launches, ...FORGIVEN, refused: [] };
+        : { ...launches, ...NO_FAILURES, refused: [] };
     }
     default:
       return launches;

@@ -1,7 +1,7 @@
+import { usd } from '../model/figures';
 import { SECOND, spoken } from '../model/time';
-import { usd } from '../money/budget';
-import type { Action, Note } from '../state/messages';
 import type { Machine } from '../state/machine';
+import type { Action, Note } from '../state/messages';
 import { hardwareKey, type Estimate } from '../state/track-record';
 import { minuteOf, oneLine } from './words';
 

@@ -1,17 +1,8 @@
-import {
-  diskDph,
-  filterProblem,
-  forSearch,
-  matchesFilter,
-  parseFilter,
-  SECOND,
-  type Instant,
-  type Offer,
-  type OfferFilter,
-  type Quote,
-} from '@drover/fleet';
+import { diskDph, SECOND, type Instant, type Offer, type Quote } from '@drover/fleet';
 import type { Terms } from '../marketplace';
 import { MarketplaceError } from '../marketplace-error';
+import { matchesFilter } from './filter/match';
+import { filterProblem, forSearch, parseFilter, type OfferFilter } from './filter/parse';
 import { figure, identifier, isRow, real, text, type Row } from './row';
 
 /** The operator's filter, and what a boot needs: a search prices the disk without requiring it. */

@@ -1,5 +1,5 @@
 import type { OfferView } from '@drover/api';
-import { filterProblem } from '@drover/fleet';
+import { filterProblem } from '@drover/marketplace/language';
 import { SearchX } from 'lucide-react';
 import { useState } from 'react';
 import { useApi, useCommand } from '../../api/queries';

@@ -1,7 +1,8 @@
 import { offerEstimate } from '@drover/planner';
 import type { HostPerf, MachineView, OfferView, ReplyOf } from '@drover/api';
 import { Bus } from '@drover/bus';
-import { blankMachine, filterProblem, isLive, rfc3339, type Offer } from '@drover/fleet';
+import { blankMachine, isLive, rfc3339, type Offer } from '@drover/fleet';
+import { filterProblem } from '@drover/marketplace/language';
 import type { ReadModel } from '@drover/read-model';
 import { Injectable } from '@nestjs/common';
 import { Failure } from '../../http/failure';

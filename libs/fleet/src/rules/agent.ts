@@ -1,0 +1,128 @@
+// What each of the agent's actions would do, and the rules that it must pass.
+import { refuse, whileFrozen, type Context, type NeedsQuote, type Refused } from '../decision';
+import { newEvent, type ActionRecord, type NewEvent } from '../events';
+import { expectedRate, rateOf } from '../rates';
+import type { Fleet } from '../state/fleet';
+import { isLive, type Instance } from '../state/instance';
+import { kill } from '../transitions';
+import { draining, takeBackProblem, takenBack } from './drain';
+import { considerLaunch } from './launch';
+import { launchPause } from './launch-rate';
+import { offerProblem } from './offers';
+import { ELSEWHERE, leadsElsewhere } from './reachability';
+import { rejection } from './rejections';
+import { enoughCapacity } from './sizing';
+import { staleInputs } from './stale-inputs';
+import { stopProblem } from './stop-limits';
+
+/** What the agent wants. `id` and `dph` are set once it is an action that awaits approval. */
+export type Intent = Pick<ActionRecord, 'kind' | 'reason' | 'key' | 'run_id'> &
+  Partial<
+    Pick<ActionRecord, 'id' | 'offer_id' | 'uuid' | 'machine_id' | 'dph' | 'unread_instruction'>
+  >;
+
+/** What carrying an intent out would take. */
+export interface Effect {
+  effects: NewEvent[];
+  details: Partial<ActionRecord>;
+}
+
+/** Holds an intent against the money rules, whatever the mode. */
+export function consider(
+  fleet: Fleet,
+  intent: Intent,
+  context: Context,
+): Effect | Refused | NeedsQuote {
+  if (fleet.frozen) return whileFrozen(fleet);
+  // The freeze follows in seconds, if it is so.
+  if (leadsElsewhere(context.observed)) return refuse('frozen', `It seems that ${ELSEWHERE}.`);
+  if (intent.kind === 'launch') return launch(fleet, intent, context);
+  if (intent.kind === 'ban') return ban(fleet, intent);
+
+  const instance = fleet.instances.get(intent.uuid ?? '');
+  if (!instance || !isLive(instance)) {
+    return refuse('not_found', `No live instance has the uuid ${intent.uuid ?? ''}.`);
+  }
+  return (intent.kind === 'stop' ? stop : takeBack)(fleet, instance, intent, context);
+}
+
+function launch(fleet: Fleet, intent: Intent, context: Context): Effect | Refused | NeedsQuote {
+  const { now } = context;
+  const unwanted = staleInputs(fleet, context) ?? enoughCapacity(fleet, intent, context);
+  if (unwanted) return unwanted;
+
+  const spare = fleet.instances.find((one) => !takeBackProblem(fleet, one, context));
+  if (spare) return takeBack(fleet, spare, intent, context);
+  const pause = launchPause(fleet, now);
+  if (pause) return pause;
+
+  const { disk_gb, min_rate } = fleet.settings;
+  const { reason, key, run_id } = intent;
+  const offer_id = intent.offer_id ?? 0;
+  const request = { offer_id, disk_gb, min_rate, actor: 'agent', reason, key, run_id } as const;
+  const considered = considerLaunch(
+    fleet,
+    { ...request, max_dph: intent.dph ?? undefined },
+    context,
+  );
+  if (!('launching' in considered)) return considered;
+
+  const { uuid, offer, in_filter, launching } = considered;
+  if (!in_filter) return refuse('outside_filter', `Offer ${offer_id} does not meet offer_filter.`);
+  const { machine_id, gpu_name, dph_total: dph } = offer;
+  return (
+    offerProblem(fleet, offer, now) ?? {
+      effects: [launching],
+      details: { uuid, machine_id, gpu_name, dph, expected_rate: expectedRate(fleet, offer) },
+    }
+  );
+}
+
+function takeBack(
+  fleet: Fleet,
+  instance: Instance,
+  intent: Intent,
+  context: Context,
+): Effect | Refused {
+  return (
+    takeBackProblem(fleet, instance, context) ??
+    staleInputs(fleet, context) ??
+    enoughCapacity(fleet, intent, context) ?? {
+      effects: [takenBack(instance, 'agent', intent.reason)],
+      details: { ...detailsOf(fleet, instance), kind: 'take_back', offer_id: null },
+    }
+  );
+}
+
+function stop(
+  fleet: Fleet,
+  instance: Instance,
+  { reason }: Intent,
+  context: Context,
+): Effect | Refused {
+  if (instance.state === 'draining') return refuse('wrong_state', 'It is draining already.');
+  const refused =
+    rejection(fleet, context.now, (old) => old.kind === 'stop' && old.uuid === instance.uuid) ??
+    stopProblem(fleet, instance, context);
+  if (refused) return refused;
+  const effects =
+    instance.state === 'running'
+      ? [draining(instance, 'agent', reason)]
+      : kill(fleet, instance, { actor: 'agent', cause: 'scaled_down', reason }, context);
+  return { effects, details: detailsOf(fleet, instance) };
+}
+
+function ban(fleet: Fleet, intent: Intent): Effect | Refused {
+  const machine_id = String(intent.machine_id);
+  // The agent's ban is the weaker one, so it must not replace a person's.
+  if (fleet.machines.get(machine_id)?.ban) {
+    return refuse('banned_machine', `Machine ${machine_id} is banned already.`);
+  }
+  const data = { actor: 'agent', machine_id, reason: intent.reason } as const;
+  return { effects: [newEvent('drover.machine.banned', machine_id, data)], details: {} };
+}
+
+function detailsOf(fleet: Fleet, instance: Instance): Partial<ActionRecord> {
+  const { uuid, machine_id, gpu_name, dph } = instance;
+  return { uuid, machine_id, gpu_name, dph, expected_rate: rateOf(fleet, instance) };
+}

@@ -1,0 +1,33 @@
+import type { Context } from '../decision';
+import type { Fault, KillCause } from '../model/lifecycle';
+import type { Fleet } from '../state/fleet';
+import type { Instance } from '../state/instance';
+
+/** Measured of the machine itself, so nothing else can be their cause. */
+const INEXCUSABLE: KillCause[] = ['bench_failed', 'bad_host'];
+
+/** Whose failure it is. A machine is blamed only if nothing else is known to explain it. */
+export function ownerOf(
+  fleet: Fleet,
+  instance: Instance,
+  { cause, fault = null }: { cause: KillCause; fault?: Fault | null },
+  { observed }: Context,
+): Fault | null {
+  if (fault !== 'machine') return fault;
+  if (fleet.frozen !== null) return null;
+  if (INEXCUSABLE.includes(cause)) return fault;
+
+  const health = observed.worker_health.get(instance.uuid);
+  const lastWell = health?.heard_at ?? instance.entered_at;
+  if (observed.no_credit_at !== null && observed.no_credit_at >= lastWell) return 'account';
+  // An empty account stops every rental, and now nobody can check for one.
+  if (observed.market.status === 'unreadable' && health?.prover_up !== false) return null;
+  if (!health?.blocked_by || wasExcusedBefore(fleet, instance)) return fault;
+  return health.blocked_by === 'network' ? 'network' : 'launch';
+}
+
+/** The cause is the host's word. It is not taken twice if another machine has booted in between. */
+function wasExcusedBefore({ machines, launches }: Fleet, { machine_id }: Instance): boolean {
+  const excusedAt = machines.get(String(machine_id))?.excused_at;
+  return Boolean(excusedAt && excusedAt < launches.booted_at);
+}

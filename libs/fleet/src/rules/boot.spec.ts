@@ -1,0 +1,197 @@
+import { HOUR, MINUTE } from '..';
+import { JOIN, LEGACY, own, Scenario } from '../testing/scenario';
+
+let drover: Scenario;
+beforeEach(() => (drover = new Scenario()));
+
+const join = (label = 'C.1', more = {}) => {
+  const { uuid } = drover.send('worker.register', { caller: JOIN, label, ...more }).reply;
+  return { caller: JOIN, uuid };
+};
+
+describe('registration', () => {
+  it('gives a live label its identity back, and a killed one a new identity', () => {
+    const { uuid } = join();
+    expect(drover.send('worker.register', { caller: JOIN, label: 'C.1', min_rate: 9 })).toEqual({
+      reply: { uuid, runner_id: 1 },
+      recorded: [],
+    });
+
+    drover.send('operator.kill', { uuid });
+
+    expect(drover.instance(join().uuid)).toMatchObject({ runner_id: 2, state: 'registered' });
+  });
+
+  it.each([undefined, 0, -3])('takes a min_rate of %s to mean 50', (min_rate) => {
+    expect(drover.instance(join('C.1', { min_rate }).uuid).min_rate).toBe(50);
+  });
+
+  it('holds a launched worker to the min_rate of its launch', () => {
+    const uuid = drover.rented(1, { min_rate: 40 });
+
+    drover.send('worker.register', { ...own(uuid), label: 'C.1', min_rate: 1 });
+
+    expect(drover.instance(uuid)).toMatchObject({ min_rate: 40, label: 'C.1', auth: 'instance' });
+  });
+
+  it('does not let a launch that was killed register', () => {
+    const uuid = drover.rented(1);
+    drover.send('operator.kill', { uuid });
+
+    const { refusal } = drover.send('worker.register', { ...own(uuid), label: 'C.1' });
+
+    expect(refusal.code).toBe('killed');
+  });
+});
+
+describe('who may speak for an instance', () => {
+  it('is not the join token, for a launched one', () => {
+    const uuid = drover.running(1);
+
+    expect(drover.send('worker.register', { caller: JOIN, label: 'C.1' }).refusal.code).toBe(
+      'forbidden',
+    );
+    expect(drover.send('worker.identify', { caller: JOIN, uuid }).refusal.code).toBe('forbidden');
+  });
+
+  it("is not another instance's token", () => {
+    const [one, other] = [drover.rented(1), drover.running(2)];
+
+    const { refusal } = drover.send('worker.heartbeat', {
+      ...own(one),
+      uuid: other,
+      vitals: { prover_up: false, gave_up: true },
+    });
+
+    expect(refusal.code).toBe('forbidden');
+    expect(drover.observed.worker_health.has(other)).toBe(false);
+  });
+
+  it("is vast-manager's image with no token, unless the launch's token was used", () => {
+    const [legacy, modern] = [drover.rented(1), drover.running(2)];
+
+    expect(drover.send('worker.register', { caller: LEGACY, label: 'C.1' }).reply.uuid).toBe(
+      legacy,
+    );
+    expect(drover.send('worker.params_done', { caller: LEGACY, uuid: legacy }).recorded).toEqual([
+      'params_done',
+    ]);
+    expect(drover.send('worker.identify', { caller: LEGACY, uuid: modern }).refusal.code).toBe(
+      'forbidden',
+    );
+  });
+
+  it('does not let a launched worker occupy the label of another', () => {
+    const uuid = drover.rented(1);
+    drover.send('worker.register', { ...own(uuid), label: 'C.77' });
+
+    expect(join('C.77').uuid).not.toBe(uuid);
+  });
+});
+
+describe('the benchmark gate', () => {
+  it('passes a rate equal to the minimum, and implies the parameters', () => {
+    expect(drover.send('worker.bench_done', { ...join(), rate: 50 })).toEqual({
+      reply: { passed: true },
+      recorded: ['params_done', 'bench_done'],
+    });
+  });
+
+  it('kills below it, for good', () => {
+    const worker = join();
+
+    expect(drover.send('worker.bench_done', { ...worker, rate: 12.3 }).reply.passed).toBe(false);
+    expect(drover.killOf(worker.uuid)).toMatchObject({
+      from: 'params_done',
+      cause: 'bench_failed',
+      reason: 'bench_rate 12.3 below min_rate 50.0',
+    });
+    expect(drover.send('worker.bench_done', { ...worker, rate: 99 })).toEqual({
+      reply: { passed: false },
+      recorded: [],
+    });
+    expect(drover.send('worker.running', worker).refusal.code).toBe('not_found');
+  });
+
+  it('counts only the first result', () => {
+    const uuid = drover.running(1, 65);
+
+    expect(drover.send('worker.bench_done', { ...own(uuid), rate: 1 }).reply.passed).toBe(true);
+    expect(drover.instance(uuid)).toMatchObject({ state: 'running', bench_rate: 65 });
+  });
+
+  it('cannot be skipped', () => {
+    expect(drover.send('worker.running', join()).refusal.code).toBe('no_benchmark');
+  });
+});
+
+describe('a drain', () => {
+  let uuid;
+  beforeEach(() => {
+    uuid = drover.running(1);
+    drover.send('operator.drain', { uuid });
+  });
+
+  it('ends when the worker is cordoned and idle', () => {
+    expect(drover.beat(uuid, { busy: false, cordoned: false }).reply.directive).toBe('drain');
+    expect(drover.beat(uuid, { busy: true, cordoned: true }).reply.directive).toBe('drain');
+    expect(drover.beat(uuid, { busy: false, cordoned: true }).reply.directive).toBe('stop');
+    expect(drover.killOf(uuid)).toMatchObject({
+      cause: 'scaled_down',
+      actor: 'operator',
+      fault: null,
+    });
+  });
+
+  it('waits for a worker that does not mention cordons to have heard of it', () => {
+    expect(drover.beat(uuid, { busy: false }).reply.directive).toBe('drain');
+    expect(drover.beat(uuid, { busy: false }).reply.directive).toBe('stop');
+  });
+
+  it('takes a worker that does not say to be busy, until the deadline', () => {
+    drover.pass(29 * MINUTE, () => drover.beat(uuid));
+    expect(drover.stateOf(uuid)).toBe('draining');
+
+    drover.pass(MINUTE, () => drover.beat(uuid));
+    expect(drover.killOf(uuid)).toMatchObject({ from: 'draining', cause: 'scaled_down' });
+  });
+
+  it("is not undone by the worker's repeated /running, only by a take-back", () => {
+    drover.send('worker.running', own(uuid));
+    expect(drover.beat(uuid).reply.directive).toBe('drain');
+
+    drover.send('operator.take_back', { uuid });
+    expect(drover.beat(uuid).reply.directive).toBe('run');
+  });
+});
+
+describe('usage', () => {
+  const realRate = () => drover.fleet.machines.get('1001').results['1x RTX 5090'].real_rate;
+  const prove = (uuid, perHour) => {
+    let done = 0;
+    drover.pass(HOUR, () =>
+      drover.beat(uuid, { busy: true, proofs_done: (done += perHour / 120) }),
+    );
+  };
+
+  it('counts proofs across a restart of the counter', () => {
+    const uuid = drover.running(1);
+
+    for (const proofs_done of [0, 5, 9, 2, 3]) drover.beat(uuid, { proofs_done });
+    drover.send('operator.kill', { uuid });
+
+    expect(drover.killOf(uuid).usage.proofs).toBe(12);
+  });
+
+  it("adds the real rate to the machine's record", () => {
+    prove(drover.running(1, 65), 60);
+
+    expect(realRate().mean).toBeCloseTo(60);
+  });
+
+  it('does not believe a rate far above the benchmark', () => {
+    prove(drover.running(1, 65), 6000);
+
+    expect(realRate().weight).toBe(0);
+  });
+});

@@ -1,0 +1,118 @@
+// The caps: dollars an hour, dollars a day, rentals, and the price of one boot.
+import { refuse, type RefusalCode, type Refused } from '../decision';
+import { sum, usd } from '../model/figures';
+import type { Offer } from '../model/offer';
+import { DAY, HOUR, startOfDay, type Instant } from '../model/time';
+import { bootUsd } from '../model/traffic';
+import { spentBetween, unbookedBetween } from '../state/bill';
+import { instancesWhere, type Fleet } from '../state/fleet';
+import { isLive, mayBeBilling, type Instance } from '../state/instance';
+import { problem, type AlertCheck } from './alerts';
+
+export interface Budget {
+  total_dph: number;
+  instances: number;
+  spent_today_usd: number;
+  /** What the tighter of max_dph and max_daily_usd leaves. Negative when over a cap. */
+  dph_left: number;
+  instances_left: number;
+  /** The cap that is exceeded, with its figures, or null. */
+  breach: { cap: RefusalCode; message: string } | null;
+}
+
+/** A launch that is being considered. */
+export interface Extra {
+  dph: number;
+  traffic_usd: number;
+}
+
+/** Prices that add up to a cap exactly must fit under it, whatever floating point makes of them. */
+const ROUNDING = 1e-9;
+
+/** Everything that may be billing, against the caps. */
+export const budgetOf = (fleet: Fleet, now: Instant, extra?: Extra): Budget =>
+  measure(fleet, now, mayBeBilling, extra);
+
+/** The same, once what is draining or killed has gone. A breach here calls for another stop. */
+export const budgetAfterStops = (fleet: Fleet, now: Instant): Budget =>
+  measure(fleet, now, (instance) => isLive(instance) && instance.state !== 'draining');
+
+function measure(
+  fleet: Fleet,
+  now: Instant,
+  counts: (instance: Instance) => boolean,
+  extra?: Extra,
+): Budget {
+  const { max_dph, max_daily_usd, max_instances } = fleet.settings;
+  const billing = instancesWhere(fleet, mayBeBilling);
+  const counted = billing.filter(counts);
+  const total_dph = sum(counted.map(({ dph }) => dph)) + (extra?.dph ?? 0);
+  const instances = counted.length + (extra ? 1 : 0);
+
+  const today = startOfDay(now);
+  const ended = fleet.ended_spend.day === today ? fleet.ended_spend : { usd: 0, unknown_usd: 0 };
+  const spent_today_usd = ended.usd + sum(billing.map((one) => spentBetween(one, today, now)));
+  const toCome =
+    sum(billing.map((one) => unbookedBetween(one, today, now))) + (extra?.traffic_usd ?? 0);
+  // A cap has to hold even if what is unknown was all spent.
+  const owed = spent_today_usd + ended.unknown_usd + toCome;
+  const daily_dph = dailyAllowance(max_daily_usd, owed, now);
+
+  const spending = `${usd(total_dph)} an hour`;
+  const perhaps = ended.unknown_usd > 0 ? `, and up to ${usd(ended.unknown_usd)} unobserved` : '';
+  const breaches: [RefusalCode, boolean, string][] = [
+    ['max_dph', total_dph > max_dph + ROUNDING, `${spending} is over max_dph (${usd(max_dph)})`],
+    [
+      'max_daily_usd',
+      total_dph > daily_dph + ROUNDING,
+      `${spending} is over the ${usd(daily_dph)} that max_daily_usd ` +
+        `(${usd(max_daily_usd ?? 0)}) allows, with ${usd(spent_today_usd)} spent today${perhaps}`,
+    ],
+    [
+      'max_instances',
+      instances > max_instances,
+      `${instances} instances are over max_instances (${max_instances})`,
+    ],
+  ];
+  const [cap, , message] = breaches.find(([, exceeded]) => exceeded) ?? [];
+  return {
+    total_dph,
+    instances,
+    spent_today_usd,
+    dph_left: Math.min(max_dph, daily_dph) - total_dph,
+    instances_left: max_instances - instances,
+    breach: cap && message ? { cap, message } : null,
+  };
+}
+
+/**
+ * The hourly spend that keeps today, and a whole day like it, under the daily cap. Without the
+ * second condition, a fleet that was rented late in the evening would have to go at midnight.
+ */
+function dailyAllowance(cap: number | null, owed: number, now: Instant): number {
+  if (cap === null) return Infinity;
+  const hoursLeft = (startOfDay(now) + DAY - now) / HOUR;
+  return Math.max(0, Math.min(cap / 24, (cap - owed) / hoursLeft));
+}
+
+/** Why the caps do not allow this offer, or null. */
+export function priceProblem(fleet: Fleet, offer: Offer, now: Instant): Refused | null {
+  const traffic_usd = bootUsd(fleet.settings, offer);
+  const { max_boot_usd } = fleet.settings;
+  if (traffic_usd > max_boot_usd) {
+    const price = `The download of a boot on offer ${offer.id} costs ${usd(traffic_usd)}`;
+    return refuse('max_boot_usd', `${price}, which is over max_boot_usd (${usd(max_boot_usd)}).`);
+  }
+  const { breach } = budgetOf(fleet, now, { dph: offer.dph_total, traffic_usd });
+  return breach && refuse(breach.cap, `With offer ${offer.id}, ${breach.message}.`);
+}
+
+export const overBudget: AlertCheck = (fleet, { now }) => {
+  const { breach } = budgetOf(fleet, now);
+  return (
+    breach !== null &&
+    problem(`Over budget: ${breach.message}. Drain workers, or raise the cap.`, {
+      subjects: [breach.cap],
+    })
+  );
+};

@@ -1,0 +1,194 @@
+// Heartbeats, and the deadlines that kill a worker that is silent, down, or late with its boot or drain.
+import type { z } from 'zod';
+import { answer, refuse, rule, type Context, type Decision } from '../decision';
+import { newEvent, type NewEvent } from '../events';
+import { Vitals, type Directive } from '../model/heartbeat';
+import type { Fault, KillCause, State } from '../model/lifecycle';
+import { MINUTE, SECOND, spoken, type Instant } from '../model/time';
+import { nextHealth, type Observed, type WorkerHealth } from '../observed';
+import type { Settings } from '../settings';
+import { instancesWhere, type Fleet } from '../state/fleet';
+import { isBooting, isLive, isWorking, type Instance } from '../state/instance';
+import { about, kill, type KillDetails } from '../transitions';
+import { createDeadline } from './create';
+import { mayBeToldToStop } from './destroy';
+import { drainEnded } from './drain';
+import { killUnlessHeld, reinstateIfRecovered, suspendedWhileHeld } from './holds';
+import { usageIfDue } from './ledger';
+import { believedVitals } from './loans';
+import { callerProblem, Step } from './worker-auth';
+
+const HeartbeatCommand = Step.extend({ vitals: Vitals });
+type HeartbeatCommand = z.infer<typeof HeartbeatCommand>;
+
+export const heartbeat = rule(HeartbeatCommand, decideHeartbeat, (observed, beat, fleet, now) => {
+  const instance = fleet.instances.get(beat.uuid);
+  if (!instance || callerProblem(fleet, beat)) return observed;
+  return {
+    ...observed,
+    worker_health: observed.worker_health.set(
+      beat.uuid,
+      healthOf(fleet, instance, beat, observed, now),
+    ),
+  };
+});
+
+const GAVE_UP: KillDetails = {
+  actor: 'controller',
+  cause: 'unhealthy',
+  fault: 'machine',
+  reason: 'the worker gave up, because its prover or a step of its boot kept failing',
+};
+
+function decideHeartbeat(
+  fleet: Fleet,
+  beat: HeartbeatCommand,
+  context: Context,
+): Decision<{ directive: Directive }> {
+  const refused = callerProblem(fleet, beat);
+  if (refused) return refused;
+  const instance = fleet.instances.get(beat.uuid);
+  if (!instance || !isLive(instance)) {
+    return answer({ directive: mayBeToldToStop(fleet, instance) ? 'stop' : 'drain' });
+  }
+  // The log may have lost the end of its boot. This makes it report each step again.
+  if (
+    beat.vitals.prover_up &&
+    isBooting(instance) &&
+    instance.entered_at <= (fleet.frozen_at ?? 0)
+  ) {
+    return refuse('not_found', 'The log does not show this worker as running. Call /register.');
+  }
+
+  const { observed, now } = context;
+  const vitals = believedVitals(fleet, instance, beat.vitals, context);
+  const health = healthOf(fleet, instance, beat, observed, now);
+  const heard = {
+    ...context,
+    observed: { ...observed, worker_health: observed.worker_health.set(beat.uuid, health) },
+  };
+  const details = vitals.gave_up
+    ? GAVE_UP
+    : drainEnded(instance, vitals, observed.worker_health.get(beat.uuid));
+  const outcome = details
+    ? killUnlessHeld(fleet, instance, details, heard)
+    : reinstateIfRecovered(instance, vitals);
+  if (outcome[0]?.type === 'drover.instance.killed')
+    return answer({ directive: 'stop' }, ...outcome);
+
+  return answer(
+    { directive: instance.state === 'draining' ? 'drain' : 'run' },
+    ...outcome,
+    ...(instance.reporting
+      ? usageIfDue(fleet, instance, health, now)
+      : [newEvent('drover.instance.reporting', instance.uuid, about(instance, 'worker'))]),
+  );
+}
+
+const healthOf = (
+  fleet: Fleet,
+  instance: Instance,
+  beat: HeartbeatCommand,
+  observed: Observed,
+  now: Instant,
+) =>
+  nextHealth(observed.worker_health.get(instance.uuid), {
+    instance,
+    vitals: believedVitals(fleet, instance, beat.vitals, { observed, now }),
+    now,
+    heartbeatTimeoutS: fleet.settings.heartbeat_timeout_s,
+  });
+
+export interface Deadline {
+  at: Instant;
+  setting: keyof Settings;
+  cause: KillCause;
+  reason: string;
+  fault: Fault | null;
+}
+
+interface Contact {
+  health: WorkerHealth | undefined;
+  listening_since: Instant;
+}
+
+/** After an outage of Drover's, a worker gets this long to repeat the report that was missed. */
+const TIME_TO_RETRY = 10 * MINUTE;
+
+const LIMITS = {
+  launching: ['register_timeout_s', 'did not register'],
+  registered: ['params_timeout_s', 'did not fetch its parameters'],
+  params_done: ['bench_timeout_s', 'did not finish its benchmark'],
+  bench_done: ['bench_timeout_s', 'did not start its prover'],
+  draining: ['drain_timeout_s', 'did not finish its work'],
+} as const satisfies Record<Exclude<State, 'running' | 'killed'>, [keyof Settings, string]>;
+
+/** When an instance will be killed unless it does something, or null if it never will. */
+export function deadlineOf(
+  instance: Instance,
+  settings: Settings,
+  contact: Contact,
+): Deadline | null {
+  const state = stateDeadline(instance, settings, contact);
+  const heartbeat = heartbeatDeadline(instance, settings, contact);
+  return state && heartbeat && heartbeat.at < state.at ? heartbeat : (state ?? heartbeat);
+}
+
+function stateDeadline(instance: Instance, settings: Settings, contact: Contact): Deadline | null {
+  const { state, entered_at, held_until, launch, attempt, rental } = instance;
+  if (state === 'running' || state === 'killed') return null;
+  const [setting, failure] = LIMITS[state];
+  const timeout = settings[setting] * SECOND;
+
+  if (launch && !attempt && !rental) return createDeadline(instance, settings);
+  const from = Math.max(entered_at, attempt?.at ?? 0, held_until ?? 0);
+  const at = Math.max(from + timeout, contact.listening_since + Math.min(timeout, TIME_TO_RETRY));
+  const reason = `it ${failure} within ${spoken(timeout)}`;
+  if (state === 'draining') return { at, setting, cause: 'scaled_down', reason, fault: null };
+  return {
+    at,
+    setting,
+    cause: 'timeout',
+    reason,
+    fault: launch && !rental ? 'network' : 'machine',
+  };
+}
+
+function heartbeatDeadline(
+  instance: Instance,
+  settings: Settings,
+  { health, listening_since }: Contact,
+): Deadline | null {
+  const { reporting, running_at, held_until } = instance;
+  if (!reporting || !isWorking(instance)) return null;
+  const timeout = settings.heartbeat_timeout_s * SECOND;
+  const lastSign = health?.prover_up_at ?? (instance.auth === 'none' ? health?.first_heard_at : 0);
+  const from = Math.max(running_at ?? 0, lastSign ?? 0, held_until ?? 0, listening_since);
+  const trouble = health && !health.prover_up ? 'its prover was down' : 'it sent no heartbeat';
+  return {
+    at: from + timeout,
+    setting: 'heartbeat_timeout_s',
+    cause: 'unhealthy',
+    reason: `${trouble} for ${spoken(timeout)}`,
+    fault: 'machine',
+  };
+}
+
+export function enforceDeadlines(fleet: Fleet, context: Context): NewEvent[] {
+  const { worker_health, listening_since, listened_until } = context.observed;
+  return instancesWhere(fleet, isLive).flatMap((instance) => {
+    const contact = { health: worker_health.get(instance.uuid), listening_since };
+    const missed = (one: Instance) => {
+      const deadline = deadlineOf(one, fleet.settings, contact);
+      // Judged by the last moment at which a gateway was known to listen, and not by the clock.
+      return deadline && listened_until >= deadline.at ? deadline : null;
+    };
+    const deadline = missed(instance);
+    if (!deadline) {
+      const putOff = instance.held_until !== null && missed({ ...instance, held_until: null });
+      return putOff ? suspendedWhileHeld(fleet, instance, putOff) : [];
+    }
+    const { cause, reason, fault } = deadline;
+    return kill(fleet, instance, { actor: 'controller', cause, reason, fault }, context);
+  });
+}

@@ -1,0 +1,80 @@
+import { refuse, type Context, type Refused } from '../decision';
+import { sum } from '../model/figures';
+import { HOUR } from '../model/time';
+import { freshDemand } from '../observed';
+import { rateBeside, rated } from '../rates';
+import { instancesWhere, type Fleet } from '../state/fleet';
+import { isHeld, isLive, isOwn, mayBeBilling, type Instance } from '../state/instance';
+import type { Action } from '../state/messages';
+import { budgetAfterStops } from './budget';
+import { outsideProvers } from './curio-nodes';
+import { rejection } from './rejections';
+import { staleInputs } from './stale-inputs';
+
+/** So long idle, a worker is surplus whatever the demand feed would say. */
+const CERTAINLY_SURPLUS_AFTER = 2 * HOUR;
+
+/** Why the agent may not stop this instance, or null. */
+export function stopProblem(fleet: Fleet, instance: Instance, context: Context): Refused | null {
+  const { now, observed } = context;
+  if (isOwn(instance)) return refuse('own_machine', "This is the operator's own machine.");
+  if (isHeld(instance, now)) {
+    return refuse('held', 'An operator is holding this instance.', instance.held_until ?? now);
+  }
+  const forCap = mayBeBilling(instance) && budgetAfterStops(fleet, now).breach !== null;
+  const idleSince = observed.worker_health.get(instance.uuid)?.idle_since ?? now;
+  const mayGoBlind = forCap || now - idleSince >= CERTAINLY_SURPLUS_AFTER;
+  return (
+    (mayGoBlind ? null : staleInputs(fleet, context)) ??
+    (forCap ? null : stillNeeded(fleet, instance, context)) ??
+    idleOneFirst(fleet, instance, context)
+  );
+}
+
+function stillNeeded(fleet: Fleet, instance: Instance, { observed, now }: Context): Refused | null {
+  const staying = instancesWhere(
+    fleet,
+    (other) => other !== instance && isLive(other) && other.state !== 'draining',
+  );
+  // A machine that is still booting does not stand in for the last one that works.
+  const successors = staying.filter(
+    ({ state }) => instance.state !== 'running' || state === 'running',
+  );
+  const demand = freshDemand(observed, fleet.settings, now);
+  const pending = demand?.pending ?? 0;
+  if (pending > 0 && successors.length + outsideProvers(fleet, demand).length === 0) {
+    return refuse('last_worker', `This is the last worker, and ${pending} proofs wait.`);
+  }
+  const { min_proofs_hr } = fleet.settings;
+  const stopped = rated(fleet, instance);
+  const left = sum(staying.map((other) => rateBeside(rated(fleet, other), stopped)));
+  if (left >= min_proofs_hr || stopped.rate === 0) return null;
+  const message = `${Math.round(left)} proofs an hour would be left, under min_proofs_hr (${min_proofs_hr}).`;
+  return refuse('below_minimum', message);
+}
+
+function idleOneFirst(fleet: Fleet, instance: Instance, context: Context): Refused | null {
+  const isIdle = ({ uuid }: Instance) =>
+    Boolean(context.observed.worker_health.get(uuid)?.idle_since);
+  if (instance.state !== 'running' || isIdle(instance)) return null;
+  const idle = fleet.instances.find(
+    (other) =>
+      other.state === 'running' &&
+      isIdle(other) &&
+      // Stopping an idle worker that costs nothing would save nothing.
+      (mayBeBilling(other) || !mayBeBilling(instance)) &&
+      !isStopRequested(fleet, other, context) &&
+      !stopProblem(fleet, other, context),
+  );
+  return idle
+    ? refuse('idle_first', `This worker is busy. Stop ${idle.uuid}, which is idle.`)
+    : null;
+}
+
+/** The agent has asked to stop it already, and can do no more about it. */
+function isStopRequested(fleet: Fleet, { uuid }: Instance, { now }: Context): boolean {
+  const stopsIt = (action: Action) => action.kind === 'stop' && action.uuid === uuid;
+  const status = fleet.actions.findLast(stopsIt)?.status;
+  const isOpen = status === (fleet.settings.mode === 'observe' ? 'proposed' : 'pending');
+  return isOpen || rejection(fleet, now, stopsIt) !== null;
+}

@@ -1,0 +1,89 @@
+import type { InstanceEvent } from '../events';
+import type { Results } from '../model/jobs';
+import { MINUTE, SECOND, type Instant } from '../model/time';
+import { proofsOf, type Instance } from './instance';
+import { reached, totalOf, type Ledger, type MeterName, type Stretch } from './ledger';
+
+/** Results do not say when their period began. This is its usual length. */
+const RESULTS_PERIOD = 15 * MINUTE;
+const GB_PER_MEGABIT = 1 / 8000;
+
+/** The ledger after an event, which has already made `instance` of `before`. */
+export function evolveLedger(before: Instance, instance: Instance, event: InstanceEvent): Ledger {
+  const { ledger, launch, registered_at, usage } = instance;
+  const at = Date.parse(event.time);
+  switch (event.type) {
+    case 'drover.instance.rented':
+    case 'drover.instance.adopted':
+    case 'drover.instance.imported':
+      return instance.billed_from === null ? ledger : priced(instance, instance.billed_from);
+    case 'drover.instance.rental_changed':
+    case 'drover.instance.registered': {
+      const { billed } = event.data;
+      if (billed) return priced(instance, Date.parse(billed.since), billed.as);
+      return instance.rental === before.rental ? ledger : priced(instance, at);
+    }
+    case 'drover.instance.params_done':
+      return metered(ledger, { download_usd: launch?.traffic_usd ?? 0 }, registered_at ?? at, at);
+    case 'drover.instance.usage':
+    case 'drover.instance.killed': {
+      const totals = { idle_s: usage.idle_s, proofs: proofsOf(instance) };
+      return metered(ledger, totals, before.usage_at ?? instance.running_at ?? at, at);
+    }
+    case 'drover.instance.destroyed':
+      return closed(instance, at);
+    default:
+      return ledger;
+  }
+}
+
+/** The ledger with a period's results, which `instance` has already counted. */
+export function bookResults(instance: Instance, results: Results, at: Instant): Ledger {
+  const { ledger, rental, running_at, kill } = instance;
+  const inputs = results.traffic_gb * (rental?.inet_down_cost ?? 0);
+  const totals = {
+    proofs: proofsOf(instance),
+    inputs_usd: totalOf(ledger.meters.inputs_usd) + inputs,
+  };
+  const to = kill?.at ?? at;
+  const from = Math.max(running_at ?? to, to - Math.max(RESULTS_PERIOD, results.work_s * SECOND));
+  return metered(ledger, totals, from, to);
+}
+
+/** Begins a stretch at the rental's present price. With no word of its state, it runs. */
+function priced({ ledger, rental, dph }: Instance, from: Instant, as?: Stretch['state']): Ledger {
+  const last = ledger.stretches.at(-1);
+  const state = as ?? last?.state ?? 'running';
+  const price = state === 'running' && rental?.dph_total ? rental.dph_total : dph;
+  const disk_dph = Math.min(price, rental?.disk_dph ?? 0);
+  if (last?.state === state && last.dph === price && last.disk_dph === disk_dph) return ledger;
+  const earlier = ledger.stretches.filter((stretch) => stretch.from < from);
+  return { ...ledger, stretches: [...earlier, { from, state, dph: price, disk_dph }] };
+}
+
+function closed(instance: Instance, at: Instant): Ledger {
+  const { launch, registered_at, params_done_at, last_seen } = instance;
+  let { ledger } = instance;
+  if (ledger.stretches.length === 0) return ledger;
+  if (last_seen !== null) ledger = priced(instance, last_seen, 'unobserved');
+  ledger = priced({ ...instance, ledger }, at, 'gone');
+  if (!launch || registered_at === null || params_done_at !== null) return ledger;
+
+  const { inet_down, inet_down_cost } = launch.offer;
+  const gb = ((inet_down ?? 0) * GB_PER_MEGABIT * (at - registered_at)) / SECOND;
+  const most = inet_down ? gb * (inet_down_cost ?? 0) : Infinity;
+  return metered(ledger, { unfinished_usd: Math.min(launch.traffic_usd, most) }, registered_at, at);
+}
+
+function metered(
+  ledger: Ledger,
+  totals: Partial<Record<MeterName, number>>,
+  from: Instant,
+  to: Instant,
+): Ledger {
+  const meters = { ...ledger.meters };
+  for (const [name, total] of Object.entries(totals) as [MeterName, number][]) {
+    meters[name] = reached(meters[name], total, from, to);
+  }
+  return { ...ledger, meters };
+}
