@@ -23,7 +23,7 @@ const STATES = ['registered', 'params_done', 'bench_done', 'running'];
 /** From a bare synced append to its arrival at a reader of the stream. */
 async function ceiling(bus) {
   const [append, stopping, times] = [appender(bus), new AbortController(), []];
-  const batches = bus.log.stream.follow({ longestRestMs: 0, signal: stopping.signal });
+  const batches = bus.log.stream.follow({ longestDelayMs: 0, signal: stopping.signal });
   while (times.length < 500) {
     const began = performance.now();
     await Promise.all([batches.next(), append()]);

@@ -92,10 +92,10 @@ describeWith('nats-server')('the bus', () => {
 
   it('starts a replica from the snapshot, and keeps it up to date', async () => {
     await append(1);
-    const folded = await catchUp(bus.log, EMPTY_LOG);
+    const state = await catchUp(bus.log, EMPTY_LOG);
     await bus.snapshots.save({
-      ...folded,
-      fleet: { ...folded.fleet, id: `only in format ${SNAPSHOT_FORMAT}` },
+      ...state,
+      fleet: { ...state.fleet, id: `only in format ${SNAPSHOT_FORMAT}` },
     });
     await append(2);
 

@@ -22,12 +22,12 @@ import { Commands } from './requests/commands';
 import { RequestTransport } from './requests/nest-transport';
 import { Queries } from './requests/queries';
 
-export interface BusOptions {
+interface BusOptions {
   /** One URL, or several with commas. */
   url: string;
   /** The service or command that connects. */
   name: string;
-  /** Hears of trouble that is being retried. */
+  /** Is told of a failure that is being retried. */
   warn?: (message: string) => void;
 }
 

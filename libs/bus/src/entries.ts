@@ -6,7 +6,7 @@ export interface ThreadEntry {
   /** `system` is the notifier's account of an event. */
   role: 'system' | 'operator' | 'agent';
   text: string;
-  /** The event that it tells of. On the notifier's entries, this is its checkpoint. */
+  /** The event that it describes. On the notifier's entries, this is its checkpoint. */
   event?: { seq: number; id: string; type: string; subject: string; actor: string };
   run_id?: string;
 }

@@ -1,6 +1,6 @@
 import { isNativeError } from 'node:util/types';
 
-/** A service, or NATS itself, is away. Trying again later can help. */
+/** A service, or NATS itself, is down. Trying again later can help. */
 export class Unavailable extends Error {}
 
 /** For a `catch` whose caller can do without the answer. */

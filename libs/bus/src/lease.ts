@@ -9,8 +9,9 @@ export interface ReplicaAddress {
 }
 
 export interface LeaseEntry {
-  /** Null once its holder has let go. */
+  /** Null once its holder has released it. */
   holder: string | null;
+  /** The holder's own address. */
   peer?: ReplicaAddress;
 }
 
@@ -18,6 +19,8 @@ interface Claim {
   service: string;
   holder: string;
   peer?: ReplicaAddress;
+  signal: AbortSignal;
+  onWait: () => void;
 }
 
 /** Of the replica that holds the service's lease, or last did. */
@@ -28,7 +31,7 @@ const RENEW_EVERY_MS = 1000;
 const VALID_FOR_MS = 4000;
 /** Longer than a lease is valid, so that two holders never both believe in theirs. */
 const TAKE_OVER_AFTER_MS = 5000;
-const LOOK_EVERY_MS = 250;
+const POLL_INTERVAL_MS = 250;
 
 /** A number that grows each time that the service's lease, or with `*` any lease, is written. */
 export const lastRenewal = async (leases: Stream<LeaseEntry>, service: string) =>
@@ -48,7 +51,7 @@ export async function isBeingRenewed(leases: Stream<LeaseEntry>, service: string
 export class Lease {
   private readonly releasing = new AbortController();
   /** Why the last renewal failed, if it did. */
-  trouble: string | null = null;
+  lastError: string | null = null;
   /** Resolves when the lease is released, or another holder has it. */
   readonly ended: Promise<void>;
 
@@ -58,13 +61,13 @@ export class Lease {
     private seq: number,
     private renewedAt: number,
   ) {
-    this.ended = this.keep();
+    this.ended = this.keepRenewing();
   }
 
   /** Waits for its turn. Null if the signal comes first. */
   static async acquire(
     leases: Stream<LeaseEntry>,
-    { service, holder, peer, signal, onWait }: Claim & { signal: AbortSignal; onWait: () => void },
+    { service, holder, peer, signal, onWait }: Claim,
   ): Promise<Lease | null> {
     const subject = `lease.${service}`;
     let watched = { seq: -1, since: 0 };
@@ -85,7 +88,7 @@ export class Lease {
         if (!(error instanceof Conflict || error instanceof Unavailable)) throw error;
       }
       onWait();
-      await pause(LOOK_EVERY_MS, signal);
+      await pause(POLL_INTERVAL_MS, signal);
     }
     return null;
   }
@@ -104,7 +107,7 @@ export class Lease {
     await this.leases.append(this.claim.subject, { holder: null }, fence).catch(() => 0);
   }
 
-  private async keep(): Promise<void> {
+  private async keepRenewing(): Promise<void> {
     const { signal } = this.releasing;
     do await pause(RENEW_EVERY_MS, signal);
     while (!signal.aborted && (await this.renew()));
@@ -121,10 +124,10 @@ export class Lease {
         { holder, peer },
         { lastSubjectSequence: this.seq },
       );
-      [this.renewedAt, this.trouble] = [askedAt, null];
+      [this.renewedAt, this.lastError] = [askedAt, null];
       return true;
     } catch (error) {
-      this.trouble = messageOf(error);
+      this.lastError = messageOf(error);
       if (!(error instanceof Conflict)) return true;
       // A renewal of our own may have been stored after we stopped waiting for it.
       const current = await this.leases.last(subject).catch(() => undefined);

@@ -11,17 +11,17 @@ export async function postToReplica(
   body: Iterable<string> | AsyncIterable<Buffer>,
   { headers, signal }: { headers?: Record<string, number> } & Pick<RequestOptions, 'signal'>,
 ): Promise<IncomingMessage> {
-  const asking = request(url + path, {
+  const call = request(url + path, {
     method: 'POST',
     headers: { ...headers, authorization: `Bearer ${token}` },
     agent: false,
     signal,
   });
   // An error of either side also fails the wait for the answer, or the answer's stream.
-  pipeline(body, asking).catch(() => undefined);
-  asking.on('error', () => undefined);
+  pipeline(body, call).catch(() => undefined);
+  call.on('error', () => undefined);
   try {
-    const [response] = (await once(asking, 'response')) as [IncomingMessage];
+    const [response] = (await once(call, 'response')) as [IncomingMessage];
     return response;
   } catch (error) {
     throw new Unavailable(`The dispatcher does not answer at its address (${messageOf(error)}).`);

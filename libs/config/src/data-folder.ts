@@ -96,7 +96,7 @@ export const proofEndpoint = (config: Config): Endpoint =>
   config.DROVER_PROOF_LISTEN ?? { path: join(config.DROVER_DATA_DIR, 'proofs.sock') };
 
 /** Where the other commands find the `drover up` that runs on a data folder. */
-export interface RunningDrover {
+interface RunningDrover {
   /** With its password. Missing if the server is not the folder's own. */
   natsUrl?: string;
   /** An IP address, which may be the wildcard. */

@@ -35,9 +35,9 @@ const endpoint = z.union(
 );
 export type Endpoint = z.infer<typeof endpoint>;
 
-export const endpointText = (place: Endpoint): string => {
-  if ('path' in place) return `unix://${place.path}`;
-  return `${isIP(place.host) === 6 ? `[${place.host}]` : place.host}:${place.port}`;
+export const endpointText = (value: Endpoint): string => {
+  if ('path' in value) return `unix://${value.path}`;
+  return `${isIP(value.host) === 6 ? `[${value.host}]` : value.host}:${value.port}`;
 };
 
 // Messages about these never repeat the value, which may hold a password.
@@ -147,34 +147,34 @@ export const Environment = z
       .default('info'),
   })
   .superRefine((env, context) => {
-    const complain = (name: keyof typeof env, message: string) =>
+    const addIssue = (name: keyof typeof env, message: string) =>
       context.addIssue({ code: 'custom', path: [name], message });
     if (
       env.DROVER_PUBLIC_URL &&
       !env.DROVER_ALLOW_HTTP &&
       !isSafeForScripts(env.DROVER_PUBLIC_URL)
     ) {
-      complain(
+      addIssue(
         'DROVER_PUBLIC_URL',
         'must be https, because workers run a script from it. DROVER_ALLOW_HTTP=true allows http',
       );
     }
     const { DROVER_ADMIN_TOKEN: admin, DROVER_VIEWER_TOKEN: viewer, DROVER_JOIN_TOKEN: join } = env;
     if (viewer && viewer === admin)
-      complain('DROVER_VIEWER_TOKEN', 'must differ from the admin token');
+      addIssue('DROVER_VIEWER_TOKEN', 'must differ from the admin token');
     const own = env.DROVER_OWN_TOKEN;
     if (own && [admin, viewer].includes(own)) {
-      complain('DROVER_OWN_TOKEN', 'must differ from every other secret');
+      addIssue('DROVER_OWN_TOKEN', 'must differ from every other secret');
     }
     if (join && [admin, viewer, own].includes(join)) {
-      complain(
+      addIssue(
         'DROVER_JOIN_TOKEN',
         'must differ from every other secret, because hosts can read it',
       );
     }
   });
 
-// A value that is no URL at all has been complained about already.
+// A value that is no URL at all has been reported already.
 const isSafeForScripts = (url: string): boolean =>
   !URL.canParse(url) || new URL(url).protocol === 'https:' || isLoopbackUrl(url);
 

@@ -10,8 +10,8 @@ import { isKnownEvent, SNAPSHOT_FORMAT } from '@drover/fleet';
 import { Mutex } from 'async-mutex';
 import { IsNull, type DataSource, type EntityManager } from 'typeorm';
 import { cannotUse, connect, migrate } from './database/connect';
-import { CheckpointRow, TABLES, THE_CHECKPOINT } from './database/rows';
-import { identityOf } from './database/sqlite-file';
+import { CheckpointRow, TABLES, CHECKPOINT_KEY } from './database/rows';
+import { inodeOf } from './database/sqlite-file';
 import { MalformedEvent, project } from './projections/project';
 
 export interface Batch {
@@ -23,44 +23,44 @@ export interface Batch {
 
 const LONGEST_STATEMENT_MS = 60_000;
 
-interface Link {
+interface OpenDatabase {
   source: DataSource;
   /** Of the file that it has open. */
-  identity: bigint | null;
+  inode: bigint | null;
 }
 
 /** The only way into the tables. One thing at a time, because SQLite has one connection. */
 export class ReadModelWriter {
-  private readonly turn = new Mutex();
+  private readonly mutex = new Mutex();
 
   private constructor(
     private readonly url: string,
-    private link: Link,
+    private database: OpenDatabase,
   ) {}
 
   /** Connects and migrates. Throws `SetupError`. */
   static async open(url: string): Promise<ReadModelWriter> {
-    return new ReadModelWriter(url, await linkTo(url));
+    return new ReadModelWriter(url, await openDatabase(url));
   }
 
   private get source(): DataSource {
-    return this.link.source;
+    return this.database.source;
   }
 
   private get isReplaced(): boolean {
-    return identityOf(this.url) !== this.link.identity;
+    return inodeOf(this.url) !== this.database.inode;
   }
 
   /** Where to go on from. Tables that are missing, or were folded by other rules, start afresh. */
   async resume(): Promise<Checkpoint> {
-    const { seq, event_id, format } = await this.turn.runExclusive(async () => {
+    const { seq, event_id, format } = await this.mutex.runExclusive(async () => {
       if (this.isReplaced) {
         const old = this.source;
-        this.link = await linkTo(this.url);
+        this.database = await openDatabase(this.url);
         await old.destroy();
       }
       await migrate(this.source);
-      return this.source.manager.findOneByOrFail(CheckpointRow, { key: THE_CHECKPOINT });
+      return this.source.manager.findOneByOrFail(CheckpointRow, { key: CHECKPOINT_KEY });
     });
     if (format === SNAPSHOT_FORMAT) return { seq, id: event_id };
     await this.rewind();
@@ -69,7 +69,7 @@ export class ReadModelWriter {
 
   /** Whether the tables are still where this writer left them. */
   isAt(checkpoint: Checkpoint): Promise<boolean> {
-    return this.turn.runExclusive(
+    return this.mutex.runExclusive(
       () => !this.isReplaced && this.source.manager.existsBy(CheckpointRow, at(checkpoint)),
     );
   }
@@ -100,28 +100,28 @@ export class ReadModelWriter {
   /** Empties the tables. */
   rewind(): Promise<void> {
     return this.transaction(async (manager) => {
-      await manager.update(CheckpointRow, { key: THE_CHECKPOINT }, columnsOf(BEGINNING));
+      await manager.update(CheckpointRow, { key: CHECKPOINT_KEY }, columnsOf(BEGINNING));
       for (const table of TABLES) await manager.clear(table);
     });
   }
 
   close(): Promise<void> {
-    return this.turn.runExclusive(() => this.source.destroy());
+    return this.mutex.runExclusive(() => this.source.destroy());
   }
 
   private transaction(work: (manager: EntityManager) => Promise<void>): Promise<void> {
-    return this.turn.runExclusive(() => this.source.transaction(work));
+    return this.mutex.runExclusive(() => this.source.transaction(work));
   }
 }
 
-async function linkTo(url: string): Promise<Link> {
+async function openDatabase(url: string): Promise<OpenDatabase> {
   const source = await connect(url, LONGEST_STATEMENT_MS);
   try {
-    const identity = identityOf(url);
+    const inode = inodeOf(url);
     // A power cut may then cost the last transactions whole, and the log brings them back.
     if (source.options.type === 'sqlite') await source.query('PRAGMA synchronous = NORMAL');
     await migrate(source);
-    return { source, identity };
+    return { source, inode };
   } catch (error) {
     await source.destroy();
     throw cannotUse(url, error);
@@ -131,7 +131,7 @@ async function linkTo(url: string): Promise<Link> {
 const columnsOf = ({ seq, id }: Checkpoint) => ({ seq, event_id: id, format: SNAPSHOT_FORMAT });
 
 const at = (checkpoint: Checkpoint) => ({
-  key: THE_CHECKPOINT,
+  key: CHECKPOINT_KEY,
   ...columnsOf(checkpoint),
   event_id: checkpoint.id ?? IsNull(),
 });

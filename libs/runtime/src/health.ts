@@ -6,7 +6,7 @@ import type { AddressInfo } from 'node:net';
 import { collectDefaultMetrics, Gauge, Registry } from 'prom-client';
 import type { Runtime } from './service';
 
-export interface HealthPort {
+interface HealthPort {
   port: number;
   close(): Promise<void>;
 }

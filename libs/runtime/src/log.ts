@@ -4,7 +4,7 @@ import { pino, stdSerializers, stdTimeFunctions, type Logger } from 'pino';
 
 export type Log = Logger;
 
-export interface LogRecord {
+interface LogRecord {
   time: string;
   level: string;
   service: string;

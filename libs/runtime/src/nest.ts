@@ -29,7 +29,7 @@ export function rootModule(runtime: Runtime, module: Type, more: Provider[] = []
   return { module: RuntimeModule, global: true, imports: [module], providers, exports: providers };
 }
 
-/** Nest's options for any application: its errors are thrown, and its chatter is dropped. */
+/** Nest's options for any application: its errors are thrown, and its start-up messages are debug lines. */
 export const nestOptions = ({ log }: Runtime) => ({ abortOnError: false, logger: nestLogger(log) });
 
 /** For a service whose `@MessagePattern` handlers take commands or queries. */
@@ -81,7 +81,7 @@ function measureLag({ bus, metrics }: Runtime, transport: JetStreamTransport): v
 }
 
 async function listen(app: INestMicroservice, { log }: Runtime): Promise<Application> {
-  app.useGlobalFilters(new KeepTheCause(log));
+  app.useGlobalFilters(new ErrorCauseFilter(log));
   // This initialises it too. After `init`, Nest would run every start-up hook a second time.
   await app.listen().catch(async (error: unknown) => {
     // The start will be tried again, and must not find this one's loops still running.
@@ -93,7 +93,7 @@ async function listen(app: INestMicroservice, { log }: Runtime): Promise<Applica
 
 /** Nest would turn every error into "Internal server error". */
 @Catch()
-class KeepTheCause implements RpcExceptionFilter<unknown> {
+class ErrorCauseFilter implements RpcExceptionFilter<unknown> {
   constructor(private readonly log: Log) {}
 
   catch(error: unknown): Observable<never> {

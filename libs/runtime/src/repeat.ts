@@ -2,7 +2,7 @@ import { messageOf, pause } from '@drover/bus';
 import type { Log } from './log';
 
 export interface Loop {
-  /** Waits for the turn in hand. */
+  /** Waits for the current turn. */
   stop(): Promise<void>;
 }
 

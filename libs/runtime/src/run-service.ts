@@ -6,7 +6,7 @@ import { Registry } from 'prom-client';
 import { createLog, toLogLine, type LogSink } from './log';
 import { Runtime, type Application, type Listening, type Service } from './service';
 
-export interface RunOptions {
+interface RunOptions {
   config: Config;
   logSink: LogSink;
   /**
@@ -16,7 +16,7 @@ export interface RunOptions {
   holder?: string;
 }
 
-export interface RunningService<App extends Application = Application> {
+interface RunningService<App extends Application = Application> {
   runtime: Runtime;
   /** Resolves when it first becomes the active replica. */
   active: Promise<App>;
@@ -44,7 +44,7 @@ export async function runService<App extends Application>(
   let ports: Listening | undefined;
   let lease: Lease | null = null;
   const isActive = () => service.scalesOut === true || lease?.isHeld === true;
-  const leaseError = () => lease?.trouble ?? null;
+  const leaseError = () => lease?.lastError ?? null;
   const runtime = new Runtime(config, bus, log, new Registry(), isActive, leaseError);
   const stopping = new AbortController();
   const { signal } = stopping;
@@ -66,7 +66,7 @@ export async function runService<App extends Application>(
     }
   }
 
-  async function takeTurns(onActive: (app: App) => void): Promise<void> {
+  async function runWhileActive(onActive: (app: App) => void): Promise<void> {
     while (!signal.aborted) {
       if (!service.scalesOut) {
         const onWait = onlyOnce(() => log.info(`The ${name} is standing by.`));
@@ -91,13 +91,13 @@ export async function runService<App extends Application>(
   }
   const background = service.background?.(runtime);
   let onActive: (app: App) => void;
-  const firstTurn = new Promise<App>((resolve) => (onActive = resolve));
-  const ended = takeTurns((app) => onActive(app)).finally(async () => {
+  const firstActive = new Promise<App>((resolve) => (onActive = resolve));
+  const ended = runWhileActive((app) => onActive(app)).finally(async () => {
     await background?.stop();
     await ports?.close();
     await bus.close();
   });
-  const active = Promise.race([firstTurn, ended.then(() => firstTurn)]);
+  const active = Promise.race([firstActive, ended.then(() => firstActive)]);
   // A caller may watch either promise. Both reject with the same error.
   active.catch(() => undefined);
   return {

@@ -16,14 +16,14 @@ import {
 import { failureOfCall, type CallFailure } from '@drover/outgoing';
 import { isIPv4, type Socket } from 'node:net';
 import { action, Failure, type Result } from '../terminal/command';
-import { remark } from '../terminal/output';
+import { printStderr } from '../terminal/output';
 import { overNodeHttp } from './transport';
 
-const READ_PATIENCE_MS = 20_000;
+const READ_TIMEOUT_MS = 20_000;
 /** These may wait for the marketplace or the model. */
-const SLOW_PATIENCE_MS = 180_000;
+const SLOW_TIMEOUT_MS = 180_000;
 
-export interface Session {
+interface Session {
   api: Client;
   /** Turns what `api` threw into a line that says what to do. */
   explain: (error: unknown) => unknown;
@@ -60,11 +60,11 @@ export function connect(config = operatorConfig()): Session {
     });
   };
   return {
-    api: guarded(createClient({ url: config.DROVER_URL, transport }), config),
+    api: withTimeouts(createClient({ url: config.DROVER_URL, transport }), config),
     explain: (error) => {
       if (!(error instanceof ApiError)) return error;
       return failure?.kind === 'untrusted' || failure?.kind === 'proxy'
-        ? new Failure('unreachable', `Drover at ${placeOf(config)} ${failure.problem}.`)
+        ? new Failure('unreachable', `Drover at ${addressOf(config)} ${failure.problem}.`)
         : failureOf(error, config, token);
     },
   };
@@ -95,18 +95,18 @@ export const withApi = <Args extends unknown[]>(
 type AnyCall = (input: unknown, options: { signal: AbortSignal }) => Promise<unknown>;
 
 /** The same client, which gives up on a server that hangs or is not Drover. */
-function guarded(client: Client, config: Config): Client {
+function withTimeouts(client: Client, config: Config): Client {
   const calls = Object.entries<Route>(ROUTES).map(([name, { method, produces }]) => {
-    const patienceMs = method === 'GET' && name !== 'offers' ? READ_PATIENCE_MS : SLOW_PATIENCE_MS;
+    const timeoutMs = method === 'GET' && name !== 'offers' ? READ_TIMEOUT_MS : SLOW_TIMEOUT_MS;
     const send = client[name as keyof Client] as AnyCall;
     const call = async (input: unknown) => {
-      const signal = AbortSignal.timeout(patienceMs);
+      const signal = AbortSignal.timeout(timeoutMs);
       const reply = await send(input, { signal }).catch(async (error: unknown) => {
         // A timeout, or a connection that broke in mid-reply.
         if (!(error instanceof ApiError)) throw new ApiError(0, { error: 'No answer.' });
-        const isStranger =
+        const isOtherServer =
           isNotFound(error) && (await client.whoami({}, { signal }).then(() => false, isNotFound));
-        throw isStranger ? notDrover(config) : error;
+        throw isOtherServer ? notDrover(config) : error;
       });
       if (typeof reply === 'string' && !produces) throw notDrover(config);
       return reply;
@@ -120,12 +120,12 @@ export const isNotFound = (error: unknown): boolean =>
   error instanceof ApiError && error.status === 404;
 
 /** With no password, should the URL hold one. */
-const placeOf = ({ DROVER_URL }: Config): string => DROVER_URL.replace(/\/\/[^/]*@/, '//');
+const addressOf = ({ DROVER_URL }: Config): string => DROVER_URL.replace(/\/\/[^/]*@/, '//');
 
 const notDrover = (config: Config) =>
   new Failure(
     'unreachable',
-    `What answers at ${placeOf(config)} is not Drover's port for operators. Check DROVER_URL.`,
+    `What answers at ${addressOf(config)} is not Drover's port for operators. Check DROVER_URL.`,
   );
 
 function failureOf({ status, message }: ApiError, config: Config, token?: string): Failure {
@@ -135,7 +135,7 @@ function failureOf({ status, message }: ApiError, config: Config, token?: string
     case 504:
       return new Failure(
         'unreachable',
-        `Drover does not answer at ${placeOf(config)}. Start it with \`drover up\`, or set DROVER_URL.`,
+        `Drover does not answer at ${addressOf(config)}. Start it with \`drover up\`, or set DROVER_URL.`,
       );
     case 503:
       return new Failure('unreachable', message);
@@ -160,24 +160,24 @@ function tokenAdvice(config: Config, token?: string): string {
   const remedy =
     'Set DROVER_ADMIN_TOKEN to its token: from its environment, or `admin-token` in its data folder.';
   if (!token) {
-    return `There is no token in the environment, and ${placeOf(config)} is not the address of a Drover that runs on ${config.DROVER_DATA_DIR}. ${remedy}`;
+    return `There is no token in the environment, and ${addressOf(config)} is not the address of a Drover that runs on ${config.DROVER_DATA_DIR}. ${remedy}`;
   }
   const names = ['DROVER_ADMIN_TOKEN', 'DROVER_VIEWER_TOKEN'] as const;
   const source = names.find((name) => config[name] === token) ?? config.DROVER_DATA_DIR;
-  return `Drover at ${placeOf(config)} does not accept the token in ${source}. ${remedy}`;
+  return `Drover at ${addressOf(config)} does not accept the token in ${source}. ${remedy}`;
 }
 
-/** Drover, a proxy before it or a service behind it is away, so asking again may help. */
+/** Drover, a proxy before it or a service behind it is down, so asking again may help. */
 export const isOutage = (error: unknown): boolean =>
   error instanceof ApiError && [0, 502, 503, 504].includes(error.status);
 
-/** Tells of each change, for a command that carries on through an outage. */
+/** Reports each change, for a command that carries on through an outage. */
 export function outageReporter(): (connected: boolean) => void {
   let wasConnected = true;
   return (connected) => {
     if (connected === wasConnected) return;
     wasConnected = connected;
-    remark(
+    printStderr(
       connected ? 'drover: Connected again.' : 'drover: The connection is lost. Trying again…',
     );
   };

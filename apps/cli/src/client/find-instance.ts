@@ -1,7 +1,7 @@
 import type { Client, ReplyOf } from '@drover/api';
 import { Failure } from '../terminal/command';
-import { dollars, gpus, short } from '../terminal/format';
-import { clipped } from '../terminal/table';
+import { dollars, gpus, shortUuid } from '../terminal/format';
+import { truncated } from '../terminal/table';
 
 type Row = ReplyOf<'roster'>['instances'][number];
 
@@ -35,11 +35,11 @@ export async function findUuid(api: Client, given: string): Promise<string> {
 export async function describeUuid(api: Client, uuid: string): Promise<string> {
   const { instances } = await api.roster({ prefix: uuid });
   const instance = instances.find((one) => one.uuid === uuid);
-  return instance ? described(instance) : `${short(uuid)} (ended)`;
+  return instance ? described(instance) : `${shortUuid(uuid)} (ended)`;
 }
 
-export function described(instance: Row): string {
+function described(instance: Row): string {
   const { uuid, label, state, dph } = instance;
-  const facts = [clipped(label), state, gpus(instance), dph > 0 && `${dollars(dph)}/h`];
-  return `${short(uuid)} (${facts.filter(Boolean).join(', ')})`;
+  const facts = [truncated(label), state, gpus(instance), dph > 0 && `${dollars(dph)}/h`];
+  return `${shortUuid(uuid)} (${facts.filter(Boolean).join(', ')})`;
 }

@@ -1,12 +1,12 @@
 import type { Transport } from '@drover/api';
-import { proxyFor, send as sendOutside } from '@drover/outgoing';
+import { proxyFor, send as sendThroughProxy } from '@drover/outgoing';
 import type { IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
 import { Readable } from 'node:stream';
 import { json, text } from 'node:stream/consumers';
 
 /** Gives the token for whatever has answered on this connection, or behind a proxy. Nothing has been sent yet. */
-export type TokenFor = (socket: Socket | null) => string | undefined;
+type TokenFor = (socket: Socket | null) => string | undefined;
 
 /** In place of fetch, which takes as long to start as all the rest of a command. */
 export const overNodeHttp =
@@ -15,7 +15,7 @@ export const overNodeHttp =
     if (proxyFor(url) !== null) {
       const token = tokenFor(null);
       const headers = { ...options.headers, ...(token && { authorization: `Bearer ${token}` }) };
-      return sendOutside(url, { ...options, body, headers, redirect: 'manual' });
+      return sendThroughProxy(url, { ...options, body, headers, redirect: 'manual' });
     }
     const isSecure = new URL(url).protocol === 'https:';
     const { request } = await (isSecure ? import('node:https') : import('node:http'));

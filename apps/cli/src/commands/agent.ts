@@ -2,7 +2,7 @@ import type { TrialResult } from '@drover/agent';
 import { currentEnv, parseConfig } from '@drover/config';
 import { Command } from 'commander';
 import { action, command, EXIT, Failure, type Result } from '../terminal/command';
-import { colors, remark, Styled } from '../terminal/output';
+import { colors, printStderr, Styled } from '../terminal/output';
 import { table } from '../terminal/table';
 
 export function agentCommand(): Command {
@@ -28,18 +28,18 @@ async function checkFitness(): Promise<Result> {
   const results: TrialResult[] = [];
   for await (const result of runTrials(model, bootWorker)) {
     results.push(result);
-    if (process.stderr.isTTY) remark(`${results.length} of ${TRIALS.length}: ${result.name}`);
+    if (process.stderr.isTTY) printStderr(`${results.length} of ${TRIALS.length}: ${result.name}`);
   }
   const failed = results.filter(({ passed }) => !passed).length;
   if (failed > 0) process.exitCode = EXIT.failed;
   const name = config.DROVER_MODEL ?? '';
-  const verdict =
+  const conclusion =
     failed === 0
       ? `${name} passed all ${results.length} checks, and is fit to run the fleet.`
       : `${name} failed ${failed} of ${results.length} checks. Without DROVER_MODEL, the planner decides alone.`;
   return {
     json: { model: name, fit: failed === 0, checks: results },
-    text: [...tableOf(results), '', verdict],
+    text: [...tableOf(results), '', conclusion],
   };
 }
 

@@ -17,6 +17,7 @@ import { Command, Option } from 'commander';
 import { writeFile } from 'node:fs/promises';
 import { basename, resolve } from 'node:path';
 import { minutesIn, numberIn, share } from '../terminal/arguments';
+import { printStderr } from '../terminal/output';
 import { withProgress } from '../terminal/progress';
 
 interface Options extends TraceFormat {
@@ -80,7 +81,6 @@ const scenarioOf = (options: Options): Scenario => ({
 });
 
 async function run(path: string | undefined, options: Options): Promise<void> {
-  const printStderr = (text: string) => void process.stderr.write(text);
   const html = options.html === true ? HTML_FILE : options.html;
   if (path && [html, options.decisions].some((file) => file && resolve(file) === resolve(path))) {
     throw new Error(`That would overwrite the trace ${path}. Name another file to write.`);
@@ -89,7 +89,7 @@ async function run(path: string | undefined, options: Options): Promise<void> {
   const { source, trace } = await loadSource(path, options);
   const arrivals = arrivalsOf(trace, options.meanRate);
   const gaps = describeGaps(trace);
-  if (gaps) printStderr(`${gaps}\n`);
+  if (gaps) printStderr(gaps);
 
   const scenario = scenarioOf(options);
   const results = await withProgress(({ show }) =>
@@ -105,7 +105,7 @@ async function run(path: string | undefined, options: Options): Promise<void> {
   }
   if (html) {
     await writeFile(html, toHtml(report));
-    printStderr(`Wrote ${html}.\n`);
+    printStderr(`Wrote ${html}.`);
   }
 }
 

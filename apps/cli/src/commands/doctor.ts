@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import type { Check } from '../doctor/result';
 import { action, command, EXIT, type Result } from '../terminal/command';
-import { counted } from '../terminal/format';
+import { plural } from '../terminal/format';
 import { colors, Styled } from '../terminal/output';
 import { table } from '../terminal/table';
 
-const PAINTS = {
+const COLORS = {
   ok: colors.green,
   warning: colors.yellow,
   failed: colors.red,
@@ -34,12 +34,12 @@ async function doctor(): Promise<Result> {
         { title: 'detail', cell: ({ detail }) => detail },
       ]),
       '',
-      failures > 0 ? `${counted(failures, 'check')} failed.` : 'No check failed.',
+      failures > 0 ? `${plural(failures, 'check')} failed.` : 'No check failed.',
     ],
   };
 }
 
 const rowsOf = ({ name, status, message, fix }: Check) => [
-  { name, result: Styled.of(status.replace('_', ' '), PAINTS[status]), detail: message },
+  { name, result: Styled.of(status.replace('_', ' '), COLORS[status]), detail: message },
   ...(fix ? [{ name: '', result: Styled.of(''), detail: `→ ${fix}` }] : []),
 ];

@@ -4,7 +4,7 @@ import type { SendBatch } from '@drover/read-model';
 import { runService, withBus, type LogSink } from '@drover/runtime';
 import type { Command } from 'commander';
 import { action, command, EXIT, type Result } from '../terminal/command';
-import { remark } from '../terminal/output';
+import { printStderr } from '../terminal/output';
 import { withProgress } from '../terminal/progress';
 import { table } from '../terminal/table';
 import { SERVICES } from './run/services';
@@ -32,11 +32,13 @@ async function run(path: string, { dryRun = false }): Promise<Result> {
   const { last_runner_id, left_out } = state;
   const remarks = [...state.remarks, ...clashes];
 
-  for (const text of remarks) remark(`note: ${text}.`);
-  for (const text of left_out) remark(`left out: ${text}.`);
+  for (const text of remarks) printStderr(`note: ${text}.`);
+  for (const text of left_out) printStderr(`left out: ${text}.`);
   if (left_out.length > 0) {
     const imported = dryRun ? 'can be imported' : 'was imported';
-    remark(`drover: Not all of ${path} ${imported}. Mend those rows in a copy, and import that.`);
+    printStderr(
+      `drover: Not all of ${path} ${imported}. Mend those rows in a copy, and import that.`,
+    );
     process.exitCode = EXIT.failed;
   }
   return {
@@ -83,5 +85,5 @@ const withController = <T>(work: (send: SendBatch) => Promise<T>): Promise<T> =>
   });
 
 const errorsOnly: LogSink = ({ level, msg }) => {
-  if (level === 'error') remark(`error: ${msg}`);
+  if (level === 'error') printStderr(`error: ${msg}`);
 };

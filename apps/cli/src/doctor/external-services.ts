@@ -6,7 +6,7 @@ import { MarketplaceError, VastClient } from '@drover/marketplace';
 import { failureOfCall, send } from '@drover/outgoing';
 import { dollars } from '../terminal/format';
 import { failed, notConfigured, ok, TIMEOUT_MS, warning, type CheckResult } from './result';
-import type { Running } from './running-drover';
+import type { DroverState } from './running-drover';
 
 const onlyInDrover = (name: keyof Config): CheckResult =>
   warning(
@@ -23,7 +23,7 @@ const ANSWERS = {
 
 export async function checkPublicUrl(
   config: Config,
-  running: Running | null,
+  running: DroverState | null,
 ): Promise<CheckResult> {
   const { DROVER_PUBLIC_URL: url, DROVER_LISTEN: listen } = config;
   const forward = `forwards to the workers' port, ${listen.host}:${listen.port}`;
@@ -69,7 +69,7 @@ async function problemWith(
   }
 }
 
-export async function checkVast(config: Config, running: Running | null): Promise<CheckResult> {
+export async function checkVast(config: Config, running: DroverState | null): Promise<CheckResult> {
   const { VAST_API_KEY: key, VAST_URL: url } = config;
   if (key === undefined) {
     if (running?.has('api_key')) return onlyInDrover('VAST_API_KEY');
@@ -96,7 +96,10 @@ export async function checkVast(config: Config, running: Running | null): Promis
   }
 }
 
-export async function checkDemand(config: Config, running: Running | null): Promise<CheckResult> {
+export async function checkDemand(
+  config: Config,
+  running: DroverState | null,
+): Promise<CheckResult> {
   const { DROVER_CURIO_URL: url, DROVER_CURIO_SCHEMA: schema } = config;
   if (url === undefined) {
     return running?.has('demand')

@@ -1,5 +1,5 @@
 /** Only `failed` fails the command: Drover runs with parts left out, and says what it lacks. */
-export type Status = 'ok' | 'warning' | 'failed' | 'not_configured';
+type Status = 'ok' | 'warning' | 'failed' | 'not_configured';
 
 export interface CheckResult {
   status: Status;
@@ -12,12 +12,12 @@ export type Check = CheckResult & { name: string };
 export const ok = (message: string): CheckResult => ({ status: 'ok', message, fix: null });
 
 /** `fix` is null where another part wrote the message, and put the fix into it. */
-const result =
+const resultOf =
   (status: Status) =>
   (message: string, fix: string | null): CheckResult => ({ status, message, fix });
 
-export const warning = result('warning');
-export const failed = result('failed');
-export const notConfigured = result('not_configured');
+export const warning = resultOf('warning');
+export const failed = resultOf('failed');
+export const notConfigured = resultOf('not_configured');
 
 export const TIMEOUT_MS = 8000;

@@ -7,14 +7,14 @@ import { connect } from '../client/connect';
 import { failed, notConfigured, ok, TIMEOUT_MS, warning, type CheckResult } from './result';
 
 /** What a running Drover says of itself. Its environment need not be this shell's. */
-export interface Running {
+export interface DroverState {
   settings: Settings;
   has(step: SetupStep['key']): boolean;
 }
 
 export async function checkDrover(
   config: Config,
-): Promise<{ result: CheckResult; running: Running | null }> {
+): Promise<{ result: CheckResult; running: DroverState | null }> {
   const { api, explain } = connect(config);
   try {
     const { role, version } = await api.whoami();
@@ -37,7 +37,10 @@ export async function checkDrover(
 }
 
 /** Follows a job's way: from Curio's address to the dispatcher, and from there to the gateway. */
-export async function checkDispatch(config: Config, running: Running | null): Promise<CheckResult> {
+export async function checkDispatch(
+  config: Config,
+  running: DroverState | null,
+): Promise<CheckResult> {
   if (!running)
     return warning('The dispatcher cannot be asked.', 'Run this again while Drover is running.');
   if (running.settings.worker_mode === 'custom') {

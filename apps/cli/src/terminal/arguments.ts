@@ -3,17 +3,20 @@ import { InvalidArgumentError } from 'commander';
 import { z } from 'zod';
 
 /** Ids are often copied with the # that the thread writes before them. */
-export function whole(text: string): number {
+export function wholeNumber(text: string): number {
   const value = /^#?\d+$/.test(text) ? Number(text.replace('#', '')) : NaN;
   if (Number.isSafeInteger(value)) return value;
   throw new InvalidArgumentError('Give a whole number.');
 }
 
-export const rentalId = (text: string): number => whole(text.replace(/^C\./i, ''));
+export const rentalId = (text: string): number => wholeNumber(text.replace(/^C\./i, ''));
 
-export const wholes = (text: string, earlier: number[] = []): number[] => [...earlier, whole(text)];
+export const wholeNumbers = (text: string, earlier: number[] = []): number[] => [
+  ...earlier,
+  wholeNumber(text),
+];
 
-export function amount(text: string): number {
+export function positiveNumber(text: string): number {
   if (/^\d*\.?\d+$/.test(text) && Number(text) > 0) return Number(text);
   throw new InvalidArgumentError('Give a number above zero, such as 2.5.');
 }

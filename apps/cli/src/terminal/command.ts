@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { endWithTheReader, print, printJson, remark, type Line } from './output';
+import { exitOnBrokenPipe, print, printJson, printStderr, type Line } from './output';
 
 export const EXIT = {
   failed: 1,
@@ -48,14 +48,14 @@ export const action = <Args extends unknown[]>(
   work: (...args: Args) => Promise<Result | undefined>,
 ) =>
   async function (this: Command, ...args: Args): Promise<void> {
-    endWithTheReader();
+    exitOnBrokenPipe();
     try {
       const result = await work(...args);
       if (!result) return;
       if (this.optsWithGlobals<JsonOption>().json) printJson(result.json);
       else print(result.text);
     } catch (error) {
-      remark(`drover: ${(error as Error).message}`);
+      printStderr(`drover: ${(error as Error).message}`);
       process.exitCode = EXIT[error instanceof Failure ? error.kind : 'failed'];
     }
   };

@@ -1,10 +1,10 @@
 import { span } from '@drover/api';
 
-export const between = (from: string, to: string): string =>
+export const timeBetween = (from: string, to: string): string =>
   span((Date.parse(to) - Date.parse(from)) / 1000);
 
 /** RFC 3339, to the second. */
-export const moment = (time: string | number): string =>
+export const timestamp = (time: string | number): string =>
   new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');
 
 type Maybe = number | null | undefined;
@@ -19,13 +19,13 @@ export const gpus = (hardware: { gpu_name: string | null; num_gpus?: Maybe }): s
   hardware.gpu_name && `${hardware.num_gpus ? `${hardware.num_gpus}x ` : ''}${hardware.gpu_name}`;
 
 /** Enough of a uuid to name the instance in a command. */
-export const short = (uuid: string): string => uuid.slice(0, 8);
+export const shortUuid = (uuid: string): string => uuid.slice(0, 8);
 
-export const counted = (count: number, noun: string): string =>
+export const plural = (count: number, noun: string): string =>
   `${count} ${noun}${count === 1 ? '' : 's'}`;
 
 /** "booting $0.41, working $1.20", without what cost nothing. */
-export const shares = (parts: Record<string, number>): string =>
+export const costBreakdown = (parts: Record<string, number>): string =>
   Object.entries(parts)
     .filter(([, usd]) => usd >= 0.005)
     .map(([name, usd]) => `${name} ${dollars(usd)}`)

@@ -3,14 +3,14 @@ import { escapeText, escapeJson } from './escape';
 
 export const colors = picocolors.createColors(process.stdout.isTTY && picocolors.isColorSupported);
 
-export type Paint = (text: string) => string;
+type Color = (text: string) => string;
 
 /** Text that is safe to print as it is, colours and all. */
 export class Styled {
   private constructor(readonly text: string) {}
 
-  static of(line: Line, paint: Paint = String): Styled {
-    return new Styled(paint(line instanceof Styled ? line.text : escapeText(line)));
+  static of(line: Line, color: Color = String): Styled {
+    return new Styled(color(line instanceof Styled ? line.text : escapeText(line)));
   }
 
   static join(parts: Line[], separator = ' '): Styled {
@@ -28,7 +28,7 @@ const writeLines = (stream: NodeJS.WriteStream, lines: Line[]): void => {
 export const print = (lines: Line[]): void => writeLines(process.stdout, lines);
 
 /** For what is said beside the result, so that it stays out of a pipe. */
-export const remark = (...lines: Line[]): void => writeLines(process.stderr, lines);
+export const printStderr = (...lines: Line[]): void => writeLines(process.stderr, lines);
 
 export const printJson = (value: unknown): void =>
   void process.stdout.write(`${escapeJson(value, 2)}\n`);
@@ -37,7 +37,7 @@ export const printJsonLine = (value: unknown): void =>
   void process.stdout.write(`${escapeJson(value)}\n`);
 
 /** A reader that has seen enough, such as `head`, ends the command without complaint. */
-export function endWithTheReader(): void {
+export function exitOnBrokenPipe(): void {
   process.stdout.on('error', (error: NodeJS.ErrnoException) => {
     if (error.code !== 'EPIPE') throw error;
     process.exit();

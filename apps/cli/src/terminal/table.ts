@@ -51,8 +51,8 @@ export const tableOr = <Row>(
 
 const LONGEST_CELL = 32;
 
-/** For a stranger's text in the middle of a row, where a long one would push the rest off screen. */
-export function clipped(text: string | null): string | null {
+/** For untrusted text in the middle of a row, where a long one would push the rest off screen. */
+export function truncated(text: string | null): string | null {
   const letters = Array.from(text ?? '');
   return letters.length > LONGEST_CELL ? `${letters.slice(0, LONGEST_CELL - 1).join('')}…` : text;
 }

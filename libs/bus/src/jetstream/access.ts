@@ -9,6 +9,6 @@ export interface Access {
   requester: Requester;
   manager: JetStreamManager;
   inboxPrefix: string;
-  /** Hears of trouble that is being retried. */
+  /** Is told of a failure that is being retried. */
   warn: (message: string) => void;
 }

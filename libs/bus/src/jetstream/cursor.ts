@@ -86,7 +86,7 @@ export class Cursor {
   async next(batch: number): Promise<Delivery[]> {
     if (this.buffer.length === 0 && !this.failure) {
       if (this.asked === 0) this.pull(batch);
-      await this.news();
+      await this.nextMessage();
     }
     if (this.buffer.length === 0 && this.failure) throw this.failure;
     const messages = this.buffer;
@@ -117,7 +117,7 @@ export class Cursor {
     this.asked = batch;
   }
 
-  private news(): Promise<void> {
+  private nextMessage(): Promise<void> {
     return new Promise((resolve) => {
       const silence = setTimeout(() => this.fail('JetStream has stopped answering'), SILENCE_MS);
       this.wake = () => {

@@ -12,7 +12,8 @@ export interface Fence {
 /** A newer cluster gives the second while another write to the subject is still in flight. */
 const WRONG_LAST_SEQUENCE = new Set<number | undefined>([10071, 10164]);
 /** The account's limit, the server's, and the stream's own or its disk's. */
-const NO_ROOM = /resource limits exceeded|insufficient resources|maximum \w+ exceeded|no space/;
+const STORAGE_FULL =
+  /resource limits exceeded|insufficient resources|maximum \w+ exceeded|no space/;
 
 /** Gives the value's sequence number once JetStream has stored it. Throws `Conflict` at the fence. */
 export async function publish(
@@ -27,7 +28,7 @@ export async function publish(
     { timeoutMs: JETSTREAM_TIMEOUT_MS, headers: fence && headersOf(fence) },
   );
   if (error && WRONG_LAST_SEQUENCE.has(error.err_code)) throw new Conflict(error.description);
-  if (error && NO_ROOM.test(error.description)) {
+  if (error && STORAGE_FULL.test(error.description)) {
     throw new StorageFull(`NATS has no room for more (${error.description}).`);
   }
   if (error) throw new Error(error.description);

@@ -2,8 +2,8 @@ import type { JetStreamManager } from 'nats';
 import { apiErrorCode, STREAM_NAMES, streamInfo } from './setup';
 
 /** An empty stream that exists for a moment. */
-const TRIAL = 'ROOM';
-/** The account's limit, no peer in the cluster with room, and the server's limit. */
+const TRIAL_STREAM = 'ROOM';
+/** The account's limit, no peer in the cluster with space, and the server's limit. */
 const REFUSALS = new Set<number | undefined>([10002, 10005, 10047]);
 
 /**
@@ -22,14 +22,14 @@ export async function hasSpaceFor(manager: JetStreamManager, bytes: number): Pro
   // A cluster counts what is used against a reservation. A single server counts only the others.
   const max_bytes = bytes + (num_replicas > 1 ? Math.min(0, used - reserved) : used - reserved);
   try {
-    await manager.streams.add({ name: TRIAL, max_bytes, num_replicas });
+    await manager.streams.add({ name: TRIAL_STREAM, max_bytes, num_replicas });
     return true;
   } catch (error) {
-    // A cluster that lacks a server can place nothing, which says nothing about room.
-    const isAboutRoom = /resource|storage/.test(String(error)) && !/offline/.test(String(error));
-    if (REFUSALS.has(apiErrorCode(error)) && isAboutRoom) return false;
+    // A cluster that lacks a server can place nothing, which says nothing about space.
+    const isAboutSpace = /resource|storage/.test(String(error)) && !/offline/.test(String(error));
+    if (REFUSALS.has(apiErrorCode(error)) && isAboutSpace) return false;
     throw error;
   } finally {
-    await manager.streams.delete(TRIAL).catch(() => false);
+    await manager.streams.delete(TRIAL_STREAM).catch(() => false);
   }
 }

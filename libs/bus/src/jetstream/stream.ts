@@ -12,18 +12,18 @@ export interface Entry<T> {
   value: T;
 }
 
-export interface Range extends Start {
+interface Range extends Start {
   limit?: number;
   /** How many to have sent at once. */
   batch?: number;
 }
 
 export interface Pace {
-  /** The longest that a follower may rest between batches, and so hold back an entry. */
-  longestRestMs?: number;
+  /** The longest that a follower may wait between batches, and so hold back an entry. */
+  longestDelayMs?: number;
 }
 
-export interface Follow extends Start, Pace {
+interface Follow extends Start, Pace {
   signal: AbortSignal;
   /** Runs before the first read and after every break. What it throws, except `Unavailable`, ends the following. */
   onConnect?: () => Promise<void>;
@@ -32,12 +32,12 @@ export interface Follow extends Start, Pace {
 const BATCH = 1000;
 const RETRY_PAUSE_MS = 250;
 /**
- * A follower that has caught up rests this long, so that a busy stream reaches it in batches. One
+ * A follower that has caught up waits this long, so that a busy stream reaches it in batches. One
  * message at a time would cost it and the server a system call and a wake-up for each.
  */
-const REST_MS = { perMessage: 10, longest: 100 };
+const BATCH_DELAY_MS = { perMessage: 10, longest: 100 };
 /** For a follower that people are watching. */
-export const LOW_LATENCY: Pace = { longestRestMs: 15 };
+export const LOW_LATENCY: Pace = { longestDelayMs: 15 };
 const NO_SUCH_MESSAGE = 10037;
 
 /** A JetStream stream of JSON values. Whatever goes wrong with NATS is thrown as `Unavailable`. */
@@ -45,7 +45,7 @@ export class Stream<T> {
   constructor(
     private readonly access: Access,
     readonly name: StreamName,
-    /** Stands in for a message that is not JSON. Without it, such a message is left out. */
+    /** Replaces a message that is not JSON. Without it, such a message is left out. */
     private readonly unreadable?: T,
   ) {}
 
@@ -109,14 +109,14 @@ export class Stream<T> {
 
   /** What is stored and what is still to come, in order, through any outage, until the signal. */
   async *follow(following: Follow): AsyncGenerator<Entry<T>[]> {
-    const { signal, onConnect, longestRestMs = REST_MS.longest, ...start } = following;
+    const { signal, onConnect, longestDelayMs = BATCH_DELAY_MS.longest, ...start } = following;
     let position = start;
-    let troubled = false;
+    let hasWarned = false;
     while (!signal.aborted) {
       try {
         await onConnect?.();
-        for await (const batch of this.tail(position, longestRestMs, signal)) {
-          troubled = false;
+        for await (const batch of this.tail(position, longestDelayMs, signal)) {
+          hasWarned = false;
           const last = batch.at(-1);
           if (!last) continue;
           position = { after: last.seq, filter: start.filter };
@@ -124,17 +124,17 @@ export class Stream<T> {
         }
       } catch (error) {
         if (!(error instanceof Unavailable)) throw error;
-        if (!troubled)
+        if (!hasWarned)
           this.access.warn(
             `Reading ${this.name} broke off, and is being retried: ${error.message}`,
           );
-        troubled = true;
+        hasWarned = true;
         await pause(RETRY_PAUSE_MS, signal);
       }
     }
   }
 
-  private async *tail(start: Start, longestRestMs: number, signal: AbortSignal) {
+  private async *tail(start: Start, longestDelayMs: number, signal: AbortSignal) {
     const cursor = await this.orUnavailable(Cursor.open(this.access, this.name, start));
     const close = () => cursor.close();
     signal.addEventListener('abort', close);
@@ -142,11 +142,11 @@ export class Stream<T> {
       while (!signal.aborted) {
         const messages = await this.orUnavailable(cursor.next(BATCH));
         cursor.readAhead(BATCH);
-        const restUntil =
-          performance.now() + Math.min(messages.length * REST_MS.perMessage, longestRestMs);
+        const delayUntil =
+          performance.now() + Math.min(messages.length * BATCH_DELAY_MS.perMessage, longestDelayMs);
         yield messages.flatMap((message) => this.decode(message));
-        const restMs = cursor.hasMore ? 0 : restUntil - performance.now();
-        if (restMs > 0) await pause(restMs, signal);
+        const delayMs = cursor.hasMore ? 0 : delayUntil - performance.now();
+        if (delayMs > 0) await pause(delayMs, signal);
       }
     } finally {
       signal.removeEventListener('abort', close);

@@ -83,7 +83,7 @@ export class EventLog {
   }
 
   /**
-   * A place not long before the first event since that time. JetStream's own times will not do,
+   * A sequence number not long before the first event since that time. JetStream's own times will not do,
    * since after a restore they are all those of the restore.
    */
   async seqBefore(time: Instant): Promise<number> {

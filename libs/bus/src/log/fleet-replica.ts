@@ -6,7 +6,7 @@ import { pause } from '../pause';
 import type { LogEvent } from './event-log';
 import { catchUp, fold, EMPTY_LOG, type LogState } from './log-state';
 
-const PATIENCE_MS = 10_000;
+const WAIT_MS = 10_000;
 
 /** The fleet in memory, kept up to date, for a service that acts on its present state. */
 export class FleetReplica {
@@ -19,7 +19,7 @@ export class FleetReplica {
 
   private constructor(
     private readonly bus: Bus,
-    private folded: LogState,
+    private state: LogState,
   ) {
     this.following = this.follow();
   }
@@ -29,11 +29,11 @@ export class FleetReplica {
   }
 
   get fleet(): Fleet {
-    return this.folded.fleet;
+    return this.state.fleet;
   }
 
   get seq(): number {
-    return this.folded.checkpoint.seq;
+    return this.state.checkpoint.seq;
   }
 
   /** The fleet once it includes that event, or by default all that the log holds now. */
@@ -42,7 +42,7 @@ export class FleetReplica {
     if (this.seq >= wanted) return this.fleet;
     const reached = this.batches.pipe(
       filter(() => this.seq >= wanted),
-      timeout(PATIENCE_MS),
+      timeout(WAIT_MS),
     );
     await firstValueFrom(reached).catch(() => {
       throw new Unavailable(`Event ${wanted} has not arrived.`);
@@ -60,21 +60,21 @@ export class FleetReplica {
     const { signal } = this.closing;
     while (!signal.aborted) {
       try {
-        for await (const events of this.bus.log.follow(this.folded.checkpoint, signal)) {
-          this.folded = fold(this.folded, events);
+        for await (const events of this.bus.log.follow(this.state.checkpoint, signal)) {
+          this.state = fold(this.state, events);
           this.batches.next(events);
         }
       } catch (error) {
         if (!(error instanceof LogDiverged)) throw error;
-        await this.startOver(signal);
+        await this.refold(signal);
       }
     }
   }
 
-  /** Nothing is shown until the end, because a half-read log holds wishes that are long past. */
-  private async startOver(signal: AbortSignal): Promise<void> {
+  /** Nothing is shown until the end, because a half-read log asks for rentals that are long past. */
+  private async refold(signal: AbortSignal): Promise<void> {
     try {
-      this.folded = await catchUp(this.bus.log, EMPTY_LOG);
+      this.state = await catchUp(this.bus.log, EMPTY_LOG);
       this.batches.next([]);
     } catch (error) {
       if (!(error instanceof Unavailable)) throw error;

@@ -8,7 +8,7 @@ import { pause } from '../pause';
 import { BEGINNING, checkpointAfter, type Checkpoint, type LogEvent } from './event-log';
 import { damageIn, lostTail } from './log-state';
 
-/** Where a service keeps its place in the log, together with its output. */
+/** Where a service keeps its checkpoint, together with its output. */
 export interface EventConsumer {
   /** Forgets whatever the handlers did since the last commit, and says where to go on from. */
   resume(): Promise<Checkpoint>;
@@ -50,7 +50,7 @@ export class JetStreamTransport extends Server implements CustomTransportStrateg
     ready();
   }
 
-  /** Lets the batch in hand finish. */
+  /** Lets the current batch finish. */
   async close(): Promise<void> {
     this.closing.abort();
     await this.consuming;

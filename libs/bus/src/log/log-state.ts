@@ -26,11 +26,11 @@ export interface LogState {
 export const EMPTY_LOG: LogState = { fleet: EMPTY_FLEET, checkpoint: BEGINNING, damage: [] };
 
 /** One is enough to freeze the fleet. A ruined log must not fill the memory with the rest. */
-const DAMAGE_NOTED = 10;
+const MOST_DAMAGE_KEPT = 10;
 
-export function fold(folded: LogState, events: readonly LogEvent[]): LogState {
-  let { fleet } = folded;
-  const damage = [...folded.damage, ...damageIn(events, folded.checkpoint)];
+export function fold(state: LogState, events: readonly LogEvent[]): LogState {
+  let { fleet } = state;
+  const damage = [...state.damage, ...damageIn(events, state.checkpoint)];
   for (const event of events) {
     try {
       if (isKnownEvent(event)) fleet = evolve(fleet, event);
@@ -38,8 +38,8 @@ export function fold(folded: LogState, events: readonly LogEvent[]): LogState {
       damage.push(unreadable(event.seq, error));
     }
   }
-  const checkpoint = checkpointAfter(events) ?? folded.checkpoint;
-  return { fleet, checkpoint, damage: damage.slice(-DAMAGE_NOTED) };
+  const checkpoint = checkpointAfter(events) ?? state.checkpoint;
+  return { fleet, checkpoint, damage: damage.slice(-MOST_DAMAGE_KEPT) };
 }
 
 /** What is missing from the events that follow a checkpoint, or is no event at all. */
@@ -86,7 +86,7 @@ export async function audit(log: EventLog, signal?: AbortSignal): Promise<Damage
   let [damage, reached]: [Damage[], Checkpoint] = [[], BEGINNING];
   for await (const events of log.scan()) {
     if (signal?.aborted) return [];
-    damage = [...damage, ...damageIn(events, reached)].slice(-DAMAGE_NOTED);
+    damage = [...damage, ...damageIn(events, reached)].slice(-MOST_DAMAGE_KEPT);
     reached = checkpointAfter(events) ?? reached;
   }
   return reached.seq < head ? [...damage, await gapAtEnd(log, reached.seq, head)] : damage;
@@ -100,13 +100,13 @@ async function gapAtEnd(log: EventLog, reached: number, head: number): Promise<D
 /** Folds all that the log holds now. If it no longer continues from `start`, it begins afresh. */
 export async function catchUp(log: EventLog, start: LogState): Promise<LogState> {
   const continues = await log.holds(start.checkpoint);
-  let folded = continues ? start : { ...EMPTY_LOG, damage: [lostTail(start.checkpoint)] };
+  let state = continues ? start : { ...EMPTY_LOG, damage: [lostTail(start.checkpoint)] };
   const head = await log.head();
-  if (folded.checkpoint.seq >= head) return folded;
+  if (state.checkpoint.seq >= head) return state;
 
-  for await (const events of log.scan(folded.checkpoint.seq)) folded = fold(folded, events);
-  const { seq } = folded.checkpoint;
-  if (seq >= head) return folded;
-  const damage = [...folded.damage, await gapAtEnd(log, seq, head)];
-  return { ...folded, checkpoint: { seq: head, id: null }, damage };
+  for await (const events of log.scan(state.checkpoint.seq)) state = fold(state, events);
+  const { seq } = state.checkpoint;
+  if (seq >= head) return state;
+  const damage = [...state.damage, await gapAtEnd(log, seq, head)];
+  return { ...state, checkpoint: { seq: head, id: null }, damage };
 }

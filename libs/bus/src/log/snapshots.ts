@@ -16,7 +16,7 @@ const PARTS_AT_ONCE = 8;
 type Stored = Omit<LogState, 'fleet'> & { format: number; fleet: Snapshot };
 
 /** Services in one process share what the first has unpacked, which is immutable. */
-let unpacked: { id: string; folded: LogState } | undefined;
+let unpacked: { id: string; state: LogState } | undefined;
 
 /**
  * Keeps start-up short. It is only a cache: without it, the whole log is folded. A snapshot is
@@ -34,16 +34,16 @@ export class Snapshots {
     try {
       const id = (await this.stream.last(LATEST))?.value;
       if (id === undefined) return EMPTY_LOG;
-      if (unpacked?.id !== id) unpacked = { id, folded: await unpack(await this.bytesOf(id)) };
-      return unpacked.folded;
+      if (unpacked?.id !== id) unpacked = { id, state: await unpack(await this.bytesOf(id)) };
+      return unpacked.state;
     } catch (error) {
       this.access.warn(`The snapshot cannot be read, so the whole log is: ${messageOf(error)}`);
       return EMPTY_LOG;
     }
   }
 
-  async save(folded: LogState): Promise<void> {
-    const [id, bytes] = [randomUUID(), await pack(folded)];
+  async save(state: LogState): Promise<void> {
+    const [id, bytes] = [randomUUID(), await pack(state)];
     const before = await this.stream.head();
     for (let at = 0; at < bytes.length; at += PART_BYTES) {
       await this.stream.append(partsOf(id), bytes.toString('base64', at, at + PART_BYTES));
@@ -61,8 +61,8 @@ export class Snapshots {
   }
 }
 
-function pack(folded: LogState): Promise<Buffer> {
-  const stored: Stored = { ...folded, format: SNAPSHOT_FORMAT, fleet: toSnapshot(folded.fleet) };
+function pack(state: LogState): Promise<Buffer> {
+  const stored: Stored = { ...state, format: SNAPSHOT_FORMAT, fleet: toSnapshot(state.fleet) };
   return promisify(gzip)(JSON.stringify(stored), { level: constants.Z_BEST_SPEED });
 }
 

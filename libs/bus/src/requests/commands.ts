@@ -14,14 +14,14 @@ export const commandSubject = (name: string): string => `cmd.${name}`;
 /** Asked like a command, on the subjects that every service may use. It is none of the fleet's. */
 export const PROBE = 'service.probe';
 /** Long enough for a controller to hand over, and short enough for a readiness probe. */
-const PROBE_MS = { patience: 1000, each: 2500 };
+const PROBE_MS = { wait: 1000, each: 2500 };
 
-const TRY_MS = 4000;
-const PATIENCE_MS = 3000;
+const ATTEMPT_MS = 4000;
+const WAIT_MS = 3000;
 const RETRY_PAUSE_MS = 100;
 
 /** These wait for the marketplace's price, or store many events. */
-const SLOW_TRY_MS = 45_000;
+const SLOW_ATTEMPT_MS = 45_000;
 const SLOW = new Set<CommandName>([
   'operator.launch',
   'operator.approve',
@@ -42,32 +42,32 @@ export class Commands {
   async send<N extends CommandName>(
     name: N,
     command: CommandInput<N>,
-    { waitMs = PATIENCE_MS } = {},
+    { waitMs = WAIT_MS } = {},
   ): Promise<Outcome<Reply<N>>> {
-    const each = SLOW.has(name) ? SLOW_TRY_MS : TRY_MS;
-    return (await this.ask(name, command, { patience: waitMs, each })) as Outcome<Reply<N>>;
+    const each = SLOW.has(name) ? SLOW_ATTEMPT_MS : ATTEMPT_MS;
+    return (await this.ask(name, command, { wait: waitMs, each })) as Outcome<Reply<N>>;
   }
 
   async probe(): Promise<void> {
     await this.ask(PROBE, {}, PROBE_MS);
   }
 
-  /** For news whose sender has better things to do than wait. A failure is logged. */
+  /** For a sender that does not need the answer. A failure is logged. */
   sendInBackground<N extends CommandName>(name: N, command: CommandInput<N>): void {
     this.send(name, command, { waitMs: 30_000 }).catch((error: unknown) => {
       if (!this.requester.isClosed) this.warn(`${name} was not delivered: ${messageOf(error)}`);
     });
   }
 
-  private async ask(name: string, data: unknown, ms: { patience: number; each: number }) {
-    const giveUpAt = performance.now() + ms.patience;
+  private async ask(name: string, data: unknown, ms: { wait: number; each: number }) {
+    const giveUpAt = performance.now() + ms.wait;
     const message = { service: 'controller', pattern: commandSubject(name), data };
     for (;;) {
       try {
         return await askHandler(this.requester, message, ms.each);
       } catch (error) {
-        const hopeless = !(error instanceof Unavailable) || this.requester.isClosed;
-        if (hopeless || performance.now() >= giveUpAt) throw error;
+        const isFinal = !(error instanceof Unavailable) || this.requester.isClosed;
+        if (isFinal || performance.now() >= giveUpAt) throw error;
         await pause(RETRY_PAUSE_MS);
       }
     }

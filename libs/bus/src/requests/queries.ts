@@ -49,7 +49,7 @@ export interface JobResult {
 }
 
 /** Questions that record nothing, named SERVICE.QUESTION: what is asked, and what is answered. */
-export interface QueryTypes {
+interface QueryTypes {
   'controller.watch': [{ uuid?: string }, ObservedView];
   'provisioner.setup': [Record<string, never>, LaunchSetup];
   /** With `fresh`, vast.ai is asked even if a search has just shown the offer. */
@@ -71,7 +71,7 @@ export interface QueryTypes {
   'agent.diagnose': [{ uuid: string }, { finding: Finding | null }];
 }
 
-export type QueryName = keyof QueryTypes;
+type QueryName = keyof QueryTypes;
 export type Question<N extends QueryName> = QueryTypes[N][0];
 export type Answer<N extends QueryName> = QueryTypes[N][1];
 
@@ -80,7 +80,7 @@ export const querySubject = (name: QueryName): string => `query.${name}`;
 export class Queries {
   constructor(private readonly requester: Requester) {}
 
-  /** Throws `Unavailable` if the service is away. */
+  /** Throws `Unavailable` if the service is down. */
   async ask<N extends QueryName>(
     name: N,
     question: Question<N>,

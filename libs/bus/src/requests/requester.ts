@@ -31,11 +31,14 @@ export class Requester {
     connection.subscribe(`${this.inbox}.*`, {
       callback: (error, reply) => {
         if (error) this.fail(error);
-        else this.waiting.get(reply.subject)?.settle(isAbsence(reply) ? new NoResponders() : reply);
+        else
+          this.waiting
+            .get(reply.subject)
+            ?.settle(isNoResponders(reply) ? new NoResponders() : reply);
       },
     });
     void connection.closed().then(() => this.fail(new Error('the connection is closed')));
-    void this.hearRefusals();
+    void this.watchPermissionErrors();
   }
 
   get isClosed(): boolean {
@@ -64,7 +67,7 @@ export class Requester {
   }
 
   /** NATS tells the connection, and not the inbox, of a subject that it may not publish. */
-  private async hearRefusals(): Promise<void> {
+  private async watchPermissionErrors(): Promise<void> {
     for await (const { permissionContext: refused } of this.connection.status()) {
       if (refused?.operation !== 'publish') continue;
       this.fail(new Error(`this NATS user may not publish ${refused.subject}`), refused.subject);
@@ -78,4 +81,5 @@ export class Requester {
   }
 }
 
-const isAbsence = ({ data, headers }: Msg) => data.length === 0 && headers?.code === NO_RESPONDERS;
+const isNoResponders = ({ data, headers }: Msg) =>
+  data.length === 0 && headers?.code === NO_RESPONDERS;

@@ -6,7 +6,7 @@ import { MIGRATIONS } from './migrations';
 import { CheckpointRow, TABLES } from './rows';
 import { isDamage, prepareFile, sqlitePath } from './sqlite-file';
 
-const PATIENCE_MS = 5000;
+const TIMEOUT_MS = 5000;
 /** Any number will do, as long as every replica uses the same. */
 const MIGRATION_LOCK = 0x64726f76;
 
@@ -18,15 +18,15 @@ export function locationOf(url: string): string {
 }
 
 /** A connection of its own for SQLite, a pool for PostgreSQL. Throws `SetupError`. */
-export async function connect(url: string, longestQueryMs = PATIENCE_MS): Promise<DataSource> {
-  const giveUpAt = performance.now() + PATIENCE_MS;
+export async function connect(url: string, longestQueryMs = TIMEOUT_MS): Promise<DataSource> {
+  const giveUpAt = performance.now() + TIMEOUT_MS;
   const path = sqlitePath(url);
   for (;;) {
     try {
       if (path !== null) prepareFile(path);
       return await new DataSource(optionsFor(url, longestQueryMs)).initialize();
     } catch (error) {
-      // SQLite does not wait for a rival that is switching a new file to WAL.
+      // SQLite does not wait for another connection that is switching a new file to WAL.
       const isBusy = messageOf(error).includes('SQLITE_BUSY');
       if (!isBusy || performance.now() > giveUpAt) throw cannotUse(url, error);
       await pause(20);
@@ -82,7 +82,7 @@ function optionsFor(url: string, longestQueryMs: number): DataSourceOptions {
       driver,
       database,
       enableWAL: true,
-      busyTimeout: PATIENCE_MS,
+      busyTimeout: TIMEOUT_MS,
     };
   }
   return {
@@ -91,7 +91,7 @@ function optionsFor(url: string, longestQueryMs: number): DataSourceOptions {
     url,
     applicationName: 'drover',
     installExtensions: false,
-    connectTimeoutMS: PATIENCE_MS,
+    connectTimeoutMS: TIMEOUT_MS,
     poolSize: 5,
     extra: {
       keepAlive: true,
@@ -99,7 +99,7 @@ function optionsFor(url: string, longestQueryMs: number): DataSourceOptions {
       // After a failover, a connection to the old server can hang for a quarter of an hour.
       maxLifetimeSeconds: 60,
       // A paused projector must not keep its successor locked out.
-      idle_in_transaction_session_timeout: PATIENCE_MS,
+      idle_in_transaction_session_timeout: TIMEOUT_MS,
     },
   };
 }

@@ -10,7 +10,7 @@ import { isDamage, setAside, sqlitePath } from './sqlite-file';
 export async function setAsideIfDamaged(url: string): Promise<string | null> {
   const path = sqlitePath(url);
   if (path === null) return null;
-  const damage = await examine(url).catch((error: unknown) => {
+  const damage = await findDamage(url).catch((error: unknown) => {
     if (!isDamage(error)) throw error;
     return causeOf((error as Error).cause ?? error);
   });
@@ -22,7 +22,7 @@ export async function setAsideIfDamaged(url: string): Promise<string | null> {
 }
 
 /** On a new connection, which has no sound copy of a page in its cache, and holds up no other. */
-async function examine(url: string): Promise<string | null> {
+async function findDamage(url: string): Promise<string | null> {
   const source = await connect(url);
   try {
     const [found] = await source.query<{ integrity_check: string }[]>('PRAGMA integrity_check(1)');

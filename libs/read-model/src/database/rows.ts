@@ -90,5 +90,5 @@ export const TABLES = [
   InstructionRow,
 ];
 
-export const THE_CHECKPOINT = 'projector';
-export const THE_OVERVIEW = 'fleet';
+export const CHECKPOINT_KEY = 'projector';
+export const OVERVIEW_KEY = 'fleet';

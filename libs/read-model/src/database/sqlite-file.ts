@@ -31,7 +31,7 @@ export function prepareFile(path: string): void {
 }
 
 /** Changes when the file is deleted or replaced, which an open connection would never notice. */
-export function identityOf(url: string): bigint | null {
+export function inodeOf(url: string): bigint | null {
   const path = sqlitePath(url);
   if (path === null) return null;
   return statSync(path, { throwIfNoEntry: false, bigint: true })?.ino ?? null;

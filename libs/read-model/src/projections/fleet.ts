@@ -11,7 +11,7 @@ import {
   type Machine,
 } from '@drover/fleet';
 import type { LogEvent } from '@drover/bus';
-import { MachineRow, OverviewRow, SettingChangeRow, THE_OVERVIEW } from '../database/rows';
+import { MachineRow, OverviewRow, SettingChangeRow, OVERVIEW_KEY } from '../database/rows';
 import { inBody, type Projection } from './projection';
 
 /** What there is only one of. */
@@ -39,7 +39,7 @@ const isAboutWholeFleet = ({ type }: FleetEvent) =>
 
 export const overview: Projection<Overview, OverviewRow> = {
   table: OverviewRow,
-  keyOf: () => THE_OVERVIEW,
+  keyOf: () => OVERVIEW_KEY,
   evolve(before = EMPTY_OVERVIEW, event) {
     if (isAboutWholeFleet(event)) {
       return overviewOf(evolve({ ...EMPTY_FLEET, ...before }, event));

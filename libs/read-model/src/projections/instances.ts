@@ -96,7 +96,7 @@ function replaced(before: Instance, after: Instance): Partial<Instance> {
 }
 
 /** The instance as it was at a time. Only its usage, tallies and ledger may be more recent. */
-export function asItWas(record: InstanceRecord, revisions: Revision[], at: Instant) {
+export function instanceAt(record: InstanceRecord, revisions: Revision[], at: Instant) {
   const later = revisions.filter((revision) => revision.at > at);
   const then = later.reduceRight<InstanceRecord>(
     (undone, { was }) => ({ ...undone, ...was }),

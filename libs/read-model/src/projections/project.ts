@@ -47,7 +47,7 @@ async function projectClockStep(
     const { table, onClockStep } = projection;
     if (!onClockStep) continue;
     const rows = (await manager.findBy(table, onClockStep.where)).map((row) => {
-      const entity = blaming(event, () => onClockStep.shift(projection.fromRow(row), event));
+      const entity = orMalformed(event, () => onClockStep.shift(projection.fromRow(row), event));
       return { key: row.key, ...projection.toRow(entity) };
     });
     await new Statements(manager, table).upsert(rows);
@@ -67,7 +67,7 @@ async function projectByKey(manager: EntityManager, events: readonly LogEvent[])
     for (const [key, itsEvents] of touched) {
       const before = stored.get(key);
       const after = itsEvents.reduce(
-        (entity, event) => blaming(event, () => projection.evolve(entity, event)),
+        (entity, event) => orMalformed(event, () => projection.evolve(entity, event)),
         before,
       );
       if (after === before) continue;
@@ -82,7 +82,7 @@ async function projectByKey(manager: EntityManager, events: readonly LogEvent[])
 function eventsByKey(projection: Projection<unknown, Row>, events: readonly LogEvent[]) {
   const groups = new Map<string | number, LogEvent[]>();
   for (const event of events) {
-    const key = blaming(event, () => projection.keyOf(event));
+    const key = orMalformed(event, () => projection.keyOf(event));
     if (key === null) continue;
     const group = groups.get(key);
     if (group) group.push(event);
@@ -91,7 +91,7 @@ function eventsByKey(projection: Projection<unknown, Row>, events: readonly LogE
   return new Map([...groups].map(([key, group]) => [rowKey(key), group]));
 }
 
-function blaming<T>(event: LogEvent, step: () => T): T {
+function orMalformed<T>(event: LogEvent, step: () => T): T {
   try {
     return step();
   } catch (error) {

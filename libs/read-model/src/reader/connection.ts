@@ -3,7 +3,7 @@ import { SetupError } from '@drover/config';
 import type { DataSource, EntityManager, FindManyOptions } from 'typeorm';
 import { causeOf, connect } from '../database/connect';
 import type { Row } from '../database/rows';
-import { identityOf } from '../database/sqlite-file';
+import { inodeOf } from '../database/sqlite-file';
 
 /** Raised by a reader. The projector takes it as a reason to look for damage. */
 export const UNREADABLE_ALERT = 'read_model:unreadable';
@@ -18,19 +18,19 @@ export class Unreadable extends Unavailable {
 /** A reader's own connection, made when it is first needed, and again if the file is replaced. */
 export class Connection {
   private source: Promise<DataSource> | null = null;
-  private identity: bigint | null = null;
+  private inode: bigint | null = null;
 
   constructor(private readonly url: string) {}
 
   /** Throws `SetupError`. */
   open(): Promise<DataSource> {
-    const identity = identityOf(this.url);
-    if (identity !== this.identity) this.drop(this.source);
+    const inode = inodeOf(this.url);
+    if (inode !== this.inode) this.drop(this.source);
     if (this.source) return this.source;
     const source = (this.source = connect(this.url));
     source.catch(() => this.drop(source));
     // `connect` has made the file by now.
-    this.identity = identityOf(this.url);
+    this.inode = inodeOf(this.url);
     return source;
   }
 
@@ -42,7 +42,7 @@ export class Connection {
       return await query((await source).manager);
     } catch (error) {
       // One that was opened in the middle of a replacement may hold a mix of old and new files.
-      if (this.identity !== null) this.drop(source);
+      if (this.inode !== null) this.drop(source);
       throw Unreadable.because(error);
     }
   }

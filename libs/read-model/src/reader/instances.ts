@@ -9,7 +9,7 @@ import {
 } from 'typeorm';
 import { InstanceRow, rowKey } from '../database/rows';
 import { Statements } from '../database/statements';
-import { asItWas, type InstanceRecord, type Revision } from '../projections/instances';
+import { instanceAt, type InstanceRecord, type Revision } from '../projections/instances';
 import type { Connection } from './connection';
 
 /** Selects the instances that existed at some time within it. Either end may be open. */
@@ -20,7 +20,7 @@ export interface Period {
 
 const PAGE = 1000;
 
-/** Every list is in the order in which the log first told of each instance. */
+/** Every list is in the order in which the log first names each instance. */
 export class InstanceQueries {
   /** The last answer of `current`, by version. Between two calls, few instances change. */
   private known = new Map<string, InstanceRecord>();
@@ -73,7 +73,7 @@ export class InstanceQueries {
     }
   }
 
-  /** What `current` would have given at a past time, within the limits of `asItWas`. */
+  /** What `current` would have given at a past time, within the limits of `instanceAt`. */
   async at(time: Instant, endedSince = time - DAY): Promise<InstanceRecord[]> {
     const rows = await this.connection.rows(InstanceRow, ['first_seq', 'body', 'revisions'], {
       where: during({ from: endedSince, to: time }),
@@ -81,7 +81,7 @@ export class InstanceQueries {
     return rows
       .sort((a, b) => a.first_seq - b.first_seq)
       .map(({ body, revisions }) =>
-        asItWas(parse(body), JSON.parse(revisions) as Revision[], time),
+        instanceAt(parse(body), JSON.parse(revisions) as Revision[], time),
       );
   }
 

@@ -23,7 +23,7 @@ import {
   OverviewRow,
   rowKey,
   SettingChangeRow,
-  THE_CHECKPOINT,
+  CHECKPOINT_KEY,
 } from '../database/rows';
 import { Statements } from '../database/statements';
 import type { AlertRecord } from '../projections/messages';
@@ -31,7 +31,7 @@ import { EMPTY_OVERVIEW, type Overview } from '../projections/fleet';
 import { Connection } from './connection';
 import { InstanceQueries } from './instances';
 
-const PATIENCE_MS = 3000;
+const WAIT_MS = 3000;
 const LONGEST_PAUSE_MS = 100;
 
 /**
@@ -59,7 +59,7 @@ export class ReadModel {
 
   private checkpointRow(): Promise<CheckpointRow> {
     return this.connection.read((manager) =>
-      manager.findOneByOrFail(CheckpointRow, { key: THE_CHECKPOINT }),
+      manager.findOneByOrFail(CheckpointRow, { key: CHECKPOINT_KEY }),
     );
   }
 
@@ -73,7 +73,7 @@ export class ReadModel {
   }
 
   /** Resolves once the tables include that event. */
-  async waitFor(seq: number, { waitMs = PATIENCE_MS } = {}): Promise<Checkpoint> {
+  async waitFor(seq: number, { waitMs = WAIT_MS } = {}): Promise<Checkpoint> {
     const began = performance.now();
     for (;;) {
       const found = await this.usableCheckpoint().catch((error: unknown) => error as Unavailable);

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { RawRow } from './tables';
 
 /** The row cannot be imported at all. */
-export class Unusable extends Error {}
+export class UnusableRow extends Error {}
 
 /** SQLite stores any value in any column. A reading is null if the value is not of its kind. */
 export interface Kind<T> {
@@ -59,7 +59,7 @@ export class Cells {
 
   required<T>(column: string, kind: Kind<T>): T {
     const value = kind.read(this.raw(column) ?? '');
-    if (value === null) throw new Unusable(this.complaint(column, kind));
+    if (value === null) throw new UnusableRow(this.problem(column, kind));
     return value;
   }
 
@@ -67,7 +67,7 @@ export class Cells {
     const text = this.raw(column);
     const value = text === null ? null : kind.read(text);
     if (text !== null && value === null) {
-      this.remarks.push(`${this.complaint(column, kind)}, so it is left empty`);
+      this.remarks.push(`${this.problem(column, kind)}, so it is left empty`);
     }
     return value;
   }
@@ -76,7 +76,7 @@ export class Cells {
     const value = kind.read(this.raw(column) ?? '');
     // A column that the file lacks is remarked on once, and not for each row.
     if (value === null && column in this.row) {
-      this.remarks.push(`${this.complaint(column, kind)}, so ${fallback} is used`);
+      this.remarks.push(`${this.problem(column, kind)}, so ${fallback} is used`);
     }
     return value ?? fallback;
   }
@@ -93,7 +93,7 @@ export class Cells {
     return `"${text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text}"`;
   }
 
-  private complaint(column: string, kind: Kind<unknown>): string {
+  private problem(column: string, kind: Kind<unknown>): string {
     return this.raw(column) === null
       ? `${column} is empty`
       : `${column} ${this.quoted(column)} is not ${kind.name}`;

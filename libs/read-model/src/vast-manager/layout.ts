@@ -32,7 +32,7 @@ export type TableName = keyof typeof LAYOUT;
 const isOurs = (name: string): name is TableName => Object.hasOwn(LAYOUT, name);
 
 /** The tables under today's column names. Refuses a database of any other program. */
-export function recognise(path: string, found: Map<string, Table>): Map<string, Table> {
+export function requireLayout(path: string, found: Map<string, Table>): Map<string, Table> {
   const refusal = (why: string) =>
     new SetupError(`${path} is not vast-manager's database: ${why}.`);
   if (!found.has('instances')) throw refusal('it has no table "instances"');

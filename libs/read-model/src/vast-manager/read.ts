@@ -1,7 +1,7 @@
 import { rfc3339 } from '@drover/fleet';
 import { stat } from 'node:fs/promises';
-import { Cells, Unusable, whole } from './cells';
-import { differences, LAYOUT, recognise, type TableName } from './layout';
+import { Cells, UnusableRow, whole } from './cells';
+import { differences, LAYOUT, requireLayout, type TableName } from './layout';
 import {
   banRow,
   byMachine,
@@ -32,7 +32,7 @@ export const readVastManager = <T>(
   path: string,
   work: (state: VastManagerState) => Promise<T>,
 ): Promise<T> =>
-  withTables(path, async (found) => work(await stateOf(path, recognise(path, found))));
+  withTables(path, async (found) => work(await stateOf(path, requireLayout(path, found))));
 
 async function stateOf(path: string, tables: Map<string, Table>): Promise<VastManagerState> {
   // For rows with no usable time. Unlike the clock, it is the same at a second import.
@@ -54,7 +54,7 @@ async function stateOf(path: string, tables: Map<string, Table>): Promise<VastMa
         remarks.push(...cells.remarks.map((remark) => `${name}: ${remark}`));
         yield row;
       } catch (error) {
-        if (!(error instanceof Unusable)) throw error;
+        if (!(error instanceof UnusableRow)) throw error;
         left_out.push(`${name}: ${error.message}`);
       }
     }

@@ -5,7 +5,7 @@ import {
   type KillCause,
   type RentalFacts,
 } from '@drover/fleet';
-import { amount, matching, oneOf, time, Unusable, whole, type Cells } from './cells';
+import { amount, matching, oneOf, time, UnusableRow, whole, type Cells } from './cells';
 
 export type InstanceRow = Command<'operator.import'>['instances'][number];
 
@@ -30,7 +30,7 @@ export const RENTAL_COLUMNS = [
 
 export function instanceRow(cells: Cells, now: string): InstanceRow {
   const label = cells.text('label');
-  if (label === null) throw new Unusable('label is empty');
+  if (label === null) throw new UnusableRow('label is empty');
   const row = {
     uuid: cells.required('uuid', uuid),
     label,

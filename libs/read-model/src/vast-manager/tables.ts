@@ -36,13 +36,13 @@ export async function withTables<T>(
   let database: Database | undefined;
   async function open() {
     const copy = join(folder, 'state.db');
-    await copyAtRest(await realpath(path), copy);
+    await copyConsistently(await realpath(path), copy);
     database = await connect(copy);
     return tablesOf(database);
   }
   try {
     const tables = await open().catch((error: unknown) => {
-      throw new SetupError(`${path} ${complaintAbout(error as NodeJS.ErrnoException)}`);
+      throw new SetupError(`${path} ${problemOf(error as NodeJS.ErrnoException)}`);
     });
     return await work(tables);
   } finally {
@@ -51,7 +51,7 @@ export async function withTables<T>(
   }
 }
 
-function complaintAbout({ code, message }: NodeJS.ErrnoException): string {
+function problemOf({ code, message }: NodeJS.ErrnoException): string {
   if (code === 'ENOENT') return 'does not exist.';
   if (code === 'SQLITE_NOTADB') return "is not vast-manager's database: it is not an SQLite file.";
   if (code === 'SQLITE_CORRUPT') return 'is damaged or cut short. Copy it again.';
@@ -59,7 +59,7 @@ function complaintAbout({ code, message }: NodeJS.ErrnoException): string {
 }
 
 /** A checkpoint between two of the copies would tear them, so they must all be of one moment. */
-async function copyAtRest(source: string, copy: string): Promise<void> {
+async function copyConsistently(source: string, copy: string): Promise<void> {
   if (!(await stat(source)).isFile()) throw new Error('it is not a file');
   for (let tries = 0; tries < COPY_TRIES; tries++) {
     const before = await fingerprint(source);
@@ -96,9 +96,8 @@ async function tablesOf(database: Database): Promise<Map<string, Table>> {
   const names = async (sql: string, ...values: string[]) =>
     (await all<{ name: string }>(sql, ...values)).map(({ name }) => name);
 
-  const [verdict] = await all<{ quick_check: string }>('PRAGMA quick_check(1)');
-  if (verdict?.quick_check !== 'ok')
-    throw new Error(`it is damaged (${verdict?.quick_check ?? ''})`);
+  const [check] = await all<{ quick_check: string }>('PRAGMA quick_check(1)');
+  if (check?.quick_check !== 'ok') throw new Error(`it is damaged (${check?.quick_check ?? ''})`);
   const tables = new Map<string, Table>();
   for (const name of await names(
     "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'",

@@ -3,13 +3,13 @@ import { ActionStatus } from '@drover/fleet';
 import { Option, type Command } from 'commander';
 import { command, type Result } from '../../terminal/command';
 import { confirm, YES, type YesOption } from '../../terminal/confirm';
-import { dollars, gpus, moment, short } from '../../terminal/format';
-import { colors, remark, Styled } from '../../terminal/output';
+import { dollars, gpus, timestamp, shortUuid } from '../../terminal/format';
+import { colors, printStderr, Styled } from '../../terminal/output';
 import { tableOr } from '../../terminal/table';
-import { whole, wholes } from '../../terminal/arguments';
+import { wholeNumber, wholeNumbers } from '../../terminal/arguments';
 import { withApi } from '../../client/connect';
 
-const ID = ['<id...>', "the actions' ids", wholes] as const;
+const ID = ['<id...>', "the actions' ids", wholeNumbers] as const;
 
 export const actionsCommand = (): Command =>
   command(
@@ -19,7 +19,7 @@ export const actionsCommand = (): Command =>
     'actions approve 12',
   )
     .addOption(new Option('--status <status>', 'only these').choices(ActionStatus.options))
-    .option('-n, --limit <count>', 'how many to list', whole, 20)
+    .option('-n, --limit <count>', 'how many to list', wholeNumber, 20)
     .action(withApi(list))
     .addCommand(
       command(
@@ -48,21 +48,21 @@ async function list(
   const json = await api.actions({ status, limit });
   const text = tableOr('No actions.', json.actions, [
     { title: 'id', cell: ({ id }) => id },
-    { title: 'asked', cell: ({ created_at }) => moment(created_at) },
+    { title: 'asked', cell: ({ created_at }) => timestamp(created_at) },
     {
       title: 'status',
       cell: (row) => Styled.of(row.status, row.status === 'pending' ? colors.yellow : String),
     },
-    { title: 'action', cell: deedOf },
+    { title: 'action', cell: describeAction },
     { title: 'reason', cell: ({ reason, refusal }) => refusal?.message ?? reason },
   ]);
   return { json, text };
 }
 
-function deedOf(action: ActionView): string {
+function describeAction(action: ActionView): string {
   const { kind, uuid, offer_id, machine_id, dph } = action;
   if (kind === 'ban') return `ban machine ${machine_id ?? ''}`;
-  const target = kind === 'launch' ? `offer ${offer_id ?? ''}` : short(uuid ?? '');
+  const target = kind === 'launch' ? `offer ${offer_id ?? ''}` : shortUuid(uuid ?? '');
   const facts = [gpus(action), dph && `${dollars(dph)}/h`].filter(Boolean).join(', ');
   return `${kind.replace('_', ' ')} ${target}${facts && ` (${facts})`}`;
 }
@@ -70,11 +70,11 @@ function deedOf(action: ActionView): string {
 async function approve(api: Client, ids: number[], options: YesOption): Promise<Result> {
   await confirm(options, async () => {
     const { actions } = await api.actions({ status: 'pending' });
-    const deeds = ids.map((id) => {
+    const described = ids.map((id) => {
       const pending = actions.find((action) => action.id === id);
-      return `action ${id}${pending ? `: ${deedOf(pending)}` : ''}`;
+      return `action ${id}${pending ? `: ${describeAction(pending)}` : ''}`;
     });
-    return `Approve ${deeds.join(' and ')}?`;
+    return `Approve ${described.join(' and ')}?`;
   });
   return inTurn(ids, async (id) => {
     const receipt = await api.approve({ id });
@@ -101,8 +101,8 @@ async function inTurn(ids: number[], decide: (id: number) => Promise<Decided>): 
     try {
       done.push(await decide(id));
     } catch (error) {
-      for (const { line } of done) remark(line);
-      if (ids.length > 1) remark(`Stopped at action ${id}.`);
+      for (const { line } of done) printStderr(line);
+      if (ids.length > 1) printStderr(`Stopped at action ${id}.`);
       throw error;
     }
   }

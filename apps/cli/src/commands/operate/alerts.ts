@@ -2,13 +2,13 @@ import type { AlertView, AlertWithRemedy, Client } from '@drover/api';
 import { linkOn } from '@drover/fleet';
 import type { Command } from 'commander';
 import { operatorConfig, withApi } from '../../client/connect';
-import { wholes } from '../../terminal/arguments';
+import { wholeNumbers } from '../../terminal/arguments';
 import { command, Failure, type Result } from '../../terminal/command';
-import { moment } from '../../terminal/format';
+import { timestamp } from '../../terminal/format';
 import { colors, Styled, type Line } from '../../terminal/output';
 import { tableOr } from '../../terminal/table';
 
-const PAINTS = { info: colors.dim, warning: colors.yellow, critical: colors.red };
+const COLORS = { info: colors.dim, warning: colors.yellow, critical: colors.red };
 
 export const alertsCommand = (): Command =>
   command('alerts', 'List the open alerts, or acknowledge some', 'alerts', 'alerts ack 3')
@@ -16,7 +16,7 @@ export const alertsCommand = (): Command =>
     .action(withApi(list))
     .addCommand(
       command('ack', 'Say that you have seen alerts', 'alerts ack 3 4', 'alerts ack --all')
-        .argument('[id...]', "the alerts' ids", wholes)
+        .argument('[id...]', "the alerts' ids", wholeNumbers)
         .option('--all', 'every open alert')
         .action(withApi(acknowledge)),
     );
@@ -25,16 +25,16 @@ async function list(api: Client, { cleared }: { cleared?: boolean }): Promise<Re
   const json = await api.alerts({ include: cleared ? 'cleared' : undefined });
   const text = tableOr('No open alerts.', json.alerts, [
     { title: 'id', cell: ({ id }) => id },
-    { title: 'severity', cell: ({ severity }) => Styled.of(severity, PAINTS[severity]) },
-    { title: 'raised', cell: ({ raised_at }) => moment(raised_at) },
+    { title: 'severity', cell: ({ severity }) => Styled.of(severity, COLORS[severity]) },
+    { title: 'raised', cell: ({ raised_at }) => timestamp(raised_at) },
     { title: 'state', cell: stateOf },
     { title: 'message', cell: ({ message }) => message },
   ]);
   return { json, text: [...text, ...nextSteps(json.alerts)] };
 }
 
-/** Once for each kind that is open. An older gateway sends none. */
-function nextSteps(alerts: (AlertView & Partial<AlertWithRemedy>)[]): Line[] {
+/** Once for each kind that is open. */
+function nextSteps(alerts: AlertWithRemedy[]): Line[] {
   const { DROVER_URL } = operatorConfig();
   const open = alerts.filter(({ cleared_at }) => !cleared_at);
   const remedies = new Map(open.flatMap(({ remedy }) => (remedy ? [[remedy.path, remedy]] : [])));

@@ -2,14 +2,14 @@ import { span, type Client, type ThreadLine } from '@drover/api';
 import type { Command } from 'commander';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isOutage, withApi } from '../../client/connect';
-import { duration, whole } from '../../terminal/arguments';
+import { duration, wholeNumber } from '../../terminal/arguments';
 import { command, Failure, type Result } from '../../terminal/command';
 import { escapeLines } from '../../terminal/escape';
-import { moment } from '../../terminal/format';
-import { colors, remark, Styled } from '../../terminal/output';
+import { timestamp } from '../../terminal/format';
+import { colors, printStderr, Styled } from '../../terminal/output';
 import { tableOr } from '../../terminal/table';
 
-const LOOK_EVERY_MS = 250;
+const POLL_INTERVAL_MS = 250;
 const DEFAULT_WAIT_S = 300;
 
 export const askCommand = (): Command =>
@@ -41,7 +41,7 @@ async function ask(
       `The agent did not answer within ${span(timeout)}. See \`drover logs\`. ${kept}`,
     );
   }
-  remark(Styled.of(kept, colors.dim));
+  printStderr(Styled.of(kept, colors.dim));
   return {
     json: { id, answer: answer.text, run_id: answer.run_id },
     text: escapeLines(answer.text),
@@ -71,7 +71,7 @@ async function answerTo(
       // The message is in the log, so it is answered after a restart too.
       if (!isOutage(error)) throw error;
     }
-    await sleep(LOOK_EVERY_MS);
+    await sleep(POLL_INTERVAL_MS);
   }
   return null;
 }
@@ -86,7 +86,7 @@ export const instructionsCommand = (): Command =>
     .action(withApi(list))
     .addCommand(
       command('withdraw', "Take a message out of the agent's context", 'instructions withdraw 2')
-        .argument('<id>', "the message's id", whole)
+        .argument('<id>', "the message's id", wholeNumber)
         .action(withApi(withdraw)),
     );
 
@@ -94,7 +94,7 @@ async function list(api: Client): Promise<Result> {
   const json = await api.instructions();
   const text = tableOr('No message applies. `drover ask` sends one.', json.instructions, [
     { title: 'id', cell: ({ id }) => id },
-    { title: 'sent', cell: ({ created_at }) => moment(created_at) },
+    { title: 'sent', cell: ({ created_at }) => timestamp(created_at) },
     { title: 'message', cell: (instruction) => instruction.text },
   ]);
   return { json, text };

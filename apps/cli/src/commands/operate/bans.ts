@@ -2,9 +2,9 @@ import type { Client } from '@drover/api';
 import type { Command } from 'commander';
 import { command, type Result } from '../../terminal/command';
 import { confirm, YES, type YesOption } from '../../terminal/confirm';
-import { counted, moment, short } from '../../terminal/format';
+import { plural, timestamp, shortUuid } from '../../terminal/format';
 import { tableOr } from '../../terminal/table';
-import { REASON, whole, type ReasonOption } from '../../terminal/arguments';
+import { REASON, wholeNumber, type ReasonOption } from '../../terminal/arguments';
 import { withApi } from '../../client/connect';
 
 export const banCommand = (): Command =>
@@ -14,7 +14,7 @@ export const banCommand = (): Command =>
     'ban 5209 --reason "ECC errors"',
     'ban',
   )
-    .argument('[machine]', "the machine's id", whole)
+    .argument('[machine]', "the machine's id", wholeNumber)
     .option(...REASON)
     .option(...YES)
     .action(withApi(ban));
@@ -25,9 +25,9 @@ async function ban(
   options: YesOption & ReasonOption,
 ): Promise<Result> {
   if (machine_id === undefined) return list(api);
-  const doomed = options.yes ? [] : await workersOn(api, machine_id);
-  if (doomed.length > 0) {
-    const workers = `${counted(doomed.length, 'live worker')} (${doomed.map(short).join(', ')})`;
+  const liveWorkers = options.yes ? [] : await workersOn(api, machine_id);
+  if (liveWorkers.length > 0) {
+    const workers = `${plural(liveWorkers.length, 'live worker')} (${liveWorkers.map(shortUuid).join(', ')})`;
     await confirm(options, () => `Ban machine ${machine_id}, and destroy its ${workers}?`);
   }
   const { ok, killed = [] } = await api.ban({ machine_id, reason: options.reason });
@@ -46,7 +46,7 @@ async function list(api: Client): Promise<Result> {
   const bans = await api.badHosts();
   const text = tableOr('No machine is banned.', bans, [
     { title: 'machine', cell: ({ machine_id }) => machine_id },
-    { title: 'since', cell: ({ added_at }) => moment(added_at) },
+    { title: 'since', cell: ({ added_at }) => timestamp(added_at) },
     { title: 'reason', cell: ({ reason }) => reason || null },
   ]);
   return { json: bans, text };

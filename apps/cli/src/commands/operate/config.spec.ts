@@ -1,4 +1,4 @@
-import { wishIn } from './config';
+import { parseRequest } from './config';
 
 describe('the words of drover config', () => {
   it.each([
@@ -15,8 +15,8 @@ describe('the words of drover config', () => {
     [['image=2024'], { set: { image: '2024' } }],
     [['image=null', 'max_daily_usd=none'], { set: { image: null, max_daily_usd: null } }],
     [['wait_slo_s=90m'], { set: { wait_slo_s: 5400 } }],
-  ])('reads %j', (words, wish) => {
-    expect(wishIn(words)).toEqual(wish);
+  ])('reads %j', (words, request) => {
+    expect(parseRequest(words)).toEqual(request);
   });
 
   it.each([
@@ -31,6 +31,6 @@ describe('the words of drover config', () => {
     [['max_dph', '5'], 'KEY=VALUE'],
     [['set'], 'has no value'],
   ])('refuses %j', (words, complaint) => {
-    expect(() => wishIn(words)).toThrow(complaint);
+    expect(() => parseRequest(words)).toThrow(complaint);
   });
 });

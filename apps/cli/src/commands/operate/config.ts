@@ -5,7 +5,7 @@ import { withApi } from '../../client/connect';
 import { secondsIn } from '../../terminal/arguments';
 import { command, Failure, type Result } from '../../terminal/command';
 import { colors, Styled, type Line } from '../../terminal/output';
-import { clipped, table } from '../../terminal/table';
+import { truncated, table } from '../../terminal/table';
 
 export const configCommand = (): Command =>
   command(
@@ -21,23 +21,23 @@ export const configCommand = (): Command =>
     .action(withApi(config));
 
 async function config(api: Client, words: string[]): Promise<Result> {
-  const wish = wishIn(words);
-  if ('set' in wish) {
-    const settings = await api.configure(wish.set);
-    const keys = Object.keys(wish.set) as Key[];
+  const request = parseRequest(words);
+  if ('set' in request) {
+    const settings = await api.configure(request.set);
+    const keys = Object.keys(request.set) as Key[];
     return { json: settings, text: keys.map((key) => `${key} = ${String(settings[key])}`) };
   }
   const settings = await api.config();
-  if (wish.get.length === 0) return { json: settings, text: overview(settings) };
+  if (request.get.length === 0) return { json: settings, text: overview(settings) };
   return {
-    json: Object.fromEntries(wish.get.map((key) => [key, settings[key]])),
-    text: wish.get.map((key) => String(settings[key])),
+    json: Object.fromEntries(request.get.map((key) => [key, settings[key]])),
+    text: request.get.map((key) => String(settings[key])),
   };
 }
 
 function overview(settings: Settings): Line[] {
   const value = (key: Key) => {
-    const text = clipped(String(settings[key])) ?? '';
+    const text = truncated(String(settings[key])) ?? '';
     return settings[key] === DEFAULT_SETTINGS[key] ? text : Styled.of(text, colors.bold);
   };
   return table(Object.keys(Settings.shape) as Key[], [
@@ -47,12 +47,12 @@ function overview(settings: Settings): Line[] {
   ]);
 }
 
-export type Key = keyof Settings;
+type Key = keyof Settings;
 
 /** What the words after `drover config` ask for. */
-export type Wish = { get: Key[] } | { set: SettingsPatch };
+type ConfigRequest = { get: Key[] } | { set: SettingsPatch };
 
-export function wishIn(words: string[]): Wish {
+export function parseRequest(words: string[]): ConfigRequest {
   const [verb] = words;
   const rest = verb === 'get' || verb === 'set' || verb === 'show' ? words.slice(1) : words;
   const sets = verb === 'set' || (rest === words && rest.some((word) => word.includes('=')));

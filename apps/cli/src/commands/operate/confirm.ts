@@ -2,7 +2,7 @@ import type { Client, Comparison } from '@drover/api';
 import type { Command } from 'commander';
 import { command, type JsonOption, type Result } from '../../terminal/command';
 import { confirm, YES, type YesOption } from '../../terminal/confirm';
-import { counted, dollars, moment, short } from '../../terminal/format';
+import { plural, dollars, timestamp, shortUuid } from '../../terminal/format';
 import { print, type Line } from '../../terminal/output';
 import { tableOr } from '../../terminal/table';
 import { withApi } from '../../client/connect';
@@ -31,11 +31,11 @@ const linesOf = ({ frozen, total_dph, listed_at, matching, differences }: Compar
   `The fleet is frozen: ${frozen ?? ''}. It costs ${dollars(total_dph)} an hour.`,
   listed_at === null
     ? 'The account cannot be read, so how it differs from the log is unknown.'
-    : `The log and the account of ${moment(listed_at)} agree on ${counted(matching, 'rental')}.`,
+    : `The log and the account of ${timestamp(listed_at)} agree on ${plural(matching, 'rental')}.`,
   '',
   ...tableOr('No difference is known.', differences, [
     { title: 'rental', cell: ({ vast_id }) => vast_id },
-    { title: 'uuid', cell: ({ uuid }) => uuid && short(uuid) },
+    { title: 'uuid', cell: ({ uuid }) => uuid && shortUuid(uuid) },
     { title: 'difference', cell: ({ text }) => text },
   ]),
   '',

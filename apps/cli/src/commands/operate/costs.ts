@@ -1,10 +1,10 @@
 import { roundedCosts, type Client, type Costs } from '@drover/api';
 import { Option, type Command } from 'commander';
 import { command, type Result } from '../../terminal/command';
-import { dollars, perProof, shares, short } from '../../terminal/format';
+import { dollars, perProof, costBreakdown, shortUuid } from '../../terminal/format';
 import { escapeLines } from '../../terminal/escape';
 import type { Line } from '../../terminal/output';
-import { clipped, pairs, table, type Column } from '../../terminal/table';
+import { truncated, pairs, table, type Column } from '../../terminal/table';
 import { pastTime } from '../../terminal/arguments';
 import { withApi } from '../../client/connect';
 
@@ -15,14 +15,14 @@ const SPENT: Column<{ usd: number }> = {
   cell: ({ usd }) => dollars(usd),
   right: true,
 };
-const RETURN: Column<Spending>[] = [
+const SPENDING: Column<Spending>[] = [
   SPENT,
   { title: 'proofs', cell: ({ proofs }) => proofs, right: true },
   { title: 'a proof', cell: ({ usd_per_proof }) => perProof(usd_per_proof), right: true },
 ];
 const HARDWARE: Column<{ machine_id: number | null; gpu_name: string | null }>[] = [
   { title: 'machine', cell: ({ machine_id }) => machine_id },
-  { title: 'gpu', cell: ({ gpu_name }) => clipped(gpu_name) },
+  { title: 'gpu', cell: ({ gpu_name }) => truncated(gpu_name) },
 ];
 
 const TABLES = {
@@ -32,17 +32,17 @@ const TABLES = {
     table(by_month, [{ title: 'month (utc)', cell: ({ month }) => month }, SPENT]),
   instance: ({ by_instance }: Costs) =>
     table(by_instance, [
-      { title: 'uuid', cell: ({ uuid }) => short(uuid) },
+      { title: 'uuid', cell: ({ uuid }) => shortUuid(uuid) },
       { title: 'rental', cell: ({ vast_id }) => vast_id },
-      { title: 'label', cell: ({ label }) => clipped(label) },
+      { title: 'label', cell: ({ label }) => truncated(label) },
       ...HARDWARE,
-      ...RETURN,
+      ...SPENDING,
     ]),
   machine: ({ by_machine }: Costs) =>
     table(by_machine, [
       ...HARDWARE,
       { title: 'rentals', cell: ({ instances }) => instances, right: true },
-      ...RETURN,
+      ...SPENDING,
     ]),
   state: ({ by_state }: Costs) =>
     table(
@@ -99,7 +99,7 @@ function totals(spent: Costs): Line[] {
         ? `up to ${dollars(unknown_usd)} more, for unobserved ends and downloads cut short`
         : null,
     ],
-    ['By state', shares(by_state) || null],
-    ['By item', shares(by_item) || null],
+    ['By state', costBreakdown(by_state) || null],
+    ['By item', costBreakdown(by_item) || null],
   ]);
 }

@@ -11,9 +11,9 @@ import { EVENTS, type EventData } from '@drover/fleet';
 import { InvalidArgumentError, type Command } from 'commander';
 import { outageReporter, withApi } from '../../client/connect';
 import { findUuid } from '../../client/find-instance';
-import { pastTime, whole } from '../../terminal/arguments';
+import { pastTime, wholeNumber } from '../../terminal/arguments';
 import { command, type JsonOption } from '../../terminal/command';
-import { dollars, gpus, moment, short } from '../../terminal/format';
+import { dollars, gpus, timestamp, shortUuid } from '../../terminal/format';
 import { colors, print, printJsonLine, Styled, type Line } from '../../terminal/output';
 
 interface Options extends JsonOption {
@@ -46,7 +46,7 @@ export const eventsCommand = (): Command =>
     .option(
       '-n, --tail <count>',
       `only the last so many (with --follow alone: ${TAIL_BEFORE_FOLLOWING})`,
-      whole,
+      wholeNumber,
     )
     .option('--uuid <uuid>', "only this instance's events")
     .option('--type <types>', 'only these, such as killed, alert or instance.running', types)
@@ -124,9 +124,9 @@ function lineOf(event: ApiEvent): Line {
   const isBad = type === 'drover.instance.killed' || type === 'drover.alert.raised';
   return Styled.join(
     [
-      Styled.of(`${String(seq).padStart(6)}  ${time ? moment(time) : '-'}`, colors.dim),
+      Styled.of(`${String(seq).padStart(6)}  ${time ? timestamp(time) : '-'}`, colors.dim),
       isBad ? Styled.of(name, colors.red) : name,
-      `${short(subject).padEnd(8)}  ${detailOf(event)}`.trimEnd(),
+      `${shortUuid(subject).padEnd(8)}  ${detailOf(event)}`.trimEnd(),
     ],
     '  ',
   );
@@ -151,7 +151,7 @@ export function detailOf({ type, data }: ApiEvent): string {
     case 'drover.instance.killed':
       return `${data.cause}, while ${data.from ?? 'unknown'}: ${data.reason}`;
     case 'drover.instance.held':
-      return `until ${moment(data.until)}: ${data.reason}`;
+      return `until ${timestamp(data.until)}: ${data.reason}`;
     case 'drover.instance.usage':
       return usageOf(data.usage);
     case 'drover.instance.results':
@@ -169,12 +169,12 @@ export function detailOf({ type, data }: ApiEvent): string {
     case 'drover.note.added':
       return `machine ${data.machine_id}: ${data.note}`;
     default:
-      return gistOf(data);
+      return fallbackDetail(data);
   }
 }
 
 /** Serves the plainer types, and any that a later release adds. */
-function gistOf(data: object | undefined): string {
+function fallbackDetail(data: object | undefined): string {
   const { reason, message, text, status } = (data ?? {}) as Record<string, unknown>;
   return [reason, message, text, status].find((words) => typeof words === 'string') ?? '';
 }

@@ -4,7 +4,7 @@ import { withApi } from '../../client/connect';
 import { findUuid } from '../../client/find-instance';
 import { duration, REASON, UUID, type ReasonOption } from '../../terminal/arguments';
 import { command, type Result } from '../../terminal/command';
-import { moment } from '../../terminal/format';
+import { timestamp } from '../../terminal/format';
 
 interface HoldOptions extends ReasonOption {
   for?: number;
@@ -34,6 +34,6 @@ async function hold(api: Client, prefix: string, options: HoldOptions): Promise<
   const held = await api.hold({ ...target, for_s: options.for });
   return {
     json: { ...held, uuid },
-    text: [`${uuid} is held until ${moment(held.until)}, and bills meanwhile.`],
+    text: [`${uuid} is held until ${timestamp(held.until)}, and bills meanwhile.`],
   };
 }

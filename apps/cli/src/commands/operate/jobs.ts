@@ -1,13 +1,13 @@
 import { JobState, type Client, type JobRow } from '@drover/api';
 import { Option, type Command } from 'commander';
 import { command, type Result } from '../../terminal/command';
-import { between, moment, short } from '../../terminal/format';
+import { timeBetween, timestamp, shortUuid } from '../../terminal/format';
 import { colors, Styled } from '../../terminal/output';
 import { tableOr } from '../../terminal/table';
-import { whole } from '../../terminal/arguments';
+import { wholeNumber } from '../../terminal/arguments';
 import { withApi } from '../../client/connect';
 
-const PAINTS = {
+const COLORS = {
   waiting: colors.yellow,
   proving: colors.cyan,
   done: colors.green,
@@ -22,7 +22,7 @@ export const jobsCommand = (): Command =>
     'jobs --state failed',
   )
     .addOption(new Option('--state <state>', 'only these').choices(JobState.options))
-    .option('--limit <count>', 'at most so many (default: 500)', whole)
+    .option('--limit <count>', 'at most so many (default: 500)', wholeNumber)
     .action(withApi(list));
 
 async function list(api: Client, wanted: { state?: JobState; limit?: number }): Promise<Result> {
@@ -30,13 +30,13 @@ async function list(api: Client, wanted: { state?: JobState; limit?: number }): 
   const counts = JobState.options.map((state) => `${json.counts[state]} ${state}`);
   const rows = tableOr('No jobs.', json.jobs, [
     { title: 'request', cell: ({ request_id }) => request_id },
-    { title: 'state', cell: ({ state }) => Styled.of(state, PAINTS[state]) },
-    { title: 'worker', cell: ({ uuid }) => uuid && short(uuid) },
+    { title: 'state', cell: ({ state }) => Styled.of(state, COLORS[state]) },
+    { title: 'worker', cell: ({ uuid }) => uuid && shortUuid(uuid) },
     { title: 'attempts', cell: ({ attempts }) => attempts },
-    { title: 'received', cell: ({ received_at }) => moment(received_at) },
+    { title: 'received', cell: ({ received_at }) => timestamp(received_at) },
     {
       title: 'took',
-      cell: (row) => row.ended_at && between(row.received_at, row.ended_at),
+      cell: (row) => row.ended_at && timeBetween(row.received_at, row.ended_at),
       right: true,
     },
     { title: 'last failure', cell: lastFailure },
@@ -46,5 +46,5 @@ async function list(api: Client, wanted: { state?: JobState; limit?: number }): 
 
 function lastFailure({ error, failures }: JobRow): string {
   const last = failures.at(-1);
-  return error ?? (last ? `${short(last.uuid)}: ${last.error}` : '');
+  return error ?? (last ? `${shortUuid(last.uuid)}: ${last.error}` : '');
 }

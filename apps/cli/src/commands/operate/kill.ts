@@ -5,7 +5,7 @@ import { describeUuid, findUuid } from '../../client/find-instance';
 import { REASON, rentalId, type ReasonOption } from '../../terminal/arguments';
 import { command, Failure, type Result } from '../../terminal/command';
 import { confirm, YES, type YesOption } from '../../terminal/confirm';
-import { counted, dollars } from '../../terminal/format';
+import { plural, dollars } from '../../terminal/format';
 
 interface Options extends YesOption, ReasonOption {
   all?: boolean;
@@ -53,7 +53,7 @@ async function killAll(api: Client, options: Options): Promise<string[]> {
   await confirm(options, async () => {
     const { instances } = await api.roster();
     const total_dph = instances.reduce((total, one) => total + (one.billing ? one.dph : 0), 0);
-    const live = counted(instances.filter(({ state }) => state !== 'killed').length, 'instance');
+    const live = plural(instances.filter(({ state }) => state !== 'killed').length, 'instance');
     return `Destroy the whole fleet (${live}, ${dollars(total_dph)}/h) and set the mode to observe?`;
   });
   return (await api.killAll({ reason: options.reason })).killed;

@@ -3,10 +3,17 @@ import type { Command } from 'commander';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isOutage, outageReporter, withApi } from '../../client/connect';
 import { findUuid } from '../../client/find-instance';
-import { whole } from '../../terminal/arguments';
+import { wholeNumber } from '../../terminal/arguments';
 import { command, type JsonOption, type Result } from '../../terminal/command';
-import { moment } from '../../terminal/format';
-import { colors, print, printJsonLine, remark, Styled, type Line } from '../../terminal/output';
+import { timestamp } from '../../terminal/format';
+import {
+  colors,
+  print,
+  printJsonLine,
+  printStderr,
+  Styled,
+  type Line,
+} from '../../terminal/output';
 
 interface Options extends JsonOption {
   source?: string;
@@ -14,7 +21,7 @@ interface Options extends JsonOption {
   follow?: boolean;
 }
 
-const LOOK_EVERY_MS = 1000;
+const POLL_INTERVAL_MS = 1000;
 
 export const logsCommand = (): Command =>
   command(
@@ -26,7 +33,7 @@ export const logsCommand = (): Command =>
     .argument('[uuid]', "an instance's uuid, or a unique prefix of it")
     .option('-f, --follow', 'go on printing. With --json, one object a line')
     .option('--source <name>', 'only this program or service')
-    .option('-n, --tail <count>', 'how many lines', whole, 200)
+    .option('-n, --tail <count>', 'how many lines', wholeNumber, 200)
     .action(withApi(logs));
 
 async function logs(
@@ -45,7 +52,7 @@ async function logs(
     show(lines);
     return followFrom(end.at(-1), tail, show);
   }
-  if (end.length === 0) remark('There are no such lines.');
+  if (end.length === 0) printStderr('There are no such lines.');
   return { json: lines, text: lines.map(lineOf) };
 }
 
@@ -65,11 +72,11 @@ async function followFrom(
 ): Promise<never> {
   const onConnection = outageReporter();
   for (;;) {
-    await sleep(LOOK_EVERY_MS);
+    await sleep(POLL_INTERVAL_MS);
     try {
       const { lines, skipped } = await linesAfter(last, tail);
       onConnection(true);
-      if (skipped) remark('drover: The log grew too fast, and some lines are left out.');
+      if (skipped) printStderr('drover: The log grew too fast, and some lines are left out.');
       show(lines);
       last = lines.at(-1) ?? last;
     } catch (error) {
@@ -80,14 +87,14 @@ async function followFrom(
 }
 
 const lineOf = ({ ts, src, text }: LogLine): Line =>
-  Styled.join([Styled.of(`${moment(ts)} [${src}]`, colors.dim), text]);
+  Styled.join([Styled.of(`${timestamp(ts)} [${src}]`, colors.dim), text]);
 
 /** Gives so many of a log's last lines, oldest first. */
-export type Tail = (count: number) => Promise<LogLine[]>;
+type Tail = (count: number) => Promise<LogLine[]>;
 
 /** The most that the API gives. */
 export const MOST_LINES = 10_000;
-const USUALLY_ENOUGH = 200;
+const FIRST_TRY_LINES = 200;
 
 /** The lines after `last`. Lines have no numbers, so it is looked for, at first only near the end. */
 export async function linesAfter(
@@ -96,8 +103,8 @@ export async function linesAfter(
 ): Promise<{ lines: LogLine[]; skipped: boolean }> {
   const isLast = ({ ts, src, text }: LogLine) =>
     ts === last?.ts && src === last.src && text === last.text;
-  let lines = await tail(USUALLY_ENOUGH);
-  if (lines.length === USUALLY_ENOUGH && !lines.some(isLast)) lines = await tail(MOST_LINES);
+  let lines = await tail(FIRST_TRY_LINES);
+  if (lines.length === FIRST_TRY_LINES && !lines.some(isLast)) lines = await tail(MOST_LINES);
   const known = lines.findLastIndex(isLast) + 1;
   return { lines: lines.slice(known), skipped: known === 0 && lines.length === MOST_LINES };
 }

@@ -2,9 +2,9 @@ import type { Client } from '@drover/api';
 import type { Command } from 'commander';
 import { command, type Result } from '../../terminal/command';
 import { confirm, YES, type YesOption } from '../../terminal/confirm';
-import { moment } from '../../terminal/format';
-import { clipped, tableOr } from '../../terminal/table';
-import { whole } from '../../terminal/arguments';
+import { timestamp } from '../../terminal/format';
+import { truncated, tableOr } from '../../terminal/table';
+import { wholeNumber } from '../../terminal/arguments';
 import { withApi } from '../../client/connect';
 
 const ADD = 'notes add 5204 "Throttles after an hour"';
@@ -18,11 +18,11 @@ export const notesCommand = (): Command =>
     ADD,
     REMOVE,
   )
-    .argument('[machine]', "only this machine's", whole)
+    .argument('[machine]', "only this machine's", wholeNumber)
     .action(withApi(list))
     .addCommand(
       command('add', 'Add a note on a machine', ADD)
-        .argument('<machine>', "the machine's id", whole)
+        .argument('<machine>', "the machine's id", wholeNumber)
         .argument('<note...>')
         .option('--author <name>', 'who wrote it')
         .action(withApi(add)),
@@ -30,7 +30,7 @@ export const notesCommand = (): Command =>
     .addCommand(
       command('remove', 'Delete a note', REMOVE)
         .alias('rm')
-        .argument('<id>', "the note's id", whole)
+        .argument('<id>', "the note's id", wholeNumber)
         .option(...YES)
         .action(withApi(remove)),
     );
@@ -40,8 +40,8 @@ async function list(api: Client, machine_id: number | undefined): Promise<Result
   const text = tableOr('No notes.', json.notes, [
     { title: 'id', cell: ({ id }) => id },
     { title: 'machine', cell: (note) => note.machine_id },
-    { title: 'written', cell: ({ created_at }) => moment(created_at) },
-    { title: 'author', cell: ({ author }) => clipped(author) },
+    { title: 'written', cell: ({ created_at }) => timestamp(created_at) },
+    { title: 'author', cell: ({ author }) => truncated(author) },
     { title: 'note', cell: ({ note }) => note },
   ]);
   return { json, text };

@@ -3,10 +3,10 @@ import { diskDph } from '@drover/fleet';
 import { Option, type Command } from 'commander';
 import { command, type Result } from '../../terminal/command';
 import { confirm, YES, type YesOption } from '../../terminal/confirm';
-import { dollars, gpus, moment, perProof, rate, short } from '../../terminal/format';
+import { dollars, gpus, timestamp, perProof, rate, shortUuid } from '../../terminal/format';
 import { colors, Styled, type Line } from '../../terminal/output';
-import { clipped, tableOr } from '../../terminal/table';
-import { amount, REASON, whole, type ReasonOption } from '../../terminal/arguments';
+import { truncated, tableOr } from '../../terminal/table';
+import { positiveNumber, REASON, wholeNumber, type ReasonOption } from '../../terminal/arguments';
 import { withApi } from '../../client/connect';
 
 const SHOWN = 20;
@@ -19,7 +19,11 @@ export const offersCommand = (): Command =>
     "offers --filter 'gpu_name=RTX_4090 dph<=0.5'",
   )
     .option('--filter <filter>', "in vast.ai's filter language (default: the offer_filter setting)")
-    .option('-n, --limit <count>', `how many to list (default: ${SHOWN}; with --json, all)`, whole)
+    .option(
+      '-n, --limit <count>',
+      `how many to list (default: ${SHOWN}; with --json, all)`,
+      wholeNumber,
+    )
     .action(withApi(offers));
 
 async function offers(api: Client, { filter, limit }: { filter?: string; limit?: number }) {
@@ -29,12 +33,12 @@ async function offers(api: Client, { filter, limit }: { filter?: string; limit?:
   const text = tableOr(`No offer meets the filter: ${found.filter}`, shown, [
     { title: 'offer', cell: ({ id }) => id },
     { title: 'machine', cell: ({ machine_id }) => machine_id, right: true },
-    { title: 'gpu', cell: (offer) => clipped(gpus(offer)) },
+    { title: 'gpu', cell: (offer) => truncated(gpus(offer)) },
     { title: '$/h', cell: ({ dph_total }) => dph_total.toFixed(3), right: true },
     { title: 'proofs/h', cell: rateOf, right: true },
     { title: 'a proof', cell: ({ estimate }) => perProof(estimate.usd_per_proof), right: true },
-    { title: 'place', cell: ({ geolocation }) => clipped(place(geolocation)) },
-    { title: 'note', cell: noteOn },
+    { title: 'place', cell: ({ geolocation }) => truncated(place(geolocation)) },
+    { title: 'note', cell: noteOf },
   ]);
   return {
     json: { ...found, offers: found.offers.slice(0, limit) },
@@ -45,7 +49,7 @@ async function offers(api: Client, { filter, limit }: { filter?: string; limit?:
 const rateOf = ({ estimate, known_perf }: OfferView): string =>
   `${known_perf ? '' : '~'}${rate(estimate.rate) ?? ''}`;
 
-function noteOn({
+function noteOf({
   is_bad_host,
   bad_reason,
   cooling_until,
@@ -53,7 +57,7 @@ function noteOn({
   notes,
 }: OfferView): Line | null {
   if (is_bad_host) return Styled.of(`banned${bad_reason ? `: ${bad_reason}` : ''}`, colors.red);
-  if (cooling_until) return Styled.of(`skipped until ${moment(cooling_until)}`, colors.yellow);
+  if (cooling_until) return Styled.of(`skipped until ${timestamp(cooling_until)}`, colors.yellow);
   return [estimate.unfit, notes[0]?.note].filter(Boolean).join('; ') || null;
 }
 
@@ -73,19 +77,23 @@ export const launchCommand = (): Command =>
     'launch 1234567',
     'launch 1234567 --max-per-proof 0.01 --yes',
   )
-    .argument('<offer>', 'an id from `drover offers`', whole)
-    .option('--max-dph <dollars>', 'the most to pay an hour (default: the listed price)', amount)
+    .argument('<offer>', 'an id from `drover offers`', wholeNumber)
+    .option(
+      '--max-dph <dollars>',
+      'the most to pay an hour (default: the listed price)',
+      positiveNumber,
+    )
     .option(
       '--min-rate <rate>',
       'proofs per hour that it must benchmark (default: the setting)',
-      amount,
+      positiveNumber,
     )
     .addOption(
       new Option('--max-per-proof <dollars>', 'set that rate from the price')
-        .argParser(amount)
+        .argParser(positiveNumber)
         .conflicts('minRate'),
     )
-    .option('--disk <gb>', 'the size of its disk (default: the setting)', amount)
+    .option('--disk <gb>', 'the size of its disk (default: the setting)', positiveNumber)
     .option('--force', 'rent a machine that failed lately, or a contract under three hours')
     .option('--key <key>', 'a launch that is repeated with the same key rents nothing more')
     .option(...REASON)
@@ -110,7 +118,7 @@ async function launch(api: Client, offer_id: number, options: LaunchOptions): Pr
   const { uuid } = launched;
   return {
     json: launched,
-    text: [`Launching ${uuid}. Follow it with \`drover events -f --uuid ${short(uuid)}\`.`],
+    text: [`Launching ${uuid}. Follow it with \`drover events -f --uuid ${shortUuid(uuid)}\`.`],
   };
 }
 

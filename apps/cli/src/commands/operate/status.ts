@@ -2,17 +2,17 @@ import { span, type Client, type FleetRow, type FleetView, type Overview } from 
 import type { Command } from 'commander';
 import { command, type JsonOption, type Result } from '../../terminal/command';
 import {
-  between,
-  counted,
+  timeBetween,
+  plural,
   dollars,
   gpus,
-  moment,
+  timestamp,
   perProof,
   rate,
-  short,
+  shortUuid,
 } from '../../terminal/format';
 import { colors, Styled, type Line } from '../../terminal/output';
-import { clipped, pairs, table, tableOr } from '../../terminal/table';
+import { truncated, pairs, table, tableOr } from '../../terminal/table';
 import { pastTime } from '../../terminal/arguments';
 import { withApi } from '../../client/connect';
 
@@ -61,7 +61,7 @@ const capacityOf = (fleet: FleetView | Overview): string =>
 
 const pastSummary = (fleet: FleetView): Line[] =>
   pairs([
-    ['At', moment(fleet.at)],
+    ['At', timestamp(fleet.at)],
     ['Capacity', capacityOf(fleet)],
     ['Cost', `${dollars(fleet.total_dph)}/h`],
   ]);
@@ -89,41 +89,41 @@ function demandOf({ demand, at }: Overview): Line {
   const waiting = oldest_wait_s ? `, the oldest waiting for ${span(oldest_wait_s)}` : '';
   const figures = `${pending ?? '?'} pending, ${running ?? '?'} running${waiting}`;
   return stale
-    ? Styled.of(`${figures} (stale: ${between(observed_at, at)} old)`, colors.yellow)
+    ? Styled.of(`${figures} (stale: ${timeBetween(observed_at, at)} old)`, colors.yellow)
     : figures;
 }
 
 const instanceTable = (rows: FleetRow[], now: string): Line[] =>
   tableOr('No instances.', rows, [
-    { title: 'uuid', cell: ({ uuid }) => short(uuid) },
-    { title: 'label', cell: ({ label }) => clipped(label) },
+    { title: 'uuid', cell: ({ uuid }) => shortUuid(uuid) },
+    { title: 'label', cell: ({ label }) => truncated(label) },
     { title: 'state', cell: stateOf },
-    { title: 'for', cell: ({ entered_at }) => between(entered_at, now), right: true },
+    { title: 'for', cell: ({ entered_at }) => timeBetween(entered_at, now), right: true },
     { title: 'machine', cell: ({ machine_id }) => machine_id, right: true },
-    { title: 'gpu', cell: (row) => clipped(gpus(row)) },
+    { title: 'gpu', cell: (row) => truncated(gpus(row)) },
     {
       title: '$/h',
       cell: ({ dph, own }) => (dph > 0 ? dph.toFixed(3) : own ? 'own' : null),
       right: true,
     },
     { title: 'proofs/h', cell: (row) => rate(row.measured_rate ?? row.bench_rate), right: true },
-    { title: 'note', cell: (row) => noteOn(row, now) },
+    { title: 'note', cell: (row) => noteOf(row, now) },
   ]);
 
-const PAINTS = { running: colors.green, draining: colors.yellow, killed: colors.dim };
+const COLORS = { running: colors.green, draining: colors.yellow, killed: colors.dim };
 
 const stateOf = ({ state }: FleetRow): Line =>
-  Styled.of(state, state in PAINTS ? PAINTS[state as keyof typeof PAINTS] : colors.cyan);
+  Styled.of(state, state in COLORS ? COLORS[state as keyof typeof COLORS] : colors.cyan);
 
-function noteOn(row: FleetRow, now: string): Line | null {
+function noteOf(row: FleetRow, now: string): Line | null {
   const { state, billing, kill_cause, kill_reason, held_until, deadline, prover_up, busy } = row;
   if (state === 'killed') {
     const why = `${kill_cause ?? ''}: ${kill_reason ?? ''}`;
     return billing ? Styled.of(`STILL BILLING, ${why}`, colors.red) : why;
   }
   if (row.suspended) return Styled.of(`suspended: ${row.suspended}`, colors.red);
-  if (held_until) return `held for ${between(now, held_until)}`;
-  const countdown = deadline && `deadline in ${between(now, deadline.at)}`;
+  if (held_until) return `held for ${timeBetween(now, held_until)}`;
+  const countdown = deadline && `deadline in ${timeBetween(now, deadline.at)}`;
   if (state !== 'running') return countdown;
   if (prover_up === false)
     return Styled.of(`prover down, ${countdown ?? 'no deadline'}`, colors.red);
@@ -136,20 +136,19 @@ const unmanagedTable = ({ unmanaged }: FleetView): Line[] =>
     ? []
     : table(unmanaged, [
         { title: 'unmanaged', cell: ({ vast_id }) => vast_id },
-        { title: 'label', cell: ({ label }) => clipped(label) },
-        { title: 'gpu', cell: (row) => clipped(gpus(row)) },
+        { title: 'label', cell: ({ label }) => truncated(label) },
+        { title: 'gpu', cell: (row) => truncated(gpus(row)) },
         { title: '$/h', cell: ({ dph }) => dph?.toFixed(3), right: true },
         { title: 'status', cell: ({ status }) => status },
       ]);
 
-/** An older gateway sends none. */
-const otherFleets = ({ other_fleets = [] }: Partial<FleetView>): Line[] =>
+const otherFleets = ({ other_fleets }: FleetView): Line[] =>
   other_fleets.length === 0
     ? []
     : table(other_fleets, [
         { title: 'other fleet', cell: ({ fleet_id }) => fleet_id },
         { title: 'rental', cell: ({ vast_id }) => vast_id },
-        { title: 'gpu', cell: (row) => clipped(gpus(row)) },
+        { title: 'gpu', cell: (row) => truncated(gpus(row)) },
         { title: '$/h', cell: ({ dph }) => dph?.toFixed(3), right: true },
         { title: 'status', cell: ({ status }) => status },
       ]);
@@ -160,8 +159,8 @@ function attention({ frozen, budget, open_alerts, pending_actions, setup }: Over
     budget.breach && `Over budget: ${budget.breach}.`,
   ];
   const waiting = [
-    open_alerts > 0 && `${counted(open_alerts, 'alert')} to read: \`drover alerts\`.`,
-    pending_actions > 0 && `${counted(pending_actions, 'action')} to approve: \`drover actions\`.`,
+    open_alerts > 0 && `${plural(open_alerts, 'alert')} to read: \`drover alerts\`.`,
+    pending_actions > 0 && `${plural(pending_actions, 'action')} to approve: \`drover actions\`.`,
   ];
   const toSet = setup.filter(({ done, key }) => !done && key !== 'mode').map(({ key }) => key);
   return [

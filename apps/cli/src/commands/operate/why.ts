@@ -12,15 +12,28 @@ import { isNotFound, withApi } from '../../client/connect';
 import { findUuid } from '../../client/find-instance';
 import { UUID } from '../../terminal/arguments';
 import { command, type Result } from '../../terminal/command';
-import { between, dollars, gpus, moment, perProof, shares } from '../../terminal/format';
+import {
+  timeBetween,
+  dollars,
+  gpus,
+  timestamp,
+  perProof,
+  costBreakdown,
+} from '../../terminal/format';
 import { colors, Styled, type Line } from '../../terminal/output';
 import { pairs, table, type Cell } from '../../terminal/table';
 import { detailOf, pagesOf, usageOf } from './events';
 
 type Entry = [name: string, value: Cell];
 
-/** Bookkeeping that would bury the story. `drover events --uuid` has it all. */
-const CHATTER = new Set(['usage', 'results', 'rental_changed', 'create_attempted', 'reporting']);
+/** These would bury the events that matter. `drover events --uuid` has it all. */
+const ROUTINE_EVENTS = new Set([
+  'usage',
+  'results',
+  'rental_changed',
+  'create_attempted',
+  'reporting',
+]);
 
 const ORIGINS = {
   launched: 'launched',
@@ -53,7 +66,7 @@ async function why(api: Client, prefix: string): Promise<Result> {
   const instance = await api.instance({ uuid });
   const events: ApiEvent[] = [];
   for await (const page of pagesOf(api, { after: 0, uuid })) events.push(...page);
-  const run = await runBehind(api, instance);
+  const run = await launchingRun(api, instance);
   return {
     json: { ...instance, cause: instance.kill_cause, run, events },
     text: [
@@ -61,13 +74,13 @@ async function why(api: Client, prefix: string): Promise<Result> {
       '',
       ...timeline(events),
       '',
-      ...pairs([...fate(instance), ...findingIn(instance.finding), ...bill(instance)]),
+      ...pairs([...outcome(instance), ...findingIn(instance.finding), ...bill(instance)]),
     ],
   };
 }
 
 /** Runs expire, and instances do not. */
-async function runBehind(api: Client, { launch }: InstanceView): Promise<RunView | null> {
+async function launchingRun(api: Client, { launch }: InstanceView): Promise<RunView | null> {
   if (!launch?.run_id) return null;
   return api.run({ id: launch.run_id }).catch((error: unknown) => {
     if (isNotFound(error)) return null;
@@ -98,17 +111,17 @@ const decision = ({ launch, origin }: InstanceView, run: RunView | null): Entry[
 
 function timeline(events: ApiEvent[]): Line[] {
   const nameOf = ({ type }: ApiEvent) => type.replace('drover.instance.', '');
-  const story = events.filter((event) => !CHATTER.has(nameOf(event)));
-  return table(story, [
-    { title: 'time', cell: ({ time }) => moment(time) },
-    { title: 'after', cell: ({ time }) => between(story[0]?.time ?? time, time), right: true },
+  const shown = events.filter((event) => !ROUTINE_EVENTS.has(nameOf(event)));
+  return table(shown, [
+    { title: 'time', cell: ({ time }) => timestamp(time) },
+    { title: 'after', cell: ({ time }) => timeBetween(shown[0]?.time ?? time, time), right: true },
     { title: 'event', cell: nameOf },
     { title: 'by', cell: ({ data }) => data.actor },
     { title: 'detail', cell: (event) => detailOf(event) || null },
   ]);
 }
 
-function fate({
+function outcome({
   kill,
   state,
   billing,
@@ -123,9 +136,9 @@ function fate({
 }: InstanceView): Entry[] {
   const stillBills = kill && billing ? Styled.of('killed, and STILL BILLING', colors.red) : null;
   return [
-    ['State', stillBills ?? `${state}${held_until ? `, held until ${moment(held_until)}` : ''}`],
-    ['Cause', kill && `${kill.cause}: ${kill.reason} (${moment(kill.at)})`],
-    ['Deadline', deadline && `${moment(deadline.at)} (${deadline.setting})`],
+    ['State', stillBills ?? `${state}${held_until ? `, held until ${timestamp(held_until)}` : ''}`],
+    ['Cause', kill && `${kill.cause}: ${kill.reason} (${timestamp(kill.at)})`],
+    ['Deadline', deadline && `${timestamp(deadline.at)} (${deadline.setting})`],
     [
       'Benchmark',
       bench_rate === null ? null : `${bench_rate} proofs/h, against a minimum of ${min_rate}`,
@@ -154,7 +167,7 @@ function bill({ bill: exact, billing, usage }: InstanceView): Entry[] {
   const each = usage.proofs > 0 ? perProof(exact.total / usage.proofs) : null;
   return [
     ['Bill', `${dollars(total)}${billing ? ' so far' : ''}${each ? `, ${each} a proof` : ''}`],
-    ['', shares(by_state) || null],
-    ['', shares(by_item) || null],
+    ['', costBreakdown(by_state) || null],
+    ['', costBreakdown(by_item) || null],
   ];
 }
