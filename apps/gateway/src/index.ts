@@ -1,9 +1,9 @@
 import { FleetReplica } from '@drover/bus';
 import type { Application, Runtime, Service } from '@drover/runtime';
-import { openPort, type Port, type PortPlan } from './http/port';
-import { Traffic } from './http/traffic';
+import { announceListening } from './http/health.controller';
+import { RequestMetrics } from './http/metrics';
+import { openPort, type Port, type PortConfig } from './http/port';
 import { OPERATORS_PORT } from './operators/port';
-import { announceListening } from './workers/listening';
 import { LEGACY_PORT, refuseOpenPublicPort, WORKERS_PORT } from './workers/port';
 
 export interface Gateway extends Application {
@@ -22,13 +22,13 @@ export const gateway: Service<Gateway> = {
 
 async function start(runtime: Runtime): Promise<Gateway> {
   const replica = await FleetReplica.open(runtime.bus);
-  const shared = { runtime, replica, traffic: new Traffic(runtime.metrics) };
+  const shared = { runtime, replica, requests: new RequestMetrics(runtime.metrics) };
   const ports: Port[] = [];
   async function closeAll(): Promise<void> {
     await Promise.all(ports.map((port) => port.close()));
     await replica.close();
   }
-  async function open(plan: PortPlan): Promise<string> {
+  async function open(plan: PortConfig): Promise<string> {
     const port = await openPort(shared, plan).catch(async (error: unknown) => {
       await closeAll();
       throw error;

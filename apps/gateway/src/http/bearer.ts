@@ -1,5 +1,5 @@
 import { sameSecret } from '@drover/config';
-import { Failure } from './failure';
+import { HttpError } from './errors';
 
 /** The token in an Authorization header. Empty if there is none. */
 export function tokenIn(header = ''): string {
@@ -12,7 +12,7 @@ export const matches = (token: string, expected: string | undefined): boolean =>
   expected !== undefined && sameSecret(token, expected);
 
 export const unauthorized = (token: string, wanted: string) =>
-  new Failure(
+  new HttpError(
     401,
     `${token ? 'The token is wrong. ' : ''}Send ${wanted} as "Authorization: Bearer TOKEN".`,
     {},

@@ -1,11 +1,14 @@
 import {
+  PARTS,
   ROUTES,
   successOf,
+  type Part,
   type ReplyOf,
   type RequestOf,
   type Route,
   type RouteName,
 } from '@drover/api';
+import { messageOf } from '@drover/bus';
 import {
   applyDecorators,
   createParamDecorator,
@@ -18,7 +21,9 @@ import {
 } from '@nestjs/common';
 import { RouteConfig } from '@nestjs/platform-fastify';
 import type { FastifyRequest } from 'fastify';
-import { inputOf } from './input';
+import type { z } from 'zod';
+import { LIMITS } from '../limits';
+import { HttpError } from './errors';
 
 declare module 'fastify' {
   interface FastifyContextConfig {
@@ -62,3 +67,60 @@ export function Endpoint<N extends RouteName>(name: N) {
     )(controller, key, method);
   };
 }
+
+const PROBLEMS_NAMED = 5;
+const LONGEST_PROBLEM = 300;
+
+/** A request's parts, checked against its route and joined into one object. */
+export function inputOf(route: Route, request: FastifyRequest): object {
+  const input = {};
+  for (const part of PARTS) {
+    const schema = route[part];
+    if (schema) Object.assign(input, checked(schema, given(part, route, request)));
+  }
+  return input;
+}
+
+function given(part: Part, route: Route, request: FastifyRequest): unknown {
+  if (part !== 'body') return withoutBlanks(request[part] as object);
+  const text = (request.body as Buffer | undefined)?.toString() ?? '';
+  return route.consumes ? { text } : parseObject(text);
+}
+
+/** `?source=&tail=` asks for the defaults. */
+const withoutBlanks = (fields: object) =>
+  Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== ''));
+
+function parseObject(text: string): unknown {
+  let value: unknown;
+  try {
+    // Trimming also drops the byte order mark that some editors write.
+    value = JSON.parse(text.trim() || '{}');
+  } catch (error) {
+    throw new HttpError(400, `The body is not JSON: ${messageOf(error)}`);
+  }
+  if (!isNested(value) || Array.isArray(value)) {
+    throw new HttpError(400, 'The body must be a JSON object.');
+  }
+  const [field] = Object.entries(value).find(([, one]) => nests(one, LIMITS.jsonDepth)) ?? [];
+  if (field === undefined) return value;
+  const name = field.slice(0, LONGEST_PROBLEM);
+  throw new HttpError(400, `${name}: is nested more than ${LIMITS.jsonDepth} deep`);
+}
+
+const isNested = (value: unknown): value is object => typeof value === 'object' && value !== null;
+
+const nests = (value: unknown, levels: number): boolean =>
+  isNested(value) && (levels === 1 || Object.values(value).some((one) => nests(one, levels - 1)));
+
+function checked(schema: z.ZodObject, value: unknown): object {
+  const parsed = schema.safeParse(value, { error: sayRequired });
+  if (parsed.success) return parsed.data;
+  const problems = parsed.error.issues
+    .slice(0, PROBLEMS_NAMED)
+    .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message));
+  throw new HttpError(400, problems.map((problem) => problem.slice(0, LONGEST_PROBLEM)).join('; '));
+}
+
+const sayRequired = ({ input }: { input?: unknown }) =>
+  input === undefined ? 'is required' : undefined;

@@ -10,22 +10,26 @@ import type { Server, ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { LIMITS } from '../limits';
 import { ErrorFilter } from './errors';
-import type { Traffic } from './traffic';
+import type { RequestMetrics } from './metrics';
 
 /** Runs before the body is read, so that turning a caller away costs little. */
-export interface Doorman {
-  admit(request: FastifyRequest, route: Route, port: PortPlan['name']): void | Promise<void>;
+export interface AuthGuard {
+  authenticate(
+    request: FastifyRequest,
+    route: Route,
+    port: PortConfig['name'],
+  ): void | Promise<void>;
   /** Runs once the body is there, for a caller whose credential is in it. */
-  inspect?(request: FastifyRequest, route: Route): Promise<void>;
+  authenticateBody?(request: FastifyRequest, route: Route): Promise<void>;
 }
 
-export interface PortPlan {
+export interface PortConfig {
   name: 'workers' | 'legacy workers' | 'operators';
   variable: 'DROVER_LISTEN' | 'DROVER_LEGACY_LISTEN' | 'DROVER_UI_LISTEN';
   module: Type;
   routes: Record<string, Route>;
   /** One of the module's providers. */
-  doorman: Type<Doorman>;
+  guard: Type<AuthGuard>;
   extend?: (fastify: FastifyInstance) => void;
 }
 
@@ -35,17 +39,17 @@ export interface Port {
 }
 
 /** What all ports work with. */
-export interface Shared {
+interface Shared {
   runtime: Runtime;
-  traffic: Traffic;
+  requests: RequestMetrics;
   replica: FleetReplica;
 }
 
 const GRACE_MS = 5000;
 
 export async function openPort(
-  { runtime, traffic, replica }: Shared,
-  plan: PortPlan,
+  { runtime, requests, replica }: Shared,
+  plan: PortConfig,
 ): Promise<Port> {
   const errors = new ErrorFilter(Object.values(plan.routes), runtime.log);
   const adapter = new FastifyAdapter({
@@ -65,18 +69,18 @@ export async function openPort(
   app.useGlobalFilters(errors);
 
   const fastify = adapter.getInstance<FastifyInstance>();
-  const doorman = app.get(plan.doorman);
+  const guard = app.get(plan.guard);
   fastify.addHook('onRequest', async (request, reply) => {
     void reply.headers({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
     const { route } = request.routeOptions.config;
-    if (route && route.access !== 'public') await doorman.admit(request, route, plan.name);
+    if (route && route.access !== 'public') await guard.authenticate(request, route, plan.name);
   });
   fastify.addHook('preValidation', async (request) => {
     const { route } = request.routeOptions.config;
-    if (route) await doorman.inspect?.(request, route);
+    if (route) await guard.authenticateBody?.(request, route);
   });
   fastify.addHook('onResponse', (_, reply, done) => {
-    traffic.count(plan.name, reply);
+    requests.count(plan.name, reply);
     done();
   });
   takeAnyBody(fastify);
@@ -114,16 +118,16 @@ function takeAnyBody(fastify: FastifyInstance): void {
 
 /** Takes no new requests, lets those in hand finish for a while, and then hangs up. */
 function closer(app: NestFastifyApplication, server: Server): () => Promise<void> {
-  let inHand = 0;
+  let inFlight = 0;
   server.on('request', (_, response: ServerResponse) => {
-    inHand++;
-    response.once('close', () => inHand--);
+    inFlight++;
+    response.once('close', () => inFlight--);
   });
   return async () => {
     const giveUpAt = performance.now() + GRACE_MS;
     const closing = app.close().then(() => true);
     while (!(await Promise.race([closing, pause(20)]))) {
-      if (inHand === 0 || performance.now() > giveUpAt) server.closeAllConnections();
+      if (inFlight === 0 || performance.now() > giveUpAt) server.closeAllConnections();
     }
   };
 }

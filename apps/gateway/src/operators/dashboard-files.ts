@@ -4,7 +4,7 @@ import { readFile, stat } from 'node:fs/promises';
 import { extname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
-import { Failure } from '../http/failure';
+import { HttpError } from '../http/errors';
 
 const TYPES: Record<string, string> = {
   '.html': 'text/html; charset=utf-8',
@@ -45,7 +45,7 @@ function serve(fastify: FastifyInstance, path: string, file: string): void {
   let cached: { etag: string; plain: Buffer; packed: Buffer } | undefined;
   fastify.get(path, async ({ headers }, reply) => {
     const { mtimeMs, size } = await stat(file).catch(() => {
-      throw new Failure(404, 'The dashboard is not built. Run `npm run setup`, and start again.');
+      throw new HttpError(404, 'The dashboard is not built. Run `npm run setup`, and start again.');
     });
     const etag = `W/"${mtimeMs}-${size}"`;
     if (cached?.etag !== etag) {

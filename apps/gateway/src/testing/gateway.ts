@@ -3,9 +3,9 @@ import { newInstanceToken, tokenHash } from '@drover/config';
 import { rentalLabel } from '@drover/fleet';
 import { projector } from '@drover/projector';
 import { randomUUID } from 'node:crypto';
+import { gateway } from '..';
 import { rental } from '../../../../libs/fleet/src/testing/samples';
 import { SECRETS, startServices } from '../../../../test/support/services';
-import { gateway } from '..';
 
 export const ADMIN = SECRETS.DROVER_ADMIN_TOKEN;
 export const VIEWER = SECRETS.DROVER_VIEWER_TOKEN;

@@ -5,11 +5,11 @@ import { Controller, Res, StreamableFile, type OnModuleDestroy } from '@nestjs/c
 import type { FastifyReply } from 'fastify';
 import { askDispatcher } from '../http/dispatcher';
 import { Endpoint, OK } from '../http/endpoint';
-import { notFound, refused } from '../http/failure';
-import { From } from './doorman';
-import { Throttle, type Visitor } from './throttle';
+import { notFound, refused } from '../http/errors';
+import { From } from './auth';
+import { Throttle, type Sender } from './throttle';
 
-const PATIENCE_MS = 4000;
+const TIMEOUT_MS = 4000;
 
 /** Stands between workers and the dispatcher, which decides whose loan is whose. */
 @Controller()
@@ -25,11 +25,11 @@ export class JobsController implements OnModuleDestroy {
   @Endpoint('nextJob')
   async next(
     { wait_s, ...asked }: RequestOf<'nextJob'>,
-    @From() from: Visitor,
+    @From() from: Sender,
     @Res({ passthrough: true }) reply: FastifyReply,
   ) {
     const borrower = this.borrower(from, asked);
-    const timeoutMs = wait_s * SECOND + PATIENCE_MS;
+    const timeoutMs = wait_s * SECOND + TIMEOUT_MS;
     const answered = this.bus.queries.ask(
       'dispatcher.next',
       { ...borrower, wait_s },
@@ -51,7 +51,7 @@ export class JobsController implements OnModuleDestroy {
   @Endpoint('jobInput')
   async input(
     asked: RequestOf<'jobInput'>,
-    @From() from: Visitor,
+    @From() from: Sender,
     @Res({ passthrough: true }) reply: FastifyReply,
   ) {
     const input = await askDispatcher(this.bus, '/input', this.borrower(from, asked));
@@ -66,16 +66,16 @@ export class JobsController implements OnModuleDestroy {
   }
 
   @Endpoint('jobResult')
-  result({ uuid, loan, ...result }: RequestOf<'jobResult'>, @From() from: Visitor) {
+  result({ uuid, loan, ...result }: RequestOf<'jobResult'>, @From() from: Sender) {
     const given = { ...this.borrower(from, { uuid, loan }), ...result };
-    return this.bus.queries.ask('dispatcher.result', given, { timeoutMs: PATIENCE_MS });
+    return this.bus.queries.ask('dispatcher.result', given, { timeoutMs: TIMEOUT_MS });
   }
 
   onModuleDestroy(): void {
     for (const endWait of this.waits) endWait();
   }
 
-  private borrower(from: Visitor, { uuid, loan }: Omit<Borrower, 'caller'>): Borrower {
+  private borrower(from: Sender, { uuid, loan }: Omit<Borrower, 'caller'>): Borrower {
     this.throttle.count(from, uuid);
     return { caller: from.caller, uuid, loan };
   }

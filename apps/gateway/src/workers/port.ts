@@ -2,32 +2,31 @@ import { WORKER_ROUTES } from '@drover/api';
 import { isLoopbackUrl, SetupError, type Config } from '@drover/config';
 import { Module } from '@nestjs/common';
 import { HealthController } from '../http/health.controller';
-import type { PortPlan } from '../http/port';
-import { WorkersDoorman } from './doorman';
-import { Intake } from './intake';
+import type { PortConfig } from '../http/port';
+import { WorkersGuard, WorkerTokens } from './auth';
 import { JobsController } from './jobs.controller';
+import { WorkerReports } from './reports';
+import { RegistrationLimit } from './shared-tokens';
 import { Storage } from './storage';
 import { Throttle } from './throttle';
-import { WorkerTokens } from './tokens';
-import { Unconfirmed } from './unconfirmed';
 import { WorkersController } from './workers.controller';
 
 @Module({
   controllers: [WorkersController, JobsController, HealthController],
-  providers: [WorkersDoorman, WorkerTokens, Throttle, Unconfirmed, Storage, Intake],
+  providers: [WorkersGuard, WorkerTokens, Throttle, RegistrationLimit, Storage, WorkerReports],
 })
 class WorkersModule {}
 
-export const WORKERS_PORT: PortPlan = {
+export const WORKERS_PORT: PortConfig = {
   name: 'workers',
   variable: 'DROVER_LISTEN',
   module: WorkersModule,
   routes: WORKER_ROUTES,
-  doorman: WorkersDoorman,
+  guard: WorkersGuard,
 };
 
 /** The same routes at the end of a tunnel, where a worker needs no token to register. */
-export const LEGACY_PORT: PortPlan = {
+export const LEGACY_PORT: PortConfig = {
   ...WORKERS_PORT,
   name: 'legacy workers',
   variable: 'DROVER_LEGACY_LISTEN',

@@ -1,7 +1,5 @@
 import { LIMITS } from '../limits';
-import { Allowance } from './allowance';
-import { Lanes } from './lanes';
-import { Throttle } from './throttle';
+import { CommandQueues, RateLimit, Throttle } from './throttle';
 
 const joined = (address = 'one') => ({ caller: { auth: 'join' }, address });
 const answering = (reply) => async () => ({ ok: true, seq: 1, reply });
@@ -11,35 +9,35 @@ beforeEach(() => jest.spyOn(performance, 'now').mockReturnValue(0));
 afterEach(() => jest.restoreAllMocks());
 const setClock = (ms) => performance.now.mockReturnValue(ms);
 
-describe('an allowance', () => {
+describe('a rate limit', () => {
   it('gives its burst at once, then its rate, to each key alone', () => {
-    const allowance = new Allowance({ burst: 3, perSecond: 2 }, 'calls');
-    for (let n = 0; n < 3; n++) allowance.take('a');
-    expect(() => allowance.take('a')).toThrow(TOO_MANY);
-    allowance.take('b');
+    const limit = new RateLimit({ burst: 3, perSecond: 2 }, 'calls');
+    for (let n = 0; n < 3; n++) limit.take('a');
+    expect(() => limit.take('a')).toThrow(TOO_MANY);
+    limit.take('b');
     setClock(500);
-    allowance.take('a');
-    expect(() => allowance.take('a')).toThrow(TOO_MANY);
+    limit.take('a');
+    expect(() => limit.take('a')).toThrow(TOO_MANY);
   });
 
   it('says when a debt will be paid off', () => {
-    const allowance = new Allowance({ burst: 10, perSecond: 1 }, 'bytes');
-    allowance.spend('a', 39);
+    const limit = new RateLimit({ burst: 10, perSecond: 1 }, 'bytes');
+    limit.spend('a', 39);
     const inHalfAMinute = expect.objectContaining({ headers: { 'retry-after': '30' } });
-    expect(() => allowance.check('a')).toThrow(inHalfAMinute);
+    expect(() => limit.check('a')).toThrow(inHalfAMinute);
   });
 });
 
-describe('a lane', () => {
+describe('a command queue', () => {
   it('lets so many through, lets so many wait, and holds up no other', async () => {
-    const lanes = new Lanes({ commandsAtOnce: 2, commandsWaiting: 1 });
+    const queues = new CommandQueues({ commandsAtOnce: 2, commandsWaiting: 1 });
     let open;
     const gate = new Promise((resolve) => (open = resolve));
     const send = jest.fn(() => gate);
-    const calls = [1, 2, 3].map(() => lanes.run('flood', send));
+    const calls = [1, 2, 3].map(() => queues.run('flood', send));
 
-    await expect(lanes.run('flood', send)).rejects.toEqual(TOO_MANY);
-    expect(await lanes.run('other', async () => 'through')).toBe('through');
+    await expect(queues.run('flood', send)).rejects.toEqual(TOO_MANY);
+    expect(await queues.run('other', async () => 'through')).toBe('through');
     expect(send).toHaveBeenCalledTimes(2);
     open('done');
     expect(await Promise.all(calls)).toEqual(['done', 'done', 'done']);
@@ -78,7 +76,7 @@ describe('the throttle', () => {
     const own = { auth: 'instance', uuid: 'mine' };
     const { burst } = LIMITS.worker.requests;
     for (let n = 0; n < burst; n++) await throttle.step(joined(), 'mine', answering(null));
-    for (let n = 0; n < burst; n++) throttle.atTheDoor(own);
-    expect(() => throttle.atTheDoor(own)).toThrow(TOO_MANY);
+    for (let n = 0; n < burst; n++) throttle.countOwnToken(own);
+    expect(() => throttle.countOwnToken(own)).toThrow(TOO_MANY);
   });
 });

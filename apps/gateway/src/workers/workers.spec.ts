@@ -6,7 +6,7 @@ import { eventually } from '../../../../test/support/eventually';
 import { gateway } from '..';
 import { LIMITS } from '../limits';
 import { ADMIN, call, JOIN, startGateway } from '../testing/gateway';
-import { Intake } from './intake';
+import { WorkerReports } from './reports';
 
 const NOBODY = '00000000-0000-4000-8000-000000000000';
 
@@ -39,7 +39,7 @@ describe("a killed worker's label", () => {
   });
 
   it('does not go to a request whose sender has hung up, as a paused gateway finds it', async () => {
-    const register = jest.spyOn(Intake.prototype, 'register');
+    const register = jest.spyOn(WorkerReports.prototype, 'register');
     const body = JSON.stringify({ label });
     const headers = `Host: drover\r\nAuthorization: Bearer ${JOIN}\r\nContent-Length: ${body.length}`;
     connect(Number(new URL(drover.workersUrl).port), '127.0.0.1')

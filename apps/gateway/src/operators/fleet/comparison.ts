@@ -14,7 +14,7 @@ import {
 } from '@drover/fleet';
 import type { Market } from '../sources/observations';
 import { timeOrNull } from '../times';
-import { otherFleetOf, strangers } from './rows';
+import { foreignRentals, otherFleetOf } from './rows';
 
 type Difference = Pick<Comparison['differences'][number], 'kind' | 'text'>;
 
@@ -27,7 +27,7 @@ interface Sources {
   now: Instant;
 }
 
-/** What an operator needs to know before vouching for the log. */
+/** What an operator needs to know before confirming the log. */
 export function comparisonOf(sources: Sources): Comparison {
   const { fleet, instances, market, now } = sources;
   const rentals = instances.filter(({ rental, launch }) => rental ?? launch);
@@ -36,7 +36,7 @@ export function comparisonOf(sources: Sources): Comparison {
     const { uuid, rental } = instance;
     return found ? [{ vast_id: rental?.vast_id ?? null, uuid, ...found }] : [];
   });
-  const unmanaged = strangers(instances, market).map((rental) => {
+  const unmanaged = foreignRentals(instances, market).map((rental) => {
     const other = otherFleetOf(rental, fleet.id);
     const whose = other ? `rented by the Drover fleet ${other}` : "not this fleet's";
     const text = `In the account, and ${whose}. It is left alone.`;

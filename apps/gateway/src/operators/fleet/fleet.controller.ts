@@ -1,48 +1,91 @@
-import type { RequestOf } from '@drover/api';
+import type { Dashboard, FleetView, InstanceView, RequestOf } from '@drover/api';
 import { FleetReplica } from '@drover/bus';
-import { Controller } from '@nestjs/common';
+import { billOf, capacityOf, DAY, mayBeBilling, proofsOf, rfc3339, sum } from '@drover/fleet';
+import { Controller, type StreamableFile } from '@nestjs/common';
+import { Mutex } from 'async-mutex';
 import { Endpoint } from '../../http/endpoint';
+import { notFound } from '../../http/errors';
+import { badHosts } from '../machines.controller';
 import { Logs } from '../sources/logs';
+import { NO_MARKET, Observations } from '../sources/observations';
 import { Tables } from '../sources/tables';
-import { FleetViews } from './fleet-views';
-import { endedByName, rosterOf } from './roster';
+import { endedByName, lookUp } from './lookup';
+import { fleetRow, foreignRentals, listedRental, restOfAccount } from './rows';
+import { dashboardOf, statusOf } from './vast-manager';
+
+/** vast-manager's page asks every few seconds. /status has all the rest. */
+const ENDED_ON_DASHBOARD = 1000;
 
 @Controller()
 export class FleetController {
+  private readonly statusLock = new Mutex();
+
   constructor(
-    private readonly views: FleetViews,
+    private readonly tables: Tables,
+    private readonly observations: Observations,
     private readonly logs: Logs,
     private readonly replica: FleetReplica,
-    private readonly tables: Tables,
   ) {}
 
   @Endpoint('fleet')
-  fleet({ at }: RequestOf<'fleet'>) {
-    return this.views.fleet(at);
+  fleet({ at }: RequestOf<'fleet'>): Promise<FleetView> {
+    return this.tables.read(async (model, seq) => {
+      const isPast = at !== undefined && at < Date.now();
+      const now = isPast ? at : Date.now();
+      const [records, settings, market, observed] = await Promise.all([
+        isPast
+          ? model.instances.at(now)
+          : model.instances
+              .current({ endedSince: now - DAY })
+              .then((current) => this.observations.withLatestResults(current)),
+        model.settings(isPast ? now : undefined),
+        isPast ? NO_MARKET : this.observations.market(),
+        isPast ? null : this.observations.observed(),
+      ]);
+      const rateHistory = await model.rateHistory(records.map(({ machine_id }) => machine_id));
+      const context = { now, settings, market, observed };
+      return {
+        instances: records.map((record) => fleetRow(record, context)).reverse(),
+        ...restOfAccount(foreignRentals(records, market), this.replica.fleet.id),
+        ...capacityOf(rateHistory, records),
+        target_proofs_hr: settings.target_proofs_hr,
+        total_dph: sum(records.filter(mayBeBilling).map(({ dph }) => dph)),
+        at: rfc3339(now),
+        seq,
+      };
+    });
+  }
+
+  @Endpoint('instance')
+  async instance({ uuid }: RequestOf<'instance'>): Promise<InstanceView> {
+    const stored = await this.tables.read((model) => model.instances.byUuid(uuid));
+    if (!stored) throw notFound(`No instance has the uuid ${uuid}.`);
+    const [record = stored] = await this.observations.withLatestResults([stored]);
+    const [settings, market, observed, heartbeat] = await Promise.all([
+      this.tables.unsynced.settings(),
+      this.observations.market(),
+      this.observations.observed(uuid),
+      this.observations.heartbeat(uuid),
+    ]);
+    const now = Date.now();
+    const { auth, launch, rental, kill, usage, finding } = record;
+    return {
+      ...fleetRow(record, { now, settings, market, observed }),
+      ...{ auth, launch, rental, finding, heartbeat },
+      usage: { ...usage, proofs: proofsOf(record) },
+      listing: listedRental(record, market) ?? null,
+      kill: kill && { ...kill, at: rfc3339(kill.at) },
+      bill: billOf(record, now),
+    };
   }
 
   @Endpoint('roster')
   async roster({ prefix }: RequestOf<'roster'>) {
-    const roster = rosterOf(await this.replica.waitFor(), prefix);
-    if (!prefix || roster.instances.length + roster.ended.length > 0) return roster;
-    // Orders go on without the read model.
+    const found = lookUp(await this.replica.waitFor(), prefix);
+    if (!prefix || found.instances.length + found.ended.length > 0) return found;
+    // Commands go on without the read model.
     const ended = await this.tables.read((model) => endedByName(model, prefix)).catch(() => []);
     return { instances: [], ended };
-  }
-
-  @Endpoint('instance')
-  instance({ uuid }: RequestOf<'instance'>) {
-    return this.views.instance(uuid);
-  }
-
-  @Endpoint('status')
-  status() {
-    return this.views.status();
-  }
-
-  @Endpoint('dashboard')
-  dashboard() {
-    return this.views.dashboard();
   }
 
   @Endpoint('instanceLogs')
@@ -51,7 +94,36 @@ export class FleetController {
   }
 
   @Endpoint('cuzkStatus')
-  cuzkStatus({ uuid }: RequestOf<'cuzkStatus'>) {
-    return this.views.cuzkStatus(uuid);
+  async cuzkStatus({ uuid }: RequestOf<'cuzkStatus'>) {
+    const cuzk = (await this.observations.heartbeat(uuid))?.cuzk;
+    if (!cuzk) throw notFound(`The uuid ${uuid} has no heartbeat with cuzk's status.`);
+    return cuzk;
+  }
+
+  /** It covers all of history, so callers take turns. */
+  @Endpoint('status')
+  status(): Promise<StreamableFile> {
+    return this.tables.read((model) =>
+      this.statusLock.runExclusive(() => statusOf(model.instances.scan())),
+    );
+  }
+
+  @Endpoint('dashboard')
+  dashboard(): Promise<Dashboard> {
+    return this.tables.read(async (model) => {
+      const [instances, bans, market, linesOf] = await Promise.all([
+        model.instances.current({ endedSince: 0, mostEnded: ENDED_ON_DASHBOARD }),
+        model.bans(),
+        this.observations.market(),
+        this.logs.lineCounts(),
+      ]);
+      return dashboardOf({
+        instances,
+        bad_hosts: badHosts(bans),
+        market,
+        linesOf,
+        now: Date.now(),
+      });
+    });
   }
 }

@@ -5,9 +5,9 @@ import {
   isOwn,
   mayBeBilling,
   openClaim,
+  parseRentalLabel,
   proofsOf,
   rateIn,
-  parseRentalLabel,
   rfc3339,
   spentBetween,
   tallyOf,
@@ -20,7 +20,7 @@ import type { InstanceRecord } from '@drover/read-model';
 import type { Market } from '../sources/observations';
 import { timeIfAhead, timeOrNull } from '../times';
 
-export interface Surroundings {
+interface RowContext {
   now: Instant;
   settings: Settings;
   market: Market;
@@ -33,8 +33,8 @@ export function listedRental(instance: Instance, { rentals }: Market): Rental | 
   return rentals.get(instance.rental?.vast_id ?? openClaim(instance) ?? 0);
 }
 
-export function fleetRow(record: InstanceRecord, surroundings: Surroundings): FleetRow {
-  const { now, market, observed } = surroundings;
+export function fleetRow(record: InstanceRecord, context: RowContext): FleetRow {
+  const { now, market, observed } = context;
   const { rental, kill, ended_at, jobs } = record;
   const tally = tallyOf(record);
   const listed = listedRental(record, market);
@@ -69,7 +69,7 @@ export function fleetRow(record: InstanceRecord, surroundings: Surroundings): Fl
     killed_at: timeOrNull(kill?.at),
     ended_at: timeOrNull(ended_at),
     held_until: kill ? null : timeIfAhead(record.held_until, now),
-    deadline: nextDeadline(record, surroundings),
+    deadline: nextDeadline(record, context),
     heard_at: timeOrNull(health?.heard_at),
     prover_up: health?.prover_up ?? null,
     busy: health && record.running_at !== null ? health.idle_since === null : null,
@@ -86,7 +86,7 @@ export function fleetRow(record: InstanceRecord, surroundings: Surroundings): Fl
 
 function nextDeadline(
   instance: Instance,
-  { settings, observed }: Surroundings,
+  { settings, observed }: RowContext,
 ): FleetRow['deadline'] {
   if (!observed) return null;
   const contact = {
@@ -100,7 +100,7 @@ function nextDeadline(
 }
 
 /** The listed rentals that are not this fleet's, and that it has not destroyed since. */
-export function strangers(instances: readonly Instance[], { rentals }: Market): Rental[] {
+export function foreignRentals(instances: readonly Instance[], { rentals }: Market): Rental[] {
   const ids = new Set<number | undefined>();
   const launchLabels = new Set<string | null>();
   for (const { rental, ended_at, destroyed_at, launch, label } of instances) {

@@ -8,9 +8,12 @@ import {
   type Instant,
   type Rental,
 } from '@drover/fleet';
+import { StreamableFile } from '@nestjs/common';
+import { Readable } from 'node:stream';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Market } from '../sources/observations';
 import { toTheSecond } from '../times';
-import { listedRental, strangers } from './rows';
+import { foreignRentals, listedRental } from './rows';
 
 /** The longest duration that Go can hold, which is what vast-manager shows before a listing. */
 const NEVER_LISTED_S = 9_223_372_036.854776;
@@ -22,7 +25,7 @@ const highestRunnerFirst = (instances: readonly Instance[]): Instance[] =>
   instances.toSorted((a, b) => (b.runner_id ?? 0) - (a.runner_id ?? 0));
 
 /** What is not set is left out of the JSON. */
-export const statusRow = (instance: Instance): StatusRow => ({
+const statusRow = (instance: Instance): StatusRow => ({
   uuid: instance.uuid,
   label: instance.label,
   runner_id: instance.runner_id ?? 0,
@@ -57,7 +60,7 @@ export function dashboardOf({ instances, bad_hosts, market, linesOf, now }: Know
     rows.push(row);
     if (listed || mayBeBilling(instance)) billing.push(row);
   }
-  const unregistered = strangers(instances, market)
+  const unregistered = foreignRentals(instances, market)
     .filter((rental) => !shown.has(rental))
     .map(rentalRow);
   const all = [...rows, ...unregistered];
@@ -152,3 +155,38 @@ const hardware = (rental: Partial<Rental>) => ({
   start_date: rental.start_date ?? 0,
   status_msg: rental.status_msg ?? '',
 });
+
+interface Row {
+  runner_id: number;
+  json: string;
+}
+
+const ROWS_AT_ONCE = 500;
+
+/**
+ * vast-manager's /status, highest runner id first. Only each row's text is kept, and it is read
+ * and sent a page at a time, so that a long history holds up nothing else in the process.
+ */
+export async function statusOf(pages: AsyncIterable<Instance[]>): Promise<StreamableFile> {
+  const rows: Row[] = [];
+  for await (const page of pages) {
+    for (const instance of page) {
+      const { runner_id } = instance;
+      if (runner_id === null) continue;
+      rows.push({ runner_id, json: JSON.stringify(statusRow(instance)) });
+    }
+  }
+  rows.sort((a, b) => b.runner_id - a.runner_id);
+  const body = Readable.from(asArray(rows), { objectMode: false });
+  return new StreamableFile(body, { type: 'application/json; charset=utf-8' });
+}
+
+async function* asArray(rows: Row[]): AsyncGenerator<string> {
+  yield '[';
+  for (let at = 0; at < rows.length; at += ROWS_AT_ONCE) {
+    const some = rows.slice(at, at + ROWS_AT_ONCE).map(({ json }) => json);
+    yield (at > 0 ? ',' : '') + some.join();
+    await nextTurn();
+  }
+  yield ']';
+}

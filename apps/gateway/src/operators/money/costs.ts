@@ -1,4 +1,4 @@
-import type { Costs } from '@drover/api';
+import type { Costs, RequestOf } from '@drover/api';
 import {
   billOf,
   DAY,
@@ -13,6 +13,7 @@ import {
   type Instant,
 } from '@drover/fleet';
 import type { Period } from '@drover/read-model';
+import { HttpError } from '../../http/errors';
 import { groupBy } from '../group-by';
 import { timeOrNull } from '../times';
 
@@ -115,4 +116,24 @@ function byDay(instances: readonly Billed[], from: Instant, to: Instant): Costs[
   return [...days]
     .sort(([one], [other]) => one - other)
     .map(([day, usd]) => ({ day: rfc3339(day).slice(0, 10), usd }));
+}
+
+type Asked = Pick<RequestOf<'costs'>, 'from' | 'to' | 'since' | 'month'>;
+
+/** Throws 400. */
+export function periodOf({ since, from = since, to, month }: Asked): Period {
+  if (since !== undefined && since !== from) {
+    throw new HttpError(400, 'since: is another name for from, so give only one');
+  }
+  if (month !== undefined) {
+    if ((from ?? to) === undefined) return calendarMonth(Date.parse(month));
+    throw new HttpError(400, 'month: cannot be given with from, since or to');
+  }
+  if ((from ?? -Infinity) >= (to ?? Infinity)) throw new HttpError(400, 'from: must be before to');
+  return { from, to };
+}
+
+function calendarMonth(from: Instant): Period {
+  const start = new Date(from);
+  return { from, to: start.setUTCMonth(start.getUTCMonth() + 1) };
 }

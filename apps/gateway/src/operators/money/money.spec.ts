@@ -9,12 +9,11 @@ import {
   sum,
 } from '@drover/fleet';
 import { parse } from 'csv-parse/sync';
-import fc from 'fast-check';
 import { own, Scenario } from '../../../../../libs/fleet/src/testing/scenario';
-import { costsOf } from './costs';
+import { costsOf, periodOf } from './costs';
 import { cell, costsCsv } from './csv';
-import { periodOf } from './period';
 import { Series } from './series';
+import fc from 'fast-check';
 
 const MIDNIGHT = Date.parse('2030-02-01T00:00:00Z');
 const hour = (hours) => MIDNIGHT + hours * HOUR;

@@ -5,8 +5,8 @@ import {
   rfc3339,
   spentBetween,
   type Demand,
-  type RateHistory,
   type Instant,
+  type RateHistory,
 } from '@drover/fleet';
 import type { InstanceRecord } from '@drover/read-model';
 

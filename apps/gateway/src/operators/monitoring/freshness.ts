@@ -9,7 +9,7 @@ import {
   type Instant,
   type Settings,
 } from '@drover/fleet';
-import type { AgentSigns, Market } from '../sources/observations';
+import type { AgentStatus, Market } from '../sources/observations';
 import { timeOrNull } from '../times';
 
 const NO_READING = {
@@ -33,18 +33,18 @@ export const demandView = (
   stale: isStale(demand, settings.demand_stale_s, now),
 });
 
-interface Heard {
+interface Inputs {
   market: Market;
   observed: ObservedView | null;
   demand: Demand | null;
-  agent: AgentSigns;
+  agent: AgentStatus;
   instances: readonly Instance[];
   settings: Settings;
   now: Instant;
 }
 
 /** The age of each source of data. A listing is stale once a few have been missed. */
-export function sourcesOf(heard: Heard): Source[] {
+export function sourcesOf(heard: Inputs): Source[] {
   const { market, observed, demand, agent, instances, settings, now } = heard;
   const olderThan = (at: Instant | null, span: number) => at === null || now - at > span;
   const lastBeat = Object.values(observed?.worker_health ?? {}).reduce<Instant | null>(

@@ -1,25 +1,145 @@
-import type { RequestOf } from '@drover/api';
+import type { DemandView, Overview, RequestOf } from '@drover/api';
+import { Bus, SUBJECTS } from '@drover/bus';
+import {
+  budgetOf,
+  capacityOf,
+  DAY,
+  EMPTY_FLEET,
+  proofsBetween,
+  rfc3339,
+  spentBetween,
+  startOfDay,
+  State,
+  sum,
+  unknownBetween,
+  type Instance,
+  type Instant,
+  type Settings,
+} from '@drover/fleet';
+import type { ReadModel } from '@drover/read-model';
 import { Controller } from '@nestjs/common';
 import { Endpoint, OK } from '../../http/endpoint';
-import { Overviews } from './overviews';
+import { perProof, wasBilled } from '../money/costs';
+import { Observations } from '../sources/observations';
+import { Tables } from '../sources/tables';
+import { demandView, sourcesOf } from './freshness';
+import { setupSteps } from './setup-steps';
 
 @Controller()
 export class OverviewController {
-  constructor(private readonly overviews: Overviews) {}
-
-  @Endpoint('overview')
-  overview() {
-    return this.overviews.fresh();
-  }
+  constructor(
+    private readonly tables: Tables,
+    private readonly observations: Observations,
+    private readonly bus: Bus,
+  ) {}
 
   @Endpoint('demand')
-  demand() {
-    return this.overviews.demand();
+  async demand(): Promise<DemandView> {
+    const settings = await this.tables.read((model) => model.settings());
+    return demandView(await this.observations.demand(), settings, Date.now());
   }
 
   @Endpoint('pushDemand')
   async pushDemand(figures: RequestOf<'pushDemand'>) {
-    await this.overviews.pushDemand(figures);
+    const reading = { ...figures, source: 'push' as const, observed_at: rfc3339(Date.now()) };
+    await this.bus.demand.append(SUBJECTS.demand('push'), reading);
     return OK;
   }
+
+  @Endpoint('overview')
+  overview(): Promise<Overview> {
+    return this.tables.read((model, seq) => overviewOf(this.observations, model, seq));
+  }
 }
+
+export async function overviewOf(
+  observations: Observations,
+  model: ReadModel,
+  seq: number,
+): Promise<Overview> {
+  const [
+    { settings, frozen, attached },
+    instances,
+    alerts,
+    pending,
+    market,
+    observed,
+    demand,
+    agent,
+    setup,
+  ] = await Promise.all([
+    model.overview(),
+    model.instances
+      .current({ endedSince: Date.now() - DAY })
+      .then((current) => observations.withLatestResults(current)),
+    model.openAlerts(),
+    model.actions({ status: 'pending' }),
+    observations.market(),
+    observations.observed(),
+    observations.demand(),
+    observations.agent(),
+    observations.launchSetup(),
+  ]);
+  const rateHistory = await model.rateHistory(instances.map(({ machine_id }) => machine_id));
+  const now = Date.now();
+  const budget = budgetView(instances, settings, now);
+  const capacity = capacityOf(rateHistory, instances);
+  return {
+    at: rfc3339(now),
+    seq,
+    mode: settings.mode,
+    frozen,
+    budget: { ...budget, credit_usd: observed?.credit_usd ?? null },
+    usd_per_proof: perProof(
+      sum(instances.map((instance) => spentBetween(instance, now - DAY, now))),
+      // What own machines prove would make the rentals look cheaper than they are.
+      sum(instances.filter(wasBilled).map((one) => proofsBetween(one, now - DAY, now))),
+    ),
+    usd_per_proof_at_capacity: perProof(budget.total_dph, capacity.capacity_proofs_hr),
+    ...capacity,
+    target_proofs_hr: settings.target_proofs_hr,
+    states: countByState(instances.filter(({ ended_at }) => ended_at === null)),
+    open_alerts: alerts.filter(({ acked }) => !acked).length,
+    pending_actions: pending.length,
+    demand: demandView(demand, settings, now),
+    sources: sourcesOf({ market, observed, demand, agent, instances, settings, now }),
+    setup: setupSteps(settings, setup, demand, attached),
+  };
+}
+
+/** By the controller's own rule, so that the page and a refusal never disagree. */
+function budgetView(instances: readonly Instance[], settings: Settings, now: Instant) {
+  const day = startOfDay(now);
+  const ended = instances.filter(({ ended_at }) => ended_at !== null);
+  const open = instances.filter(({ ended_at }) => ended_at === null);
+  const budget = budgetOf(
+    {
+      ...EMPTY_FLEET,
+      settings,
+      instances: EMPTY_FLEET.instances.merge(
+        open.map((one): [string, Instance] => [one.uuid, one]),
+      ),
+      ended_spend: {
+        day,
+        usd: sum(ended.map((instance) => spentBetween(instance, day, now))),
+        unknown_usd: sum(ended.map((instance) => unknownBetween(instance, day, now))),
+      },
+    },
+    now,
+  );
+  const { max_dph, max_daily_usd, max_instances } = settings;
+  return {
+    total_dph: budget.total_dph,
+    max_dph,
+    spent_today_usd: budget.spent_today_usd,
+    max_daily_usd,
+    instances: budget.instances,
+    max_instances,
+    breach: budget.breach?.message ?? null,
+  };
+}
+
+const countByState = (instances: readonly Instance[]) =>
+  Object.fromEntries(
+    State.options.map((state) => [state, instances.filter((one) => one.state === state).length]),
+  ) as Overview['states'];

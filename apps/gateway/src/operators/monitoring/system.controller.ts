@@ -5,7 +5,7 @@ import { Runtime } from '@drover/runtime';
 import { Controller, Req } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import { Endpoint, OK } from '../../http/endpoint';
-import { OperatorsDoorman } from '../doorman';
+import { OperatorsGuard } from '../auth';
 import { asyncApi } from '../events/asyncapi';
 import { Logs } from '../sources/logs';
 
@@ -17,7 +17,7 @@ export class SystemController {
     private readonly runtime: Runtime,
     private readonly bus: Bus,
     private readonly logs: Logs,
-    private readonly doorman: OperatorsDoorman,
+    private readonly guard: OperatorsGuard,
   ) {}
 
   @Endpoint('readyz')
@@ -28,7 +28,7 @@ export class SystemController {
 
   @Endpoint('whoami')
   whoami(_: RequestOf<'whoami'>, @Req() request: FastifyRequest) {
-    return { role: this.doorman.roleOf(request), version };
+    return { role: this.guard.roleOf(request), version };
   }
 
   @Endpoint('managerLogs')

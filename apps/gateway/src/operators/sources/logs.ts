@@ -4,7 +4,7 @@ import { LRUCache } from 'lru-cache';
 import { LIMITS } from '../../limits';
 
 /** The first count after a start may have the whole stream to read. It goes on meanwhile. */
-const COUNTING_PATIENCE_MS = 1000;
+const COUNTING_WAIT_MS = 1000;
 
 @Injectable()
 export class Logs {
@@ -28,7 +28,7 @@ export class Logs {
       .catch(nullIfUnavailable)
       .finally(() => (this.counting = null));
     const waiting = new AbortController();
-    await Promise.race([this.counting, pause(COUNTING_PATIENCE_MS, waiting.signal)]);
+    await Promise.race([this.counting, pause(COUNTING_WAIT_MS, waiting.signal)]);
     waiting.abort();
     return (uuid) => Math.min(this.counts.peek(SUBJECTS.instanceLogs(uuid)) ?? 0, LIMITS.logLines);
   }

@@ -17,7 +17,7 @@ export interface Market {
   rentals: ReadonlyMap<number, Rental>;
 }
 
-export interface AgentSigns {
+export interface AgentStatus {
   lastRun: AgentRun | null;
   answers: boolean;
 }
@@ -25,7 +25,7 @@ export interface AgentSigns {
 export const NO_MARKET: Market = { listed_at: null, rentals: new Map() };
 
 /** A view is worth more without a service's figures than late. */
-const PATIENCE = { timeoutMs: 2000 };
+const TIMEOUT = { timeoutMs: 2000 };
 
 /** What services have observed, and the log does not hold. */
 @Injectable()
@@ -78,21 +78,21 @@ export class Observations {
   }
 
   /** A look that finds nothing to do leaves no run, so only a question shows that it is there. */
-  async agent(): Promise<AgentSigns> {
+  async agent(): Promise<AgentStatus> {
     const [run, answer] = await Promise.all([
       this.bus.runs.last(SUBJECTS.run('*')),
-      this.bus.queries.ask('agent.diagnose', { uuid: '' }, PATIENCE).catch(nullIfUnavailable),
+      this.bus.queries.ask('agent.diagnose', { uuid: '' }, TIMEOUT).catch(nullIfUnavailable),
     ]);
     return { lastRun: run?.value ?? null, answers: answer !== null };
   }
 
   /** Null while the controller is away. */
   observed(uuid?: string): Promise<ObservedView | null> {
-    return this.bus.queries.ask('controller.watch', { uuid }, PATIENCE).catch(nullIfUnavailable);
+    return this.bus.queries.ask('controller.watch', { uuid }, TIMEOUT).catch(nullIfUnavailable);
   }
 
   /** Null while the provisioner is away. */
   launchSetup() {
-    return this.bus.queries.ask('provisioner.setup', {}, PATIENCE).catch(nullIfUnavailable);
+    return this.bus.queries.ask('provisioner.setup', {}, TIMEOUT).catch(nullIfUnavailable);
   }
 }

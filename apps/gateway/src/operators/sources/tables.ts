@@ -13,7 +13,7 @@ const ALERT_AFTER_MS = 30 * SECOND;
 @Injectable()
 export class Tables implements OnModuleInit, OnApplicationShutdown {
   /** However far behind it may be. */
-  readonly asTheyAre: ReadModel;
+  readonly unsynced: ReadModel;
   /** A read that has failed. It is tried until it works, since others may work all along. */
   private suspect: { query: Query<unknown>; since: number } | null = null;
   private watching: Loop | undefined;
@@ -23,17 +23,17 @@ export class Tables implements OnModuleInit, OnApplicationShutdown {
     private readonly replica: FleetReplica,
     private readonly runtime: Runtime,
   ) {
-    this.asTheyAre = new ReadModel(databaseUrl(runtime.config));
+    this.unsynced = new ReadModel(databaseUrl(runtime.config));
   }
 
   /** Reads once the tables hold every command that any gateway has acknowledged. */
   async read<T>(query: Query<T>): Promise<T> {
     const head = await this.bus.log.head();
     try {
-      const { seq } = await this.asTheyAre.waitFor(head).catch((error: unknown) => {
+      const { seq } = await this.unsynced.waitFor(head).catch((error: unknown) => {
         throw new Unreadable(messageOf(error));
       });
-      return await query(this.asTheyAre, seq);
+      return await query(this.unsynced, seq);
     } catch (error) {
       const failure = error instanceof SyntaxError ? Unreadable.because(error) : error;
       if (failure instanceof Unreadable) this.suspect ??= { query, since: performance.now() };
@@ -46,20 +46,20 @@ export class Tables implements OnModuleInit, OnApplicationShutdown {
     if (this.alert) this.suspect = { query: (model) => model.overview(), since: performance.now() };
     const { log } = this.runtime;
     this.watching = repeat({ what: 'Watching the read model', log, everyMs: () => SECOND }, () =>
-      this.observed(),
+      this.retrySuspect(),
     );
   }
 
   async onApplicationShutdown(): Promise<void> {
     await this.watching?.stop();
-    await this.asTheyAre.close();
+    await this.unsynced.close();
   }
 
   private get alert() {
     return this.replica.fleet.alerts.get(serviceAlertKey(UNREADABLE_ALERT));
   }
 
-  private async observed(): Promise<void> {
+  private async retrySuspect(): Promise<void> {
     const { suspect } = this;
     if (!suspect) return;
     const { commands } = this.bus;

@@ -10,26 +10,24 @@ import {
 } from '@drover/fleet';
 import { Runtime } from '@drover/runtime';
 import { Injectable } from '@nestjs/common';
-import { packLogs } from './log-chunks';
-import { logRedactor } from './log-redactor';
-import { isShared } from './shared-tokens';
+import { logRedactor, packLogs } from './logs';
+import { isShared, RegistrationLimit } from './shared-tokens';
 import { Storage } from './storage';
-import { Throttle, type Visitor } from './throttle';
-import { Unconfirmed } from './unconfirmed';
+import { Throttle, type Sender } from './throttle';
 
 type Step = `worker.${'identify' | 'params_done' | 'bench_done' | 'running' | 'heartbeat'}`;
 
-const STORING_PATIENCE_MS = 2500;
+const STORING_WAIT_MS = 2500;
 
 /** Passes on what workers say, within their limits. It needs the controller and nothing else. */
 @Injectable()
-export class Intake {
+export class WorkerReports {
   private readonly redact: ReturnType<typeof logRedactor>;
 
   constructor(
     private readonly bus: Bus,
     private readonly throttle: Throttle,
-    private readonly unconfirmed: Unconfirmed,
+    private readonly registrations: RegistrationLimit,
     private readonly storage: Storage,
     private readonly replica: FleetReplica,
     private readonly runtime: Runtime,
@@ -37,7 +35,7 @@ export class Intake {
     this.redact = logRedactor(runtime.config);
   }
 
-  register(from: Visitor, worker: RequestOf<'register'>) {
+  register(from: Sender, worker: RequestOf<'register'>) {
     const { caller } = from;
     const send = async (is_full = false) => {
       const ask = (replaces: number | null) =>
@@ -49,20 +47,20 @@ export class Intake {
       return from.isWaiting() ? ask(lastHolderOf(fleet, worker.label)) : outcome;
     };
     return this.throttle.register(from, worker.label, () =>
-      isShared(caller.auth) ? this.unconfirmed.register(caller.auth, send) : send(),
+      isShared(caller.auth) ? this.registrations.register(caller.auth, send) : send(),
     );
   }
 
   report<N extends Step>(
     name: N,
-    from: Visitor,
+    from: Sender,
     step: Omit<CommandInput<N>, 'caller'> & { uuid: string },
   ): Promise<Reply<N>> {
     const command = { ...step, caller: from.caller } as CommandInput<N>;
     return this.throttle.step(from, step.uuid, () => this.bus.commands.send(name, command));
   }
 
-  async heartbeat(from: Visitor, { uuid, ...heartbeat }: RequestOf<'heartbeat'>) {
+  async heartbeat(from: Sender, { uuid, ...heartbeat }: RequestOf<'heartbeat'>) {
     const { cuzk, host, ...vitals } = heartbeat;
     const reply = await this.report('worker.heartbeat', from, { uuid, vitals });
     if (this.replica.fleet.ended.has(uuid)) return reply;
@@ -78,7 +76,7 @@ export class Intake {
     };
     // The worker must get its directive even if its figures cannot be kept.
     await new Promise((resolve) => {
-      const timer = setTimeout(resolve, STORING_PATIENCE_MS);
+      const timer = setTimeout(resolve, STORING_WAIT_MS);
       void this.storage
         .heartbeats(from.caller, uuid, [entry])
         .catch((error: unknown) => this.runtime.log.debug(messageOf(error)))
@@ -88,9 +86,9 @@ export class Intake {
     return reply;
   }
 
-  async pushLogs(from: Visitor, push: RequestOf<'pushLogs'>): Promise<undefined> {
+  async pushLogs(from: Sender, push: RequestOf<'pushLogs'>): Promise<undefined> {
     const { 'x-instance-uuid': uuid, 'x-log-source': source = 'unknown', text } = push;
-    await this.throttle.vouch(from, uuid, () =>
+    await this.throttle.identify(from, uuid, () =>
       this.bus.commands.send('worker.identify', { uuid, caller: from.caller }),
     );
     if (isRentalGone(this.replica.fleet, uuid)) return;

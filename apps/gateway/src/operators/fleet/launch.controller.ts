@@ -1,30 +1,31 @@
 import type { ReplyOf, RequestOf } from '@drover/api';
 import { Bus, nullIfUnavailable, SUBJECTS, type LogEvent } from '@drover/bus';
-import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { Controller, type OnModuleDestroy } from '@nestjs/common';
 import { randomUUID } from 'node:crypto';
-import { OK } from '../../http/endpoint';
-import { Failure } from '../../http/failure';
-import { Orders } from '../orders';
+import { Endpoint, OK } from '../../http/endpoint';
+import { HttpError } from '../../http/errors';
+import { Commands } from '../commands';
 
 /** A create call takes a second or two, but may have to wait for its turn. */
-const RENTAL_PATIENCE_MS = 15_000;
+const RENTAL_WAIT_MS = 15_000;
 
 const settlesTheCreate = ({ type }: Pick<LogEvent, 'type'>) =>
   type === 'drover.instance.rented' || type === 'drover.instance.killed';
 
 /** Launches for an operator, and waits for vast.ai's id as vast-manager's callers expect. */
-@Injectable()
-export class Launcher implements OnModuleDestroy {
+@Controller()
+export class LaunchController implements OnModuleDestroy {
   private readonly waiting = new Set<AbortController>();
 
   constructor(
     private readonly bus: Bus,
-    private readonly orders: Orders,
+    private readonly commands: Commands,
   ) {}
 
+  @Endpoint('deploy')
   async deploy(request: RequestOf<'deploy'>): Promise<ReplyOf<'deploy'>> {
     const command = commandOf(request);
-    const { uuid } = await this.orders.send('operator.launch', command);
+    const { uuid } = await this.commands.send('operator.launch', command);
     const instance_id = await this.rentalOf(uuid, `Offer ${command.offer_id}`, () =>
       this.bus.commands.send('operator.launch', command, { waitMs: 0 }),
     );
@@ -35,8 +36,9 @@ export class Launcher implements OnModuleDestroy {
     return { ...OK, uuid, instance_id, message: `Rented instance ${instance_id}.` };
   }
 
+  @Endpoint('approve')
   async approve({ id }: RequestOf<'approve'>): Promise<ReplyOf<'approve'>> {
-    const receipt = await this.orders.give('operator.approve', { id });
+    const receipt = await this.commands.run('operator.approve', { id });
     if (receipt.kind === 'launch' && receipt.uuid !== null) {
       await this.rentalOf(receipt.uuid, `The offer of action ${id}`, () =>
         this.bus.commands.send('operator.approve', { id }, { waitMs: 0 }),
@@ -59,14 +61,14 @@ export class Launcher implements OnModuleDestroy {
     const failure = [first, next].find((event) => event && endedTheLaunch(event, first));
     if (failure?.type === 'drover.instance.killed') {
       const message = `${offer} was not rented as ${uuid}: ${failure.data.reason}`;
-      throw new Failure(409, message, { code: failure.data.cause });
+      throw new HttpError(409, message, { code: failure.data.cause });
     }
     return first?.type === 'drover.instance.rented' ? first.data.rental.vast_id : null;
   }
 
   private async awaitCreate(uuid: string): Promise<void> {
     const wait = new AbortController();
-    const timer = setTimeout(() => wait.abort(), RENTAL_PATIENCE_MS);
+    const timer = setTimeout(() => wait.abort(), RENTAL_WAIT_MS);
     this.waiting.add(wait);
     try {
       const from = { filter: SUBJECTS.instanceEvents(uuid), signal: wait.signal };

@@ -2,55 +2,48 @@ import type { RequestOf } from '@drover/api';
 import { FleetReplica } from '@drover/bus';
 import { Controller } from '@nestjs/common';
 import { Endpoint } from '../../http/endpoint';
-import { Orders } from '../orders';
+import { Commands } from '../commands';
 import { NO_MARKET, Observations } from '../sources/observations';
 import { Tables } from '../sources/tables';
 import { comparisonOf } from './comparison';
-import { Launcher } from './launcher';
 
 @Controller()
-export class OrdersController {
+export class CommandsController {
   constructor(
-    private readonly orders: Orders,
-    private readonly launcher: Launcher,
+    private readonly commands: Commands,
     private readonly replica: FleetReplica,
     private readonly tables: Tables,
     private readonly observations: Observations,
   ) {}
 
-  @Endpoint('deploy')
-  deploy(request: RequestOf<'deploy'>) {
-    return this.launcher.deploy(request);
-  }
-
   @Endpoint('kill')
   kill(target: RequestOf<'kill'>) {
-    return this.orders.give('operator.kill', target);
+    return this.commands.run('operator.kill', target);
   }
 
   @Endpoint('killAll')
   killAll(why: RequestOf<'killAll'>) {
-    return this.orders.give('operator.kill_all', why);
+    return this.commands.run('operator.kill_all', why);
   }
 
   @Endpoint('drain')
   drain(target: RequestOf<'drain'>) {
-    return this.orders.give('operator.drain', target);
+    return this.commands.run('operator.drain', target);
   }
 
   @Endpoint('takeBack')
   takeBack(target: RequestOf<'takeBack'>) {
-    return this.orders.give('operator.take_back', target);
+    return this.commands.run('operator.take_back', target);
   }
 
   @Endpoint('hold')
   hold(target: RequestOf<'hold'>) {
-    return this.orders.give('operator.hold', target);
+    return this.commands.run('operator.hold', target);
   }
 
   @Endpoint('release')
   release(target: RequestOf<'release'>) {
-    return this.orders.give('operator.release', target);
+    return this.commands.run('operator.release', target);
   }
 
   @Endpoint('comparison')
@@ -69,6 +62,6 @@ export class OrdersController {
 
   @Endpoint('confirm')
   confirm() {
-    return this.orders.give('operator.confirm', {});
+    return this.commands.run('operator.confirm', {});
   }
 }

@@ -20,17 +20,17 @@ const rentalIn = (name: string): number | null =>
 const uuidIn = (name: string): string => parseRentalLabel(name)?.uuid ?? name.toLowerCase();
 
 /** Every name that Drover prints: the start of a uuid, a label, whole or cut short, a rental's id. */
-function answersTo(name: string, { uuid, label, rental }: Named): boolean {
+function hasName(name: string, { uuid, label, rental }: Named): boolean {
   const isLabel = name.endsWith('…') ? label.startsWith(name.slice(0, -1)) : label === name;
   const id = rentalIn(name);
   const isRental = id !== null && id === (rental?.vast_id ?? claimedVastId(label));
   return isLabel || isRental || uuid.toLowerCase().startsWith(uuidIn(name));
 }
 
-export function rosterOf(fleet: Fleet, name = ''): ReplyOf<'roster'> {
-  // A label is its host's word, and must not draw away an order that gives a whole uuid.
+export function lookUp(fleet: Fleet, name = ''): ReplyOf<'roster'> {
+  // A label is its host's word, and must not capture a command that gives a whole uuid.
   const isUuid = isKnown(fleet, name);
-  const named = instancesWhere(fleet, (one) => (isUuid ? one.uuid === name : answersTo(name, one)));
+  const named = instancesWhere(fleet, (one) => (isUuid ? one.uuid === name : hasName(name, one)));
   const instances = named.map((instance) => {
     const { uuid, label, state, gpu_name, num_gpus, dph } = instance;
     return { uuid, label, state, gpu_name, num_gpus, dph, billing: mayBeBilling(instance) };
@@ -54,7 +54,7 @@ export function rosterOf(fleet: Fleet, name = ''): ReplyOf<'roster'> {
 export async function endedByName(model: ReadModel, name: string): Promise<string[]> {
   const uuids: string[] = [];
   for await (const page of model.instances.scan()) {
-    uuids.push(...page.filter((record) => answersTo(name, record)).map(({ uuid }) => uuid));
+    uuids.push(...page.filter((record) => hasName(name, record)).map(({ uuid }) => uuid));
     if (uuids.length >= MOST_ENDED) break;
   }
   return uuids.slice(0, MOST_ENDED);

@@ -2,21 +2,21 @@ import { Bus } from '@drover/bus';
 import type { CommandInput, CommandName, Reply } from '@drover/fleet';
 import { Injectable } from '@nestjs/common';
 import { OK } from '../http/endpoint';
-import { accepted } from '../http/failure';
+import { accepted } from '../http/errors';
 
-type Order = Extract<CommandName, `operator.${string}`>;
+type OperatorCommand = Extract<CommandName, `operator.${string}`>;
 
 /** Sends an operator's commands. A refusal is thrown, with its status. */
 @Injectable()
-export class Orders {
+export class Commands {
   constructor(private readonly bus: Bus) {}
 
-  async send<N extends Order>(name: N, command: CommandInput<N>): Promise<Reply<N>> {
+  async send<N extends OperatorCommand>(name: N, command: CommandInput<N>): Promise<Reply<N>> {
     return accepted(await this.bus.commands.send(name, command));
   }
 
   /** The same, answered with `ok` beside whatever the controller replied. */
-  async give<N extends Order>(name: N, command: CommandInput<N>) {
+  async run<N extends OperatorCommand>(name: N, command: CommandInput<N>) {
     const reply = (await this.send(name, command)) as object | null;
     return { ...OK, ...reply } as typeof OK & (Reply<N> extends object ? Reply<N> : unknown);
   }

@@ -1,6 +1,20 @@
 import type { LogLine } from '@drover/bus';
+import { readEnvFile, secretRedactor, withoutUrlSecrets, type Config } from '@drover/config';
 import type { Instant } from '@drover/fleet';
+import { existsSync } from 'node:fs';
 import { LIMITS } from '../limits';
+
+/**
+ * Hides credentials in what a worker says, which reaches viewers and the model. worker.sh has
+ * hidden its variables already; the file is for a worker that is another program.
+ */
+export function logRedactor(config: Config): (text: string, uuid: string) => string {
+  const { DROVER_WORKER_ENV_FILE: path } = config;
+  const variables = path !== undefined && existsSync(path) ? readEnvFile(path) : {};
+  const redact = secretRedactor(config, Object.values(variables));
+  return (text, uuid) =>
+    withoutUrlSecrets(redact(text).replace(new RegExp(`${uuid}\\.[\\w-]{43}`, 'g'), '[secret]'));
+}
 
 /** LOGS keeps so many messages for each instance, so their size bounds its share of the stream. */
 export const CHUNK_BYTES = 16_000;

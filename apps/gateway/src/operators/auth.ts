@@ -4,13 +4,13 @@ import { Runtime } from '@drover/runtime';
 import { Injectable } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import { matches, tokenIn, unauthorized } from '../http/bearer';
-import { Failure } from '../http/failure';
-import type { Doorman } from '../http/port';
+import { HttpError } from '../http/errors';
+import type { AuthGuard } from '../http/port';
 
-export type Role = 'admin' | 'viewer';
+type Role = 'admin' | 'viewer';
 
 @Injectable()
-export class OperatorsDoorman implements Doorman {
+export class OperatorsGuard implements AuthGuard {
   private readonly admin: string;
   private readonly viewer: string | undefined;
 
@@ -19,9 +19,9 @@ export class OperatorsDoorman implements Doorman {
     this.viewer = config.DROVER_VIEWER_TOKEN;
   }
 
-  admit(request: FastifyRequest, { access }: Route): void {
+  authenticate(request: FastifyRequest, { access }: Route): void {
     if (this.roleOf(request) === 'viewer' && access !== 'viewer') {
-      throw new Failure(403, 'The viewer token can only read. Use the admin token.');
+      throw new HttpError(403, 'The viewer token can only read. Use the admin token.');
     }
   }
 

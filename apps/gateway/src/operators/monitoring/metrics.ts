@@ -4,10 +4,11 @@ import { Mode, SECOND } from '@drover/fleet';
 import { Runtime } from '@drover/runtime';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Counter, Gauge } from 'prom-client';
-import { EventFeed } from '../events/event-feed';
+import { EventFeed } from '../events/events.controller';
+import { Observations } from '../sources/observations';
 import { Tables } from '../sources/tables';
-import { Thread } from '../sources/thread';
-import { Overviews } from './overviews';
+import { notifierSeq } from '../thread.controller';
+import { overviewOf } from './overview.controller';
 
 /** Null is unknown, and gives no sample. */
 type Figure = number | null;
@@ -71,15 +72,14 @@ export class FleetMetrics implements OnModuleInit {
     private readonly runtime: Runtime,
     private readonly bus: Bus,
     private readonly tables: Tables,
-    private readonly thread: Thread,
-    private readonly overviews: Overviews,
+    private readonly observations: Observations,
     private readonly feed: EventFeed,
   ) {}
 
   onModuleInit(): void {
-    const model = this.tables.asTheyAre;
+    const model = this.tables.unsynced;
     this.gauges(FLEET_METRICS, async () =>
-      this.overviews.of(model, (await model.waitFor(0, { waitMs: 0 })).seq),
+      overviewOf(this.observations, model, (await model.waitFor(0, { waitMs: 0 })).seq),
     );
     this.gauges(
       {
@@ -98,13 +98,13 @@ export class FleetMetrics implements OnModuleInit {
   }
 
   private async lag() {
-    const [projected, told] = await Promise.all([
-      this.tables.asTheyAre.checkpoint().catch(nullIfUnavailable),
-      this.thread.toldUpTo(),
+    const [projected, notified] = await Promise.all([
+      this.tables.unsynced.checkpoint().catch(nullIfUnavailable),
+      notifierSeq(this.bus),
     ]);
     const head = await this.bus.log.head();
     const behind = (seq = 0) => Math.max(0, head - seq);
-    return { projector: behind(projected?.seq), notifier: behind(told) };
+    return { projector: behind(projected?.seq), notifier: behind(notified) };
   }
 
   /** A scrape collects all gauges at once, so these share one reading of their source. */

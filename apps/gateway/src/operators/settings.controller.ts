@@ -1,15 +1,15 @@
 import type { RequestOf } from '@drover/api';
 import { runbook } from '@drover/fleet';
 import { Controller } from '@nestjs/common';
-import { Endpoint } from '../../http/endpoint';
-import { Orders } from '../orders';
-import { Tables } from '../sources/tables';
+import { Endpoint } from '../http/endpoint';
+import { Commands } from './commands';
+import { Tables } from './sources/tables';
 
 @Controller()
 export class SettingsController {
   constructor(
     private readonly tables: Tables,
-    private readonly orders: Orders,
+    private readonly commands: Commands,
   ) {}
 
   @Endpoint('config')
@@ -19,7 +19,7 @@ export class SettingsController {
 
   @Endpoint('configure')
   configure(patch: RequestOf<'configure'>) {
-    return this.orders.send('operator.configure', { patch });
+    return this.commands.send('operator.configure', { patch });
   }
 
   @Endpoint('configureByPost')
@@ -34,7 +34,7 @@ export class SettingsController {
 
   @Endpoint('setRunbook')
   setRunbook(part: RequestOf<'setRunbook'>) {
-    return this.orders.give('operator.set_runbook', part);
+    return this.commands.run('operator.set_runbook', part);
   }
 
   @Endpoint('docs')

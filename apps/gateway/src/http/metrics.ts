@@ -2,7 +2,7 @@ import type { FastifyReply } from 'fastify';
 import { Counter, Histogram, type Registry } from 'prom-client';
 
 /** Counts and times the requests of both ports. */
-export class Traffic {
+export class RequestMetrics {
   private readonly requests: Counter;
   private readonly duration: Histogram;
 
