@@ -7,7 +7,7 @@ import type { World } from './world';
 const PUBLIC_URL = 'https://drover.example.com';
 const NEVER = new Promise<never>(() => undefined);
 
-/** One process with the real concerns. It can die or stall before or after any call. */
+/** One process with the real tasks. It can die or stall before or after any call. */
 export class Provisioner {
   private readonly provisioning: Provisioning;
   private alive = true;
@@ -32,12 +32,12 @@ export class Provisioner {
 
   wake(): void {
     if (this.world.now >= this.cutOffUntil) this.catchUp();
-    for (const concern of this.provisioning.concerns) void concern.wake();
+    for (const task of this.provisioning.tasks) void task.runDue();
   }
 
   /** Null if it has not answered within the sender's patience. */
   ask(query, question) {
-    const answer = this.provisioning.enquiries[query](question);
+    const answer = this.provisioning.queries[query](question);
     return Promise.race([answer, this.world.clock.sleep(30 * SECOND).then(() => null)]);
   }
 

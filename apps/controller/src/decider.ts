@@ -21,7 +21,7 @@ import { Injectable } from '@nestjs/common';
 import { Mutex } from 'async-mutex';
 import { randomUUID } from 'node:crypto';
 import { Subject } from 'rxjs';
-import { Ledger } from './ledger';
+import { LogWriter } from './log-writer';
 
 const TRIES = 3;
 /** By then its sender has given up, and may be acting on the belief that nothing happened. */
@@ -32,25 +32,25 @@ const LONGEST_WAIT_MS = 4000;
 export class Decider {
   /** Emits whenever the fleet or what is observed may have changed. */
   readonly changes = new Subject<void>();
-  private readonly turn = new Mutex();
+  private readonly mutex = new Mutex();
   private readonly clock = new FleetClock(readClocks);
   private updated: Observed | undefined;
 
   constructor(
-    private readonly ledger: Ledger,
+    private readonly writer: LogWriter,
     private readonly bus: Bus,
     private readonly runtime: Runtime,
   ) {}
 
   get observed(): Observed {
-    const { fleet } = this.ledger;
+    const { fleet } = this.writer;
     this.updated ??= nothingObserved(this.clock.read(fleet).now, fleet.stepped_ms);
     return (this.updated = inStepWith(fleet, this.updated));
   }
 
   get context(): Context {
     return {
-      now: this.clock.read(this.ledger.fleet).now,
+      now: this.clock.read(this.writer.fleet).now,
       newId: randomUUID,
       observed: this.observed,
     };
@@ -67,16 +67,16 @@ export class Decider {
     quote?: Context['quote'],
   ): Promise<Outcome<Reply<N>>> {
     const queuedAt = performance.now();
-    const { decision, seq } = await this.turn.runExclusive(async () => {
+    const { decision, seq } = await this.mutex.runExclusive(async () => {
       if (performance.now() - queuedAt > LONGEST_WAIT_MS) {
         throw new Unavailable('The controller is overloaded.');
       }
-      const decision = await this.settle(() => this.apply(name, command, quote));
-      return { decision, seq: this.ledger.seq };
+      const decision = await this.retryOnConflict(() => this.apply(name, command, quote));
+      return { decision, seq: this.writer.seq };
     });
     if ('reply' in decision) return { ok: true, reply: decision.reply, seq };
     if ('refusal' in decision) return { ok: false, refusal: decision.refusal, seq };
-    // Asked for outside the turn, so that a slow marketplace holds up nobody else.
+    // Asked for outside the lock, so that a slow marketplace holds up nobody else.
     const question = decision.needs_quote;
     return this.execute(name, command, { ...(await this.quote(question)), question });
   }
@@ -85,19 +85,19 @@ export class Decider {
   async proveRecording(): Promise<number> {
     const trouble = this.runtime.leaseError();
     if (trouble !== null) throw new Unavailable(`The controller cannot write: ${trouble}`);
-    await this.ledger.verify();
-    await this.turn.runExclusive(() => this.settle(() => this.recordRefusal()));
-    return this.ledger.seq;
+    await this.writer.verify();
+    await this.mutex.runExclusive(() => this.retryOnConflict(() => this.recordRefusal()));
+    return this.writer.seq;
   }
 
-  /** Resolves once the command in hand is stored. */
+  /** Resolves once the current command is stored. */
   idle(): Promise<void> {
-    return this.turn.waitForUnlock();
+    return this.mutex.waitForUnlock();
   }
 
   /** Only an event that is stored shows that there is room again, so the refusal becomes one. */
   private async recordRefusal(): Promise<void> {
-    const { refusal } = this.ledger;
+    const { refusal } = this.writer;
     if (!refusal) return;
     const since = new Date(refusal.since).toISOString();
     await this.apply('service.alert', {
@@ -106,10 +106,10 @@ export class Decider {
       message: `Commands were refused from ${since} until now. ${refusal.reason}`,
       standing: false,
     });
-    this.ledger.refusal = null;
+    this.writer.refusal = null;
   }
 
-  private async settle<T>(work: () => Promise<T>): Promise<T> {
+  private async retryOnConflict<T>(work: () => Promise<T>): Promise<T> {
     for (let tries = 1; ; tries++) {
       try {
         await this.prepare();
@@ -126,26 +126,26 @@ export class Decider {
   private async prepare(): Promise<void> {
     // The fence guards appends. This guards the answers that need none.
     if (!this.runtime.isActive()) {
-      this.ledger.doubt();
+      this.writer.markStale();
       throw new Unavailable('The controller has lost touch with NATS, or is handing over.');
     }
-    await this.ledger.catchUp();
+    await this.writer.catchUp();
     await this.recordClockStep();
-    for (let damage; (damage = this.ledger.newDamage);) {
+    for (let damage; (damage = this.writer.newDamage);) {
       this.runtime.log.error(`The log is damaged, so the fleet is frozen: ${damage.reason}.`);
       await this.apply('service.freeze', damage);
     }
-    if (this.ledger.fleet.id === null) {
+    if (this.writer.fleet.id === null) {
       const fleet_id =
-        this.ledger.formerId ?? this.runtime.config.DROVER_FLEET_ID ?? randomUUID().slice(0, 8);
+        this.writer.formerId ?? this.runtime.config.DROVER_FLEET_ID ?? randomUUID().slice(0, 8);
       await this.apply('controller.create_fleet', { fleet_id });
     }
   }
 
   private async recordClockStep(): Promise<void> {
-    const { now, step_ms: by_ms } = this.clock.read(this.ledger.fleet);
+    const { now, step_ms: by_ms } = this.clock.read(this.writer.fleet);
     if (by_ms === 0) return;
-    await this.ledger.append([clockStepped(by_ms)], now + by_ms);
+    await this.writer.append([clockStepped(by_ms)], now + by_ms);
     this.runtime.log.warn(`The clock has jumped by ${Math.round(by_ms / 1000)} s.`);
   }
 
@@ -154,14 +154,14 @@ export class Decider {
     command: Command<N>,
     quote?: Context['quote'],
   ): Promise<Decision<Reply<N>>> {
-    const [before, context] = [this.ledger.fleet, { ...this.context, quote }];
+    const [before, context] = [this.writer.fleet, { ...this.context, quote }];
     const { now } = context;
     const decision = decide(before, name, command, context);
     if ('needs_quote' in decision) return decision;
-    await this.ledger.append(decision.events, now);
+    await this.writer.append(decision.events, now);
     this.updated = observedAfter(this.observed, name, command, {
       before,
-      after: this.ledger.fleet,
+      after: this.writer.fleet,
       now,
     });
     return decision;

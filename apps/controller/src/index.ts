@@ -1,13 +1,13 @@
 import { startResponder, type Service } from '@drover/runtime';
 import { Module } from '@nestjs/common';
 import { Decider } from './decider';
-import { Ledger } from './ledger';
+import { LogWriter } from './log-writer';
 import { Metrics } from './metrics';
 import { RequestsController } from './requests.controller';
 import { keepStreams } from './streams';
-import { Watchman } from './watchman';
+import { Scheduler } from './scheduler';
 
-@Module({ controllers: [RequestsController], providers: [Metrics, Ledger, Decider, Watchman] })
+@Module({ controllers: [RequestsController], providers: [Metrics, LogWriter, Decider, Scheduler] })
 class ControllerModule {}
 
 /** Decides each command, enforces the money rules, watches deadlines, and alone writes the log. */

@@ -1,21 +1,22 @@
 import { FleetReplica } from '@drover/bus';
 import { Runtime, startResponder, type Service } from '@drover/runtime';
 import { Module } from '@nestjs/common';
-import { QueriesController } from './service/queries.controller';
-import { Waker } from './service/waker';
+import { QueriesController } from './queries.controller';
+import { Scheduler } from './scheduler';
 import { workerEnvOf } from './worker-env';
 
 export type { Ports } from './ports';
 export { provisioning, type Provisioning } from './provisioning';
 export { FOR_WORKER_SH, workerEnvOf } from './worker-env';
 
-const waker = {
-  provide: Waker,
+const scheduler = {
+  provide: Scheduler,
   inject: [Runtime],
-  useFactory: async (runtime: Runtime) => new Waker(runtime, await FleetReplica.open(runtime.bus)),
+  useFactory: async (runtime: Runtime) =>
+    new Scheduler(runtime, await FleetReplica.open(runtime.bus)),
 };
 
-@Module({ controllers: [QueriesController], providers: [waker] })
+@Module({ controllers: [QueriesController], providers: [scheduler] })
 class ProvisionerModule {}
 
 /** Makes vast.ai match the log, and reports what vast.ai shows. The controller does the judging. */

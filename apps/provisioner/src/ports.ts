@@ -2,7 +2,7 @@ import type { Outcome } from '@drover/bus';
 import type { CommandInput, CommandName, Fleet, Instant, Listing, Reply } from '@drover/fleet';
 import type { Marketplace } from '@drover/marketplace';
 
-/** Everything that the concerns know of the world. They have no timers and no sockets of their own. */
+/** Everything that the tasks know of the world. They have no timers and no sockets of their own. */
 export interface Ports {
   marketplace: Marketplace;
   replica: {
@@ -24,11 +24,6 @@ export interface Ports {
   /** False from the moment that a standby could have taken over. */
   isActive: () => boolean;
   warn: (message: string) => void;
-}
-
-export interface Concern {
-  /** Starts whatever is due, and resolves when that has ended. Call it at any time, however often. */
-  wake(): Promise<unknown>;
 }
 
 /** Sends news that the controller has no ground to refuse. */

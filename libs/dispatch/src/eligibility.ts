@@ -24,19 +24,19 @@ export const machineOf = ({ machine_id, label }: Instance): string => String(mac
 const includes = (kinds: ProofKinds, { kind }: Work): boolean => kinds.split(',').includes(kind);
 
 /** Curio verifies every proof but its own Snap's, and one bad Snap proof strands a whole batch. */
-const isForStrangers = (job: Work, { snap_on_rentals }: Settings): boolean =>
+const isSafeOnRentals = (job: Work, { snap_on_rentals }: Settings): boolean =>
   job.kind !== 'snap' || job.market || snap_on_rentals;
 
 /** Whether a machine that is rented now could prove it. */
 export const rentalsMayTake = (job: Work, settings: Settings): boolean =>
   settings.worker_mode === 'dispatch' &&
   includes(settings.proof_kinds, job) &&
-  isForStrangers(job, settings);
+  isSafeOnRentals(job, settings);
 
 export const mayTake = (instance: Instance, job: Work, settings: Settings): boolean =>
   instance.jobs !== null &&
   includes(instance.jobs.kinds, job) &&
-  (isOwn(instance) || isForStrangers(job, settings));
+  (isOwn(instance) || isSafeOnRentals(job, settings));
 
 /** Whether any worker could ever take it, as things are set up. */
 export const hasTaker = (job: Work, fleet: Fleet): boolean =>

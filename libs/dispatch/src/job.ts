@@ -14,14 +14,14 @@ export interface Request {
   sector_size: number;
 }
 
-/** A job in a worker's hands. */
+/** A job that a worker has been lent. */
 export interface Loan {
   /** The worker chose it, and nobody else knows it. */
   secret: string;
   /** What the worker's daemon knows the job as. */
   id: string;
   uuid: string;
-  /** Workers that come and go on one machine are not a second opinion. */
+  /** Workers that come and go on one machine count as one. */
   machine: string;
   host_id: number | null;
   lent_at: Instant;

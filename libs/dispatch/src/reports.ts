@@ -51,7 +51,7 @@ export interface CallFigures {
 /** For the demand feed and GetStatus. */
 export interface QueueFigures {
   calls: CallFigures[];
-  /** Waiting jobs that every worker at hand has failed, or may not take. */
+  /** Waiting jobs that every available worker has failed, or may not take. */
   need_machine: number;
   /** For how long no call has been open. */
   quiet_s: number;

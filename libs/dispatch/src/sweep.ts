@@ -14,7 +14,7 @@ const MOST_REMEMBERED = 5000;
 export function sweep(before: Queue, reachability: Reachability | null, context: Context): Queue {
   const { now, fleet } = context;
   let queue = withReachability(before, reachability, context);
-  for (const job of before.open.values()) queue = recall(queue, job, context);
+  for (const job of before.open.values()) queue = reclaimLoan(queue, job, context);
   for (const job of before.unsettled.values()) {
     const age = now - (job.delivered_at ?? now);
     if (age >= fleet.settings.settle_s * SECOND) queue = settle(queue, job, context);
@@ -36,7 +36,7 @@ function withReachability(
   });
 }
 
-function recall(queue: Queue, job: Job, context: Context): Queue {
+function reclaimLoan(queue: Queue, job: Job, context: Context): Queue {
   const { fleet, now } = context;
   if (!job.loan) return queue;
   const { uuid, lent_at, downloads } = job.loan;

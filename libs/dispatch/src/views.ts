@@ -33,7 +33,7 @@ function viewOf(job: Job, { fleet, wall_ahead_ms = 0 }: Context) {
   };
 }
 
-export type JobView = ReturnType<typeof viewOf>;
+type JobView = ReturnType<typeof viewOf>;
 
 export interface JobList {
   jobs: JobView[];

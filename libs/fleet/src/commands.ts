@@ -27,7 +27,7 @@ import type { Fleet } from './state/fleet';
 import { sweep } from './sweep';
 
 /** Every command, named SENDER.VERB. NATS permissions say which service may be which sender. */
-export const RULES = {
+const RULES = {
   'worker.register': register,
   'worker.identify': identify,
   'worker.params_done': reportParams,

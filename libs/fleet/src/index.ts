@@ -48,7 +48,6 @@ export * from './state/evolve-instance';
 export * from './state/fleet';
 export * from './state/instance';
 export * from './state/job-record';
-export { shiftLedger } from './state/ledger';
 export * from './state/machine';
 export * from './state/messages';
 export * from './state/models';

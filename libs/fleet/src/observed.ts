@@ -28,7 +28,7 @@ export interface MarketState {
 }
 
 /** The dispatcher's latest word on the workers, by uuid. */
-export interface LoanReport {
+interface LoanReport {
   at: Instant;
   busy: Set<string>;
   /** They have not asked for a job for an hour. */

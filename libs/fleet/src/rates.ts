@@ -13,7 +13,7 @@ export interface RateHistory {
 }
 
 /** Proofs per hour. `proven` if delivered proofs show it, and not only the host's benchmark. */
-export interface Rated {
+interface Rated {
   rate: number;
   proven?: boolean;
 }

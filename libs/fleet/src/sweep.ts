@@ -78,7 +78,7 @@ const ALERT_CHECKS: Record<string, [Severity, AlertCheck]> = {
 };
 
 /** Keeps one alert open for each check that finds a problem, for as long as that lasts. */
-export function checkAlerts(fleet: Fleet, context: Context): NewEvent[] {
+function checkAlerts(fleet: Fleet, context: Context): NewEvent[] {
   const steps = Object.entries(ALERT_CHECKS).map(([key, [severity, check]]) => (current: Fleet) => {
     const found = check(current, context);
     if (found === 'unknown') return [];

@@ -99,7 +99,7 @@ export const rented = (
   });
 
 /** An action ends as its launch did. One that was rented and then not wanted has not failed. */
-export function failedAction(
+function failedAction(
   fleet: Fleet,
   { uuid, launch, rental, running_at }: Instance,
   { cause, reason }: { cause: KillCause; reason: string },

@@ -1,6 +1,6 @@
 import type { Instant } from '@drover/fleet';
 
-export type MarketplaceErrorKind =
+type MarketplaceErrorKind =
   | 'key_rejected'
   | 'rate_limited'
   | 'search_quota'

@@ -15,7 +15,7 @@ function open(machines) {
     rows += found.rows;
     return found;
   };
-  cache = new OfferCache({ search }, { now: () => now });
+  cache = new OfferCache({ search }, () => now);
 }
 
 const searches = () => market.account.calls.length;
@@ -89,8 +89,8 @@ describe('in a market that one reply cannot hold', () => {
 
   it('looks past offers that cannot be rented', async () => {
     open([...cheap({ inet_down_cost: 1 }), {}]);
-    const wishes = { shunned: [], isEligible: ({ inet_down_cost }) => inet_down_cost < 1 };
-    expect((await cache.offers(TERMS, wishes)).offers.at(-1).id).toBe(1601);
+    const preferences = { excluded: [], isEligible: ({ inet_down_cost }) => inet_down_cost < 1 };
+    expect((await cache.offers(TERMS, preferences)).offers.at(-1).id).toBe(1601);
   });
 
   it('keeps what it found when a further search fails', async () => {

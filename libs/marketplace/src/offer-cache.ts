@@ -2,19 +2,16 @@ import { DAY, MINUTE, rfc3339, type Instant, type Offer } from '@drover/fleet';
 import { LRUCache } from 'lru-cache';
 import type { Marketplace, Terms } from './marketplace';
 import { MarketplaceError } from './marketplace-error';
-import { ANY_OFFER, survey, type Wishes } from './survey';
+import { ANY_OFFER, searchMarket, type Preferences } from './market-search';
 
-export interface CachedOffers {
+interface CachedOffers {
   offers: Offer[];
   searched_at: Instant;
 }
 
 type Answer = CachedOffers & { rows: number };
 
-export interface OfferCacheOptions {
-  now: () => Instant;
-  max_age_ms?: number;
-}
+const MAX_AGE = MINUTE;
 
 /** Only rows that are returned count against the quota. vast.ai returns no more than the most. */
 const ROWS_PER_SEARCH = { least: 48, most: 512 };
@@ -31,29 +28,24 @@ const HIDE_TAKEN_FOR = 10 * MINUTE;
 export class OfferCache {
   private readonly answers = new LRUCache<string, Answer>({ max: 32 });
   private readonly searches = new Map<string, Promise<CachedOffers>>();
-  /** One search at a time, so that each knows how much of the ration is left. */
+  /** One search at a time, so that each knows how much of the allowance is left. */
   private latest: Promise<unknown> = Promise.resolve();
   private readonly takenAt = new LRUCache<number, Instant>({ max: 1000 });
-  private readonly now: () => Instant;
-  private readonly maxAge: number;
   /** When the rows used so far will have been earned back. */
-  private rationRestoredAt: Instant = -Infinity;
+  private allowanceRestoredAt: Instant = -Infinity;
   private quotaSpent: MarketplaceError | null = null;
 
   constructor(
     private readonly marketplace: Pick<Marketplace, 'search'>,
-    options: OfferCacheOptions,
-  ) {
-    this.now = options.now;
-    this.maxAge = options.max_age_ms ?? MINUTE;
-  }
+    private readonly now: () => Instant,
+  ) {}
 
   /**
-   * With the ration or the quota spent, the last answer stands however old it is: no launch is
+   * With the allowance or the quota spent, the last answer stands however old it is: no launch is
    * priced from it. Any other failure is thrown, since unknown offers are not "no offers".
    */
-  async offers(terms: Terms, wishes = ANY_OFFER): Promise<CachedOffers> {
-    return this.lessTaken(await this.answer(terms, wishes));
+  async offers(terms: Terms, preferences = ANY_OFFER): Promise<CachedOffers> {
+    return this.lessTaken(await this.answer(terms, preferences));
   }
 
   /** The offers whose prices are recent enough to launch on. It never searches. */
@@ -74,10 +66,10 @@ export class OfferCache {
   }
 
   private isFresh({ searched_at }: CachedOffers): boolean {
-    return this.now() - searched_at < this.maxAge;
+    return this.now() - searched_at < MAX_AGE;
   }
 
-  private async answer(terms: Terms, wishes: Wishes): Promise<CachedOffers> {
+  private async answer(terms: Terms, preferences: Preferences): Promise<CachedOffers> {
     const key = keyOf(terms);
     const last = this.answers.get(key);
     if (last && this.isFresh(last)) return last;
@@ -85,7 +77,7 @@ export class OfferCache {
     let search = this.searches.get(key);
     if (!search) {
       search = this.latest
-        .then(() => this.refresh(key, terms, wishes))
+        .then(() => this.refresh(key, terms, preferences))
         .finally(() => this.searches.delete(key));
       this.latest = search.catch(() => undefined);
       this.searches.set(key, search);
@@ -98,14 +90,19 @@ export class OfferCache {
     }
   }
 
-  private async refresh(key: string, terms: Terms, wishes: Wishes): Promise<Answer> {
+  private async refresh(key: string, terms: Terms, preferences: Preferences): Promise<Answer> {
     const searched_at = this.now();
     const { least, most } = ROWS_PER_SEARCH;
-    // Half of the ration stays for other filters. An answer gives way only to one as deep, or
+    // Half of the allowance stays for other filters. An answer gives way only to one as deep, or
     // frequent asking would leave nothing but the cheapest by the hour.
     const depth = Math.min(most, (this.answers.get(key)?.rows ?? 0) + 1);
-    const limit = Math.min(most, Math.max(least, Math.floor(this.ration(2 * depth) / 2)));
-    const found = await survey((...asked) => this.search(...asked), terms, limit, wishes);
+    const limit = Math.min(most, Math.max(least, Math.floor(this.allowance(2 * depth) / 2)));
+    const found = await searchMarket(
+      (...asked) => this.search(...asked),
+      terms,
+      limit,
+      preferences,
+    );
     const answer = { ...found, searched_at };
     this.answers.set(key, answer);
     return answer;
@@ -114,10 +111,10 @@ export class OfferCache {
   private async search(terms: Terms, wanted: number) {
     const now = this.now();
     if (now < (this.quotaSpent?.retry_at ?? -Infinity)) throw this.quotaSpent as Error;
-    const limit = Math.min(wanted, this.ration(ROWS_PER_SEARCH.least));
+    const limit = Math.min(wanted, this.allowance(ROWS_PER_SEARCH.least));
     try {
       const found = await this.marketplace.search(terms, limit);
-      this.rationRestoredAt = Math.max(this.rationRestoredAt, now) + timeToEarn(found.rows);
+      this.allowanceRestoredAt = Math.max(this.allowanceRestoredAt, now) + timeToEarn(found.rows);
       return { ...found, limit };
     } catch (error) {
       if (isQuotaError(error)) this.quotaSpent = error;
@@ -126,11 +123,11 @@ export class OfferCache {
   }
 
   /** The rows that may be used now. Throws if they are fewer than needed. */
-  private ration(needed: number): number {
-    const owed = Math.max(0, this.rationRestoredAt - this.now()) / timeToEarn(1);
+  private allowance(needed: number): number {
+    const owed = Math.max(0, this.allowanceRestoredAt - this.now()) / timeToEarn(1);
     const left = Math.floor(ROWS_IN_A_BURST - owed);
     if (left >= needed) return left;
-    const allowedAt = this.rationRestoredAt - timeToEarn(ROWS_IN_A_BURST - needed);
+    const allowedAt = this.allowanceRestoredAt - timeToEarn(ROWS_IN_A_BURST - needed);
     const message = `Searches pause until ${rfc3339(allowedAt)}, to stay inside vast.ai's quota.`;
     throw new MarketplaceError('search_quota', message, allowedAt);
   }

@@ -10,7 +10,7 @@ export * from './instance-events';
 export const EVENTS = { ...INSTANCE_EVENTS, ...FLEET_EVENTS };
 
 export type EventType = keyof typeof EVENTS;
-export type InstanceEventType = keyof typeof INSTANCE_EVENTS;
+type InstanceEventType = keyof typeof INSTANCE_EVENTS;
 export type EventData<T extends EventType> = z.infer<(typeof EVENTS)[T]>;
 
 /** What a rule decides: an event that has no time and no place in the log yet. */

@@ -7,7 +7,7 @@ import { DAY, SECOND, type Instant } from '../model/time';
 import type { Fleet } from '../state/fleet';
 import { serviceAlertKey } from '../state/messages';
 
-export interface NewAlert {
+interface NewAlert {
   key: string;
   severity: Severity;
   message: string;

@@ -90,7 +90,7 @@ export const asksFirst = (
   (fleet.settings.mode === 'approve' || instructionUnreadBy(fleet, action) !== undefined);
 
 /** It may forbid this very action, so while it stands, a person has to read it instead. */
-export const instructionUnreadBy = (fleet: Fleet, action: Pick<Intent, 'unread_instruction'>) =>
+const instructionUnreadBy = (fleet: Fleet, action: Pick<Intent, 'unread_instruction'>) =>
   fleet.instructions.find(({ id }) => id === action.unread_instruction);
 
 function isSame(action: ActionRecord, intent: Intent): boolean {
@@ -237,7 +237,7 @@ const holds = (ground: Precondition, fleet: Fleet, { uuid }: Proposal, context: 
   PRECONDITIONS[ground].holds(fleet, fleet.instances.get(uuid ?? ''), context);
 
 /** The agent's reason is free text. This is the condition behind it that the controller can watch. */
-export function preconditionOf(
+function preconditionOf(
   fleet: Fleet,
   action: Proposal,
   context: Context,
@@ -248,7 +248,7 @@ export function preconditionOf(
 }
 
 /** What has changed, if the proposal's ground is known to have gone. */
-export const lostPrecondition = (
+const lostPrecondition = (
   fleet: Fleet,
   action: Proposal,
   context: Context,

@@ -21,7 +21,7 @@ export interface Budget {
 }
 
 /** A launch that is being considered. */
-export interface Extra {
+interface Extra {
   dph: number;
   traffic_usd: number;
 }

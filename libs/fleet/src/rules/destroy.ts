@@ -35,7 +35,7 @@ export function confirmGone(fleet: Fleet, vastId: number, context: Context): New
 }
 
 /** vast.ai said that it made the rental, and has not shown it. "Not found" cannot yet mean "gone". */
-export const mayYetShow = ({ settings }: Fleet, { listed, attempt }: Instance, now: Instant) =>
+const mayYetShow = ({ settings }: Fleet, { listed, attempt }: Instance, now: Instant) =>
   !listed && attempt !== null && now - attempt.at < settings.register_timeout_s * SECOND;
 
 /** One on which a worker has booted is hardly new, so it waits no longer than so many listings. */

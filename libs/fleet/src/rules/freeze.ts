@@ -88,7 +88,7 @@ export function thawIfReachable(fleet: Fleet, context: Context): NewEvent[] {
  * Why workers may be unable to reach this Drover, or null. With `untilDisproved`, a restart is no
  * excuse for them: one that has not been heard since is still overdue.
  */
-export function whyUnreachable(
+function whyUnreachable(
   fleet: Fleet,
   given: Context,
   { untilDisproved = false },

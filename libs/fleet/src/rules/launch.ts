@@ -58,7 +58,7 @@ export const launch = rule(
   },
 );
 
-export interface LaunchRequest {
+interface LaunchRequest {
   offer_id: number;
   disk_gb: number;
   min_rate: number;
@@ -72,7 +72,7 @@ export interface LaunchRequest {
   force?: boolean;
 }
 
-export interface Allowed {
+interface Allowed {
   uuid: string;
   offer: Offer;
   in_filter: boolean;

@@ -11,7 +11,7 @@ import { billingStarted } from './ledger';
 import { reconcile } from './ownership';
 import { Caller, callerProblem, notYours, Step } from './worker-auth';
 
-export interface Identity {
+interface Identity {
   uuid: string;
   runner_id: number;
   /** What to fetch parameters for. Absent for a worker that finds its own work. */

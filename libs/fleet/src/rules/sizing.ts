@@ -42,7 +42,7 @@ const TIME_TO_BE_KNOWN = 2 * SECOND;
 export const HOW_TO_ATTACH =
   'Give one Curio node a layer whose Cuzk.Address is DROVER_PROOF_LISTEN, as in infra/curio/layer.toml.';
 
-export const STOPPED_CALLING =
+const STOPPED_CALLING =
   'Curio has proofs to do and has stopped calling Drover, so nothing is rented for them. ' +
   'Check that the node with the [Cuzk] layer runs, and is not cordoned.';
 
@@ -60,7 +60,7 @@ export function needsAnotherMachine(fleet: Fleet, demand: Demand | null): boolea
 }
 
 /** For that job, one launch may pass the target and what Curio can feed. */
-export const mayLaunchOneMore = (fleet: Fleet, demand: Demand | null, awaited: number): boolean =>
+const mayLaunchOneMore = (fleet: Fleet, demand: Demand | null, awaited: number): boolean =>
   awaited === 0 &&
   needsAnotherMachine(fleet, demand) &&
   !fleet.instances.some((one) => getsJobs(one) && one.state !== 'running');

@@ -9,12 +9,13 @@ import {
   proofsBetween,
   rfc3339,
   SECOND,
-  shiftLedger,
+ 
   spentBetween,
   startOfDay,
   unknownBetween,
 } from '..';
 import { NOON, own, Scenario } from '../testing/scenario';
+import { shiftLedger } from './ledger';
 
 function billAfter(story, settings = { params_gb: 100 }) {
   const drover = new Scenario(settings);

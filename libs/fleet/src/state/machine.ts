@@ -98,7 +98,7 @@ function changes(machine: Machine, event: FleetEvent): Partial<Machine> | null {
   }
 }
 
-export const machineRecordWith = (record: TrackRecord | undefined, sample: Sample): TrackRecord =>
+const machineRecordWith = (record: TrackRecord | undefined, sample: Sample): TrackRecord =>
   withSample(record ?? NO_RECORD, sample, MACHINE_MEMORY);
 
 function measured(machine: Machine, measurement: Measurement, at: Instant): Machine {

@@ -33,7 +33,7 @@ export const evolveModels = (models: Models, event: FleetEvent): Models =>
     return { ...evolved, [key]: modelWith(evolved[key], measurement) };
   }, models);
 
-export function modelWith(known: ModelRecord | undefined, measurement: Measurement): ModelRecord {
+function modelWith(known: ModelRecord | undefined, measurement: Measurement): ModelRecord {
   const before: ModelRecord = known ?? NO_RECORD;
   const { real_rate } = measurement.sample;
   const speeds = speedsWith(before.speeds ?? [], measurement);

@@ -5,7 +5,7 @@ import type { Action, Note } from '../state/messages';
 import { hardwareKey, type Estimate } from '../state/track-record';
 import { minuteOf, oneLine } from './words';
 
-export interface Performance {
+interface Performance {
   machines: readonly Pick<
     Machine,
     'machine_id' | 'results' | 'ban' | 'failures' | 'last_failure'

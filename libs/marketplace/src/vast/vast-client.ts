@@ -12,7 +12,7 @@ import type { Reply } from './reply';
 import { secretsOf, toRental } from './rentals';
 import { figure, isRow, real, text, type Row } from './row';
 
-export interface VastOptions {
+interface VastOptions {
   url: string;
   key: string;
   /** For a private image: `-u USER -p TOKEN REGISTRY`. */

@@ -2,7 +2,7 @@ import { ALIASES, CHECKED_LOCALLY, FIELDS, nearestField } from './fields';
 import { unknown, type Scalar } from './values';
 
 export type Operator = 'eq' | 'neq' | 'gt' | 'gte' | 'lt' | 'lte' | 'in' | 'notin';
-export type Condition = Partial<Record<Operator, Scalar | Scalar[]>>;
+type Condition = Partial<Record<Operator, Scalar | Scalar[]>>;
 
 /** Conditions by field, in the names and units of vast.ai's search body. */
 export type OfferFilter = Record<string, Condition>;

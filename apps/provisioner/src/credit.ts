@@ -1,28 +1,28 @@
 import { budgetOf } from '@drover/fleet';
-import { report, type Concern, type Ports } from '../ports';
-import { Errand, monitorInterval } from './errand';
+import { report, type Ports } from './ports';
+import { Repeater, monitorInterval, type Task } from './task';
 
 const LISTINGS_PER_READING = 10;
 
 /** Tells the controller how much money the account has left. */
-export class ReadingCredit implements Concern {
-  private readonly errand: Errand;
+export class CreditTask implements Task {
+  private readonly repeater: Repeater;
   private nearlySpent = false;
   private isWanted = false;
 
   constructor(private readonly ports: Ports) {
-    this.errand = new Errand('Reading the credit', ports, () => this.pause());
+    this.repeater = new Repeater('Reading the credit', ports, () => this.pause());
   }
 
   /** At zero every rental stops, and the controller must know why, or it blames the machines. */
   readNow(): Promise<void> {
     this.isWanted = true;
-    return this.wake();
+    return this.runDue();
   }
 
-  wake(): Promise<void> {
+  runDue(): Promise<void> {
     const { marketplace, replica, now } = this.ports;
-    return this.errand.ifDue(async () => {
+    return this.repeater.ifDue(async () => {
       this.isWanted = false;
       const usd = await marketplace.credit();
       const anHoursSpend = budgetOf(replica.fleet, now()).total_dph;

@@ -5,30 +5,25 @@ import { monotonic, type Runtime } from '@drover/runtime';
 import type { OnModuleDestroy, OnModuleInit } from '@nestjs/common';
 import { randomUUID } from 'node:crypto';
 import { interval, merge, startWith, throttleTime, type Subscription } from 'rxjs';
-import { NO_KEY } from '../concerns/lacking-key';
-import type { Ports } from '../ports';
-import {
-  provisioning,
-  provisioningWithNoKey,
-  type Provisioning,
-  type Workers,
-} from '../provisioning';
-import { workerEnvOf } from '../worker-env';
-import { metered } from './metered-marketplace';
+import { NO_KEY, provisioningWithNoKey } from './no-key';
+import type { Ports } from './ports';
+import { provisioning, type Provisioning, type Workers } from './provisioning';
+import { workerEnvOf } from './worker-env';
+import { metered } from './metrics';
 import { publicUrlProblem, gatewayAt } from './public-url';
 
-const WAKE_EVERY_MS = 200;
-/** Each waking looks through the whole fleet, so a burst of events shares one. */
-const SHORTEST_SLEEP_MS = 100;
+const TICK_MS = 200;
+/** Each tick looks through the whole fleet, so a burst of events shares one. */
+const SHORTEST_PAUSE_MS = 100;
 /** Time for a create in flight to be answered and recorded. Cut off, it is found by its label. */
 const TIME_TO_FINISH_MS = 3000;
 
-/** Connects the concerns to NATS and vast.ai, and wakes them on each change and as time passes. */
-export class Waker implements OnModuleInit, OnModuleDestroy {
+/** Connects the tasks to NATS and vast.ai, and runs them on each change and as time passes. */
+export class Scheduler implements OnModuleInit, OnModuleDestroy {
   readonly provisioning: Provisioning;
   private readonly client: VastClient | null;
-  private readonly inHand = new Set<Promise<unknown>>();
-  private waking: Subscription | undefined;
+  private readonly running = new Set<Promise<unknown>>();
+  private ticks: Subscription | undefined;
   private stopping = false;
 
   constructor(
@@ -45,25 +40,25 @@ export class Waker implements OnModuleInit, OnModuleDestroy {
   }
 
   onModuleInit(): void {
-    this.waking = merge(this.replica.changes, interval(WAKE_EVERY_MS))
-      .pipe(startWith(null), throttleTime(SHORTEST_SLEEP_MS, undefined, { trailing: true }))
-      .subscribe(() => this.wake());
+    this.ticks = merge(this.replica.changes, interval(TICK_MS))
+      .pipe(startWith(null), throttleTime(SHORTEST_PAUSE_MS, undefined, { trailing: true }))
+      .subscribe(() => this.runDue());
   }
 
   async onModuleDestroy(): Promise<void> {
     this.stopping = true;
-    this.waking?.unsubscribe();
+    this.ticks?.unsubscribe();
     const finished = new AbortController();
-    void Promise.all(this.inHand).then(() => finished.abort());
+    void Promise.all(this.running).then(() => finished.abort());
     await pause(TIME_TO_FINISH_MS, finished.signal);
     this.client?.close();
     await this.replica.close();
   }
 
-  private wake(): void {
-    for (const concern of this.provisioning.concerns) {
-      const work = concern.wake().finally(() => this.inHand.delete(work));
-      this.inHand.add(work);
+  private runDue(): void {
+    for (const task of this.provisioning.tasks) {
+      const work = task.runDue().finally(() => this.running.delete(work));
+      this.running.add(work);
     }
   }
 

@@ -1,9 +1,14 @@
 import { messageOf } from '@drover/bus';
-import { SECOND } from '@drover/fleet';
-import type { Ports } from '../ports';
+import { backOff, SECOND } from '@drover/fleet';
+import type { Ports } from './ports';
+
+export interface Task {
+  /** Starts whatever is due, and resolves when that has ended. Call it at any time, however often. */
+  runDue(): Promise<unknown>;
+}
 
 /** Work that is done again and again, one turn at a time. A failure is logged once. */
-export class Errand {
+export class Repeater {
   private busy = false;
   private endedAt = -Infinity;
   private failures = 0;
@@ -17,7 +22,7 @@ export class Errand {
     private readonly pause: (failures: number) => number,
   ) {}
 
-  /** Takes a turn, unless one is in hand or the pause is not over. Never throws. */
+  /** Takes a turn, unless one is running or the pause is not over. Never throws. */
   async ifDue(turn: () => Promise<unknown>): Promise<void> {
     if (this.busy || this.ports.monotonic() - this.endedAt < this.pause(this.failures)) return;
     this.busy = true;
@@ -36,7 +41,7 @@ export const monitorInterval = ({ replica }: Pick<Ports, 'replica'>): number =>
   replica.fleet.settings.monitor_interval_s * SECOND;
 
 /** Nothing after a success; otherwise a second, doubling up to two listings' time. */
-export const backOff =
+export const retryPause =
   (ports: Pick<Ports, 'replica'>) =>
   (failures: number): number =>
-    failures === 0 ? 0 : Math.min(2 ** (failures - 1) * SECOND, 2 * monitorInterval(ports));
+    backOff(failures, SECOND, 2 * monitorInterval(ports));

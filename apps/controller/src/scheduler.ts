@@ -4,8 +4,8 @@ import { inBackground, repeat, Runtime, type Loop } from '@drover/runtime';
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { filter, firstValueFrom, fromEvent, merge, timer } from 'rxjs';
 import { Decider } from './decider';
-import { Ledger } from './ledger';
-import { checkSpace } from './space';
+import { LogWriter } from './log-writer';
+import { checkSpace } from './free-space';
 
 /** Changes that come close together are looked at together. */
 const BETWEEN_LOOKS_MS = 500;
@@ -13,14 +13,14 @@ const SNAPSHOT_CHECK_EVERY_MS = 5000;
 const LOG_CHECK_EVERY_MS = 2000;
 const SPACE_CHECK_EVERY_MS = 30_000;
 
-/** Does what nobody asks for: watches deadlines, the log and demand, and saves snapshots. */
+/** The timed work: sweeps when due, checks the log and free space, follows demand, saves snapshots. */
 @Injectable()
-export class Watchman implements OnModuleInit, OnModuleDestroy {
+export class Scheduler implements OnModuleInit, OnModuleDestroy {
   private readonly schedule = new Schedule();
   private loops: Loop[] = [];
 
   constructor(
-    private readonly ledger: Ledger,
+    private readonly writer: LogWriter,
     private readonly decider: Decider,
     private readonly bus: Bus,
     private readonly runtime: Runtime,
@@ -28,27 +28,27 @@ export class Watchman implements OnModuleInit, OnModuleDestroy {
 
   async onModuleInit(): Promise<void> {
     const { log } = this.runtime;
-    await this.ledger.open();
-    await this.ledger.catchUp();
+    await this.writer.open();
+    await this.writer.catchUp();
     const latest = await this.bus.demand.last(SUBJECTS.demand('*'));
     if (latest) this.decider.observeDemand(latest.value);
     await this.decider.execute('controller.sweep', {});
     // Services that start next need not fold a long log all over again.
-    await this.ledger.snapshotIfDue();
+    await this.writer.snapshotIfDue();
 
     this.loops = [
       repeat({ what: 'Watching deadlines', log, everyMs: () => BETWEEN_LOOKS_MS }, (signal) =>
         this.sweepWhenDue(signal),
       ),
       repeat({ what: 'Saving snapshots', log, everyMs: () => SNAPSHOT_CHECK_EVERY_MS }, () =>
-        this.ledger.snapshotIfDue(),
+        this.writer.snapshotIfDue(),
       ),
       repeat({ what: 'Checking the log', log, everyMs: () => LOG_CHECK_EVERY_MS }, () =>
         this.decider.proveRecording(),
       ),
       // NATS finds a block that has rotted only when the block is read.
       repeat({ what: 'Reading the whole log', log, everyMs: () => DAY }, (signal) =>
-        this.ledger.audit(signal),
+        this.writer.audit(signal),
       ),
       repeat({ what: 'Checking free space', log, everyMs: () => SPACE_CHECK_EVERY_MS }, () =>
         checkSpace(this.runtime, this.decider),
@@ -64,17 +64,17 @@ export class Watchman implements OnModuleInit, OnModuleDestroy {
   async onModuleDestroy(): Promise<void> {
     await Promise.all(this.loops.map((loop) => loop.stop()));
     await this.decider.idle();
-    if (this.runtime.isActive()) await this.ledger.snapshot();
+    if (this.runtime.isActive()) await this.writer.snapshot();
   }
 
   private async sweepWhenDue(signal: AbortSignal): Promise<void> {
-    const { schedule, decider, ledger } = this;
-    const dueAt = () => schedule.dueAt(ledger.fleet, decider.observed);
+    const { schedule, decider, writer } = this;
+    const dueAt = () => schedule.dueAt(writer.fleet, decider.observed);
     const planned = dueAt();
     const sooner = decider.changes.pipe(filter(() => dueAt() < planned));
     const due = timer(Math.max(0, planned - decider.context.now));
     await firstValueFrom(merge(due, sooner, fromEvent(signal, 'abort')));
-    if (signal.aborted || !schedule.callsForSweep(ledger.fleet, decider.context)) return;
+    if (signal.aborted || !schedule.callsForSweep(writer.fleet, decider.context)) return;
     await decider.execute('controller.sweep', {});
   }
 }

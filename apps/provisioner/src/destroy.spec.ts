@@ -1,5 +1,5 @@
 import { MINUTE, SECOND } from '@drover/fleet';
-import { ScriptedWorld } from '../../../../test/simulation/scripted-world';
+import { ScriptedWorld } from '../../../test/simulation/scripted-world';
 
 async function twoRented(altered?) {
   const world = new ScriptedWorld({ tick: SECOND, altered });

@@ -1,5 +1,5 @@
 import { MINUTE, SECOND } from '@drover/fleet';
-import { ScriptedWorld } from '../../../../test/simulation/scripted-world';
+import { ScriptedWorld } from '../../../test/simulation/scripted-world';
 
 it('lists at the pace of the settings, from the moment that they change', async () => {
   const world = new ScriptedWorld({ tick: SECOND, settings: { monitor_interval_s: 3600 } });

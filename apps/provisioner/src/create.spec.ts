@@ -1,7 +1,7 @@
 import { Unavailable } from '@drover/bus';
 import { MINUTE, SECOND } from '@drover/fleet';
 import { rateLimited } from '@drover/simulator';
-import { ScriptedWorld } from '../../../../test/simulation/scripted-world';
+import { ScriptedWorld } from '../../../test/simulation/scripted-world';
 
 /** Does something between the first grant's being recorded and its answer's arrival. */
 function worldWithFirstGrant(meanwhile, isActive = () => true) {

@@ -14,26 +14,18 @@ import {
   offerProblem,
   type Quote,
 } from '@drover/fleet';
-import type { OfferCache, Terms, Wishes } from '@drover/marketplace';
-import { NO_KEY } from './concerns/lacking-key';
+import type { OfferCache, Terms, Preferences } from '@drover/marketplace';
 import type { Ports } from './ports';
 
 /** The answers to the `provisioner.*` queries. None of them throws. */
-export interface Enquiries {
+export interface Queries {
   setup(): LaunchSetup;
   quote(question: Question<'provisioner.quote'>): Promise<Quote>;
   offers(question: Question<'provisioner.offers'>): Promise<OfferList>;
   containerLog(vastId: number): Promise<Answer<'provisioner.container_log'>>;
 }
 
-export const enquiriesWithNoKey = (public_url: boolean): Enquiries => ({
-  setup: () => ({ api_key: false, public_url }),
-  quote: () => Promise.resolve({ status: 'unconfigured', code: 'no_api_key', reason: NO_KEY }),
-  offers: () => Promise.resolve({ status: 'unconfigured', reason: NO_KEY }),
-  containerLog: () => Promise.resolve({ text: null }),
-});
-
-export class MarketEnquiries implements Enquiries {
+export class MarketQueries implements Queries {
   constructor(
     private readonly ports: Pick<Ports, 'marketplace' | 'replica' | 'now' | 'monotonic' | 'warn'>,
     private readonly cache: OfferCache,
@@ -56,7 +48,7 @@ export class MarketEnquiries implements Enquiries {
     if (quote.status === 'quoted') return quote;
 
     // vast.ai does not document a search by offer, and may ignore or reject that filter.
-    await this.cache.offers(terms, this.wishes()).catch(() => undefined);
+    await this.cache.offers(terms, this.preferences()).catch(() => undefined);
     const listed = this.quoteFromCache(offer_id, terms);
     // An older answer may stand for long, and would go on proposing it.
     if (!listed && quote.status === 'gone') this.cache.forget(offer_id);
@@ -68,7 +60,7 @@ export class MarketEnquiries implements Enquiries {
     try {
       const found = await this.cache.offers(
         { ...terms, filter: filter ?? terms.filter },
-        this.wishes(),
+        this.preferences(),
       );
       const age = this.ports.monotonic() - found.searched_at;
       return { status: 'listed', ...found, searched_at: this.ports.now() - age };
@@ -106,12 +98,12 @@ export class MarketEnquiries implements Enquiries {
     return { filter, disk_gb, least_inet_down: leastInetDown(settings) };
   }
 
-  private wishes(): Wishes {
+  private preferences(): Preferences {
     const { fleet } = this.ports.replica;
     const now = this.ports.now();
     const known = [...fleet.machines.keys()].map(Number).filter(Number.isSafeInteger);
     return {
-      shunned: known.filter((machine_id) => machineProblem(fleet, { machine_id }, now)),
+      excluded: known.filter((machine_id) => machineProblem(fleet, { machine_id }, now)),
       isEligible: (offer) =>
         bootUsd(fleet.settings, offer) <= fleet.settings.max_boot_usd &&
         !offerProblem(fleet, offer, now),

@@ -12,9 +12,9 @@ import {
   type Instance,
 } from '@drover/fleet';
 import type { OfferCache, RefusalCause } from '@drover/marketplace';
-import { report, type Concern, type Ports } from '../ports';
-import type { WorkerEnv } from '../worker-env';
-import { backOff, Errand } from './errand';
+import { report, type Ports } from './ports';
+import type { WorkerEnv } from './worker-env';
+import { retryPause, Repeater, type Task } from './task';
 
 const FAULTS: Record<RefusalCause, Fault | null> = {
   offer_gone: null,
@@ -29,8 +29,8 @@ const GRANT_LASTS = 10 * SECOND;
 const NO_CREDIT = 'create_refused';
 
 /** Rents what has been launched, oldest first and one at a time, as vast.ai's rate limit wants. */
-export class Creating implements Concern {
-  private readonly errand: Errand;
+export class CreateTask implements Task {
+  private readonly repeater: Repeater;
   private unreported: CommandInput<'market.created'> | null = null;
   private resumesAt = -Infinity;
 
@@ -39,12 +39,12 @@ export class Creating implements Concern {
     private readonly workerEnv: WorkerEnv,
     private readonly offers: Pick<OfferCache, 'forget'>,
   ) {
-    this.errand = new Errand('Renting', ports, backOff(ports));
+    this.repeater = new Repeater('Renting', ports, retryPause(ports));
   }
 
-  async wake(): Promise<void> {
+  async runDue(): Promise<void> {
     if (!this.unreported && !this.next()) return;
-    await this.errand.ifDue(async () => {
+    await this.repeater.ifDue(async () => {
       await this.reportOutcome();
       for (let launch; (launch = this.next());) {
         await this.rent(launch.uuid);
@@ -116,8 +116,8 @@ export class Creating implements Concern {
 
   /** A spending limit does not show in the account's credit. If this is lost, it recurs. */
   private alert(message: string, uuid: string): void {
-    const alarm = { key: NO_CREDIT, severity: 'warning' as const, message, subjects: [uuid] };
-    this.ports.send('service.alert', alarm).catch(() => undefined);
+    const alert = { key: NO_CREDIT, severity: 'warning' as const, message, subjects: [uuid] };
+    this.ports.send('service.alert', alert).catch(() => undefined);
   }
 
   private clearAlert(): void {

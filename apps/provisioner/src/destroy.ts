@@ -1,35 +1,35 @@
 import { messageOf } from '@drover/bus';
 import { instanceRenting, instancesWhere, isDueForDestruction, type Fleet } from '@drover/fleet';
-import { report, type Concern, type Ports } from '../ports';
-import { backOff, Errand } from './errand';
+import { report, type Ports } from './ports';
+import { retryPause, Repeater, type Task } from './task';
 
 /** Destroys each killed instance's rental, until a look-up shows that it is gone. */
-export class Destroying implements Concern {
+export class DestroyTask implements Task {
   /** One for each rental, so that a call that hangs holds up no other. */
-  private readonly errands = new Map<number, Errand>();
+  private readonly repeaters = new Map<number, Repeater>();
 
   constructor(private readonly ports: Ports) {}
 
-  wake(): Promise<unknown> {
-    const doomed = doomedIn(this.ports.replica.fleet);
-    for (const vastId of this.errands.keys()) {
-      if (!doomed.includes(vastId)) this.errands.delete(vastId);
+  runDue(): Promise<unknown> {
+    const due = dueForDestruction(this.ports.replica.fleet);
+    for (const vastId of this.repeaters.keys()) {
+      if (!due.includes(vastId)) this.repeaters.delete(vastId);
     }
-    return Promise.all(doomed.map((id) => this.errandFor(id).ifDue(() => this.destroy(id))));
+    return Promise.all(due.map((id) => this.repeaterFor(id).ifDue(() => this.destroy(id))));
   }
 
-  private errandFor(vastId: number): Errand {
-    const errand =
-      this.errands.get(vastId) ??
-      new Errand(`Destroying rental ${vastId}`, this.ports, backOff(this.ports));
-    this.errands.set(vastId, errand);
-    return errand;
+  private repeaterFor(vastId: number): Repeater {
+    const repeater =
+      this.repeaters.get(vastId) ??
+      new Repeater(`Destroying rental ${vastId}`, this.ports, retryPause(this.ports));
+    this.repeaters.set(vastId, repeater);
+    return repeater;
   }
 
   private async destroy(vast_id: number): Promise<void> {
     const { marketplace, replica } = this.ports;
     // A replica that is behind may have missed a freeze.
-    if (!doomedIn(await replica.waitFor()).includes(vast_id)) return;
+    if (!dueForDestruction(await replica.waitFor()).includes(vast_id)) return;
     if (instanceRenting(replica.fleet, vast_id)?.listed === false) await this.lookFirst(vast_id);
 
     // A call that failed may have worked, and one that succeeded may not have.
@@ -50,7 +50,7 @@ export class Destroying implements Concern {
   }
 }
 
-const doomedIn = (fleet: Fleet): number[] =>
+const dueForDestruction = (fleet: Fleet): number[] =>
   instancesWhere(fleet, (instance) => isDueForDestruction(fleet, instance)).flatMap(
     ({ rental }) => rental?.vast_id ?? [],
   );

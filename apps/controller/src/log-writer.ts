@@ -20,7 +20,7 @@ const EVENTS_PER_SNAPSHOT = 20_000;
 
 /** The log and the fleet that it folds to, kept in step by fenced appends. */
 @Injectable()
-export class Ledger {
+export class LogWriter {
   private folded: LogState = EMPTY_LOG;
   private mayBeBehind = true;
   private snapshotSeq = 0;
@@ -59,7 +59,7 @@ export class Ledger {
   }
 
   /** Call it when the log may have changed behind our back, as after an outage. */
-  doubt(): void {
+  markStale(): void {
     this.mayBeBehind = true;
   }
 
@@ -70,7 +70,7 @@ export class Ledger {
       log.holds(this.folded.checkpoint),
       log.integrity(),
     ]);
-    if (!holds || missing !== this.missing) this.doubt();
+    if (!holds || missing !== this.missing) this.markStale();
   }
 
   async catchUp(): Promise<void> {
@@ -105,7 +105,7 @@ export class Ledger {
         this.advance(fold(this.folded, [await this.bus.log.append(event, now, this.seq)]));
       } catch (error) {
         // After a timeout the event may be stored all the same. Only the log can tell.
-        this.doubt();
+        this.markStale();
         if (error instanceof StorageFull) this.refusal ??= { since: now, reason: error.message };
         throw error;
       } finally {

@@ -2,13 +2,13 @@ import type { Offer } from '@drover/fleet';
 import type { SearchResult, Terms } from './marketplace';
 
 /** What the fleet knows of which offers it would rent. */
-export interface Wishes {
+export interface Preferences {
   /** Machines that are banned, or skipped for now. */
-  shunned: readonly number[];
+  excluded: readonly number[];
   isEligible(offer: Offer): boolean;
 }
 
-export const ANY_OFFER: Wishes = { shunned: [], isEligible: () => true };
+export const ANY_OFFER: Preferences = { excluded: [], isEligible: () => true };
 
 /** vast.ai does not document its cap on rows. This is the lowest that has been reported. */
 const SURE_ROWS = 64;
@@ -25,20 +25,20 @@ type Search = (terms: Terms, limit: number) => Promise<SearchResult & { limit: n
  * proof. So the whole market is read if one reply holds it, and otherwise further searches look
  * past what was seen for the GPU models that still lack eligible offers.
  */
-export async function survey(
+export async function searchMarket(
   search: Search,
   terms: Terms,
   limit: number,
-  wishes: Wishes,
+  preferences: Preferences,
 ): Promise<SearchResult> {
   let page = await search(terms, limit);
   let { offers, rows } = page;
   for (let left = FURTHER_SEARCHES; left > 0; left--) {
     if (page.rows < Math.min(page.limit, SURE_ROWS)) break;
-    const eligible = offers.filter((offer) => wishes.isEligible(offer));
+    const eligible = offers.filter((offer) => preferences.isEligible(offer));
     const seen = offers.map(({ machine_id }) => machine_id);
     const except = {
-      machine_id: [...new Set([...seen, ...wishes.shunned])],
+      machine_id: [...new Set([...seen, ...preferences.excluded])],
       gpu_name: plentifulModels(eligible),
     };
     try {

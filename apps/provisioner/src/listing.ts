@@ -1,30 +1,30 @@
 import { messageOf } from '@drover/bus';
 import { instanceRenting, isDown, isLive, type Listing, type Rental } from '@drover/fleet';
 import { MarketplaceError } from '@drover/marketplace';
-import { report, type Concern, type Ports } from '../ports';
-import { Errand, monitorInterval } from './errand';
-import type { ReadingCredit } from './reading-credit';
+import { report, type Ports } from './ports';
+import { Repeater, monitorInterval, type Task } from './task';
+import type { CreditTask } from './credit';
 
 /** Tells the controller what the account holds, and looks up what a listing leaves in doubt. */
-export class Surveying implements Concern {
-  private readonly errand: Errand;
+export class ListingTask implements Task {
+  private readonly repeater: Repeater;
   private readonly beingLookedUp = new Set<number>();
 
   constructor(
     private readonly ports: Ports,
-    private readonly credit: Pick<ReadingCredit, 'readNow'>,
+    private readonly credit: Pick<CreditTask, 'readNow'>,
   ) {
-    this.errand = new Errand('Listing the rentals', ports, () => monitorInterval(ports));
+    this.repeater = new Repeater('Listing the rentals', ports, () => monitorInterval(ports));
   }
 
-  async wake(): Promise<void> {
+  async runDue(): Promise<void> {
     let inDoubt: number[] = [];
-    await this.errand.ifDue(async () => (inDoubt = await this.survey()));
-    // Outside the errand, so that a look-up that hangs does not delay the next listing.
+    await this.repeater.ifDue(async () => (inDoubt = await this.reportListing()));
+    // Outside the repeater, so that a look-up that hangs does not delay the next listing.
     await Promise.all(inDoubt.map((vastId) => this.lookUp(vastId)));
   }
 
-  private async survey(): Promise<number[]> {
+  private async reportListing(): Promise<number[]> {
     const listing = await this.list();
     if (listing.rentals.some((rental) => this.hasStopped(rental))) void this.credit.readNow();
     const [{ reply }] = await Promise.all([
