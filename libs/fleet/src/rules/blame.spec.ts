@@ -47,6 +47,42 @@ describe('an empty account', () => {
   });
 });
 
+describe('a worker whose prover was down, while vast.ai cannot be read', () => {
+  function booting() {
+    const uuid = drover.rented(1);
+    drover.send('worker.register', { ...own(uuid), label: 'C.1' });
+    return uuid;
+  }
+
+  describe.each([
+    ['running', () => drover.running(1), 'unhealthy'],
+    ['booting', booting, 'timeout'],
+  ])('and that is %s', (_, start, cause) => {
+    it.each([
+      ['is not blamed if it has fallen silent since', false, null],
+      ['is blamed if it still says so', true, 'machine'],
+    ])('%s', (_, keepsReporting, fault) => {
+      const [down, other] = [start(), drover.running(2)];
+      const reportDown = () => drover.beat(down, { prover_up: false });
+      reportDown();
+      drover.send('market.trouble', { status: 'unreadable', problem: '502' });
+      drover.pass(2 * HOUR, () => (keepsReporting && reportDown(), drover.beat(other)));
+
+      expect(drover.killOf(down)).toMatchObject({ cause, fault });
+      expect(recordOf(1001).failures).toBe(fault ? 1 : 0);
+    });
+  });
+
+  it('is blamed if it gives up', () => {
+    const uuid = booting();
+    drover.send('market.trouble', { status: 'unreadable', problem: '502' });
+    drover.pass(10 * MINUTE);
+    drover.beat(uuid, { prover_up: false, gave_up: true });
+
+    expect(drover.killOf(uuid).fault).toBe('machine');
+  });
+});
+
 describe('a boot that fails', () => {
   let offers = 0;
 

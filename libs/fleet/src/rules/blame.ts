@@ -2,6 +2,7 @@ import type { Context } from '../decision';
 import type { Fault, KillCause } from '../model/lifecycle';
 import type { Fleet } from '../state/fleet';
 import type { Instance } from '../state/instance';
+import { isQuiet } from './reachability';
 
 /** Measured of the machine itself, so nothing else can be their cause. */
 const INEXCUSABLE: KillCause[] = ['bench_failed', 'bad_host'];
@@ -11,8 +12,9 @@ export function ownerOf(
   fleet: Fleet,
   instance: Instance,
   { cause, fault = null }: { cause: KillCause; fault?: Fault | null },
-  { observed }: Context,
+  context: Context,
 ): Fault | null {
+  const { observed } = context;
   if (fault !== 'machine') return fault;
   if (fleet.frozen !== null) return null;
   if (INEXCUSABLE.includes(cause)) return fault;
@@ -20,8 +22,9 @@ export function ownerOf(
   const health = observed.worker_health.get(instance.uuid);
   const lastWell = health?.heard_at ?? instance.entered_at;
   if (observed.no_credit_at !== null && observed.no_credit_at >= lastWell) return 'account';
+  const isReportedDown = health?.prover_up === false && !isQuiet(fleet, instance, context);
   // An empty account stops every rental, and now nobody can check for one.
-  if (observed.market.status === 'unreadable' && health?.prover_up !== false) return null;
+  if (observed.market.status === 'unreadable' && !isReportedDown) return null;
   if (!health?.blocked_by || wasExcusedBefore(fleet, instance)) return fault;
   return health.blocked_by === 'network' ? 'network' : 'launch';
 }
