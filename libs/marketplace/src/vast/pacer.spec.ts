@@ -14,6 +14,17 @@ it('leaves no gaps while nobody complains', async () => {
   expect(await Promise.all([pacer.turn('create'), pacer.turn('create')])).toEqual([true, true]);
 });
 
+it('gives one time for the end of a pause, until the wall clock is stepped', () => {
+  pacer.slowDown(120_000);
+  const { resumesAt } = pacer;
+  // The two clocks do not tick together.
+  jest.setSystemTime(Date.now() + 1);
+  expect(pacer.resumesAt).toBe(resumesAt);
+
+  jest.setSystemTime(Date.now() - 3_600_000);
+  expect(pause()).toBe(120_000);
+});
+
 it('backs off further with each complaint, up to a limit, until a call is accepted', () => {
   const pauses = Array.from({ length: 7 }, () => {
     pacer.slowDown(null);

@@ -22,13 +22,17 @@ interface Waiter {
 /** Lets every call through until vast.ai complains, then holds them all for as long as it asks. */
 export class Pacer {
   private pausedUntil = 0;
+  private pausedUntilByWall: Instant = 0;
   private complaints = 0;
   private waiters: Waiter[] = [];
   private timer: NodeJS.Timeout | undefined;
 
   /** By the wall clock. Every other time here is by `performance.now()`. */
   get resumesAt(): Instant {
-    return Math.round(Date.now() + this.pausedUntil - performance.now());
+    const byWall = Math.round(Date.now() + this.pausedUntil - performance.now());
+    // The clocks tick apart, so the time is worked out again only if the wall clock has stepped.
+    if (Math.abs(byWall - this.pausedUntilByWall) > SECOND) this.pausedUntilByWall = byWall;
+    return this.pausedUntilByWall;
   }
 
   get paused(): boolean {
@@ -51,6 +55,7 @@ export class Pacer {
     if (this.paused && requestedWait === null) return;
     const byDefault = backOff(++this.complaints, FIRST_BACKOFF, LONGEST_BACKOFF);
     const wait = Math.min(requestedWait ?? byDefault, LONGEST_PAUSE);
+    this.pausedUntilByWall = Math.max(this.resumesAt, Date.now() + wait);
     this.pausedUntil = Math.max(this.pausedUntil, performance.now() + wait);
     this.dismiss(({ deadline }) => deadline < this.pausedUntil);
   }
