@@ -248,11 +248,7 @@ function preconditionOf(
 }
 
 /** What has changed, if the proposal's ground is known to have gone. */
-const lostPrecondition = (
-  fleet: Fleet,
-  action: Proposal,
-  context: Context,
-): string | null =>
+const lostPrecondition = (fleet: Fleet, action: Proposal, context: Context): string | null =>
   action.ground && holds(action.ground, fleet, action, context) === false
     ? PRECONDITIONS[action.ground].gone
     : null;

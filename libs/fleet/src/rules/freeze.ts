@@ -88,11 +88,7 @@ export function thawIfReachable(fleet: Fleet, context: Context): NewEvent[] {
  * Why workers may be unable to reach this Drover, or null. With `untilDisproved`, a restart is no
  * excuse for them: one that has not been heard since is still overdue.
  */
-function whyUnreachable(
-  fleet: Fleet,
-  given: Context,
-  { untilDisproved = false },
-): string | null {
+function whyUnreachable(fleet: Fleet, given: Context, { untilDisproved = false }): string | null {
   const observed = untilDisproved ? { ...given.observed, listening_since: 0 } : given.observed;
   const context = { ...given, observed };
   if (leadsElsewhere(observed) === true) return ELSEWHERE;

@@ -9,7 +9,6 @@ import {
   proofsBetween,
   rfc3339,
   SECOND,
- 
   spentBetween,
   startOfDay,
   unknownBetween,
@@ -199,7 +198,7 @@ describe('the ledger', () => {
   it('moves with the clock, at no cost', () => {
     drover.boot(uuid);
     drover.now += HOUR;
-    const shiftTimes = { ...record(), ledger: shiftLedger(record().ledger, -3 * HOUR) };
-    expect(spentBetween(shiftTimes, 0, drover.now - 3 * HOUR)).toBe(spent());
+    const shifted = { ...record(), ledger: shiftLedger(record().ledger, -3 * HOUR) };
+    expect(spentBetween(shifted, 0, drover.now - 3 * HOUR)).toBe(spent());
   });
 });
