@@ -7,6 +7,7 @@ import { ReadModel } from '@drover/read-model';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import files from 'node:fs/promises';
 import { join } from 'node:path';
+import { allInstances } from '../../libs/read-model/src/testing/log';
 import { backup, restore } from '../../apps/cli/src/commands/data';
 import { withStreams } from '../support/damage';
 import { eventually } from '../support/eventually';
@@ -98,13 +99,13 @@ describeWith('nats-server')('a log that NATS loses', () => {
     });
     expect(await streamNames()).toEqual(Object.keys(STREAMS).sort());
     expect(await drover.bus.log.fleetId()).toBe(id);
-    await eventually(async () => expect(await model.instances.all()).toEqual([]));
+    await eventually(async () => expect(await allInstances(model)).toEqual([]));
 
     for (const replica of others) await replica.stop();
     await restore(config, file, progress);
     await startController();
     await drover.run(projector);
-    await eventually(async () => expect(await model.instances.all()).toHaveLength(20));
+    await eventually(async () => expect(await allInstances(model)).toHaveLength(20));
 
     expect((await drover.bus.log.read()).slice(0, before.length)).toEqual(before);
     expect(await streamNames()).toEqual(Object.keys(STREAMS).sort());

@@ -8,7 +8,7 @@ import { LogWriter } from './log-writer';
 import { checkSpace } from './free-space';
 
 /** Changes that come close together are looked at together. */
-const BETWEEN_LOOKS_MS = 500;
+const BETWEEN_CHECKS_MS = 500;
 const SNAPSHOT_CHECK_EVERY_MS = 5000;
 const LOG_CHECK_EVERY_MS = 2000;
 const SPACE_CHECK_EVERY_MS = 30_000;
@@ -37,7 +37,7 @@ export class Scheduler implements OnModuleInit, OnModuleDestroy {
     await this.writer.snapshotIfDue();
 
     this.loops = [
-      repeat({ what: 'Watching deadlines', log, everyMs: () => BETWEEN_LOOKS_MS }, (signal) =>
+      repeat({ what: 'Watching deadlines', log, everyMs: () => BETWEEN_CHECKS_MS }, (signal) =>
         this.sweepWhenDue(signal),
       ),
       repeat({ what: 'Saving snapshots', log, everyMs: () => SNAPSHOT_CHECK_EVERY_MS }, () =>

@@ -1,7 +1,7 @@
 import { databaseUrl, parseConfig, SetupError } from '@drover/config';
 import { ReadModel } from '@drover/read-model';
 import { rmSync } from 'node:fs';
-import { everythingIn } from '../../../libs/read-model/src/testing/log';
+import { allInstances, everythingIn } from '../../../libs/read-model/src/testing/log';
 import { markLog, withStreams } from '../../../test/support/damage';
 import { eventually } from '../../../test/support/eventually';
 import { freePort } from '../../../test/support/ports';
@@ -25,7 +25,7 @@ async function stop() {
 
 const register = (label) => drover.send('worker.register', { caller: { auth: 'join' }, label });
 const caughtUp = async () => model.waitFor(await drover.bus.log.head(), { waitMs: 60_000 });
-const labels = () => caughtUp().then(async () => (await model.instances.all()).map((i) => i.label));
+const labels = () => caughtUp().then(async () => (await allInstances(model)).map((i) => i.label));
 const alerts = async () => (await model.openAlerts()).map(({ message }) => message);
 
 async function deleteReadModel() {

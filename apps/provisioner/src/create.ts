@@ -79,7 +79,7 @@ export class CreateTask implements Task {
     }
     // Only the wall clock counts the machine's sleep, and only the other cannot be set back.
     const waited = Math.max(now() - asked.wall, monotonic() - asked.monotonic);
-    if (waited > GRANT_LASTS) throw new Error('The leave to rent came too late.');
+    if (waited > GRANT_LASTS) throw new Error('The permission to rent came too late.');
     if (!isActive() || !isStillWanted(fleet, uuid)) return;
 
     this.unreported = null;

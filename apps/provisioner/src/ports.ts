@@ -26,7 +26,7 @@ export interface Ports {
   warn: (message: string) => void;
 }
 
-/** Sends news that the controller has no ground to refuse. */
+/** Sends news that the controller has no reason to refuse. */
 export async function report<N extends CommandName>(
   { send }: Pick<Ports, 'send'>,
   name: N,

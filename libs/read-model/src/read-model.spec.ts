@@ -9,7 +9,7 @@ import { JOIN, Scenario } from '../../fleet/src/testing/scenario';
 import { ReadModel, ReadModelWriter } from '.';
 import { connect } from './database/connect';
 import { describeOnBoth, newSqlite } from './testing/databases';
-import { asLog, everythingIn, writeAll } from './testing/log';
+import { allInstances, asLog, everythingIn, writeAll } from './testing/log';
 
 const { fleet, ...told } = story();
 const events = asLog(told.events);
@@ -118,11 +118,13 @@ describeOnBoth('the read model', (create) => {
     expect(await instances.byVastId(2 ** 53 - 1)).toMatchObject({ origin: 'adopted' });
     expect(await instances.byVastId(1e300)).toBeNull();
     expect(await instances.byUuid(HOSTILE)).toBeNull();
-    expect(uuidsOf(await instances.all({ to: worker.created_at }))).toEqual([
+    expect(uuidsOf(await allInstances({ instances }, { to: worker.created_at }))).toEqual([
       'imported',
       worker.uuid,
     ]);
-    expect(uuidsOf(await instances.all({ from: worker.created_at }))).not.toContain('imported');
+    expect(uuidsOf(await allInstances({ instances }, { from: worker.created_at }))).not.toContain(
+      'imported',
+    );
     const ended = await instances.current({ endedSince: 0, mostEnded: 1 });
     expect(ended.filter(({ ended_at }) => ended_at !== null)).toMatchObject([{ label: 'C.8' }]);
     expect(await model.notes({ machine_id: 77 })).toMatchObject([{ note: HOSTILE }]);
@@ -133,7 +135,7 @@ describeOnBoth('the read model', (create) => {
     for (const event of events) {
       await writeAll(writer, [event]);
 
-      expect(await model.instances.current({ endedSince: 0 })).toEqual(await model.instances.all());
+      expect(await model.instances.current({ endedSince: 0 })).toEqual(await allInstances(model));
     }
   });
 
@@ -145,7 +147,7 @@ describeOnBoth('the read model', (create) => {
     await writeAll(writer, asLog(crowd.events));
 
     expect((await model.instances.current()).map(({ label }) => label)).toEqual(labels);
-    expect((await model.instances.all({ from: 0 })).map(({ label }) => label)).toEqual(labels);
+    expect((await allInstances(model, { from: 0 })).map(({ label }) => label)).toEqual(labels);
   });
 
   it('refuses a batch from a writer that another has overtaken', async () => {
@@ -169,7 +171,7 @@ describeOnBoth('the read model', (create) => {
     const reports = [];
     await writer.write(batch, async ({ key }) => reports.push(key));
     expect(reports).toEqual([`event:${events.length + 1}`]);
-    expect(await model.instances.all()).toMatchObject(instancesAfter(events));
+    expect(await allInstances(model)).toMatchObject(instancesAfter(events));
   });
 
   it('is as new after a rewind, and when other rules folded it', async () => {

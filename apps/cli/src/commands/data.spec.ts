@@ -8,7 +8,7 @@ import { runService } from '@drover/runtime';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { everythingIn } from '../../../../libs/read-model/src/testing/log';
+import { allInstances, everythingIn } from '../../../../libs/read-model/src/testing/log';
 import { openDataFolder, withBus } from '../../../../libs/runtime/src/local/data-folder';
 import { withStreams } from '../../../../test/support/damage';
 import { eventually } from '../../../../test/support/eventually';
@@ -222,7 +222,7 @@ describeWith('nats-server')('the data commands', () => {
     expect(await everythingIn(model)).toEqual(before);
     await register('d');
     await model.waitFor(await drover.bus.log.head(), { waitMs: 60_000 });
-    expect(await model.instances.all()).toHaveLength(4);
+    expect(await allInstances(model)).toHaveLength(4);
   });
 
   it.each(['running', 'stopped'])(
@@ -234,7 +234,7 @@ describeWith('nats-server')('the data commands', () => {
       await rebuild(source, progress);
 
       expect(notes).toEqual([expect.stringContaining('events 3 to 3 are missing')]);
-      expect(await readModel().instances.all()).toMatchObject([{ label: 'b' }, { label: 'c' }]);
+      expect(await allInstances(readModel())).toMatchObject([{ label: 'b' }, { label: 'c' }]);
       expect(await drover.bus.log.stream.last('fleet.fleet.frozen')).toMatchObject({
         value: { data: { key: 'gap:3-3' } },
       });

@@ -1,4 +1,4 @@
-// The mode decides whether an action of the agent's is done, waits for a person, or is only recorded.
+// The mode decides whether an agent's action is done, waits for a person, or is only recorded.
 import { z } from 'zod';
 import { answer, refuse, rule, type Context, type Decision, type RefusalCode } from '../decision';
 import { newEvent, type ActionRecord, type ActionStatus, type NewEvent } from '../events';
@@ -73,8 +73,8 @@ function act(fleet: Fleet, intent: Intent, context: Context): Decision<Receipt> 
   const proposed = actions.findLast((old) => isSame(old, action));
   if (proposed?.status === status) return resultOf(proposed);
   const uuid = action.kind === 'launch' ? null : action.uuid;
-  const ground = status === 'pending' ? preconditionOf(fleet, action, context) : undefined;
-  return recorded({ ...action, status, uuid, ...(ground && { ground }) });
+  const precondition = status === 'pending' ? preconditionOf(fleet, action, context) : undefined;
+  return recorded({ ...action, status, uuid, ...(precondition && { ground: precondition }) });
 }
 
 function statusOf(fleet: Fleet, action: Pick<Intent, 'kind' | 'unread_instruction'>): ActionStatus {
@@ -200,6 +200,7 @@ export const expireApprovals = (fleet: Fleet, context: Context): NewEvent[] =>
       return outcome ? settled(action, 'controller', outcome).events : [];
     });
 
+/** Events store it as `ground`. */
 type Precondition = NonNullable<ActionRecord['ground']>;
 type Proposal = Pick<ActionRecord, 'kind' | 'uuid' | 'ground'>;
 
@@ -233,10 +234,10 @@ const PRECONDITIONS: Record<Precondition, { holds: Test; gone: string }> = {
   shortage: { holds: shortage, gone: 'No work waits any longer, and min_proofs_hr is met.' },
 };
 
-const holds = (ground: Precondition, fleet: Fleet, { uuid }: Proposal, context: Context) =>
-  PRECONDITIONS[ground].holds(fleet, fleet.instances.get(uuid ?? ''), context);
+const holds = (name: Precondition, fleet: Fleet, { uuid }: Proposal, context: Context) =>
+  PRECONDITIONS[name].holds(fleet, fleet.instances.get(uuid ?? ''), context);
 
-/** The agent's reason is free text. This is the condition behind it that the controller can watch. */
+/** The agent's reason is free text. This is what the controller can check of it. */
 function preconditionOf(
   fleet: Fleet,
   action: Proposal,
@@ -244,10 +245,10 @@ function preconditionOf(
 ): Precondition | undefined {
   const possible: Precondition[] =
     action.kind === 'launch' ? ['shortage'] : ['over_cap', 'surplus'];
-  return possible.find((ground) => holds(ground, fleet, action, context));
+  return possible.find((name) => holds(name, fleet, action, context));
 }
 
-/** What has changed, if the proposal's ground is known to have gone. */
+/** What has changed, if the proposal's precondition is known to have gone. */
 const lostPrecondition = (fleet: Fleet, action: Proposal, context: Context): string | null =>
   action.ground && holds(action.ground, fleet, action, context) === false
     ? PRECONDITIONS[action.ground].gone

@@ -1,4 +1,5 @@
 // Machines that may not be rented: banned ones, and those that cool down after a failure.
+// state/machine.ts counts the failures, and sets the end of the cool-down.
 import { z } from 'zod';
 import {
   after,

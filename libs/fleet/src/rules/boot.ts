@@ -1,4 +1,4 @@
-// A worker's steps from registered to running, and the benchmark gate. health.ts has their deadlines.
+// A worker's steps from registered to running, and the benchmark gate. Deadlines are in health.ts.
 import { answer, nothingNew, record, refuse, rule, whileFrozen } from '../decision';
 import { newEvent, type NewEvent } from '../events';
 import * as field from '../model/fields';

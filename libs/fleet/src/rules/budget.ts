@@ -1,4 +1,5 @@
 // The caps: dollars an hour, dollars a day, rentals, and the price of one boot.
+// `priceProblem` refuses a launch over one, and create.ts asks again before it rents.
 import { refuse, type RefusalCode, type Refused } from '../decision';
 import { sum, usd } from '../model/figures';
 import type { Offer } from '../model/offer';

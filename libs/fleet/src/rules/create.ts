@@ -23,7 +23,7 @@ import { isLive, type Instance, type Launch } from '../state/instance';
 import { about, destroyed, kill, killEvenIfFrozen, rented, type KillDetails } from '../transitions';
 import { budgetOf } from './budget';
 
-/** Leave to send one create call. */
+/** Permission to send one create call. */
 export interface CreateGrant {
   offer_id: number;
   label: string;

@@ -1,4 +1,4 @@
-// Heartbeats, and the deadlines that kill a worker that is silent, down, or late with its boot or drain.
+// Heartbeats, and the deadlines that kill a worker that is silent, down, or slow to boot or drain.
 import type { z } from 'zod';
 import { answer, refuse, rule, type Context, type Decision } from '../decision';
 import { newEvent, type NewEvent } from '../events';

@@ -1,4 +1,5 @@
 // How often the agent may launch: the limit in 15 minutes, and the suspension after failures.
+// state/launches.ts counts the launches and their failures.
 import { refuse, type Refused } from '../decision';
 import type { Fault } from '../model/lifecycle';
 import { backOff, DAY, MINUTE, type Instant } from '../model/time';

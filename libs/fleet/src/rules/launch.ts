@@ -1,3 +1,4 @@
+// What every launch must pass, an operator's or the agent's, and the price that a person agreed to.
 import { z } from 'zod';
 import {
   answer,

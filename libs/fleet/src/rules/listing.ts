@@ -1,4 +1,4 @@
-// Applies the other rules to what the marketplace shows, in a listing or in a look-up of one rental.
+// Applies the other rules to what the marketplace shows, in a listing or in a look-up.
 import { Map } from 'immutable';
 import { z } from 'zod';
 import { after, answer, inTurn, rule, type Context } from '../decision';

@@ -20,8 +20,8 @@ export function killStalled(fleet: Fleet, context: Context): NewEvent[] {
   const { observed, now } = context;
   const demand = freshDemand(observed, fleet.settings, now);
   const anHourAgo = anHourBefore(context);
-  const watchedSince = Math.max(observed.work_waiting_since ?? now, observed.listening_since);
-  if (!demand || watchedSince > anHourAgo) return [];
+  const observedSince = Math.max(observed.work_waiting_since ?? now, observed.listening_since);
+  if (!demand || observedSince > anHourAgo) return [];
 
   const running = instancesWhere(fleet, ({ state }) => state === 'running');
   const completed = (instance: Instance) => completedLately(fleet, instance, demand, context);

@@ -51,14 +51,7 @@ export class InstanceQueries {
     return this.load(wanted.sort((a, b) => a.first_seq - b.first_seq));
   }
 
-  /** All that existed in a period, or ever. */
-  async all(period: Period = {}): Promise<InstanceRecord[]> {
-    const records: InstanceRecord[] = [];
-    for await (const page of this.scan(period)) records.push(...page);
-    return records;
-  }
-
-  /** The same in pages, for more than should be held in memory. */
+  /** All that existed in a period, or ever. In pages, since they may not fit in memory. */
   async *scan(period: Period = {}): AsyncGenerator<InstanceRecord[]> {
     for (let after = 0; ;) {
       const rows = await this.connection.rows(InstanceRow, ['first_seq', 'body'], {

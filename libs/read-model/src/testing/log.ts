@@ -24,11 +24,17 @@ export async function writeAll(writer: ReadModelWriter, events, batch = Infinity
   }
 }
 
+export async function allInstances({ instances }: Pick<ReadModel, 'instances'>, period = {}) {
+  const records = [];
+  for await (const page of instances.scan(period)) records.push(...page);
+  return records;
+}
+
 /** All that a read model can be asked, to compare one with another. */
 export const everythingIn = async (model: ReadModel) => ({
   checkpoint: await model.checkpoint(),
   overview: await model.overview(),
-  instances: await model.instances.all(),
+  instances: await allInstances(model),
   machines: await model.machines(),
   bans: await model.bans(),
   notes: await model.notes(),
