@@ -3,7 +3,7 @@ type Cleanup = () => unknown;
 /** A stop that hangs must not keep a container or a terminal waiting for ever. */
 const LONGEST_STOP_MS = 25_000;
 
-/** When a command that runs until it is told to stop ends, and what it takes down then. */
+/** For a command that runs until it is told to stop: what else ends it, and what it closes then. */
 export class Shutdown {
   private readonly cleanups: Cleanup[] = [];
   private readonly triggers: Promise<unknown>[] = [];

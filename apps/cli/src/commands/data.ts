@@ -1,8 +1,9 @@
-import { prepareBackup, prepareRestore, type BackupCounts } from '@drover/bus';
+import type { BackupCounts } from '@drover/bus';
 import { currentEnv, databaseUrl, parseConfig, saveGenerated, type Config } from '@drover/config';
-import { withBus } from '@drover/runtime';
 import { Command } from 'commander';
 import { withProgress, type Progress } from '../terminal/progress';
+
+// Each loads its libraries when it is run, so that its help need not wait for Nest and TypeORM.
 
 const WHERE = '\nIt works on DROVER_NATS_URL, or else on the data folder.';
 
@@ -24,6 +25,8 @@ export const backupCommand = (): Command =>
     .action((path: string) => run((config, progress) => backup(config, path, progress)));
 
 export async function backup(config: Config, path: string, progress: Progress): Promise<string[]> {
+  const { prepareBackup } = await import('@drover/bus');
+  const { withBus } = await import('@drover/runtime');
   const counts = await withBus(config, await prepareBackup(path, progress.show));
   return [`Saved ${path} (${inWords(counts)}).`];
 }
@@ -34,6 +37,8 @@ export const restoreCommand = (): Command =>
     .action((path: string) => run((config, progress) => restore(config, path, progress)));
 
 export async function restore(config: Config, path: string, progress: Progress): Promise<string[]> {
+  const { prepareRestore } = await import('@drover/bus');
+  const { withBus } = await import('@drover/runtime');
   const checked = await prepareRestore(path, progress.show);
   const options = {
     replicas: config.DROVER_NATS_REPLICAS,
@@ -55,8 +60,8 @@ export const rebuildCommand = (): Command =>
   );
 
 export async function rebuild(config: Config, progress: Progress): Promise<string[]> {
-  // It brings TypeORM, which the other commands and the help can do without.
   const { locationOf, rebuildReadModel } = await import('@drover/read-model');
+  const { withBus } = await import('@drover/runtime');
   const url = databaseUrl(config);
   return withBus(config, async (bus) => {
     const began = performance.now();

@@ -1,7 +1,6 @@
-import { nullIfUnavailable } from '@drover/bus';
 import { currentEnv, parseConfig } from '@drover/config';
 import type { SendBatch } from '@drover/read-model';
-import { runService, withBus, type LogSink } from '@drover/runtime';
+import type { LogSink } from '@drover/runtime';
 import type { Command } from 'commander';
 import { action, command, EXIT, type Result } from '../terminal/command';
 import { printStderr } from '../terminal/output';
@@ -23,7 +22,7 @@ export const importCommand = (): Command =>
     .action(action(run));
 
 async function run(path: string, { dryRun = false }): Promise<Result> {
-  // It brings TypeORM, which the help should not have to load.
+  // The libraries bring Nest and TypeORM, which the help should not have to load.
   const { dryRunSender, importState, readVastManager } = await import('@drover/read-model');
   const { found, added, live, clashes, state } = await readVastManager(path, async (state) => {
     const work = (send: SendBatch) => withProgress(({ show }) => importState(state, send, show));
@@ -62,8 +61,10 @@ async function run(path: string, { dryRun = false }): Promise<Result> {
 }
 
 /** Sends to the running controller, or runs one for the time if there is none. */
-const withController = <T>(work: (send: SendBatch) => Promise<T>): Promise<T> =>
-  withBus(parseConfig(currentEnv()), async (bus, config) => {
+async function withController<T>(work: (send: SendBatch) => Promise<T>): Promise<T> {
+  const { nullIfUnavailable } = await import('@drover/bus');
+  const { runService, withBus } = await import('@drover/runtime');
+  return withBus(parseConfig(currentEnv()), async (bus, config) => {
     const send: SendBatch = async (batch) => {
       const outcome = await bus.commands.send('operator.import', batch, {
         waitMs: TAKEOVER_WAIT_MS,
@@ -83,6 +84,7 @@ const withController = <T>(work: (send: SendBatch) => Promise<T>): Promise<T> =>
       controller.stop(),
     );
   });
+}
 
 const errorsOnly: LogSink = ({ level, msg }) => {
   if (level === 'error') printStderr(`error: ${msg}`);

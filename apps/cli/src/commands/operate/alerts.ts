@@ -37,9 +37,9 @@ async function list(api: Client, { cleared }: { cleared?: boolean }): Promise<Re
 function nextSteps(alerts: AlertWithRemedy[]): Line[] {
   const { DROVER_URL } = operatorConfig();
   const open = alerts.filter(({ cleared_at }) => !cleared_at);
-  const remedies = new Map(open.flatMap(({ remedy }) => (remedy ? [[remedy.path, remedy]] : [])));
+  const remedies = new Map(open.map(({ remedy }) => [remedy.path, remedy]));
   return [...remedies.values()].flatMap(({ next, path }) => {
-    const ids = open.filter(({ remedy }) => remedy?.path === path).map(({ id }) => id);
+    const ids = open.filter(({ remedy }) => remedy.path === path).map(({ id }) => id);
     return [
       '',
       `Next, for ${ids.join(', ')}: ${next}`,
