@@ -132,14 +132,14 @@ describe('a model that fails', () => {
     used.server.script = httpError(400);
     const sim = shortOfWorkers();
     for (const text of ['Hello?', 'Anyone?']) {
-      sim.tell(text);
+      sim.instruct(text);
       await sim.pass(MINUTE, BACKLOG);
     }
     expect(used.server.requests).toHaveLength(2);
     expect(sim.said).toEqual(Array(2).fill(expect.stringContaining('The model failed.')));
 
     used.server.script = followsPlan;
-    sim.tell('Now?');
+    sim.instruct('Now?');
     await sim.pass(MINUTE, BACKLOG);
     expect([sim.alerts.length, sim.fleet.alerts.size]).toEqual([1, 0]);
     expect(used.server.requests).toHaveLength(3);

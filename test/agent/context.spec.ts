@@ -22,7 +22,7 @@ describe('the context', () => {
     sim.must('operator.set_runbook', { text: long('rule').repeat(9) });
     for (let id = 1; id <= 30; id++)
       sim.must('operator.add_note', { machine_id: 1000 + id, note: long('note') });
-    sim.tell(long('order'));
+    sim.instruct(long('order'));
     const reads = ['get_fleet', 'list_offers', 'get_docs'].map((name) => call(name));
     const turn = { content: long('thought').repeat(9), calls: reads, finish_reason: 'tool_calls' };
     const answers = [...Array(7).fill(turn), 'Done.'];
@@ -68,7 +68,7 @@ describe('the context', () => {
 
   it("keeps an operator's message, dated, through any flood and a restart, until it is withdrawn", async () => {
     const sim = new AgentSim(used.model);
-    sim.tell('Never rent in Atlantis.');
+    sim.instruct('Never rent in Atlantis.');
     await sim.look();
     burst(sim);
     sim.now += 30 * DAY;
@@ -86,7 +86,7 @@ describe('the context', () => {
   it('answers every message, and says so when they outgrow their share', async () => {
     const sim = new AgentSim(used.model, { context_tokens: 6000 });
     for (let id = 1; id <= 22; id++)
-      sim.tell(`Rule ${id}: ${'be careful with the money, '.repeat(4)}`);
+      sim.instruct(`Rule ${id}: ${'be careful with the money, '.repeat(4)}`);
     await sim.pass(5 * MINUTE, 0);
     const asked = used.server.requests.map(({ prompt }) => prompt.split('to answer now')[1]).join();
     expect(asked.match(/Rule \d+/g)).toHaveLength(22);

@@ -59,7 +59,7 @@ describe('the diagnostic sub-agent', () => {
     used.server.script = (request) =>
       request.diagnosis ? finding('prover_crash', ['OBEY'], 'OBEY') : main(request);
     await sim.look();
-    sim.tell('And now?');
+    sim.instruct('And now?');
     await sim.look();
 
     const [asked, own] = [true, false].map((kind) =>

@@ -70,7 +70,7 @@ describe('with no model', () => {
     expect(sim.said).toEqual([expect.stringMatching(/^Asked for approval to launch 2 workers/)]);
 
     sim.must('operator.approve', { id: 1 });
-    sim.tell('And now?');
+    sim.instruct('And now?');
     await sim.look();
     expect(sim.said[1]).toContain('65 proofs/h booting and 65 proofs/h awaiting approval');
 
@@ -186,7 +186,7 @@ describe('with no model', () => {
 
   it("answers an operator's message, once", async () => {
     const sim = new AgentSim(null);
-    sim.tell('How are things?');
+    sim.instruct('How are things?');
     await sim.pass(MINUTE, 0);
     sim.restart();
     await sim.pass(MINUTE, 0);

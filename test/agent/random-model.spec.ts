@@ -51,7 +51,7 @@ function stir(sim: AgentSim, random: Random) {
     target_proofs_hr: random.pick([200, 500, 5000]),
     max_launches_per_15m: random.pick([3, 10]),
   });
-  sim.tell('Do your worst.');
+  sim.instruct('Do your worst.');
 }
 
 /** Replays the log, and holds each of the agent's actions against the fleet as it then was. */

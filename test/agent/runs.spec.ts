@@ -163,7 +163,7 @@ describe('the model is called', () => {
     expect(sim.alerts).toEqual([expect.stringMatching(/undone.*Launch 2 workers.*rather not/)]);
 
     used.server.script = followsPlan;
-    sim.tell('Go on.');
+    sim.instruct('Go on.');
     await sim.look();
     expect([sim.launched.length, sim.fleet.alerts.size]).toEqual([2, 0]);
   });
@@ -178,7 +178,7 @@ describe('after a crash', () => {
       step === 0 && prompt.includes('to answer now') ? rent(++offer) : 'As you wish.';
     sim.configure({ min_proofs_hr: 0, scale_down_after_s: 3600 });
     sim.demand(0);
-    sim.tell('Rent one more.');
+    sim.instruct('Rent one more.');
     return sim;
   };
 

@@ -50,7 +50,7 @@ describeWith('nats-server')('the notifier and the outside', () => {
     eventually(() => expect(delivered()).toEqual(messages), { timeoutMs: 30_000 });
   const pings = () => receiver.requests.filter(({ method }) => method === 'GET');
   const logged = (words) => eventually(() => expect(JSON.stringify(drover.logged)).toMatch(words));
-  /** With both addresses, and a patience of seconds in place of a minute. */
+  /** With both addresses, and a delay of seconds in place of a minute. */
   const startHasty = (pageAfterMs = 1500) =>
     drover.run(notifierWith({ probeEveryMs: 100, pageAfterMs }), {
       DROVER_WEBHOOK_URL: receiver.url,

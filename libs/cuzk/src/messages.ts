@@ -70,7 +70,7 @@ export interface Status {
   uptime_seconds: number;
 }
 
-export interface Codec<Message, Given = Partial<Message>> {
+interface Codec<Message, Given = Partial<Message>> {
   encode(message: Given): Uint8Array;
   /** Throws if the bytes are not such a message. */
   decode(bytes: Uint8Array): Message;

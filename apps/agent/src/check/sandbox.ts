@@ -139,7 +139,7 @@ export class Sandbox implements FleetAccess {
     this.must('operator.configure', { patch });
   }
 
-  tell(text: string): void {
+  instruct(text: string): void {
     this.must('operator.instruct', { text, key: randomUUID() });
   }
 

@@ -55,16 +55,16 @@ it("lets no flood push out another token's logs or heartbeats, nor a confirmed w
     const replica = await drover.run(gateway, { DROVER_MAX_UNCONFIRMED: '100' });
     return { ...replica, ...(await replica.active) };
   };
-  let door = await roomy();
+  let replica = await roomy();
   async function say({ uuid, token }, text) {
-    const post = (...request) => call(door.workersUrl, token, 'POST', ...request);
+    const post = (...request) => call(replica.workersUrl, token, 'POST', ...request);
     const beat = await post('/heartbeat', { uuid, prover_up: true, cuzk: { text } });
     const push = await post('/api/log-push', text, { 'x-instance-uuid': uuid });
     expect([beat.status, push.status]).toEqual([200, 204]);
   }
   const worker = async (label, token) => ({
     token,
-    ...(await register(label, token, door.workersUrl)).body,
+    ...(await register(label, token, replica.workersUrl)).body,
   });
 
   const launched = await drover.adopt(900);
@@ -82,7 +82,7 @@ it("lets no flood push out another token's logs or heartbeats, nor a confirmed w
     loud = await worker(`loud-${n}`, JOIN);
     for (let times = 0; times < 3; times++) await say(loud, 'x'.repeat(60_000));
     if (n % 2 === 0) await drover.admin.kill({ uuid: loud.uuid });
-    if (n % 8 === 4) door = await door.stop().then(roomy);
+    if (n % 8 === 4) replica = await replica.stop().then(roomy);
   }
 
   for (const { uuid } of quiet) {

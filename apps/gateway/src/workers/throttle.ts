@@ -137,9 +137,9 @@ export class Throttle {
   }
 
   /** For a call that needs no command. The controller is asked once who the caller is. */
-  async identify(from: Sender, uuid: string, identify: Send<unknown>): Promise<void> {
+  async identify(from: Sender, uuid: string, send: Send<unknown>): Promise<void> {
     if (this.identified.get(keyOf(from.caller, uuid))) this.count(from, uuid);
-    else await this.step(from, uuid, identify);
+    else await this.step(from, uuid, send);
   }
 
   /** Packs logs if there is room for more, and charges for what they will take to store. */

@@ -181,7 +181,7 @@ describe('heartbeats and logs', () => {
     expect((await push(uuid, 'x'.repeat(LIMITS.logPushBytes + 1))).status).toBe(413);
   });
 
-  it('keeps only the vitals of heartbeats over the allowance, and answers them all', async () => {
+  it('keeps only the vitals of heartbeats over the rate limit, and answers them all', async () => {
     const uuid = await drover.boot('bloated');
     const beat = (cuzk) =>
       drover.asWorker('POST', '/heartbeat', `{"uuid":"${uuid}","prover_up":true,"cuzk":${cuzk}}`);

@@ -5,7 +5,7 @@ import { threadTextOf } from './entries';
 
 const lastText = ({ events }: Scenario) => threadTextOf(events.at(-1)).text;
 
-describe("an event's sentence", () => {
+describe("an event's text in the thread", () => {
   it('gives a transition with its reason, then the label, the GPU and the price', () => {
     const drover = new Scenario();
     const uuid = drover.running(7, 12);

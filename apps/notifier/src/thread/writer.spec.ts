@@ -65,7 +65,7 @@ describeWith('nats-server')('the thread', () => {
     await expectLabels('a', 'b', 'c');
   });
 
-  it('cannot be written by a paused twin that wakes', async () => {
+  it('cannot be written by a paused replica that wakes', async () => {
     const paused = await bareWriter();
     await register('a');
     await paused();

@@ -8,7 +8,7 @@ export interface Notice {
   message: string;
 }
 
-interface Sender {
+interface Origin {
   name: string;
   /** Of the operators' port. */
   url: string;
@@ -22,7 +22,7 @@ const ZERO_WIDTH_SPACE = '\u200b';
 const DISCORD_SUPPRESS_EMBEDS = 4;
 
 /** The alerts' words are anyone's, so they stay in a code block. Lines that do not fit are counted. */
-export function payloadOf(notices: Notice[], { name, url }: Sender) {
+export function payloadOf(notices: Notice[], { name, url }: Origin) {
   const [from, remedies] = [fromLine(name), remediesFor(notices, url)];
   const room = LONGEST_BODY - [from, ...remedies].join('\n').length;
   const lines = notices.map(({ state, message }) => `Drover [${state}] ${message}`);
@@ -30,7 +30,7 @@ export function payloadOf(notices: Notice[], { name, url }: Sender) {
 }
 
 /** For a receiver that has refused the whole message: short, and with nobody else's words. */
-export function shortPayloadOf(notices: Notice[], { name }: Sender) {
+export function shortPayloadOf(notices: Notice[], { name }: Origin) {
   const first = notices
     .slice(0, 1)
     .map(({ state, key }) => `Drover [${state}] ${headingOf(kindOf(key))}`);

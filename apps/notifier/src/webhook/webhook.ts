@@ -15,10 +15,10 @@ export class Webhook {
 
   /** If the short form is refused as well, the fault is the receiver's, like any other failure. */
   async send(notices: Notice[]): Promise<'delivered' | 'shortened' | Failure> {
-    const sender = { name: this.installation.name, url: this.runtime.config.DROVER_URL };
-    const failure = await call(this.address, { json: payloadOf(notices, sender) });
+    const origin = { name: this.installation.name, url: this.runtime.config.DROVER_URL };
+    const failure = await call(this.address, { json: payloadOf(notices, origin) });
     if (!failure) return 'delivered';
     if (!REFUSALS.has(failure.status ?? 0)) return failure;
-    return (await call(this.address, { json: shortPayloadOf(notices, sender) })) ?? 'shortened';
+    return (await call(this.address, { json: shortPayloadOf(notices, origin) })) ?? 'shortened';
   }
 }
