@@ -1,6 +1,6 @@
 import { isLive, isSuspended, type Instance } from '@drover/fleet';
-import { mayTake, rentalsMayTake } from './eligibility';
 import { keepsComingBack, type Job } from './job';
+import { mayTake, rentalsMayTake } from './lending';
 import type { Context, Queue } from './queue';
 
 /** By key: what a person should know, or null while there is nothing. */

@@ -1,6 +1,6 @@
 import { withCall } from './call-history';
-import { hasTaker } from './eligibility';
 import { cleaned, type Job, type Proof, type Request } from './job';
+import { hasTaker } from './lending';
 import { jobAt, withEffect, withJob, type Context, type Queue } from './queue';
 import { cameBack } from './settling';
 

@@ -2,8 +2,8 @@ import { SECOND } from '@drover/fleet';
 import { deliver, failed, reopen } from './calls';
 import {
   cleaned,
-  machinesWith,
   MACHINES_TO_TRY,
+  machinesWith,
   type Job,
   type Loan,
   type Outcome,

@@ -8,8 +8,8 @@ import {
   type Instance,
 } from '@drover/fleet';
 import { isFull } from './call-history';
-import { hasFreshTaker, mayTake, rentalsMayTake, retryAt, availableWorkers } from './eligibility';
-import { blamesNobody, machinesWith, MACHINES_TO_TRY, type Job } from './job';
+import { blamesNobody, MACHINES_TO_TRY, machinesWith, type Job } from './job';
+import { availableWorkers, hasFreshTaker, mayTake, rentalsMayTake, retryAt } from './lending';
 import { resultsReport, workerOf, type Context, type Queue, type Report } from './queue';
 
 /** For the controller, every second. */

@@ -7,7 +7,6 @@ export * from './model/figures';
 export * from './model/finding';
 export * from './model/heartbeat';
 export * from './model/jobs';
-export * from './model/labels';
 export * from './model/lifecycle';
 export * from './model/offer';
 export * from './model/remedies';
@@ -24,14 +23,13 @@ export type { CreateGrant, CreateOutcome } from './rules/create';
 export { outsideProvers, unrecordedOf, workerAt } from './rules/curio-nodes';
 export { isDueForDestruction } from './rules/destroy';
 export { takeBackProblem } from './rules/drain';
-export { deadlineOf, type Deadline } from './rules/health';
+export { deadlineOf, isDown, type Deadline } from './rules/health';
 export { launchesLeft, launchPause } from './rules/launch-rate';
 export type { Reachability } from './rules/loans';
 export { offerProblem } from './rules/offers';
 export { SHORTEST_OUTAGE } from './rules/reachability';
 export { Registration } from './rules/register';
 export { rejection, REJECTION_LASTS } from './rules/rejections';
-export { isDown } from './rules/rental-status';
 export {
   feedProblem,
   gpusLeftToFeed,
@@ -50,7 +48,6 @@ export * from './state/instance';
 export * from './state/job-record';
 export * from './state/machine';
 export * from './state/messages';
-export * from './state/models';
 export * from './state/snapshot';
 export * from './state/track-record';
 export * from './text/performance-report';

@@ -2,8 +2,14 @@ import { sum } from './model/figures';
 import { isBooting, isSuspended, tallyOf, type Instance } from './state/instance';
 import { rateIn } from './state/job-record';
 import type { Machine } from './state/machine';
-import { mostBelieved, type ModelRecord, type Models } from './state/models';
-import { hardwareKey, type Hardware, type TrackRecord } from './state/track-record';
+import {
+  hardwareKey,
+  mostBelieved,
+  type Hardware,
+  type ModelRecord,
+  type Models,
+  type TrackRecord,
+} from './state/track-record';
 
 /** What a rate is estimated from. A `Fleet` is one; the read model makes another. */
 export interface RateHistory {

@@ -1,7 +1,7 @@
 // The events that several rules decide: a rental's start, a kill, and a rental's end.
 import type { Context } from './decision';
 import { newEvent, type About, type NewEvent } from './events';
-import type { Actor, Fault, KillCause } from './model/lifecycle';
+import type { Actor, Fault, KillCause, State, Usage } from './model/lifecycle';
 import type { RentalFacts } from './model/rental';
 import { rfc3339, type Instant } from './model/time';
 import { ownerOf } from './rules/blame';
@@ -14,6 +14,13 @@ export function about(instance: Instance, actor: Actor): About {
   const { label, machine_id, gpu_name, num_gpus, dph } = instance;
   return { actor, label, machine_id, gpu_name, num_gpus, dph };
 }
+
+/** What every change of state records. */
+export const moving = <To extends State>(instance: Instance, to: To, actor: Actor) => ({
+  ...about(instance, actor),
+  from: instance.state,
+  to,
+});
 
 /** Of an instance that has only a label so far. */
 export function aboutLabel(label: string, actor: Actor): About {
@@ -28,6 +35,9 @@ export const aboutRental = (known: About, rental: RentalFacts): About => ({
   num_gpus: rental.num_gpus ?? known.num_gpus,
   dph: Math.max(known.dph, rental.dph_total ?? 0),
 });
+
+export const usageOf = ({ uuid, usage }: Instance, { observed }: Context): Usage =>
+  observed.worker_health.get(uuid)?.usage ?? usage;
 
 export interface KillDetails {
   actor: Actor;
@@ -53,12 +63,10 @@ export function killEvenIfFrozen(
   context: Context,
 ): NewEvent[] {
   const killed = newEvent('drover.instance.killed', instance.uuid, {
-    ...about(instance, actor),
-    from: instance.state,
-    to: 'killed',
+    ...moving(instance, 'killed', actor),
     ...details,
     fault: ownerOf(fleet, instance, details, context),
-    usage: context.observed.worker_health.get(instance.uuid)?.usage ?? instance.usage,
+    usage: usageOf(instance, context),
   });
   const nothingWasSent = instance.launch && !instance.attempt && !instance.rental;
   return [

@@ -1,5 +1,4 @@
 export * from './marketplace';
-export * from './marketplace-error';
 export * from './offer-cache';
 export * from './order-limits';
 export type { Preferences } from './market-search';

@@ -1,7 +1,6 @@
 import { DAY, MINUTE, rfc3339, type Instant, type Offer } from '@drover/fleet';
 import { LRUCache } from 'lru-cache';
-import type { Marketplace, Terms } from './marketplace';
-import { MarketplaceError } from './marketplace-error';
+import { MarketplaceError, type Marketplace, type Terms } from './marketplace';
 import { ANY_OFFER, searchMarket, type Preferences } from './market-search';
 
 interface CachedOffers {

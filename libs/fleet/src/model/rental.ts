@@ -58,24 +58,11 @@ export const BilledAs = z
 export type BilledAs = z.infer<typeof BilledAs>;
 
 /** A rental of which only the id is known so far. */
-export const bareRental = (vast_id: number): RentalFacts => ({
-  vast_id,
-  machine_id: null,
-  host_id: null,
-  gpu_name: null,
-  num_gpus: null,
-  dph_total: null,
-  disk_dph: null,
-  inet_down_cost: null,
-  start_date: null,
-  end_date: null,
-  geolocation: null,
-  cpu_name: null,
-  cpu_ram_mb: null,
-  gpu_ram_mb: null,
-  ssh_cmd: null,
-  public_ip: null,
-});
+export function bareRental(vast_id: number): RentalFacts {
+  const { token_sha256, ...fields } = RentalFacts.shape;
+  const unknown = Object.fromEntries(Object.keys(fields).map((field) => [field, null]));
+  return { ...unknown, vast_id } as RentalFacts;
+}
 
 /** A whole listing of the account. */
 export const Listing = z.object({
@@ -83,3 +70,19 @@ export const Listing = z.object({
   rentals: z.array(Rental),
 });
 export type Listing = z.infer<typeof Listing>;
+
+const OUR_LABEL = /^drover-([0-9a-z]+)-([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})$/;
+
+/** The label on the marketplace: a second record of each launch, in case the log loses one. */
+export const rentalLabel = (fleetId: string, uuid: string): string => `drover-${fleetId}-${uuid}`;
+
+export function parseRentalLabel(label: string | null): { fleet_id: string; uuid: string } | null {
+  const [, fleet_id, uuid] = OUR_LABEL.exec(label ?? '') ?? [];
+  return fleet_id && uuid ? { fleet_id, uuid } : null;
+}
+
+/** The rental that a worker says it runs on: vast.ai calls its containers `C.<id>`. */
+export function claimedVastId(label: string): number | null {
+  const [, id] = /^C\.(\d{1,15})$/.exec(label) ?? [];
+  return id ? Number(id) : null;
+}

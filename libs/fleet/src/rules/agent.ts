@@ -11,8 +11,7 @@ import { launchPause } from './launch-rate';
 import { offerProblem } from './offers';
 import { ELSEWHERE, leadsElsewhere } from './reachability';
 import { rejection } from './rejections';
-import { enoughCapacity } from './sizing';
-import { staleInputs } from './stale-inputs';
+import { enoughCapacity, staleInputs } from './sizing';
 import { stopProblem } from './stop-limits';
 
 /** What the agent wants. `id` and `dph` are set once it is an action that awaits approval. */

@@ -4,16 +4,12 @@ import { newEvent, type NewEvent } from '../events';
 import * as field from '../model/fields';
 import { SECOND } from '../model/time';
 import { isLive, isWorking, type Instance } from '../state/instance';
-import { about, kill } from '../transitions';
+import { about, kill, moving } from '../transitions';
 import { mayBeToldToStop } from './destroy';
 import { callerProblem, Step } from './worker-auth';
 
 const paramsDone = (instance: Instance): NewEvent =>
-  newEvent('drover.instance.params_done', instance.uuid, {
-    ...about(instance, 'worker'),
-    from: instance.state,
-    to: 'params_done',
-  });
+  newEvent('drover.instance.params_done', instance.uuid, moving(instance, 'params_done', 'worker'));
 
 export const reportParams = rule(Step, (fleet, step) => {
   const instance = fleet.instances.get(step.uuid);
@@ -37,9 +33,7 @@ export const reportBenchmark = rule(Step.extend({ rate: field.rate }), (fleet, s
   const instance: Instance = { ...found, state: 'params_done' };
   const { rate } = step;
   const passed = newEvent('drover.instance.bench_done', instance.uuid, {
-    ...about(instance, 'worker'),
-    from: 'params_done',
-    to: 'bench_done',
+    ...moving(instance, 'bench_done', 'worker'),
     rate,
   });
   if (rate >= instance.min_rate) return answer({ passed: true }, ...implied, passed);
@@ -67,9 +61,7 @@ export const reportRunning = rule(Step, (fleet, step, { now }) => {
   }
   return record(
     newEvent('drover.instance.running', instance.uuid, {
-      ...about(instance, 'worker'),
-      from: 'bench_done',
-      to: 'running',
+      ...moving(instance, 'running', 'worker'),
       boot_s: instance.launch ? (now - instance.created_at) / SECOND : null,
     }),
   );

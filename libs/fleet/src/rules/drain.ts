@@ -16,7 +16,7 @@ import type { Actor } from '../model/lifecycle';
 import type { WorkerHealth } from '../observed';
 import type { Fleet } from '../state/fleet';
 import { isHeld, isSuspended, isWorking, type Instance } from '../state/instance';
-import { about, kill, type KillDetails } from '../transitions';
+import { about, kill, moving, type KillDetails } from '../transitions';
 import { budgetAfterStops, budgetOf } from './budget';
 import { endOfHold } from './holds';
 
@@ -98,17 +98,13 @@ const drained = ({ drained_by }: Instance): KillDetails => ({
 
 export const draining = (instance: Instance, actor: Actor, reason: string): NewEvent =>
   newEvent('drover.instance.draining', instance.uuid, {
-    ...about(instance, actor),
-    from: instance.state,
-    to: 'draining',
+    ...moving(instance, 'draining', actor),
     reason,
   });
 
 export const takenBack = (instance: Instance, actor: Actor, reason: string): NewEvent =>
   newEvent('drover.instance.running', instance.uuid, {
-    ...about(instance, actor),
-    from: instance.state,
-    to: 'running',
+    ...moving(instance, 'running', actor),
     boot_s: null,
     reason,
   });

@@ -21,9 +21,8 @@ import {
 import { problem, type AlertCheck } from './alerts';
 import { budgetOf } from './budget';
 import { settingsChanged } from './configure';
-import { deadlineOf } from './health';
+import { deadlineOf, isDown } from './health';
 import { ELSEWHERE, halfTimeout, isSilent, leadsElsewhere } from './reachability';
-import { isDown } from './rental-status';
 
 /**
  * For a log that may not match the world. The mode goes first: after a crash in between, the

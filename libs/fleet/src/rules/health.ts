@@ -1,11 +1,13 @@
-// Heartbeats, and the deadlines that kill a worker that is silent, down, or slow to boot or drain.
+// Kills a worker that is silent, down, slow to boot or drain, or whose rental has stopped.
+import { showsStopped, showsUnknown, startFailure, statusOf } from '@drover/marketplace/language';
 import type { z } from 'zod';
 import { answer, refuse, rule, type Context, type Decision } from '../decision';
 import { newEvent, type NewEvent } from '../events';
 import { Vitals, type Directive } from '../model/heartbeat';
 import type { Fault, KillCause, State } from '../model/lifecycle';
+import type { Rental } from '../model/rental';
 import { MINUTE, SECOND, spoken, type Instant } from '../model/time';
-import { nextHealth, type Observed, type WorkerHealth } from '../observed';
+import { nextHealth, type Observed, type Sighting, type WorkerHealth } from '../observed';
 import type { Settings } from '../settings';
 import { instancesWhere, type Fleet } from '../state/fleet';
 import { isBooting, isLive, isWorking, type Instance } from '../state/instance';
@@ -16,22 +18,24 @@ import { drainEnded } from './drain';
 import { killUnlessHeld, reinstateIfRecovered, suspendedWhileHeld } from './holds';
 import { usageIfDue } from './ledger';
 import { believedVitals } from './loans';
+import { isQuiet } from './reachability';
 import { callerProblem, Step } from './worker-auth';
 
 const HeartbeatCommand = Step.extend({ vitals: Vitals });
 type HeartbeatCommand = z.infer<typeof HeartbeatCommand>;
 
-export const heartbeat = rule(HeartbeatCommand, decideHeartbeat, (observed, beat, fleet, now) => {
+export const heartbeat = rule(HeartbeatCommand, decideHeartbeat, observeHeartbeat);
+
+function observeHeartbeat(observed: Observed, beat: HeartbeatCommand, fleet: Fleet, now: Instant) {
   const instance = fleet.instances.get(beat.uuid);
   if (!instance || callerProblem(fleet, beat)) return observed;
-  return {
-    ...observed,
-    worker_health: observed.worker_health.set(
-      beat.uuid,
-      healthOf(fleet, instance, beat, observed, now),
-    ),
-  };
-});
+  const vitals = believedVitals(fleet, instance, beat.vitals, { observed, now });
+  const received = { instance, vitals, now, heartbeatTimeoutS: fleet.settings.heartbeat_timeout_s };
+  const worker_health = observed.worker_health.update(beat.uuid, (last) =>
+    nextHealth(last, received),
+  );
+  return { ...observed, worker_health };
+}
 
 const GAVE_UP: KillDetails = {
   actor: 'controller',
@@ -62,11 +66,7 @@ function decideHeartbeat(
 
   const { observed, now } = context;
   const vitals = believedVitals(fleet, instance, beat.vitals, context);
-  const health = healthOf(fleet, instance, beat, observed, now);
-  const heard = {
-    ...context,
-    observed: { ...observed, worker_health: observed.worker_health.set(beat.uuid, health) },
-  };
+  const heard = { ...context, observed: observeHeartbeat(observed, beat, fleet, now) };
   const details = vitals.gave_up
     ? GAVE_UP
     : drainEnded(instance, vitals, observed.worker_health.get(beat.uuid));
@@ -80,24 +80,10 @@ function decideHeartbeat(
     { directive: instance.state === 'draining' ? 'drain' : 'run' },
     ...outcome,
     ...(instance.reporting
-      ? usageIfDue(fleet, instance, health, now)
+      ? usageIfDue(fleet, instance, heard)
       : [newEvent('drover.instance.reporting', instance.uuid, about(instance, 'worker'))]),
   );
 }
-
-const healthOf = (
-  fleet: Fleet,
-  instance: Instance,
-  beat: HeartbeatCommand,
-  observed: Observed,
-  now: Instant,
-) =>
-  nextHealth(observed.worker_health.get(instance.uuid), {
-    instance,
-    vitals: believedVitals(fleet, instance, beat.vitals, { observed, now }),
-    now,
-    heartbeatTimeoutS: fleet.settings.heartbeat_timeout_s,
-  });
 
 export interface Deadline {
   at: Instant;
@@ -192,3 +178,37 @@ export function enforceDeadlines(fleet: Fleet, context: Context): NewEvent[] {
     return kill(fleet, instance, { actor: 'controller', cause, reason, fault }, context);
   });
 }
+
+/** Kills an instance whose container cannot start, or has stopped. */
+export function checkRentalStatus(
+  fleet: Fleet,
+  instance: Instance,
+  sighting: Sighting,
+  context: Context,
+): NewEvent[] {
+  if (!isLive(instance)) return [];
+  const failure =
+    (instance.state === 'launching' ? startFailure(sighting.rental) : null) ??
+    (isQuiet(fleet, instance, context) ? hasStopped(instance, sighting) : null);
+  if (failure === null) return [];
+
+  const contractEnded = (sighting.rental.end_date ?? Infinity) * SECOND <= context.now;
+  const cause = instance.state === 'launching' ? 'launch_failed' : 'unhealthy';
+  const fault = contractEnded ? null : failure.fault;
+  return killUnlessHeld(
+    fleet,
+    instance,
+    { actor: 'provisioner', cause, reason: failure.reason, fault },
+    context,
+  );
+}
+
+/** A working instance has its own heartbeats, so `unknown` says nothing of it. */
+export const isDown = (instance: Instance, rental: Rental): boolean =>
+  showsStopped(rental) || (showsUnknown(rental) && !isWorking(instance));
+
+/** Once could be a restart, or a slip of the marketplace's. */
+const hasStopped = (instance: Instance, { rental, times }: Sighting) =>
+  isDown(instance, rental) && times >= 2
+    ? { reason: `vast.ai shows it as ${statusOf(rental)}`, fault: 'machine' as const }
+    : null;

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { answer, inTurn, rule } from '../decision';
 import { ImportedInstance, ImportedMachine, newEvent, type NewEvent } from '../events';
 import * as field from '../model/fields';
-import { claimedVastId } from '../model/labels';
+import { claimedVastId } from '../model/rental';
 import { rfc3339, type Instant } from '../model/time';
 import { instanceLabelled, instanceRenting, isKnown, type Fleet } from '../state/fleet';
 import { blankMachine } from '../state/machine';

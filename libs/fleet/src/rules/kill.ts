@@ -13,14 +13,8 @@ import {
 import { newEvent, type NewEvent } from '../events';
 import * as field from '../model/fields';
 import { bareRental } from '../model/rental';
-import {
-  instanceLabelled,
-  instanceRenting,
-  instancesWhere,
-  isKnown,
-  type Fleet,
-} from '../state/fleet';
-import { isLive, type Instance } from '../state/instance';
+import { instanceLabelled, instanceRenting, isKnown, type Fleet } from '../state/fleet';
+import { isLive } from '../state/instance';
 import { about, killEvenIfFrozen, type KillDetails } from '../transitions';
 import { settingsChanged } from './configure';
 import { adoptToDestroy } from './ownership';
@@ -43,12 +37,11 @@ export const killOne = rule(
       return killRental(fleet, { vast_id: vast_id ?? 0, force }, details, context);
 
     if (!isKnown(fleet, uuid)) return noSuchInstance(uuid);
-    const instance = fleet.instances.get(uuid);
-    const rents = instance?.rental?.vast_id;
+    const rents = fleet.instances.get(uuid)?.rental?.vast_id;
     if (vast_id && rents && rents !== vast_id) {
       return refuse('invalid', `uuid ${uuid} is the rental ${rents}, not vast_id ${vast_id}.`);
     }
-    return killEach(fleet, [instance], details, context);
+    return killEach(fleet, [uuid], details, context);
   },
 );
 
@@ -59,7 +52,7 @@ function killRental(
   context: Context,
 ): Killing {
   const renter = instanceRenting(fleet, vast_id);
-  if (renter) return killEach(fleet, [renter], details, context);
+  if (renter) return killEach(fleet, [renter.uuid], details, context);
 
   const listed = context.observed.sightings.get(vast_id)?.rental;
   if (force) {
@@ -70,40 +63,25 @@ function killRental(
     return answer({ killed: [] });
   // Its rental is destroyed once a listing shows it to be ours.
   const unlisted = listed ? undefined : instanceLabelled(fleet, `C.${vast_id}`);
-  if (unlisted) return killEach(fleet, [unlisted], details, context);
+  if (unlisted) return killEach(fleet, [unlisted.uuid], details, context);
   return refuse('unmanaged', `Rental ${vast_id} is not this fleet's. Use force to destroy it.`);
 }
 
 export const killAll = rule(
   InstanceCommand.omit({ uuid: true }),
   (fleet, { reason }, context): Killing => {
-    const { reply, events } = killEach(
-      fleet,
-      instancesWhere(fleet, () => true),
-      manually(reason),
-      context,
-    );
+    const all = [...fleet.instances.keys()];
+    const { reply, events } = killEach(fleet, all, manually(reason), context);
     // The mode goes first, so that the agent replaces nothing even if Drover dies half-way through.
     return answer(reply, ...settingsChanged(fleet, { mode: 'observe' }, 'operator'), ...events);
   },
   (observed) => ({ ...observed, kill_alls: observed.kill_alls + 1 }),
 );
 
-function killEach(
-  fleet: Fleet,
-  named: (Instance | undefined)[],
-  details: KillDetails,
-  context: Context,
-) {
-  const instances = named.filter((instance) => instance !== undefined);
-  const live = instances.filter(isLive);
+function killEach(fleet: Fleet, uuids: string[], details: KillDetails, context: Context) {
+  const live = uuids.flatMap((uuid) => fleet.instances.get(uuid) ?? []).filter(isLive);
   const kills = live.flatMap((instance) => killEvenIfFrozen(fleet, instance, details, context));
-  const events = withOrders(
-    fleet,
-    instances.map(({ uuid }) => uuid),
-    kills,
-    context,
-  );
+  const events = withOrders(fleet, uuids, kills, context);
   const killed = events.map(({ subject }) => subject).filter((uuid) => fleet.instances.has(uuid));
   return answer({ killed: [...new Set(killed)] }, ...events);
 }

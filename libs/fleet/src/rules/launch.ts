@@ -13,10 +13,9 @@ import {
 import { newEvent, type NewEvent } from '../events';
 import * as field from '../model/fields';
 import { usd } from '../model/figures';
-import { rentalLabel } from '../model/labels';
 import type { Actor } from '../model/lifecycle';
 import type { Offer, Quote } from '../model/offer';
-import type { Rental } from '../model/rental';
+import { rentalLabel, type Rental } from '../model/rental';
 import { bootUsd } from '../model/traffic';
 import { Settings } from '../settings';
 import type { Fleet } from '../state/fleet';

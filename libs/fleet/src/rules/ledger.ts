@@ -6,11 +6,11 @@ import { newEvent, type Billed, type NewEvent } from '../events';
 import type { Usage } from '../model/lifecycle';
 import type { Rental, RentalFacts } from '../model/rental';
 import { HOUR, rfc3339, SECOND, type Instant } from '../model/time';
-import { nextSighting, type WorkerHealth } from '../observed';
+import { nextSighting } from '../observed';
 import type { Fleet } from '../state/fleet';
 import { isWorking, type Instance } from '../state/instance';
 import { PROOFS_FOR_A_RATE } from '../state/track-record';
-import { about } from '../transitions';
+import { about, usageOf } from '../transitions';
 import { isQuiet } from './reachability';
 
 /** The change in what a rental is billed for, if the marketplace's row shows one. */
@@ -77,14 +77,11 @@ export function unobservedSince(
   return now - last > usualDelay ? last : undefined;
 }
 
-export function usageIfDue(
-  fleet: Fleet,
-  instance: Instance,
-  { usage }: WorkerHealth,
-  now: Instant,
-): NewEvent[] {
+export function usageIfDue(fleet: Fleet, instance: Instance, context: Context): NewEvent[] {
+  const { now } = context;
   const since = instance.usage_at ?? instance.running_at ?? now;
   if (!isWorking(instance) || now - since < fleet.settings.usage_interval_s * SECOND) return [];
+  const usage = usageOf(instance, context);
   const data = { ...about(instance, 'worker'), usage, real_rate: realRate(instance, usage) };
   return [newEvent('drover.instance.usage', instance.uuid, data)];
 }

@@ -4,13 +4,13 @@ import { z } from 'zod';
 import { after, answer, inTurn, rule, type Context } from '../decision';
 import type { NewEvent } from '../events';
 import * as field from '../model/fields';
-import { claimedVastId } from '../model/labels';
-import { Listing, Rental } from '../model/rental';
+import { claimedVastId, Listing, Rental } from '../model/rental';
 import { nextSighting } from '../observed';
 import { instanceRenting, instancesWhere, type Fleet } from '../state/fleet';
 import { isLive, isOurLaunch, openClaim, tokenHashOf } from '../state/instance';
 import { writeOffUnmade } from './create';
 import { confirmGone } from './destroy';
+import { checkRentalStatus } from './health';
 import { holdToAgreedPrice } from './launch';
 import { sinceItsStart } from './ledger';
 import { withMarket } from './market-status';
@@ -22,7 +22,6 @@ import {
   killFalseClaims,
   reconcile,
 } from './ownership';
-import { checkRentalStatus } from './rental-status';
 
 /** Takes in a whole listing, and answers with the ids that only a look-up can settle. */
 export const reportListing = rule(

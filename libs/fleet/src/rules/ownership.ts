@@ -2,9 +2,8 @@
 // destroyed, so someone else's is safe unless an operator forces its kill.
 import { inTurn, type Context } from '../decision';
 import { newEvent, type NewEvent } from '../events';
-import { parseRentalLabel } from '../model/labels';
 import type { Actor } from '../model/lifecycle';
-import { RentalFacts, type Rental } from '../model/rental';
+import { parseRentalLabel, RentalFacts, type Rental } from '../model/rental';
 import { SECOND, type Instant } from '../model/time';
 import {
   instanceLabelled,
@@ -25,8 +24,8 @@ import {
 } from '../transitions';
 import { raise } from './alerts';
 import { freezeForUnknownRental } from './freeze';
+import { isDown } from './health';
 import { billingSeen, sinceItsStart } from './ledger';
-import { isDown } from './rental-status';
 
 /** Brings the record of one rental up to date, or gives it one if it is ours. */
 export function reconcile(fleet: Fleet, rental: Rental, context: Context): NewEvent[] {
@@ -162,22 +161,10 @@ export function adoptToDestroy(
   return { uuid, events };
 }
 
-export const alertAboutRental = (
-  fleet: Fleet,
-  { vast_id }: Rental,
-  what: string,
-  now: Instant,
-): NewEvent[] =>
-  raise(
-    fleet,
-    {
-      key: `rental:${vast_id}`,
-      severity: 'warning',
-      message: `Rental ${vast_id} ${what}.`,
-      standing: false,
-    },
-    now,
-  );
+export function alertAboutRental(fleet: Fleet, { vast_id }: Rental, what: string, now: Instant) {
+  const alert = { key: `rental:${vast_id}`, message: `Rental ${vast_id} ${what}.` };
+  return raise(fleet, { ...alert, severity: 'warning', standing: false }, now);
+}
 
 const RENTAL_FIELDS = Object.keys(RentalFacts.shape) as (keyof RentalFacts)[];
 

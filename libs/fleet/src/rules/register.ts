@@ -2,10 +2,10 @@ import { z } from 'zod';
 import { after, answer, refuse, rule, whileFrozen, type Context, type Decision } from '../decision';
 import { newEvent, type NewEvent } from '../events';
 import { ProofKinds, WorkerMode } from '../model/jobs';
-import { claimedVastId } from '../model/labels';
+import { claimedVastId } from '../model/rental';
 import { instanceLabelled, instanceRenting, lastHolderOf, type Fleet } from '../state/fleet';
 import { isLive, isOurLaunch, openClaim } from '../state/instance';
-import { about, aboutLabel } from '../transitions';
+import { aboutLabel, moving } from '../transitions';
 import { mayBeToldToStop } from './destroy';
 import { billingStarted } from './ledger';
 import { reconcile } from './ownership';
@@ -132,12 +132,10 @@ function registerLaunched(
   return answer(
     { uuid, ...given },
     newEvent('drover.instance.registered', uuid, {
-      ...about(instance, 'worker'),
+      ...moving(instance, 'registered', 'worker'),
       ...given,
       label: worker.label,
       auth,
-      from: instance.state,
-      to: 'registered',
       // The launch fixed the gate. The host has no say in it.
       min_rate: instance.min_rate,
       ...billingStarted(instance, context),

@@ -9,7 +9,7 @@ import type { Action } from '../state/messages';
 import { budgetAfterStops } from './budget';
 import { outsideProvers } from './curio-nodes';
 import { rejection } from './rejections';
-import { staleInputs } from './stale-inputs';
+import { staleInputs } from './sizing';
 
 /** So long idle, a worker is surplus whatever the demand feed would say. */
 const CERTAINLY_SURPLUS_AFTER = 2 * HOUR;

@@ -8,8 +8,8 @@ import { isLive, isOurLaunch, isOwn, tokenHashOf, type Instance } from './instan
 import { evolveLaunches } from './launches';
 import { blankMachine, evolveMachine, machineIdIn } from './machine';
 import { evolveMessages } from './messages';
-import { evolveModels } from './models';
 import { evolveStrikes } from './strikes';
+import { evolveModels } from './track-record';
 
 /** The fleet after one more event. An event of an unknown type changes nothing. */
 export function evolve(fleet: Fleet, event: FleetEvent): Fleet {

@@ -7,8 +7,8 @@ import { tokenHashOf, type Instance } from './instance';
 import { NO_LAUNCHES, type Launches } from './launches';
 import type { Machine } from './machine';
 import { NO_MESSAGES, type Messages } from './messages';
-import type { Models } from './models';
 import type { Strike } from './strikes';
+import type { Models } from './track-record';
 
 /** All that the rules remember of an instance that has ended. The read model keeps the rest. */
 export interface Tombstone {

@@ -1,26 +1,15 @@
+import type { About, EventData } from '../events';
 import type { Finding } from '../model/finding';
-import type { ProofKinds } from '../model/jobs';
-import { claimedVastId } from '../model/labels';
 import type { Actor, Auth, Fault, KillCause, State, Usage } from '../model/lifecycle';
-import type { Offer } from '../model/offer';
-import type { RentalFacts } from '../model/rental';
+import { claimedVastId, type RentalFacts } from '../model/rental';
 import type { Instant } from '../model/time';
 import type { JobRecord, Tally } from './job-record';
 import type { Ledger } from './ledger';
 
-export interface Launch {
-  offer: Offer;
-  /** The hourly price that a person agreed to. */
-  max_dph?: number;
-  image: string;
-  disk_gb: number;
-  /** Absent if its worker is to find its own work. */
-  proof_kinds?: ProofKinds;
-  traffic_usd: number;
-  actor: Actor;
-  reason: string;
-  run_id: string | null;
-}
+export type Launch = Omit<
+  EventData<'drover.instance.launching'>,
+  Exclude<keyof About, 'actor'> | 'from' | 'to' | 'min_rate' | 'key'
+>;
 
 export interface Kill {
   at: Instant;

@@ -1,14 +1,11 @@
 import { Map } from 'immutable';
-import type { ActionRecord, FleetEvent, Severity } from '../events';
+import type { ActionRecord, EventData, EventType, FleetEvent } from '../events';
 import type { Instant } from '../model/time';
 
-export interface Alert {
-  id: number;
-  key: string;
-  severity: Severity;
-  message: string;
-  subjects?: string[];
-  standing: boolean;
+/** An event's data, as the fleet keeps it. */
+type Kept<T extends EventType> = Omit<EventData<T>, 'actor'>;
+
+export interface Alert extends Kept<'drover.alert.raised'> {
   acked: boolean;
   raised_at: Instant;
   updated_at?: Instant;
@@ -19,20 +16,8 @@ export interface Action extends ActionRecord {
   settled_at: Instant | null;
 }
 
-export interface Note {
-  id: number;
-  machine_id: number;
-  note: string;
-  author: string;
-  created_at: Instant;
-}
-
-export interface Instruction {
-  id: number;
-  text: string;
-  key: string;
-  created_at: Instant;
-}
+export type Note = Kept<'drover.note.added'> & { created_at: Instant };
+export type Instruction = Kept<'drover.instruction.given'> & { created_at: Instant };
 
 /** What people and the agent leave for each other. */
 export interface Messages {

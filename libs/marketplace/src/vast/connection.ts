@@ -1,6 +1,6 @@
 import { rfc3339, spoken } from '@drover/fleet';
 import { failureOfCall, send } from '@drover/outgoing';
-import { MarketplaceError } from '../marketplace-error';
+import { MarketplaceError } from '../marketplace';
 import { Pacer, type Priority } from './pacer';
 import { safeExcerpt } from './redact';
 import { Reply } from './reply';

@@ -1,6 +1,5 @@
 import { diskDph, SECOND, type Instant, type Offer, type Quote } from '@drover/fleet';
-import type { Terms } from '../marketplace';
-import { MarketplaceError } from '../marketplace-error';
+import { MarketplaceError, type Terms } from '../marketplace';
 import { matchesFilter } from './filter/match';
 import { filterProblem, forSearch, parseFilter, type OfferFilter } from './filter/parse';
 import { figure, identifier, isRow, real, text, type Row } from './row';

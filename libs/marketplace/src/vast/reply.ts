@@ -1,6 +1,6 @@
 import { DAY, SECOND, startOfDay, type Instant } from '@drover/fleet';
 import { retryAfter } from '@drover/outgoing';
-import { MarketplaceError } from '../marketplace-error';
+import { MarketplaceError } from '../marketplace';
 import { safeExcerpt } from './redact';
 import { figure, isRow, type Row } from './row';
 

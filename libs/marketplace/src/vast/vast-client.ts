@@ -1,7 +1,13 @@
 import { SECOND, spoken, type Quote, type Rental } from '@drover/fleet';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { CreateOutcome, Marketplace, Order, SearchResult, Terms } from '../marketplace';
-import { MarketplaceError } from '../marketplace-error';
+import {
+  MarketplaceError,
+  type CreateOutcome,
+  type Marketplace,
+  type Order,
+  type SearchResult,
+  type Terms,
+} from '../marketplace';
 import { orderProblem } from '../order-limits';
 import { Connection, NeverSent, type Call } from './connection';
 import { createOutcome } from './create-outcome';
