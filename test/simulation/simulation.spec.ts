@@ -78,18 +78,19 @@ describe('with a rule removed, the checkers find', () => {
     },
   };
 
-  // Every fourth seed has the same worker_mode, and fleets that dispatch take longer.
+  // Each begins at a seed that shows it. After a change to the rules the search may go on, by
+  // every fourth seed, which has the same worker_mode.
   it.each([
     ['launch over budget', withoutBudget, 2],
-    ['leaked rental', withoutBootDeadlines, 6],
-    ['healthy worker killed', countingDowntimeAsSilence, 6],
-    ['double rental', retryingCreates, 6],
-    ['stranger touched', ignoringTheFleetId, 2],
-    ['leaked rental', withoutBlame, 5],
+    ['leaked rental', withoutBootDeadlines, 10],
+    ['healthy worker killed', countingDowntimeAsSilence, 42],
+    ['double rental', retryingCreates, 26],
+    ['stranger touched', ignoringTheFleetId, 6],
+    ['leaked rental', withoutBlame, 21],
     ['job left waiting', lendingOnce, 3],
   ])('a %s', async (violation, altered, firstSeed) => {
     let [seed, failure] = [firstSeed - 4, null];
-    while (failure?.violation !== violation && (seed += 4) < 100)
+    while (failure?.violation !== violation && (seed += 4) < firstSeed + 100)
       ({ failure } = (await simulate(seed, altered)).checker);
     expect(failureOf(seed, failure ?? {})).toMatch(`Seed ${seed}: ${violation}`);
   });

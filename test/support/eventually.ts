@@ -5,13 +5,15 @@ export async function eventually<T>(
   assertion: () => T | Promise<T>,
   { timeoutMs = 60_000, intervalMs = 25 } = {},
 ): Promise<T> {
-  const deadline = performance.now() + timeoutMs;
+  const began = performance.now();
   for (;;) {
     try {
       return await assertion();
     } catch (error) {
-      if (performance.now() > deadline) throw error;
-      await sleep(intervalMs);
+      const waited = performance.now() - began;
+      if (waited > timeoutMs) throw error;
+      // A long wait asks less often, which leaves the processor to what it waits for.
+      await sleep(Math.max(intervalMs, Math.min(waited / 10, 100)));
     }
   }
 }

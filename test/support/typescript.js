@@ -5,14 +5,13 @@ const { transformFileSync } = require('@swc/core');
 const { paths } = require('../../tsconfig.json').compilerOptions;
 
 const root = join(__dirname, '..', '..');
-require.extensions['.ts'] = (module, file) => {
-  const options = { configFile: join(root, '.swcrc'), jsc: { baseUrl: root, paths } };
-  module._compile(transformFileSync(file, options).code, file);
-};
+require.extensions['.ts'] = (module, file) =>
+  module._compile(transformFileSync(file, { configFile: join(root, '.swcrc') }).code, file);
 
-// A dynamic import names the built file.
 const resolve = Module._resolveFilename;
 Module._resolveFilename = (request, parent, ...rest) => {
+  if (Object.hasOwn(paths, request)) return join(root, paths[request][0]);
+  // A dynamic import names the built file.
   const inSources = request.startsWith('.') && parent?.filename?.endsWith('.ts');
   return resolve.call(Module, inSources ? request.replace(/\.js$/, '') : request, parent, ...rest);
 };

@@ -32,7 +32,6 @@ it('refuses a proxy that it cannot use, and repeats no password', () => {
 });
 
 describeWith('openssl')('with a proxy', () => {
-  const before = { ...process.env };
   let proxy, secure, asked, onTunnel;
   const failure = (url: string) => send(url).then(() => null, failureOfCall);
 
@@ -48,11 +47,12 @@ describeWith('openssl')('with a proxy', () => {
     });
     for (const server of [secure, proxy]) await once(server.listen(0, '127.0.0.1'), 'listening');
     const address = `http://u:p@127.0.0.1:${proxy.address().port}`;
-    Object.assign(process.env, { http_proxy: address, https_proxy: address, no_proxy: 'none' });
+    const env = { ...process.env, http_proxy: address, https_proxy: address, no_proxy: 'none' };
+    jest.replaceProperty(process, 'env', env);
   });
   beforeEach(() => (asked = []));
   afterAll(() => {
-    process.env = before;
+    jest.restoreAllMocks();
     for (const server of [secure, proxy]) server.close();
   });
 

@@ -4,9 +4,7 @@ import { controller } from '@drover/controller';
 import { provisioner } from '@drover/provisioner';
 import { inBackground } from '@drover/runtime';
 import { eventually } from '../../support/eventually';
-import { withDrover, preloadModules } from './harness';
-
-preloadModules([agent]);
+import { withDrover } from './harness';
 
 const BACKLOG = { pending: 5000 };
 

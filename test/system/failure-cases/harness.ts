@@ -32,13 +32,6 @@ export async function withDrover(
   }
 }
 
-/**
- * For files whose tests run side by side. Once one of them has ended, jest lets the others load no
- * new module, and Nest loads many as it starts.
- */
-export const preloadModules = (services = []) =>
-  beforeAll(() => withDrover({ services }, async ({ bootWorkers }) => void (await bootWorkers(1))));
-
 /** On a stalled machine a service may be away for a moment. Any request can be repeated. */
 const retrying503 = (request) =>
   eventually(async () => {

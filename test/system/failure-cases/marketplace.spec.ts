@@ -2,9 +2,7 @@ import { controller } from '@drover/controller';
 import { provisioner } from '@drover/provisioner';
 import { ScriptedWorld } from '../../simulation/scripted-world';
 import { eventually } from '../../support/eventually';
-import { withDrover, preloadModules } from './harness';
-
-preloadModules();
+import { withDrover } from './harness';
 
 const machines = (count) => Array(count).fill({});
 

@@ -4,9 +4,7 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { ScriptedWorld } from '../../simulation/scripted-world';
 import { eventually } from '../../support/eventually';
-import { withDrover, preloadModules } from './harness';
-
-preloadModules();
+import { withDrover } from './harness';
 
 it.concurrent('Slow but healthy boot (the same status message, listing after listing)', () =>
   withDrover({}, async (drover) => {

@@ -25,6 +25,8 @@ export const OWN = { auth: 'own' };
 export const LEGACY = { auth: 'none' };
 export const own = (uuid) => ({ caller: { auth: 'instance', uuid }, uuid });
 
+const STRICT_EVENTS = new Map(Object.entries(EVENTS).map(([type, data]) => [type, data.strict()]));
+
 /** The controller without its I/O, and a clock that moves only when told to. */
 export class Scenario {
   now = NOON;
@@ -59,7 +61,7 @@ export class Scenario {
     }
     const { events, reply, refusal } = decision;
     for (const event of events) {
-      EVENTS[event.type].strict().parse(event.data);
+      STRICT_EVENTS.get(event.type).parse(event.data);
       this.events.push(stamp(event, now));
       this.fleet = evolve(this.fleet, this.events.at(-1));
     }

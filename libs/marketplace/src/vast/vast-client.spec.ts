@@ -15,8 +15,6 @@ const failure = (promise) =>
     (error) => error,
   );
 
-const stopTheClock = () => jest.useFakeTimers({ doNotFake: ['nextTick', 'queueMicrotask'] });
-
 beforeEach(async () => {
   market = new Market({ machines: [{}, { dph_base: 0.3 }, { dph_base: 2 }, { disk_space: 300 }] });
   server = await serveMarket(market);
@@ -180,7 +178,7 @@ describe('list', () => {
   });
 
   it.each(['hang', 'endless_reply'])('times out on %s, and lists again', async (fault) => {
-    stopTheClock();
+    jest.useFakeTimers();
     market.faults.next('list', fault);
     const listing = failure(client.list());
     while (market.account.calls.length === 0) await setImmediate();
@@ -220,7 +218,7 @@ describe('look-up and destroy', () => {
 describe('pacing', () => {
   it('waits as long as it was asked, then destroys before anything else', async () => {
     const [stranger] = addStrangers(1);
-    stopTheClock();
+    jest.useFakeTimers();
     market.faults.next('create', rateLimited(10));
     await client.create(anOrder());
     const others = Promise.all([client.list(), client.readyToCreate()]);
@@ -233,6 +231,7 @@ describe('pacing', () => {
   });
 
   it('says when to retry instead of waiting long, and sends nothing meanwhile', async () => {
+    jest.useFakeTimers();
     market.faults.next('credit', rateLimited(120));
     const { kind, retry_at } = await failure(client.credit());
     expect(kind).toBe('rate_limited');

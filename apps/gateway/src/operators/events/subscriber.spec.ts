@@ -17,7 +17,7 @@ it('drops a reader that falls behind, and keeps one that does not', () => {
 });
 
 it('waits for a reader that is catching up, but not for ever', async () => {
-  jest.useFakeTimers({ doNotFake: ['nextTick'] });
+  jest.useFakeTimers();
   const subscriber = new Subscriber(stuck(), 0);
   const replaying = subscriber.replay([event(1), event(2)]);
   jest.advanceTimersByTime(29_000);
