@@ -57,7 +57,8 @@ export class Lease {
 
   private constructor(
     private readonly leases: Stream<LeaseEntry>,
-    private readonly claim: { subject: string; holder: string; peer?: ReplicaAddress },
+    private readonly subject: string,
+    private readonly entry: LeaseEntry,
     private seq: number,
     private renewedAt: number,
   ) {
@@ -70,6 +71,7 @@ export class Lease {
     { service, holder, peer, signal, onWait }: Claim,
   ): Promise<Lease | null> {
     const subject = `lease.${service}`;
+    const entry = { holder, peer };
     let watched = { seq: -1, since: 0 };
     while (!signal.aborted) {
       try {
@@ -77,12 +79,8 @@ export class Lease {
         const [seq, now] = [current?.seq ?? 0, performance.now()];
         if (seq !== watched.seq) watched = { seq, since: now };
         if (isFreeFor(holder, current) || now - watched.since >= TAKE_OVER_AFTER_MS) {
-          const taken = await leases.append(
-            subject,
-            { holder, peer },
-            { lastSubjectSequence: seq },
-          );
-          return new Lease(leases, { subject, holder, peer }, taken, now);
+          const taken = await leases.append(subject, entry, { lastSubjectSequence: seq });
+          return new Lease(leases, subject, entry, taken, now);
         }
       } catch (error) {
         if (!(error instanceof Conflict || error instanceof Unavailable)) throw error;
@@ -104,7 +102,7 @@ export class Lease {
     await this.ended;
     const fence = { lastSubjectSequence: this.seq };
     // If this fails, the lease is another's already, or lapses by itself.
-    await this.leases.append(this.claim.subject, { holder: null }, fence).catch(() => 0);
+    await this.leases.append(this.subject, { holder: null }, fence).catch(() => 0);
   }
 
   private async keepRenewing(): Promise<void> {
@@ -116,23 +114,19 @@ export class Lease {
 
   /** False if the lease is lost. An outage leaves the question open. */
   private async renew(): Promise<boolean> {
-    const { subject, holder, peer } = this.claim;
+    const { leases, subject, entry } = this;
     const askedAt = performance.now();
     try {
-      this.seq = await this.leases.append(
-        subject,
-        { holder, peer },
-        { lastSubjectSequence: this.seq },
-      );
+      this.seq = await leases.append(subject, entry, { lastSubjectSequence: this.seq });
       [this.renewedAt, this.lastError] = [askedAt, null];
       return true;
     } catch (error) {
       this.lastError = messageOf(error);
       if (!(error instanceof Conflict)) return true;
       // A renewal of our own may have been stored after we stopped waiting for it.
-      const current = await this.leases.last(subject).catch(() => undefined);
-      if (current?.value.holder === holder) this.seq = current.seq;
-      return current === undefined || current?.value.holder === holder;
+      const current = await leases.last(subject).catch(() => undefined);
+      if (current?.value.holder === entry.holder) this.seq = current.seq;
+      return current === undefined || current?.value.holder === entry.holder;
     }
   }
 }

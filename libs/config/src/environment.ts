@@ -7,15 +7,13 @@ const optional = z.string().optional();
 const flag = z.stringbool({ error: 'must be true or false' }).default(false);
 
 const address = z.string().transform((text, context) => {
-  const [, bracketed, plain, port] = /^(?:\[([\da-f:.]+)\]|([\w.-]*)):(\d{1,5})$/i.exec(text) ?? [];
+  const [, bracketed, plain = '', port] =
+    /^(?:\[([\da-f:.]+)\]|([\w.-]*)):(\d{1,5})$/i.exec(text) ?? [];
   if (port === undefined || Number(port) > 65_535) {
     context.addIssue(`must be HOST:PORT, such as 127.0.0.1:1235, and not "${text}"`);
     return z.NEVER;
   }
-  return {
-    host: bracketed ?? (plain === '' || plain === undefined ? '0.0.0.0' : plain),
-    port: Number(port),
-  };
+  return { host: bracketed ?? (plain === '' ? '0.0.0.0' : plain), port: Number(port) };
 });
 export type Address = z.infer<typeof address>;
 
@@ -60,16 +58,12 @@ const PROXIES = {
 export const PROXY_VARIABLES = Object.keys(PROXIES);
 const postgresUrl = /^postgres(ql)?:\/\/./;
 const token = z.string().regex(/^[\x21-\x7e]+$/, 'must be printable ASCII with no spaces');
+const isNatsUrl = (url: string): boolean =>
+  /^\s*((nats|tls):\/\/)?[^\s/]+\/?\s*$/.test(url) && URL.canParse(withNatsScheme(url));
 const natsUrls = z
   .string()
   .refine(
-    (text) =>
-      text
-        .split(',')
-        .every(
-          (url) =>
-            /^\s*((nats|tls):\/\/)?[^\s/]+\/?\s*$/.test(url) && URL.canParse(withNatsScheme(url)),
-        ),
+    (text) => text.split(',').every(isNatsUrl),
     'must be nats://HOST:PORT, or several with commas',
   );
 
@@ -149,11 +143,8 @@ export const Environment = z
   .superRefine((env, context) => {
     const addIssue = (name: keyof typeof env, message: string) =>
       context.addIssue({ code: 'custom', path: [name], message });
-    if (
-      env.DROVER_PUBLIC_URL &&
-      !env.DROVER_ALLOW_HTTP &&
-      !isSafeForScripts(env.DROVER_PUBLIC_URL)
-    ) {
+    const url = env.DROVER_PUBLIC_URL;
+    if (url && !env.DROVER_ALLOW_HTTP && !isSafeForScripts(url)) {
       addIssue(
         'DROVER_PUBLIC_URL',
         'must be https, because workers run a script from it. DROVER_ALLOW_HTTP=true allows http',
@@ -178,14 +169,8 @@ export const Environment = z
 const isSafeForScripts = (url: string): boolean =>
   !URL.canParse(url) || new URL(url).protocol === 'https:' || isLoopbackUrl(url);
 
-export function isLoopbackUrl(url: string): boolean {
-  const { hostname } = new URL(url);
-  return (
-    hostname === 'localhost' ||
-    hostname === '[::1]' ||
-    (isIP(hostname) === 4 && hostname.startsWith('127.'))
-  );
-}
+export const isLoopbackUrl = (url: string): boolean =>
+  /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
 
 /** Whether a worker with no token can register, on one listener or the other. */
 export const admitsTokenless = (config: z.output<typeof Environment>): boolean =>

@@ -24,13 +24,8 @@ const SHORTEST_SECRET = 8;
 /** Replaces every configured secret, and any others, in a text that is about to be logged or stored. */
 export function secretRedactor(config: Config, others: string[] = []): (text: string) => string {
   const stores = [config.DROVER_NATS_URL, config.DROVER_DATABASE_URL, config.DROVER_CURIO_URL];
-  const urls = [
-    ...stores,
-    config.HTTPS_PROXY,
-    config.HTTP_PROXY,
-    config.https_proxy,
-    config.http_proxy,
-  ];
+  const proxies = [config.HTTPS_PROXY, config.HTTP_PROXY, config.https_proxy, config.http_proxy];
+  const urls = [...stores, ...proxies];
   const passwords = urls.flatMap((url) => [...(url ?? '').matchAll(/\/\/[^:@/]*:([^@]+)@/g)]);
   const secrets = [
     config.DROVER_ADMIN_TOKEN,

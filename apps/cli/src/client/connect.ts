@@ -128,32 +128,24 @@ const notDrover = (config: Config) =>
     `What answers at ${addressOf(config)} is not Drover's port for operators. Check DROVER_URL.`,
   );
 
+const FAILURE_KINDS: Partial<Record<number, Failure['kind']>> = {
+  400: 'usage',
+  404: 'not_found',
+  409: 'refused',
+  413: 'usage',
+  429: 'refused',
+  503: 'unreachable',
+};
+
 function failureOf({ status, message }: ApiError, config: Config, token?: string): Failure {
-  switch (status) {
-    case 0:
-    case 502:
-    case 504:
-      return new Failure(
-        'unreachable',
-        `Drover does not answer at ${addressOf(config)}. Start it with \`drover up\`, or set DROVER_URL.`,
-      );
-    case 503:
-      return new Failure('unreachable', message);
-    case 401:
-      return new Failure('unauthorized', tokenAdvice(config, token));
-    case 403:
-      return new Failure('unauthorized', 'That token may not do this. Set DROVER_ADMIN_TOKEN.');
-    case 400:
-    case 413:
-      return new Failure('usage', message);
-    case 404:
-      return new Failure('not_found', message);
-    case 409:
-    case 429:
-      return new Failure('refused', message);
-    default:
-      return new Failure('failed', message);
+  if ([0, 502, 504].includes(status)) {
+    const advice = 'Start it with `drover up`, or set DROVER_URL.';
+    return new Failure('unreachable', `Drover does not answer at ${addressOf(config)}. ${advice}`);
   }
+  if (status === 401) return new Failure('unauthorized', tokenAdvice(config, token));
+  if (status === 403)
+    return new Failure('unauthorized', 'That token may not do this. Set DROVER_ADMIN_TOKEN.');
+  return new Failure(FAILURE_KINDS[status] ?? 'failed', message);
 }
 
 function tokenAdvice(config: Config, token?: string): string {

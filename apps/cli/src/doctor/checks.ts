@@ -48,7 +48,7 @@ export async function runChecks(): Promise<Check[]> {
     Object.entries(checks).map(async ([name, check]) => {
       const found = await Promise.resolve()
         .then(check)
-        .catch((error: unknown) => failed(messageOf(error), null));
+        .catch((error: unknown) => failed(messageOf(error)));
       return { name, ...found, message: redact(found.message) };
     }),
   );

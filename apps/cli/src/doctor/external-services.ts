@@ -103,26 +103,20 @@ export async function checkDemand(
   const { DROVER_CURIO_URL: url, DROVER_CURIO_SCHEMA: schema } = config;
   if (url === undefined) {
     return running?.has('demand')
-      ? notConfigured(
-          'DROVER_CURIO_URL is not set here, and Drover gets its demand another way.',
-          null,
-        )
+      ? notConfigured('DROVER_CURIO_URL is not set here, and Drover gets its demand another way.')
       : notConfigured(
           'There is no demand until Curio calls, and then Drover sees only its open calls.',
           "Set DROVER_CURIO_URL to Curio's database, or POST another queue's figures to /api/demand.",
         );
   }
-  const {
-    ok: isRead,
-    message,
-    warnings,
-  } = await checkCurio({ url, schema, timeoutMs: TIMEOUT_MS });
-  if (!isRead) return failed(message, 'Check DROVER_CURIO_URL and DROVER_CURIO_SCHEMA.');
-  return warnings.length > 0 ? warning([message, ...warnings].join(' '), null) : ok(message);
+  const curio = await checkCurio({ url, schema, timeoutMs: TIMEOUT_MS });
+  const { message, warnings } = curio;
+  if (!curio.ok) return failed(message, 'Check DROVER_CURIO_URL and DROVER_CURIO_SCHEMA.');
+  return warnings.length > 0 ? warning([message, ...warnings].join(' ')) : ok(message);
 }
 
 export async function checkAgentModel(config: Config): Promise<CheckResult> {
   const { status, message } = await checkModel(config);
   if (status === 'ok') return ok(message);
-  return (status === 'failed' ? failed : notConfigured)(message, null);
+  return (status === 'failed' ? failed : notConfigured)(message);
 }

@@ -11,10 +11,10 @@ export type Check = CheckResult & { name: string };
 
 export const ok = (message: string): CheckResult => ({ status: 'ok', message, fix: null });
 
-/** `fix` is null where another part wrote the message, and put the fix into it. */
+/** `fix` is left out where another part wrote the message, and put the fix into it. */
 const resultOf =
   (status: Status) =>
-  (message: string, fix: string | null): CheckResult => ({ status, message, fix });
+  (message: string, fix: string | null = null): CheckResult => ({ status, message, fix });
 
 export const warning = resultOf('warning');
 export const failed = resultOf('failed');

@@ -29,10 +29,7 @@ export async function checkDrover(
     return { result, running: { settings, has } };
   } catch (error) {
     const isStopped = error instanceof ApiError && error.status === 0;
-    return {
-      result: (isStopped ? warning : failed)(messageOf(explain(error)), null),
-      running: null,
-    };
+    return { result: (isStopped ? warning : failed)(messageOf(explain(error))), running: null };
   }
 }
 
@@ -44,7 +41,7 @@ export async function checkDispatch(
   if (!running)
     return warning('The dispatcher cannot be asked.', 'Run this again while Drover is running.');
   if (running.settings.worker_mode === 'custom') {
-    return notConfigured('worker_mode is custom, so rentals get no jobs from Drover.', null);
+    return notConfigured('worker_mode is custom, so rentals get no jobs from Drover.');
   }
   const { api } = connect(config);
   let view: DispatcherView;

@@ -54,7 +54,7 @@ export async function checkDatabase(
     const result =
       error instanceof Unavailable
         ? warning(`${place} answers. ${error.message}`, 'Start Drover, which makes its tables.')
-        : failed(messageOf(error), null);
+        : failed(messageOf(error));
     return { result, settings: null };
   } finally {
     await database.close();

@@ -43,9 +43,8 @@ async function* messagesOf(bus: Bus, onProgress: OnProgress): AsyncGenerator<Mes
 async function* upToHead<T>(stream: BackedUpStream, source: Stream<T>, onProgress: OnProgress) {
   const head = await source.head();
   let reached = 0;
-  for await (const entries of source.scan({
-    batch: stream === 'RUNS' ? RUNS_AT_ONCE : undefined,
-  })) {
+  const batch = stream === 'RUNS' ? RUNS_AT_ONCE : undefined;
+  for await (const entries of source.scan({ batch })) {
     yield entries.map((entry) => ({ stream, ...entry }));
     reached = entries.at(-1)?.seq ?? reached;
     onProgress(`Saving ${stream}`, reached, head);

@@ -64,14 +64,8 @@ export async function writeBackup(
   };
 
   async function* text() {
-    const created_at = new Date().toISOString();
-    const header: Header = {
-      format: FORMAT,
-      version: VERSION,
-      created_at,
-      drover: packageVersion(),
-    };
-    yield hashed([header]);
+    const [created_at, drover] = [new Date().toISOString(), packageVersion()];
+    yield hashed([{ format: FORMAT, version: VERSION, created_at, drover } satisfies Header]);
     for await (const messages of batches) {
       for (const { stream } of messages) counts[stream]++;
       yield hashed(messages);

@@ -70,11 +70,8 @@ export class EventLog {
   }
 
   async read({ uuid, ...range }: Range = {}): Promise<LogEvent[]> {
-    const entries = await this.stream.read({
-      ...range,
-      filter: uuid && SUBJECTS.instanceEvents(uuid),
-    });
-    return entries.map(toEvent);
+    const filter = uuid && SUBJECTS.instanceEvents(uuid);
+    return (await this.stream.read({ ...range, filter })).map(toEvent);
   }
 
   async *scan(after = 0, uuid?: string): AsyncGenerator<LogEvent[]> {
@@ -105,12 +102,8 @@ export class EventLog {
     const onConnect = async () => {
       if (!(await this.holds(checkpoint))) throw new LogDiverged(checkpoint.seq);
     };
-    for await (const batch of this.stream.follow({
-      ...pace,
-      after: from.seq,
-      signal,
-      onConnect,
-    })) {
+    const following = { ...pace, after: from.seq, signal, onConnect };
+    for await (const batch of this.stream.follow(following)) {
       const events = batch.map(toEvent);
       checkpoint = checkpointAfter(events) ?? checkpoint;
       yield events;

@@ -33,6 +33,7 @@ import { InstanceQueries } from './instances';
 
 const WAIT_MS = 3000;
 const LONGEST_PAUSE_MS = 100;
+const MOST_CLEARED_ALERTS = 100;
 
 /**
  * Answers queries on a connection of its own. It connects when it is first asked, and whenever
@@ -147,11 +148,11 @@ export class ReadModel {
   }
 
   /** The last to be cleared comes first. */
-  clearedAlerts({ limit = 100 } = {}): Promise<AlertRecord[]> {
+  clearedAlerts(): Promise<AlertRecord[]> {
     return this.connection.bodies(AlertRow, {
       where: { cleared_at: Not(IsNull()) },
       order: { cleared_at: 'DESC', id: 'DESC' },
-      take: limit,
+      take: MOST_CLEARED_ALERTS,
     });
   }
 

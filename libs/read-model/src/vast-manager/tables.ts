@@ -89,10 +89,8 @@ const connect = (file: string) =>
 const quoted = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 
 async function tablesOf(database: Database): Promise<Map<string, Table>> {
-  const all = <Row>(sql: string, ...values: string[]) =>
-    new Promise<Row[]>((resolve, reject) => {
-      database.all<Row>(sql, values, (error, rows) => (error ? reject(error) : resolve(rows)));
-    });
+  const query = promisify<string, string[], unknown[]>(database.all.bind(database));
+  const all = <Row>(sql: string, ...values: string[]) => query(sql, values) as Promise<Row[]>;
   const names = async (sql: string, ...values: string[]) =>
     (await all<{ name: string }>(sql, ...values)).map(({ name }) => name);
 

@@ -20,7 +20,6 @@ export type ServiceLoaders = Record<Exclude<ServiceName, 'gateway'>, () => Promi
 };
 
 interface Options {
-  services: ServiceLoaders;
   shutdown: Shutdown;
   logSink: LogSink;
   onWarning: (message: string) => void;
@@ -29,7 +28,8 @@ interface Options {
 /** Runs every service in this process, on the data folder, through the same code as `serve`. */
 export async function startAllServices(
   given: Config,
-  { services, shutdown, logSink, onWarning }: Options,
+  services: ServiceLoaders,
+  { shutdown, logSink, onWarning }: Options,
 ): Promise<LocalDrover> {
   // The code loads while nats-server reads its store, which takes as long if the log is long.
   // What fails to load fails again below, where it is reported.

@@ -18,15 +18,8 @@ interface NatsServerOptions {
   onWarning?: (message: string) => void;
 }
 
-interface NatsServer {
-  /** Holds the credentials, so keep it out of logs. */
-  url: string;
-  stop(): Promise<void>;
-}
-
-/** Drover's own nats-server. If it dies it is restarted at the same URL, until `stop`. */
-export async function startNatsServer(options: NatsServerOptions): Promise<NatsServer> {
-  const { dataDir, onWarning } = options;
+/** Drover's own nats-server, restarted if it dies. Its URL stays the same, and holds a password. */
+export async function startNatsServer({ dataDir, onWarning }: NatsServerOptions) {
   const { binary } = installedNatsServer();
   const settings = { binary, dataDir, syncAlways: true, password: randomBytes(24).toString('hex') };
   let server = await launchNats(settings);
@@ -62,7 +55,7 @@ export async function startNatsServer(options: NatsServerOptions): Promise<NatsS
   };
 }
 
-/** Its version is checked before it runs, since a release that loses streams must not open the store. */
+/** Checked before it runs, since a release that loses streams must not open the store. */
 export function installedNatsServer(): { binary: string; version: string } {
   const binary = findProgram('nats-server');
   if (!binary) {
@@ -87,14 +80,8 @@ interface NatsProcessOptions {
   port?: number;
 }
 
-interface NatsProcess extends WatchedProcess {
-  url: string;
-  port: number;
-  logFile: string;
-}
-
 /** One run of nats-server on loopback, alone on its store, ready for clients. */
-export async function launchNats(options: NatsProcessOptions): Promise<NatsProcess> {
+export async function launchNats(options: NatsProcessOptions) {
   const folder = resolve(options.dataDir);
   const configFile = join(folder, 'nats-server.conf');
   const logFile = join(folder, 'nats-server.log');

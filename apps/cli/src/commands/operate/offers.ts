@@ -49,13 +49,8 @@ async function offers(api: Client, { filter, limit }: { filter?: string; limit?:
 const rateOf = ({ estimate, known_perf }: OfferView): string =>
   `${known_perf ? '' : '~'}${rate(estimate.rate) ?? ''}`;
 
-function noteOf({
-  is_bad_host,
-  bad_reason,
-  cooling_until,
-  estimate,
-  notes,
-}: OfferView): Line | null {
+function noteOf(offer: OfferView): Line | null {
+  const { is_bad_host, bad_reason, cooling_until, estimate, notes } = offer;
   if (is_bad_host) return Styled.of(`banned${bad_reason ? `: ${bad_reason}` : ''}`, colors.red);
   if (cooling_until) return Styled.of(`skipped until ${timestamp(cooling_until)}`, colors.yellow);
   return [estimate.unfit, notes[0]?.note].filter(Boolean).join('; ') || null;

@@ -1,20 +1,20 @@
 import { span, type Client, type FleetRow, type FleetView, type Overview } from '@drover/api';
 import type { Command } from 'commander';
+import { withApi } from '../../client/connect';
+import { pastTime } from '../../terminal/arguments';
 import { command, type JsonOption, type Result } from '../../terminal/command';
 import {
-  timeBetween,
-  plural,
   dollars,
   gpus,
-  timestamp,
   perProof,
+  plural,
   rate,
   shortUuid,
+  timeBetween,
+  timestamp,
 } from '../../terminal/format';
 import { colors, Styled, type Line } from '../../terminal/output';
-import { truncated, pairs, table, tableOr } from '../../terminal/table';
-import { pastTime } from '../../terminal/arguments';
-import { withApi } from '../../client/connect';
+import { pairs, table, tableOr, truncated, type Column } from '../../terminal/table';
 
 interface Options extends JsonOption {
   all?: boolean;
@@ -47,8 +47,14 @@ async function status(api: Client, { all, at, json }: Options): Promise<Result> 
         ? [Styled.of(`${hidden} more ended in the last day: --all lists them.`, colors.dim)]
         : []),
     ],
-    unmanagedTable(fleet),
-    otherFleets(fleet),
+    rentalTable(fleet.unmanaged, [
+      { title: 'unmanaged', cell: ({ vast_id }) => vast_id },
+      { title: 'label', cell: ({ label }) => truncated(label) },
+    ]),
+    rentalTable(fleet.other_fleets, [
+      { title: 'other fleet', cell: ({ fleet_id }) => fleet_id },
+      { title: 'rental', cell: ({ vast_id }) => vast_id },
+    ]),
     overview ? attention(overview) : [],
   ];
   const text = sections.filter((lines) => lines.length > 0).flatMap((lines) => ['', ...lines]);
@@ -131,23 +137,13 @@ function noteOf(row: FleetRow, now: string): Line | null {
   return busy === false ? 'idle' : 'busy';
 }
 
-const unmanagedTable = ({ unmanaged }: FleetView): Line[] =>
-  unmanaged.length === 0
-    ? []
-    : table(unmanaged, [
-        { title: 'unmanaged', cell: ({ vast_id }) => vast_id },
-        { title: 'label', cell: ({ label }) => truncated(label) },
-        { title: 'gpu', cell: (row) => truncated(gpus(row)) },
-        { title: '$/h', cell: ({ dph }) => dph?.toFixed(3), right: true },
-        { title: 'status', cell: ({ status }) => status },
-      ]);
+type Rental = Pick<FleetView['unmanaged'][number], 'gpu_name' | 'num_gpus' | 'dph' | 'status'>;
 
-const otherFleets = ({ other_fleets }: FleetView): Line[] =>
-  other_fleets.length === 0
+const rentalTable = <Row extends Rental>(rows: Row[], first: Column<Row>[]): Line[] =>
+  rows.length === 0
     ? []
-    : table(other_fleets, [
-        { title: 'other fleet', cell: ({ fleet_id }) => fleet_id },
-        { title: 'rental', cell: ({ vast_id }) => vast_id },
+    : table(rows, [
+        ...first,
         { title: 'gpu', cell: (row) => truncated(gpus(row)) },
         { title: '$/h', cell: ({ dph }) => dph?.toFixed(3), right: true },
         { title: 'status', cell: ({ status }) => status },

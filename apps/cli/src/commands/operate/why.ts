@@ -121,19 +121,9 @@ function timeline(events: ApiEvent[]): Line[] {
   ]);
 }
 
-function outcome({
-  kill,
-  state,
-  billing,
-  deadline,
-  held_until,
-  bench_rate,
-  min_rate,
-  usage,
-  proofs_failed,
-  measured_rate,
-  suspended,
-}: InstanceView): Entry[] {
+function outcome(instance: InstanceView): Entry[] {
+  const { kill, state, billing, deadline, held_until, suspended } = instance;
+  const { bench_rate, min_rate, measured_rate, usage, proofs_failed } = instance;
   const stillBills = kill && billing ? Styled.of('killed, and STILL BILLING', colors.red) : null;
   return [
     ['State', stillBills ?? `${state}${held_until ? `, held until ${timestamp(held_until)}` : ''}`],

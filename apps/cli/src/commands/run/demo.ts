@@ -1,6 +1,6 @@
 import { createClient } from '@drover/api';
 import { endpointText, parseConfig, proofEndpoint, type Config, type Env } from '@drover/config';
-import { Shutdown, startAllServices } from '@drover/runtime';
+import { Shutdown } from '@drover/runtime';
 import { DEMO_SETTINGS, startMarket, startSimulation } from '@drover/simulator';
 import { Command } from 'commander';
 import getPort from 'get-port';
@@ -9,11 +9,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import colors from 'picocolors';
 import { withFlags, withPorts, type GatewayOptions } from './options';
-import { printLines, printThread, problemsToStderr, signInLink, warn } from './output';
-import { SERVICES } from './services';
+import { printLines, printThread, signInLink, startDrover } from './foreground';
 
 /** All that the demo takes from the environment. Nothing in here can reach a real account. */
-const INHERITED_VARIABLES = [
+const INHERITED = [
   'DROVER_LISTEN',
   'DROVER_UI_LISTEN',
   'DROVER_ADMIN_TOKEN',
@@ -30,9 +29,7 @@ export const demoCommand = (): Command =>
 async function demo(flags: GatewayOptions, shutdown: Shutdown): Promise<void> {
   // Not `.env`, which holds the ports and the tokens of the real Drover.
   const env = withFlags(process.env, flags);
-  const base = await withDemoPorts(
-    Object.fromEntries(INHERITED_VARIABLES.map((name) => [name, env[name]])),
-  );
+  const base = await withDemoPorts(Object.fromEntries(INHERITED.map((name) => [name, env[name]])));
   const dataDir = mkdtempSync(join(tmpdir(), 'drover-demo-'));
   shutdown.defer(() => rmSync(dataDir, { recursive: true, force: true }));
   const market = await startMarket();
@@ -44,12 +41,7 @@ async function demo(flags: GatewayOptions, shutdown: Shutdown): Promise<void> {
     VAST_URL: market.url,
     VAST_API_KEY: market.key,
   };
-  const drover = await startAllServices(config, {
-    services: SERVICES,
-    shutdown,
-    logSink: problemsToStderr(config),
-    onWarning: warn,
-  });
+  const drover = await startDrover(config, shutdown);
   const { operatorsUrl, adminToken } = drover;
   const setToken = base.DROVER_ADMIN_TOKEN ? '' : ` DROVER_ADMIN_TOKEN=${adminToken}`;
   printLines(
@@ -67,7 +59,7 @@ async function demo(flags: GatewayOptions, shutdown: Shutdown): Promise<void> {
   shutdown.defer(() => simulation.stop());
 }
 
-/** Unless told otherwise it stays off the real workers' port, and takes the operators' one only if it is free. */
+/** By default it stays off the real workers' port, and takes the operators' one if it is free. */
 async function withDemoPorts(env: Env): Promise<Config> {
   const config = parseConfig({ ...env, DROVER_LISTEN: env.DROVER_LISTEN ?? '127.0.0.1:0' });
   const { DROVER_LISTEN: workers, DROVER_UI_LISTEN: operators } = config;

@@ -4,7 +4,7 @@ import { Shutdown } from '@drover/runtime';
 import { DEMO_SETTINGS, startMarket, startSimulation } from '@drover/simulator';
 import { Command } from 'commander';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { printLines } from './output';
+import { printLines } from './foreground';
 
 const RETRY_PAUSE_MS = 500;
 

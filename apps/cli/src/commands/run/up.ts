@@ -5,12 +5,11 @@ import {
   parseConfig,
   proofEndpoint,
 } from '@drover/config';
-import { Shutdown, startAllServices } from '@drover/runtime';
+import { Shutdown } from '@drover/runtime';
 import { Command } from 'commander';
 import colors from 'picocolors';
 import { withFlags, withGatewayOptions, type GatewayOptions } from './options';
-import { printLines, printThread, problemsToStderr, signInLink, warn } from './output';
-import { SERVICES } from './services';
+import { printLines, printThread, signInLink, startDrover } from './foreground';
 
 export const upCommand = (): Command =>
   withGatewayOptions(new Command('up'))
@@ -19,12 +18,7 @@ export const upCommand = (): Command =>
 
 async function up(flags: GatewayOptions, shutdown: Shutdown): Promise<void> {
   const given = parseConfig(withFlags(currentEnv(), flags));
-  const drover = await startAllServices(given, {
-    services: SERVICES,
-    shutdown,
-    logSink: problemsToStderr(given),
-    onWarning: warn,
-  });
+  const drover = await startDrover(given, shutdown);
   await printThread(drover.config, shutdown);
 
   // Output that no terminal takes is kept, as by journald, where others can read it.

@@ -1,25 +1,40 @@
 import { Bus, type ThreadEntry } from '@drover/bus';
 import { required, type Config } from '@drover/config';
-import { inBackground, type LocalDrover, type LogSink, type Shutdown } from '@drover/runtime';
+import {
+  inBackground,
+  startAllServices,
+  type LocalDrover,
+  type LogSink,
+  type Shutdown,
+} from '@drover/runtime';
 import colors from 'picocolors';
 import { escapeText } from '../../terminal/escape';
+import { SERVICES } from './services';
 
 const clock = (time: string): string => colors.dim(time.slice(11, 19));
 
 export const printLines = (...lines: string[]): void =>
   void process.stdout.write(`${lines.join('\n')}\n`);
 
-export const warn = (message: string): void =>
+const warn = (message: string): void =>
   void process.stderr.write(`${colors.yellow('warning:')} ${escapeText(message)}\n`);
 
 /** A person at a terminal wants the thread and the problems. The rest is in the dashboard's log. */
-export const problemsToStderr =
+const problemsToStderr =
   ({ DROVER_LOG_LEVEL }: Config): LogSink =>
   ({ time, level, service, msg }) => {
     if (level === 'info' && DROVER_LOG_LEVEL !== 'debug') return;
     const color = level === 'error' ? colors.red : colors.yellow;
     process.stderr.write(`${clock(time)} ${color(`${level} (${service})`)} ${escapeText(msg)}\n`);
   };
+
+/** Runs every service in this process, and prints their problems. */
+export const startDrover = (config: Config, shutdown: Shutdown) =>
+  startAllServices(config, SERVICES, {
+    shutdown,
+    logSink: problemsToStderr(config),
+    onWarning: warn,
+  });
 
 /** Prints each entry that the thread gains from now on: every transition and every decision. */
 export async function printThread(config: Config, shutdown: Shutdown): Promise<void> {
