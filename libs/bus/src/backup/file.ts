@@ -1,6 +1,6 @@
 import { packageVersion } from '@drover/config';
 import { createHash } from 'node:crypto';
-import { createWriteStream } from 'node:fs';
+import { createWriteStream, openSync } from 'node:fs';
 import { open, rename, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
@@ -75,7 +75,9 @@ export async function writeBackup(
 
   const partial = `${path}.${process.pid}.partial`;
   try {
-    await pipeline(text, createGzip(), createWriteStream(partial, { mode: 0o600, flush: true }));
+    // The stream would open it later, perhaps after a failure has been cleaned up.
+    const fd = openSync(partial, 'w', 0o600);
+    await pipeline(text, createGzip(), createWriteStream(partial, { fd, flush: true }));
     await rename(partial, path);
     const folder = await open(dirname(path));
     await folder.sync().finally(() => folder.close());
