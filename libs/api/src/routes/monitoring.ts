@@ -56,7 +56,7 @@ export const MONITORING_ROUTES = {
     method: 'GET',
     path: '/api/dispatcher',
     access: 'viewer',
-    summary: "The dispatcher's address and spool, asked for the way that jobs' inputs are",
+    summary: "The dispatcher's address and spool, and whether Curio has called",
     reply: DispatcherView,
   },
   costs: {

@@ -111,7 +111,9 @@ export const FLEET_EVENTS = {
       reason: z.string(),
       host_id: z.number().optional().describe("That host's other machines are not rented either"),
     })
-    .describe("The machine is not rented again. Any ban but the agent's also kills its workers."),
+    .describe(
+      "The machine is not rented again, nor any of a host that is named. Any ban but the agent's also kills its workers.",
+    ),
 
   'drover.machine.unbanned': aboutMachine.describe('Its ban and its cool-down are lifted.'),
 

@@ -30,7 +30,7 @@ export const logsCommand = (): Command =>
     'logs 8103ab83 --source cuzk --follow',
     'logs --source provisioner',
   )
-    .argument('[uuid]', "an instance's uuid, or a unique prefix of it")
+    .argument('[uuid]', "an instance's uuid or its start, its label, or its rental's id")
     .option('-f, --follow', 'go on printing. With --json, one object a line')
     .option('--source <name>', 'only this program or service')
     .option('-n, --tail <count>', 'how many lines', wholeNumber, 200)
