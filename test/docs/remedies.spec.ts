@@ -1,8 +1,8 @@
 import { inPackage } from '@drover/config';
 import { kindOf, REMEDIES, remedyFor, type Remedy } from '@drover/fleet';
 import { readdirSync, readFileSync } from 'node:fs';
-import { startGateway } from '../apps/gateway/src/testing/gateway';
-import { describeWith } from './support/programs';
+import { startGateway } from '../../apps/gateway/src/testing/gateway';
+import { describeWith } from '../support/programs';
 
 const read = (path) => readFileSync(inPackage(path), 'utf8');
 const all = (text, pattern) => [...text.matchAll(pattern)].map((match) => match[1]);
