@@ -9,7 +9,7 @@ import {
   MINUTE,
   rfc3339,
   SECOND,
-  spoken,
+  formatSpan,
   startOfDay,
   sum,
 } from '@drover/fleet';
@@ -113,7 +113,7 @@ export class MoneyChecker {
       if (!why) this.worthless.delete(worker);
       else if (known?.why !== why) this.worthless.set(worker, { since: now, why });
       else if (now - Math.max(known.since, faults.lastEnd) > this.timeToEnd(why)) {
-        const age = spoken(now - known.since);
+        const age = formatSpan(now - known.since);
         this.fail('leaked rental', `${worker.contract.id} has been ${why} for ${age}`);
       }
     }

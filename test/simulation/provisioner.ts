@@ -1,7 +1,7 @@
 import { Unavailable } from '@drover/bus';
 import { SECOND } from '@drover/fleet';
 import { provisioning, type Ports, type Provisioning } from '@drover/provisioner';
-import { InProcessMarketplace } from '@drover/simulator';
+import { InProcessMarketplace } from '../../apps/simulator/src/testing/in-process-marketplace';
 import type { World } from './world';
 
 const PUBLIC_URL = 'https://drover.example.com';

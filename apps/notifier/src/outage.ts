@@ -1,5 +1,5 @@
 import { lastRenewal, messageOf } from '@drover/bus';
-import { HOUR, spoken } from '@drover/fleet';
+import { HOUR, formatSpan } from '@drover/fleet';
 import type { Runtime } from '@drover/runtime';
 import type { Installation } from './installation';
 import type { Notice } from './webhook/payload';
@@ -50,7 +50,7 @@ export class OutageWatch {
   private recovered(): void {
     const lasted = performance.now() - (this.failingSince ?? 0);
     if (this.hasPaged)
-      this.note('resolved', `Commands are recorded again, after ${spoken(lasted)}.`);
+      this.note('resolved', `Commands are recorded again, after ${formatSpan(lasted)}.`);
     [this.failingSince, this.hasPaged] = [null, false];
   }
 

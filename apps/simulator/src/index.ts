@@ -2,7 +2,6 @@ export { PretendCurio, startCurio, type Task } from './curio';
 export { DEMO_SETTINGS, startMarket, startSimulation } from './demo';
 export type { Contract } from './market/contract';
 export { rateLimited, type Operation } from './market/faults';
-export { InProcessMarketplace } from './market/in-process-marketplace';
 export { randomMachine, type Machine } from './market/machine';
 export { Market } from './market/market';
 export { Random } from './random';

@@ -112,6 +112,16 @@ export class Bus {
     return createStreams(this.access.manager, replicas, loss);
   }
 
+  /** The last lines under a subject, of one source if it is named. */
+  async logTail(filter: string, count: number, source?: string): Promise<LogLine[]> {
+    let lines: LogLine[] = [];
+    for await (const batch of this.logs.scan({ filter })) {
+      const more = batch.flatMap(({ value }) => value);
+      lines = lines.concat(source ? more.filter(({ src }) => src === source) : more).slice(-count);
+    }
+    return lines;
+  }
+
   hasSpaceFor(bytes: number): Promise<boolean> {
     return hasSpaceFor(this.access.manager, bytes);
   }

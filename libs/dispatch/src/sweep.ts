@@ -1,4 +1,4 @@
-import { HOUR, isSuspended, isWorking, SECOND, spoken, type Reachability } from '@drover/fleet';
+import { HOUR, isSuspended, isWorking, SECOND, formatSpan, type Reachability } from '@drover/fleet';
 import type { Job } from './job';
 import { endLoan, giveBack } from './loans';
 import { resultsReport, withEffect, withWorker, type Context, type Queue } from './queue';
@@ -49,7 +49,7 @@ function reclaimLoan(queue: Queue, job: Job, context: Context): Queue {
   const age = now - Math.max(lent_at, queue.listening_since);
   const timeout = fleet.settings.job_timeout_s * SECOND;
   if (age >= timeout) {
-    return endLoan(queue, job, 'timeout', `No answer came in ${spoken(timeout)}.`, context);
+    return endLoan(queue, job, 'timeout', `No answer came in ${formatSpan(timeout)}.`, context);
   }
   const isUnfetched = downloads === 0 && age >= TIME_TO_FETCH;
   return isUnfetched ? giveBack(queue, job, 'Its worker did not fetch it.', context) : queue;

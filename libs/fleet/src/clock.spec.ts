@@ -1,4 +1,4 @@
-import { budgetOf, EMPTY_FLEET, FleetClock, HOUR, MINUTE, SECOND, toSnapshot } from '.';
+import { spentToday, EMPTY_FLEET, FleetClock, HOUR, MINUTE, SECOND, toSnapshot } from '.';
 import { NOON, Scenario } from './testing/scenario';
 
 /** Something of everything that a duration is measured from. */
@@ -48,7 +48,7 @@ describe.each([-3 * HOUR, 3 * HOUR])('a step of the clock by %i ms', (step) => {
       pass(HOUR);
       expect(drover.stateOf(healthy)).toBe('running');
       return {
-        spent: budgetOf(drover.fleet, drover.now).spent_today_usd,
+        spent: spentToday(drover.fleet, drover.now),
         events: drover.events
           .slice(before)
           .map(({ type, subject, time }) => [type, subject, Date.parse(time) - by]),
@@ -90,7 +90,7 @@ it.each([
 
     drover.stepClock(step * HOUR);
 
-    expect(budgetOf(drover.fleet, drover.now).spent_today_usd).toBeCloseTo(hours);
+    expect(spentToday(drover.fleet, drover.now)).toBeCloseTo(hours);
   },
 );
 

@@ -17,7 +17,7 @@ export * from './observed';
 export * from './rates';
 export { asksFirst, type Receipt } from './rules/approvals';
 export { machineProblem } from './rules/bans';
-export { budgetAfterStops, budgetOf, priceProblem, type Budget } from './rules/budget';
+export { budgetAfterStops, budgetOf, priceProblem, spentToday } from './rules/budget';
 export { leavesAt } from './rules/contracts';
 export type { CreateGrant, CreateOutcome } from './rules/create';
 export { outsideProvers, unrecordedOf, workerAt } from './rules/curio-nodes';

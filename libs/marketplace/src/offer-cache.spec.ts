@@ -1,5 +1,6 @@
 import { DAY, MINUTE, SECOND } from '@drover/fleet';
-import { InProcessMarketplace, Market } from '@drover/simulator';
+import { Market } from '@drover/simulator';
+import { InProcessMarketplace } from '../../../apps/simulator/src/testing/in-process-marketplace';
 import { OfferCache } from './offer-cache';
 import { TERMS } from './testing/orders';
 

@@ -106,17 +106,18 @@ describeOnBoth('the read model', (create) => {
     }
   });
 
-  it('finds instances by uuid, rental, and period, each with its states', async () => {
+  it('finds instances by uuid and period, each with its states', async () => {
     await writeAll(writer, events);
     const { instances } = model;
 
-    const worker = await instances.byVastId(1);
+    const all = await allInstances({ instances });
+    const withRental = (id) => all.findLast(({ rental }) => rental?.vast_id === id);
+    const worker = withRental(1);
     expect(worker.history.map(({ state }) => state).join(' ')).toBe(
       'launching registered params_done bench_done running draining running',
     );
     expect(await instances.byUuid(worker.uuid)).toEqual(worker);
-    expect(await instances.byVastId(2 ** 53 - 1)).toMatchObject({ origin: 'adopted' });
-    expect(await instances.byVastId(1e300)).toBeNull();
+    expect(withRental(2 ** 53 - 1)).toMatchObject({ origin: 'adopted' });
     expect(await instances.byUuid(HOSTILE)).toBeNull();
     expect(uuidsOf(await allInstances({ instances }, { to: worker.created_at }))).toEqual([
       'imported',

@@ -1,10 +1,9 @@
-import { SECOND, type Instruction } from '@drover/fleet';
+import { plural, SECOND, type Instruction } from '@drover/fleet';
 import type { Plan, Situation } from '@drover/planner';
 import { monotonicAt } from '../clock';
 import type { Progress } from '../ports';
 import { isNews, type Line, type Updates } from './inbox';
 import { isEmpty, shapeOf } from './proposer';
-import { counted } from './summary';
 
 export const MOST_UNDONE_RUNS = 3;
 const MESSAGES_PER_RUN = 5;
@@ -46,8 +45,8 @@ export function runInputOf(
     now - (raisedAt ?? now) >= fleet.settings.agent_interval_s * SECOND;
 
   const triggers = [
-    messages.length > 0 && counted(messages.length, 'operator message'),
-    news > 0 && `${counted(news, 'change')} in the thread`,
+    messages.length > 0 && plural(messages.length, 'operator message'),
+    news > 0 && `${plural(news, 'change')} in the thread`,
     updates.demand_changed && 'a change in demand',
     is_plan_new && 'a new proposal',
     isOverdue && 'a proposal that is still undone',

@@ -1,5 +1,5 @@
 import type { AgentRun } from '@drover/bus';
-import { oneLine, sum, usd, type Action, type Fleet, type Refusal } from '@drover/fleet';
+import { oneLine, plural, sum, usd, type Action, type Fleet, type Refusal } from '@drover/fleet';
 
 /** What a run really did. Its actions come from the log, and never from the model's word. */
 interface RunEffects {
@@ -18,9 +18,6 @@ const VERBS: Record<Action['kind'], [toDo: string, done: string]> = {
 export const actionsOf = (fleet: Fleet, runId: string): Action[] =>
   fleet.actions.filter(({ run_id }) => run_id === runId);
 
-export const counted = (count: number, noun: string): string =>
-  `${count} ${noun}${count === 1 ? '' : 's'}`;
-
 export function verdictOf({ actions, refusals, extras }: RunEffects): AgentRun['verdict'] {
   if (extras.length > 0 || actions.some(({ status }) => status === 'done')) return 'acted';
   if (actions.some(({ status }) => status !== 'refused')) return 'proposed';
@@ -36,7 +33,7 @@ export function summaryOf({ actions, refusals, extras }: RunEffects, why: string
   const [first] = refusals;
   if (!first) return sentence;
   const were = refusals.length === 1 ? 'was' : 'were';
-  return `${sentence} ${counted(refusals.length, 'request')} ${were} refused: ${oneLine(first.message, 300)}`;
+  return `${sentence} ${plural(refusals.length, 'request')} ${were} refused: ${oneLine(first.message, 300)}`;
 }
 
 function groups(actions: readonly Action[]): [Action, ...Action[]][] {
@@ -56,7 +53,7 @@ function clauseOf(actions: [Action, ...Action[]]): string {
   const what =
     kind === 'ban'
       ? `machine ${actions.map(({ machine_id }) => machine_id).join(', ')}`
-      : `${counted(actions.length, 'worker')} (${rate} proofs/h, ${price}/h)`;
+      : `${plural(actions.length, 'worker')} (${rate} proofs/h, ${price}/h)`;
   if (status === 'done') return `${done} ${what}`;
   return `${status === 'proposed' ? 'would' : 'asked for approval to'} ${toDo} ${what}`;
 }

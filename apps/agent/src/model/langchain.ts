@@ -1,5 +1,5 @@
 import { messageOf } from '@drover/bus';
-import { oneLine, spoken } from '@drover/fleet';
+import { oneLine, formatSpan } from '@drover/fleet';
 import { HumanMessage, SystemMessage, ToolMessage } from '@langchain/core/messages';
 import { ChatOpenAICompletions } from '@langchain/openai';
 import { createAgent, createMiddleware, tool } from 'langchain';
@@ -37,7 +37,7 @@ export class LangChainModel implements Model {
     const outcome = await this.talk({ ...task, signal }, guard, runner).then(
       (text) => ({ text, failure: null }),
       (error: unknown) => {
-        const late = `It had not finished after ${spoken(timeout_ms)} (DROVER_MODEL_TIMEOUT_S).`;
+        const late = `It had not finished after ${formatSpan(timeout_ms)} (DROVER_MODEL_TIMEOUT_S).`;
         return { text: '', failure: signal.aborted ? late : failureIn(error) };
       },
     );

@@ -1,6 +1,6 @@
 import { messageOf } from '@drover/bus';
 import { SetupError, type Config } from '@drover/config';
-import { SECOND, spoken } from '@drover/fleet';
+import { SECOND, formatSpan } from '@drover/fleet';
 import type { Model } from './model';
 import { complete, type Server } from './server';
 
@@ -54,7 +54,7 @@ export async function checkModel(config: ModelConfig): Promise<ModelHealth> {
     await complete(server, JSON.stringify({ model: server.model, messages }), signal);
     return { status: 'ok', message: `${server.model} answers at ${new URL(server.url).host}.` };
   } catch (error) {
-    const late = `The model did not answer within ${spoken(timeoutMs)}. Check OPENAI_BASE_URL.`;
+    const late = `The model did not answer within ${formatSpan(timeoutMs)}. Check OPENAI_BASE_URL.`;
     return { status: 'failed', message: signal.aborted ? late : messageOf(error) };
   }
 }

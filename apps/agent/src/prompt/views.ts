@@ -12,7 +12,8 @@ import {
   oneLine,
   rateOf,
   SECOND,
-  spoken,
+  spentToday,
+  formatSpan,
   sum,
   usd,
   type Fleet,
@@ -49,7 +50,7 @@ export function totalsView(situation: Situation): string[] {
       `${Math.round(capacity.projected_proofs_hr)} with those booting, ` +
       `target ${settings.target_proofs_hr}, minimum ${settings.min_proofs_hr}.`,
     `Spend: ${usd(budget.total_dph)}/h of ${usd(settings.max_dph)}, ` +
-      `${usd(budget.spent_today_usd)} today${dailyCap}, ` +
+      `${usd(spentToday(fleet, now))} today${dailyCap}, ` +
       `${budget.instances} of ${settings.max_instances} instances. ` +
       (launchBlock(situation) ?? `${launchesLeft(fleet, now)} launches left for now.`),
   ];
@@ -69,7 +70,7 @@ function instanceLine(instance: Instance, { fleet, observed, now }: Situation): 
   const { uuid, state, entered_at, machine_id, dph, origin, label, jobs } = instance;
   const health = observed.worker_health[uuid];
   return [
-    `${uuid} ${state} ${spoken(now - entered_at)}`,
+    `${uuid} ${state} ${formatSpan(now - entered_at)}`,
     machine_id !== null && `machine ${machine_id}`,
     gpus(instance),
     `${Math.round(rateOf(fleet, instance))} proofs/h`,
@@ -77,7 +78,7 @@ function instanceLine(instance: Instance, { fleet, observed, now }: Situation): 
     jobs && jobs.done + jobs.failed > 0 && `${jobs.done} proved, ${jobs.failed} failed`,
     isOwn(instance) && "the operator's own",
     instance.suspension && 'suspended',
-    health?.idle_since && `idle ${spoken(now - health.idle_since)}`,
+    health?.idle_since && `idle ${formatSpan(now - health.idle_since)}`,
     state === 'running' && health?.prover_up === false && 'prover down',
     isHeld(instance, now) && 'held by an operator',
     // Operators know the workers that they started themselves by their labels.
@@ -99,13 +100,13 @@ export function demandView(situation: Situation): string {
     `${running} running`,
     arrivals_per_hr !== null && `${Math.round(arrivals_per_hr)} arrive/h`,
     completions_per_hr !== null && `${Math.round(completions_per_hr)} complete/h`,
-    oldest_wait_s !== null && `the oldest has waited ${spoken(oldest_wait_s * SECOND)}`,
+    oldest_wait_s !== null && `the oldest has waited ${formatSpan(oldest_wait_s * SECOND)}`,
     upcoming > 0 && `${upcoming} upcoming`,
     ownOnly > 0 && `${ownOnly} more that only own machines may take`,
     needMachine > 0 && `${needMachine} that no running worker can prove`,
     demand.capped && 'capped, so real demand may be higher',
   ].filter(Boolean);
-  const objective = spoken(objectiveS(situation.fleet, demand) * SECOND);
+  const objective = formatSpan(objectiveS(situation.fleet, demand) * SECOND);
   return `Demand: ${figures.join(', ')}. Proofs should start within ${objective}.`;
 }
 
@@ -141,7 +142,7 @@ export function offersView(situation: Situation, offers: readonly Offer[]): stri
     .slice(0, OFFERS_SHOWN)
     .flatMap(({ offer, estimate }) => [
       `offer ${offer.id}: machine ${offer.machine_id}, ${gpus(offer)}, ${usd(offer.dph_total)}/h, ` +
-        `${Math.round(estimate.rate)} proofs/h, $${estimate.usd_per_proof.toFixed(4)} a proof`,
+        `${Math.round(estimate.rate)} proofs/h, ${usd(estimate.usd_per_proof, 4)} a proof`,
       ...notes
         .filter(({ machine_id }) => machine_id === offer.machine_id)
         .slice(0, NOTES_PER_OFFER)

@@ -72,7 +72,7 @@ export class BusAccess implements FleetAccess {
     );
     const [heartbeats, logs, listing, container_log] = await Promise.all([
       bus.telemetry.read({ filter: SUBJECTS.telemetry(uuid) }),
-      this.lastLogLines(uuid),
+      bus.logTail(SUBJECTS.instanceLogs(uuid), MOST_LOG_LINES),
       bus.market.last(SUBJECTS.listing),
       vast_id === undefined ? null : this.containerLog(vast_id),
     ]);
@@ -88,14 +88,6 @@ export class BusAccess implements FleetAccess {
 
   send<N extends AgentCommand>(name: N, command: CommandInput<N>) {
     return this.bus.commands.send(name, command);
-  }
-
-  private async lastLogLines(uuid: string): Promise<Traces['logs']> {
-    let lines: Traces['logs'] = [];
-    for await (const entries of this.bus.logs.scan({ filter: SUBJECTS.instanceLogs(uuid) })) {
-      lines = [...lines, ...entries.flatMap(({ value }) => value)].slice(-MOST_LOG_LINES);
-    }
-    return lines;
   }
 
   /** The rental may be gone already. The diagnosis then does without. */

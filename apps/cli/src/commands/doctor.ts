@@ -1,7 +1,7 @@
+import { plural } from '@drover/fleet';
 import type { Command } from 'commander';
 import type { Check } from '../doctor/result';
 import { action, command, EXIT, type Result } from '../terminal/command';
-import { plural } from '../terminal/format';
 import { colors, Styled } from '../terminal/output';
 import { table } from '../terminal/table';
 

@@ -21,9 +21,6 @@ export const gpus = (hardware: { gpu_name: string | null; num_gpus?: Maybe }): s
 /** Enough of a uuid to name the instance in a command. */
 export const shortUuid = (uuid: string): string => uuid.slice(0, 8);
 
-export const plural = (count: number, noun: string): string =>
-  `${count} ${noun}${count === 1 ? '' : 's'}`;
-
 /** "booting $0.41, working $1.20", without what cost nothing. */
 export const costBreakdown = (parts: Record<string, number>): string =>
   Object.entries(parts)

@@ -1,5 +1,6 @@
 import { apportion } from '@drover/api';
-import { percent, sum, usd } from '../format/figures';
+import { sum } from '@drover/fleet';
+import { percent, usd } from '../format/figures';
 import './charts.css';
 import { paint, type Colour } from './legend';
 

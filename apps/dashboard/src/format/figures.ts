@@ -37,5 +37,3 @@ export const bytes = known((value) => `${rate(value / 2 ** 30)} GiB`);
 
 export const plural = (count: number, noun: string): string =>
   `${whole(count)} ${noun}${count === 1 ? '' : 's'}`;
-
-export const sum = (values: number[]): number => values.reduce((total, each) => total + each, 0);

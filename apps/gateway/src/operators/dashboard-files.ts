@@ -27,7 +27,10 @@ const PAGE_HEADERS = {
   vary: 'accept-encoding',
 };
 
-/** A route for each file in the folder, so that no path that a caller sends reaches the disk. */
+/**
+ * A route for each file in the folder, so that no path that a caller sends reaches the disk.
+ * `@fastify/static` does not compress, and its current releases need Node 22.
+ */
 export function serveDashboard(fastify: FastifyInstance, folder: string): void {
   serve(fastify, '/', join(folder, 'index.html'));
   for (const name of filesIn(folder)) serve(fastify, `/${name}`, join(folder, name));

@@ -1,5 +1,5 @@
 import type { ThreadEntry } from '@drover/bus';
-import { rfc3339, spoken, type About, type EventData, type FleetEvent } from '@drover/fleet';
+import { rfc3339, formatSpan, type About, type EventData, type FleetEvent } from '@drover/fleet';
 import { line } from '../text';
 
 export type ThreadText = Pick<ThreadEntry, 'role' | 'text'>;
@@ -65,7 +65,7 @@ function systemTextOf({ type, subject, data }: FleetEvent): string | null {
       return '[Thawed] The workers are no longer cut off, so the fleet acts again';
     case 'drover.fleet.clock_stepped': {
       const { by_ms } = data;
-      return `[Clock] It jumped ${spoken(Math.abs(by_ms))} ${by_ms < 0 ? 'back' : 'forward'}. Deadlines and bills go by the time that really passed`;
+      return `[Clock] It jumped ${formatSpan(Math.abs(by_ms))} ${by_ms < 0 ? 'back' : 'forward'}. Deadlines and bills go by the time that really passed`;
     }
     case 'drover.fleet.topped_up':
       return '[Topped up] The account has credit again, so renting resumes';

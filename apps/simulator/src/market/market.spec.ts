@@ -1,6 +1,6 @@
 import { DEFAULT_SETTINGS, HOUR, MINUTE } from '@drover/fleet';
 import { order } from '../testing/orders';
-import { InProcessMarketplace } from './in-process-marketplace';
+import { InProcessMarketplace } from '../testing/in-process-marketplace';
 import { Market } from './market';
 
 const TERMS = { filter: DEFAULT_SETTINGS.offer_filter, disk_gb: 250 };

@@ -1,4 +1,4 @@
-import { DAY, MINUTE, rfc3339, spoken } from '@drover/fleet';
+import { DAY, MINUTE, plural, rfc3339, formatSpan } from '@drover/fleet';
 import type { Backtest, Outcome } from '../backtest';
 import type { Score } from '../model/replay';
 import { ON_TIME_GOAL, type Scenario } from '../model/scenario';
@@ -15,7 +15,7 @@ export interface Report extends Backtest {
 
 const GAPS_NAMED = 3;
 
-export const minutes = (count: number): string => spoken(count * MINUTE);
+export const minutes = (count: number): string => formatSpan(count * MINUTE);
 
 const days = ({ arrivals }: Report) => (arrivals.length * MINUTE) / DAY;
 const meanRate = ({ arrivals }: Report) =>
@@ -71,7 +71,7 @@ export function describeRun(report: Report): string[] {
 
 export function describeSetting({ setting }: Outcome): string {
   const { workers, target, window_min, min_workers } = setting;
-  if (workers !== undefined) return `${workers} worker${workers === 1 ? '' : 's'}`;
+  if (workers !== undefined) return plural(workers, 'worker');
   if (target === undefined) return 'untuned';
   return `${target} proofs a worker, ${window_min ?? 0} min window, at least ${min_workers ?? 0}`;
 }

@@ -1,4 +1,4 @@
-import { DAY, MINUTE, spoken, type Instant } from '@drover/fleet';
+import { DAY, MINUTE, formatSpan, type Instant } from '@drover/fleet';
 import { MOST_DAYS, type Trace } from './trace';
 
 export interface Sample {
@@ -21,7 +21,9 @@ export function inBuckets(unsorted: readonly Sample[]): Trace {
 
   const step = commonestStep(samples);
   if (step % MINUTE !== 0 && MINUTE % step !== 0) {
-    throw new Error(`the rows are ${spoken(step)} apart; use whole minutes, or a divisor of one`);
+    throw new Error(
+      `the rows are ${formatSpan(step)} apart; use whole minutes, or a divisor of one`,
+    );
   }
   const bucket = Math.max(step, MINUTE);
   const counts = new Array<number>(Math.floor((last.at - first.at) / bucket) + 1).fill(0);
@@ -31,7 +33,7 @@ export function inBuckets(unsorted: readonly Sample[]): Trace {
     const apart = sample.at - previous.at;
     if (apart % step !== 0) {
       throw new Error(
-        `line ${sample.line} is ${spoken(apart)} after line ${previous.line}, but the buckets are ${spoken(step)} long`,
+        `line ${sample.line} is ${formatSpan(apart)} after line ${previous.line}, but the buckets are ${formatSpan(step)} long`,
       );
     }
     if (apart > step) gaps.push({ from: previous.at + step, minutes: (apart - step) / MINUTE });

@@ -15,7 +15,7 @@ export const backOff = (failures: number, first: number, longest: number): numbe
   failures === 0 ? 0 : Math.min(first * 2 ** (failures - 1), longest);
 
 /** A span as people say it: "45 s", "12 min", "2.5 h". */
-export function spoken(span: number): string {
+export function formatSpan(span: number): string {
   if (span < 2 * MINUTE) return `${Math.round(span / SECOND)} s`;
   if (span < 2 * HOUR) return `${Math.round(span / MINUTE)} min`;
   return `${Number((span / HOUR).toFixed(1))} h`;

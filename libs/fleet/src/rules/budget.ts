@@ -10,10 +10,9 @@ import { instancesWhere, type Fleet } from '../state/fleet';
 import { isLive, mayBeBilling, type Instance } from '../state/instance';
 import { problem, type AlertCheck } from './alerts';
 
-export interface Budget {
+interface Budget {
   total_dph: number;
   instances: number;
-  spent_today_usd: number;
   /** What the tighter of max_dph and max_daily_usd leaves. Negative when over a cap. */
   dph_left: number;
   instances_left: number;
@@ -36,7 +35,11 @@ export const budgetOf = (fleet: Fleet, now: Instant, extra?: Extra): Budget =>
 
 /** The same, once what is draining or killed has gone. A breach here calls for another stop. */
 export const budgetAfterStops = (fleet: Fleet, now: Instant): Budget =>
-  measure(fleet, now, (instance) => isLive(instance) && instance.state !== 'draining');
+  measure(
+    fleet,
+    now,
+    (instance) => mayBeBilling(instance) && isLive(instance) && instance.state !== 'draining',
+  );
 
 function measure(
   fleet: Fleet,
@@ -44,31 +47,16 @@ function measure(
   counts: (instance: Instance) => boolean,
   extra?: Extra,
 ): Budget {
-  const { max_dph, max_daily_usd, max_instances } = fleet.settings;
-  const billing = instancesWhere(fleet, mayBeBilling);
-  const counted = billing.filter(counts);
+  const { max_dph, max_instances } = fleet.settings;
+  const counted = instancesWhere(fleet, counts);
   const total_dph = sum(counted.map(({ dph }) => dph)) + (extra?.dph ?? 0);
   const instances = counted.length + (extra ? 1 : 0);
+  const daily = dailyAllowance(fleet, now, extra?.traffic_usd ?? 0);
 
-  const today = startOfDay(now);
-  const ended = fleet.ended_spend.day === today ? fleet.ended_spend : { usd: 0, unknown_usd: 0 };
-  const spent_today_usd = ended.usd + sum(billing.map((one) => spentBetween(one, today, now)));
-  const toCome =
-    sum(billing.map((one) => unbookedBetween(one, today, now))) + (extra?.traffic_usd ?? 0);
-  // A cap has to hold even if what is unknown was all spent.
-  const owed = spent_today_usd + ended.unknown_usd + toCome;
-  const daily_dph = dailyAllowance(max_daily_usd, owed, now);
-
-  const spending = `${usd(total_dph)} an hour`;
-  const perhaps = ended.unknown_usd > 0 ? `, and up to ${usd(ended.unknown_usd)} unobserved` : '';
+  const isOver = `${usd(total_dph)} an hour is over`;
   const breaches: [RefusalCode, boolean, string][] = [
-    ['max_dph', total_dph > max_dph + ROUNDING, `${spending} is over max_dph (${usd(max_dph)})`],
-    [
-      'max_daily_usd',
-      total_dph > daily_dph + ROUNDING,
-      `${spending} is over the ${usd(daily_dph)} that max_daily_usd ` +
-        `(${usd(max_daily_usd ?? 0)}) allows, with ${usd(spent_today_usd)} spent today${perhaps}`,
-    ],
+    ['max_dph', total_dph > max_dph + ROUNDING, `${isOver} max_dph (${usd(max_dph)})`],
+    ['max_daily_usd', total_dph > daily.dph + ROUNDING, `${isOver} ${daily.words}`],
     [
       'max_instances',
       instances > max_instances,
@@ -79,21 +67,37 @@ function measure(
   return {
     total_dph,
     instances,
-    spent_today_usd,
-    dph_left: Math.min(max_dph, daily_dph) - total_dph,
+    dph_left: Math.min(max_dph, daily.dph) - total_dph,
     instances_left: max_instances - instances,
     breach: cap && message ? { cap, message } : null,
   };
 }
 
+const endedToday = ({ ended_spend }: Fleet, now: Instant) =>
+  ended_spend.day === startOfDay(now) ? ended_spend : { usd: 0, unknown_usd: 0 };
+
+const sumToday = (fleet: Fleet, now: Instant, between: typeof spentBetween): number =>
+  sum(instancesWhere(fleet, mayBeBilling).map((one) => between(one, startOfDay(now), now)));
+
+export const spentToday = (fleet: Fleet, now: Instant): number =>
+  endedToday(fleet, now).usd + sumToday(fleet, now, spentBetween);
+
 /**
  * The hourly spend that keeps today, and a whole day like it, under the daily cap. Without the
  * second condition, a fleet that was rented late in the evening would have to go at midnight.
  */
-function dailyAllowance(cap: number | null, owed: number, now: Instant): number {
-  if (cap === null) return Infinity;
+function dailyAllowance(fleet: Fleet, now: Instant, traffic_usd: number) {
+  const cap = fleet.settings.max_daily_usd;
+  if (cap === null) return { dph: Infinity, words: '' };
+  const spent = spentToday(fleet, now);
+  // A cap has to hold even if what is unknown was all spent.
+  const { unknown_usd } = endedToday(fleet, now);
+  const owed = spent + unknown_usd + (sumToday(fleet, now, unbookedBetween) + traffic_usd);
   const hoursLeft = (startOfDay(now) + DAY - now) / HOUR;
-  return Math.max(0, Math.min(cap / 24, (cap - owed) / hoursLeft));
+  const dph = Math.max(0, Math.min(cap / 24, (cap - owed) / hoursLeft));
+  const perhaps = unknown_usd > 0 ? `, and up to ${usd(unknown_usd)} unobserved` : '';
+  const allows = `the ${usd(dph)} that max_daily_usd (${usd(cap)}) allows`;
+  return { dph, words: `${allows}, with ${usd(spent)} spent today${perhaps}` };
 }
 
 /** Why the caps do not allow this offer, or null. */

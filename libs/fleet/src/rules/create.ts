@@ -16,7 +16,7 @@ import type { WorkerMode } from '../model/jobs';
 import { Fault } from '../model/lifecycle';
 import { diskDph } from '../model/offer';
 import { bareRental, type RentalFacts } from '../model/rental';
-import { MINUTE, SECOND, spoken, type Instant } from '../model/time';
+import { MINUTE, SECOND, formatSpan, type Instant } from '../model/time';
 import { onstartOf, type Settings } from '../settings';
 import { instanceRenting, instancesWhere, type Fleet } from '../state/fleet';
 import { isLive, type Instance, type Launch } from '../state/instance';
@@ -150,7 +150,7 @@ const LONGEST_WAIT_TO_CREATE = 15 * MINUTE;
 export function createDeadline({ entered_at }: Instance, settings: Settings) {
   const setting = 'register_timeout_s';
   const wait = Math.min(settings[setting] * SECOND, LONGEST_WAIT_TO_CREATE);
-  const reason = `it could not be rented within ${spoken(wait)}`;
+  const reason = `it could not be rented within ${formatSpan(wait)}`;
   return {
     at: entered_at + wait,
     setting,

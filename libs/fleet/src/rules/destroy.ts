@@ -1,7 +1,7 @@
 // When a rental is to be destroyed, and when it counts as gone.
 import type { Context } from '../decision';
 import type { NewEvent } from '../events';
-import { SECOND, spoken, type Instant } from '../model/time';
+import { SECOND, formatSpan, type Instant } from '../model/time';
 import { instanceRenting, instancesWhere, type Fleet } from '../state/fleet';
 import { isLive, isWorking, type Instance } from '../state/instance';
 import { destroyed, killEvenIfFrozen } from '../transitions';
@@ -65,7 +65,7 @@ export const stillBilling: AlertCheck = (fleet, { observed, now }) => {
   return (
     stuck.length > 0 &&
     problem(
-      `Killed over ${spoken(patience)} ago and still billing: rental ${ids.join(', ')}. Drover keeps ` +
+      `Killed over ${formatSpan(patience)} ago and still billing: rental ${ids.join(', ')}. Drover keeps ` +
         "trying to destroy it; you can also do so in vast.ai's console.",
       { subjects: ids },
     )

@@ -6,7 +6,7 @@ import { newEvent, type NewEvent } from '../events';
 import { Vitals, type Directive } from '../model/heartbeat';
 import type { Fault, KillCause, State } from '../model/lifecycle';
 import type { Rental } from '../model/rental';
-import { MINUTE, SECOND, spoken, type Instant } from '../model/time';
+import { MINUTE, SECOND, formatSpan, type Instant } from '../model/time';
 import { nextHealth, type Observed, type Sighting, type WorkerHealth } from '../observed';
 import type { Settings } from '../settings';
 import { instancesWhere, type Fleet } from '../state/fleet';
@@ -129,7 +129,7 @@ function stateDeadline(instance: Instance, settings: Settings, contact: Contact)
   if (launch && !attempt && !rental) return createDeadline(instance, settings);
   const from = Math.max(entered_at, attempt?.at ?? 0, held_until ?? 0);
   const at = Math.max(from + timeout, contact.listening_since + Math.min(timeout, TIME_TO_RETRY));
-  const reason = `it ${failure} within ${spoken(timeout)}`;
+  const reason = `it ${failure} within ${formatSpan(timeout)}`;
   if (state === 'draining') return { at, setting, cause: 'scaled_down', reason, fault: null };
   return {
     at,
@@ -155,7 +155,7 @@ function heartbeatDeadline(
     at: from + timeout,
     setting: 'heartbeat_timeout_s',
     cause: 'unhealthy',
-    reason: `${trouble} for ${spoken(timeout)}`,
+    reason: `${trouble} for ${formatSpan(timeout)}`,
     fault: 'machine',
   };
 }

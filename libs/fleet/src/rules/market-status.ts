@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { nothingNew, rule } from '../decision';
 import * as field from '../model/fields';
-import { MINUTE, SECOND, spoken, type Instant } from '../model/time';
+import { MINUTE, SECOND, formatSpan, type Instant } from '../model/time';
 import type { MarketState, Observed } from '../observed';
 import type { Settings } from '../settings';
 import { mayBeBilling } from '../state/instance';
@@ -29,7 +29,7 @@ export function ageMarket(observed: Observed, settings: Settings, now: Instant):
     SLOWEST_LISTING,
   );
   if (now - (observed.market.listed_at ?? now) <= patience) return observed;
-  const problem = `the provisioner has sent no listing for over ${spoken(patience)}`;
+  const problem = `the provisioner has sent no listing for over ${formatSpan(patience)}`;
   return withMarket(observed, { status: 'unreadable', problem, key_rejected: false }, now);
 }
 

@@ -1,7 +1,7 @@
 // Which offers are fit to rent, whatever they cost.
 import { refuse, type Refused } from '../decision';
 import type { Offer } from '../model/offer';
-import { HOUR, SECOND, spoken, type Instant } from '../model/time';
+import { HOUR, SECOND, formatSpan, type Instant } from '../model/time';
 import { bootGb, leastInetDown } from '../model/traffic';
 import type { Fleet } from '../state/fleet';
 import { isLive } from '../state/instance';
@@ -25,7 +25,7 @@ export function fitnessProblem(
   const toWork = slowestBoot(fleet) + settings.drain_timeout_s * SECOND;
   const least = force ? toWork : Math.max(toWork, SHORTEST_CONTRACT);
   if (left < least) {
-    const message = `The contract of offer ${id} ends within ${spoken(least)}, too soon after a boot.`;
+    const message = `The contract of offer ${id} ends within ${formatSpan(least)}, too soon after a boot.`;
     return refuse('contract_too_short', message);
   }
   if (disk_space !== null && disk_space < disk_gb) {

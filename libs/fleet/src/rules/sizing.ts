@@ -3,7 +3,7 @@
 import { refuse, type Context, type Refused } from '../decision';
 import type { Demand } from '../model/demand';
 import { sum } from '../model/figures';
-import { MINUTE, SECOND, spoken } from '../model/time';
+import { MINUTE, SECOND, formatSpan } from '../model/time';
 import { freshDemand } from '../observed';
 import { instancesWhere, type Fleet } from '../state/fleet';
 import { isLive, isSuspended, type Instance } from '../state/instance';
@@ -141,8 +141,8 @@ export const shortTimeout: AlertCheck = (fleet, { observed: { demand } }) => {
   return (
     objective < fleet.settings.wait_slo_s &&
     problem(
-      `Curio gives up on a call after ${spoken(timeout * SECOND)}, which is less than wait_slo_s ` +
-        `plus a boot. So Drover rents for a wait of ${spoken(objective * SECOND)}, which costs ` +
+      `Curio gives up on a call after ${formatSpan(timeout * SECOND)}, which is less than wait_slo_s ` +
+        `plus a boot. So Drover rents for a wait of ${formatSpan(objective * SECOND)}, which costs ` +
         'more. Raise Cuzk.ProveTimeout.',
     )
   );

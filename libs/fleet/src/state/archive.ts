@@ -4,10 +4,10 @@ const BUCKETS = 256;
 /** About 50,000 in all: years of a large fleet, and far longer than anything late can take. */
 const KEPT_IN_A_BUCKET = 200;
 
-/** An archive as plain JSON: `shelves` has each bucket as a JSON text of its own. */
+/** An archive as plain JSON: each bucket is a JSON text of its own. */
 export interface PackedArchive {
   size: number;
-  shelves: string[];
+  buckets: string[];
 }
 
 /** Holds its entries as text until one is wanted, and the text until one changes. */
@@ -43,15 +43,15 @@ export class Archive<V> implements Iterable<[string, V]> {
     return new Archive(Array<Bucket<V>>(BUCKETS).fill(new Bucket<V>('[]')), 0);
   }
 
-  static unpack<V>({ shelves, size }: PackedArchive): Archive<V> {
+  static unpack<V>({ buckets, size }: PackedArchive): Archive<V> {
     return new Archive(
-      shelves.map((text) => new Bucket<V>(text)),
+      buckets.map((text) => new Bucket<V>(text)),
       size,
     );
   }
 
   pack(): PackedArchive {
-    return { size: this.size, shelves: this.buckets.map(({ text }) => text) };
+    return { size: this.size, buckets: this.buckets.map(({ text }) => text) };
   }
 
   get(key: string): V | undefined {

@@ -1,5 +1,5 @@
 import { usd } from '../model/figures';
-import { SECOND, spoken } from '../model/time';
+import { SECOND, formatSpan } from '../model/time';
 import type { Machine } from '../state/machine';
 import type { Action, Note } from '../state/messages';
 import { hardwareKey, type Estimate } from '../state/track-record';
@@ -75,7 +75,7 @@ function machineRows({ machine_id, results, failures, last_failure, ban }: Liste
     shown(result.rate),
     result.best_rate?.toFixed(1) ?? '',
     shown(result.real_rate),
-    shown(result.boot_s, (seconds) => spoken(seconds * SECOND)),
+    shown(result.boot_s, (seconds) => formatSpan(seconds * SECOND)),
   ]);
   const rows = measured.length > 0 ? measured : [['', '', '', '', '']];
   return rows.map((figures) => [machine_id, ...figures, ...standing]);

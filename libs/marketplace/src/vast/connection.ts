@@ -1,4 +1,4 @@
-import { rfc3339, spoken } from '@drover/fleet';
+import { rfc3339, formatSpan } from '@drover/fleet';
 import { failureOfCall, send } from '@drover/outgoing';
 import { MarketplaceError } from '../marketplace';
 import { Pacer, type Priority } from './pacer';
@@ -74,7 +74,7 @@ export class Connection {
   private async exchange(url: string, init: RequestInit, secrets: string[]): Promise<Reply> {
     if (this.closed) throw new NeverSent('unavailable', 'Drover is stopping.');
     const request = new AbortController();
-    const timedOut = () => request.abort(new Error(`timed out after ${spoken(this.timeout)}`));
+    const timedOut = () => request.abort(new Error(`timed out after ${formatSpan(this.timeout)}`));
     const timer = setTimeout(timedOut, this.timeout);
     this.inFlight.add(request);
     try {

@@ -1,4 +1,4 @@
-import { SECOND, spoken, type Quote, type Rental } from '@drover/fleet';
+import { SECOND, formatSpan, type Quote, type Rental } from '@drover/fleet';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   MarketplaceError,
@@ -109,7 +109,7 @@ export class VastClient implements Marketplace {
       if (performance.now() > deadline) {
         throw new MarketplaceError(
           'unavailable',
-          `vast.ai's listing took over ${spoken(allowed)}.`,
+          `vast.ai's listing took over ${formatSpan(allowed)}.`,
         );
       }
       tokens.add(token);

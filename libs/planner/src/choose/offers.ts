@@ -5,7 +5,7 @@ import {
   rateAboveGate,
   recordedRate,
   SECOND,
-  spoken,
+  formatSpan,
   type Instant,
   type TrackRecord,
 } from '@drover/fleet';
@@ -87,7 +87,8 @@ function offerFigures(offer: PlannerOffer, context: EstimateContext): OfferFigur
     (offer.dph_total + (boot_usd * HOUR) / stay(contract, boot)) / rate + input_usd;
   const novelty = (1 / (1 + timesMeasured(gpu)) + 1 / (1 + timesMeasured(machine))) / 2;
   const expected_rate = rateAboveGate(recorded, settings.min_rate);
-  const unfit = contract < SHORTEST_CONTRACT ? `its contract ends in ${spoken(contract)}` : null;
+  const unfit =
+    contract < SHORTEST_CONTRACT ? `its contract ends in ${formatSpan(contract)}` : null;
   const score = usd_per_proof / (1 + CURIOSITY * novelty);
   const boot_s = boot / SECOND;
   return { usd_per_proof, score, rate, expected_rate, boot_s, boot_failure, boot_usd, unfit };
@@ -103,9 +104,9 @@ export function estimateOffer(offer: PlannerOffer, context: EstimateContext): Of
   if (timesMeasured(machines[offer.machine_id]) > 0) source = 'measured on this machine';
   const basis =
     `${perHour(figures.rate)} (${source}) at ${dollars(offer.dph_total)}/h; a boot of ` +
-    `${spoken(boot)} with ${dollars(trafficUsd(offer, context))} of traffic and a ` +
+    `${formatSpan(boot)} with ${dollars(trafficUsd(offer, context))} of traffic and a ` +
     `${percent(figures.boot_failure)} chance of failing, spread over ` +
-    `${spoken(stay(contractLeft(offer, context), boot))} of work`;
+    `${formatSpan(stay(contractLeft(offer, context), boot))} of work`;
   return { ...figures, basis };
 }
 

@@ -1,4 +1,4 @@
-import { HOUR, SECOND, spoken, type Instant } from '@drover/fleet';
+import { HOUR, SECOND, formatSpan, type Instant } from '@drover/fleet';
 import type { Outlook } from '../forecast/outlook';
 import type { Replacement } from '../memory';
 import { dollars } from '../numbers';
@@ -38,7 +38,7 @@ export function findReplacement(old: PlannerInstance, outlook: Outlook): Launch 
     const saving = ((old.dph - (offer.dph_total * old.rate) / figures.rate) * span) / HOUR;
     if (saving <= SAFETY * figures.boot_usd) continue;
     const why =
-      `replacing ${old.uuid} should save ${dollars(saving)} in ${spoken(span)}, ` +
+      `replacing ${old.uuid} should save ${dollars(saving)} in ${formatSpan(span)}, ` +
       `for a boot of ${dollars(figures.boot_usd)}`;
     return { ...launchOf(candidate, why), replaces: old.uuid };
   }

@@ -1,4 +1,4 @@
-import { rateBeside, SECOND, spoken, type Instant } from '@drover/fleet';
+import { rateBeside, SECOND, formatSpan, type Instant } from '@drover/fleet';
 import { EPSILON, perHour } from '../numbers';
 import { capacity, isIdle, type PlannerInstance } from '../observe/observation';
 import { meetsDeadlines } from '../size/deadlines';
@@ -71,6 +71,6 @@ function surplusStop(
 ): Stop {
   const enough =
     after >= limit - EPSILON ? `the limit is ${perHour(limit)}` : `${perHour(after)} is enough`;
-  const idle = idleFor > 0 ? `; it has idled for ${spoken(idleFor)}` : '';
+  const idle = idleFor > 0 ? `; it has idled for ${formatSpan(idleFor)}` : '';
   return { uuid, cause: 'surplus', reason: `${why}, and ${enough}${idle}` };
 }

@@ -1,4 +1,4 @@
-import { HOUR, rateBeside, SECOND, spoken } from '@drover/fleet';
+import { HOUR, rateBeside, SECOND, formatSpan } from '@drover/fleet';
 import type { Forecast } from '../forecast/forecast';
 import { counted, dollars, EPSILON, sumOf } from '../numbers';
 import { isIdle, type Observation, type PlannerInstance } from '../observe/observation';
@@ -77,7 +77,7 @@ export function stopsForLongIdle({ now, instances, settings, demand }: Observati
     const idleFor = now - (instance.idle_since ?? now);
     if (idleFor < LONG_IDLE) continue;
     if (isIndispensable(instance, left, settings.min_proofs_hr, workWaits)) continue;
-    const reason = `it has reported idle for ${spoken(idleFor)}`;
+    const reason = `it has reported idle for ${formatSpan(idleFor)}`;
     stops.push({ uuid: instance.uuid, cause: 'long_idle', reason });
     left = left.filter((other) => other !== instance);
   }

@@ -1,4 +1,4 @@
-import { SECOND, spoken } from '@drover/fleet';
+import { SECOND, formatSpan } from '@drover/fleet';
 import type { Backlog } from '../forecast/arrivals';
 import type { Forecast } from '../forecast/forecast';
 import type { Outlook } from '../forecast/outlook';
@@ -34,13 +34,13 @@ export function size(forecast: Forecast): Sizing {
   let add = rateToLaunch(backlog, forecast);
   let why = work;
   if (add > 0) {
-    const objective = spoken(settings.wait_slo_s * SECOND);
-    why = `${work}, which takes ${perHour(add)} more to start within ${objective} when a boot takes ${spoken(boot)}`;
+    const objective = formatSpan(settings.wait_slo_s * SECOND);
+    why = `${work}, which takes ${perHour(add)} more to start within ${objective} when a boot takes ${formatSpan(boot)}`;
     // A lone worker does more for its boot if a few proofs are first left to gather.
     const slack = projected === 0 ? latestLaunch(backlog, forecast) - now - arrivals.gap : 0;
     if (confident && !capped && slack > 0) {
       add = 0;
-      why = `${work}, and one worker launched within ${spoken(slack)} starts them in time`;
+      why = `${work}, and one worker launched within ${formatSpan(slack)} starts them in time`;
     }
   }
 
@@ -51,7 +51,7 @@ export function size(forecast: Forecast): Sizing {
   raise(
     standing - projected,
     () =>
-      `a boot of ${spoken(boot)} is too slow for the objective, so ${perHour(standing)} must stand ready`,
+      `a boot of ${formatSpan(boot)} is too slow for the objective, so ${perHour(standing)} must stand ready`,
   );
   if (capped) {
     const paying = `the capped queue pays for ${perHour(capped.paid)}`;

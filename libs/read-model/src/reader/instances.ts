@@ -78,20 +78,10 @@ export class InstanceQueries {
       );
   }
 
-  byUuid(uuid: string): Promise<InstanceRecord | null> {
-    return this.latest({ key: rowKey(uuid) });
-  }
-
-  /** One rental can have had several records. This is the live one, or else the latest. */
-  async byVastId(vast_id: number): Promise<InstanceRecord | null> {
-    return (await this.latest({ vast_id, ended_at: IsNull() })) ?? this.latest({ vast_id });
-  }
-
-  private async latest(where: FindOptionsWhere<InstanceRow>): Promise<InstanceRecord | null> {
+  async byUuid(uuid: string): Promise<InstanceRecord | null> {
+    const where = { key: rowKey(uuid) };
     const [record] = await this.connection.bodies<InstanceRecord, InstanceRow>(InstanceRow, {
       where,
-      order: { first_seq: 'DESC' },
-      take: 1,
     });
     return record ?? null;
   }

@@ -1,8 +1,9 @@
 import type { Client } from '@drover/api';
+import { plural } from '@drover/fleet';
 import type { Command } from 'commander';
 import { command, type Result } from '../../terminal/command';
 import { confirm, YES, type YesOption } from '../../terminal/confirm';
-import { plural, timestamp, shortUuid } from '../../terminal/format';
+import { timestamp, shortUuid } from '../../terminal/format';
 import { tableOr } from '../../terminal/table';
 import { REASON, wholeNumber, type ReasonOption } from '../../terminal/arguments';
 import { withApi } from '../../client/connect';

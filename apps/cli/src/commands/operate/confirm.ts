@@ -1,8 +1,9 @@
 import type { Client, Comparison } from '@drover/api';
+import { plural } from '@drover/fleet';
 import type { Command } from 'commander';
 import { command, type JsonOption, type Result } from '../../terminal/command';
 import { confirm, YES, type YesOption } from '../../terminal/confirm';
-import { plural, dollars, timestamp, shortUuid } from '../../terminal/format';
+import { dollars, timestamp, shortUuid } from '../../terminal/format';
 import { print, type Line } from '../../terminal/output';
 import { tableOr } from '../../terminal/table';
 import { withApi } from '../../client/connect';

@@ -1,11 +1,12 @@
 import type { Client } from '@drover/api';
+import { plural } from '@drover/fleet';
 import type { Command } from 'commander';
 import { withApi } from '../../client/connect';
 import { describeUuid, findUuid } from '../../client/find-instance';
 import { REASON, rentalId, type ReasonOption } from '../../terminal/arguments';
 import { command, Failure, type Result } from '../../terminal/command';
 import { confirm, YES, type YesOption } from '../../terminal/confirm';
-import { plural, dollars } from '../../terminal/format';
+import { dollars } from '../../terminal/format';
 
 interface Options extends YesOption, ReasonOption {
   all?: boolean;

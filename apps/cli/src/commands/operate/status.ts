@@ -1,4 +1,5 @@
 import { span, type Client, type FleetRow, type FleetView, type Overview } from '@drover/api';
+import { plural } from '@drover/fleet';
 import type { Command } from 'commander';
 import { withApi } from '../../client/connect';
 import { pastTime } from '../../terminal/arguments';
@@ -7,7 +8,6 @@ import {
   dollars,
   gpus,
   perProof,
-  plural,
   rate,
   shortUuid,
   timeBetween,

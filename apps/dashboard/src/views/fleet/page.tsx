@@ -1,8 +1,9 @@
 import type { FleetView } from '@drover/api';
+import { sum } from '@drover/fleet';
 import { History } from 'lucide-react';
 import { useState } from 'react';
 import { useApi } from '../../api/queries';
-import { dph, plural, rate, sum } from '../../format/figures';
+import { dph, plural, rate } from '../../format/figures';
 import { instant } from '../../format/times';
 import { dotted } from '../../format/words';
 import { Button } from '../../ui/button';

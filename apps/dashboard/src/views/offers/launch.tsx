@@ -1,10 +1,11 @@
 import { minRateFor, type OfferView } from '@drover/api';
+import { sum } from '@drover/fleet';
 import { useState } from 'react';
 import { refresh } from '../../api/cache';
 import { sendForEach } from '../../api/for-each';
 import { useApi } from '../../api/queries';
 import { api } from '../../api/session';
-import { dph, plural, rate, sum, usd } from '../../format/figures';
+import { dph, plural, rate, usd } from '../../format/figures';
 import { dotted, gpus } from '../../format/words';
 import { Dialog } from '../../ui/dialog';
 import { Notice } from '../../ui/feedback';

@@ -8,6 +8,7 @@ import {
   proofsBetween,
   rfc3339,
   spentBetween,
+  spentToday,
   startOfDay,
   State,
   sum,
@@ -112,8 +113,7 @@ function budgetView(instances: readonly Instance[], settings: Settings, now: Ins
   const day = startOfDay(now);
   const ended = instances.filter(({ ended_at }) => ended_at !== null);
   const open = instances.filter(({ ended_at }) => ended_at === null);
-  const budget = budgetOf(
-    {
+  const fleet = {
       ...EMPTY_FLEET,
       settings,
       instances: EMPTY_FLEET.instances.merge(
@@ -124,14 +124,13 @@ function budgetView(instances: readonly Instance[], settings: Settings, now: Ins
         usd: sum(ended.map((instance) => spentBetween(instance, day, now))),
         unknown_usd: sum(ended.map((instance) => unknownBetween(instance, day, now))),
       },
-    },
-    now,
-  );
+};
+ const budget = budgetOf(fleet, now);
   const { max_dph, max_daily_usd, max_instances } = settings;
   return {
     total_dph: budget.total_dph,
     max_dph,
-    spent_today_usd: budget.spent_today_usd,
+    spent_today_usd: spentToday(fleet, now),
     max_daily_usd,
     instances: budget.instances,
     max_instances,

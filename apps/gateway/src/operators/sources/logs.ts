@@ -15,11 +15,11 @@ export class Logs {
   constructor(private readonly bus: Bus) {}
 
   ofInstance(uuid: string, tail: number, source?: string): Promise<LogLine[]> {
-    return this.tail(SUBJECTS.instanceLogs(uuid), tail, source);
+    return this.bus.logTail(SUBJECTS.instanceLogs(uuid), tail, source);
   }
 
   ofServices(tail: number): Promise<LogLine[]> {
-    return this.tail(SUBJECTS.serviceLogs('*'), tail);
+    return this.bus.logTail(SUBJECTS.serviceLogs('*'), tail);
   }
 
   /** How many lines each instance has. Only what is new since the last call is read. */
@@ -41,14 +41,5 @@ export class Logs {
         this.countedTo = seq;
       }
     }
-  }
-
-  private async tail(filter: string, tail: number, source?: string): Promise<LogLine[]> {
-    let lines: LogLine[] = [];
-    for await (const batch of this.bus.logs.scan({ filter })) {
-      const more = batch.flatMap(({ value }) => value);
-      lines = lines.concat(source ? more.filter(({ src }) => src === source) : more).slice(-tail);
-    }
-    return lines;
   }
 }

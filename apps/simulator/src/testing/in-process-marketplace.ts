@@ -13,11 +13,11 @@ import {
   type SearchResult,
   type Terms,
 } from '@drover/marketplace';
-import type { Answer, Failed } from './account';
-import type { Contract, Status } from './contract';
-import { bodyText, isSilence, replyTo } from './faults';
-import type { Market } from './market';
-import { instanceRow } from './rows';
+import type { Answer, Failed } from '../market/account';
+import type { Contract, Status } from '../market/contract';
+import { bodyText, isSilence, replyTo } from '../market/faults';
+import type { Market } from '../market/market';
+import { instanceRow } from '../market/rows';
 
 /**
  * A market as the vast.ai client would report it, with no sockets and no timers, for simulations in

@@ -1,9 +1,9 @@
 import { VastClient } from '@drover/marketplace';
-import { order } from '../testing/orders';
+import { order } from './orders';
 import { serveMarket } from '../vast/serve-market';
-import { FAILURES, rateLimited } from './faults';
+import { FAILURES, rateLimited } from '../market/faults';
 import { InProcessMarketplace } from './in-process-marketplace';
-import { Market } from './market';
+import { Market } from '../market/market';
 
 const TERMS = { filter: 'dph<1', disk_gb: 250 };
 
