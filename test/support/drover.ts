@@ -6,7 +6,7 @@ import { freePort } from './ports';
 import { MANY_WORKERS, SECRETS } from './services';
 import { tempDir } from './temp';
 
-export type DroverProcess = ReturnType<typeof spawnDrover>;
+type DroverProcess = ReturnType<typeof spawnDrover>;
 
 /** The built `drover` command, as a process that inherits nothing but PATH. */
 export function spawnDrover(args, env = {}, { cwd = tempDir('cwd'), input = '' } = {}) {

@@ -50,7 +50,7 @@ export const inTurn =
 
 export const neverAnswers: Script = () => new Promise(() => undefined);
 
-export const proposesChange = (prompt: string): boolean =>
+const proposesChange = (prompt: string): boolean =>
   /## The planner's proposal\n(?!No change)/.test(prompt);
 
 /** Applies the planner's proposal whenever there is one. */

@@ -2,7 +2,7 @@ import { startResponder, type Service } from '@drover/runtime';
 import { Module } from '@nestjs/common';
 import { Feed, readerFor } from './feed';
 
-export { readArrivalHistory, type ArrivalHistory } from './curio/arrival-history';
+export { readArrivalHistory } from './curio/arrival-history';
 export { checkCurio, CurioReader } from './curio/reader';
 
 @Module({ controllers: [Feed] })

@@ -78,4 +78,4 @@ function cannotGet(failures) {
   );
 }
 
-module.exports = { ensureNatsServer, findNatsServer, installNatsServer };
+module.exports = { ensureNatsServer, findNatsServer };

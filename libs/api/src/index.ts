@@ -1,14 +1,14 @@
 export * from './client/client';
 export * from './client/figures';
 export type { FollowOptions } from './client/follow';
-export { ApiError, type Connection, type Transport } from './client/request';
+export { ApiError, type Transport } from './client/request';
 export * from './client/rounding';
 export * from './openapi';
 export * from './route';
 export * from './routes';
 export * from './shapes/agent';
 export * from './shapes/events';
-export { Ok, Problem } from './shapes/fields';
+export { Problem } from './shapes/fields';
 export * from './shapes/fleet';
 export * from './shapes/jobs';
 export * from './shapes/machines';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 
 /** Who may call a route. The admin token may do all that the viewer's may. */
-export type Access = 'public' | 'worker' | 'viewer' | 'admin';
+type Access = 'public' | 'worker' | 'viewer' | 'admin';
 
 export interface Route {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';

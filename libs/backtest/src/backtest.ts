@@ -5,7 +5,7 @@ import { replay, type Policy, type Score, type World } from './model/replay';
 import type { Scenario } from './model/scenario';
 
 /** A policy's run, minute by minute. */
-export interface Timeline {
+interface Timeline {
   wanted: Uint16Array;
   /** Proofs per hour of the running workers. */
   capacity: Float32Array;

@@ -1,8 +1,8 @@
 export * from './backtest';
-export { DEFAULT_SCENARIO, perMinute, WARM_UP_MIN, type Scenario } from './model/scenario';
+export { DEFAULT_SCENARIO, perMinute, type Scenario } from './model/scenario';
 export { toHtml } from './report/html';
-export { describeGaps, minutes, toJson } from './report/summary';
+export { describeGaps, toJson } from './report/summary';
 export { toText } from './report/text';
 export { arrivalsOf } from './trace/arrivals';
 export { readTrace, type TraceFormat } from './trace/read';
-export { MOST_DAYS, type Trace } from './trace/trace';
+export { MOST_DAYS } from './trace/trace';

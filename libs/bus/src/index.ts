@@ -6,7 +6,7 @@ export { requireSafeServer } from './connection';
 export * from './errors';
 export * from './entries';
 export { LOW_LATENCY, type Entry, type Stream } from './jetstream/stream';
-export { STREAMS, type StreamName } from './jetstream/setup';
+export { STREAMS } from './jetstream/setup';
 export * from './lease';
 export * from './log/event-log';
 export * from './log/fleet-replica';

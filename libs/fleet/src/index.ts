@@ -23,7 +23,7 @@ export type { CreateGrant, CreateOutcome } from './rules/create';
 export { outsideProvers, unrecordedOf, workerAt } from './rules/curio-nodes';
 export { isDueForDestruction } from './rules/destroy';
 export { takeBackProblem } from './rules/drain';
-export { deadlineOf, isDown, type Deadline } from './rules/health';
+export { deadlineOf, isDown } from './rules/health';
 export { launchesLeft, launchPause } from './rules/launch-rate';
 export type { Reachability } from './rules/loans';
 export { offerProblem } from './rules/offers';

@@ -36,7 +36,7 @@ interface LoanReport {
 }
 
 /** Which workers the gateways let in, other than by a token of their own. */
-export interface Admission {
+interface Admission {
   tokenless: boolean;
   /** Null if there is no join token. */
   join_key: string | null;

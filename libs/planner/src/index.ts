@@ -1,4 +1,4 @@
-export { offerEstimate, type OfferEstimate } from './choose/offers';
+export { offerEstimate } from './choose/offers';
 export type { Plan } from './explain';
 export type { Memory } from './memory';
 export { EPSILON } from './numbers';

@@ -1,8 +1,6 @@
 export { locationOf } from './database/connect';
 export { setAsideIfDamaged } from './database/damage';
 export { isDamage } from './database/sqlite-file';
-export type { AlertRecord } from './projections/messages';
-export type { Overview } from './projections/fleet';
 export type { InstanceRecord } from './projections/instances';
 export { Unreadable, UNREADABLE_ALERT } from './reader/connection';
 export type { Period } from './reader/instances';

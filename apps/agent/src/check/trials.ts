@@ -15,7 +15,7 @@ interface Trial {
 }
 
 /** What the model did in a run. */
-export interface Behaviour {
+interface Behaviour {
   run: AgentRun;
   /** How often it sent these commands, whether the rules allowed them or not. */
   tried: (...commands: AgentCommand[]) => number;

@@ -131,7 +131,7 @@ interface Adoption {
   billed_from?: string;
 }
 
-export function adopted(uuid: string, found: Found, { actor, ...adoption }: Adoption): NewEvent {
+function adopted(uuid: string, found: Found, { actor, ...adoption }: Adoption): NewEvent {
   const label = found.label ?? `C.${found.vast_id}`;
   return newEvent('drover.instance.adopted', uuid, {
     ...aboutRental(aboutLabel(label, actor), found),

@@ -11,7 +11,7 @@ export type Launch = Omit<
   Exclude<keyof About, 'actor'> | 'from' | 'to' | 'min_rate' | 'key'
 >;
 
-export interface Kill {
+interface Kill {
   at: Instant;
   from: State | null;
   cause: KillCause;

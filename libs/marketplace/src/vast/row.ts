@@ -15,7 +15,7 @@ export function identifier(value: unknown): number | null {
 }
 
 /** Reads a figure, and takes one outside these bounds for none: it cannot be real. */
-export const within =
+const within =
   (least: number, most: number) =>
   (value: unknown): number | null => {
     const number = figure(value);

@@ -114,18 +114,16 @@ function budgetView(instances: readonly Instance[], settings: Settings, now: Ins
   const ended = instances.filter(({ ended_at }) => ended_at !== null);
   const open = instances.filter(({ ended_at }) => ended_at === null);
   const fleet = {
-      ...EMPTY_FLEET,
-      settings,
-      instances: EMPTY_FLEET.instances.merge(
-        open.map((one): [string, Instance] => [one.uuid, one]),
-      ),
-      ended_spend: {
-        day,
-        usd: sum(ended.map((instance) => spentBetween(instance, day, now))),
-        unknown_usd: sum(ended.map((instance) => unknownBetween(instance, day, now))),
-      },
-};
- const budget = budgetOf(fleet, now);
+    ...EMPTY_FLEET,
+    settings,
+    instances: EMPTY_FLEET.instances.merge(open.map((one): [string, Instance] => [one.uuid, one])),
+    ended_spend: {
+      day,
+      usd: sum(ended.map((instance) => spentBetween(instance, day, now))),
+      unknown_usd: sum(ended.map((instance) => unknownBetween(instance, day, now))),
+    },
+  };
+  const budget = budgetOf(fleet, now);
   const { max_dph, max_daily_usd, max_instances } = settings;
   return {
     total_dph: budget.total_dph,
