@@ -10,7 +10,7 @@ import { Scenario } from '../../libs/fleet/src/testing/scenario';
 const { worker_rate, dph, boot_min } = DEFAULT_SCENARIO;
 const PRICED = { dph_total: dph };
 
-/** The controller's rules and log, and the advisor, with workers that behave as the model's do. */
+/** The controller's rules and log, and the planner, with workers that behave as the model's do. */
 class LiveFleet {
   readonly refusals = [];
   private readonly controller = new Scenario({
@@ -41,7 +41,7 @@ class LiveFleet {
       .sort((a, b) => a.runner_id - b.runner_id)
       .forEach(({ uuid }, at) => controller.beat(uuid, { busy: at < demand.running - 1e-6 }));
     controller.now += MINUTE;
-    controller.demand(demand.pending, demand);
+    controller.demand(demand.pending, { ...demand, observed_at: rfc3339(controller.now) });
     controller.list();
 
     const { now, fleet, observed } = controller;

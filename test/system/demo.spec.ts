@@ -12,8 +12,8 @@ describeWith('nats-server')('drover demo', () => {
   afterAll(() => Promise.all(stops.map((stop) => stop())));
 
   it('rents, destroys a failed benchmark and runs a worker, and ignores real accounts', async () => {
-    const account = new Market();
-    const [vast, model] = await Promise.all([serveMarket(account), startModel()]);
+    const market = new Market();
+    const [vast, model] = await Promise.all([serveMarket(market), startModel()]);
     const env = await freshEnv({
       ...model.env,
       DROVER_VIEWER_TOKEN: undefined,
@@ -43,6 +43,10 @@ describeWith('nats-server')('drover demo', () => {
     const { code, stdout, stderr } = await demo.stop('SIGINT');
     expect(code).toBe(0);
     expect(stdout + stderr).not.toContain(env.DROVER_ADMIN_TOKEN);
-    expect([account.calls, model.requests, readdirSync(env.DROVER_DATA_DIR)]).toEqual([[], [], []]);
+    expect([market.account.calls, model.requests, readdirSync(env.DROVER_DATA_DIR)]).toEqual([
+      [],
+      [],
+      [],
+    ]);
   });
 });

@@ -25,7 +25,7 @@ describeWith('nats-server')('drover doctor, with Drover stopped', () => {
       expect(stdout).toMatch(new RegExp(`^${name} +not configured `, 'm'));
     }
     expect(stdout).toContain('drover config image=IMAGE max_dph=DOLLARS');
-    expect(vast.account.calls).toEqual([]);
+    expect(vast.model.account.calls).toEqual([]);
     expect(readdirSync(env.DROVER_DATA_DIR)).toEqual([]);
   });
 
