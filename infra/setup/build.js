@@ -26,6 +26,8 @@ exports.build = async function build() {
   });
 };
 
+exports.forgetBuild = () => rmSync(STAMP);
+
 function filesUnder(folder) {
   return readdirSync(inProject(folder), { withFileTypes: true })
     .filter((entry) => !NOT_BUILT.test(entry.name) && !entry.isSymbolicLink())
