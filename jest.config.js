@@ -2,11 +2,13 @@ module.exports = {
   roots: ['<rootDir>/apps', '<rootDir>/libs', '<rootDir>/test'],
   globalSetup: '<rootDir>/test/support/temp-root.js',
   runtime: '<rootDir>/test/support/jest-runtime.js',
+  testSequencer: '<rootDir>/test/support/jest-sequencer.js',
   testRegex: '\\.spec\\.ts$',
   transform: { '\\.ts$': '@swc/jest' },
   // Node's own streams and `fetch` need these.
   fakeTimers: { doNotFake: ['nextTick', 'queueMicrotask', 'setImmediate'] },
   // An upper bound for hangs. Tests wait for conditions, so a passing one never comes near it.
   testTimeout: 120_000,
-  maxWorkers: 2,
+  // More than two cores can keep busy, since the system tests mostly wait.
+  maxWorkers: 5,
 };

@@ -1,12 +1,11 @@
 import { inPackage } from '@drover/config';
 import { Market, serveMarket, startWorkers } from '@drover/simulator';
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { freshEnv, runDrover, startDrover, callersFor } from '../support/drover';
 import { eventually } from '../support/eventually';
 import { describeWith } from '../support/programs';
+import { startTcpProxy } from '../support/tcp-proxy';
 import { tempDir } from '../support/temp';
 
 const SETTINGS = {
@@ -31,20 +30,6 @@ function documented(heading: string, file: string): string[][] {
   );
 }
 
-/** The workers' one address, which the operator points at whichever machine runs Drover. */
-async function publicAddress() {
-  const route = { to: '' };
-  const server = createServer((worker) => {
-    const drover = connect(Number(route.to.split(':')[1]), '127.0.0.1');
-    for (const side of [worker, drover]) {
-      side.on('error', () => undefined).on('close', () => [worker.destroy(), drover.destroy()]);
-    }
-    worker.pipe(drover).pipe(worker);
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  return { route, server, url: `http://127.0.0.1:${server.address().port}` };
-}
-
 describeWith('nats-server')('a disaster', () => {
   const stops = [];
   afterAll(async () => {
@@ -53,11 +38,14 @@ describeWith('nats-server')('a disaster', () => {
 
   it('loses no healthy worker, with the backup alone and the old machine back', async () => {
     const market = new Market({
-      speedup: 600,
-      machines: Array(4).fill({ params_ms: 0, bench_ms: 0 }),
+      speedup: 200,
+      machines: Array(4).fill({ pull_ms: 0, params_ms: 0, bench_ms: 0 }),
     });
-    const [vast, address] = [await serveMarket(market), await publicAddress()];
-    stops.push(vast.close, () => address.server.close(), startWorkers(vast).stop);
+    // The workers' one address, which the operator points at whichever machine runs Drover.
+    const ports = [0];
+    const pointAt = ({ DROVER_LISTEN }) => (ports[0] = Number(DROVER_LISTEN.split(':')[1]));
+    const [vast, address] = [await serveMarket(market), await startTcpProxy(ports)];
+    stops.push(vast.close, address.stop, startWorkers(vast).stop);
     const account = { VAST_URL: vast.url, VAST_API_KEY: vast.key, DROVER_PUBLIC_URL: address.url };
     const [oldBox, newBox] = [await freshEnv(account), await freshEnv(account)];
     const file = join(tempDir('backup'), 'drover.jsonl.gz');
@@ -73,7 +61,7 @@ describeWith('nats-server')('a disaster', () => {
         expect(running.map(({ vast_id }) => vast_id).sort()).toEqual(ids);
       });
 
-    address.route.to = oldBox.DROVER_LISTEN;
+    pointAt(oldBox);
     const first = await up(oldBox);
     await first.operator('PATCH /api/agent/config', SETTINGS);
     const rent = async (...offers) => {
@@ -91,7 +79,7 @@ describeWith('nats-server')('a disaster', () => {
 
     const [restore, start, confirm] = documented('Restore', file);
     expect(await runDrover(restore, newBox)).toMatchObject({ code: 0 });
-    address.route.to = newBox.DROVER_LISTEN;
+    pointAt(newBox);
     const second = await up(newBox, start);
     await expectRunning(newBox, [7001, 7003, 7004]);
     const confirmed = await runDrover([...confirm, '--yes'], newBox);

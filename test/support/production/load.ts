@@ -3,7 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually } from '../eventually';
 
 const CLIENTS = 4;
-const PAUSE_BETWEEN_STEPS_MS = 150;
+/** The load is heavy around each fault, and light while the test waits for anything else. */
+const PAUSE_MS = { heavy: 150, light: 1000 };
+const HEAVY_AFTER_PROGRESS_MS = 1000;
 const SETTINGS = { image: 'simulated', max_dph: 100, max_instances: 40, monitor_interval_s: 1 };
 
 /** Sends a request until it is answered, as workers do. Any answer but 200 or 503 is a failure. */
@@ -36,7 +38,7 @@ export async function startLoad({ urls, secrets }) {
   await operator('PATCH /api/agent/config', SETTINGS);
   const acknowledged = [];
   const launched = [];
-  let [labels, offers, isWanted] = [0, 1000, true];
+  let [labels, offers, isWanted, heavyUntil] = [0, 1000, true, 0];
 
   async function lifecycle() {
     const { uuid } = await worker('POST /register', { label: `load-${++labels}` });
@@ -48,7 +50,7 @@ export async function startLoad({ urls, secrets }) {
       killed: () => operator('POST /api/kill', { uuid }),
     };
     for (const [state, step] of Object.entries(steps)) {
-      await sleep(PAUSE_BETWEEN_STEPS_MS);
+      await sleep(performance.now() < heavyUntil ? PAUSE_MS.heavy : PAUSE_MS.light);
       await step();
       acknowledged.push(`${uuid} ${state}`);
     }
@@ -81,14 +83,16 @@ export async function startLoad({ urls, secrets }) {
       launched.push(uuid);
       acknowledged.push(`${uuid} launching`);
     },
-    /** Resolves once more transitions were acknowledged than can have been in flight. */
-    progress() {
+    /** Makes the load heavy until more transitions are acknowledged than can have been in flight. */
+    async progress() {
       const goal = acknowledged.length + 2 * CLIENTS;
-      return unlessFailed(eventually(() => expect(acknowledged.length).toBeGreaterThan(goal)));
+      heavyUntil = Infinity;
+      await unlessFailed(eventually(() => expect(acknowledged.length).toBeGreaterThan(goal)));
+      heavyUntil = performance.now() + HEAVY_AFTER_PROGRESS_MS;
     },
     stopCurio,
     stop() {
-      isWanted = false;
+      [isWanted, heavyUntil] = [false, Infinity];
       return clients;
     },
   };

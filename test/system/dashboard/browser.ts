@@ -14,6 +14,8 @@ export async function newTab(browser: Browser, origin: string) {
     viewport: DESKTOP,
     baseURL: origin,
     timezoneId: TIME_ZONE,
+    // With no GPU, a spinner keeps a core busy.
+    reducedMotion: 'reduce',
   });
   context.setDefaultTimeout(100_000);
   const page = await context.newPage();

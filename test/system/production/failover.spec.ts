@@ -30,7 +30,6 @@ describeWith(
     cluster = await startCluster((cleanup) => cleanups.unshift(cleanup));
     load = await startLoad(cluster);
     cleanups.unshift(load.stopCurio);
-    await load.progress();
   });
   afterAll(async () => {
     void load?.stop().catch(() => undefined);
@@ -84,6 +83,7 @@ describeWith(
       await Promise.all([...waiting, timed(`workers, replicas ${title}`, load.progress())]);
     }
 
+    await load.progress();
     await (signalFor('provisioner') === 'TERM' ? strike() : inMidCreate(strike));
     await load.launch();
 
@@ -114,6 +114,7 @@ describeWith(
     async (signal) => {
       const server = await eventually(serverThatLeadsTheLog, POLL);
 
+      await load.progress();
       if (signal === 'KILL') await server.kill();
       else server.signal(signal);
       await Promise.all([
@@ -131,6 +132,7 @@ describeWith(
   it('goes on once NATS is back from losing every server', async () => {
     const { nats } = cluster;
 
+    await load.progress();
     await nats.stop();
     for (const server of nats.servers) server.start();
 
@@ -141,6 +143,7 @@ describeWith(
   it('goes on while PostgreSQL is paused, and while it is dead', async () => {
     const { postgres } = cluster;
 
+    await load.progress();
     const resume = await postgres.pause();
     await load.progress().finally(resume);
     await postgres.kill();
