@@ -9,6 +9,6 @@ module.exports = {
   fakeTimers: { doNotFake: ['nextTick', 'queueMicrotask', 'setImmediate'] },
   // An upper bound for hangs. Tests wait for conditions, so a passing one never comes near it.
   testTimeout: 120_000,
-  // More than two cores can keep busy, since the system tests mostly wait.
-  maxWorkers: 5,
+  // Enough to keep two cores busy while some tests wait. With more, calls to NATS time out.
+  maxWorkers: 3,
 };

@@ -6,8 +6,6 @@ import { freePort } from './ports';
 import { MANY_WORKERS, SECRETS } from './services';
 import { tempDir } from './temp';
 
-type DroverProcess = ReturnType<typeof spawnDrover>;
-
 /** The built `drover` command, as a process that inherits nothing but PATH. */
 export function spawnDrover(args, env = {}, { cwd = tempDir('cwd'), input = '' } = {}) {
   const child = spawn(process.execPath, [inPackage('apps/cli/bin/drover.js'), ...args], {
