@@ -4,7 +4,9 @@ import { controller } from '@drover/controller';
 import { provisioner } from '@drover/provisioner';
 import { inBackground } from '@drover/runtime';
 import { eventually } from '../../support/eventually';
-import { withDrover } from './harness';
+import { warmUp, withDrover } from './harness';
+
+warmUp([agent]);
 
 const BACKLOG = { pending: 5000 };
 

@@ -32,6 +32,13 @@ export async function withDrover(
   }
 }
 
+/**
+ * For files whose tests run side by side. A first start loads Nest's modules, which can block the
+ * process for longer than the other tests' connections to NATS wait.
+ */
+export const warmUp = (services = []) =>
+  beforeAll(() => withDrover({ services }, async ({ bootWorkers }) => void (await bootWorkers(1))));
+
 /** On a stalled machine a service may be away for a moment. Any request can be repeated. */
 const retrying503 = (request) =>
   eventually(async () => {

@@ -2,7 +2,9 @@ import { controller } from '@drover/controller';
 import { provisioner } from '@drover/provisioner';
 import { ScriptedWorld } from '../../simulation/scripted-world';
 import { eventually } from '../../support/eventually';
-import { withDrover } from './harness';
+import { warmUp, withDrover } from './harness';
+
+warmUp();
 
 const machines = (count) => Array(count).fill({});
 

@@ -4,7 +4,9 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { ScriptedWorld } from '../../simulation/scripted-world';
 import { eventually } from '../../support/eventually';
-import { withDrover } from './harness';
+import { warmUp, withDrover } from './harness';
+
+warmUp();
 
 it.concurrent('Slow but healthy boot (the same status message, listing after listing)', () =>
   withDrover({}, async (drover) => {
