@@ -3,7 +3,7 @@ import * as rules from '@drover/dispatch';
 import { HOUR } from '@drover/fleet';
 import { PretendCurio, type Task } from '@drover/simulator';
 import { demandOfCalls } from '../../apps/demand/src/calls-demand';
-import { resultOf } from '../../apps/dispatcher/src/active/replies';
+import { resultOf } from '../../apps/dispatcher/src/lending/replies';
 import type { Worker } from './worker';
 import type { World } from './world';
 

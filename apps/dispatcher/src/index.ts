@@ -1,11 +1,11 @@
 import { FleetReplica } from '@drover/bus';
 import { Runtime, startResponder, type Application, type Service } from '@drover/runtime';
 import { Module } from '@nestjs/common';
-import { Dispatcher } from './active/dispatcher';
-import { Metrics } from './active/metrics';
-import { QueriesController } from './active/queries.controller';
-import { Reporter } from './active/reporter';
-import { Ports } from './ports/ports';
+import { Dispatcher } from './lending/dispatcher';
+import { Metrics } from './lending/metrics';
+import { QueriesController } from './lending/queries.controller';
+import { Reporter } from './lending/reporter';
+import { Listeners } from './listeners/listeners';
 
 const replica = {
   provide: FleetReplica,
@@ -17,9 +17,9 @@ const replica = {
 class DispatcherModule {}
 
 /** Holds Curio's open calls, and lends each to a worker until a proof comes back. */
-export const dispatcher: Service<Application, Ports> = {
+export const dispatcher: Service<Application, Listeners> = {
   name: 'dispatcher',
-  listen: (runtime) => Ports.open(runtime),
-  start: (runtime, ports) =>
-    startResponder(runtime, DispatcherModule, [{ provide: Ports, useValue: ports }]),
+  listen: (runtime) => Listeners.open(runtime),
+  start: (runtime, listeners) =>
+    startResponder(runtime, DispatcherModule, [{ provide: Listeners, useValue: listeners }]),
 };

@@ -6,12 +6,12 @@ import {
   type Question,
 } from '@drover/bus';
 import {
-  bootUsd,
   instanceRenting,
   isLive,
   leastInetDown,
   machineProblem,
-  offerProblem,
+  agentOfferProblem,
+  priceProblem,
   type Quote,
 } from '@drover/fleet';
 import type { OfferCache, Terms, Preferences } from '@drover/marketplace';
@@ -104,9 +104,7 @@ export class MarketQueries implements Queries {
     const known = [...fleet.machines.keys()].map(Number).filter(Number.isSafeInteger);
     return {
       excluded: known.filter((machine_id) => machineProblem(fleet, { machine_id }, now)),
-      isEligible: (offer) =>
-        bootUsd(fleet.settings, offer) <= fleet.settings.max_boot_usd &&
-        !offerProblem(fleet, offer, now),
+      isEligible: (offer) => !priceProblem(fleet, offer) && !agentOfferProblem(fleet, offer, now),
     };
   }
 }

@@ -17,7 +17,13 @@ export * from './observed';
 export * from './rates';
 export { asksFirst, type Receipt } from './rules/approvals';
 export { machineProblem } from './rules/bans';
-export { budgetAfterStops, budgetOf, priceProblem, spentToday } from './rules/budget';
+export {
+  budgetAfterStops,
+  budgetOf,
+  budgetProblem,
+  priceProblem,
+  spentToday,
+} from './rules/budget';
 export { leavesAt } from './rules/contracts';
 export type { CreateGrant, CreateOutcome } from './rules/create';
 export { outsideProvers, unrecordedOf, workerAt } from './rules/curio-nodes';
@@ -26,7 +32,7 @@ export { takeBackProblem } from './rules/drain';
 export { deadlineOf, isDown } from './rules/health';
 export { launchesLeft, launchPause } from './rules/launch-rate';
 export type { Reachability } from './rules/loans';
-export { offerProblem } from './rules/offers';
+export { agentOfferProblem } from './rules/offers';
 export { SHORTEST_OUTAGE } from './rules/reachability';
 export { Registration } from './rules/register';
 export { rejection, REJECTION_LASTS } from './rules/rejections';

@@ -8,7 +8,7 @@ import { kill } from '../transitions';
 import { draining, takeBackProblem, takenBack } from './drain';
 import { considerLaunch } from './launch';
 import { launchPause } from './launch-rate';
-import { offerProblem } from './offers';
+import { agentOfferProblem } from './offers';
 import { ELSEWHERE, leadsElsewhere } from './reachability';
 import { rejection } from './rejections';
 import { enoughCapacity, staleInputs } from './sizing';
@@ -70,7 +70,7 @@ function launch(fleet: Fleet, intent: Intent, context: Context): Effect | Refuse
   if (!in_filter) return refuse('outside_filter', `Offer ${offer_id} does not meet offer_filter.`);
   const { machine_id, gpu_name, dph_total: dph } = offer;
   return (
-    offerProblem(fleet, offer, now) ?? {
+    agentOfferProblem(fleet, offer, now) ?? {
       effects: [launching],
       details: { uuid, machine_id, gpu_name, dph, expected_rate: expectedRate(fleet, offer) },
     }

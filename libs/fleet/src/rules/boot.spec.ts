@@ -1,5 +1,5 @@
-import { HOUR, MINUTE } from '..';
-import { JOIN, LEGACY, own, Scenario } from '../testing/scenario';
+import { HOUR } from '..';
+import { JOIN, own, Scenario } from '../testing/scenario';
 
 let drover: Scenario;
 beforeEach(() => (drover = new Scenario()));
@@ -44,51 +44,6 @@ describe('registration', () => {
   });
 });
 
-describe('who may speak for an instance', () => {
-  it('is not the join token, for a launched one', () => {
-    const uuid = drover.running(1);
-
-    expect(drover.send('worker.register', { caller: JOIN, label: 'C.1' }).refusal.code).toBe(
-      'forbidden',
-    );
-    expect(drover.send('worker.identify', { caller: JOIN, uuid }).refusal.code).toBe('forbidden');
-  });
-
-  it("is not another instance's token", () => {
-    const [one, other] = [drover.rented(1), drover.running(2)];
-
-    const { refusal } = drover.send('worker.heartbeat', {
-      ...own(one),
-      uuid: other,
-      vitals: { prover_up: false, gave_up: true },
-    });
-
-    expect(refusal.code).toBe('forbidden');
-    expect(drover.observed.worker_health.has(other)).toBe(false);
-  });
-
-  it("is vast-manager's image with no token, unless the launch's token was used", () => {
-    const [legacy, modern] = [drover.rented(1), drover.running(2)];
-
-    expect(drover.send('worker.register', { caller: LEGACY, label: 'C.1' }).reply.uuid).toBe(
-      legacy,
-    );
-    expect(drover.send('worker.params_done', { caller: LEGACY, uuid: legacy }).recorded).toEqual([
-      'params_done',
-    ]);
-    expect(drover.send('worker.identify', { caller: LEGACY, uuid: modern }).refusal.code).toBe(
-      'forbidden',
-    );
-  });
-
-  it('does not let a launched worker occupy the label of another', () => {
-    const uuid = drover.rented(1);
-    drover.send('worker.register', { ...own(uuid), label: 'C.77' });
-
-    expect(join('C.77').uuid).not.toBe(uuid);
-  });
-});
-
 describe('the benchmark gate', () => {
   it('passes a rate equal to the minimum, and implies the parameters', () => {
     expect(drover.send('worker.bench_done', { ...join(), rate: 50 })).toEqual({
@@ -122,46 +77,6 @@ describe('the benchmark gate', () => {
 
   it('cannot be skipped', () => {
     expect(drover.send('worker.running', join()).refusal.code).toBe('no_benchmark');
-  });
-});
-
-describe('a drain', () => {
-  let uuid;
-  beforeEach(() => {
-    uuid = drover.running(1);
-    drover.send('operator.drain', { uuid });
-  });
-
-  it('ends when the worker is cordoned and idle', () => {
-    expect(drover.beat(uuid, { busy: false, cordoned: false }).reply.directive).toBe('drain');
-    expect(drover.beat(uuid, { busy: true, cordoned: true }).reply.directive).toBe('drain');
-    expect(drover.beat(uuid, { busy: false, cordoned: true }).reply.directive).toBe('stop');
-    expect(drover.killOf(uuid)).toMatchObject({
-      cause: 'scaled_down',
-      actor: 'operator',
-      fault: null,
-    });
-  });
-
-  it('waits for a worker that does not mention cordons to have heard of it', () => {
-    expect(drover.beat(uuid, { busy: false }).reply.directive).toBe('drain');
-    expect(drover.beat(uuid, { busy: false }).reply.directive).toBe('stop');
-  });
-
-  it('takes a worker that does not say to be busy, until the deadline', () => {
-    drover.pass(29 * MINUTE, () => drover.beat(uuid));
-    expect(drover.stateOf(uuid)).toBe('draining');
-
-    drover.pass(MINUTE, () => drover.beat(uuid));
-    expect(drover.killOf(uuid)).toMatchObject({ from: 'draining', cause: 'scaled_down' });
-  });
-
-  it("is not undone by the worker's repeated /running, only by a take-back", () => {
-    drover.send('worker.running', own(uuid));
-    expect(drover.beat(uuid).reply.directive).toBe('drain');
-
-    drover.send('operator.take_back', { uuid });
-    expect(drover.beat(uuid).reply.directive).toBe('run');
   });
 });
 

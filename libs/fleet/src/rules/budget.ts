@@ -1,5 +1,5 @@
 // The caps: dollars an hour, dollars a day, rentals, and the price of one boot.
-// `priceProblem` refuses a launch over one, and create.ts asks again before it rents.
+// `budgetProblem` refuses a launch over one. create.ts checks the first three again before it rents.
 import { refuse, type RefusalCode, type Refused } from '../decision';
 import { sum, usd } from '../model/figures';
 import type { Offer } from '../model/offer';
@@ -100,16 +100,23 @@ function dailyAllowance(fleet: Fleet, now: Instant, traffic_usd: number) {
   return { dph, words: `${allows}, with ${usd(spent)} spent today${perhaps}` };
 }
 
-/** Why the caps do not allow this offer, or null. */
-export function priceProblem(fleet: Fleet, offer: Offer, now: Instant): Refused | null {
-  const traffic_usd = bootUsd(fleet.settings, offer);
-  const { max_boot_usd } = fleet.settings;
+/** Why this offer is too dear whatever else is rented, or null. */
+export function priceProblem({ settings }: Fleet, offer: Offer): Refused | null {
+  const traffic_usd = bootUsd(settings, offer);
+  const { max_boot_usd } = settings;
   if (traffic_usd > max_boot_usd) {
     const price = `The download of a boot on offer ${offer.id} costs ${usd(traffic_usd)}`;
     return refuse('max_boot_usd', `${price}, which is over max_boot_usd (${usd(max_boot_usd)}).`);
   }
-  const { breach } = budgetOf(fleet, now, { dph: offer.dph_total, traffic_usd });
-  return breach && refuse(breach.cap, `With offer ${offer.id}, ${breach.message}.`);
+  return null;
+}
+
+/** Why the caps do not allow this offer beside what is rented already, or null. */
+export function budgetProblem(fleet: Fleet, offer: Offer, now: Instant): Refused | null {
+  const extra = { dph: offer.dph_total, traffic_usd: bootUsd(fleet.settings, offer) };
+  const { breach } = budgetOf(fleet, now, extra);
+  const overCap = breach && refuse(breach.cap, `With offer ${offer.id}, ${breach.message}.`);
+  return priceProblem(fleet, offer) ?? overCap;
 }
 
 export const overBudget: AlertCheck = (fleet, { now }) => {

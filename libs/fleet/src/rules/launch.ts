@@ -22,7 +22,7 @@ import type { Fleet } from '../state/fleet';
 import { isLive } from '../state/instance';
 import { kill } from '../transitions';
 import { machineProblem } from './bans';
-import { priceProblem } from './budget';
+import { budgetProblem } from './budget';
 import { fitnessProblem } from './offers';
 import { launchedAs } from './ownership';
 
@@ -104,7 +104,7 @@ export function considerLaunch(
     machineProblem(fleet, offer, request.force ? Infinity : now) ??
     fitnessProblem(fleet, offer, now, request) ??
     overAgreed(offer, max_dph) ??
-    priceProblem(fleet, offer, now);
+    budgetProblem(fleet, offer, now);
   if (refused) return refused;
 
   const uuid = newId();

@@ -39,7 +39,7 @@ export function fitnessProblem(
 }
 
 /** Why the agent may not rent this offer, or null. The budget is another matter. */
-export function offerProblem(fleet: Fleet, offer: Offer, now: Instant): Refused | null {
+export function agentOfferProblem(fleet: Fleet, offer: Offer, now: Instant): Refused | null {
   const { id, machine_id } = offer;
   if (fleet.instances.some(({ launch }) => launch?.offer.id === id)) {
     return refuse('offer_taken', `Offer ${id} is already rented.`);

@@ -3,6 +3,7 @@ import {
   bootGb,
   budgetAfterStops,
   budgetOf,
+  budgetProblem,
   gpusLeftToFeed,
   hardwareKey,
   instancesWhere,
@@ -14,9 +15,8 @@ import {
   mayBeBilling,
   needsAnotherMachine,
   objectiveS,
-  offerProblem,
+  agentOfferProblem,
   outsideProvers,
-  priceProblem,
   proofGb,
   rated,
   rejection,
@@ -81,7 +81,9 @@ export const plannerDemand = (fleet: Fleet, demand: Demand): PlannerDemand => ({
 
 /** The offers that the agent may rent, each taken by itself. */
 export const rentable = ({ fleet, now }: Situation, offers: readonly Offer[]): Offer[] =>
-  offers.filter((offer) => !priceProblem(fleet, offer, now) && !offerProblem(fleet, offer, now));
+  offers.filter(
+    (offer) => !budgetProblem(fleet, offer, now) && !agentOfferProblem(fleet, offer, now),
+  );
 
 /** The planner takes one record for each machine, and a record holds for one GPU count only. */
 function oneRecordEach(fleet: Fleet, offers: Offer[]): Offer[] {

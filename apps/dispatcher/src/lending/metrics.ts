@@ -2,12 +2,12 @@ import { SECOND } from '@drover/fleet';
 import { monotonic, Runtime } from '@drover/runtime';
 import { Injectable } from '@nestjs/common';
 import { Counter, Gauge } from 'prom-client';
-import { Ports } from '../ports/ports';
+import { Listeners } from '../listeners/listeners';
 import { Dispatcher } from './dispatcher';
 
 @Injectable()
 export class Metrics {
-  constructor({ metrics }: Runtime, dispatcher: Dispatcher, { spool }: Ports) {
+  constructor({ metrics }: Runtime, dispatcher: Dispatcher, { spool }: Listeners) {
     const registers = [metrics];
     const waiting = () => dispatcher.queue.open.filter(({ state }) => state === 'waiting');
     const gauges: Record<string, [help: string, read: () => number]> = {

@@ -14,7 +14,7 @@ export interface Download {
   end(bytes: number): void;
 }
 
-/** What the ports need of the active replica, when that is this one. */
+/** What the listeners need of the active replica, when that is this one. */
 export interface Active extends Prover {
   /** Null if the loan is not this worker's. */
   download(borrower: Borrower): Download | null;

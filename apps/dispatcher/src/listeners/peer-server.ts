@@ -5,7 +5,7 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import { json } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { constants, createGzip } from 'node:zlib';
-import type { Active } from './active';
+import type { Active } from './prover';
 import { callWith, type Method, type Unary } from './grpc-server';
 
 interface PeerRoutes {

@@ -13,7 +13,7 @@ import {
   timer,
 } from 'rxjs';
 import type { Call } from '../spool/receive';
-import type { Prover } from './active';
+import type { Prover } from './prover';
 
 const LOOK_EVERY_MS = 250;
 

@@ -21,7 +21,7 @@ import {
 } from 'rxjs';
 import { receive, type Call } from '../spool/receive';
 import { Spool, SpoolFull } from '../spool/spool';
-import type { Active, Prover } from './active';
+import type { Active, Prover } from './prover';
 import { leaseHolder } from './forward';
 import { grpcServer, type Unary } from './grpc-server';
 import { listen, LONGEST_SOCKET_PATH, type Listener } from './listen';
@@ -36,7 +36,7 @@ const ALERT_EVERY_MS = 10_000;
  * whichever replica is active, again and again until one answers. A takeover thus fails no call
  * whose connection survives it.
  */
-export class Ports implements Listening {
+export class Listeners implements Listening {
   readonly peer: ReplicaAddress = { url: '', token: randomBytes(24).toString('hex') };
   /** Set while this replica is the active one. */
   readonly active = new BehaviorSubject<Active | null>(null);
@@ -54,20 +54,20 @@ export class Ports implements Listening {
     this.provers = this.active.pipe(switchMap((active) => (active ? of(active) : elsewhere)));
   }
 
-  static async open(runtime: Runtime): Promise<Ports> {
+  static async open(runtime: Runtime): Promise<Listeners> {
     const { DROVER_DATA_DIR, DROVER_SPOOL_GB } = runtime.config;
     const spool = await Spool.open(join(DROVER_DATA_DIR, 'spool'), DROVER_SPOOL_GB * 1e9).catch(
       (error: unknown) => {
         throw new SetupError(`The spool cannot be made in DROVER_DATA_DIR: ${messageOf(error)}`);
       },
     );
-    const ports = new Ports(runtime, spool);
+    const listeners = new Listeners(runtime, spool);
     try {
-      await ports.listenToPeers();
-      await ports.listenToCurio();
-      return ports;
+      await listeners.listenToPeers();
+      await listeners.listenToCurio();
+      return listeners;
     } catch (error) {
-      await ports.close();
+      await listeners.close();
       throw error;
     }
   }

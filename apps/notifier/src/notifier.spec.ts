@@ -26,7 +26,7 @@ async function startReceiver() {
   return { url, requests, replies, stop: () => server.close().closeAllConnections() };
 }
 
-describeWith('nats-server')('the notifier and the outside', () => {
+describeWith('nats-server')("the notifier's pages and pings", () => {
   let drover, receiver;
   beforeEach(
     async () =>

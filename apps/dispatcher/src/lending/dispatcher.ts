@@ -20,8 +20,8 @@ import { monotonic } from '@drover/runtime';
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { randomUUID } from 'node:crypto';
 import { Observable, Subject } from 'rxjs';
-import type { Active, Download } from '../ports/active';
-import { Ports } from '../ports/ports';
+import type { Active, Download } from '../listeners/prover';
+import { Listeners } from '../listeners/listeners';
 import type { Call } from '../spool/receive';
 import { responseOf } from './replies';
 
@@ -36,7 +36,7 @@ export class Dispatcher implements Active, OnModuleInit, OnModuleDestroy {
 
   constructor(
     private readonly replica: FleetReplica,
-    private readonly ports: Ports,
+    private readonly listeners: Listeners,
   ) {}
 
   get queue(): Queue {
@@ -56,11 +56,11 @@ export class Dispatcher implements Active, OnModuleInit, OnModuleDestroy {
     this.replica.changes.subscribe(() => {
       if (this.state.open.size > 0) this.apply((queue, context) => sweep(queue, null, context));
     });
-    this.ports.active.next(this);
+    this.listeners.active.next(this);
   }
 
   async onModuleDestroy(): Promise<void> {
-    this.ports.active.next(null);
+    this.listeners.active.next(null);
     this.effects.complete();
     for (const { body } of this.calls.values()) body.release();
     this.calls.clear();
