@@ -51,6 +51,22 @@ describeWith('nats-server')('the bus', () => {
     expect(await values({ after: 2500 })).toEqual([]);
   });
 
+  it('skips old events from a replica that was behind when the read began', async () => {
+    await append(1, 2, 3);
+    const { log } = bus;
+    for (const read of ['scan', 'follow']) {
+      const real = log.stream[read].bind(log.stream);
+      log.stream[read] = (start) => real({ ...start, after: 0 });
+    }
+    const checkpoint = { seq: 2, id: null };
+
+    const state = await catchUp(log, { ...EMPTY_LOG, checkpoint });
+    expect(state).toMatchObject({ checkpoint: { seq: 3 }, damage: [] });
+    const following = log.follow(checkpoint, stopping.signal);
+    expect((await following.next()).value).toMatchObject([{ seq: 3 }]);
+    await following.return();
+  });
+
   it('follows the log in order, once, through a crash of the server', async () => {
     const seen = [];
     const following = (async () => {

@@ -49,7 +49,11 @@ export async function startCluster(defer) {
     ),
   );
   defer(() => Promise.all(replicas.map((replica) => replica.stop())));
-  await Promise.all(replicas.map((replica) => replica.up()));
+  // All at once, they would starve the specs that run beside this one. The controllers come first,
+  // since the others are not ready without one.
+  for (const name of new Set(['controller', 'projector', ...SERVICE_NAMES])) {
+    await Promise.all(replicas.filter((one) => one.name === name).map((one) => one.up()));
+  }
 
   const bus = await Bus.connect({ url: nats.urlOf('admin'), name: 'test' });
   defer(() => bus.close());
