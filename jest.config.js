@@ -9,6 +9,6 @@ module.exports = {
   fakeTimers: { doNotFake: ['nextTick', 'queueMicrotask', 'setImmediate'] },
   // An upper bound for hangs. Tests wait for conditions, so a passing one never comes near it.
   testTimeout: 120_000,
-  // On two cores a third gains little, and starves services until their calls to NATS time out.
-  maxWorkers: 2,
+  // Enough to keep two cores busy while some tests wait. Many more would starve their servers.
+  maxWorkers: 3,
 };
