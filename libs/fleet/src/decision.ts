@@ -17,7 +17,7 @@ export interface Context {
   quote?: Quote & { question?: NeedsQuote['needs_quote'] };
 }
 
-/** A cap refuses by the name of its setting. */
+/** A cap may refuse by the name of its setting. */
 export type RefusalCode =
   | Extract<SettingKey, `max_${string}`>
   | 'invalid'
