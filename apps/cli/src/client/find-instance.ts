@@ -1,6 +1,7 @@
 import type { Client, ReplyOf } from '@drover/api';
+import { usd } from '@drover/fleet';
 import { Failure } from '../terminal/command';
-import { dollars, gpus, shortUuid } from '../terminal/format';
+import { gpus, shortUuid } from '../terminal/format';
 import { truncated } from '../terminal/table';
 
 type Row = ReplyOf<'roster'>['instances'][number];
@@ -40,6 +41,6 @@ export async function describeUuid(api: Client, uuid: string): Promise<string> {
 
 function described(instance: Row): string {
   const { uuid, label, state, dph } = instance;
-  const facts = [truncated(label), state, gpus(instance), dph > 0 && `${dollars(dph)}/h`];
+  const facts = [truncated(label), state, gpus(instance), dph > 0 && `${usd(dph)}/h`];
   return `${shortUuid(uuid)} (${facts.filter(Boolean).join(', ')})`;
 }

@@ -2,9 +2,9 @@ import { checkModel } from '@drover/agent';
 import { messageOf } from '@drover/bus';
 import { isLoopbackUrl, type Config } from '@drover/config';
 import { checkCurio } from '@drover/demand';
+import { usd } from '@drover/fleet';
 import { MarketplaceError, VastClient } from '@drover/marketplace';
 import { failureOfCall, send } from '@drover/outgoing';
-import { dollars } from '../terminal/format';
 import { failed, notConfigured, ok, TIMEOUT_MS, warning, type CheckResult } from './result';
 import type { DroverState } from './running-drover';
 
@@ -80,7 +80,7 @@ export async function checkVast(config: Config, running: DroverState | null): Pr
   }
   try {
     const credit = await new VastClient({ url, key, timeout_ms: TIMEOUT_MS }).credit();
-    const found = `vast.ai takes the key, and the account has ${dollars(credit)} of credit.`;
+    const found = `vast.ai takes the key, and the account has ${usd(credit)} of credit.`;
     const fix = "Add credit in vast.ai's console: at zero, every rental stops.";
     if (credit <= 0) return failed(found, fix);
     const dayAtBudget = 24 * (running?.settings.max_dph ?? 0);

@@ -1,7 +1,6 @@
 import { readEnvFile, type Config } from '@drover/config';
-import type { Settings } from '@drover/fleet';
+import { usd, type Settings } from '@drover/fleet';
 import { FOR_WORKER_SH, workerEnvOf } from '@drover/provisioner';
-import { dollars } from '../terminal/format';
 import { notConfigured, ok, warning, type CheckResult } from './result';
 
 export function checkWorkerEnv(config: Config, settings: Settings | null): CheckResult {
@@ -45,7 +44,7 @@ export function checkLaunchSettings(settings: Settings | null): CheckResult {
       `Run \`drover config ${lacking.join(' ')}\`.`,
     );
   }
-  const found = `${image ?? ''} may be launched, up to ${dollars(max_dph)}/h. The mode is ${mode}.`;
+  const found = `${image ?? ''} may be launched, up to ${usd(max_dph)}/h. The mode is ${mode}.`;
   return target_proofs_hr === 0 && min_proofs_hr === 0
     ? warning(`${found} The agent has no target.`, 'Run `drover config target_proofs_hr=RATE`.')
     : ok(found);

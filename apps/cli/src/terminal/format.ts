@@ -1,4 +1,5 @@
 import { span } from '@drover/api';
+import { usd } from '@drover/fleet';
 
 export const timeBetween = (from: string, to: string): string =>
   span((Date.parse(to) - Date.parse(from)) / 1000);
@@ -9,9 +10,7 @@ export const timestamp = (time: string | number): string =>
 
 type Maybe = number | null | undefined;
 
-export const dollars = (amount: number, digits = 2): string => `$${amount.toFixed(digits)}`;
-
-export const perProof = (amount: Maybe): string | null => (amount ? dollars(amount, 4) : null);
+export const perProof = (amount: Maybe): string | null => (amount ? usd(amount, 4) : null);
 
 export const rate = (figure: Maybe): string | null => figure?.toFixed(1) ?? null;
 
@@ -24,6 +23,6 @@ export const shortUuid = (uuid: string): string => uuid.slice(0, 8);
 /** "booting $0.41, working $1.20", without what cost nothing. */
 export const costBreakdown = (parts: Record<string, number>): string =>
   Object.entries(parts)
-    .filter(([, usd]) => usd >= 0.005)
-    .map(([name, usd]) => `${name} ${dollars(usd)}`)
+    .filter(([, amount]) => amount >= 0.005)
+    .map(([name, amount]) => `${name} ${usd(amount)}`)
     .join(', ');

@@ -1,9 +1,9 @@
 import type { ActionView, Client } from '@drover/api';
-import { ActionStatus } from '@drover/fleet';
+import { ActionStatus, usd } from '@drover/fleet';
 import { Option, type Command } from 'commander';
 import { command, type Result } from '../../terminal/command';
 import { confirm, YES, type YesOption } from '../../terminal/confirm';
-import { dollars, gpus, timestamp, shortUuid } from '../../terminal/format';
+import { gpus, timestamp, shortUuid } from '../../terminal/format';
 import { colors, printStderr, Styled } from '../../terminal/output';
 import { tableOr } from '../../terminal/table';
 import { wholeNumber, wholeNumbers } from '../../terminal/arguments';
@@ -63,7 +63,7 @@ function describeAction(action: ActionView): string {
   const { kind, uuid, offer_id, machine_id, dph } = action;
   if (kind === 'ban') return `ban machine ${machine_id ?? ''}`;
   const target = kind === 'launch' ? `offer ${offer_id ?? ''}` : shortUuid(uuid ?? '');
-  const facts = [gpus(action), dph && `${dollars(dph)}/h`].filter(Boolean).join(', ');
+  const facts = [gpus(action), dph && `${usd(dph)}/h`].filter(Boolean).join(', ');
   return `${kind.replace('_', ' ')} ${target}${facts && ` (${facts})`}`;
 }
 

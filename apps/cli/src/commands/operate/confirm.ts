@@ -1,9 +1,9 @@
 import type { Client, Comparison } from '@drover/api';
-import { plural } from '@drover/fleet';
+import { plural, usd } from '@drover/fleet';
 import type { Command } from 'commander';
 import { command, type JsonOption, type Result } from '../../terminal/command';
 import { confirm, YES, type YesOption } from '../../terminal/confirm';
-import { dollars, timestamp, shortUuid } from '../../terminal/format';
+import { timestamp, shortUuid } from '../../terminal/format';
 import { print, type Line } from '../../terminal/output';
 import { tableOr } from '../../terminal/table';
 import { withApi } from '../../client/connect';
@@ -29,7 +29,7 @@ async function unfreeze(api: Client, options: YesOption & JsonOption): Promise<R
 }
 
 const linesOf = ({ frozen, total_dph, listed_at, matching, differences }: Comparison): Line[] => [
-  `The fleet is frozen: ${frozen ?? ''}. It costs ${dollars(total_dph)} an hour.`,
+  `The fleet is frozen: ${frozen ?? ''}. It costs ${usd(total_dph)} an hour.`,
   listed_at === null
     ? 'The account cannot be read, so how it differs from the log is unknown.'
     : `The log and the account of ${timestamp(listed_at)} agree on ${plural(matching, 'rental')}.`,

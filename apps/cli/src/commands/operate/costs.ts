@@ -1,7 +1,8 @@
 import { roundedCosts, type Client, type Costs } from '@drover/api';
+import { usd } from '@drover/fleet';
 import { Option, type Command } from 'commander';
 import { command, type Result } from '../../terminal/command';
-import { dollars, perProof, costBreakdown, shortUuid } from '../../terminal/format';
+import { perProof, costBreakdown, shortUuid } from '../../terminal/format';
 import { escapeLines } from '../../terminal/escape';
 import type { Line } from '../../terminal/output';
 import { truncated, pairs, table, type Column } from '../../terminal/table';
@@ -12,7 +13,7 @@ type Spending = Pick<Costs['by_machine'][number], 'usd' | 'proofs' | 'usd_per_pr
 
 const SPENT: Column<{ usd: number }> = {
   title: 'spent',
-  cell: ({ usd }) => dollars(usd),
+  cell: (row) => usd(row.usd),
   right: true,
 };
 const SPENDING: Column<Spending>[] = [
@@ -92,11 +93,11 @@ function totals(spent: Costs): Line[] {
   const { total_usd, unknown_usd, proofs, usd_per_proof, by_state, by_item } = spent;
   const each = perProof(usd_per_proof);
   return pairs([
-    ['Total', `${dollars(total_usd)}${each ? ` for ${proofs} proofs, ${each} each` : ''}`],
+    ['Total', `${usd(total_usd)}${each ? ` for ${proofs} proofs, ${each} each` : ''}`],
     [
       'Unknown',
       unknown_usd > 0
-        ? `up to ${dollars(unknown_usd)} more, for unobserved ends and downloads cut short`
+        ? `up to ${usd(unknown_usd)} more, for unobserved ends and downloads cut short`
         : null,
     ],
     ['By state', costBreakdown(by_state) || null],

@@ -7,13 +7,13 @@ import {
   type Client,
   type FollowOptions,
 } from '@drover/api';
-import { EVENTS, type EventData } from '@drover/fleet';
+import { EVENTS, usd, type EventData } from '@drover/fleet';
 import { InvalidArgumentError, type Command } from 'commander';
 import { outageReporter, withApi } from '../../client/connect';
 import { findUuid } from '../../client/find-instance';
 import { pastTime, wholeNumber } from '../../terminal/arguments';
 import { command, type JsonOption } from '../../terminal/command';
-import { dollars, gpus, timestamp, shortUuid } from '../../terminal/format';
+import { gpus, timestamp, shortUuid } from '../../terminal/format';
 import { colors, print, printJsonLine, Styled, type Line } from '../../terminal/output';
 
 interface Options extends JsonOption {
@@ -136,10 +136,10 @@ function lineOf(event: ApiEvent): Line {
 export function detailOf({ type, data }: ApiEvent): string {
   switch (type) {
     case 'drover.instance.launching':
-      return `offer ${data.offer.id}, ${gpus(data) ?? ''} at ${dollars(data.dph)}/h: ${data.reason}`;
+      return `offer ${data.offer.id}, ${gpus(data) ?? ''} at ${usd(data.dph)}/h: ${data.reason}`;
     case 'drover.instance.rented':
     case 'drover.instance.rental_changed':
-      return `rental ${data.rental.vast_id} on machine ${data.machine_id ?? 'unknown'}, ${dollars(data.dph)}/h`;
+      return `rental ${data.rental.vast_id} on machine ${data.machine_id ?? 'unknown'}, ${usd(data.dph)}/h`;
     case 'drover.instance.imported':
       return `${data.label} from vast-manager, ${data.state}`;
     case 'drover.instance.registered':

@@ -1,12 +1,11 @@
 import type { Client } from '@drover/api';
-import { plural } from '@drover/fleet';
+import { plural, usd } from '@drover/fleet';
 import type { Command } from 'commander';
 import { withApi } from '../../client/connect';
 import { describeUuid, findUuid } from '../../client/find-instance';
 import { REASON, rentalId, type ReasonOption } from '../../terminal/arguments';
 import { command, Failure, type Result } from '../../terminal/command';
 import { confirm, YES, type YesOption } from '../../terminal/confirm';
-import { dollars } from '../../terminal/format';
 
 interface Options extends YesOption, ReasonOption {
   all?: boolean;
@@ -55,7 +54,7 @@ async function killAll(api: Client, options: Options): Promise<string[]> {
     const { instances } = await api.roster();
     const total_dph = instances.reduce((total, one) => total + (one.billing ? one.dph : 0), 0);
     const live = plural(instances.filter(({ state }) => state !== 'killed').length, 'instance');
-    return `Destroy the whole fleet (${live}, ${dollars(total_dph)}/h) and set the mode to observe?`;
+    return `Destroy the whole fleet (${live}, ${usd(total_dph)}/h) and set the mode to observe?`;
   });
   return (await api.killAll({ reason: options.reason })).killed;
 }

@@ -1,9 +1,9 @@
 import { minRateFor, place, type Client, type OfferView } from '@drover/api';
-import { diskDph } from '@drover/fleet';
+import { diskDph, usd } from '@drover/fleet';
 import { Option, type Command } from 'commander';
 import { command, type Result } from '../../terminal/command';
 import { confirm, YES, type YesOption } from '../../terminal/confirm';
-import { dollars, gpus, timestamp, perProof, rate, shortUuid } from '../../terminal/format';
+import { gpus, timestamp, perProof, rate, shortUuid } from '../../terminal/format';
 import { colors, Styled, type Line } from '../../terminal/output';
 import { truncated, tableOr } from '../../terminal/table';
 import { positiveNumber, REASON, wholeNumber, type ReasonOption } from '../../terminal/arguments';
@@ -99,7 +99,7 @@ async function launch(api: Client, offer_id: number, options: LaunchOptions): Pr
   const { minRate, maxPerProof, disk, force, key, reason } = options;
   const { what, max_dph } = await termsOf(api, offer_id, options);
   const min_rate = maxPerProof ? minRateFor(max_dph, maxPerProof) : minRate;
-  const price = `${dollars(max_dph)} an hour, or ${dollars(24 * max_dph)} a day`;
+  const price = `${usd(max_dph)} an hour, or ${usd(24 * max_dph)} a day`;
   await confirm(options, () => `Rent offer ${offer_id} ${what} ${price}?`);
   const launched = await api.deploy({
     offer_id,

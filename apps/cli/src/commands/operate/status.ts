@@ -1,18 +1,10 @@
 import { span, type Client, type FleetRow, type FleetView, type Overview } from '@drover/api';
-import { plural } from '@drover/fleet';
+import { plural, usd } from '@drover/fleet';
 import type { Command } from 'commander';
 import { withApi } from '../../client/connect';
 import { pastTime } from '../../terminal/arguments';
 import { command, type JsonOption, type Result } from '../../terminal/command';
-import {
-  dollars,
-  gpus,
-  perProof,
-  rate,
-  shortUuid,
-  timeBetween,
-  timestamp,
-} from '../../terminal/format';
+import { gpus, perProof, rate, shortUuid, timeBetween, timestamp } from '../../terminal/format';
 import { colors, Styled, type Line } from '../../terminal/output';
 import { pairs, table, tableOr, truncated, type Column } from '../../terminal/table';
 
@@ -69,17 +61,17 @@ const pastSummary = (fleet: FleetView): Line[] =>
   pairs([
     ['At', timestamp(fleet.at)],
     ['Capacity', capacityOf(fleet)],
-    ['Cost', `${dollars(fleet.total_dph)}/h`],
+    ['Cost', `${usd(fleet.total_dph)}/h`],
   ]);
 
 function presentSummary(overview: Overview): Line[] {
   const { total_dph, max_dph, spent_today_usd, max_daily_usd, credit_usd } = overview.budget;
   const each = perProof(overview.usd_per_proof);
   const cost = [
-    `${dollars(total_dph)}/h of ${dollars(max_dph)}`,
-    `${dollars(spent_today_usd)} today${max_daily_usd === null ? '' : ` of ${dollars(max_daily_usd)}`}`,
+    `${usd(total_dph)}/h of ${usd(max_dph)}`,
+    `${usd(spent_today_usd)} today${max_daily_usd === null ? '' : ` of ${usd(max_daily_usd)}`}`,
     each && `${each} a proof`,
-    credit_usd !== null && `${dollars(credit_usd)} of credit`,
+    credit_usd !== null && `${usd(credit_usd)} of credit`,
   ];
   return pairs([
     ['Mode', overview.mode],

@@ -6,20 +6,13 @@ import {
   type InstanceView,
   type RunView,
 } from '@drover/api';
-import { CAUSE_IN_WORDS, type Finding } from '@drover/fleet';
+import { CAUSE_IN_WORDS, usd, type Finding } from '@drover/fleet';
 import type { Command } from 'commander';
 import { isNotFound, withApi } from '../../client/connect';
 import { findUuid } from '../../client/find-instance';
 import { UUID } from '../../terminal/arguments';
 import { command, type Result } from '../../terminal/command';
-import {
-  timeBetween,
-  dollars,
-  gpus,
-  timestamp,
-  perProof,
-  costBreakdown,
-} from '../../terminal/format';
+import { timeBetween, gpus, timestamp, perProof, costBreakdown } from '../../terminal/format';
 import { colors, Styled, type Line } from '../../terminal/output';
 import { pairs, table, type Cell } from '../../terminal/table';
 import { detailOf, pagesOf, usageOf } from './events';
@@ -95,7 +88,7 @@ function identity(instance: InstanceView): Entry[] {
     machine_id && `machine ${machine_id}`,
     vast_id && `rental ${vast_id}`,
     place(geolocation),
-    dph > 0 && `${dollars(dph, 3)}/h`,
+    dph > 0 && `${usd(dph, 3)}/h`,
   ];
   return [
     ['Instance', Styled.join([Styled.of(uuid, colors.bold), `(${label})`])],
@@ -156,7 +149,7 @@ function bill({ bill: exact, billing, usage }: InstanceView): Entry[] {
   const { total, by_state, by_item } = billInCents(exact);
   const each = usage.proofs > 0 ? perProof(exact.total / usage.proofs) : null;
   return [
-    ['Bill', `${dollars(total)}${billing ? ' so far' : ''}${each ? `, ${each} a proof` : ''}`],
+    ['Bill', `${usd(total)}${billing ? ' so far' : ''}${each ? `, ${each} a proof` : ''}`],
     ['', costBreakdown(by_state) || null],
     ['', costBreakdown(by_item) || null],
   ];
