@@ -113,10 +113,11 @@ export function priceProblem({ settings }: Fleet, offer: Offer): Refused | null 
 
 /** Why the caps do not allow this offer beside what is rented already, or null. */
 export function budgetProblem(fleet: Fleet, offer: Offer, now: Instant): Refused | null {
+  const tooDear = priceProblem(fleet, offer);
+  if (tooDear) return tooDear;
   const extra = { dph: offer.dph_total, traffic_usd: bootUsd(fleet.settings, offer) };
   const { breach } = budgetOf(fleet, now, extra);
-  const overCap = breach && refuse(breach.cap, `With offer ${offer.id}, ${breach.message}.`);
-  return priceProblem(fleet, offer) ?? overCap;
+  return breach && refuse(breach.cap, `With offer ${offer.id}, ${breach.message}.`);
 }
 
 export const overBudget: AlertCheck = (fleet, { now }) => {
