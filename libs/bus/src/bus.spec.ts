@@ -13,6 +13,7 @@ import {
   EMPTY_LOG,
   Unavailable,
 } from '.';
+import { Cursor } from './jetstream/cursor';
 
 describeWith('nats-server')('the bus', () => {
   let nats, bus, stopping;
@@ -23,6 +24,7 @@ describeWith('nats-server')('the bus', () => {
     stopping = new AbortController();
   });
   afterEach(async () => {
+    jest.restoreAllMocks();
     stopping.abort();
     await bus.close();
     await nats.stop();
@@ -54,14 +56,15 @@ describeWith('nats-server')('the bus', () => {
   it('skips old events from a replica that was behind when the read began', async () => {
     await append(1, 2, 3);
     const { log } = bus;
-    for (const read of ['scan', 'follow']) {
-      const real = log.stream[read].bind(log.stream);
-      log.stream[read] = (start) => real({ ...start, after: 0 });
-    }
+    const open = Cursor.open.bind(Cursor);
+    jest
+      .spyOn(Cursor, 'open')
+      .mockImplementation((access, name, start) => open(access, name, { ...start, after: 0 }));
     const checkpoint = { seq: 2, id: null };
 
     const state = await catchUp(log, { ...EMPTY_LOG, checkpoint });
     expect(state).toMatchObject({ checkpoint: { seq: 3 }, damage: [] });
+    expect(await log.read({ after: 2, limit: 1 })).toMatchObject([{ seq: 3 }]);
     const following = log.follow(checkpoint, stopping.signal);
     expect((await following.next()).value).toMatchObject([{ seq: 3 }]);
     await following.return();

@@ -97,7 +97,10 @@ export class Stream<T> {
     const cursor = await this.orUnavailable(Cursor.open(this.access, this.name, start));
     try {
       for (let wanted = limit; wanted > 0 && cursor.hasMore;) {
-        const messages = await cursor.next(Math.min(wanted, batch));
+        // A replica that is behind begins at its own end, and so sends what it catches up on.
+        const messages = (await cursor.next(Math.min(wanted, batch))).filter(
+          ({ seq }) => seq > (start.after ?? 0),
+        );
         wanted -= messages.length;
         if (wanted > 0) cursor.readAhead(Math.min(wanted, batch));
         yield messages.flatMap((message) => this.decode(message));

@@ -76,7 +76,7 @@ export class EventLog {
 
   async *scan(after = 0, uuid?: string): AsyncGenerator<LogEvent[]> {
     const filter = uuid && SUBJECTS.instanceEvents(uuid);
-    for await (const batch of this.stream.scan({ after, filter })) yield eventsAfter(after, batch);
+    for await (const batch of this.stream.scan({ after, filter })) yield batch.map(toEvent);
   }
 
   /**
@@ -104,7 +104,8 @@ export class EventLog {
     };
     const following = { ...pace, after: from.seq, signal, onConnect };
     for await (const batch of this.stream.follow(following)) {
-      const events = eventsAfter(checkpoint.seq, batch);
+      // As in a scan. Other streams' followers must not skip, since a lost stream counts anew.
+      const events = batch.filter(({ seq }) => seq > checkpoint.seq).map(toEvent);
       if (events.length === 0) continue;
       checkpoint = checkpointAfter(events) ?? checkpoint;
       yield events;
@@ -125,10 +126,6 @@ export function checkpointAfter(events: readonly LogEvent[]): Checkpoint | null 
 }
 
 const toEvent = ({ seq, value }: Entry<StoredEvent>): LogEvent => ({ seq, ...value });
-
-/** A replica that is behind begins a read at its own end, and so sends again what it catches up on. */
-const eventsAfter = (after: number, batch: Entry<StoredEvent>[]): LogEvent[] =>
-  batch.filter(({ seq }) => seq > after).map(toEvent);
 
 /** `fleet.instance.UUID.NAME`, `fleet.machine.ID.NAME`, and `fleet.ENTITY.NAME` for the rest. */
 export function subjectOf({ type, subject }: Pick<NewEvent, 'type' | 'subject'>): string {
