@@ -4,6 +4,7 @@ import { realpathSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { connect } from 'nats';
+import { connectionOptions } from '../../libs/bus/src/connection';
 import { startNatsServer } from '../../libs/runtime/src/local/nats-server';
 import { freshEnv, runDrover, startDrover } from '../support/drover';
 import { eventually } from '../support/eventually';
@@ -74,8 +75,7 @@ async function addWorker({ env, operator, worker }) {
 /** Or the thread and the logs would expire from the recording as it ages. */
 async function keepForEver(dataDir: string) {
   const server = await startNatsServer({ dataDir });
-  const { host, username, password } = new URL(server.url);
-  const connection = await connect({ servers: host, user: username, pass: password });
+  const connection = await connect(connectionOptions(server.url, 'test'));
   const { streams } = await connection.jetstreamManager();
   for await (const name of streams.names()) {
     if (name !== 'LEASES') await streams.update(name, { max_age: 0 });

@@ -15,7 +15,6 @@ const REFERENCE = {
 
 describeWithData(...TRACES.map((name) => `traces/${name}.csv`))('the public traces', () => {
   let lines: string[];
-  // In a process of its own, since jest's sandbox makes the replays four times slower.
   beforeAll(async () => {
     const args = [join(__dirname, '../bench/run.js'), 'planner', 'headline'];
     lines = (await promisify(execFile)(process.execPath, args)).stdout.split('\n');

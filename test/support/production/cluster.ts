@@ -51,7 +51,7 @@ export async function startCluster(defer) {
   defer(() => Promise.all(replicas.map((replica) => replica.stop())));
   // All at once, they would starve the specs that run beside this one. The controllers come first,
   // since the others are not ready without one.
-  for (const name of new Set(['controller', 'projector', ...SERVICE_NAMES])) {
+  for (const name of SERVICE_NAMES) {
     await Promise.all(replicas.filter((one) => one.name === name).map((one) => one.up()));
   }
 
