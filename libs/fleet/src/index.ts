@@ -17,6 +17,7 @@ export * from './observed';
 export * from './rates';
 export { asksFirst, type Receipt } from './rules/approvals';
 export { machineProblem } from './rules/bans';
+export { bidFor, OVER_THE_FLOOR } from './rules/bid-prices';
 export {
   budgetAfterStops,
   budgetOf,

@@ -65,6 +65,10 @@ export const Settings = z.strictObject({
   max_launches_per_15m: count
     .describe("Cap on the agent's launches")
     .register(info, { group: 'Budget', label: 'Launch limit', unit: 'in 15 min', default: 10 }),
+  bids: z
+    .enum(['off', 'auto'])
+    .describe('auto lets the agent bid for rentals, which cost less and can be interrupted')
+    .register(info, { group: 'Budget', label: 'Bids', default: 'off' }),
 
   target_proofs_hr: amount
     .describe('What the agent builds up to while demand lasts')
@@ -151,6 +155,9 @@ export const Settings = z.strictObject({
   drain_timeout_s: seconds
     .describe('Deadline for finishing work when draining')
     .register(info, { group: 'Deadlines', label: 'To drain', unit: 's', default: 1800 }),
+  outbid_timeout_s: seconds
+    .describe('Longest that an outbid rental is kept, in case it resumes')
+    .register(info, { group: 'Deadlines', label: 'To resume', unit: 's', default: 21_600 }),
   approval_timeout_s: seconds
     .describe('Time after which an unanswered approval expires')
     .register(info, { group: 'Deadlines', label: 'To approve', unit: 's', default: 1800 }),

@@ -21,6 +21,8 @@ export interface SearchResult {
 
 export interface Order {
   offer_id: number;
+  /** Dollars per hour for the GPUs. Without it, the rental is on demand. */
+  bid?: number;
   image: string;
   disk_gb: number;
   label: string;

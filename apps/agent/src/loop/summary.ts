@@ -13,6 +13,7 @@ const VERBS: Record<Action['kind'], [toDo: string, done: string]> = {
   launch: ['launch', 'launched'],
   stop: ['stop', 'stopped'],
   ban: ['ban', 'banned'],
+  raise_bid: ['raised', 'bid'],
 };
 
 export const actionsOf = (fleet: Fleet, runId: string): Action[] =>

@@ -29,7 +29,7 @@ const actionOutcome = {
 };
 
 export const ActionRecord = numbered.extend({
-  kind: z.enum(['launch', 'take_back', 'stop', 'ban']),
+  kind: z.enum(['launch', 'take_back', 'stop', 'ban', 'raise_bid']),
   reason: z.string(),
   key: z.string(),
   run_id: z.string().nullable(),
@@ -37,6 +37,7 @@ export const ActionRecord = numbered.extend({
   machine_id: z.number().nullable(),
   gpu_name: z.string().nullable(),
   dph: z.number().nullable(),
+  bid: z.number().optional().describe('Dollars per hour for the GPUs. Absent if on demand'),
   expected_rate: z.number().nullable(),
   unread_instruction: z
     .number()

@@ -46,6 +46,7 @@ export const INSTANCE_EVENTS = {
   'drover.instance.launching': transition('launching')
     .extend({
       offer: Offer,
+      bid: z.number().optional().describe('Dollars per hour for the GPUs. Absent if on demand'),
       max_dph: z.number().optional().describe('The hourly price that a person agreed to'),
       image: z.string(),
       disk_gb: z.number(),
@@ -118,6 +119,18 @@ export const INSTANCE_EVENTS = {
   'drover.instance.draining': transition('draining')
     .extend({ reason: z.string() })
     .describe('The worker is to finish its work and take no more.'),
+
+  'drover.instance.outbid': About.extend({
+    min_bid: z.number().nullable().describe('The least bid that the marketplace showed then'),
+  }).describe(
+    'Its bid has lost the GPUs. It keeps its disk and its state, and may resume unasked.',
+  ),
+
+  'drover.instance.resumed': About.describe('An outbid rental has its GPUs again.'),
+
+  'drover.instance.bid_changed': About.extend({ bid: z.number(), reason: z.string() }).describe(
+    'A new bid passed the money rules, and is to be placed.',
+  ),
 
   'drover.instance.killed': transition('killed')
     .extend({

@@ -29,6 +29,7 @@ export const Offer = z.object({
   geolocation: text,
   verification: text,
   end_date: figure.describe('When the contract ends, in epoch seconds'),
+  min_bid: figure.optional().describe('The least bid for its GPUs, in dollars per hour'),
   // For people alone: no rule or estimate reads these.
   gpu_mem_bw: figure.optional().describe('GB/s'),
   gpu_lanes: figure.optional(),
@@ -46,6 +47,10 @@ const HOURS_IN_BILLED_MONTH = 720;
 
 export const diskDph = (offer: Pick<Offer, 'storage_cost'>, diskGb: number): number =>
   (offer.storage_cost * diskGb) / HOURS_IN_BILLED_MONTH;
+
+/** Its hourly price with this bid for the GPUs. No bid pays more than the on-demand price. */
+export const dphWithBid = ({ dph_total, dph_base }: Offer, bid: number): number =>
+  dph_total - Math.max(0, dph_base - bid);
 
 /** The marketplace's answer to "what would this offer cost, with this much disk?" */
 export type Quote =

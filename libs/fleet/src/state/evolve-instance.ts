@@ -39,9 +39,13 @@ function changes(instance: Instance, event: InstanceEvent, at: Instant): Partial
   switch (event.type) {
     case 'drover.instance.launching': {
       const { offer, image, disk_gb, traffic_usd, actor, reason, run_id, min_rate } = event.data;
-      const { proof_kinds, max_dph } = event.data;
+      const { proof_kinds, max_dph, bid } = event.data;
       const launch = { offer, image, disk_gb, proof_kinds, traffic_usd, actor, reason, run_id };
-      return { min_rate, launch: max_dph === undefined ? launch : { ...launch, max_dph } };
+      return {
+        min_rate,
+        launch: max_dph === undefined ? launch : { ...launch, max_dph },
+        ...(bid !== undefined && { bid }),
+      };
     }
     case 'drover.instance.create_attempted': {
       const { attempt_id: id, token_sha256 = null } = event.data;
@@ -91,6 +95,14 @@ function changes(instance: Instance, event: InstanceEvent, at: Instant): Partial
       };
     case 'drover.instance.draining':
       return { state: 'draining', entered_at: at, drained_by: event.data.actor };
+    case 'drover.instance.outbid':
+      return { outbid_at: at };
+    case 'drover.instance.resumed': {
+      const outbid_ms = (instance.outbid_ms ?? 0) + at - (instance.outbid_at ?? at);
+      return { outbid_at: null, resumed_at: at, outbid_ms };
+    }
+    case 'drover.instance.bid_changed':
+      return { bid: event.data.bid, dph: event.data.dph, rebid_at: at };
     case 'drover.instance.killed':
       return killed(instance, event.data, at);
     case 'drover.instance.destroy_ordered':

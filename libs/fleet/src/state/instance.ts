@@ -8,7 +8,7 @@ import type { Ledger } from './ledger';
 
 export type Launch = Omit<
   EventData<'drover.instance.launching'>,
-  Exclude<keyof About, 'actor'> | 'from' | 'to' | 'min_rate' | 'key'
+  Exclude<keyof About, 'actor'> | 'from' | 'to' | 'min_rate' | 'key' | 'bid'
 >;
 
 interface Kill {
@@ -45,6 +45,16 @@ export interface Instance {
   machine_id: number | null;
   gpu_name: string | null;
   num_gpus: number | null;
+
+  /** Dollars per hour for the GPUs. Absent if it is rented on demand. */
+  bid?: number;
+  /** Set while it is outbid, and kept if it is killed then. */
+  outbid_at?: Instant | null;
+  /** When it last resumed, and how long it had been outbid by then, in all. */
+  resumed_at?: Instant;
+  outbid_ms?: number;
+  /** When its bid was last changed. */
+  rebid_at?: Instant;
 
   runner_id: number | null;
   auth: Auth | null;
@@ -95,6 +105,11 @@ export const isOurLaunch = ({ origin }: Instance): boolean =>
 
 /** The operator's machine: free, trusted with Snap, and never stopped. */
 export const isOwn = ({ auth }: Instance): boolean => auth === 'own';
+
+export const isBid = ({ bid }: Instance): boolean => bid !== undefined;
+
+export const isOutbid = (instance: Instance): boolean =>
+  isLive(instance) && typeof instance.outbid_at === 'number';
 
 export const isSuspended = ({ suspension }: Instance): boolean => Boolean(suspension);
 

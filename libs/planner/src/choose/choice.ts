@@ -3,6 +3,8 @@ import type { Memory } from '../memory';
 export interface Launch {
   offer_id: number;
   machine_id: number;
+  /** Dollars per hour for the GPUs. Absent if on demand. */
+  bid?: number;
   dph: number;
   /** What it adds to `projected_proofs_hr`. */
   expected_rate: number;
@@ -17,15 +19,23 @@ export interface TakeBack {
   reason: string;
 }
 
+export interface Raise {
+  uuid: string;
+  bid: number;
+  reason: string;
+}
+
 export interface Stop {
   uuid: string;
-  cause: 'surplus' | 'over_cap' | 'long_idle' | 'replaced';
+  cause: 'surplus' | 'over_cap' | 'long_idle' | 'outbid' | 'replaced';
   reason: string;
 }
 
 export interface Choice {
   launches: Launch[];
   take_backs: TakeBack[];
+  /** Of outbid workers, which need no second boot. */
+  raises: Raise[];
   stops: Stop[];
   /** A clause, with its numbers. */
   why: string;

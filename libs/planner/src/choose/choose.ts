@@ -85,6 +85,7 @@ const choice = (
 ): Choice => ({
   launches: [],
   take_backs: [],
+  raises: [],
   stops: [],
   remarks: launch_block === null ? [] : [launch_block],
   wants_offers: false,
