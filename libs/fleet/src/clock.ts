@@ -78,7 +78,7 @@ function shiftEndedSpend(
 }
 
 /** How fields that hold instants are named. One that is named otherwise must be added. */
-const INSTANTS = /(^|_)(at|since|until)$|^(billed_from|last_seen|by_agent|delisted)$/;
+const INSTANTS = /(^|_)(at|since|until)$|^(billed_from|last_seen|delisted)$/;
 
 /** The same data as a clock that is `by` milliseconds ahead would have recorded it. */
 export const shiftTimes = <T>(data: T, by: number): T =>

@@ -5,6 +5,7 @@ import type { Observed } from './observed';
 import * as alerts from './rules/alerts';
 import * as approvals from './rules/approvals';
 import { ban, unban } from './rules/bans';
+import { changeBid, reportBid } from './rules/bid-changes';
 import { reportBenchmark, reportParams, reportRunning } from './rules/boot';
 import { configure, createFleet } from './rules/configure';
 import { attempt, reportCreate } from './rules/create';
@@ -38,6 +39,7 @@ const RULES = {
 
   'operator.configure': configure,
   'operator.launch': launch,
+  'operator.bid': changeBid,
   'operator.kill': killOne,
   'operator.kill_all': killAll,
   'operator.drain': drain,
@@ -58,6 +60,7 @@ const RULES = {
   'operator.confirm': confirm,
 
   'agent.launch': approvals.launch,
+  'agent.raise_bid': approvals.raiseBid,
   'agent.stop': approvals.stop,
   'agent.take_back': approvals.takeBack,
   'agent.ban': approvals.ban,
@@ -67,6 +70,7 @@ const RULES = {
 
   'market.attempt': attempt,
   'market.created': reportCreate,
+  'market.bid_placed': reportBid,
   'market.listing': reportListing,
   'market.look_up': reportLookUp,
   'market.trouble': reportTrouble,

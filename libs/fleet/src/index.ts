@@ -17,7 +17,8 @@ export * from './observed';
 export * from './rates';
 export { asksFirst, type Receipt } from './rules/approvals';
 export { machineProblem } from './rules/bans';
-export { bidFor, OVER_THE_FLOOR } from './rules/bid-prices';
+export { bidsToPlace } from './rules/bid-changes';
+export { bidFor, dphAtBid, OVER_THE_FLOOR, raiseFor } from './rules/bid-prices';
 export {
   budgetAfterStops,
   budgetOf,

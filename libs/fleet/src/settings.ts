@@ -63,8 +63,15 @@ export const Settings = z.strictObject({
     .describe('Cap on rentals')
     .register(info, { group: 'Budget', label: 'Most instances', unit: 'rentals', default: 20 }),
   max_launches_per_15m: count
-    .describe("Cap on the agent's launches")
-    .register(info, { group: 'Budget', label: 'Launch limit', unit: 'in 15 min', default: 10 }),
+    .nullable()
+    .describe("Cap on the agent's launches; null for none until most of them are wasted")
+    .register(info, {
+      group: 'Budget',
+      label: 'Launch limit',
+      unit: 'in 15 min',
+      default: null,
+      unrecorded: 10,
+    }),
   bids: z
     .enum(['off', 'auto'])
     .describe('auto lets the agent bid for rentals, which cost less and can be interrupted')

@@ -9,6 +9,7 @@ import { spentBetween, unknownBetween } from './state/bill';
 import { evolveInstance } from './state/evolve-instance';
 import type { Fleet } from './state/fleet';
 import type { Instance } from './state/instance';
+import type { Action } from './state/messages';
 
 export function about(instance: Instance, actor: Actor): About {
   const { label, machine_id, gpu_name, num_gpus, dph } = instance;
@@ -71,7 +72,7 @@ export function killEvenIfFrozen(
   const nothingWasSent = instance.launch && !instance.attempt && !instance.rental;
   return [
     // First, because after a crash in between only a kill that is missing is decided again.
-    ...failedAction(fleet, instance, details),
+    ...failedLaunch(fleet, instance, details),
     killed,
     ...(nothingWasSent ? [destroyed(instance, 'it was never rented', context)] : []),
   ];
@@ -96,7 +97,7 @@ export function destroyed(
 export const rented = (
   instance: Instance,
   rental: RentalFacts,
-  more: { listed?: boolean; billed_from?: string } = {},
+  more: { listed?: boolean; billed_from?: string; bid?: number | null } = {},
 ): NewEvent =>
   newEvent('drover.instance.rented', instance.uuid, {
     ...aboutRental(about(instance, 'provisioner'), rental),
@@ -107,7 +108,7 @@ export const rented = (
   });
 
 /** An action ends as its launch did. One that was rented and then not wanted has not failed. */
-function failedAction(
+function failedLaunch(
   fleet: Fleet,
   { uuid, launch, rental, running_at }: Instance,
   { cause, reason }: { cause: KillCause; reason: string },
@@ -115,9 +116,17 @@ function failedAction(
   const isUnwanted = rental !== null && (cause === 'manual' || cause === 'scaled_down');
   if (launch?.actor !== 'agent' || running_at !== null || isUnwanted) return [];
   const action = fleet.actions.findLast((one) => one.kind === 'launch' && one.uuid === uuid);
+  return failedAction(action, cause, reason);
+}
+
+export function failedAction(
+  action: Action | undefined,
+  code: string,
+  message: string,
+): NewEvent[] {
   if (action?.status !== 'done') return [];
-  const { id } = action;
-  const refusal = { code: cause, message: reason };
+  const { id, uuid } = action;
+  const refusal = { code, message };
   return [
     newEvent('drover.action.settled', id, {
       actor: 'controller',

@@ -29,6 +29,12 @@ export const Billed = z.object({ as: BilledAs, since: time });
 export type Billed = z.infer<typeof Billed>;
 const billed = Billed.optional().describe('Set if what the rental is billed for has changed');
 
+const bidShown = z
+  .number()
+  .nullable()
+  .optional()
+  .describe('Set if the marketplace shows another bid than is on record. Null for on demand');
+
 export const ImportedInstance = z.object({
   label: z.string(),
   runner_id: z.number(),
@@ -71,6 +77,7 @@ export const INSTANCE_EVENTS = {
   'drover.instance.rented': About.extend({
     rental: RentalFacts,
     billed_from: billedFrom,
+    bid: bidShown,
     listed: z.boolean().describe('False while only the answer to the create call says so'),
     bench_rate: z.number().nullable().describe('Set if it benchmarked before its rental was known'),
   }).describe('The marketplace holds a rental for this instance.'),
@@ -78,11 +85,17 @@ export const INSTANCE_EVENTS = {
   'drover.instance.adopted': About.extend({
     rental: RentalFacts,
     billed_from: billedFrom,
+    bid: bidShown,
     min_rate: z.number(),
     reason: z.string(),
   }).describe('A rental with no record was taken on, in the state launching.'),
 
-  'drover.instance.rental_changed': About.extend({ rental: RentalFacts, billed }).describe(
+  'drover.instance.rental_changed': About.extend({
+    rental: RentalFacts,
+    billed,
+    bid: bidShown,
+    min_bid: z.number().optional().describe('Set if it is outbid, and the least bid has moved'),
+  }).describe(
     'The marketplace shows the rental for the first time, or with other facts or status.',
   ),
 
@@ -126,10 +139,22 @@ export const INSTANCE_EVENTS = {
     'Its bid has lost the GPUs. It keeps its disk and its state, and may resume unasked.',
   ),
 
-  'drover.instance.resumed': About.describe('An outbid rental has its GPUs again.'),
+  'drover.instance.resumed': About.extend({ billed }).describe(
+    'An outbid rental has its GPUs again.',
+  ),
+
+  'drover.instance.restarted': About.describe('The prover of a resumed worker is up again.'),
 
   'drover.instance.bid_changed': About.extend({ bid: z.number(), reason: z.string() }).describe(
     'A new bid passed the money rules, and is to be placed.',
+  ),
+
+  'drover.instance.bid_placed': About.extend({ bid: z.number() }).describe(
+    'The marketplace took the new bid.',
+  ),
+
+  'drover.instance.bid_refused': About.extend({ bid: z.number(), reason: z.string() }).describe(
+    'The marketplace refused the new bid, so the one before it stands.',
   ),
 
   'drover.instance.killed': transition('killed')

@@ -5,7 +5,10 @@ import { expectedRate, rateOf } from '../rates';
 import type { Fleet } from '../state/fleet';
 import { isLive, type Instance } from '../state/instance';
 import { kill } from '../transitions';
+import { bidChanged } from './bid-changes';
+import { agentBidProblem, dphAtBid, raiseProblem } from './bid-prices';
 import { draining, takeBackProblem, takenBack } from './drain';
+import { heldProblem } from './holds';
 import { considerLaunch } from './launch';
 import { launchPause } from './launch-rate';
 import { agentOfferProblem } from './offers';
@@ -17,7 +20,10 @@ import { stopProblem } from './stop-limits';
 /** What the agent wants. `id` and `dph` are set once it is an action that awaits approval. */
 export type Intent = Pick<ActionRecord, 'kind' | 'reason' | 'key' | 'run_id'> &
   Partial<
-    Pick<ActionRecord, 'id' | 'offer_id' | 'uuid' | 'machine_id' | 'dph' | 'unread_instruction'>
+    Pick<
+      ActionRecord,
+      'id' | 'offer_id' | 'uuid' | 'machine_id' | 'dph' | 'bid' | 'unread_instruction'
+    >
   >;
 
 /** What carrying an intent out would take. */
@@ -42,7 +48,8 @@ export function consider(
   if (!instance || !isLive(instance)) {
     return refuse('not_found', `No live instance has the uuid ${intent.uuid ?? ''}.`);
   }
-  return (intent.kind === 'stop' ? stop : takeBack)(fleet, instance, intent, context);
+  const onInstance = { stop, take_back: takeBack, raise_bid: raiseBid }[intent.kind];
+  return onInstance(fleet, instance, intent, context);
 }
 
 function launch(fleet: Fleet, intent: Intent, context: Context): Effect | Refused | NeedsQuote {
@@ -52,24 +59,25 @@ function launch(fleet: Fleet, intent: Intent, context: Context): Effect | Refuse
 
   const spare = fleet.instances.find((one) => !takeBackProblem(fleet, one, context));
   if (spare) return takeBack(fleet, spare, intent, context);
-  const pause = launchPause(fleet, now);
+  const pause = launchPause(fleet, now, intent);
   if (pause) return pause;
 
   const { disk_gb, min_rate } = fleet.settings;
-  const { reason, key, run_id } = intent;
+  const { reason, key, run_id, bid } = intent;
   const offer_id = intent.offer_id ?? 0;
   const request = { offer_id, disk_gb, min_rate, actor: 'agent', reason, key, run_id } as const;
   const considered = considerLaunch(
     fleet,
-    { ...request, max_dph: intent.dph ?? undefined },
+    { ...request, bid, max_dph: intent.dph ?? undefined },
     context,
   );
   if (!('launching' in considered)) return considered;
 
-  const { uuid, offer, in_filter, launching } = considered;
+  const { uuid, offer, dph, in_filter, launching } = considered;
   if (!in_filter) return refuse('outside_filter', `Offer ${offer_id} does not meet offer_filter.`);
-  const { machine_id, gpu_name, dph_total: dph } = offer;
+  const { machine_id, gpu_name } = offer;
   return (
+    (bid === undefined ? null : agentBidProblem(fleet, bid, offer)) ??
     agentOfferProblem(fleet, offer, now) ?? {
       effects: [launching],
       details: { uuid, machine_id, gpu_name, dph, expected_rate: expectedRate(fleet, offer) },
@@ -88,9 +96,29 @@ function takeBack(
     staleInputs(fleet, context) ??
     enoughCapacity(fleet, intent, context) ?? {
       effects: [takenBack(instance, 'agent', intent.reason)],
-      details: { ...detailsOf(fleet, instance), kind: 'take_back', offer_id: null },
+      details: { ...detailsOf(fleet, instance), kind: 'take_back', offer_id: null, bid: undefined },
     }
   );
+}
+
+function raiseBid(
+  fleet: Fleet,
+  instance: Instance,
+  intent: Intent,
+  context: Context,
+): Effect | Refused {
+  const { now } = context;
+  const { bid = 0, reason } = intent;
+  const outcome =
+    raiseProblem(fleet, instance, bid) ??
+    heldProblem(instance, now) ??
+    rejection(fleet, now, (old) => old.kind === 'raise_bid' && old.uuid === instance.uuid) ??
+    staleInputs(fleet, context) ??
+    enoughCapacity(fleet, intent, context) ??
+    bidChanged(fleet, instance, { actor: 'agent', bid, reason }, now);
+  if ('refusal' in outcome) return outcome;
+  const details = { ...detailsOf(fleet, instance), dph: dphAtBid(instance, bid) };
+  return { effects: outcome.events, details };
 }
 
 function stop(

@@ -23,11 +23,16 @@ const Why = z.object({
   run_id: z.string().max(64).nullable().default(null),
 });
 const OnInstance = Why.extend({ uuid: field.uuid });
+const Spending = Why.extend({ unread_instruction: field.id.optional() });
 const ById = z.object({ id: field.id });
 
 export const launch = rule(
-  Why.extend({ offer_id: field.id, unread_instruction: field.id.optional() }),
+  Spending.extend({ offer_id: field.id, bid: z.number().optional() }),
   (fleet, command, context) => act(fleet, { kind: 'launch', ...command }, context),
+);
+export const raiseBid = rule(
+  Spending.extend({ uuid: field.uuid, bid: z.number() }),
+  (fleet, command, context) => act(fleet, { kind: 'raise_bid', ...command }, context),
 );
 export const stop = rule(OnInstance, (fleet, command, context) =>
   act(fleet, { kind: 'stop', ...command }, context),
@@ -86,7 +91,7 @@ export const asksFirst = (
   fleet: Fleet,
   action: Pick<Intent, 'kind' | 'unread_instruction'>,
 ): boolean =>
-  (action.kind === 'launch' || action.kind === 'stop') &&
+  (action.kind === 'launch' || action.kind === 'raise_bid' || action.kind === 'stop') &&
   (fleet.settings.mode === 'approve' || instructionUnreadBy(fleet, action) !== undefined);
 
 /** It may forbid this very action, so while it stands, a person has to read it instead. */
@@ -179,6 +184,8 @@ const LASTING: RefusalCode[] = [
   'below_minimum',
   'target_reached',
   'offer_taken',
+  'bid_too_low',
+  'bids_off',
 ];
 
 function overtaken(fleet: Fleet, action: Action, context: Context): Partial<Action> | null {
@@ -243,8 +250,7 @@ function preconditionOf(
   action: Proposal,
   context: Context,
 ): Precondition | undefined {
-  const possible: Precondition[] =
-    action.kind === 'launch' ? ['shortage'] : ['over_cap', 'surplus'];
+  const possible: Precondition[] = action.kind === 'stop' ? ['over_cap', 'surplus'] : ['shortage'];
   return possible.find((name) => holds(name, fleet, action, context));
 }
 

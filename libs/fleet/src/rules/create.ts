@@ -26,6 +26,8 @@ import { budgetOf } from './budget';
 /** Permission to send one create call. */
 export interface CreateGrant {
   offer_id: number;
+  /** Dollars per hour for the GPUs. Absent if on demand. */
+  bid?: number;
   label: string;
   image: string;
   disk_gb: number;
@@ -51,11 +53,12 @@ export const attempt = rule(
     if (!instance?.launch || instance.state !== 'launching' || instance.rental) {
       return refuse('wrong_state', `${uuid} does not await a rental.`);
     }
-    const { label, min_rate, launch } = instance;
+    const { label, min_rate, launch, bid } = instance;
     const { image, disk_gb, offer } = launch;
     const onstart = onstartOf(fleet.settings);
     const worker_mode: WorkerMode = launch.proof_kinds ? 'dispatch' : 'custom';
-    const grant = { offer_id: offer.id, label, image, disk_gb, onstart, min_rate, worker_mode };
+    const order = { offer_id: offer.id, ...(bid !== undefined && { bid }), label, image, disk_gb };
+    const grant = { ...order, onstart, min_rate, worker_mode };
     // The same provisioner, whose first request went unanswered.
     if (instance.attempt?.id === attempt_id) return answer(grant);
     if (instance.attempt) return refuse('wrong_state', `A create call for ${uuid} may be out.`);
@@ -95,7 +98,7 @@ export const reportCreate = rule(
     // If it has ended meanwhile, a listing finds the rental by its label.
     if (!instance?.launch || instance.attempt?.id !== attempt_id) return nothingNew();
     if ('vast_id' in outcome) {
-      const rental = factsFromOffer(outcome.vast_id, instance.launch);
+      const rental = factsFromOffer(outcome.vast_id, instance.launch, instance.dph);
       return record(...created(fleet, instance, rental, outcome.status === 'stopped', context));
     }
     if (instance.rental) return nothingNew();
@@ -128,13 +131,13 @@ function created(
   ];
 }
 
-const factsFromOffer = (vastId: number, { offer, disk_gb }: Launch): RentalFacts => ({
+const factsFromOffer = (vastId: number, { offer, disk_gb }: Launch, dph: number): RentalFacts => ({
   ...bareRental(vastId),
   machine_id: offer.machine_id,
   host_id: offer.host_id,
   gpu_name: offer.gpu_name,
   num_gpus: offer.num_gpus,
-  dph_total: offer.dph_total,
+  dph_total: dph,
   disk_dph: diskDph(offer, disk_gb),
   inet_down_cost: offer.inet_down_cost,
   end_date: offer.end_date,

@@ -1,6 +1,6 @@
 // An operator's hold puts off an instance's kill.
 import { z } from 'zod';
-import { answer, InstanceCommand, record, rule, withLive } from '../decision';
+import { answer, InstanceCommand, record, refuse, rule, withLive, type Refused } from '../decision';
 import { newEvent, type NewEvent } from '../events';
 import type { Vitals } from '../model/heartbeat';
 import { HOUR, rfc3339, SECOND, type Instant } from '../model/time';
@@ -25,6 +25,12 @@ export const hold = rule(
 export const release = rule(InstanceCommand, (fleet, { uuid }, { now }) =>
   withLive(fleet, uuid, (instance) => record(...endOfHold(instance, now))),
 );
+
+/** The agent leaves a held instance as it is. */
+export const heldProblem = (instance: Instance, now: Instant): Refused | null =>
+  isHeld(instance, now)
+    ? refuse('held', 'An operator is holding this instance.', instance.held_until ?? now)
+    : null;
 
 export const endOfHold = (instance: Instance, now: Instant): NewEvent[] =>
   isHeld(instance, now)

@@ -1,29 +1,64 @@
-// How often the agent may launch: the limit in 15 minutes, and the suspension after failures.
-// state/launches.ts counts the launches and their failures.
+// How often the agent may launch: the limit in 15 minutes, the guard on wasted launches, and the
+// suspension after failures. state/launches.ts counts the launches and what came of them.
 import { refuse, type Refused } from '../decision';
 import type { Fault } from '../model/lifecycle';
 import { backOff, DAY, MINUTE, type Instant } from '../model/time';
 import type { Fleet } from '../state/fleet';
 import { isBooting } from '../state/instance';
-import { LAUNCH_WINDOW } from '../state/launches';
+import { LAUNCH_WINDOW, WASTE_WINDOW, type AgentLaunch } from '../state/launches';
 import { problem, type AlertCheck } from './alerts';
 
 const FIRST_PROBE_AFTER = 15 * MINUTE;
 
-export function launchesLeft({ launches, settings }: Fleet, now: Instant): number {
-  const recent = launches.by_agent.filter((at) => now - at < LAUNCH_WINDOW);
-  return Math.max(0, settings.max_launches_per_15m - recent.length);
+/** With so many launches wasted, and half of them, no more than this are made in 15 minutes. */
+const GUARD = 10;
+
+/** A bid of any amount asks about bids. */
+interface Kind {
+  bid?: number;
 }
 
-/** Why the agent must wait before it rents anything, or null. */
-export function launchPause(fleet: Fleet, now: Instant): Refused | null {
-  if (launchesLeft(fleet, now) === 0) {
-    const limit = fleet.settings.max_launches_per_15m;
-    const freesASlot = limit > 0 ? fleet.launches.by_agent.at(-limit) : undefined;
-    const message = `The limit of ${limit} launches in 15 minutes is reached.`;
-    return refuse('rate_limited', message, freesASlot && freesASlot + LAUNCH_WINDOW);
-  }
-  return suspension(fleet, now);
+interface Limit {
+  most: number;
+  /** The launches that count towards it, oldest first. */
+  counted: readonly AgentLaunch[];
+  because: string;
+}
+
+function limitsOn({ launches: { by_agent }, settings }: Fleet, now: Instant, { bid }: Kind) {
+  const most = settings.max_launches_per_15m;
+  if (most !== null) return [{ most, counted: by_agent, because: 'max_launches_per_15m sets it' }];
+  // Lost bids must not hold up the on-demand launches that take over their work.
+  const launches = by_agent.filter(({ wasted }) => wasted !== 'outbid');
+  const bids = bid === undefined ? [] : by_agent.filter(({ is_bid }) => is_bid);
+  return [...wasteGuard(launches, 'launches', now), ...wasteGuard(bids, 'bids', now)];
+}
+
+function wasteGuard(launches: AgentLaunch[], what: string, now: Instant): Limit[] {
+  const counted = launches.filter(({ at }) => now - at < WASTE_WINDOW);
+  const wasted = counted.filter((one) => one.wasted).length;
+  if (wasted < Math.max(GUARD, counted.length / 2)) return [];
+  const because =
+    `The guard on wasted launches sets it: ${wasted} of the last ${counted.length} ${what} ` +
+    'were rented and then killed before they ran';
+  return [{ most: GUARD, counted, because }];
+}
+
+const leftUnder = ({ most, counted }: Limit, now: Instant): number =>
+  Math.max(0, most - counted.filter(({ at }) => now - at < LAUNCH_WINDOW).length);
+
+/** Infinity while only the budget holds the agent. */
+export const launchesLeft = (fleet: Fleet, now: Instant, kind: Kind = {}): number =>
+  Math.min(...limitsOn(fleet, now, kind).map((limit) => leftUnder(limit, now)));
+
+/** Why the agent must wait before it rents anything of this kind, or null. */
+export function launchPause(fleet: Fleet, now: Instant, kind: Kind = {}): Refused | null {
+  const reached = limitsOn(fleet, now, kind).find((limit) => leftUnder(limit, now) === 0);
+  if (!reached) return suspension(fleet, now);
+  const { most, counted, because } = reached;
+  const freesASlot = most > 0 ? counted.at(-most)?.at : undefined;
+  const message = `The limit of ${most} launches in 15 minutes is reached. ${because}.`;
+  return refuse('rate_limited', message, freesASlot && freesASlot + LAUNCH_WINDOW);
 }
 
 function suspension(fleet: Fleet, now: Instant): Refused | null {

@@ -14,7 +14,7 @@ import { newEvent, type NewEvent } from '../events';
 import * as field from '../model/fields';
 import { usd } from '../model/figures';
 import type { Actor } from '../model/lifecycle';
-import type { Offer, Quote } from '../model/offer';
+import { dphWithBid, type Offer, type Quote } from '../model/offer';
 import { rentalLabel, type Rental } from '../model/rental';
 import { bootUsd } from '../model/traffic';
 import { Settings } from '../settings';
@@ -22,6 +22,7 @@ import type { Fleet } from '../state/fleet';
 import { isLive } from '../state/instance';
 import { kill } from '../transitions';
 import { machineProblem } from './bans';
+import { bidProblem, MOST_BID } from './bid-prices';
 import { budgetProblem } from './budget';
 import { fitnessProblem } from './offers';
 import { launchedAs } from './ownership';
@@ -30,6 +31,7 @@ export const launch = rule(
   z.object({
     offer_id: field.id,
     machine_id: field.machineId.optional(),
+    bid: z.number().optional(),
     max_dph: Settings.shape.max_dph.optional(),
     min_rate: field.rate.optional(),
     disk_gb: Settings.shape.disk_gb.optional(),
@@ -66,6 +68,8 @@ interface LaunchRequest {
   reason: string;
   key: string;
   run_id: string | null;
+  /** Dollars per hour for the GPUs. Without it, the rental is on demand. */
+  bid?: number;
   /** The hourly price that a person agreed to. */
   max_dph?: number;
   /** Rent a machine that is cooling down, or a contract that is short but outlasts a boot. */
@@ -75,6 +79,8 @@ interface LaunchRequest {
 interface Allowed {
   uuid: string;
   offer: Offer;
+  /** Its whole hourly price, with the bid if there is one. */
+  dph: number;
   in_filter: boolean;
   launching: NewEvent;
 }
@@ -85,7 +91,7 @@ export function considerLaunch(
   request: LaunchRequest,
   { now, newId, observed, quote }: Context,
 ): Allowed | Refused | NeedsQuote {
-  const { offer_id, disk_gb, max_dph, min_rate, actor, reason, key, run_id } = request;
+  const { offer_id, disk_gb, bid, max_dph, min_rate, actor, reason, key, run_id } = request;
   const { image, worker_mode } = fleet.settings;
   if (fleet.frozen !== null || fleet.id === null) return whileFrozen(fleet);
   if (image === null) return refuse('no_image', 'Set `image` before launching.');
@@ -100,25 +106,29 @@ export function considerLaunch(
   if (quote.status !== 'quoted') return unquoted(offer_id, quote);
 
   const { offer, in_filter } = quote;
+  const dph = bid === undefined ? offer.dph_total : dphWithBid(offer, bid);
+  const priced = { ...offer, dph_total: dph };
   const refused =
+    (bid === undefined ? null : bidProblem(bid, MOST_BID.create, offer.min_bid)) ??
     machineProblem(fleet, offer, request.force ? Infinity : now) ??
     fitnessProblem(fleet, offer, now, request) ??
-    overAgreed(offer, max_dph) ??
-    budgetProblem(fleet, offer, now);
+    overAgreed(priced, max_dph) ??
+    budgetProblem(fleet, priced, now);
   if (refused) return refused;
 
   const uuid = newId();
   const traffic_usd = bootUsd(fleet.settings, offer);
-  const { machine_id, gpu_name, num_gpus, dph_total: dph } = offer;
+  const { machine_id, gpu_name, num_gpus } = offer;
   const launching = newEvent('drover.instance.launching', uuid, {
     ...{ actor, label: rentalLabel(fleet.id, uuid), machine_id, gpu_name, num_gpus, dph },
     ...{ offer, image, disk_gb, min_rate, traffic_usd, reason, key, run_id },
     ...(worker_mode === 'dispatch' && { proof_kinds: fleet.settings.proof_kinds }),
+    ...(bid !== undefined && { bid }),
     ...(max_dph !== undefined && { max_dph }),
     from: null,
     to: 'launching',
   });
-  return { uuid, offer, in_filter, launching };
+  return { uuid, offer, dph, in_filter, launching };
 }
 
 function overAgreed({ id, dph_total }: Offer, agreed = Infinity): Refused | null {

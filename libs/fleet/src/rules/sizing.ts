@@ -23,7 +23,8 @@ export function enoughCapacity(
   const { target_proofs_hr, min_proofs_hr } = fleet.settings;
   const ceiling = Math.max(target_proofs_hr, min_proofs_hr);
   const asked = fleet.actions.filter(
-    ({ status, kind }) => status === 'pending' && kind === 'launch' && !isApproval,
+    ({ status, kind }) =>
+      status === 'pending' && (kind === 'launch' || kind === 'raise_bid') && !isApproval,
   );
   const projected =
     lastingCapacity(fleet, now) + sum(asked.map(({ expected_rate }) => expected_rate ?? 0));

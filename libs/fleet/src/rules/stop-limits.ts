@@ -4,10 +4,11 @@ import { HOUR } from '../model/time';
 import { freshDemand } from '../observed';
 import { rateBeside, rated } from '../rates';
 import { instancesWhere, type Fleet } from '../state/fleet';
-import { isHeld, isLive, isOwn, mayBeBilling, type Instance } from '../state/instance';
+import { isLive, isOwn, mayBeBilling, type Instance } from '../state/instance';
 import type { Action } from '../state/messages';
 import { budgetAfterStops } from './budget';
 import { outsideProvers } from './curio-nodes';
+import { heldProblem } from './holds';
 import { rejection } from './rejections';
 import { staleInputs } from './sizing';
 
@@ -18,9 +19,8 @@ const CERTAINLY_SURPLUS_AFTER = 2 * HOUR;
 export function stopProblem(fleet: Fleet, instance: Instance, context: Context): Refused | null {
   const { now, observed } = context;
   if (isOwn(instance)) return refuse('own_machine', "This is the operator's own machine.");
-  if (isHeld(instance, now)) {
-    return refuse('held', 'An operator is holding this instance.', instance.held_until ?? now);
-  }
+  const held = heldProblem(instance, now);
+  if (held) return held;
   const forCap = mayBeBilling(instance) && budgetAfterStops(fleet, now).breach !== null;
   const idleSince = observed.worker_health.get(instance.uuid)?.idle_since ?? now;
   const mayGoBlind = forCap || now - idleSince >= CERTAINLY_SURPLUS_AFTER;

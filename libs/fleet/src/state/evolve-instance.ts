@@ -3,7 +3,7 @@ import type { Results } from '../model/jobs';
 import { NO_USAGE } from '../model/lifecycle';
 import type { Instant } from '../model/time';
 import { bookResults, evolveLedger } from './evolve-ledger';
-import { mayBeBilling, openClaim, tallyOf, type Instance } from './instance';
+import { isWorking, mayBeBilling, openClaim, tallyOf, type Instance } from './instance';
 import { blankJobRecord, NO_TALLY, withResults } from './job-record';
 import { EMPTY_LEDGER } from './ledger';
 
@@ -59,6 +59,7 @@ function changes(instance: Instance, event: InstanceEvent, at: Instant): Partial
         listed: true,
         billed_from: Date.parse(event.data.billed_from ?? event.time),
         min_rate: event.data.min_rate,
+        ...bidsShown(event.data),
       };
     case 'drover.instance.rented':
     case 'drover.instance.rental_changed': {
@@ -67,7 +68,8 @@ function changes(instance: Instance, event: InstanceEvent, at: Instant): Partial
       const billed_from =
         instance.billed_from ?? instance.attempt?.at ?? Date.parse(began ?? event.time);
       const listed = event.type === 'drover.instance.rental_changed' || event.data.listed;
-      return { rental, listed, dph, machine_id, gpu_name, num_gpus, billed_from };
+      const facts = { rental, listed, dph, machine_id, gpu_name, num_gpus, billed_from };
+      return { ...facts, ...bidsShown(event.data) };
     }
     case 'drover.instance.imported':
       return imported(event.data, at);
@@ -96,13 +98,20 @@ function changes(instance: Instance, event: InstanceEvent, at: Instant): Partial
     case 'drover.instance.draining':
       return { state: 'draining', entered_at: at, drained_by: event.data.actor };
     case 'drover.instance.outbid':
-      return { outbid_at: at };
+      return { outbid_at: at, min_bid: event.data.min_bid, restarting: false };
     case 'drover.instance.resumed': {
       const outbid_ms = (instance.outbid_ms ?? 0) + at - (instance.outbid_at ?? at);
-      return { outbid_at: null, resumed_at: at, outbid_ms };
+      const restarting = isWorking(instance);
+      return { outbid_at: null, min_bid: null, resumed_at: at, outbid_ms, restarting };
     }
+    case 'drover.instance.restarted':
+      return { restarting: false };
     case 'drover.instance.bid_changed':
-      return { bid: event.data.bid, dph: event.data.dph, rebid_at: at };
+      return { bid: event.data.bid, dph: event.data.dph, rebid_at: at, replaced_bid: instance.bid };
+    case 'drover.instance.bid_placed':
+      return { replaced_bid: null };
+    case 'drover.instance.bid_refused':
+      return { bid: instance.replaced_bid ?? instance.bid, replaced_bid: null };
     case 'drover.instance.killed':
       return killed(instance, event.data, at);
     case 'drover.instance.destroy_ordered':
@@ -139,6 +148,11 @@ function changes(instance: Instance, event: InstanceEvent, at: Instant): Partial
       return { finding: event.data.finding };
   }
 }
+
+const bidsShown = ({ bid, min_bid }: { bid?: number | null; min_bid?: number }) => ({
+  ...(bid !== undefined && { bid: bid ?? undefined }),
+  ...(min_bid !== undefined && { min_bid }),
+});
 
 export function tallied(instance: Instance, results: Results, at: Instant): Partial<Instance> {
   const { jobs, node_tally } = instance;

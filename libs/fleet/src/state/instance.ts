@@ -53,8 +53,14 @@ export interface Instance {
   /** When it last resumed, and how long it had been outbid by then, in all. */
   resumed_at?: Instant;
   outbid_ms?: number;
+  /** The least bid that the marketplace shows, while it is outbid. */
+  min_bid?: number | null;
+  /** It was working when it was outbid, and its prover has not been up since it resumed. */
+  restarting?: boolean;
   /** When its bid was last changed. */
   rebid_at?: Instant;
+  /** The bid that the marketplace holds, until it has answered that change. */
+  replaced_bid?: number | null;
 
   runner_id: number | null;
   auth: Auth | null;
@@ -110,6 +116,13 @@ export const isBid = ({ bid }: Instance): boolean => bid !== undefined;
 
 export const isOutbid = (instance: Instance): boolean =>
   isLive(instance) && typeof instance.outbid_at === 'number';
+
+export const isChangingBid = ({ replaced_bid }: Instance): boolean =>
+  typeof replaced_bid === 'number';
+
+/** Running, with its GPUs, and with a prover that has been up since it last lost them. */
+export const takesWork = (instance: Instance): boolean =>
+  instance.state === 'running' && !isOutbid(instance) && !instance.restarting;
 
 export const isSuspended = ({ suspension }: Instance): boolean => Boolean(suspension);
 

@@ -1,17 +1,27 @@
 import type { FleetEvent } from '../events';
 import type { Fault } from '../model/lifecycle';
-import { MINUTE, type Instant } from '../model/time';
+import { HOUR, MINUTE, type Instant } from '../model/time';
 import { Archive } from './archive';
-import type { Instance } from './instance';
+import { isOutbid, type Instance } from './instance';
 
 export const LAUNCH_WINDOW = 15 * MINUTE;
+/** Long enough for a slow boot to have failed. */
+export const WASTE_WINDOW = 2 * HOUR;
 const FAILURES_THAT_SUSPEND = 3;
+
+export interface AgentLaunch {
+  uuid: string;
+  at: Instant;
+  is_bid: boolean;
+  /** It was rented, and then killed before it ran: `outbid` if it was so at the time. */
+  wasted?: 'killed' | 'outbid';
+}
 
 /** What past launches mean for the next one. */
 export interface Launches {
   by_key: Archive<{ uuid: string; offer_id: number }>;
-  /** When the agent launched lately, oldest first. */
-  by_agent: readonly Instant[];
+  /** Those of the last `WASTE_WINDOW`, oldest first. */
+  by_agent: readonly AgentLaunch[];
   /** What has just failed to be rented or to boot. The agent tries another first. */
   refused: readonly { offer_id: number; machine_id?: number; at: Instant }[];
   /** When a launch last began to run. */
@@ -39,13 +49,14 @@ export function evolveLaunches(
 ): Launches {
   switch (event.type) {
     case 'drover.instance.launching': {
-      const { key, offer, actor } = event.data;
+      const { key, offer, actor, bid } = event.data;
       const at = Date.parse(event.time);
-      const recent = launches.by_agent.filter((earlier) => at - earlier < LAUNCH_WINDOW);
+      const recent = launches.by_agent.filter((earlier) => at - earlier.at < WASTE_WINDOW);
+      const latest = { uuid: event.subject, at, is_bid: bid !== undefined };
       return {
         ...launches,
         by_key: launches.by_key.set(key, { uuid: event.subject, offer_id: offer.id }),
-        by_agent: actor === 'agent' ? [...recent, at] : recent,
+        by_agent: actor === 'agent' ? [...recent, latest] : recent,
       };
     }
     case 'drover.instance.running':
@@ -61,7 +72,8 @@ export function evolveLaunches(
       const { id: offer_id, machine_id } = instance.launch.offer;
       const skipped = instance.rental && fault ? { offer_id, machine_id, at } : { offer_id, at };
       const mayRecur = fault !== 'account' && (cause === 'launch_failed' || fault !== null);
-      const noted = mayRecur ? refused(launches, skipped) : launches;
+      const counted = instance.rental ? wasted(launches, instance) : launches;
+      const noted = mayRecur ? refused(counted, skipped) : counted;
       if (fault === null || fault === 'drover') return noted;
       return failed({ ...noted, last_failure: { fault, reason } }, instance, at);
     }
@@ -75,6 +87,14 @@ export function evolveLaunches(
     default:
       return launches;
   }
+}
+
+function wasted(launches: Launches, instance: Instance): Launches {
+  const how = isOutbid(instance) ? 'outbid' : 'killed';
+  const by_agent = launches.by_agent.map((one): AgentLaunch =>
+    one.uuid === instance.uuid ? { ...one, wasted: how } : one,
+  );
+  return { ...launches, by_agent };
 }
 
 function refused(launches: Launches, latest: Launches['refused'][number]): Launches {

@@ -35,8 +35,11 @@ export interface Machine {
   cpu_ram_mb: Readonly<Record<string, number | null>>;
   /** When vast-manager banned it, so that the same ban is not imported again once lifted. */
   imported_ban_at: Instant | null;
+  /** This fleet's latest bids on it, in dollars per hour for each GPU. */
+  bids?: readonly number[];
 }
 
+const BIDS_KEPT = 4;
 const MACHINE_MEMORY = 0.7;
 const LONGEST_COOL_DOWN = 30 * DAY;
 
@@ -79,6 +82,13 @@ function changes(machine: Machine, event: FleetEvent): Partial<Machine> | null {
     case 'drover.instance.rental_changed': {
       const { cpu_ram_mb } = event.data.rental;
       return { cpu_ram_mb: { ...machine.cpu_ram_mb, [hardwareKey(event.data)]: cpu_ram_mb } };
+    }
+    case 'drover.instance.launching':
+    case 'drover.instance.adopted':
+    case 'drover.instance.bid_changed': {
+      const { bid, num_gpus } = event.data;
+      if (!bid) return null;
+      return { bids: [...(machine.bids ?? []), bid / (num_gpus ?? 1)].slice(-BIDS_KEPT) };
     }
     case 'drover.instance.running':
       return machine.excused_at ? { excused_at: null } : null;
