@@ -68,6 +68,7 @@ export function backtestCommand(): Command {
 }
 
 const scenarioOf = (options: Options): Scenario => ({
+  ...DEFAULT_SCENARIO,
   worker_rate: options.workerRate,
   dph: options.dph,
   boot_min: options.boot,

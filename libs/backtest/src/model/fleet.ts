@@ -1,29 +1,31 @@
 import type { Machine } from './market';
 import { exponential, seeded, type Random } from './random';
-import { MAX_WORKERS, minRate, PARAMS_GB, type Scenario } from './scenario';
+import { MAX_WORKERS, minRate, type Scenario } from './scenario';
+import { activityOf, newWorker, spell, type Kind, type State, type Worker } from './worker';
 
 const LAUNCH_WINDOW_MIN = 15;
 const COOLING_MIN = 1440;
 
-export interface Worker {
-  machine: Machine;
-  /** The first minute in which it serves. */
-  ready: number;
-  dies: number;
-}
-
-export type Change = 'rented' | 'running' | 'too_slow' | 'failed' | 'released';
+export type Change =
+  'rented' | 'running' | 'too_slow' | 'failed' | 'outbid' | 'resumed' | 'restarted' | 'released';
 
 /** The rented workers of one replay. Totals are kept as it changes, so a quiet minute is free. */
 export class SimulatedFleet {
-  /** Each in the order of joining. */
-  booting: Worker[] = [];
-  running: Worker[] = [];
+  /** Every launch so far, in order. */
+  readonly workers: Worker[] = [];
+  /** Each in the order of joining. A bid that restarts is booting. */
+  readonly booting: Worker[] = [];
+  readonly running: Worker[] = [];
+  readonly stopped: Worker[] = [];
+  /** What they cost, and how many they are, by activity. */
+  readonly dph = { booting: 0, restarting: 0, running: 0, stopped: 0 };
+  private readonly counts = { booting: 0, restarting: 0, running: 0, stopped: 0 };
   /** Proofs per hour of the running workers. */
   rate = 0;
-  dph = 0;
+  /** Of the booting and running workers. */
+  gpus = 0;
+  bids = 0;
   traffic_usd = 0;
-  launches = 0;
   onChange?: (change: Change, worker: Worker, minute: number) => void;
 
   private minute = 0;
@@ -43,8 +45,9 @@ export class SimulatedFleet {
     this.random = seeded(scenario.seed);
   }
 
+  /** Stopped workers included. */
   get size(): number {
-    return this.booting.length + this.running.length;
+    return this.booting.length + this.running.length + this.stopped.length;
   }
 
   get launchesLeft(): number {
@@ -61,53 +64,50 @@ export class SimulatedFleet {
     this.minute = minute;
     if (minute < this.nextEvent) return;
 
-    const { booting } = this;
+    for (const worker of this.stopped.filter(({ flips }) => flips <= minute)) this.resume(worker);
+    for (const worker of this.booting.filter(({ ready }) => ready <= minute)) this.start(worker);
     let next = Infinity;
-    this.booting = [];
-    for (const worker of booting) {
-      if (worker.ready <= minute) this.finishBoot(worker);
-      else {
-        this.booting.push(worker);
-        next = Math.min(next, worker.ready);
+    if (this.scenario.lifetime_h !== null || this.bids + this.stopped.length > 0) {
+      for (const worker of this.running.concat(this.booting, this.stopped)) {
+        if (worker.dies <= minute) this.release(worker, minute - 1);
+        else {
+          if (worker.flips <= minute) this.outbid(worker);
+          next = Math.min(next, worker.dies, worker.flips);
+        }
       }
     }
-    const mortal = this.scenario.lifetime_h === null ? [] : this.running;
-    for (const worker of mortal.filter(({ dies }) => dies <= minute)) this.release(worker);
-    for (const { dies } of mortal) next = Math.min(next, dies);
+    for (const { ready } of this.booting) next = Math.min(next, ready);
     this.nextEvent = next;
   }
 
-  rent(machine: Machine): void {
-    const ready = this.minute + 1 + machine.truth.boot_min;
-    const worker = { machine, ready, dies: Infinity };
-    this.booting.push(worker);
+  /** The machine, or else the cheapest per hour. Says whether there was one. */
+  rent(kind: Kind, machine = this.cheapestFree()): boolean {
+    if (!machine) return false;
+    const worker = newWorker(this.workers.length, kind, machine, this.minute, this.scenario);
+    this.workers.push(worker);
+    this.join(worker, 'booting');
     this.freeFrom[machine.id] = Infinity;
-    this.nextEvent = Math.min(this.nextEvent, ready);
-    this.dph += machine.dph_total;
-    this.traffic_usd += PARAMS_GB * (machine.inet_down_cost ?? 0);
-    this.launches++;
+    this.nextEvent = Math.min(this.nextEvent, worker.ready, worker.flips);
+    this.traffic_usd += machine.truth.traffic_usd;
     this.onChange?.('rented', worker, this.minute + 1);
     if (this.scenario.launch_limit !== null) this.recentLaunches.push(this.minute);
+    return true;
   }
 
-  release(worker: Worker): void {
-    const list = worker.ready > this.minute ? this.booting : this.running;
-    list.splice(list.lastIndexOf(worker), 1);
-    if (list === this.running)
-      this.rate = list.length > 0 ? this.rate - worker.machine.truth.rate : 0;
-    this.stopBilling(worker.machine, 0);
-    this.onChange?.('released', worker, this.minute + 1);
+  release(worker: Worker, lastMinute = this.minute): void {
+    this.end(worker, lastMinute, 0);
+    this.onChange?.('released', worker, lastMinute + 1);
   }
 
-  /** Drops the newest, booting ones first, or rents the cheapest per hour. */
-  resize(wanted: number): void {
+  /** Drops the newest, stopped and then booting ones first, or rents the cheapest per hour. */
+  resize(wanted: number, kind: Kind): void {
     while (this.size > wanted) {
-      const newest = this.booting.at(-1) ?? this.running.at(-1);
+      const newest = this.stopped.at(-1) ?? this.booting.at(-1) ?? this.running.at(-1);
       if (newest) this.release(newest);
     }
     if (this.size >= wanted) return;
     const size = Math.min(wanted, MAX_WORKERS, this.size + this.launchesLeft);
-    for (let machine; this.size < size && (machine = this.cheapestFree());) this.rent(machine);
+    while (this.size < size && this.rent(kind));
   }
 
   private cheapestFree(): Machine | undefined {
@@ -121,26 +121,79 @@ export class SimulatedFleet {
     return this.market[searched.id];
   }
 
-  private finishBoot(worker: Worker): void {
-    const { machine } = worker;
-    const { lifetime_h, mixed_offers } = this.scenario;
-    let outcome: Change = machine.truth.rate < minRate(this.scenario) ? 'too_slow' : 'running';
-    if (this.random() < machine.truth.boot_failure) outcome = 'failed';
-    this.onChange?.(outcome, worker, this.minute);
-    // Identical machines never run out, so only a mixed market skips one that failed.
-    if (outcome !== 'running') {
-      this.stopBilling(machine, mixed_offers ? COOLING_MIN : 0);
-      return;
-    }
-
-    if (lifetime_h !== null) worker.dies = this.minute + exponential(this.random, lifetime_h * 60);
-    this.running.push(worker);
-    this.rate += machine.truth.rate;
+  private start(worker: Worker): void {
+    if (worker.booted) this.onChange?.('restarted', worker, this.minute);
+    else if (!this.finishBoot(worker)) return;
+    this.leave(worker);
+    worker.booted = true;
+    this.join(worker, 'running');
   }
 
-  private stopBilling(machine: Machine, cooling: number): void {
-    this.dph -= machine.dph_total;
-    this.freeFrom[machine.id] = this.minute + cooling;
-    this.searched.id = Math.min(this.searched.id, machine.id);
+  /** Says whether it yields a worker. */
+  private finishBoot(worker: Worker): boolean {
+    const { truth } = worker.machine;
+    const { lifetime_h, mixed_offers } = this.scenario;
+    let outcome: Change = truth.rate < minRate(this.scenario) ? 'too_slow' : 'running';
+    if (this.random() < truth.boot_failure) outcome = 'failed';
+    this.onChange?.(outcome, worker, this.minute);
+    // Identical machines never run out, so only a mixed market skips one that failed.
+    if (outcome !== 'running') this.end(worker, this.minute - 1, mixed_offers ? COOLING_MIN : 0);
+    else if (lifetime_h !== null) {
+      worker.dies = this.minute + exponential(this.random, lifetime_h * 60);
+    }
+    return outcome === 'running';
+  }
+
+  private outbid(worker: Worker): void {
+    this.leave(worker);
+    this.join(worker, 'stopped');
+    worker.outbid.push([this.minute, null]);
+    worker.flips = this.minute + spell(worker, this.scenario.outbid_for_min);
+    this.onChange?.('outbid', worker, this.minute);
+  }
+
+  private resume(worker: Worker): void {
+    const { minute, scenario } = this;
+    const [since] = worker.outbid.pop() ?? [minute];
+    this.leave(worker);
+    this.join(worker, 'booting');
+    worker.outbid.push([since, minute]);
+    worker.ready = minute + Math.max(scenario.restart_min, worker.ready - since);
+    worker.flips = minute + spell(worker, 60 / scenario.evictions);
+    this.onChange?.('resumed', worker, minute);
+  }
+
+  private end(worker: Worker, lastMinute: number, cooling: number): void {
+    const { id } = worker.machine;
+    this.leave(worker);
+    worker.ended = lastMinute;
+    this.freeFrom[id] = this.minute + cooling;
+    this.searched.id = Math.min(this.searched.id, id);
+  }
+
+  private join(worker: Worker, state: State): void {
+    worker.state = state;
+    this[state].push(worker);
+    this.count(worker, 1);
+  }
+
+  private leave(worker: Worker): void {
+    const list = this[worker.state];
+    if (list.at(-1) === worker) list.pop();
+    else list.splice(list.indexOf(worker), 1);
+    this.count(worker, -1);
+  }
+
+  private count(worker: Worker, sign: 1 | -1): void {
+    const { state, kind, machine } = worker;
+    const activity = activityOf(worker);
+    const dph = state === 'stopped' ? machine.truth.disk_dph : worker.dph;
+    // Rounding must not leave a rate or a price behind.
+    const isLast = (this.counts[activity] += sign) === 0;
+    this.dph[activity] = isLast ? 0 : this.dph[activity] + sign * dph;
+    if (state === 'stopped') return;
+    if (state === 'running') this.rate = isLast ? 0 : this.rate + sign * machine.truth.rate;
+    if (kind === 'bid') this.bids += sign;
+    this.gpus += sign * machine.num_gpus;
   }
 }

@@ -1,11 +1,19 @@
-import { Offer } from '@drover/fleet';
+import { DEFAULT_SETTINGS, diskDph, OVER_THE_FLOOR, type Offer } from '@drover/fleet';
 import { logNormal, seeded } from './random';
 import { MAX_WORKERS, PARAMS_GB, type Scenario } from './scenario';
 
 /** An offer, with the truth about it that a renter learns only by renting. */
 export interface Machine extends Offer {
   dlperf: number;
-  truth: { rate: number; boot_min: number; boot_failure: number };
+  truth: {
+    rate: number;
+    boot_min: number;
+    boot_failure: number;
+    /** What the model bills: for a launch, for an hour as a bid, and for an hour outbid. */
+    traffic_usd: number;
+    bid_dph: number;
+    disk_dph: number;
+  };
 }
 
 /** Invented models, relative to the scenario's worker. Proving gains little from a second GPU. */
@@ -26,27 +34,40 @@ export function marketOf(scenario: Scenario): Machine[] {
 
 const UNSTATED = {
   ...{ host_id: null, gpu_ram: null, cpu_name: null, cpu_ram: null, cpu_cores_effective: null },
-  ...{ disk_space: null, inet_down: null, inet_up: null, inet_down_cost: null, inet_up_cost: null },
+  ...{ disk_space: null, inet_down: null, inet_up: null, inet_up_cost: null },
   ...{ reliability: null, cuda_max_good: null, driver_version: null, geolocation: null },
   ...{ verification: null, end_date: null },
 };
 
-const plainMachine = (id: number, scenario: Scenario): Machine => ({
-  ...UNSTATED,
-  id,
-  machine_id: id,
-  gpu_name: 'Standard',
-  num_gpus: 1,
-  dph_total: scenario.dph,
-  dph_base: scenario.dph,
-  storage_cost: 0,
-  dlperf: 1,
-  truth: {
-    rate: scenario.worker_rate,
-    boot_min: scenario.boot_min,
-    boot_failure: scenario.boot_failures,
-  },
-});
+/** Its bid and its disk are in proportion to its price. `traffic_usd` is beside the boot cost. */
+function plainMachine(id: number, scenario: Scenario, price = 1, traffic_usd = 0): Machine {
+  const { dph, bid_dph, boot_cost } = scenario;
+  const disk_dph = bid_dph === null ? 0 : scenario.disk_dph * price;
+  // Bids have four decimals. What is left over goes with the disk, so the whole price is exact.
+  const wholeBid = (bid_dph ?? dph) * price;
+  const bid = Math.round((wholeBid - disk_dph) * 1e4) / 1e4;
+  return {
+    ...UNSTATED,
+    id,
+    machine_id: id,
+    gpu_name: 'Standard',
+    num_gpus: 1,
+    dph_total: dph * price,
+    dph_base: bid_dph === null ? dph * price : bid + (dph * price - wholeBid),
+    min_bid: bid_dph === null ? null : bid / OVER_THE_FLOOR,
+    storage_cost: disk_dph / diskDph({ storage_cost: 1 }, DEFAULT_SETTINGS.disk_gb),
+    inet_down_cost: (boot_cost + traffic_usd) / PARAMS_GB,
+    dlperf: 1,
+    truth: {
+      rate: scenario.worker_rate,
+      boot_min: scenario.boot_min,
+      boot_failure: scenario.boot_failures,
+      traffic_usd: boot_cost + traffic_usd,
+      bid_dph: wholeBid,
+      disk_dph,
+    },
+  };
+}
 
 function mixedMarket(scenario: Scenario): Machine[] {
   const random = seeded(scenario.seed + 0x5eed);
@@ -54,15 +75,16 @@ function mixedMarket(scenario: Scenario): Machine[] {
   const machines = models.map(({ gpu_name, num_gpus, price, speed, dlperf }): Machine => {
     const inet_down = 1000 * logNormal(random, 0.5);
     const ownFailures = random() < 0.1 ? 0.6 : 0.03;
+    const ownPrice = price * logNormal(random, 0.15);
+    const plain = plainMachine(0, scenario, ownPrice, 0.5 * scenario.dph * random());
     return {
-      ...plainMachine(0, scenario),
+      ...plain,
       gpu_name,
       num_gpus,
-      dph_total: scenario.dph * price * logNormal(random, 0.15),
       inet_down,
-      inet_down_cost: (0.5 * scenario.dph * random()) / PARAMS_GB,
       dlperf: dlperf * logNormal(random, 0.05),
       truth: {
+        ...plain.truth,
         rate: scenario.worker_rate * speed * logNormal(random, 0.2),
         // A third of a usual boot is the download.
         boot_min: Math.round((scenario.boot_min * (2 + 1000 / inet_down)) / 3),

@@ -13,6 +13,20 @@ export interface Scenario {
   launch_limit: number | null;
   /** Rent from a made-up market of unlike machines, in place of identical workers. */
   mixed_offers: boolean;
+  /** Dollars of traffic at each launch. */
+  boot_cost: number;
+  /** How far ahead a policy is told the arrivals. */
+  notice_min: number;
+  /** The whole price of a bid, with its disk. Null if bids are not on offer. */
+  bid_dph: number | null;
+  /** How often an hour a booting or running bid is outbid. */
+  evictions: number;
+  /** The mean time until it resumes. */
+  outbid_for_min: number;
+  /** What it costs meanwhile. */
+  disk_dph: number;
+  /** From resuming to serving, unless more than this is left of its boot. */
+  restart_min: number;
   seed: number;
 }
 
@@ -25,6 +39,13 @@ export const DEFAULT_SCENARIO: Scenario = {
   lifetime_h: null,
   launch_limit: null,
   mixed_offers: false,
+  boot_cost: 0,
+  notice_min: 0,
+  bid_dph: null,
+  evictions: 0,
+  outbid_for_min: 120,
+  disk_dph: 0.03,
+  restart_min: 10,
   seed: 1,
 };
 

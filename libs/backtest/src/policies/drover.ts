@@ -1,4 +1,4 @@
-import { Demand, expectedRate, MINUTE, rfc3339, sum } from '@drover/fleet';
+import { DEFAULT_SETTINGS, Demand, expectedRate, MINUTE, rfc3339, sum } from '@drover/fleet';
 import {
   EPSILON,
   plan,
@@ -11,7 +11,8 @@ import { SimulatedFleet } from '../model/fleet';
 import type { Machine } from '../model/market';
 import type { Policy, View, World } from '../model/replay';
 import { MAX_WORKERS } from '../model/scenario';
-import { FleetState } from './fleet-state';
+import { newWorker, type Kind } from '../model/worker';
+import { FleetState, uuidOf } from './fleet-state';
 
 export interface DroverOptions {
   /** Stands in for `plan`, to watch or degrade what it is given. */
@@ -19,6 +20,8 @@ export interface DroverOptions {
   /** Rent the capacity that the planner asks for by this order, in place of its own choice. */
   prefer?: (a: Machine, b: Machine) => number;
 }
+
+type Health = Situation['observed']['worker_health'][string];
 
 /** Identical offers are shown this many at first, and more only if the planner takes them all. */
 const FIRST_SEARCH = 8;
@@ -29,19 +32,24 @@ export function drover({ scenario, market }: World, options: DroverOptions = {})
   const state = new FleetState(scenario);
   // Identical workers are given, like the rest of the model. A mixed market has to be learnt.
   if (!scenario.mixed_offers && market[0]) {
-    const first = { machine: market[0], ready: 0, dies: 0 };
+    const first = newWorker(-1, 'on_demand', market[0], 0, scenario);
     for (const change of ['rented', 'running', 'released'] as const)
       state.record(change, first, -60);
   }
   const [arrivals, completions] = [lastHour(), lastHour()];
-  let worker_health: Situation['observed']['worker_health'] = {};
+  let worker_health: Record<string, Health> = {};
   let memory: Memory | null = null;
 
   const situationIn = ({ minute, fleet, busy, ...queue }: View): Situation => {
     const now = (minute + 1) * MINUTE;
-    const idle = fleet.running.slice(Math.ceil(busy - EPSILON)).map((one) => state.uuidOf(one));
+    const idle = fleet.running.slice(Math.ceil(busy - EPSILON)).map(uuidOf);
     const idling = { idle_since: minute * MINUTE, heard_at: now, prover_up: true };
-    worker_health = Object.fromEntries(idle.map((uuid) => [uuid, worker_health[uuid] ?? idling]));
+    const healthOf = (last?: Health) => (last?.prover_up ? last : idling);
+    worker_health = Object.fromEntries(idle.map((uuid) => [uuid, healthOf(worker_health[uuid])]));
+    for (const worker of fleet.booting) {
+      if (!worker.booted) continue;
+      worker_health[uuidOf(worker)] = { idle_since: null, heard_at: now, prover_up: false };
+    }
     const demand: Demand = {
       observed_at: rfc3339(now),
       source: 'push',
@@ -50,7 +58,7 @@ export function drover({ scenario, market }: World, options: DroverOptions = {})
       arrivals_per_hr: arrivals(queue.arrived),
       completions_per_hr: completions(queue.served),
       oldest_wait_s: queue.oldest_wait * 60,
-      upcoming: [],
+      upcoming: scenario.notice_min > 0 ? noticeOf(queue.upcoming()) : [],
       capped: false,
     };
     const observed = { market: { status: 'readable', problem: null }, worker_health } as const;
@@ -69,34 +77,61 @@ export function drover({ scenario, market }: World, options: DroverOptions = {})
 
   const rentByPreference = (fleet: SimulatedFleet, { launches }: Plan) => {
     let missing = sum(launches.map((launch) => (launch.replaces ? 0 : launch.expected_rate)));
-    for (const machine of fleet.offers().sort(prefer)) {
+    for (const [at, machine] of fleet.offers().sort(prefer).entries()) {
       if (missing <= EPSILON || fleet.size >= MAX_WORKERS || fleet.launchesLeft < 1) break;
       missing -= expectedRate(state.fleet, machine);
-      fleet.rent(machine);
+      fleet.rent(kindOf(launches[at % launches.length]), machine);
+    }
+  };
+
+  const carryOut = (fleet: SimulatedFleet, proposal: Plan) => {
+    const { launches, stops } = proposal;
+    const ending = new Set(stops.map(({ uuid }) => uuid));
+    for (const worker of ending.size > 0
+      ? fleet.running.concat(fleet.booting, fleet.stopped)
+      : []) {
+      if (ending.has(uuidOf(worker))) fleet.release(worker);
+    }
+    if (prefer && launches.length > 0) rentByPreference(fleet, proposal);
+    else {
+      for (const launch of launches.toSorted((a, b) => a.offer_id - b.offer_id)) {
+        fleet.rent(kindOf(launch), scenario.mixed_offers ? market[launch.offer_id] : undefined);
+      }
     }
   };
 
   return (view) => {
-    const { fleet } = view;
+    const { fleet, minute } = view;
     fleet.onChange ??= state.record.bind(state);
+    endLongOutbid(fleet, minute);
     const proposal = propose({ ...situationIn(view), offers: null, memory }, fleet);
-    const { launches, stops } = proposal;
     memory = proposal.memory;
     // A count is all that the model takes when workers are alike, so anyone can score it again.
-    if (!scenario.mixed_offers) return fleet.size + launches.length - stops.length;
-
-    const stopped = new Set(stops.map(({ uuid }) => uuid));
-    for (const worker of stopped.size > 0 ? fleet.running.concat(fleet.booting) : []) {
-      if (stopped.has(state.uuidOf(worker))) fleet.release(worker);
+    if (!scenario.mixed_offers && scenario.bid_dph === null) {
+      return fleet.size + proposal.launches.length - proposal.stops.length;
     }
-    if (launches.length === 0) return fleet.size;
-    if (prefer) rentByPreference(fleet, proposal);
-    else {
-      const chosen = new Set(launches.map(({ offer_id }) => offer_id));
-      for (const machine of fleet.offers()) if (chosen.has(machine.id)) fleet.rent(machine);
-    }
+    carryOut(fleet, proposal);
     return fleet.size;
   };
+}
+
+const kindOf = (launch?: { bid?: number }): Kind =>
+  launch?.bid === undefined ? 'on_demand' : 'bid';
+
+/** As the controller does, whatever the plan. */
+function endLongOutbid(fleet: SimulatedFleet, minute: number): void {
+  const latest = minute + 1 - DEFAULT_SETTINGS.outbid_timeout_s / 60;
+  const due = fleet.stopped.filter(({ outbid }) => (outbid.at(-1)?.[0] ?? minute) <= latest);
+  for (const worker of due) fleet.release(worker);
+}
+
+/** As Curio's pipeline is read: by the minute due, rounded up, and only minutes with proofs. */
+function noticeOf(arrivals: Float64Array): Demand['upcoming'] {
+  const upcoming: Demand['upcoming'] = [];
+  arrivals.forEach((count, at) => {
+    if (count > 0) upcoming.push({ in_s: 60 * (at + 1), count });
+  });
+  return upcoming;
 }
 
 /** Takes each minute's count, and returns the total of the last sixty. */

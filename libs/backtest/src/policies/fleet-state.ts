@@ -1,30 +1,33 @@
 import {
   after,
+  bareRental,
+  bidFor,
   DEFAULT_SETTINGS,
   EMPTY_FLEET,
   newEvent,
   MINUTE,
   NO_USAGE,
-  Offer,
   Settings,
   type EventData,
   type NewEvent,
   type Fleet,
 } from '@drover/fleet';
-import type { Change, Worker } from '../model/fleet';
-import type { Machine } from '../model/market';
+import type { Change } from '../model/fleet';
 import { MAX_WORKERS, minRate, PARAMS_GB, type Scenario } from '../model/scenario';
+import type { Worker } from '../model/worker';
+
+/** From 1, which is the worker that tells Drover the rate and the boot time. */
+export const uuidOf = ({ number }: Worker): string => String(number + 2);
 
 /** The fleet's state, folded from the events that the model's workers would have caused. */
 export class FleetState {
   fleet: Fleet;
-  private readonly records = new Map<Worker, { uuid: string; offer: Offer }>();
-  private launches = 0;
 
   constructor(private readonly scenario: Scenario) {
     const settings: Settings = {
       ...DEFAULT_SETTINGS,
       mode: 'auto',
+      bids: scenario.bid_dph === null ? 'off' : 'auto',
       image: 'backtest',
       worker_mode: 'custom',
       params_gb: PARAMS_GB,
@@ -39,28 +42,18 @@ export class FleetState {
     this.fleet = { ...EMPTY_FLEET, id: 'backtest', settings };
   }
 
-  uuidOf(worker: Worker): string {
-    return this.records.get(worker)?.uuid ?? '';
-  }
-
   record(change: Change, worker: Worker, minute: number): void {
-    if (change === 'rented') {
-      // Identical machines never run out, so each rental is of a new one.
-      const id = this.scenario.mixed_offers ? worker.machine.id : MAX_WORKERS + this.launches;
-      const offer = { ...worker.machine, id, machine_id: id };
-      this.records.set(worker, { uuid: String(++this.launches), offer });
-    }
-    const known = this.records.get(worker);
-    if (!known) return;
-    const events = this.eventsOf(change, known.uuid, known.offer, worker.machine);
-    this.fleet = after(this.fleet, events, minute * MINUTE);
-    if (change !== 'rented' && change !== 'running') this.records.delete(worker);
+    this.fleet = after(this.fleet, this.eventsOf(change, worker), minute * MINUTE);
   }
 
-  private eventsOf(change: Change, uuid: string, offer: Offer, { truth }: Machine): NewEvent[] {
-    const { machine_id, gpu_name, num_gpus, dph_total: dph } = offer;
+  private eventsOf(change: Change, worker: Worker): NewEvent[] {
+    const { machine, dph } = worker;
+    const { gpu_name, num_gpus, truth } = machine;
+    const uuid = uuidOf(worker);
+    // Identical machines never run out, so each rental is of a new one.
+    const machine_id = this.scenario.mixed_offers ? machine.id : MAX_WORKERS + Number(uuid);
     const about = { actor: 'agent', label: uuid, machine_id, gpu_name, num_gpus, dph } as const;
-    const { rate, boot_min } = truth;
+    const { rate, boot_min, traffic_usd } = truth;
     const { min_rate, disk_gb } = this.fleet.settings;
     const ended = (
       verdict: Pick<EventData<'drover.instance.killed'>, 'from' | 'cause' | 'fault' | 'rate'>,
@@ -76,13 +69,23 @@ export class FleetState {
     ];
 
     switch (change) {
-      case 'rented':
+      case 'rented': {
+        const offer = { ...machine, id: machine_id, machine_id };
+        const rental = {
+          ...bareRental(Number(uuid)),
+          ...{ machine_id, gpu_name, num_gpus, dph_total: dph, disk_dph: truth.disk_dph },
+        };
         return [
           newEvent('drover.instance.launching', uuid, {
             ...{ ...about, from: null, to: 'launching', offer, min_rate, disk_gb },
-            ...{ image: '', traffic_usd: 0, reason: '', key: uuid, run_id: null },
+            ...{ image: '', traffic_usd, reason: '', key: uuid, run_id: null },
+            bid: (worker.kind === 'bid' && bidFor(this.fleet, offer)) || undefined,
+          }),
+          newEvent('drover.instance.rented', uuid, {
+...about, rental, listed: true, bench_rate: null
           }),
         ];
+      }
       case 'running': {
         // Work is fluid in the model, so a worker's true rate shows at once.
         const results = { period: uuid, done: 10 * rate, failed: 0, work_s: 36_000, traffic_gb: 0 };
@@ -106,8 +109,17 @@ export class FleetState {
         return ended({ from: 'params_done', cause: 'bench_failed', fault: 'machine', rate });
       case 'failed':
         return ended({ from: 'launching', cause: 'launch_failed', fault: 'machine' });
+      case 'outbid':
+        // The model has one price, so there is no higher bid that would win.
+        return [newEvent('drover.instance.outbid', uuid, { ...about, min_bid: null })];
+      case 'resumed':
+        return [newEvent('drover.instance.resumed', uuid, about)];
       case 'released':
-        return ended({ from: 'running', cause: 'scaled_down', fault: null });
+        return ended({
+          from: worker.booted ? 'running' : 'launching',
+          cause: 'scaled_down',
+          fault: null,
+        });
     }
   }
 }
