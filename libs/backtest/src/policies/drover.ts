@@ -1,4 +1,4 @@
-import { DEFAULT_SETTINGS, Demand, expectedRate, MINUTE, rfc3339, sum } from '@drover/fleet';
+import { DEFAULT_SETTINGS, Demand, expectedRate, launchesLeft, MINUTE, rfc3339, sum } from '@drover/fleet';
 import {
   EPSILON,
   plan,
@@ -11,8 +11,8 @@ import { SimulatedFleet } from '../model/fleet';
 import type { Machine } from '../model/market';
 import type { Policy, View, World } from '../model/replay';
 import { MAX_WORKERS } from '../model/scenario';
-import { newWorker, type Kind } from '../model/worker';
-import { FleetState, uuidOf } from './fleet-state';
+import { newWorker } from '../model/worker';
+import { FleetState, numberOf, uuidOf } from './fleet-state';
 
 export interface DroverOptions {
   /** Stands in for `plan`, to watch or degrade what it is given. */
@@ -21,6 +21,7 @@ export interface DroverOptions {
   prefer?: (a: Machine, b: Machine) => number;
 }
 
+type Launch = Plan['launches'][number];
 type Health = Situation['observed']['worker_health'][string];
 
 /** Identical offers are shown this many at first, and more only if the planner takes them all. */
@@ -71,31 +72,35 @@ export function drover({ scenario, market }: World, options: DroverOptions = {})
     if (scenario.mixed_offers) return planner({ ...request, offers: fleet.offers() });
     for (let count = FIRST_SEARCH; ; count *= 4) {
       proposal = planner({ ...request, offers: market.slice(0, count) });
-      if (proposal.launches.length < count) return proposal;
+      if (proposal.launches.length < count || count >= market.length) return proposal;
     }
   };
 
-  const rentByPreference = (fleet: SimulatedFleet, { launches }: Plan) => {
+  /** The controller refuses a launch that is over the limit, or that its guard holds back. */
+  const rent = ({ fleet, minute }: View, { bid }: Partial<Launch> = {}, machine?: Machine) =>
+    fleet.size < MAX_WORKERS &&
+    launchesLeft(state.fleet, (minute + 1) * MINUTE, { bid }) > 0 &&
+    fleet.rent(bid === undefined ? 'on_demand' : 'bid', machine);
+
+  const rentByPreference = (view: View, launches: Launch[]) => {
     let missing = sum(launches.map((launch) => (launch.replaces ? 0 : launch.expected_rate)));
-    for (const [at, machine] of fleet.offers().sort(prefer).entries()) {
-      if (missing <= EPSILON || fleet.size >= MAX_WORKERS || fleet.launchesLeft < 1) break;
-      missing -= expectedRate(state.fleet, machine);
-      fleet.rent(kindOf(launches[at % launches.length]), machine);
+    for (const [at, machine] of view.fleet.offers().sort(prefer).entries()) {
+      const rate = expectedRate(state.fleet, machine);
+      if (missing <= EPSILON || !rent(view, launches[at % launches.length], machine)) break;
+      missing -= rate;
     }
   };
 
-  const carryOut = (fleet: SimulatedFleet, proposal: Plan) => {
-    const { launches, stops } = proposal;
-    const ending = new Set(stops.map(({ uuid }) => uuid));
-    for (const worker of ending.size > 0
-      ? fleet.running.concat(fleet.booting, fleet.stopped)
-      : []) {
-      if (ending.has(uuidOf(worker))) fleet.release(worker);
+  const carryOut = (view: View, { launches, stops }: Plan) => {
+    const { fleet } = view;
+    for (const { uuid } of stops) {
+      const worker = fleet.workers[numberOf(uuid)];
+      if (worker?.ended === null) fleet.release(worker);
     }
-    if (prefer && launches.length > 0) rentByPreference(fleet, proposal);
+    if (prefer && launches.length > 0) rentByPreference(view, launches);
     else {
       for (const launch of launches.toSorted((a, b) => a.offer_id - b.offer_id)) {
-        fleet.rent(kindOf(launch), scenario.mixed_offers ? market[launch.offer_id] : undefined);
+        rent(view, launch, scenario.mixed_offers ? market[launch.offer_id] : undefined);
       }
     }
   };
@@ -108,15 +113,13 @@ export function drover({ scenario, market }: World, options: DroverOptions = {})
     memory = proposal.memory;
     // A count is all that the model takes when workers are alike, so anyone can score it again.
     if (!scenario.mixed_offers && scenario.bid_dph === null) {
-      return fleet.size + proposal.launches.length - proposal.stops.length;
+      const allowed = launchesLeft(state.fleet, (minute + 1) * MINUTE);
+      return fleet.size + Math.min(allowed, proposal.launches.length) - proposal.stops.length;
     }
-    carryOut(fleet, proposal);
+    carryOut(view, proposal);
     return fleet.size;
   };
 }
-
-const kindOf = (launch?: { bid?: number }): Kind =>
-  launch?.bid === undefined ? 'on_demand' : 'bid';
 
 /** As the controller does, whatever the plan. */
 function endLongOutbid(fleet: SimulatedFleet, minute: number): void {

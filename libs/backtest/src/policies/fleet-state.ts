@@ -18,6 +18,7 @@ import type { Worker } from '../model/worker';
 
 /** From 1, which is the worker that tells Drover the rate and the boot time. */
 export const uuidOf = ({ number }: Worker): string => String(number + 2);
+export const numberOf = (uuid: string): number => Number(uuid) - 2;
 
 /** The fleet's state, folded from the events that the model's workers would have caused. */
 export class FleetState {
@@ -37,7 +38,7 @@ export class FleetState {
       max_dph: 1e9,
       max_boot_usd: 1e9,
       max_instances: MAX_WORKERS,
-      max_launches_per_15m: scenario.launch_limit ?? 1e9,
+      max_launches_per_15m: scenario.launch_limit ?? DEFAULT_SETTINGS.max_launches_per_15m,
     };
     this.fleet = { ...EMPTY_FLEET, id: 'backtest', settings };
   }
@@ -114,6 +115,8 @@ export class FleetState {
         return [newEvent('drover.instance.outbid', uuid, { ...about, min_bid: null })];
       case 'resumed':
         return [newEvent('drover.instance.resumed', uuid, about)];
+      case 'restarted':
+        return [newEvent('drover.instance.restarted', uuid, about)];
       case 'released':
         return ended({
           from: worker.booted ? 'running' : 'launching',
