@@ -31,6 +31,7 @@ export function metered(marketplace: Marketplace, registry: Registry): Marketpla
     quote: (offerId, terms) => count('quote', marketplace.quote(offerId, terms), statusOf),
     readyToCreate: () => marketplace.readyToCreate(),
     create: (order) => count('create', marketplace.create(order), statusOf),
+    changeBid: (id, bid) => count('change_bid', marketplace.changeBid(id, bid), statusOf),
     list: () => count('list', marketplace.list()),
     lookUp: (id) => count('look_up', marketplace.lookUp(id), (found) => (found ? 'ok' : 'gone')),
     destroy: (id) => count('destroy', marketplace.destroy(id)),

@@ -1,5 +1,6 @@
 import { OfferCache } from '@drover/marketplace';
 import { UrlCheckTask } from './public-url';
+import { BidTask } from './bids';
 import { CreateTask } from './create';
 import { DestroyTask } from './destroy';
 import { CreditTask } from './credit';
@@ -27,6 +28,7 @@ export function provisioning(ports: Ports, workers: Workers): Provisioning {
       ...('env' in workers
         ? [new CreateTask(ports, workers.env, offers), new UrlCheckTask(ports, workers.url)]
         : []),
+      new BidTask(ports),
       credit,
       new ListingTask(ports, credit),
     ],

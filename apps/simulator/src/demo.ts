@@ -84,10 +84,28 @@ const TURNOVER_GAP = 3 * HOUR;
  * failed for a real day, so a long demo would otherwise run out of them.
  */
 export function turnOver(market: Market, now: Instant): void {
-  const [oldest] = market.onOffer(now);
+  const rented = new Set(market.live(now).map(({ machine }) => machine.machine_id));
+  const oldest = [...market.machines].find(({ machine_id }) => !rented.has(machine_id));
   if (!oldest) return;
   market.machines.delete(oldest);
+  market.removeRival(now, oldest);
   market.addRandomMachine();
+}
+
+/** In simulated time. Both are assumptions. */
+const MEAN_TIME_TO = { lose_a_bid: 8 * HOUR, see_a_rival_leave: HOUR };
+
+/** What other customers do in a span of simulated time: some take a bid's GPUs, and some leave. */
+export function moveRivals(market: Market, random: Random, now: Instant, span: number): void {
+  for (const machine_id of market.auction.rivals.keys()) {
+    if (random.chance(span / MEAN_TIME_TO.see_a_rival_leave))
+      market.removeRival(now, { machine_id });
+  }
+  for (const { bid, machine, isOutbid } of market.live(now)) {
+    if (bid === null || isOutbid || !random.chance(span / MEAN_TIME_TO.lose_a_bid)) continue;
+    if (random.chance(0.5)) market.addRival(now, machine);
+    else market.addRival(now, machine, bid * random.between(1.05, 1.3));
+  }
 }
 
 interface SimulationOptions {
@@ -116,7 +134,9 @@ export function startSimulation({ market, dispatcher, seed = 1 }: SimulationOpti
 
   const arrivals = burstyArrivals(new Random(seed), Date.now());
   let next = arrivals.next().value;
+  const rivalry = new Random(seed + 1);
   const timers = [
+    setInterval(() => moveRivals(model, rivalry, Date.now(), SECOND * model.speedup), SECOND),
     setInterval(() => {
       for (; next <= Date.now(); next = arrivals.next().value) curio.post();
     }, SECOND),

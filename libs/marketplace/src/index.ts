@@ -2,6 +2,7 @@ export * from './marketplace';
 export * from './offer-cache';
 export * from './order-limits';
 export type { Preferences } from './market-search';
+export { bidOutcome } from './vast/bid-outcome';
 export { createOutcome } from './vast/create-outcome';
 export { offersIn, quoteIn, searchFilter } from './vast/offers';
 export { toRental } from './vast/rentals';

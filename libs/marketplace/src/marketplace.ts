@@ -34,7 +34,7 @@ export type RefusalCause = 'offer_gone' | 'no_credit' | 'key_rejected' | 'invali
 
 export type CreateOutcome =
   | { status: 'created'; vast_id: number }
-  /** The create failed, yet left a stopped instance that bills for its disk. */
+  /** The create failed or its bid was too low, yet it left a stopped instance that bills for disk. */
   | { status: 'stopped'; vast_id: number }
   /** Nothing was made, and the same order would fail again. */
   | { status: 'refused'; cause: RefusalCause; reason: string }
@@ -42,6 +42,8 @@ export type CreateOutcome =
   | { status: 'postponed'; retry_at: Instant; reason: string }
   /** An instance may exist. Look for its label, and never send the order again. */
   | { status: 'uncertain'; reason: string };
+
+export type BidOutcome = { status: 'placed' } | { status: 'refused'; reason: string };
 
 /** Where GPUs are rented. Unless it says otherwise, a method fails with a `MarketplaceError`. */
 export interface Marketplace {
@@ -52,6 +54,8 @@ export interface Marketplace {
   readyToCreate(): Promise<void>;
   /** Sends the order at most once. Never throws. */
   create(order: Order): Promise<CreateOutcome>;
+  /** For a running or a stopped bid. After an error it may have taken effect, and can be repeated. */
+  changeBid(vastId: number, bid: number): Promise<BidOutcome>;
   /** Every instance of the account, or an error. A listing may lag behind a create. */
   list(): Promise<Rental[]>;
   /** Null only when the marketplace clearly says that the instance is gone. */

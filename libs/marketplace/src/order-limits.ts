@@ -1,6 +1,13 @@
+import { SECOND } from '@drover/fleet';
 import type { Order } from './marketplace';
 
 const MIN_DISK_GB = 8;
+
+/** What vast.ai takes as a bid, in dollars an hour. */
+export const BID_LIMITS = { least: 0.001, most_at_create: 128, most_at_change: 32 };
+
+/** The least time that vast.ai documents between two calls of a kind. */
+export const CALL_GAPS = { create: 4.5 * SECOND, change_bid: 5.5 * SECOND };
 
 // Where vast.ai's documents disagree, these are the smallest of their figures.
 const MAX_BYTES = { image: 1024, label: 256, onstart: 4048, variable: 256, env: 32_768 };
@@ -11,6 +18,10 @@ type Size = [what: string, text: string, limit: number];
 export function orderProblem(order: Omit<Order, 'offer_id'>): string | null {
   if (!order.image.trim()) return 'the image is empty';
   if (!(order.disk_gb >= MIN_DISK_GB)) return `the disk must be at least ${MIN_DISK_GB} GB`;
+  const { least, most_at_create: most } = BID_LIMITS;
+  if (order.bid !== undefined && !(order.bid >= least && order.bid <= most)) {
+    return `the bid must be from $${least} to $${most} an hour`;
+  }
 
   return (
     oversized([

@@ -1,10 +1,12 @@
 import { SECOND, startOfDay, type Instant } from '@drover/fleet';
 import { matchesFilter, type OfferFilter } from '@drover/marketplace/language';
-import { orderProblem, type Order } from '@drover/marketplace';
+import { BID_LIMITS, orderProblem, type Order } from '@drover/marketplace';
+import type { Auction } from './auction';
 import { RUNNING, STOPPED, type Contract, type Destroyer } from './contract';
 import {
   isFailure,
   rateLimited,
+  tooSoon,
   type CannedReply,
   type Failure,
   type Fault,
@@ -27,16 +29,22 @@ export interface Conditions {
   offers_linger: boolean;
   search_rows_per_day: number;
   rate_limit: { calls: number; per_ms: number } | null;
+  /** The least time between two calls of a kind. A quote counts as a search. */
+  call_gaps_ms: Partial<Record<Operation, number>>;
+  /** Otherwise a bid that an empty account has stopped stays so. Which is true is unconfirmed. */
+  bids_resume_after_top_up: boolean;
 }
 
 /** What the account's calls act on. */
 interface Market {
   readonly conditions: Conditions;
   readonly faults: Faults;
+  readonly auction: Auction;
   onOffer(now: Instant): Machine[];
   live(now: Instant): Contract[];
   find(now: Instant, id: number): Contract | null;
   rent(now: Instant, order: Order): Contract | null;
+  changeBid(now: Instant, contract: Contract, bid: number): void;
   destroy(now: Instant, contract: Contract, by: Destroyer): void;
   creditAt(now: Instant): number;
 }
@@ -62,6 +70,7 @@ export interface Search {
   filter: OfferFilter;
   disk_gb: number;
   limit: number;
+  is_bid?: boolean;
 }
 
 export const DEFAULT_DISK_GB = 8;
@@ -74,6 +83,7 @@ export class Account {
   private readonly denied = new WeakSet<Contract>();
   private readonly quota = { day: 0, rows: 0 };
   private readonly window = { ends: -Infinity, calls: 0 };
+  private readonly lastServed = new Map<Operation, Instant>();
 
   constructor(
     private readonly market: Market,
@@ -84,7 +94,7 @@ export class Account {
     return this.calls.filter((call) => call.operation === operation && (id ?? call.id) === call.id);
   }
 
-  search(now: Instant, { filter, disk_gb, limit }: Search): Answer<Row[]> {
+  search(now: Instant, { filter, disk_gb, limit, is_bid = false }: Search): Answer<Row[]> {
     // vast.ai takes a term on `rented`, and ignores it.
     const { rented, ...applied } = filter;
     const quoted = filter.ask_contract_id?.eq;
@@ -98,7 +108,12 @@ export class Account {
       const rows = this.market
         .onOffer(now)
         .filter(({ offer_id }) => ignoresFilter || (id ?? offer_id) === offer_id)
-        .map((machine) => offerRow(machine, ignoresFilter ? DEFAULT_DISK_GB : disk_gb, now))
+        .map((machine) =>
+          offerRow(machine, ignoresFilter ? DEFAULT_DISK_GB : disk_gb, now, {
+            is_bid,
+            min_bid: this.market.auction.floorInSearch(machine, now),
+          }),
+        )
         // A filter on `id` finds nothing on vast.ai either.
         .filter((row) => ignoresFilter || (!filter.id && matchesFilter(applied, row)))
         .sort((a, b) => Number(a.dph_total) - Number(b.dph_total))
@@ -116,7 +131,18 @@ export class Account {
       if (!contract) return { failure: 'offer_taken_400' };
       if (this.market.conditions.denies_unlisted) this.denied.add(contract);
       if (quirk === 'stopped_instance') contract.setStatus(now, STOPPED);
-      return { value: contract, quirk };
+      return { value: contract, quirk: contract.isOutbid ? 'stopped_instance' : quirk };
+    });
+  }
+
+  changeBid(now: Instant, id: number, bid: number): Answer<null> {
+    return this.serve({ at: now, operation: 'change_bid', id }, () => {
+      const contract = this.find(now, id);
+      if (!contract) return { failure: 'no_such_instance' };
+      const isInRange = bid >= BID_LIMITS.least && bid <= BID_LIMITS.most_at_change;
+      if (!isInRange || contract.bid === null) return { failure: 'invalid_args' };
+      this.market.changeBid(now, contract, bid);
+      return { value: null };
     });
   }
 
@@ -188,7 +214,10 @@ export class Account {
     call: Omit<CallRecord, 'fault'>,
     act: (quirk?: Quirk) => Answer<NoInfer<T>>,
   ): Answer<T> {
-    const injected = this.throttle(call.at) ?? this.market.faults.take(call.operation);
+    const limited = this.overRateLimit(call.at) ?? this.withinGap(call.at, call.operation);
+    const injected = limited
+      ? { fault: limited, applied: false }
+      : this.market.faults.take(call.operation);
     const fault = injected?.fault;
     let answer: Answer<T>;
     if (typeof fault === 'object' || (fault !== undefined && isFailure(fault))) {
@@ -204,11 +233,19 @@ export class Account {
     return answer;
   }
 
-  private throttle(now: Instant): { fault: Fault; applied: false } | null {
+  private overRateLimit(now: Instant): Fault | null {
     const limit = this.market.conditions.rate_limit;
     if (!limit) return null;
     if (now >= this.window.ends) Object.assign(this.window, { ends: now + limit.per_ms, calls: 0 });
     if (++this.window.calls <= limit.calls) return null;
-    return { fault: rateLimited((this.window.ends - now) / SECOND), applied: false };
+    return rateLimited((this.window.ends - now) / SECOND);
+  }
+
+  private withinGap(now: Instant, operation: Operation): Fault | null {
+    const route = operation === 'quote' ? 'search' : operation;
+    const gap = this.market.conditions.call_gaps_ms[route];
+    if (gap && now < (this.lastServed.get(route) ?? -Infinity) + gap) return tooSoon(gap / SECOND);
+    this.lastServed.set(route, now);
+    return null;
   }
 }

@@ -28,6 +28,8 @@ export const STOPPED: Status = {
   status_msg: null,
 };
 
+const EXITED: Status = { ...STOPPED, actual_status: 'exited' };
+
 export const RUNNING = allocated('running', 'success, running');
 
 /** The statuses that a rental of this machine goes through if nobody interferes. */
@@ -45,10 +47,15 @@ function expectedPhases(machine: Machine, start: Instant, speedup: number): [Pha
   if (fault === 'host_offline') phases.push(after(faultAt, allocated('offline')));
   if (fault === 'container_exit') phases.push(after(faultAt, allocated('exited')));
 
-  const end = (machine.end_date ?? Infinity) * SECOND;
-  const ending =
-    end < Infinity ? [{ from: end, status: { ...STOPPED, actual_status: 'exited' } }] : [];
-  return [after(0, allocated(null)), ...phases.filter(({ from }) => from < end), ...ending];
+  return [after(0, allocated(null)), ...untilTheEnd(phases, machine)];
+}
+
+const endOf = ({ end_date }: Machine): Instant => (end_date ?? Infinity) * SECOND;
+
+function untilTheEnd(phases: Phase[], machine: Machine): Phase[] {
+  const end = endOf(machine);
+  const ending = end < Infinity ? [{ from: end, status: EXITED }] : [];
+  return [...phases.filter(({ from }) => from < end), ...ending];
 }
 
 /** Where it is unconfirmed whether a status bills the GPU, it does. */
@@ -81,9 +88,15 @@ export class Contract {
   gone_at: Instant = Infinity;
   destroyed_by: Destroyer | null = null;
   traffic_gb = 0;
+  /** Dollars per hour for the GPUs. Null if it is on demand. */
+  bid: number | null;
+  /** How often it has got its GPUs back. Each time its container starts again, on the old disk. */
+  resumptions = 0;
   /** The GPUs' price from each time on. */
   readonly prices: { from: Instant; dph: number }[];
   private phases: [Phase, ...Phase[]];
+  /** While it is outbid: what was still to come, timed from the moment that it lost its GPUs. */
+  private interrupted: Phase[] | null = null;
 
   constructor(
     readonly id: number,
@@ -93,11 +106,12 @@ export class Contract {
     readonly rented_at: Instant,
     /** Someone else made it, on the same account. */
     readonly is_stranger: boolean,
-    speedup: number,
+    private readonly speedup: number,
   ) {
     this.container_key = `container-key-${id}`;
     this.label = order.label;
-    this.prices = [{ from: rented_at, dph: machine.dph_base }];
+    this.bid = order.bid ?? null;
+    this.prices = [{ from: rented_at, dph: this.dph_base }];
     this.phases = expectedPhases(machine, rented_at, speedup);
   }
 
@@ -105,8 +119,17 @@ export class Contract {
     return diskDph(this.machine, this.order.disk_gb);
   }
 
+  /** A bid pays what it offers, but never more than the on-demand price. */
+  get dph_base(): number {
+    return Math.min(this.bid ?? Infinity, this.machine.dph_base);
+  }
+
   get dph_total(): number {
-    return this.machine.dph_base + this.disk_dph;
+    return this.dph_base + this.disk_dph;
+  }
+
+  get isOutbid(): boolean {
+    return this.interrupted !== null;
   }
 
   /** The most that its GPUs have cost an hour. */
@@ -123,16 +146,48 @@ export class Contract {
     return now < this.gone_at && this.statusAt(now).actual_status === 'running';
   }
 
-  /** Takes the place of whatever would have happened from now on. */
+  /** Whether it has the GPUs, or would take them if its bid led. */
+  wantsGpusAt(now: Instant): boolean {
+    const { cur_state, actual_status } = this.statusAt(now);
+    if (now >= endOf(this.machine)) return false;
+    return this.isOutbid || (cur_state === 'running' && actual_status !== 'offline');
+  }
+
+  /** Its processes are killed, and its disk stays. */
+  evict(now: Instant): void {
+    if (this.isOutbid) return;
+    const status = this.statusAt(now);
+    const toCome = [{ from: now, status }, ...this.phases.filter(({ from }) => from > now)];
+    const neverStarted = status.actual_status === null || now === this.rented_at;
+    this.setStatus(now, neverStarted ? { ...STOPPED, actual_status: null } : EXITED);
+    this.interrupted = toCome.map((phase) => ({ ...phase, from: phase.from - now }));
+  }
+
+  resume(now: Instant): void {
+    if (!this.interrupted) return;
+    const startsAt = now + this.machine.pull_ms / 10 / this.speedup;
+    const toCome = this.interrupted.map((phase) => ({ ...phase, from: startsAt + phase.from }));
+    this.setStatus(now, allocated('loading'));
+    this.phases.push(...untilTheEnd(toCome, this.machine));
+    this.resumptions++;
+  }
+
+  /** Takes the place of whatever would have happened from now on, a resumption included. */
   setStatus(now: Instant, change: Partial<Status>): void {
     const status = { ...this.statusAt(now), ...change };
     const [first, ...later] = this.phases;
+    this.interrupted = null;
     this.phases = [first, ...later.filter(({ from }) => from < now), { from: now, status }];
   }
 
   reprice(now: Instant, dph_base: number): void {
     this.machine = { ...this.machine, dph_base };
-    this.prices.push({ from: now, dph: dph_base });
+    this.prices.push({ from: now, dph: this.dph_base });
+  }
+
+  rebid(now: Instant, bid: number): void {
+    this.bid = bid;
+    this.prices.push({ from: now, dph: this.dph_base });
   }
 
   print(...lines: string[]): void {

@@ -28,12 +28,18 @@ export const rateLimited = (seconds: number): CannedReply => ({
   },
 });
 
+/** For a call that came too soon after the last of its kind. It does not say how long to wait. */
+export const tooSoon = (gapSeconds: number): CannedReply => ({
+  status: 429,
+  body: { detail: `${TOO_FREQUENT} endpoint threshold=${gapSeconds.toFixed(1)}` },
+});
+
 const OFFER_TAKEN = 'error 404/3603: no_such_ask  Instance type is not available.';
 
 const REPLIES = {
   rate_limited: rateLimited(1),
   rate_limited_text: { status: 429, body: TOO_FREQUENT },
-  rate_limited_detail: { status: 429, body: { detail: `${TOO_FREQUENT} endpoint threshold=1.0` } },
+  rate_limited_detail: tooSoon(1),
   rate_limited_msg: { status: 429, body: { msg: TOO_FREQUENT } },
   search_quota: error(429, 'search_quota_exceeded', 'Daily search quota exceeded'),
   bad_key_401: error(401, 'auth_error', 'Invalid user key'),
@@ -80,7 +86,16 @@ export const bodyText = ({ body }: CannedReply): string =>
   typeof body === 'string' ? body : JSON.stringify(body);
 
 export type Operation =
-  'search' | 'quote' | 'create' | 'list' | 'look_up' | 'destroy' | 'manage' | 'credit' | 'logs';
+  | 'search'
+  | 'quote'
+  | 'create'
+  | 'change_bid'
+  | 'list'
+  | 'look_up'
+  | 'destroy'
+  | 'manage'
+  | 'credit'
+  | 'logs';
 
 /** Ways in which a call succeeds and still misleads. */
 export type Quirk =

@@ -1,5 +1,5 @@
 import { MINUTE, type Offer } from '@drover/fleet';
-import type { Random } from '../random';
+import { Random } from '../random';
 
 export type MachineFault =
   /** Stays `loading`, with a fatal status message. */
@@ -31,9 +31,11 @@ export interface Behaviour {
 }
 
 /** One way to rent a host's machine. Several may share a `machine_id`; renting one takes them all. */
-export interface Machine extends Behaviour, Omit<Offer, 'id' | 'dph_total'> {
+export interface Machine extends Behaviour, Omit<Offer, 'id' | 'dph_total' | 'min_bid'> {
   /** Changes each time the machine comes back on the market. */
   offer_id: number;
+  /** The least bid that its host takes. */
+  min_bid: number;
 }
 
 /** Healthy, and within the default offer filter. With 250 GB of disk it costs $0.50 an hour. */
@@ -47,6 +49,7 @@ export const ORDINARY_MACHINE: Omit<Machine, 'offer_id' | 'machine_id'> = {
   cpu_cores_effective: 64,
   disk_space: 900,
   dph_base: 0.45,
+  min_bid: 0.27,
   storage_cost: 0.144,
   inet_down: 2000,
   inet_up: 900,
@@ -126,7 +129,9 @@ export function randomMachine(random: Random, faultChance = 0.2): Partial<Machin
     params_ms: (PARAMS_MEGABITS / inet_down) * 1000,
     bench_ms: random.between(4, 8) * MINUTE,
   };
-  return random.chance(faultChance) ? { ...machine, ...randomFault(random) } : machine;
+  // Each host has its own discount for bids, and a few have none.
+  const min_bid = round(machine.dph_base * new Random(machine.host_id).between(0.4, 1.05), 3);
+  return { ...machine, min_bid, ...(random.chance(faultChance) && randomFault(random)) };
 }
 
 /** The same machine with so many GPUs. */
@@ -134,6 +139,7 @@ export const withGpus = (machine: Partial<Machine>, num_gpus: number): Partial<M
   ...machine,
   num_gpus,
   dph_base: round(num_gpus * (machine.dph_base ?? 0), 3),
+  min_bid: round(num_gpus * (machine.min_bid ?? 0), 3),
   proofs_hr: round(num_gpus * (machine.proofs_hr ?? 0), 1),
 });
 

@@ -1,7 +1,8 @@
 import type { Instant } from '@drover/fleet';
-import type { Order } from '@drover/marketplace';
+import { CALL_GAPS, type Order } from '@drover/marketplace';
 import { Random } from '../random';
 import { Account, type Conditions } from './account';
+import { Auction, ON_DEMAND } from './auction';
 import { Contract, RUNNING, STOPPED, type Destroyer } from './contract';
 import { Faults } from './faults';
 import { ORDINARY_MACHINE, randomMachine, withGpus, type Behaviour, type Machine } from './machine';
@@ -31,9 +32,12 @@ export class Market {
     offers_linger: false,
     search_rows_per_day: 20_000,
     rate_limit: null,
+    call_gaps_ms: { change_bid: CALL_GAPS.change_bid },
+    bids_resume_after_top_up: false,
   };
   /** The account's way in, where faults apply and calls are recorded. */
   readonly account: Account;
+  readonly auction: Auction;
   readonly speedup: number;
   readonly machines = new Set<Machine>();
   private readonly random: Random;
@@ -52,6 +56,7 @@ export class Market {
     this.random = new Random(seed);
     this.speedup = speedup;
     this.history = history;
+    this.auction = new Auction(speedup);
     this.account = new Account(this, history);
     if (typeof machines === 'number') while (this.machines.size < machines) this.addRandomMachine();
     else for (const machine of machines) this.addMachine(machine);
@@ -100,11 +105,14 @@ export class Market {
     return this.open.get(id) ?? null;
   }
 
+  /** GPUs that a bid holds stay on offer, even to the account whose bid it is. */
   onOffer(now: Instant): Machine[] {
-    const rented = new Set(this.live(now).map(({ machine }) => machine.machine_id));
+    const onDemand = this.live(now).filter(({ bid }) => bid === null);
+    const rented = new Set(onDemand.map(({ machine }) => machine.machine_id));
     return [...this.machines].filter(
       ({ machine_id, end_date }) =>
         (this.conditions.offers_linger || !rented.has(machine_id)) &&
+        this.auction.rivals.get(machine_id) !== ON_DEMAND &&
         (end_date === null || end_date * 1000 > now),
     );
   }
@@ -112,9 +120,28 @@ export class Market {
   /** Null if the offer is not on the market. */
   rent(now: Instant, order: Order): Contract | null {
     const machine = this.onOffer(now).find(({ offer_id }) => offer_id === order.offer_id);
-    return machine
-      ? this.sign(now, Object.assign(machine, this.script.shift()), order, false)
-      : null;
+    if (!machine) return null;
+    const contract = this.sign(now, Object.assign(machine, this.script.shift()), order, false);
+    this.settle(now);
+    return contract;
+  }
+
+  changeBid(now: Instant, contract: Contract, bid: number): void {
+    contract.rebid(now, bid);
+    this.settle(now);
+  }
+
+  /** Another customer wants that machine: for this bid, which becomes its floor, or on demand. */
+  addRival(now: Instant, { machine_id }: Pick<Machine, 'machine_id'>, bid = ON_DEMAND): void {
+    this.settle(now);
+    this.auction.rivals.set(machine_id, bid);
+    this.settle(now);
+  }
+
+  /** A bid that this rival had stopped resumes. */
+  removeRival(now: Instant, { machine_id }: Pick<Machine, 'machine_id'>): void {
+    this.auction.rivals.delete(machine_id);
+    this.settle(now);
   }
 
   /** As the host, unless told otherwise: the instance vanishes without anyone having asked. */
@@ -149,10 +176,12 @@ export class Market {
   private settle(now: Instant): void {
     const broke = this.creditAt(now) <= 0;
     for (const contract of this.open.values()) {
+      const staysStopped = contract.bid === null || !this.conditions.bids_resume_after_top_up;
       if (contract.gone_at <= now) this.close(contract);
-      else if (broke && contract.statusAt(now).cur_state !== 'stopped')
+      else if (broke && staysStopped && contract.statusAt(now).cur_state !== 'stopped')
         contract.setStatus(now, STOPPED);
     }
+    this.auction.award(now, [...this.open.values()], !broke);
   }
 
   private close(contract: Contract): void {

@@ -1,11 +1,18 @@
 import { diskDph, SECOND, type Instant } from '@drover/fleet';
+import type { Auction } from './auction';
 import type { Contract } from './contract';
 import type { Machine } from './machine';
 
 export type Row = Record<string, unknown>;
 
+interface Prices {
+  is_bid: boolean;
+  dph_base: number;
+  min_bid: number;
+}
+
 /** What offers and instances both show of a machine. Its behaviour is not among it. */
-function hardware(machine: Machine, diskGb: number): Row {
+function hardware(machine: Machine, diskGb: number, prices: Prices): Row {
   const { offer_id, proofs_hr, pull_ms, params_ms, bench_ms, fault, fault_after_ms, ...shown } =
     machine;
   return {
@@ -16,16 +23,26 @@ function hardware(machine: Machine, diskGb: number): Row {
     gpu_mem_bw: 890,
     reliability2: machine.reliability,
     storage_total_cost: diskDph(machine, diskGb),
-    dph_total: machine.dph_base + diskDph(machine, diskGb),
-    is_bid: false,
+    ...prices,
+    dph_total: prices.dph_base + diskDph(machine, diskGb),
   };
 }
 
-export function offerRow(machine: Machine, diskGb: number, now: Instant): Row {
+/** A search for bids shows the floor as the price. */
+export function offerRow(
+  machine: Machine,
+  diskGb: number,
+  now: Instant,
+  { is_bid, min_bid }: Omit<Prices, 'dph_base'>,
+): Row {
   return {
     id: machine.offer_id,
     ask_contract_id: machine.offer_id,
-    ...hardware(machine, diskGb),
+    ...hardware(machine, diskGb, {
+      is_bid,
+      min_bid,
+      dph_base: is_bid ? min_bid : machine.dph_base,
+    }),
     duration: machine.end_date === null ? null : machine.end_date - now / SECOND,
     external: null,
     rentable: true,
@@ -33,14 +50,16 @@ export function offerRow(machine: Machine, diskGb: number, now: Instant): Row {
   };
 }
 
-export function instanceRow(contract: Contract, now: Instant): Row {
-  const { id, machine, order } = contract;
+/** Its prices are those of running, even while it is stopped. */
+export function instanceRow(contract: Contract, now: Instant, auction: Auction): Row {
+  const { id, machine, order, bid, dph_base, resumptions } = contract;
+  const prices = { is_bid: bid !== null, dph_base, min_bid: auction.floorOf(machine) };
   const status = contract.statusAt(now);
   const running = status.actual_status === 'running';
-  const port = 20_000 + (id % 10_000);
+  const port = 20_000 + ((id + 1009 * resumptions) % 10_000);
   return {
     id,
-    ...hardware(machine, order.disk_gb),
+    ...hardware(machine, order.disk_gb, prices),
     ...status,
     label: contract.label || null,
     image_uuid: order.image,

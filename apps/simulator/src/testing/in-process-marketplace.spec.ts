@@ -11,6 +11,7 @@ const CALLS = {
   search: (marketplace) => marketplace.search(TERMS),
   quote: (marketplace) => marketplace.quote(1001, TERMS),
   create: (marketplace) => marketplace.create(order()),
+  change_bid: (marketplace) => marketplace.changeBid(7001, 0.3),
   list: (marketplace) => marketplace.list(),
   look_up: (marketplace) => marketplace.lookUp(7001),
   credit: (marketplace) => marketplace.credit(),
@@ -33,7 +34,7 @@ const PROMPT_FAILURES = FAILURES.filter((name) => !/^rate_limited|hang|endless/.
 /** What each call gives under a fault, less wording and times, and what then exists. */
 async function outcomes(connect, fault) {
   const market = new Market({ machines: [{}, { dph_base: 3 }] });
-  market.addStranger(0);
+  market.addStranger(0, { bid: 0.4 });
   market.addStranger(0);
   const server = await serveMarket(market);
   const results = [];

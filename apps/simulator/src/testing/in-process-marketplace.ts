@@ -1,5 +1,6 @@
 import { SECOND, type Instant, type Quote, type Rental } from '@drover/fleet';
 import {
+  bidOutcome,
   createOutcome,
   MarketplaceError,
   offersIn,
@@ -7,6 +8,7 @@ import {
   Reply,
   searchFilter,
   toRental,
+  type BidOutcome,
   type CreateOutcome,
   type Marketplace,
   type Order,
@@ -75,6 +77,16 @@ export class InProcessMarketplace implements Marketplace {
     });
   }
 
+  changeBid(vastId: number, bid: number): Promise<BidOutcome> {
+    return promised((): BidOutcome => {
+      const answer = this.market.account.changeBid(this.now(), vastId, bid);
+      if ('value' in answer) return { status: 'placed' };
+      const reply = replyOf(answer);
+      if (!reply || reply.asksToSlowDown) throw this.errorOf(answer);
+      return bidOutcome(reply, this.now());
+    });
+  }
+
   list(): Promise<Rental[]> {
     return promised(() => {
       const answer = this.market.account.list(this.now());
@@ -112,10 +124,13 @@ export class InProcessMarketplace implements Marketplace {
   private rentalOf(contract: Contract): Rental {
     const status = contract.statusAt(this.now());
     const known = this.parsed.get(contract);
-    if (known?.status === status && known.rental.dph_total === contract.dph_total) {
-      return known.rental;
-    }
-    const rental = toRental(instanceRow(contract, this.now())) as Rental;
+    const { auction } = this.market;
+    const isSame =
+      known?.status === status &&
+      known.rental.dph_total === contract.dph_total &&
+      known.rental.min_bid === auction.floorOf(contract.machine);
+    if (isSame) return known.rental;
+    const rental = toRental(instanceRow(contract, this.now(), auction)) as Rental;
     this.parsed.set(contract, { status, rental });
     return rental;
   }

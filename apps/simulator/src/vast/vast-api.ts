@@ -27,7 +27,10 @@ const CreateBody = z.object({
   env: z.record(z.string(), z.string()).default({}),
   onstart: z.string().default(''),
   image_login: z.string().optional(),
+  price: z.number().nullish(),
 });
+
+const BidBody = z.object({ price: z.number() });
 
 const ListQuery = z.object({
   limit: z.coerce.number().int().positive().default(25),
@@ -72,7 +75,7 @@ export class VastApi {
   ) {}
 
   respond(now: Instant, { method, url, key, body }: Request): Response {
-    const { account } = this.market;
+    const { account, auction } = this.market;
     const id = Number(/\/(\d+)\/?$/.exec(url.pathname)?.[1]);
     const route = `${method} ${url.pathname.replace(/\/\d+(?=\/?$)/, '/:id')}`;
     const success = () => ({ success: true });
@@ -96,13 +99,15 @@ export class VastApi {
         return 'deprecated';
       case 'GET /api/v0/instances/:id/':
         return shape(account.lookUp(now, id), (contract, quirk) => {
-          const row = contract && instanceRow(contract, now);
+          const row = contract && instanceRow(contract, now, auction);
           return { instances: row && quirk === 'array_reply' ? [row] : row };
         });
       case 'DELETE /api/v0/instances/:id/':
         return shape(account.destroy(now, id), success);
       case 'PUT /api/v0/instances/:id/':
         return shape(account.manage(now, id, ManageBody.parse(body)), success);
+      case 'PUT /api/v0/instances/bid_price/:id/':
+        return shape(account.changeBid(now, id, BidBody.parse(body).price), success);
       case 'PUT /api/v0/instances/request_logs/:id/':
         return shape(account.logs(now, id, LogsBody.parse(body).tail), (text) => {
           this.uploads.set(++this.lastUpload, { text, polls: 0 });
@@ -122,13 +127,15 @@ export class VastApi {
 
   private search(now: Instant, body: unknown): Response {
     const { type, order, limit, allocated_storage, ...conditions } = SearchBody.parse(body);
-    const search = { filter: Filter.parse(conditions), disk_gb: allocated_storage, limit };
+    const filter = Filter.parse(conditions);
+    const search = { filter, disk_gb: allocated_storage, limit, is_bid: type === 'bid' };
     return shape(this.market.account.search(now, search), (offers) => ({ offers }));
   }
 
   private create(now: Instant, offer_id: number, body: unknown): Response {
-    const { disk, ...container } = CreateBody.parse(body);
-    const answer = this.market.account.create(now, { offer_id, disk_gb: disk, ...container });
+    const { disk, price, ...container } = CreateBody.parse(body);
+    const order = { offer_id, disk_gb: disk, ...container, bid: price ?? undefined };
+    const answer = this.market.account.create(now, order);
     return shape(answer, ({ id, container_key }, quirk) =>
       quirk === 'stopped_instance'
         ? { success: false, new_contract: id }
@@ -141,7 +148,7 @@ export class VastApi {
     const after = Number(after_token.replace('after-', ''));
     return shape(this.market.account.list(now), ({ shown, total }, quirk) => {
       const rows = shown
-        .map((contract) => instanceRow(contract, now))
+        .map((contract) => instanceRow(contract, now, this.market.auction))
         .filter((row) => matchesFilter(select_filters, row));
       const rest = rows.filter(({ id }) => Number(id) > after);
       const instances = rest.slice(0, Math.min(limit, PAGE_SIZE));

@@ -29,7 +29,7 @@ export class Prover<Job extends { id: string } = { id: string }> {
   /** Of the first job, from 0 to 1. */
   progress = 0;
   started_at: Instant;
-  private readonly breaks_at: Instant;
+  private breaks_at: Instant;
   /** When the prover next dies or, if it is down, restarts. */
   private changes_at: Instant;
 
@@ -65,6 +65,14 @@ export class Prover<Job extends { id: string } = { id: string }> {
 
   get has_gpu(): boolean {
     return this.exit_code !== ABORTED;
+  }
+
+  /** Its container was stopped, and has started again. A fault to come is put off for as long. */
+  startAfresh(now: Instant): void {
+    this.breaks_at += now - this.now;
+    this.changes_at += now - this.now;
+    [this.jobs, this.progress, this.completed] = [[], 0, 0];
+    this.now = this.started_at = now;
   }
 
   add(job: Job): void {

@@ -19,6 +19,7 @@ export function workerIn(contract: Contract, more: Partial<WorkerOptions> = {}):
     min_rate: Number(env.MIN_RATE ?? 0),
     mode: WorkerMode.safeParse(env.WORKER_MODE).data,
     disk_gb,
+    restarts: () => contract.resumptions,
     onLog: (line) => contract.print(line),
     onDownload: (gb) => (contract.traffic_gb += gb),
     ...more,
@@ -43,6 +44,9 @@ export function bootWorker(
 /** Runs a worker in each rental that has a DROVER_WORKER_URL, for as long as its container runs. */
 export function startWorkers(market: ServedMarket): { stop: () => Promise<void> } {
   const containers = new Map<Contract, { stopper: AbortController; ended: Promise<void> }>();
+  /** A worker outlasts its container, as the disk does. */
+  const workers = new WeakMap<Contract, PretendWorker>();
+  const { speedup } = market.model;
 
   const timer = setInterval(() => {
     const now = Date.now();
@@ -55,7 +59,10 @@ export function startWorkers(market: ServedMarket): { stop: () => Promise<void> 
       const wanted = contract.isRunningAt(now) && contract.order.env.DROVER_WORKER_URL;
       if (!wanted || containers.has(contract)) continue;
       const stopper = new AbortController();
-      containers.set(contract, { stopper, ended: runContainer(contract, market, stopper.signal) });
+      const worker = workers.get(contract) ?? workerIn(contract, { speedup, hasWork: () => true });
+      workers.set(contract, worker);
+      const ended = runContainer(contract, worker, market, stopper.signal);
+      containers.set(contract, { stopper, ended });
     }
   }, WATCH_GAP);
 
@@ -68,11 +75,15 @@ export function startWorkers(market: ServedMarket): { stop: () => Promise<void> 
 }
 
 /** Never rejects: what goes wrong is printed to the container's log. */
-async function runContainer(contract: Contract, market: ServedMarket, signal: AbortSignal) {
+async function runContainer(
+  contract: Contract,
+  worker: PretendWorker,
+  market: ServedMarket,
+  signal: AbortSignal,
+) {
   const { DROVER_WORKER_URL = '', DROVER_TOKEN = '' } = contract.order.env;
   const { speedup } = market.model;
   const sleep = (span: number) => setTimeout(span / speedup, null, { signal });
-  const worker = workerIn(contract, { speedup, hasWork: () => true });
   try {
     while (!worker.isOver) {
       await run(worker.tick(Date.now()), overHttp(DROVER_WORKER_URL, DROVER_TOKEN, signal));

@@ -17,6 +17,8 @@ export interface WorkerOptions {
   speedup?: number;
   /** For a custom worker: whether the queue that it finds by itself has work. */
   hasWork?: () => boolean;
+  /** How often its container has been stopped and started again. */
+  restarts?: () => number;
   onLog?: (line: string) => void;
   onDownload?: (gb: number) => void;
 }
@@ -48,12 +50,15 @@ export class PretendWorker {
   private finished = 0;
   private stepEndsAt = -Infinity;
   private fetchedAt: Instant | null = null;
+  private tickedAt = -Infinity;
+  private restarts: number;
   private prover: Prover<Loan> | null = null;
   private slots: Slots | null = null;
 
   constructor(private readonly options: WorkerOptions) {
     this.machine = { ...ORDINARY_MACHINE, offer_id: 0, machine_id: 0, ...options.machine };
     this.mode = options.mode ?? 'custom';
+    this.restarts = options.restarts?.() ?? 0;
     this.log('setup', bootLine(this.machine));
   }
 
@@ -80,6 +85,8 @@ export class PretendWorker {
 
   /** All that is due: the steps of the boot, the work, and the reports. */
   *tick(now: Instant, { beats = true } = {}): CallSequence {
+    if ((this.options.restarts?.() ?? 0) > this.restarts) this.restart(now);
+    this.tickedAt = now;
     while (this.isBooting && !this.isBlocked && now >= this.stepEndsAt && (yield* this.step(now)));
     if (this.isOver) return;
     if (this.isBlocked) {
@@ -120,6 +127,20 @@ export class PretendWorker {
     // After a 404 the steps are reported again, and not done again.
     if (++this.reported > this.finished) this.begin(this.finished++, now);
     return true;
+  }
+
+  /** As worker.sh on its old disk: a download goes on, and only an unfinished benchmark is run again. */
+  private restart(now: Instant): void {
+    const { speedup = 1, restarts } = this.options;
+    this.restarts = restarts?.() ?? 0;
+    this.log('setup', bootLine(this.machine));
+    const left = this.stepEndsAt - this.tickedAt;
+    const isFetching = STEPS[this.finished] === '/param-done';
+    if (left > 0 && !this.prover) {
+      this.stepEndsAt = now + (isFetching ? left : this.machine.bench_ms / speedup);
+    }
+    this.reported = Math.min(this.reported, 1);
+    this.prover?.startAfresh(now);
   }
 
   /** Starts what follows a step. */

@@ -1,5 +1,6 @@
 import { diskDph, SECOND, type Instant, type Offer, type Quote } from '@drover/fleet';
 import { MarketplaceError, type Terms } from '../marketplace';
+import { BID_LIMITS } from '../order-limits';
 import { matchesFilter } from './filter/match';
 import { filterProblem, forSearch, parseFilter, type OfferFilter } from './filter/parse';
 import { figure, identifier, isRow, real, text, type Row } from './row';
@@ -77,6 +78,7 @@ function toOffer(row: Row, diskGb: number, now: Instant): Offer | null {
     cpu_cores_effective: real.small(row.cpu_cores_effective),
     disk_space: real.large(row.disk_space),
     ...prices,
+    min_bid: real.dph(row.min_bid),
     inet_down: real.large(row.inet_down),
     inet_up: real.large(row.inet_up),
     reliability: real.fraction(row.reliability) ?? real.fraction(row.reliability2),
@@ -109,11 +111,10 @@ function endDateOf(row: Row, now: Instant): number | null {
   return stated !== null && Math.abs(stated - derived) <= AGREE_WITHIN_S ? stated : derived;
 }
 
-/** The least that vast.ai takes as a bid. */
-const LEAST_DPH = 0.001;
-
 /** A row may be priced for the default disk instead of ours, so the higher total counts. */
 function pricesOf(row: Row, diskGb: number) {
+  // A row of a search for bids has the floor in place of the on-demand price.
+  if (row.is_bid === true) return null;
   const stated = {
     dph_total: real.dph(row.dph_total),
     dph_base: real.dph(row.dph_base),
@@ -130,6 +131,6 @@ function pricesOf(row: Row, diskGb: number) {
   const disk = diskDph({ storage_cost }, diskGb);
   const listed = stated.dph_total ?? 0;
   const dph_base = stated.dph_base ?? listed - disk;
-  if (dph_base < LEAST_DPH) return null;
+  if (dph_base < BID_LIMITS.least) return null;
   return { ...stated, dph_base, dph_total: Math.max(listed, dph_base + disk), storage_cost };
 }

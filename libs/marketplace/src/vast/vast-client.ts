@@ -2,6 +2,7 @@ import { SECOND, formatSpan, type Quote, type Rental } from '@drover/fleet';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   MarketplaceError,
+  type BidOutcome,
   type CreateOutcome,
   type Marketplace,
   type Order,
@@ -9,6 +10,7 @@ import {
   type Terms,
 } from '../marketplace';
 import { orderProblem } from '../order-limits';
+import { bidOutcome } from './bid-outcome';
 import { Connection, NeverSent, type Call } from './connection';
 import { createOutcome } from './create-outcome';
 import { offersIn, quoteIn, searchFilter } from './offers';
@@ -80,6 +82,18 @@ export class VastClient implements Marketplace {
       if (error instanceof NeverSent) return postponed(error);
       return { status: 'uncertain', reason: (error as Error).message };
     }
+  }
+
+  /** Sent once: a quick repeat would only come within the gap that vast.ai wants between two. */
+  async changeBid(vastId: number, bid: number): Promise<BidOutcome> {
+    const { connection } = this;
+    const isTurn = await connection.pacer.turn('create', performance.now() + this.timeout);
+    if (!isTurn) throw connection.rateLimited();
+    const path = `/api/v0/instances/bid_price/${vastId}/`;
+    const body = { client_id: 'me', price: bid };
+    const reply = await connection.sendOnce({ method: 'PUT', path, body });
+    if (reply.asksToSlowDown) throw connection.rateLimited();
+    return bidOutcome(reply, Date.now());
   }
 
   async list(): Promise<Rental[]> {
@@ -161,6 +175,7 @@ export class VastClient implements Marketplace {
   }
 
   private async offerRows(filter: object, diskGb: number, limit: number, priority: Priority) {
+    // Only an on-demand search gives both the price and the floor for bids.
     const order = [['dph_total', 'asc']];
     const body = { ...filter, type: 'on-demand', order, limit, allocated_storage: diskGb };
     const call: Call = { method: 'POST', path: '/api/v0/bundles/', body };
@@ -204,14 +219,14 @@ const postponed = ({ retry_at, message }: MarketplaceError): CreateOutcome => ({
 });
 
 function createCall(
-  { offer_id, image, disk_gb, label, env, onstart }: Order,
+  { offer_id, bid, image, disk_gb, label, env, onstart }: Order,
   image_login?: string,
 ): Call {
   const container = { image, disk: disk_gb, label, env, onstart, runtype: 'ssh_direct' };
   return {
     method: 'PUT',
     path: `/api/v0/asks/${offer_id}/`,
-    body: { client_id: 'me', ...container, image_login, cancel_unavail: true },
+    body: { client_id: 'me', ...container, price: bid, image_login, cancel_unavail: true },
     secrets: [onstart, ...Object.values(env), ...(image_login?.match(/(?<=-p +)\S+/) ?? [])],
   };
 }
