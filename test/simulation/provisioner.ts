@@ -74,6 +74,7 @@ export class Provisioner {
         list: () => this.call(async () => world.faults.withFalseStatuses(await marketplace.list())),
         lookUp: (id) => this.call(() => marketplace.lookUp(id)),
         destroy: (id) => this.call(() => (world.checker.onDestroy(id), marketplace.destroy(id))),
+        changeBid: (id, bid) => this.call(() => marketplace.changeBid(id, bid)),
         credit: () => this.call(() => marketplace.credit()),
         containerLog: (id) => this.call(() => marketplace.containerLog(id)),
       },

@@ -10,6 +10,7 @@ import {
   rateOf,
   SECOND,
   sum,
+  takesWork,
   type Fleet,
   type Instance,
   type Instant,
@@ -65,7 +66,7 @@ export const hasTaker = (job: Work, fleet: Fleet): boolean =>
   fleet.instances.some((one) => isLive(one) && mayTake(one, job, fleet.settings));
 
 const isInService = (queue: Queue, instance: Instance): boolean =>
-  instance.state === 'running' &&
+  takesWork(instance) &&
   instance.jobs !== null &&
   !isSuspended(instance) &&
   !queue.silent.includes(instance.uuid);
@@ -79,7 +80,7 @@ export function availableWorkers(
     if (!isInService(queue, instance)) return false;
     const lastSign = Math.max(
       workerOf(queue, instance.uuid).asked_at ?? 0,
-      instance.entered_at - wall_ahead_ms,
+      Math.max(instance.entered_at, instance.resumed_at ?? 0) - wall_ahead_ms,
     );
     return now - lastSign < ASKS_WITHIN || loansOf(queue, instance.uuid) > 0;
   });

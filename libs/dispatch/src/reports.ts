@@ -4,6 +4,7 @@ import {
   isWorking,
   JOBS_PER_GPU,
   SECOND,
+  takesWork,
   type CommandInput,
   type Instance,
 } from '@drover/fleet';
@@ -105,7 +106,7 @@ export function queueFigures(queue: Queue, context: Context): QueueFigures {
 function needingMachine(queue: Queue, waiting: Job[], context: Context): Job[] {
   const { settings } = context.fleet;
   const available = availableWorkers(queue, context);
-  const running = instancesWhere(context.fleet, ({ state }) => state === 'running');
+  const running = instancesWhere(context.fleet, takesWork);
   return waiting.filter((job) => {
     if (!rentalsMayTake(job, settings) || hasFreshTaker(job, available, settings)) return false;
     const tried = machinesWith(job, 'error', 'timeout', 'returned');

@@ -1,4 +1,12 @@
-import { HOUR, isSuspended, isWorking, SECOND, formatSpan, type Reachability } from '@drover/fleet';
+import {
+  HOUR,
+  isOutbid,
+  isSuspended,
+  isWorking,
+  SECOND,
+  formatSpan,
+  type Reachability,
+} from '@drover/fleet';
 import type { Job } from './job';
 import { endLoan, giveBack } from './loans';
 import { resultsReport, withEffect, withWorker, type Context, type Queue } from './queue';
@@ -43,6 +51,11 @@ function reclaimLoan(queue: Queue, job: Job, context: Context): Queue {
   const instance = fleet.instances.get(uuid);
   const lost = (why: string) => endLoan(queue, job, 'lost', why, context);
   if (!instance || !isWorking(instance)) return lost('Its worker was killed.');
+  if (isOutbid(instance) || instance.restarting) {
+    // The time that it had the job says nothing about its speed.
+    const untimed = withWorker(queue, uuid, { working_since: now });
+    return endLoan(untimed, job, 'lost', 'Its worker was outbid.', context);
+  }
   if (isSuspended(instance)) return lost('Its worker was suspended.');
   if (queue.silent.includes(uuid)) return lost('Its worker fell silent.');
 

@@ -8,7 +8,7 @@ import type { Rental } from './model/rental';
 import { rfc3339, SECOND, type Instant } from './model/time';
 import type { Settings } from './settings';
 import type { Fleet } from './state/fleet';
-import { isWorking, type Instance } from './state/instance';
+import { isOutbid, isWorking, type Instance } from './state/instance';
 
 export interface Sighting {
   rental: Rental;
@@ -139,9 +139,10 @@ export const freshDemand = (
 ): Demand | null => (isStale(demand, settings.demand_stale_s, now) ? null : demand);
 
 /** For how long a worker could have been heard, and was not. */
-export function silenceOf(observed: Observed, uuid: string): number {
+export function silenceOf(observed: Observed, { uuid, resumed_at = 0 }: Instance): number {
   const heard_at = observed.worker_health.get(uuid)?.heard_at ?? 0;
-  return Math.max(0, observed.listened_until - Math.max(heard_at, observed.listening_since));
+  const since = Math.max(heard_at, resumed_at, observed.listening_since);
+  return Math.max(0, observed.listened_until - since);
 }
 
 /** A rental as it is seen now, and for how long it has looked the same by `reading`. */
@@ -194,7 +195,10 @@ export function nextHealth(
   last: WorkerHealth | undefined,
   { instance, vitals, now, heartbeatTimeoutS }: ReceivedHeartbeat,
 ): WorkerHealth {
-  const gap = Math.min(now - (last?.heard_at ?? now), (heartbeatTimeoutS * SECOND) / 2);
+  // The time in which it was outbid was neither busy nor idle, and is not its usual pause.
+  const wasAway = isOutbid(instance) || (instance.resumed_at ?? 0) > (last?.heard_at ?? now);
+  const unbroken = wasAway ? undefined : last;
+  const gap = Math.min(now - (unbroken?.heard_at ?? now), (heartbeatTimeoutS * SECOND) / 2);
   const wasIdle = last !== undefined && last.idle_since !== null;
   const before = last?.usage ?? instance.usage;
   const counter = vitals.proofs_done ?? null;
@@ -208,7 +212,7 @@ export function nextHealth(
     prover_up: vitals.prover_up,
     prover_up_at: vitals.prover_up ? now : (last?.prover_up_at ?? null),
     blocked_by: vitals.blocked_by,
-    idle_since: working && vitals.busy === false ? (last?.idle_since ?? now) : null,
+    idle_since: working && vitals.busy === false ? (unbroken?.idle_since ?? now) : null,
     told_to_drain: instance.state === 'draining',
     counting_since: last?.counting_since ?? (counter === null ? null : now),
     progressed_at: done > 0 ? now : (last?.progressed_at ?? null),

@@ -1,5 +1,5 @@
 import { sum } from './model/figures';
-import { isBooting, isSuspended, tallyOf, type Instance } from './state/instance';
+import { isComing, isSuspended, takesWork, tallyOf, type Instance } from './state/instance';
 import { rateIn } from './state/job-record';
 import type { Machine } from './state/machine';
 import {
@@ -26,7 +26,7 @@ interface Rated {
 
 export interface Capacity {
   capacity_proofs_hr: number;
-  /** With everything that is still booting. */
+  /** With everything that is still booting or restarting. What is outbid counts in neither. */
   projected_proofs_hr: number;
 }
 
@@ -81,9 +81,9 @@ export function rateBeside({ rate, proven }: Rated, stopped: Rated): number {
 export function capacityOf(rateHistory: RateHistory, instances: Iterable<Instance>): Capacity {
   const all = [...instances];
   const rates = (some: Instance[]) => sum(some.map((instance) => rateOf(rateHistory, instance)));
-  const running = rates(all.filter(({ state }) => state === 'running'));
+  const running = rates(all.filter(takesWork));
   return {
     capacity_proofs_hr: running,
-    projected_proofs_hr: running + rates(all.filter(isBooting)),
+    projected_proofs_hr: running + rates(all.filter(isComing)),
   };
 }

@@ -97,7 +97,7 @@ export function destroyed(
 export const rented = (
   instance: Instance,
   rental: RentalFacts,
-  more: { listed?: boolean; billed_from?: string; bid?: number | null } = {},
+  more: { listed?: boolean; billed_from?: string; bid?: number } = {},
 ): NewEvent =>
   newEvent('drover.instance.rented', instance.uuid, {
     ...aboutRental(about(instance, 'provisioner'), rental),

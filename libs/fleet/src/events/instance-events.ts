@@ -31,9 +31,8 @@ const billed = Billed.optional().describe('Set if what the rental is billed for 
 
 const bidShown = z
   .number()
-  .nullable()
   .optional()
-  .describe('Set if the marketplace shows another bid than is on record. Null for on demand');
+  .describe('Set if the marketplace shows a bid that is not on record, or a higher one');
 
 export const ImportedInstance = z.object({
   label: z.string(),
@@ -54,6 +53,7 @@ export const INSTANCE_EVENTS = {
       offer: Offer,
       bid: z.number().optional().describe('Dollars per hour for the GPUs. Absent if on demand'),
       max_dph: z.number().optional().describe('The hourly price that a person agreed to'),
+      behind: z.number().optional().describe('How many launches were waiting to be rented, if any'),
       image: z.string(),
       disk_gb: z.number(),
       min_rate: z.number(),
@@ -135,6 +135,7 @@ export const INSTANCE_EVENTS = {
 
   'drover.instance.outbid': About.extend({
     min_bid: z.number().nullable().describe('The least bid that the marketplace showed then'),
+    billed,
   }).describe(
     'Its bid has lost the GPUs. It keeps its disk and its state, and may resume unasked.',
   ),

@@ -78,6 +78,11 @@ export const REMEDIES = {
     when: 'A rental turned up late, or twice.',
     next: "Compare `drover status` with vast.ai's console. If they agree, acknowledge the alert.",
   },
+  bid: {
+    severity: 'warning',
+    when: 'vast.ai refused a change of bid, so the bid before it stands.',
+    next: 'Read the reason in the alert. Bid again, or kill the rental if it is outbid.',
+  },
   launches_suspended: {
     severity: 'warning',
     when: 'Three launches in a row failed. Single probes follow, until one boots.',

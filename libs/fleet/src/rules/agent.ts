@@ -3,7 +3,7 @@ import { refuse, whileFrozen, type Context, type NeedsQuote, type Refused } from
 import { newEvent, type ActionRecord, type NewEvent } from '../events';
 import { expectedRate, rateOf } from '../rates';
 import type { Fleet } from '../state/fleet';
-import { isLive, type Instance } from '../state/instance';
+import { isLive, isOutbid, type Instance } from '../state/instance';
 import { kill } from '../transitions';
 import { bidChanged } from './bid-changes';
 import { agentBidProblem, dphAtBid, raiseProblem } from './bid-prices';
@@ -133,7 +133,7 @@ function stop(
     stopProblem(fleet, instance, context);
   if (refused) return refused;
   const effects =
-    instance.state === 'running'
+    instance.state === 'running' && !isOutbid(instance)
       ? [draining(instance, 'agent', reason)]
       : kill(fleet, instance, { actor: 'agent', cause: 'scaled_down', reason }, context);
   return { effects, details: detailsOf(fleet, instance) };

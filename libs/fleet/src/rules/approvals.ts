@@ -8,7 +8,7 @@ import { SECOND } from '../model/time';
 import { freshDemand } from '../observed';
 import { capacityOf, rateOf } from '../rates';
 import type { Fleet } from '../state/fleet';
-import { mayBeBilling, type Instance } from '../state/instance';
+import { isOutbid, mayBeBilling, type Instance } from '../state/instance';
 import type { Action } from '../state/messages';
 import { consider, type Intent } from './agent';
 import { problem, type AlertCheck } from './alerts';
@@ -219,6 +219,7 @@ const overCap: Test = (fleet, instance, { now }) =>
 
 const surplus: Test = (fleet, instance, { observed, now }) => {
   const demand = freshDemand(observed, fleet.settings, now);
+  if (instance && isOutbid(instance)) return true;
   if (!instance || !demand) return null;
   const { target_proofs_hr, min_proofs_hr } = fleet.settings;
   const { projected_proofs_hr } = capacityOf(fleet, fleet.instances.values());

@@ -1,6 +1,8 @@
 // What a bid may be, what it costs, and what the agent bids.
 import { refuse, type Refused } from '../decision';
 import { dphWithBid, type Offer } from '../model/offer';
+import type { Rental } from '../model/rental';
+import { MINUTE, type Instant } from '../model/time';
 import type { Fleet } from '../state/fleet';
 import { isChangingBid, isOutbid, type Instance } from '../state/instance';
 import type { Hardware } from '../state/track-record';
@@ -13,7 +15,8 @@ export const MOST_BID = { create: 128, change: 32 };
 export const OVER_THE_FLOOR = 1.05;
 
 /** The marketplace rounds, and divides a bid among the GPUs. */
-const ECHO_TOLERANCE = 0.01;
+const TOLERANCE = 0.01;
+const isNear = (one: number, other: number): boolean => Math.abs(one / other - 1) <= TOLERANCE;
 
 /** A bid a hair under the floor makes a stopped rental. */
 const roundedUp = (price: number): number => Math.ceil(price * 1e4 - 1e-6) / 1e4;
@@ -43,6 +46,29 @@ export function agentBidProblem({ settings }: Fleet, bid: number, offer?: Offer)
 export const dphAtBid = ({ launch, rental }: Instance, bid: number): number =>
   launch ? dphWithBid(launch.offer, bid) : bid + (rental?.disk_dph ?? 0);
 
+/** A row can show a bid for so long after it was replaced. */
+const ROWS_LAG = 15 * MINUTE;
+
+/** The bid of a rental that has no record yet, if it is one. */
+export const bidOf = ({ is_bid, dph_base }: Partial<Rental>): { bid?: number } =>
+  is_bid && dph_base ? { bid: dph_base } : {};
+
+/**
+ * What a row adds to the record of a bid. A lower rate is not taken for a lower bid, since no
+ * rental pays more than the on-demand price.
+ */
+export function bidNews(instance: Instance, seen: Rental, now: Instant) {
+  const { bid = 0 } = bidOf(seen);
+  const isSettled = !isChangingBid(instance) && now - (instance.rebid_at ?? 0) >= ROWS_LAG;
+  const isHigher = bid > (instance.bid ?? 0) * (1 + TOLERANCE);
+  const { min_bid } = seen;
+  const hasMoved = min_bid && !isNear(min_bid, instance.min_bid ?? 0);
+  return {
+    ...(isSettled && isHigher && { bid }),
+    ...(isOutbid(instance) && hasMoved && { min_bid }),
+  };
+}
+
 /** On GPUs that this fleet holds or has just held, vast.ai shows the fleet's own bid as the floor. */
 export function isEcho(
   { machines }: Fleet,
@@ -50,7 +76,7 @@ export function isEcho(
   floor: number,
 ): boolean {
   const bids = machines.get(String(machine_id))?.bids ?? [];
-  return bids.some((each) => Math.abs(floor / (each * (num_gpus ?? 1)) - 1) <= ECHO_TOLERANCE);
+  return bids.some((each) => isNear(floor, each * (num_gpus ?? 1)));
 }
 
 /** The agent's bid for this offer's GPUs, or null if it may not bid or a bid would save nothing. */

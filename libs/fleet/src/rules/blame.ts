@@ -1,7 +1,8 @@
 import type { Context } from '../decision';
 import type { Fault, KillCause } from '../model/lifecycle';
+import type { Observed } from '../observed';
 import type { Fleet } from '../state/fleet';
-import type { Instance } from '../state/instance';
+import { isOutbid, type Instance } from '../state/instance';
 import { isQuiet } from './reachability';
 
 /** Measured of the machine itself, so nothing else can be their cause. */
@@ -20,14 +21,26 @@ export function ownerOf(
   if (INEXCUSABLE.includes(cause)) return fault;
 
   const health = observed.worker_health.get(instance.uuid);
-  const lastWell = health?.heard_at ?? instance.entered_at;
-  if (observed.no_credit_at !== null && observed.no_credit_at >= lastWell) return 'account';
+  if (isOutbid(instance)) return null;
+  if (ranOutOfCredit(instance, observed)) return 'account';
   const isReportedDown = health?.prover_up === false && !isQuiet(fleet, instance, context);
   // An empty account stops every rental, and now nobody can check for one.
   if (observed.market.status === 'unreadable' && !isReportedDown) return null;
+  if (isUnderFloor(instance, observed) && isQuiet(fleet, instance, context)) return null;
   if (!health?.blocked_by || wasExcusedBefore(fleet, instance)) return fault;
   return health.blocked_by === 'network' ? 'network' : 'launch';
 }
+
+/** Whether the account has been seen empty since the worker was last known to be well. */
+export function ranOutOfCredit(instance: Instance, observed: Observed): boolean {
+  const { uuid, entered_at, resumed_at = 0 } = instance;
+  const lastWell = Math.max(observed.worker_health.get(uuid)?.heard_at ?? entered_at, resumed_at);
+  return observed.no_credit_at !== null && observed.no_credit_at >= lastWell;
+}
+
+/** Only a hint that it is outbid: the row's status may lag behind its floor. */
+const isUnderFloor = ({ bid = Infinity, rental }: Instance, { sightings }: Observed): boolean =>
+  (sightings.get(rental?.vast_id ?? 0)?.rental.min_bid ?? 0) > bid;
 
 /** The cause is the host's word. It is not taken twice if another machine has booted in between. */
 function wasExcusedBefore({ machines, launches }: Fleet, { machine_id }: Instance): boolean {

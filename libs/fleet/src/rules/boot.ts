@@ -3,7 +3,7 @@ import { answer, nothingNew, record, refuse, rule, whileFrozen } from '../decisi
 import { newEvent, type NewEvent } from '../events';
 import * as field from '../model/fields';
 import { SECOND } from '../model/time';
-import { isLive, isWorking, type Instance } from '../state/instance';
+import { isLive, isWorking, timeOutbid, type Instance } from '../state/instance';
 import { about, kill, moving } from '../transitions';
 import { mayBeToldToStop } from './destroy';
 import { callerProblem, Step } from './worker-auth';
@@ -62,7 +62,9 @@ export const reportRunning = rule(Step, (fleet, step, { now }) => {
   return record(
     newEvent('drover.instance.running', instance.uuid, {
       ...moving(instance, 'running', 'worker'),
-      boot_s: instance.launch ? (now - instance.created_at) / SECOND : null,
+      boot_s: instance.launch
+        ? (now - instance.created_at - timeOutbid(instance, now)) / SECOND
+        : null,
     }),
   );
 });

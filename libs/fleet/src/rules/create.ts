@@ -16,12 +16,13 @@ import type { WorkerMode } from '../model/jobs';
 import { Fault } from '../model/lifecycle';
 import { diskDph } from '../model/offer';
 import { bareRental, type RentalFacts } from '../model/rental';
-import { MINUTE, SECOND, formatSpan, type Instant } from '../model/time';
+import { MINUTE, rfc3339, SECOND, formatSpan, type Instant } from '../model/time';
 import { onstartOf, type Settings } from '../settings';
 import { instanceRenting, instancesWhere, type Fleet } from '../state/fleet';
-import { isLive, type Instance, type Launch } from '../state/instance';
+import { isBid, isLive, isOutbid, type Instance, type Launch } from '../state/instance';
 import { about, destroyed, kill, killEvenIfFrozen, rented, type KillDetails } from '../transitions';
 import { budgetOf } from './budget';
+import { outbid } from './outbid';
 
 /** Permission to send one create call. */
 export interface CreateGrant {
@@ -124,11 +125,16 @@ function created(
   context: Context,
 ): NewEvent[] {
   const isNews = !instance.rental && !instanceRenting(fleet, rental.vast_id);
-  const details = failed('vast.ai made a stopped instance', 'machine');
-  return [
-    ...(isNews ? [rented(instance, rental, { listed: false })] : []),
-    ...(stopped && isLive(instance) ? kill(fleet, instance, details, context) : []),
-  ];
+  const made = isNews ? [rented(instance, rental, { listed: false })] : [];
+  if (!stopped || !isLive(instance)) return made;
+  if (!isBid(instance)) {
+    const details = failed('vast.ai made a stopped instance', 'machine');
+    return [...made, ...kill(fleet, instance, details, context)];
+  }
+  // A listing that has shown the rental is later news than this answer.
+  if (instance.listed || isOutbid(instance)) return made;
+  const billed = { as: 'stopped', since: rfc3339(instance.attempt?.at ?? context.now) } as const;
+  return [...made, outbid(instance, { min_bid: null, billed })];
 }
 
 const factsFromOffer = (vastId: number, { offer, disk_gb }: Launch, dph: number): RentalFacts => ({
@@ -150,9 +156,13 @@ const factsFromOffer = (vastId: number, { offer, disk_gb }: Launch, dph: number)
 /** A launch that could not be sent for this long rests on an old price and an old need. */
 const LONGEST_WAIT_TO_CREATE = 15 * MINUTE;
 
-export function createDeadline({ entered_at }: Instance, settings: Settings) {
+/** vast.ai takes a create call every 4.5 seconds, and the provisioner's other calls go first. */
+const TIME_FOR_EACH_CREATE = 10 * SECOND;
+
+export function createDeadline({ entered_at, launch }: Instance, settings: Settings) {
   const setting = 'register_timeout_s';
-  const wait = Math.min(settings[setting] * SECOND, LONGEST_WAIT_TO_CREATE);
+  const itsTurn = (launch?.behind ?? 0) * TIME_FOR_EACH_CREATE;
+  const wait = itsTurn + Math.min(settings[setting] * SECOND, LONGEST_WAIT_TO_CREATE);
   const reason = `it could not be rented within ${formatSpan(wait)}`;
   return {
     at: entered_at + wait,

@@ -15,18 +15,22 @@ import type { Vitals } from '../model/heartbeat';
 import type { Actor } from '../model/lifecycle';
 import type { WorkerHealth } from '../observed';
 import type { Fleet } from '../state/fleet';
-import { isHeld, isSuspended, isWorking, type Instance } from '../state/instance';
+import { isHeld, isOutbid, isSuspended, isWorking, type Instance } from '../state/instance';
 import { about, kill, moving, type KillDetails } from '../transitions';
 import { budgetAfterStops, budgetOf } from './budget';
 import { endOfHold } from './holds';
 
 export const drain = rule(
   InstanceCommand,
-  (fleet, { uuid, reason = 'drained by an operator' }, { now }) =>
+  (fleet, { uuid, reason = 'drained by an operator' }, context) =>
     withLive(fleet, uuid, (instance) => {
       if (fleet.frozen) return whileFrozen(fleet);
       // A held worker would stop its work, and bill until the hold ends.
-      const released = endOfHold(instance, now);
+      const released = endOfHold(instance, context.now);
+      if (isOutbid(instance)) {
+        const details = { actor: 'operator', cause: 'scaled_down', reason } as const;
+        return record(...kill(fleet, instance, details, context));
+      }
       if (instance.state === 'draining') return record(...released);
       if (instance.state === 'running') {
         return record(...released, draining(instance, 'operator', reason));
@@ -59,7 +63,7 @@ export function takeBackProblem(
   instance: Instance,
   { now }: Pick<Context, 'now'>,
 ): Refused | null {
-  if (instance.state !== 'draining' || instance.drained_by !== 'agent') {
+  if (instance.state !== 'draining' || instance.drained_by !== 'agent' || isOutbid(instance)) {
     return refuse('wrong_state', 'The agent can take back only a worker that it is draining.');
   }
   if (!budgetOf(fleet, now).breach) return null;

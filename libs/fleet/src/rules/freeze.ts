@@ -13,6 +13,7 @@ import {
   isHeld,
   isLive,
   isOurLaunch,
+  isOutbid,
   isWorking,
   openClaim,
   tokenHashOf,
@@ -91,7 +92,10 @@ function whyUnreachable(fleet: Fleet, given: Context, { untilDisproved = false }
   const observed = untilDisproved ? { ...given.observed, listening_since: 0 } : given.observed;
   const context = { ...given, observed };
   if (leadsElsewhere(observed) === true) return ELSEWHERE;
-  const rentals = instancesWhere(fleet, (one) => isLive(one) && mayBeRented(one, context));
+  const rentals = instancesWhere(
+    fleet,
+    (one) => isLive(one) && !isOutbid(one) && mayBeRented(one, context),
+  );
   const overdue = rentals.filter((one) => isOverdue(fleet, one, context));
   const hasNoNews = observed.gateways.length === 0 || observed.market.status === 'unknown';
   if (untilDisproved && (leadsElsewhere(observed) || (hasNoNews && overdue.length > 0))) {
@@ -179,7 +183,7 @@ function commonSilence(fleet: Fleet, rentals: Instance[], context: Context): str
   );
   const silent = beating.filter((one) => {
     if (isWorking(one)) return isOverdue(fleet, one, context);
-    return !isExplained(one, context) && silenceOf(observed, one.uuid) >= halfTimeout(fleet);
+    return !isExplained(one, context) && silenceOf(observed, one) >= halfTimeout(fleet);
   });
   const distinct = (key: 'machine_id' | 'host_id', some: Instance[]) =>
     new Set(some.map(({ rental, uuid }) => rental?.[key] ?? uuid)).size;

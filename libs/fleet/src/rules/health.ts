@@ -5,12 +5,12 @@ import { answer, refuse, rule, type Context, type Decision } from '../decision';
 import { newEvent, type NewEvent } from '../events';
 import { Vitals, type Directive } from '../model/heartbeat';
 import type { Fault, KillCause, State } from '../model/lifecycle';
-import type { Rental } from '../model/rental';
+import { hasContractEnded, type Rental } from '../model/rental';
 import { MINUTE, SECOND, formatSpan, type Instant } from '../model/time';
 import { nextHealth, type Observed, type Sighting, type WorkerHealth } from '../observed';
 import type { Settings } from '../settings';
 import { instancesWhere, type Fleet } from '../state/fleet';
-import { isBooting, isLive, isWorking, type Instance } from '../state/instance';
+import { isBid, isBooting, isLive, isOutbid, isWorking, type Instance } from '../state/instance';
 import { about, kill, type KillDetails } from '../transitions';
 import { createDeadline } from './create';
 import { mayBeToldToStop } from './destroy';
@@ -18,6 +18,7 @@ import { drainEnded } from './drain';
 import { killUnlessHeld, reinstateIfRecovered, suspendedWhileHeld } from './holds';
 import { usageIfDue } from './ledger';
 import { believedVitals } from './loans';
+import { backIfHeard, checkBid } from './outbid';
 import { isQuiet } from './reachability';
 import { callerProblem, Step } from './worker-auth';
 
@@ -73,11 +74,13 @@ function decideHeartbeat(
   const outcome = details
     ? killUnlessHeld(fleet, instance, details, heard)
     : reinstateIfRecovered(instance, vitals);
+  const back = backIfHeard(instance, vitals, context);
   if (outcome[0]?.type === 'drover.instance.killed')
-    return answer({ directive: 'stop' }, ...outcome);
+    return answer({ directive: 'stop' }, ...back, ...outcome);
 
   return answer(
     { directive: instance.state === 'draining' ? 'drain' : 'run' },
+    ...back,
     ...outcome,
     ...(instance.reporting
       ? usageIfDue(fleet, instance, heard)
@@ -115,19 +118,34 @@ export function deadlineOf(
   settings: Settings,
   contact: Contact,
 ): Deadline | null {
+  if (isOutbid(instance)) return outbidDeadline(instance, settings);
   const state = stateDeadline(instance, settings, contact);
   const heartbeat = heartbeatDeadline(instance, settings, contact);
   return state && heartbeat && heartbeat.at < state.at ? heartbeat : (state ?? heartbeat);
 }
 
+/** It counts from the first interruption, so that a bid which resumes to no avail ends too. */
+function outbidDeadline(instance: Instance, settings: Settings): Deadline {
+  const { state, interrupted_at = 0, held_until } = instance;
+  const setting = 'outbid_timeout_s';
+  const timeout = state === 'draining' ? 0 : settings[setting] * SECOND;
+  return {
+    at: Math.max(interrupted_at, held_until ?? 0) + timeout,
+    setting,
+    cause: 'scaled_down',
+    reason: `it was outbid ${state === 'draining' ? 'while it drained' : `for ${formatSpan(timeout)}`}`,
+    fault: null,
+  };
+}
+
 function stateDeadline(instance: Instance, settings: Settings, contact: Contact): Deadline | null {
-  const { state, entered_at, held_until, launch, attempt, rental } = instance;
+  const { state, entered_at, resumed_at = 0, held_until, launch, attempt, rental } = instance;
   if (state === 'running' || state === 'killed') return null;
   const [setting, failure] = LIMITS[state];
   const timeout = settings[setting] * SECOND;
 
   if (launch && !attempt && !rental) return createDeadline(instance, settings);
-  const from = Math.max(entered_at, attempt?.at ?? 0, held_until ?? 0);
+  const from = Math.max(entered_at, resumed_at, attempt?.at ?? 0, held_until ?? 0);
   const at = Math.max(from + timeout, contact.listening_since + Math.min(timeout, TIME_TO_RETRY));
   const reason = `it ${failure} within ${formatSpan(timeout)}`;
   if (state === 'draining') return { at, setting, cause: 'scaled_down', reason, fault: null };
@@ -145,11 +163,17 @@ function heartbeatDeadline(
   settings: Settings,
   { health, listening_since }: Contact,
 ): Deadline | null {
-  const { reporting, running_at, held_until } = instance;
+  const { reporting, running_at, resumed_at = 0, held_until } = instance;
   if (!reporting || !isWorking(instance)) return null;
   const timeout = settings.heartbeat_timeout_s * SECOND;
   const lastSign = health?.prover_up_at ?? (instance.auth === 'none' ? health?.first_heard_at : 0);
-  const from = Math.max(running_at ?? 0, lastSign ?? 0, held_until ?? 0, listening_since);
+  const from = Math.max(
+    running_at ?? 0,
+    resumed_at,
+    lastSign ?? 0,
+    held_until ?? 0,
+    listening_since,
+  );
   const trouble = health && !health.prover_up ? 'its prover was down' : 'it sent no heartbeat';
   return {
     at: from + timeout,
@@ -161,7 +185,7 @@ function heartbeatDeadline(
 }
 
 export function enforceDeadlines(fleet: Fleet, context: Context): NewEvent[] {
-  const { worker_health, listening_since, listened_until } = context.observed;
+  const { worker_health, listening_since, listened_until, market } = context.observed;
   return instancesWhere(fleet, isLive).flatMap((instance) => {
     const contact = { health: worker_health.get(instance.uuid), listening_since };
     const missed = (one: Instance) => {
@@ -174,12 +198,15 @@ export function enforceDeadlines(fleet: Fleet, context: Context): NewEvent[] {
       const putOff = instance.held_until !== null && missed({ ...instance, held_until: null });
       return putOff ? suspendedWhileHeld(fleet, instance, putOff) : [];
     }
-    const { cause, reason, fault } = deadline;
+    const { at, cause, reason, fault } = deadline;
+    // Only vast.ai can say whether a silent bid is outbid, so that one gets as long as if it were.
+    const mayBeOutbid = isBid(instance) && fault === 'machine' && market.status !== 'readable';
+    if (mayBeOutbid && listened_until < at + fleet.settings.outbid_timeout_s * SECOND) return [];
     return kill(fleet, instance, { actor: 'controller', cause, reason, fault }, context);
   });
 }
 
-/** Kills an instance whose container cannot start, or has stopped. */
+/** Kills an instance whose container cannot start, or has stopped and is not outbid. */
 export function checkRentalStatus(
   fleet: Fleet,
   instance: Instance,
@@ -187,14 +214,15 @@ export function checkRentalStatus(
   context: Context,
 ): NewEvent[] {
   if (!isLive(instance)) return [];
+  const ofItsBid = checkBid(fleet, instance, sighting, context);
+  if (ofItsBid) return ofItsBid;
   const failure =
     (instance.state === 'launching' ? startFailure(sighting.rental) : null) ??
     (isQuiet(fleet, instance, context) ? hasStopped(instance, sighting) : null);
   if (failure === null) return [];
 
-  const contractEnded = (sighting.rental.end_date ?? Infinity) * SECOND <= context.now;
   const cause = instance.state === 'launching' ? 'launch_failed' : 'unhealthy';
-  const fault = contractEnded ? null : failure.fault;
+  const fault = hasContractEnded(sighting.rental, context.now) ? null : failure.fault;
   return killUnlessHeld(
     fleet,
     instance,
@@ -207,8 +235,11 @@ export function checkRentalStatus(
 export const isDown = (instance: Instance, rental: Rental): boolean =>
   showsStopped(rental) || (showsUnknown(rental) && !isWorking(instance));
 
-/** Once could be a restart, or a slip of the marketplace's. */
-const hasStopped = (instance: Instance, { rental, times }: Sighting) =>
-  isDown(instance, rental) && times >= 2
+/**
+ * Once could be a restart, or a slip of the marketplace's. A bid that has its GPUs again shows as
+ * exited until its container has started.
+ */
+const hasStopped = (instance: Instance, { rental, times, status_since }: Sighting) =>
+  isDown(instance, rental) && times >= 2 && status_since > (instance.resumed_at ?? 0)
     ? { reason: `vast.ai shows it as ${statusOf(rental)}`, fault: 'machine' as const }
     : null;

@@ -4,7 +4,7 @@ import { refuse, type Refused } from '../decision';
 import type { Fault } from '../model/lifecycle';
 import { backOff, DAY, MINUTE, type Instant } from '../model/time';
 import type { Fleet } from '../state/fleet';
-import { isBooting } from '../state/instance';
+import { isBooting, isOutbid } from '../state/instance';
 import { LAUNCH_WINDOW, WASTE_WINDOW, type AgentLaunch } from '../state/launches';
 import { problem, type AlertCheck } from './alerts';
 
@@ -65,7 +65,7 @@ function suspension(fleet: Fleet, now: Instant): Refused | null {
   const { suspension: suspended, failures_in_a_row } = fleet.launches;
   if (!suspended) return null;
   const cause = `Launches are suspended after ${failures_in_a_row} failures in a row.`;
-  if (fleet.instances.some((instance) => instance.launch !== null && isBooting(instance))) {
+  if (fleet.instances.some((one) => one.launch !== null && isBooting(one) && !isOutbid(one))) {
     return refuse('launches_suspended', `${cause} One machine is booting as a probe.`);
   }
   const pause = backOff(suspended.failed_probes + 1, FIRST_PROBE_AFTER, DAY);

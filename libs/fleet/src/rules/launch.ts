@@ -19,7 +19,7 @@ import { rentalLabel, type Rental } from '../model/rental';
 import { bootUsd } from '../model/traffic';
 import { Settings } from '../settings';
 import type { Fleet } from '../state/fleet';
-import { isLive } from '../state/instance';
+import { awaitsCreate, isLive } from '../state/instance';
 import { kill } from '../transitions';
 import { machineProblem } from './bans';
 import { bidProblem, MOST_BID } from './bid-prices';
@@ -119,12 +119,14 @@ export function considerLaunch(
   const uuid = newId();
   const traffic_usd = bootUsd(fleet.settings, offer);
   const { machine_id, gpu_name, num_gpus } = offer;
+  const behind = fleet.instances.count(awaitsCreate);
   const launching = newEvent('drover.instance.launching', uuid, {
     ...{ actor, label: rentalLabel(fleet.id, uuid), machine_id, gpu_name, num_gpus, dph },
     ...{ offer, image, disk_gb, min_rate, traffic_usd, reason, key, run_id },
     ...(worker_mode === 'dispatch' && { proof_kinds: fleet.settings.proof_kinds }),
     ...(bid !== undefined && { bid }),
     ...(max_dph !== undefined && { max_dph }),
+    ...(behind > 0 && { behind }),
     from: null,
     to: 'launching',
   });

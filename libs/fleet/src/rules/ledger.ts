@@ -8,7 +8,7 @@ import type { Rental, RentalFacts } from '../model/rental';
 import { HOUR, rfc3339, SECOND, type Instant } from '../model/time';
 import { nextSighting } from '../observed';
 import type { Fleet } from '../state/fleet';
-import { isWorking, type Instance } from '../state/instance';
+import { isOutbid, isWorking, type Instance } from '../state/instance';
 import { PROOFS_FOR_A_RATE } from '../state/track-record';
 import { about, usageOf } from '../transitions';
 import { isQuiet } from './reachability';
@@ -25,7 +25,8 @@ export function billingSeen(
   if (as === 'running') return billingStarted(instance, context);
   // A row can lag behind a worker that is up.
   const isUp =
-    as === 'loading' ? instance.registered_at !== null : !isQuiet(fleet, instance, context);
+    !isOutbid(instance) &&
+    (as === 'loading' ? instance.registered_at !== null : !isQuiet(fleet, instance, context));
   const { stretches } = instance.ledger;
   const [first, open] = [stretches[0], stretches.at(-1)];
   if (isUp || !first || !open || open.state === as) return {};

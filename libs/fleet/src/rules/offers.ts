@@ -4,7 +4,7 @@ import type { Offer } from '../model/offer';
 import { HOUR, SECOND, formatSpan, type Instant } from '../model/time';
 import { bootGb, leastInetDown } from '../model/traffic';
 import type { Fleet } from '../state/fleet';
-import { isLive } from '../state/instance';
+import { isBid, isLive } from '../state/instance';
 import { LAUNCH_WINDOW } from '../state/launches';
 import { machineProblem } from './bans';
 import { slowestBoot } from './contracts';
@@ -46,6 +46,10 @@ export function agentOfferProblem(fleet: Fleet, offer: Offer, now: Instant): Ref
   }
   if (fleet.instances.some((one) => !isLive(one) && !one.listed && one.machine_id === machine_id)) {
     return refuse('offer_taken', `Machine ${machine_id} may still hold a rental that was killed.`);
+  }
+  // GPUs that a bid holds stay on offer, and one machine's offers can share GPUs.
+  if (fleet.instances.some((one) => isBid(one) && one.machine_id === machine_id)) {
+    return refuse('offer_taken', `Renting on machine ${machine_id} could outbid this fleet's bid.`);
   }
   return (
     fitnessProblem(fleet, offer, now) ??

@@ -12,7 +12,14 @@ import {
   isKnown,
   type Fleet,
 } from '../state/fleet';
-import { isLive, isOurLaunch, isOwn, openClaim, type Instance } from '../state/instance';
+import {
+  isChangingBid,
+  isLive,
+  isOurLaunch,
+  isOwn,
+  openClaim,
+  type Instance,
+} from '../state/instance';
 import {
   about,
   aboutLabel,
@@ -23,6 +30,7 @@ import {
   type KillDetails,
 } from '../transitions';
 import { raise } from './alerts';
+import { bidNews, bidOf, dphAtBid } from './bid-prices';
 import { freezeForUnknownRental } from './freeze';
 import { isDown } from './health';
 import { billingSeen, sinceItsStart } from './ledger';
@@ -36,7 +44,7 @@ export function reconcile(fleet: Fleet, rental: Rental, context: Context): NewEv
   const uuid = launchedAs(fleet, rental);
   if (uuid === null) {
     const worker = workerOn(fleet, rental);
-    return worker ? [rented(worker, RentalFacts.parse(rental))] : [];
+    return worker ? [rented(worker, RentalFacts.parse(rental), bidOf(rental))] : [];
   }
   if (!isKnown(fleet, uuid)) {
     const reason = "it has this fleet's label, and the log had no record of it";
@@ -138,6 +146,7 @@ function adopted(uuid: string, found: Found, { actor, ...adoption }: Adoption): 
     rental: RentalFacts.parse(found),
     // The gate of its own launch. Today's could fail a machine that passed that one.
     min_rate: found.min_rate ?? 0,
+    ...bidOf(found),
     ...adoption,
   });
 }
@@ -172,12 +181,21 @@ function refresh(fleet: Fleet, instance: Instance, seen: Rental, context: Contex
   const known = instance.rental;
   // A row that omits a field has not changed it.
   const news = RENTAL_FIELDS.filter((key) => (seen[key] ?? known?.[key]) !== known?.[key]);
-  // A stopped rental may be listed for less than it can cost again.
-  const dph = Math.max(seen.dph_total || instance.dph, isDown(instance, seen) ? instance.dph : 0);
-  const billing = billingSeen(fleet, instance, seen, context);
-  const isSame = instance.listed && news.length === 0 && dph === instance.dph && !billing.billed;
-  if (!known || isSame) return [];
+  const dph = Math.max(seen.dph_total || instance.dph, leastDph(instance, seen));
+  const more = {
+    ...billingSeen(fleet, instance, seen, context),
+    ...bidNews(instance, seen, context.now),
+  };
+  const hasNews = news.length + Object.keys(more).length > 0 || dph !== instance.dph;
+  if (!known || (instance.listed && !hasNews)) return [];
   const rental = { ...known, ...Object.fromEntries(news.map((key) => [key, seen[key]])) };
-  const data = { ...aboutRental(about(instance, 'provisioner'), rental), dph, rental, ...billing };
+  const data = { ...aboutRental(about(instance, 'provisioner'), rental), dph, rental, ...more };
   return [newEvent('drover.instance.rental_changed', instance.uuid, data)];
+}
+
+/** A row may show less than the rental can cost: it is stopped, or lags behind a change of bid. */
+function leastDph(instance: Instance, seen: Rental): number {
+  const { bid, dph } = instance;
+  if (bid === undefined) return isDown(instance, seen) ? dph : 0;
+  return isChangingBid(instance) ? dph : dphAtBid(instance, bid);
 }

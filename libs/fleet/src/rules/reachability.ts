@@ -78,7 +78,7 @@ export const halfTimeout = ({ settings }: Fleet): number =>
 
 export function isSilent(fleet: Fleet, instance: Instance, { observed }: Context): boolean {
   const atWork = observed.listened_until - (instance.running_at ?? Infinity);
-  return Math.min(atWork, silenceOf(observed, instance.uuid)) >= halfTimeout(fleet);
+  return Math.min(atWork, silenceOf(observed, instance)) >= halfTimeout(fleet);
 }
 
 export const ELSEWHERE = 'DROVER_PUBLIC_URL leads to another Drover';
@@ -87,7 +87,7 @@ export const ELSEWHERE = 'DROVER_PUBLIC_URL leads to another Drover';
 export function isQuiet({ settings }: Fleet, instance: Instance, { observed }: Context): boolean {
   const usualPause = observed.worker_health.get(instance.uuid)?.gap ?? 0;
   const patience = 2 * Math.max(settings.monitor_interval_s * SECOND, usualPause);
-  return instance.state === 'launching' || silenceOf(observed, instance.uuid) >= patience;
+  return instance.state === 'launching' || silenceOf(observed, instance) >= patience;
 }
 
 export const sweepingSince = ({ swept }: Observed, now: Instant): Instant =>

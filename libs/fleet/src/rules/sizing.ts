@@ -6,7 +6,7 @@ import { sum } from '../model/figures';
 import { MINUTE, SECOND, formatSpan } from '../model/time';
 import { freshDemand } from '../observed';
 import { instancesWhere, type Fleet } from '../state/fleet';
-import { isLive, isSuspended, type Instance } from '../state/instance';
+import { isComing, isSuspended, takesWork, type Instance } from '../state/instance';
 import { problem, type AlertCheck } from './alerts';
 import { lastingCapacity, leavesAt, slowestBoot } from './contracts';
 
@@ -49,8 +49,7 @@ const STOPPED_CALLING =
   'Check that the node with the [Cuzk] layer runs, and is not cordoned.';
 
 const getsJobs = (instance: Instance): boolean =>
-  isLive(instance) &&
-  instance.state !== 'draining' &&
+  (takesWork(instance) || isComing(instance)) &&
   !isSuspended(instance) &&
   Boolean(instance.jobs ?? (instance.state === 'launching' && instance.launch?.proof_kinds));
 
@@ -65,7 +64,7 @@ export function needsAnotherMachine(fleet: Fleet, demand: Demand | null): boolea
 const mayLaunchOneMore = (fleet: Fleet, demand: Demand | null, awaited: number): boolean =>
   awaited === 0 &&
   needsAnotherMachine(fleet, demand) &&
-  !fleet.instances.some((one) => getsJobs(one) && one.state !== 'running');
+  !fleet.instances.some((one) => getsJobs(one) && isComing(one));
 
 /** How many more GPUs Curio's calls can keep busy. `awaited` launches wait for approval. */
 export function gpusLeftToFeed(fleet: Fleet, demand: Demand | null, awaited: number): number {
@@ -107,7 +106,7 @@ export const notAttached: AlertCheck = (fleet, { observed, now }) => {
   if (attached) return demand.dispatch?.stopped === true && problem(STOPPED_CALLING);
   const remedy = `${HOW_TO_ATTACH} If your workers find their own work, set worker_mode=custom.`;
   if (demand.source === 'push') {
-    const idles = fleet.instances.some((one) => one.state === 'running' && one.jobs !== null);
+    const idles = fleet.instances.some((one) => takesWork(one) && one.jobs !== null);
     return idles && problem(`Workers wait for jobs, and Curio has never called Drover. ${remedy}`);
   }
   if (demand.pending + demand.upcoming.length === 0) return 'unknown';
@@ -125,7 +124,7 @@ export const underfed: AlertCheck = (fleet, { observed, now }) => {
   const patience = 2 * fleet.settings.demand_interval_s * SECOND;
   const idle = instancesWhere(fleet, (one) => {
     const since = observed.worker_health.get(one.uuid)?.idle_since ?? now;
-    return one.state === 'running' && one.jobs !== null && now - since >= patience;
+    return takesWork(one) && one.jobs !== null && now - since >= patience;
   }).filter((one) => !isSuspended(one));
   if (idle.length === 0) return false;
   if ((demand.oldest_wait_s ?? Infinity) * SECOND < patience) return 'unknown';

@@ -5,7 +5,7 @@ import { sum } from '../model/figures';
 import { HOUR } from '../model/time';
 import { freshDemand } from '../observed';
 import { instancesWhere, type Fleet } from '../state/fleet';
-import { isOwn, type Instance } from '../state/instance';
+import { isOwn, takesWork, type Instance } from '../state/instance';
 import { kill } from '../transitions';
 import { workerAt } from './curio-nodes';
 import { isSilent } from './reachability';
@@ -28,7 +28,10 @@ export function killStalled(fleet: Fleet, context: Context): NewEvent[] {
   if (!running.some(completed)) return [];
   const reason = 'it completed nothing for an hour, while others did and work waited';
   return running
-    .filter((instance) => Math.max(instance.entered_at, instance.held_until ?? 0) <= anHourAgo)
+    .filter(takesWork)
+    .filter(
+      (one) => Math.max(one.entered_at, one.resumed_at ?? 0, one.held_until ?? 0) <= anHourAgo,
+    )
     .filter((instance) => !isSilent(fleet, instance, context))
     .filter((instance) => !isOwn(instance) && completed(instance) === false)
     .flatMap((instance) => {

@@ -4,7 +4,14 @@ import { HOUR } from '../model/time';
 import { freshDemand } from '../observed';
 import { rateBeside, rated } from '../rates';
 import { instancesWhere, type Fleet } from '../state/fleet';
-import { isLive, isOwn, mayBeBilling, type Instance } from '../state/instance';
+import {
+  isComing,
+  isOutbid,
+  isOwn,
+  mayBeBilling,
+  takesWork,
+  type Instance,
+} from '../state/instance';
 import type { Action } from '../state/messages';
 import { budgetAfterStops } from './budget';
 import { outsideProvers } from './curio-nodes';
@@ -20,7 +27,8 @@ export function stopProblem(fleet: Fleet, instance: Instance, context: Context):
   const { now, observed } = context;
   if (isOwn(instance)) return refuse('own_machine', "This is the operator's own machine.");
   const held = heldProblem(instance, now);
-  if (held) return held;
+  // One that is outbid does no work, so no work can be lost with it.
+  if (held || isOutbid(instance)) return held;
   const forCap = mayBeBilling(instance) && budgetAfterStops(fleet, now).breach !== null;
   const idleSince = observed.worker_health.get(instance.uuid)?.idle_since ?? now;
   const mayGoBlind = forCap || now - idleSince >= CERTAINLY_SURPLUS_AFTER;
@@ -34,12 +42,10 @@ export function stopProblem(fleet: Fleet, instance: Instance, context: Context):
 function stillNeeded(fleet: Fleet, instance: Instance, { observed, now }: Context): Refused | null {
   const staying = instancesWhere(
     fleet,
-    (other) => other !== instance && isLive(other) && other.state !== 'draining',
+    (other) => other !== instance && (takesWork(other) || isComing(other)),
   );
   // A machine that is still booting does not stand in for the last one that works.
-  const successors = staying.filter(
-    ({ state }) => instance.state !== 'running' || state === 'running',
-  );
+  const successors = staying.filter((other) => !takesWork(instance) || takesWork(other));
   const demand = freshDemand(observed, fleet.settings, now);
   const pending = demand?.pending ?? 0;
   if (pending > 0 && successors.length + outsideProvers(fleet, demand).length === 0) {
@@ -59,7 +65,7 @@ function idleOneFirst(fleet: Fleet, instance: Instance, context: Context): Refus
   if (instance.state !== 'running' || isIdle(instance)) return null;
   const idle = fleet.instances.find(
     (other) =>
-      other.state === 'running' &&
+      takesWork(other) &&
       isIdle(other) &&
       // Stopping an idle worker that costs nothing would save nothing.
       (mayBeBilling(other) || !mayBeBilling(instance)) &&

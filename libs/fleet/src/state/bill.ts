@@ -1,3 +1,4 @@
+import { dphWithBid } from '../model/offer';
 import { HOUR, SECOND, type Instant } from '../model/time';
 import { isLive, type Instance } from './instance';
 import { readAt, riseBetween, type Ledger, type Stretch } from './ledger';
@@ -22,13 +23,13 @@ function sumOver(
   price: Price,
   from: Instant,
   to: Instant,
-  count = (start: Instant, end: Instant) => end - start,
+  count: (start: Instant, end: Instant, stretch: Stretch) => number = (start, end) => end - start,
 ): number {
   return stretches.reduce((usd, stretch, index) => {
     const start = Math.max(from, stretch.from);
     const end = Math.min(to, stretches[index + 1]?.from ?? to);
     const dph = price(stretch);
-    return start < end && dph > 0 ? usd + (dph * count(start, end)) / HOUR : usd;
+    return start < end && dph > 0 ? usd + (dph * count(start, end, stretch)) / HOUR : usd;
   }, 0);
 }
 
@@ -46,8 +47,9 @@ export const proofsBetween = ({ ledger: { meters } }: Instance, from: Instant, t
   Math.max(0, Math.round(readAt(meters.proofs, to)) - Math.round(readAt(meters.proofs, from)));
 
 /** Its whole hourly price at a time. Before it had a rental, that of its offer. */
-export const priceAt = ({ ledger, launch, dph }: Instance, at: Instant): number =>
-  ledger.stretches.findLast(({ from }) => from <= at)?.dph ?? launch?.offer.dph_total ?? dph;
+export const priceAt = ({ ledger, launch, bid, dph }: Instance, at: Instant): number =>
+  ledger.stretches.findLast(({ from }) => from <= at)?.dph ??
+  (launch ? dphWithBid(launch.offer, bid ?? Infinity) : dph);
 
 /** What a budget must hold back: the download, and the GPU of one that may have started unseen. */
 export function unbookedBetween(instance: Instance, from: Instant, to: Instant): number {
@@ -70,8 +72,10 @@ export function billOf(instance: Instance, to: Instant, from: Instant = 0): Bill
   const inputs = riseBetween(inputs_usd, from, to);
   const boot = sumOver(ledger, RENT, from, runningAt) + download;
   const service = sumOver(ledger, RENT, runningAt, killedAt);
-  const idle = sumOver(ledger, RENT, runningAt, killedAt, (start, end) =>
-    Math.min(end - start, riseBetween(idle_s, start, end) * SECOND),
+  const idle = sumOver(ledger, RENT, runningAt, killedAt, (start, end, { state }) =>
+    state === 'stopped'
+      ? end - start
+      : Math.min(end - start, riseBetween(idle_s, start, end) * SECOND),
   );
   const afterKill = sumOver(ledger, RENT, killedAt, to);
   const neverWorked = kill !== null && running_at === null;

@@ -3,7 +3,7 @@ import type { Results } from '../model/jobs';
 import { NO_USAGE } from '../model/lifecycle';
 import type { Instant } from '../model/time';
 import { bookResults, evolveLedger } from './evolve-ledger';
-import { isWorking, mayBeBilling, openClaim, tallyOf, type Instance } from './instance';
+import { isWorking, mayBeBilling, openClaim, tallyOf, timeOutbid, type Instance } from './instance';
 import { blankJobRecord, NO_TALLY, withResults } from './job-record';
 import { EMPTY_LEDGER } from './ledger';
 
@@ -39,11 +39,11 @@ function changes(instance: Instance, event: InstanceEvent, at: Instant): Partial
   switch (event.type) {
     case 'drover.instance.launching': {
       const { offer, image, disk_gb, traffic_usd, actor, reason, run_id, min_rate } = event.data;
-      const { proof_kinds, max_dph, bid } = event.data;
+      const { proof_kinds, max_dph, behind, bid } = event.data;
       const launch = { offer, image, disk_gb, proof_kinds, traffic_usd, actor, reason, run_id };
       return {
         min_rate,
-        launch: max_dph === undefined ? launch : { ...launch, max_dph },
+        launch: { ...launch, ...(max_dph !== undefined && { max_dph }), ...(behind && { behind }) },
         ...(bid !== undefined && { bid }),
       };
     }
@@ -97,11 +97,15 @@ function changes(instance: Instance, event: InstanceEvent, at: Instant): Partial
       };
     case 'drover.instance.draining':
       return { state: 'draining', entered_at: at, drained_by: event.data.actor };
-    case 'drover.instance.outbid':
-      return { outbid_at: at, min_bid: event.data.min_bid, restarting: false };
+    case 'drover.instance.outbid': {
+      const { interrupted_at: earlier = 0, entered_at, restarting } = instance;
+      const hasGotNowhere = isWorking(instance) ? restarting : earlier >= entered_at;
+      const interrupted_at = hasGotNowhere ? earlier : at;
+      return { outbid_at: at, interrupted_at, min_bid: event.data.min_bid, restarting: false };
+    }
     case 'drover.instance.resumed': {
-      const outbid_ms = (instance.outbid_ms ?? 0) + at - (instance.outbid_at ?? at);
-      const restarting = isWorking(instance);
+      const outbid_ms = timeOutbid(instance, at);
+      const restarting = isWorking(instance) && instance.reporting;
       return { outbid_at: null, min_bid: null, resumed_at: at, outbid_ms, restarting };
     }
     case 'drover.instance.restarted':
@@ -149,8 +153,8 @@ function changes(instance: Instance, event: InstanceEvent, at: Instant): Partial
   }
 }
 
-const bidsShown = ({ bid, min_bid }: { bid?: number | null; min_bid?: number }) => ({
-  ...(bid !== undefined && { bid: bid ?? undefined }),
+const bidsShown = ({ bid, min_bid }: { bid?: number; min_bid?: number }) => ({
+  ...(bid !== undefined && { bid }),
   ...(min_bid !== undefined && { min_bid }),
 });
 

@@ -18,6 +18,8 @@ export function evolveLedger(before: Instance, instance: Instance, event: Instan
     case 'drover.instance.imported':
       return instance.billed_from === null ? ledger : priced(instance, instance.billed_from);
     case 'drover.instance.rental_changed':
+    case 'drover.instance.outbid':
+    case 'drover.instance.resumed':
     case 'drover.instance.registered': {
       const { billed } = event.data;
       if (billed) return priced(instance, Date.parse(billed.since), billed.as);

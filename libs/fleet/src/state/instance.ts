@@ -50,6 +50,8 @@ export interface Instance {
   bid?: number;
   /** Set while it is outbid, and kept if it is killed then. */
   outbid_at?: Instant | null;
+  /** When it was first outbid since it last worked, or made a step of its boot. */
+  interrupted_at?: Instant;
   /** When it last resumed, and how long it had been outbid by then, in all. */
   resumed_at?: Instant;
   outbid_ms?: number;
@@ -123,6 +125,18 @@ export const isChangingBid = ({ replaced_bid }: Instance): boolean =>
 /** Running, with its GPUs, and with a prover that has been up since it last lost them. */
 export const takesWork = (instance: Instance): boolean =>
   instance.state === 'running' && !isOutbid(instance) && !instance.restarting;
+
+/** Booting or restarting, so that it will take work unless something goes wrong. */
+export const isComing = (instance: Instance): boolean =>
+  !isOutbid(instance) &&
+  (instance.state === 'running' ? instance.restarting === true : isBooting(instance));
+
+/** For how long it has been outbid, in all. */
+export const timeOutbid = ({ outbid_at, outbid_ms = 0 }: Instance, now: Instant): number =>
+  outbid_ms + now - (outbid_at ?? now);
+
+export const awaitsCreate = ({ state, launch, attempt, rental }: Instance): boolean =>
+  state === 'launching' && launch !== null && !attempt && !rental;
 
 export const isSuspended = ({ suspension }: Instance): boolean => Boolean(suspension);
 

@@ -71,7 +71,8 @@ export function evolveLaunches(
       const { cause, fault, reason } = event.data;
       const { id: offer_id, machine_id } = instance.launch.offer;
       const skipped = instance.rental && fault ? { offer_id, machine_id, at } : { offer_id, at };
-      const mayRecur = fault !== 'account' && (cause === 'launch_failed' || fault !== null);
+      const hasFailed = cause === 'launch_failed' || fault !== null || isOutbid(instance);
+      const mayRecur = hasFailed && fault !== 'account';
       const counted = instance.rental ? wasted(launches, instance) : launches;
       const noted = mayRecur ? refused(counted, skipped) : counted;
       if (fault === null || fault === 'drover') return noted;

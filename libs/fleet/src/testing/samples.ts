@@ -30,11 +30,20 @@ export const offer = (id, more = {}): Offer => ({
   ...more,
 });
 
+/** The status of a rental that has lost its GPUs, for whatever reason. */
+export const OUTBID = {
+  actual_status: 'exited',
+  intended_status: 'stopped',
+  cur_state: 'stopped',
+  next_state: 'stopped',
+};
+
 export const rental = (vast_id, more = {}) =>
   Rental.parse({
     ...Object.fromEntries(Object.keys(Rental.shape).map((field) => [field, null])),
     vast_id,
     image: IMAGE,
+    is_bid: false,
     actual_status: 'running',
     ...more,
   });

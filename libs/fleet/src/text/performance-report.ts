@@ -47,13 +47,14 @@ export function performanceReport({ machines, notes, actions }: Performance): st
 
 /** "launch offer 12 (RTX 4090, $0.40/h)" */
 export function actionInWords(
-  action: Pick<Action, 'kind' | 'offer_id' | 'uuid' | 'machine_id' | 'gpu_name' | 'dph'>,
+  action: Pick<Action, 'kind' | 'offer_id' | 'uuid' | 'machine_id' | 'gpu_name' | 'dph' | 'bid'>,
 ): string {
-  const { kind, offer_id, uuid, machine_id, gpu_name, dph } = action;
+  const { kind, offer_id, uuid, machine_id, gpu_name, dph, bid } = action;
   if (kind === 'ban') return `ban machine ${machine_id ?? '?'}`;
   const target = kind === 'launch' ? `offer ${offer_id ?? '?'}` : (uuid ?? '?');
   const price = dph === null ? '' : ` (${oneLine(gpu_name ?? 'unknown GPU', 30)}, ${usd(dph)}/h)`;
-  return `${kind.replace('_', ' ')} ${target}${price}`;
+  if (kind === 'raise_bid') return `raise the bid of ${target}${price}`;
+  return `${bid === undefined ? kind.replace('_', ' ') : 'bid for'} ${target}${price}`;
 }
 
 type Listed = Performance['machines'][number];

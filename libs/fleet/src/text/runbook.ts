@@ -25,6 +25,14 @@ or more. It bans the host of one that forges proofs.
 - Stale demand is unknown, not zero: neither launch nor stop.
 - A capped queue is only ever topped up, so its length understates demand.
 
+## Bids
+
+- With bids=auto a launch may bid. A bid costs less, and can lose its GPUs at any moment.
+- An outbid worker has not failed: ban nothing. Its jobs have gone elsewhere. It is no capacity
+  and pays only for its disk, but its whole price stays in the budget.
+- It may resume unasked, with no second boot. After outbid_timeout_s Drover destroys it.
+- Stop one to free its place in the budget. Raise its bid only if the floor is above that bid.
+
 ## Refusals
 
 | Code | What helps |
@@ -33,6 +41,7 @@ or more. It bans the host of one that forges proofs.
 | cannot_feed | An operator attaches Curio, or raises its MaxPending |
 | max_dph, max_daily_usd, max_instances, max_boot_usd | A cheaper offer, or an operator raises the cap |
 | rate_limited, launches_suspended | Wait until the time given |
+| bid_too_low, bid_too_high, bids_off | Another offer, or a launch on demand |
 | offer_gone, offer_taken, cooling_down, banned_machine | Another offer |
 | demand_stale, market_unreadable, frozen, no_image | An operator; \`drover doctor\` says what to fix |
 | held, own_machine, last_worker, below_minimum, rejected_recently | Leave that worker alone |

@@ -20,6 +20,8 @@ export interface InstanceRecord extends Instance {
 export interface Revision {
   at: Instant;
   was: Partial<Instance>;
+  /** The fields that it did not have before, which JSON leaves out of `was`. */
+  added?: (keyof Instance)[];
 }
 
 interface Tracked {
@@ -47,7 +49,7 @@ export const instances: Projection<Tracked, InstanceRow> = {
       instance,
       history: state === before?.state ? history : [...history, { state, at: entered_at }],
       revisions: isRevision
-        ? [...revisions, { at: Date.parse(event.time), was: replaced(before, instance) }]
+        ? [...revisions, { at: Date.parse(event.time), ...replaced(before, instance) }]
         : revisions,
       version: `${event.seq}-${event.id}`,
       first_seq,
@@ -85,21 +87,26 @@ export const instances: Projection<Tracked, InstanceRow> = {
   },
 };
 
-function replaced(before: Instance, after: Instance): Partial<Instance> {
+function replaced(before: Instance, after: Instance): Omit<Revision, 'at'> {
   const was: Record<string, unknown> = {};
   let field: keyof Instance;
   for (field in after) {
     // The ledger holds its own past.
     if (field !== 'ledger' && before[field] !== after[field]) was[field] = before[field];
   }
-  return was;
+  const added = (Object.keys(was) as (keyof Instance)[]).filter((key) => was[key] === undefined);
+  return added.length > 0 ? { was, added } : { was };
 }
 
 /** The instance as it was at a time. Only its usage, tallies and ledger may be more recent. */
 export function instanceAt(record: InstanceRecord, revisions: Revision[], at: Instant) {
   const later = revisions.filter((revision) => revision.at > at);
   const then = later.reduceRight<InstanceRecord>(
-    (undone, { was }) => ({ ...undone, ...was }),
+    (undone, { was, added = [] }) => ({
+      ...undone,
+      ...was,
+      ...Object.fromEntries(added.map((field) => [field, undefined])),
+    }),
     record,
   );
   return { ...then, history: record.history.filter((step) => step.at <= at) };
