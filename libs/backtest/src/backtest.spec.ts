@@ -45,7 +45,7 @@ describe('the model', () => {
   });
 
   it('applies the launch limit, boot failures and deaths', () => {
-    const limited = record(world(flat(0, 2), { launch_limit: 10 }), fixed(25)).timeline.workers;
+    const limited = record(world(flat(0, 2), { launch_limit: 10 }), fixed(25)).timeline.on_demand;
     expect([limited[1], limited[16], limited[31]]).toEqual([10, 20, 25]);
     const failing = record(world(flat(0, 2), { boot_failures: 0.15 }), fixed(500)).timeline;
     expect(failing.capacity[61] / 50 / 500).toBeCloseTo(0.85, 1);

@@ -1,16 +1,28 @@
-import { fixed, onOff, tuneHpa, tuneSize, type Setting, type Tuned } from './policies/baselines';
+import {
+  fixed,
+  onOff,
+  tuneHpa,
+  tuneOnBids,
+  tuneSize,
+  type OnShare,
+  type Setting,
+  type Tuned,
+} from './policies/baselines';
 import { drover } from './policies/drover';
 import { marketOf, type Machine } from './model/market';
 import { replay, type Policy, type Score, type World } from './model/replay';
 import type { Scenario } from './model/scenario';
+import type { WorkerRecord } from './model/worker';
 
 /** A policy's run, minute by minute. */
 interface Timeline {
   wanted: Uint16Array;
   /** Proofs per hour of the running workers. */
   capacity: Float32Array;
-  /** Booting and running. */
-  workers: Uint16Array;
+  /** The workers of each kind that are booting or running, and the bids that are stopped. */
+  on_demand: Uint16Array;
+  bids: Uint16Array;
+  outbid: Uint16Array;
   /** Of the oldest queued proof, in minutes. */
   wait: Float32Array;
 }
@@ -19,11 +31,15 @@ export interface Outcome {
   score: Score;
   setting: Setting;
   timeline: Timeline;
+  workers: readonly WorkerRecord[];
 }
 
 export interface Backtest {
   /** Null for a baseline that meets the objective with none of its settings. */
-  policies: { drover: Outcome } & Record<'fixed' | 'on_off' | 'hpa', Outcome | null>;
+  policies: { drover: Outcome } & Record<'fixed' | 'on_off' | 'hpa', Outcome | null> & {
+      /** The cheapest baseline on bids alone. Absent if bids are not on offer. */
+      best_on_bids?: Outcome | null;
+    };
   /** In a mixed market: Drover's sizing, with its choice of offers swapped for a simple rule. */
   offer_rules: Record<keyof typeof OFFER_RULES, Score> | null;
 }
@@ -41,23 +57,29 @@ export const worldOf = (arrivals: Float64Array, scenario: Scenario): World => ({
   market: marketOf(scenario),
 });
 
-export function record(world: World, policy: Policy, onProgress?: (share: number) => void) {
+export function record(world: World, policy: Policy, onProgress?: OnShare) {
   const { length } = world.arrivals;
   const timeline: Timeline = {
     wanted: new Uint16Array(length),
     capacity: new Float32Array(length),
-    workers: new Uint16Array(length),
+    on_demand: new Uint16Array(length),
+    bids: new Uint16Array(length),
+    outbid: new Uint16Array(length),
     wait: new Float32Array(length),
   };
+  let workers: Outcome['workers'] = [];
   const score = replay(world, (view) => {
     const { minute, fleet } = view;
     if (minute % 1440 === 0) onProgress?.(minute / length);
     timeline.capacity[minute] = fleet.rate;
-    timeline.workers[minute] = fleet.size;
+    timeline.on_demand[minute] = fleet.size - fleet.bids - fleet.stopped.length;
+    timeline.bids[minute] = fleet.bids;
+    timeline.outbid[minute] = fleet.stopped.length;
+    workers = fleet.workers;
     timeline.wait[minute] = view.oldest_wait;
     return (timeline.wanted[minute] = policy(view));
   });
-  return { score, timeline };
+  return { score, timeline, workers };
 }
 
 /** Replays the arrivals against Drover, untuned, and each baseline, tuned with hindsight. */
@@ -71,7 +93,7 @@ export function backtest(
     onProgress?.(name, 0);
     return (share: number) => onProgress?.(name, share);
   };
-  const baseline = (name: string, tune: (report: (share: number) => void) => Tuned | null) => {
+  const baseline = (name: string, tune: (report: OnShare) => Tuned | null) => {
     const tuned = tune(stage(name));
     return tuned && { setting: tuned.setting, ...record(world, tuned.policy()) };
   };
@@ -84,6 +106,9 @@ export function backtest(
       fixed: baseline('fixed', () => tuneSize(world, fixed)),
       on_off: baseline('on_off', () => tuneSize(world, onOff)),
       hpa: baseline('hpa', (report) => tuneHpa(world, report)),
+      ...(scenario.bid_dph !== null && {
+        best_on_bids: baseline('best_on_bids', (report) => tuneOnBids(world, report)),
+      }),
     },
     offer_rules: scenario.mixed_offers
       ? {

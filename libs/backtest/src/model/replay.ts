@@ -97,7 +97,7 @@ class Tally {
   }
 }
 
-/** Whether a run is not worth finishing, by its figures since the warm-up. */
+/** Whether a run is not worth finishing, by its figures since the warm-up. Overdue work is late. */
 export type GivesUp = (late: number, proofs: number, cost_usd: number) => boolean;
 
 /** A run that is given up counts the rest of its proofs as late. */
@@ -116,11 +116,15 @@ export function replay(world: World, policy: Policy, givesUp?: GivesUp): Score {
   };
   // The queue is the arrivals from minute `head` on, less the part of that minute already served.
   let [head, headServed, queued] = [0, 0, 0];
+  /** What has passed its deadline, less what has been served. */
+  let behind = 0;
   let tally = new Tally(fleet);
 
   for (let minute = 0; minute < arrivals.length; minute++) {
     if (minute === WARM_UP_MIN) tally = new Tally(fleet);
-    if (minute > WARM_UP_MIN && givesUp?.(tally.late, tally.proofs, tally.cost_usd)) break;
+    if (minute > scenario.wait_slo_min) behind += arrivals[minute - scenario.wait_slo_min - 1] ?? 0;
+    const late = tally.late + Math.max(0, behind);
+    if (minute > WARM_UP_MIN && givesUp?.(late, tally.proofs, tally.cost_usd)) break;
     fleet.startMinute(minute);
     const arrived = arrivals[minute] ?? 0;
     const capacity = fleet.rate / 60;
@@ -136,6 +140,7 @@ export function replay(world: World, policy: Policy, givesUp?: GivesUp): Score {
       headServed = 0;
     }
     queued = head > minute ? 0 : queued + arrived - served;
+    behind -= served;
     tally.addMinute(served);
 
     view.minute = minute;

@@ -11,6 +11,8 @@ export interface Chart {
   series: { kind: string; label: string; values: ArrayLike<number> }[];
   /** How the minutes of one point are combined. */
   combine: 'mean' | 'peak';
+  /** Each series rests on the one before it. */
+  stacked?: boolean;
   /** A dashed line. */
   mark?: { label: string; value: number };
 }
@@ -29,8 +31,14 @@ function roundUp(value: number): number {
   return ([1, 1.5, 2, 3, 4, 6, 8].find((step) => step * magnitude >= value) ?? 10) * magnitude;
 }
 
-export function chart({ title, start, series, combine, mark }: Chart): string {
-  const lines = series.map(({ kind, values }) => ({ kind, points: condense(values, combine) }));
+export function chart({ title, start, series, combine, stacked, mark }: Chart): string {
+  let below: number[] = [];
+  const lines = series.map(({ kind, values }) => {
+    const base = below;
+    const points = condense(values, combine).map((value, at) => value + (base[at] ?? 0));
+    if (stacked) below = points;
+    return { kind, base, points };
+  });
   const top = roundUp(Math.max((mark?.value ?? 0) * 1.1, ...lines.flatMap(({ points }) => points)));
   const x = (share: number) => (LEFT + share * (WIDTH - LEFT)).toFixed(1);
   const y = (value: number) =>
@@ -42,9 +50,10 @@ export function chart({ title, start, series, combine, mark }: Chart): string {
     (value) =>
       `${level(value, 'grid')}<text x="${LEFT - 6}" y="${y(value)}" dy="4" text-anchor="end">${value.toLocaleString('en-US')}</text>`,
   );
-  const areas = lines.map(({ kind, points }) => {
+  const areas = lines.map(({ kind, base, points }) => {
     const steps = points.map((value, at) => `V${y(value)}H${x((at + 1) / points.length)}`);
-    return `<path class="${kind}" d="M${x(0)} ${y(0)}${steps.join('')}V${y(0)}"/>`;
+    const back = base.map((value, at) => `V${y(value)}H${x(at / points.length)}`).reverse();
+    return `<path class="${kind}" d="M${x(0)} ${y(0)}${[...steps, ...back].join('')}V${y(0)}"/>`;
   });
   const days = ((series[0]?.values.length ?? 0) * MINUTE) / DAY;
   const every = Math.ceil(days / MOST_DATES);

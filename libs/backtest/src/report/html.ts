@@ -2,10 +2,12 @@ import type { Outcome } from '../backtest';
 import { chart } from './chart';
 import {
   describeGaps,
+  describePeak,
   describeRun,
   describeSetting,
-  HEADINGS,
-  rows,
+  outcomesOf,
+  resultTable,
+  spendTable,
   verdict,
   type Report,
 } from './summary';
@@ -21,7 +23,7 @@ small, .note { color: var(--dim); font-weight: normal }
 .table { overflow-x: auto; margin: 1rem 0 }
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; white-space: nowrap }
 th, td { padding: .4rem .75rem; border-bottom: 1px solid var(--rule); text-align: right }
-tr > :first-child, tr > :last-child { text-align: left }
+tr > :first-child, .results tr > :last-child { text-align: left }
 tbody tr:first-child { font-weight: 600 }
 figure { margin: .75rem 0 }
 figcaption { font-size: 13px }
@@ -32,7 +34,9 @@ path { fill: var(--colour); fill-opacity: .55 }
 .demand { --colour: #8b949e }
 .capacity { --colour: #2f81f7 }
 path.capacity { fill: none; stroke: var(--colour) }
-.workers { --colour: #2da47a }
+.on-demand { --colour: #2da47a }
+.bids { --colour: #8957e5 }
+.outbid { --colour: #b1b8c0 }
 .wait { --colour: #d9932b }
 .mark { --colour: #e5484d; stroke: var(--colour); stroke-dasharray: 5 4 }
 .key { margin-left: 1rem; color: var(--dim) }
@@ -43,9 +47,19 @@ const escape = (text: string) => text.replace(/[&<>"']/g, (sign) => `&#${sign.ch
 const row = (cells: string[], tag: string) =>
   `<tr>${cells.map((cell) => `<${tag}>${escape(cell)}</${tag}>`).join('')}</tr>`;
 
+function table(kind: string, [headings = [], ...rows]: string[][]): string {
+  const body = rows.map((cells) => row(cells, 'td')).join('\n');
+  return `<div class="table ${kind}"><table><thead>${row(headings, 'th')}</thead><tbody>${body}</tbody></table></div>`;
+}
+
 function section(name: string, outcome: Outcome, { trace, arrivals, scenario }: Report): string {
   const { start } = trace;
-  const { capacity, workers, wait } = outcome.timeline;
+  const { capacity, on_demand, bids, outbid, wait } = outcome.timeline;
+  const kinds = [
+    { kind: 'on-demand', label: 'on demand', values: on_demand },
+    { kind: 'bids', label: 'bids', values: bids },
+    { kind: 'outbid', label: 'outbid, paying for the disk', values: outbid },
+  ];
   const charts = [
     chart({
       title: 'Proofs per hour',
@@ -57,10 +71,11 @@ function section(name: string, outcome: Outcome, { trace, arrivals, scenario }: 
       ],
     }),
     chart({
-      title: 'Workers',
+      title: 'Workers, booting ones included',
       start,
       combine: 'mean',
-      series: [{ kind: 'workers', label: 'billed, booting or running', values: workers }],
+      stacked: true,
+      series: scenario.bid_dph === null ? kinds.slice(0, 1) : kinds,
     }),
     chart({
       title: 'Wait in minutes',
@@ -78,13 +93,10 @@ export function toHtml(report: Report): string {
   const title = `Drover backtest: ${escape(report.source)}`;
   const notes = [
     ...describeRun(report),
-    'The floor is the cost of a worker that never boots or idles.',
+    'The floor is the cost of an on-demand worker that never boots or idles.',
     describeGaps(report.trace),
   ].flatMap((note) => (note ? [`<p class="note">${escape(note)}</p>`] : []));
-  const sections = Object.entries(report.policies).flatMap(([name, outcome]) =>
-    outcome ? [section(name, outcome, report)] : [],
-  );
-  const body = rows(report).map((cells) => row(cells, 'td'));
+  const sections = outcomesOf(report).map(([name, outcome]) => section(name, outcome, report));
   return `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -94,7 +106,9 @@ export function toHtml(report: Report): string {
 <h1>${title}</h1>
 <p class="verdict">${escape(verdict(report))}</p>
 ${notes.join('\n')}
-<div class="table"><table><thead>${row(HEADINGS, 'th')}</thead><tbody>${body.join('\n')}</tbody></table></div>
+${table('results', resultTable(report))}
+${table('spend', spendTable(report))}
+<p>${escape(describePeak(report))}</p>
 ${sections.join('\n')}
 </html>
 `;

@@ -1,15 +1,27 @@
-import { describeRun, HEADINGS, rows, verdict, type Report } from './summary';
+import {
+  describePeak,
+  describeRun,
+  resultTable,
+  spendTable,
+  verdict,
+  type Report,
+} from './summary';
+
+/** Figures go to the right, and the columns in `worded` to the left. */
+function aligned(table: string[][], worded: number[]): string[] {
+  const align = (cell: string, column: number) => {
+    const width = Math.max(...table.map((row) => row[column]?.length ?? 0));
+    return worded.includes(column) ? cell.padEnd(width) : cell.padStart(width);
+  };
+  return table.map((row) => row.map(align).join('  ').trimEnd());
+}
 
 export function toText(report: Report): string {
-  const table = [HEADINGS, ...rows(report)];
-  const widths = HEADINGS.map((_, column) =>
-    Math.max(...table.map((row) => row[column]?.length ?? 0)),
-  );
-  const align = (cell: string, column: number) => {
-    if (column === HEADINGS.length - 1) return cell;
-    const width = widths[column] ?? 0;
-    return column === 0 ? cell.padEnd(width) : cell.padStart(width);
-  };
-  const lines = table.map((row) => row.map(align).join('  '));
-  return [...describeRun(report), '', ...lines, '', verdict(report), ''].join('\n');
+  const paragraphs = [
+    describeRun(report),
+    aligned(resultTable(report), [0, 6]),
+    aligned(spendTable(report), [0]),
+    [describePeak(report), verdict(report)],
+  ];
+  return paragraphs.map((lines) => `${lines.join('\n')}\n`).join('\n');
 }
