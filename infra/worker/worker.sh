@@ -84,6 +84,8 @@ main() {
   ready=false cordoned_at='' reported='' next_talk=0 last_contact=$now last_busy=$now
   blocked_by='' outage_ends=0 outage_s=$((30 * WORKER_RETRY_S))
   if is_saved uuid; then reported=registered; fi
+  # These were about a prover that died with the last run.
+  forget hung had_job
   log "Starting as $WORKER_LABEL."
 
   while :; do
@@ -657,7 +659,11 @@ has_digest() { [ -f "$1" ] && [ "$(b2sum <"$1" | cut -c 1-32)" = "$2" ]; }
 cuzk_daemon() {
   budget=$(cuzk_budget_gib)
   [ "$budget" -ge 84 ] || echo "cuzk has $budget GiB of memory, and a PoRep waits for 84." >&2
-  case $CUZK_ADDRESS in unix:*) listen=unix://$(cuzk_socket) ;; *) listen=$CUZK_ADDRESS ;; esac
+  case $CUZK_ADDRESS in
+    # A daemon that was killed leaves its socket behind, on which nothing can listen again.
+    unix:*) listen=unix://$(cuzk_socket) && rm -f "$(cuzk_socket)" ;;
+    *) listen=$CUZK_ADDRESS ;;
+  esac
   cat >"$WORKER_STATE/cuzk.toml" <<EOF
 [daemon]
 listen = '$listen'

@@ -116,3 +116,15 @@ it('alerts when vast.ai wants credit for a launch, until it rents again', async 
   await world.pass(MINUTE);
   expect(alerts()).toEqual([]);
 });
+
+it("rents a burst of 100 within vast.ai's rate limits, and is told to slow down once", async () => {
+  const settings = { max_dph: 100, max_instances: 100 };
+  const world = new ScriptedWorld({ tick: 5 * SECOND, machines: Array(100).fill({}), settings });
+  world.market.conditions.call_gaps_ms = { create: 4500, search: 6000 };
+  await world.ask('offers', {});
+  for (let id = 1001; id <= 1100; id++) await world.launch(id);
+  await world.pass(9 * MINUTE);
+
+  expect([world.market.rentals.length, world.events('killed')]).toEqual([100, []]);
+  expect(world.calls('create')).toHaveLength(101);
+});

@@ -2,6 +2,7 @@ import { tokenHash } from '@drover/config';
 import {
   instancesWhere,
   isLive,
+  MINUTE,
   SECOND,
   serviceAlertKey,
   type CommandInput,
@@ -11,7 +12,7 @@ import {
   type Fleet,
   type Instance,
 } from '@drover/fleet';
-import type { OfferCache, RefusalCause } from '@drover/marketplace';
+import { CALL_GAPS, type OfferCache, type RefusalCause } from '@drover/marketplace';
 import { report, type Ports } from './ports';
 import type { WorkerEnv } from './worker-env';
 import { retryPause, Repeater, type Task } from './task';
@@ -26,6 +27,9 @@ const FAULTS: Record<RefusalCause, Fault | null> = {
 /** A process that was paused for longer may be acting on a launch that has been written off. */
 const GRANT_LASTS = 10 * SECOND;
 
+/** A 429 holds up every other call too, so after one, creates keep their gap for this long. */
+const SPACED_FOR = 15 * MINUTE;
+
 const NO_CREDIT = 'create_refused';
 
 /** Rents what has been launched, oldest first and one at a time, as vast.ai's rate limit wants. */
@@ -33,6 +37,7 @@ export class CreateTask implements Task {
   private readonly repeater: Repeater;
   private unreported: CommandInput<'market.created'> | null = null;
   private resumesAt = -Infinity;
+  private postponedAt = -Infinity;
 
   constructor(
     private readonly ports: Ports,
@@ -96,9 +101,11 @@ export class CreateTask implements Task {
     const { min_rate, worker_mode, ...order } = grant;
     const env = this.workerEnv(token, min_rate, worker_mode);
     const outcome = await this.ports.marketplace.create({ ...order, env });
+    const answeredAt = this.ports.monotonic();
+    if (answeredAt < this.postponedAt + SPACED_FOR) this.resumesAt = answeredAt + CALL_GAPS.create;
     if (outcome.status === 'postponed') {
-      this.resumesAt =
-        this.ports.monotonic() + Math.max(outcome.retry_at - this.ports.now(), SECOND);
+      this.postponedAt = answeredAt;
+      this.resumesAt = answeredAt + Math.max(outcome.retry_at - this.ports.now(), CALL_GAPS.create);
       this.ports.warn(`Renting offer ${order.offer_id} has to wait: ${outcome.reason}`);
       return { status: 'postponed' };
     }

@@ -9,26 +9,31 @@ export class CreditTask implements Task {
   private readonly repeater: Repeater;
   private nearlySpent = false;
   private isWanted = false;
+  private reading: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly ports: Ports) {
     this.repeater = new Repeater('Reading the credit', ports, () => this.pause());
   }
 
-  /** At zero every rental stops, and the controller must know why, or it blames the machines. */
-  readNow(): Promise<void> {
+  /** Resolves once a reading that began after this call has been reported, or has failed. */
+  async readNow(): Promise<void> {
+    await this.reading;
     this.isWanted = true;
-    return this.runDue();
+    await this.runDue();
   }
 
-  runDue(): Promise<void> {
+  runDue(): Promise<unknown> {
+    if (this.repeater.isDue) this.reading = this.repeater.ifDue(() => this.read());
+    return this.reading;
+  }
+
+  private async read(): Promise<void> {
     const { marketplace, replica, now } = this.ports;
-    return this.repeater.ifDue(async () => {
-      this.isWanted = false;
-      const usd = await marketplace.credit();
-      const anHoursSpend = budgetOf(replica.fleet, now()).total_dph;
-      this.nearlySpent = usd <= anHoursSpend;
-      await report(this.ports, 'market.credit', { usd });
-    });
+    this.isWanted = false;
+    const usd = await marketplace.credit();
+    const anHoursSpend = budgetOf(replica.fleet, now()).total_dph;
+    this.nearlySpent = usd <= anHoursSpend;
+    await report(this.ports, 'market.credit', { usd });
   }
 
   private pause(): number {

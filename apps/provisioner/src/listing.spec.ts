@@ -30,3 +30,41 @@ it('blames no machine when the credit runs out', async () => {
   await world.until(() => world.events('killed').length === 2);
   expect(world.events('killed').map(({ data }) => data.fault)).toEqual(['account', 'account']);
 });
+
+describe('with a bid', () => {
+  async function runningBid(options = {}) {
+    const world = new ScriptedWorld({ tick: SECOND, machines: [{ pull_ms: 0 }], ...options });
+    await world.send('operator.launch', { offer_id: 1001, bid: 0.3, key: 'k' });
+    await world.until(() => world.events('registered').length > 0);
+    return world;
+  }
+
+  it('notices within 10 s that it has lost, and then slows down again', async () => {
+    const world = await runningBid();
+    await world.pass(33 * SECOND);
+    world.market.addRival(world.now, { machine_id: 101 });
+    await world.pass(10 * SECOND);
+    expect(world.events('outbid')).toHaveLength(1);
+
+    const calls = () => world.calls('list').length + world.calls('credit').length;
+    const before = calls();
+    await world.pass(2 * MINUTE);
+    expect(calls() - before).toBe(4);
+  });
+
+  it('has the credit in hand before it reports a stop, however slowly that comes', async () => {
+    let delay = () => Promise.resolve();
+    const ports = (real) => {
+      const credit = () => delay().then(real.marketplace.credit);
+      return { ...real, marketplace: { ...real.marketplace, credit } };
+    };
+    const world = await runningBid({ altered: { ports } });
+    delay = () => world.clock.sleep(8 * SECOND);
+    await world.pass(MINUTE);
+    world.market.setCredit(world.now, 0);
+    await world.until(() => world.events('killed').length > 0);
+
+    expect(world.events('outbid')).toEqual([]);
+    expect(world.events('killed')[0].data.fault).toBe('account');
+  });
+});

@@ -1,20 +1,34 @@
 import { messageOf } from '@drover/bus';
-import { instanceRenting, isDown, isLive, type Listing, type Rental } from '@drover/fleet';
-import { MarketplaceError } from '@drover/marketplace';
+import {
+  instanceRenting,
+  instancesWhere,
+  isBid,
+  isDown,
+  isLive,
+  isOutbid,
+  SECOND,
+  type Listing,
+  type Rental,
+} from '@drover/fleet';
+import { LISTING_PAGE_SIZE, MarketplaceError } from '@drover/marketplace';
 import { report, type Ports } from './ports';
 import { Repeater, monitorInterval, type Task } from './task';
 import type { CreditTask } from './credit';
+
+/** Only a listing shows that a bid has lost, and its jobs wait until one does. */
+const PAUSE_PER_PAGE_WITH_BIDS = 10 * SECOND;
 
 /** Tells the controller what the account holds, and looks up what a listing leaves in doubt. */
 export class ListingTask implements Task {
   private readonly repeater: Repeater;
   private readonly beingLookedUp = new Set<number>();
+  private pages = 1;
 
   constructor(
     private readonly ports: Ports,
     private readonly credit: Pick<CreditTask, 'readNow'>,
   ) {
-    this.repeater = new Repeater('Listing the rentals', ports, () => monitorInterval(ports));
+    this.repeater = new Repeater('Listing the rentals', ports, () => this.pause());
   }
 
   async runDue(): Promise<void> {
@@ -24,9 +38,19 @@ export class ListingTask implements Task {
     await Promise.all(inDoubt.map((vastId) => this.lookUp(vastId)));
   }
 
+  private pause(): number {
+    const canLose = instancesWhere(
+      this.ports.replica.fleet,
+      (one) => isBid(one) && isLive(one) && !isOutbid(one),
+    );
+    const withBids = canLose.length > 0 ? this.pages * PAUSE_PER_PAGE_WITH_BIDS : Infinity;
+    return Math.min(monitorInterval(this.ports), withBids);
+  }
+
   private async reportListing(): Promise<number[]> {
     const listing = await this.list();
-    if (listing.rentals.some((rental) => this.hasStopped(rental))) void this.credit.readNow();
+    this.pages = Math.ceil(listing.rentals.length / LISTING_PAGE_SIZE) || 1;
+    await this.readCreditIfStopped(listing.rentals);
     const [{ reply }] = await Promise.all([
       report(this.ports, 'market.listing', listing),
       this.ports.publish(listing).catch((error: unknown) => {
@@ -36,9 +60,13 @@ export class ListingTask implements Task {
     return reply.look_up;
   }
 
-  private hasStopped(rental: Rental): boolean {
-    const instance = instanceRenting(this.ports.replica.fleet, rental.vast_id);
-    return instance !== undefined && isLive(instance) && isDown(instance, rental);
+  /** An empty account stops rentals just as a lost bid or a bad host does. The credit tells which. */
+  private async readCreditIfStopped(rentals: Rental[]): Promise<void> {
+    const hasStopped = (rental: Rental) => {
+      const instance = instanceRenting(this.ports.replica.fleet, rental.vast_id);
+      return instance && isLive(instance) && !isOutbid(instance) && isDown(instance, rental);
+    };
+    if (rentals.some(hasStopped)) await this.credit.readNow();
   }
 
   private async list(): Promise<Listing> {
@@ -63,6 +91,7 @@ export class ListingTask implements Task {
     this.beingLookedUp.add(vast_id);
     try {
       const rental = await this.ports.marketplace.lookUp(vast_id);
+      if (rental) await this.readCreditIfStopped([rental]);
       await report(this.ports, 'market.look_up', { vast_id, rental });
     } catch (error) {
       this.ports.warn(`Looking up rental ${vast_id} failed: ${messageOf(error)}`);

@@ -69,3 +69,23 @@ it("does not fetch the log of the owner's other instances", async () => {
   expect(await world.ask('containerLog', id)).toEqual({ text: null });
   expect(world.calls('logs')).toEqual([]);
 });
+
+it('prices a burst from one search, although asking has used up the allowance', async () => {
+  const world = new ScriptedWorld({ machines: Array(300).fill({}) });
+  for (let minute = 0; minute < 10; minute++) {
+    await world.ask('offers', {});
+    await world.pass(MINUTE);
+  }
+  raisePrices(world);
+  for (const machine of [...world.market.machines].slice(50, 100))
+    world.market.machines.delete(machine);
+  const searches = world.calls('search').length;
+
+  const quotes = [];
+  for (let id = 1001; id <= 1100; id++) quotes.push(await quote(world, id));
+  expect(quotes).toMatchObject([
+    ...Array(50).fill(costing(0.6)),
+    ...Array(50).fill({ status: 'gone' }),
+  ]);
+  expect([world.calls('search').length - searches, world.calls('quote').length]).toEqual([2, 3]);
+});

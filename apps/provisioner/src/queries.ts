@@ -10,6 +10,7 @@ import {
   isLive,
   leastInetDown,
   machineProblem,
+  MINUTE,
   agentOfferProblem,
   priceProblem,
   type Quote,
@@ -25,7 +26,12 @@ export interface Queries {
   containerLog(vastId: number): Promise<Answer<'provisioner.container_log'>>;
 }
 
+/** vast.ai allows ten searches a minute, and a quote is one. Past this many, they share a search. */
+const SINGLE_QUOTES_A_MINUTE = 3;
+
 export class MarketQueries implements Queries {
+  private quotedAt: number[] = [];
+
   constructor(
     private readonly ports: Pick<Ports, 'marketplace' | 'replica' | 'now' | 'monotonic' | 'warn'>,
     private readonly cache: OfferCache,
@@ -42,8 +48,10 @@ export class MarketQueries implements Queries {
       return { status: 'unconfigured', code: 'no_public_url', reason };
     }
     const terms = { ...(await this.terms()), disk_gb };
-    const cached = !fresh && this.quoteFromCache(offer_id, terms);
-    if (cached) return cached;
+    const shared =
+      !fresh &&
+      (this.quoteFromCache(offer_id, terms) ?? (await this.quoteInBurst(offer_id, terms)));
+    if (shared) return shared;
     const quote = await this.ports.marketplace.quote(offer_id, terms);
     if (quote.status === 'quoted') return quote;
 
@@ -83,6 +91,17 @@ export class MarketQueries implements Queries {
       }
       return { text: null };
     }
+  }
+
+  /** Null if quotes are few, or if a search of the whole market does not settle this one. */
+  private async quoteInBurst(offerId: number, terms: Terms): Promise<Quote | null> {
+    const now = this.ports.monotonic();
+    this.quotedAt = [...this.quotedAt.filter((at) => now - at < MINUTE), now];
+    if (this.quotedAt.length <= SINGLE_QUOTES_A_MINUTE) return null;
+    await this.cache.offers(terms, this.preferences(), 'to_launch').catch(() => undefined);
+    return this.cache.hasLost(terms, offerId)
+      ? { status: 'gone' }
+      : this.quoteFromCache(offerId, terms);
   }
 
   private quoteFromCache(offerId: number, terms: Terms): Quote | null {

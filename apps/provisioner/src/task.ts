@@ -22,9 +22,14 @@ export class Repeater {
     private readonly pause: (failures: number) => number,
   ) {}
 
-  /** Takes a turn, unless one is running or the pause is not over. Never throws. */
+  /** No turn is running, and the pause is over. */
+  get isDue(): boolean {
+    return !this.busy && this.ports.monotonic() - this.endedAt >= this.pause(this.failures);
+  }
+
+  /** Takes a turn if one is due. Never throws. */
   async ifDue(turn: () => Promise<unknown>): Promise<void> {
-    if (this.busy || this.ports.monotonic() - this.endedAt < this.pause(this.failures)) return;
+    if (!this.isDue) return;
     this.busy = true;
     const failure = await turn().then(() => null, messageOf);
     if (failure !== null && failure !== this.lastFailure) {

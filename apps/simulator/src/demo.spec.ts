@@ -1,5 +1,6 @@
-import { DEFAULT_SETTINGS, MINUTE, Settings } from '@drover/fleet';
-import { DEMO_SETTINGS, DEMO_SPEEDUP, demoMarket, turnOver } from './demo';
+import { DAY, DEFAULT_SETTINGS, MINUTE, Settings } from '@drover/fleet';
+import { DEMO_SETTINGS, DEMO_SPEEDUP, demoMarket, moveRivals, turnOver } from './demo';
+import { Random } from './random';
 import { order } from './testing/orders';
 
 it('has settings that Drover accepts', () => {
@@ -30,4 +31,18 @@ it('replaces free machines, and never a rented one', () => {
   expect(before.filter((machine) => market.machines.has(machine))).toMatchObject([
     { machine_id: rented },
   ]);
+});
+
+it('takes the GPUs from a bid now and then and gives them back, and never from another rental', () => {
+  const [market, random] = [demoMarket(), new Random(1)];
+  const bid = market.rent(0, { ...order(1001), bid: 9 });
+  market.rent(0, order(1002));
+  const contested = new Set();
+  for (let now = 0; now < 10 * DAY; now += MINUTE) {
+    moveRivals(market, random, now, MINUTE);
+    for (const machine_id of market.auction.rivals.keys()) contested.add(machine_id);
+  }
+  expect(bid.resumptions).toBeGreaterThan(15);
+  expect(bid.resumptions).toBeLessThan(45);
+  expect([...contested]).toEqual([bid.machine.machine_id]);
 });

@@ -6,6 +6,8 @@ const MIN_DISK_GB = 8;
 /** What vast.ai takes as a bid, in dollars an hour. */
 export const BID_LIMITS = { least: 0.001, most_at_create: 128, most_at_change: 32 };
 
+export const LISTING_PAGE_SIZE = 25;
+
 /** The least time that vast.ai documents between two calls of a kind. */
 export const CALL_GAPS = { create: 4.5 * SECOND, change_bid: 5.5 * SECOND };
 

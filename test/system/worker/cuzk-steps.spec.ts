@@ -1,11 +1,11 @@
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { eventually } from '../../support/eventually';
 import { describeWith } from '../../support/programs';
-import { WORKER_PROGRAMS } from './harness';
+import { isAlive, WORKER_PROGRAMS } from './harness';
 import { TOKEN, useFakeDrover } from './fake-drover';
 
 const FILE = randomBytes(40_000);
@@ -29,7 +29,8 @@ describeWith(...WORKER_PROGRAMS, 'b2sum')("worker.sh's steps for cuzk", () => {
         'content-length': FILE.length - from,
         ...(range && { 'content-range': `bytes ${from}-${FILE.length - 1}/${FILE.length}` }),
       });
-      if (trouble === 'cut')
+      if (trouble === 'stall') response.write(FILE.subarray(from, from + 10_000));
+      else if (trouble === 'cut')
         response.write(FILE.subarray(from, from + 10_000), () => response.destroy());
       else
         response.end(trouble === 'damage' ? Buffer.alloc(FILE.length - from) : FILE.subarray(from));
@@ -42,7 +43,7 @@ describeWith(...WORKER_PROGRAMS, 'b2sum')("worker.sh's steps for cuzk", () => {
       .replace(/(?<= Qm\w+ )[0-9a-f]{32}/g, digest);
     fixture.machine.write('worker.sh', script);
   });
-  afterEach(() => server.close());
+  afterEach(() => server.close().closeAllConnections());
 
   const parameters = () => readdirSync(fixture.machine.path('parameters')).sort();
   const reported = (path) => fixture.drover.reports.find(([one]) => one === path)?.[1];
@@ -75,6 +76,46 @@ describeWith(...WORKER_PROGRAMS, 'b2sum')("worker.sh's steps for cuzk", () => {
     const { config, env } = fixture.machine.cuzk();
     expect(config).toContain('total_budget = "2GiB"');
     expect(JSON.stringify(env)).not.toMatch(new RegExp(`${TOKEN}|instance-key`));
+  });
+
+  it('goes on from its disk when it is stopped in the download, in the benchmark and at work', async () => {
+    const { machine, drover } = fixture;
+    const boot = () => machine.boot({ WORKER_TICK_S: '0.1', WORKER_RETRY_S: '30' });
+    async function stopWithCuzk(worker) {
+      await worker.kill();
+      await eventually(() => expect(isAlive(machine.cuzk().pid)).toBe(false));
+    }
+
+    sabotage = ['stall'];
+    const downloading = boot();
+    await eventually(() => {
+      const part = parameters().find((name) => name.endsWith('.params.part'));
+      expect(readFileSync(machine.path(`parameters/${part}`)).length).toBeGreaterThan(0);
+    });
+    await downloading.kill();
+
+    machine.write('fault', 'hangs-in-benchmark');
+    const benchmarking = boot();
+    await eventually(() => expect(machine.proofs()).toHaveLength(5));
+    await stopWithCuzk(benchmarking);
+    expect(reported('/bench-done')).toBeUndefined();
+
+    machine.remove('fault');
+    const working = boot();
+    await fixture.expectHeartbeat({ prover_up: true });
+    await stopWithCuzk(working);
+
+    drover.heartbeats = [];
+    boot();
+    await fixture.expectHeartbeat({ prover_up: true, host: { prover_restarts: 0 } });
+    expect(requests).toEqual([
+      ['/c1.json', undefined],
+      [expect.stringMatching('/ipfs/'), undefined],
+      [POREP_PARAMS, undefined],
+      [POREP_PARAMS, expect.stringMatching(/^bytes=[1-9]/)],
+    ]);
+    expect(machine.proofs()).toHaveLength(5 + 13);
+    expect(drover.reports.filter(([path]) => path === '/register')).toHaveLength(1);
   });
 
   it("fetches Snap's too when Drover asks for it", async () => {

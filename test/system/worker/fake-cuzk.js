@@ -1,8 +1,10 @@
 // `cuzk --config FILE`, with one pretend GPU. It obeys the files `fault` and `proof-ms` in its
 // folder, most of which spare the benchmark, and notes each proof in `proofs`.
-const { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } = require('node:fs');
+const { appendFileSync, existsSync, readFileSync, writeFileSync } = require('node:fs');
 const { setTimeout: sleep } = require('node:timers/promises');
 const { proofFor, serveGrpc, STATUS } = require('../../support/grpc');
+
+const LATE_IN_THE_BENCHMARK = { 'fails-8-of-12': 'fails', 'hangs-in-benchmark': 'hangs' };
 
 const read = (file) => (existsSync(file) ? readFileSync(file, 'utf8') : '');
 const config = read(process.argv[3]);
@@ -14,7 +16,7 @@ let calls = 0;
 async function prove(submit, arrivedAt) {
   const { request_id: job_id, vanilla_proof, ...fields } = submit;
   const isBench = job_id.startsWith('bench-');
-  const benchFault = read('fault') === 'fails-8-of-12' && ++calls > 5 ? 'fails' : '';
+  const benchFault = ++calls > 5 && LATE_IN_THE_BENCHMARK[read('fault')];
   const fault = isBench ? benchFault : read('fault');
   // A GPU does not wait for this process, which may be busy with the next message.
   const began = Math.max(arrivedAt, freeAt);
@@ -29,7 +31,6 @@ async function prove(submit, arrivedAt) {
   return { job_id, status: 1, proof };
 }
 
-if (listen.startsWith('unix://')) rmSync(listen.slice('unix://'.length), { force: true });
 writeFileSync('cuzk.json', JSON.stringify({ pid: process.pid, env: process.env, config }));
 void serveGrpc(listen, {
   GetStatus: (_, reply) => reply(null, {}),

@@ -4,17 +4,18 @@ import { Market } from '../market/market';
 import { order } from '../testing/orders';
 import { startStandIn } from '../testing/stand-in-drover';
 import { serveMarket } from '../vast/serve-market';
+import { runNow } from './calls';
 import { startWorkers } from './start-workers';
 import { PretendWorker } from './worker';
 
 let drover, server, workers;
 
-function rent(machine = {}) {
+function rent(machine = {}, bid?) {
   const env = { DROVER_WORKER_URL: drover.url, DROVER_TOKEN: 'its-token', MIN_RATE: '30' };
-  return server.model.rent(
-    Date.now(),
-    order(server.model.addMachine({ proofs_hr: 360_000, ...machine }).offer_id, env),
-  );
+  return server.model.rent(Date.now(), {
+    ...order(server.model.addMachine({ proofs_hr: 360_000, ...machine }).offer_id, env),
+    bid,
+  });
 }
 
 const steps = () =>
@@ -119,4 +120,32 @@ it('says what blocks its boot, goes on if that passes, and gives up if it lasts'
   lucky.blocked_by = null;
   expect(lastCallAt(lucky, 5).path).toBe('/param-done');
   expect(lastCallAt(unlucky, 6).body).toMatchObject({ blocked_by: 'network', gave_up: true });
+});
+
+describe('a worker whose container starts again', () => {
+  it('goes on as the same worker, with no second download', async () => {
+    const contract = rent({}, 0.3);
+    await expectBusy();
+    server.model.addRival(Date.now(), contract.machine);
+    server.model.removeRival(Date.now(), contract.machine);
+
+    await eventually(() => expect(steps()).toEqual([...BOOT, ...BOOT.slice(1)]));
+    expect(contract.traffic_gb).toBe(144);
+  });
+
+  // The download and the benchmark take ten minutes each, and it is away for 100.
+  it.each([
+    ['download, finishes it', 4, 120],
+    ['benchmark, begins it again', 14, 124],
+  ])('in the %s', (_, stoppedAt, runsAt) => {
+    let restarts = 0;
+    const worker = new PretendWorker({ label: 'C.1', restarts: () => restarts });
+    const tick = (minute) =>
+      runNow(worker.tick(minute * MINUTE), () => ({ status: 200, body: {} }));
+    let minute = 0;
+    for (; minute <= stoppedAt; minute++) tick(minute);
+    restarts++;
+    for (minute = stoppedAt + 100; worker.isBooting; minute++) tick(minute);
+    expect(minute - 1).toBe(runsAt);
+  });
 });

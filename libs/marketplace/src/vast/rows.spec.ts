@@ -16,7 +16,13 @@ const withOddFields = (schema, ...others) =>
   );
 
 it('skips offers that cannot be priced or rented, and keeps the rest', () => {
-  const odd = [{ dph_total: null }, { dph_total: -1 }, { machine_id: null }, { rentable: false }];
+  const odd = [
+    { dph_total: null },
+    { dph_total: -1 },
+    { machine_id: null },
+    { rentable: false },
+    { is_bid: true },
+  ];
   const rows = [
     null,
     'text',

@@ -2,6 +2,7 @@ import { DAY, startOfDay } from '@drover/fleet';
 import { Market, rateLimited, serveMarket } from '@drover/simulator';
 import { setImmediate } from 'node:timers/promises';
 import { anOrder, TERMS } from '../testing/orders';
+import { billedAs } from './status';
 import { VastClient } from './vast-client';
 
 let market, server, client;
@@ -72,6 +73,55 @@ describe('quote', () => {
     market.faults.next('quote', 'bad_gateway');
     expect(await client.quote(1001, TERMS)).toMatchObject({ status: 'unavailable' });
     expect(await client.quote(1001, TERMS)).toEqual({ status: 'gone' });
+  });
+});
+
+describe('bids', () => {
+  const bid = (price) => client.create(anOrder({ bid: price }));
+
+  it("reads an offer's floor, and a rental's bid and floor", async () => {
+    expect((await client.quote(1001, TERMS)).offer).toMatchObject({
+      dph_base: 0.45,
+      min_bid: 0.27,
+    });
+    expect(await bid(0.3)).toEqual({ status: 'created', vast_id: 7001 });
+    expect(await client.list()).toMatchObject([{ is_bid: true, dph_base: 0.3, min_bid: 0.27 }]);
+  });
+
+  it('knows that a bid under the floor has made a rental, which bills for its disk', async () => {
+    expect(await bid(0.26)).toEqual({ status: 'stopped', vast_id: 7001 });
+    expect(billedAs(await client.lookUp(7001))).toBe('stopped');
+  });
+
+  it.each([0, -1, 129, NaN])('does not send a bid of %d', async (price) => {
+    expect(await bid(price)).toMatchObject({
+      status: 'refused',
+      reason: expect.stringMatching('bid'),
+    });
+    expect(market.account.calls).toEqual([]);
+  });
+
+  it('changes a bid, and passes on a 429 for a second change that comes too soon', async () => {
+    await bid(0.3);
+    expect(await client.changeBid(7001, 0.35)).toEqual({ status: 'placed' });
+    expect(await failure(client.changeBid(7001, 0.4))).toMatchObject({ kind: 'rate_limited' });
+    expect(market.rentals[0].bid).toBe(0.35);
+  });
+
+  it.each([
+    ['unsuccessful', 'refused'],
+    ['invalid_args', 'refused'],
+    ['no_such_instance', 'refused'],
+    ['forbidden', 'refused'],
+    ['bad_key_404', 'refused'],
+    ['bare_404', 'unavailable'],
+    ['server_error', 'unavailable'],
+    ['drop', 'unavailable'],
+    ['empty_reply', 'unreadable'],
+  ])('reads %s after a change as %s', async (fault, outcome) => {
+    market.faults.next('change_bid', fault);
+    const { status, kind } = await client.changeBid(7001, 0.35).catch((error) => error);
+    expect(status ?? kind).toBe(outcome);
   });
 });
 

@@ -9,7 +9,7 @@ import {
   type SearchResult,
   type Terms,
 } from '../marketplace';
-import { orderProblem } from '../order-limits';
+import { LISTING_PAGE_SIZE, orderProblem } from '../order-limits';
 import { bidOutcome } from './bid-outcome';
 import { Connection, NeverSent, type Call } from './connection';
 import { createOutcome } from './create-outcome';
@@ -30,7 +30,6 @@ interface VastOptions {
 }
 
 const SEARCH_LIMIT = 64;
-const PAGE_SIZE = 25;
 const MAX_PAGES = 400;
 /** In one reply. It is the longest search, and twenty times a page. */
 const MAX_ROWS = 512;
@@ -105,7 +104,7 @@ export class VastClient implements Marketplace {
     for (;;) {
       const page: Row = await this.ask('list the instances', pageCall(token), 'read', deadline);
       if (!Array.isArray(page.instances)) throw unreadable('listing has no "instances"');
-      if (page.instances.length > MAX_ROWS || rentals.size >= MAX_PAGES * PAGE_SIZE) {
+      if (page.instances.length > MAX_ROWS || rentals.size >= MAX_PAGES * LISTING_PAGE_SIZE) {
         throw unreadable('listing has more instances than can be real');
       }
       for (const rental of page.instances.map(toRental)) {
@@ -234,7 +233,7 @@ function createCall(
 /** In the order of ids, so that instances that come and go do not shift the pages. */
 function pageCall(token: string | null): Call {
   const query = new URLSearchParams({
-    limit: String(PAGE_SIZE),
+    limit: String(LISTING_PAGE_SIZE),
     order_by: JSON.stringify([{ col: 'id', dir: 'asc' }]),
     ...(token !== null && { after_token: token }),
   });
