@@ -2,9 +2,11 @@ import {
   HOUR,
   instancesWhere,
   isLive,
+  isOutbid,
   SECOND,
   serviceAlertKey,
   sum,
+  takesWork,
   usd,
   type Fleet,
   type Instant,
@@ -53,9 +55,10 @@ export class NoOfferAlert {
 
   async check(situation: Situation, plan: Plan, searchFailed: boolean): Promise<void> {
     const [{ fleet }, now] = [situation, monotonicAt(situation)];
-    const unmet = plan.wants_offers && plan.launches.length === 0;
+    const unmet = plan.wants_offers && plan.launches.length + plan.raises.length === 0;
     // A fleet at work that has no room for one more is only keeping to its budget.
-    const isShort = unmet && (searchFailed || !fleet.instances.some(isLive));
+    const isShort =
+      unmet && (searchFailed || !fleet.instances.some((one) => isLive(one) && !isOutbid(one)));
     this.since = isShort ? (this.since ?? now) : null;
     const delay = LISTINGS_BEFORE_ALERT * fleet.settings.monitor_interval_s * SECOND;
     if (this.since !== null && now - this.since < delay) return;
@@ -82,7 +85,7 @@ export class NoProgressAlert {
     const [{ fleet, observed }, now] = [situation, monotonicAt(situation)];
     const demand = knownDemand(situation);
     if (!demand) return;
-    const running = instancesWhere(fleet, ({ state }) => state === 'running');
+    const running = instancesWhere(fleet, takesWork);
     const allIdle = running.every(({ uuid }) => observed.worker_health[uuid]?.idle_since);
     const imminent = demand.upcoming.some(({ in_s, count }) => count > 0 && in_s <= IMMINENT_S);
     const undone =

@@ -5,6 +5,9 @@ import type { FleetAccess } from '../ports';
 
 const LONGEST_REASON = 1000;
 
+/** The search that the offer came from no longer holds. */
+const OUTDATED_OFFER: Refusal['code'][] = ['offer_gone', 'outside_filter', 'bid_too_low'];
+
 const RECEIPTS: Record<Receipt['status'], string> = {
   done: 'Done',
   pending: "Awaits an operator's approval",
@@ -33,18 +36,26 @@ export class RunCommands {
     private readonly onOfferGone: (offerId: number) => void,
   ) {}
 
-  async launch(offer_id: number, reason: string): Promise<string> {
+  /** On demand, unless there is a bid. */
+  async launch(offer_id: number, reason: string, bid?: number): Promise<string> {
     const why = this.why(`launch:${offer_id}`, reason);
     const { unread_instruction } = this;
     const outcome = await this.access.send('agent.launch', {
       offer_id,
+      bid,
       unread_instruction,
       ...why,
     });
-    if (!outcome.ok && ['offer_gone', 'outside_filter'].includes(outcome.refusal.code)) {
+    if (!outcome.ok && OUTDATED_OFFER.includes(outcome.refusal.code)) {
       this.onOfferGone(offer_id);
     }
     return this.receipt(outcome);
+  }
+
+  async raiseBid(uuid: string, bid: number, reason: string): Promise<string> {
+    const { unread_instruction } = this;
+    const raise = { uuid, bid, unread_instruction, ...this.why(`raise_bid:${uuid}`, reason) };
+    return this.receipt(await this.access.send('agent.raise_bid', raise));
   }
 
   async stop(uuid: string, reason: string): Promise<string> {
@@ -73,14 +84,17 @@ export class RunCommands {
   }
 
   /** Returns a line for each step. `remark` is added to the planner's own reasons. */
-  async apply({ take_backs, launches, stops }: Plan, remark = ''): Promise<string> {
+  async apply({ take_backs, raises, launches, stops }: Plan, remark = ''): Promise<string> {
     const why = (reason: string) => (remark ? `${reason} (${remark})` : reason);
     const lines: string[] = [];
     for (const { uuid, reason } of take_backs) {
       lines.push(`take back ${uuid}: ${await this.takeBack(uuid, why(reason))}`);
     }
-    for (const { offer_id, reason } of launches) {
-      lines.push(`launch offer ${offer_id}: ${await this.launch(offer_id, why(reason))}`);
+    for (const { uuid, bid, reason } of raises) {
+      lines.push(`raise the bid of ${uuid}: ${await this.raiseBid(uuid, bid, why(reason))}`);
+    }
+    for (const { offer_id, bid, reason } of launches) {
+      lines.push(`launch offer ${offer_id}: ${await this.launch(offer_id, why(reason), bid)}`);
     }
     for (const { uuid, reason } of stops) {
       lines.push(`stop ${uuid}: ${await this.stop(uuid, why(reason))}`);

@@ -16,9 +16,14 @@ export const THREAD_KEPT = 2000;
 /** The planner sees every reading, and speaks up when it must. The model needs only large moves. */
 const REAL_CHANGE = { proofs: 5, share: 0.3 };
 
-/** Whether an entry tells the agent something that it did not do itself. */
-export const isNews = ({ value: { role, event, text } }: Line): boolean =>
-  role === 'operator' || (role === 'system' && event?.actor !== 'agent' && !mentionsOwnAlert(text));
+/** Bids come and go all day. If that calls for a change, the planner's proposal wakes the model. */
+const ROUTINE = new Set(['drover.instance.outbid', 'drover.instance.resumed']);
+
+/** Whether an entry tells the agent something that it did not do itself, and has to think about. */
+export function isNews({ value: { role, event, text } }: Line): boolean {
+  if (role !== 'system') return role === 'operator';
+  return event?.actor !== 'agent' && !ROUTINE.has(event?.type ?? '') && !mentionsOwnAlert(text);
+}
 
 const workIn = ({ pending, upcoming }: Demand): number =>
   pending + sum(upcoming.map(({ count }) => count));

@@ -109,16 +109,20 @@ export function afterRun(
   const undone = run.decided_by === 'model' && isNeeded(plan, situation) && !followed;
   const undone_runs = undone ? progress.undone_runs + 1 : 0;
   // After a change, or when an offer has gone, the next plan is a new one even if it looks alike.
-  const missed = actions.some(({ refusal }) => refusal?.code === 'offer_gone');
+  const missed = actions.some(
+    ({ refusal }) => refusal?.code === 'offer_gone' || refusal?.code === 'bid_too_low',
+  );
   const startsOver = followed || (missed && undone_runs < MOST_UNDONE_RUNS);
   const raised = startsOver ? {} : withRaised(input, progress.raised);
   return { ...withRead(progress, input), raised, undone_runs };
 }
 
 /** Whether an action moves the fleet the way that the plan does, by whichever machine. */
-function serves({ kind, status }: Action, { launches, take_backs, stops }: Plan): boolean {
+function serves({ kind, status }: Action, { launches, take_backs, raises, stops }: Plan): boolean {
   if (kind === 'ban' || (status !== 'done' && status !== 'pending')) return false;
-  return kind === 'stop' ? stops.length > 0 : launches.length + take_backs.length > 0;
+  return kind === 'stop'
+    ? stops.length > 0
+    : launches.length + take_backs.length + raises.length > 0;
 }
 
 const withRead = (progress: Progress, { unread }: RunInput): Progress => ({

@@ -8,13 +8,21 @@ const OBJECTIVES_RECALLED = 3;
 /** A cached search goes on showing an offer that has gone. */
 const AVOID_FOR = 15 * MINUTE;
 
-export const isEmpty = ({ launches, take_backs, stops }: Plan): boolean =>
-  launches.length + take_backs.length + stops.length === 0;
+export const isEmpty = ({ launches, take_backs, raises, stops }: Plan): boolean =>
+  launches.length + take_backs.length + raises.length + stops.length === 0;
 
 /** Offers come and go by the minute. Two plans that differ only in those are the same proposal. */
-export function shapeOf({ launches, take_backs, stops }: Plan, { settings }: Fleet): string {
+export function shapeOf(
+  { launches, take_backs, raises, stops }: Plan,
+  { settings }: Fleet,
+): string {
   const uuids = (steps: { uuid: string }[]) => steps.map(({ uuid }) => uuid).sort();
-  return JSON.stringify([settings.mode, launches.length, uuids(take_backs), uuids(stops)]);
+  return JSON.stringify([
+    settings.mode,
+    launches.length,
+    uuids([...take_backs, ...raises]),
+    uuids(stops),
+  ]);
 }
 
 /** Asks the planner, and keeps what it remembers from one plan to the next. */
@@ -78,9 +86,9 @@ export class Proposer {
   }
 }
 
-/** A stop that awaits approval has been asked for already. */
+/** A stop or a raise that awaits approval has been asked for already. */
 function withoutAwaited(plan: Plan, fleet: Fleet): Plan {
   const awaited = fleet.actions.filter(({ status }) => status === 'pending');
-  const stops = plan.stops.filter(({ uuid }) => !awaited.some((action) => action.uuid === uuid));
-  return { ...plan, stops };
+  const isNew = ({ uuid }: { uuid: string }) => !awaited.some((action) => action.uuid === uuid);
+  return { ...plan, raises: plan.raises.filter(isNew), stops: plan.stops.filter(isNew) };
 }

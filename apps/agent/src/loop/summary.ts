@@ -13,7 +13,7 @@ const VERBS: Record<Action['kind'], [toDo: string, done: string]> = {
   launch: ['launch', 'launched'],
   stop: ['stop', 'stopped'],
   ban: ['ban', 'banned'],
-  raise_bid: ['raised', 'bid'],
+  raise_bid: ['raise the bid for', 'raised the bid for'],
 };
 
 export const actionsOf = (fleet: Fleet, runId: string): Action[] =>
@@ -51,10 +51,12 @@ function clauseOf(actions: [Action, ...Action[]]): string {
   const [toDo, done] = VERBS[kind];
   const rate = Math.round(sum(actions.map(({ expected_rate }) => expected_rate ?? 0)));
   const price = usd(sum(actions.map(({ dph }) => dph ?? 0)));
+  const bids = kind === 'launch' ? actions.filter(({ bid }) => bid !== undefined).length : 0;
+  const mix = bids > 0 ? `${plural(bids, 'bid')}, ` : '';
   const what =
     kind === 'ban'
       ? `machine ${actions.map(({ machine_id }) => machine_id).join(', ')}`
-      : `${plural(actions.length, 'worker')} (${rate} proofs/h, ${price}/h)`;
+      : `${plural(actions.length, 'worker')} (${mix}${rate} proofs/h, ${price}/h)`;
   if (status === 'done') return `${done} ${what}`;
   return `${status === 'proposed' ? 'would' : 'asked for approval to'} ${toDo} ${what}`;
 }

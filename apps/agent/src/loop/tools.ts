@@ -12,6 +12,11 @@ const id = z.preprocess(
   (value) => (typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value),
   z.number().int().positive(),
 );
+/** Small models fill in every field, with null or 0 for what they mean to leave out. */
+const bid = z.preprocess((value) => {
+  const figure = typeof value === 'string' ? Number(value) : value;
+  return figure === null || figure === 0 ? undefined : figure;
+}, z.number().positive().optional());
 const uuid = z.string().regex(/^[\w-]{1,64}$/, 'must be the whole uuid of an instance');
 const words = z.string().trim().min(1).max(1000);
 
@@ -52,8 +57,11 @@ export function toolsFor({ access, proposer, diagnoser, commands, freshPlan }: T
         return commands.apply(plan, call.reason);
       },
     ),
-    defineTool('launch_instance', 'Rent one offer.', { offer_id: id, reason: words }, (call) =>
-      commands.launch(call.offer_id, call.reason),
+    defineTool(
+      'launch_instance',
+      'Rent one offer. Give bid only to bid.',
+      { offer_id: id, bid, reason: words },
+      (call) => commands.launch(call.offer_id, call.reason, call.bid),
     ),
     defineTool(
       'stop_instance',

@@ -1,10 +1,12 @@
 import {
   actionInWords,
+  bidFor,
   budgetOf,
   capacityOf,
   instancesWhere,
   isHeld,
   isLive,
+  isOutbid,
   isOwn,
   launchesLeft,
   minuteOf,
@@ -15,6 +17,7 @@ import {
   spentToday,
   formatSpan,
   sum,
+  takesWork,
   usd,
   type Fleet,
   type Instance,
@@ -38,12 +41,17 @@ const INSTANCES_RECORDED = 100;
 const gpus = ({ num_gpus, gpu_name }: Pick<Instance, 'num_gpus' | 'gpu_name'>): string =>
   gpu_name === null ? 'unknown GPU' : `${num_gpus ?? 1}x ${sanitised(gpu_name, 24)}`;
 
+const bidOf = (bid: number | null | undefined, words = 'bid'): string =>
+  bid ? `, ${words} $${bid}` : '';
+
 export function totalsView(situation: Situation): string[] {
   const { fleet, now, observed } = situation;
   const { settings } = fleet;
   const capacity = capacityOf(fleet, fleet.instances.values());
   const budget = budgetOf(fleet, now);
   const dailyCap = settings.max_daily_usd === null ? '' : ` of ${usd(settings.max_daily_usd)}`;
+  const left = launchesLeft(fleet, now);
+  const limit = launchBlock(situation) ?? (left < Infinity && `${left} launches left for now.`);
   return [
     `Time ${minuteOf(now)} UTC. Mode ${settings.mode}. Marketplace ${observed.market.status}.`,
     `Proofs/h: ${Math.round(capacity.capacity_proofs_hr)} running, ` +
@@ -51,8 +59,7 @@ export function totalsView(situation: Situation): string[] {
       `target ${settings.target_proofs_hr}, minimum ${settings.min_proofs_hr}.`,
     `Spend: ${usd(budget.total_dph)}/h of ${usd(settings.max_dph)}, ` +
       `${usd(spentToday(fleet, now))} today${dailyCap}, ` +
-      `${budget.instances} of ${settings.max_instances} instances. ` +
-      (launchBlock(situation) ?? `${launchesLeft(fleet, now)} launches left for now.`),
+      `${budget.instances} of ${settings.max_instances} instances.${limit ? ` ${limit}` : ''}`,
   ];
 }
 
@@ -67,14 +74,18 @@ export const fleetView = (situation: Situation): string[] => [
 ];
 
 function instanceLine(instance: Instance, { fleet, observed, now }: Situation): string {
-  const { uuid, state, entered_at, machine_id, dph, origin, label, jobs } = instance;
-  const health = observed.worker_health[uuid];
+  const { uuid, state, entered_at, machine_id, dph, origin, label, jobs, bid } = instance;
+  const health =
+    takesWork(instance) || state === 'draining' ? observed.worker_health[uuid] : undefined;
   return [
     `${uuid} ${state} ${formatSpan(now - entered_at)}`,
     machine_id !== null && `machine ${machine_id}`,
     gpus(instance),
     `${Math.round(rateOf(fleet, instance))} proofs/h`,
     `${usd(dph)}/h`,
+    bid && `bid $${bid}`,
+    isOutbid(instance) && `outbid ${formatSpan(now - (instance.outbid_at ?? now))}, so no capacity`,
+    instance.restarting && 'restarting',
     jobs && jobs.done + jobs.failed > 0 && `${jobs.done} proved, ${jobs.failed} failed`,
     isOwn(instance) && "the operator's own",
     instance.suspension && 'suspended',
@@ -110,12 +121,13 @@ export function demandView(situation: Situation): string {
   return `Demand: ${figures.join(', ')}. Proofs should start within ${objective}.`;
 }
 
-export const planView = ({ explanation, launches, take_backs, stops }: Plan): string[] => [
+export const planView = ({ explanation, launches, take_backs, raises, stops }: Plan): string[] => [
   oneLine(explanation, 600),
   ...take_backs.map(({ uuid }) => `- take back ${uuid}`),
+  ...raises.map(({ uuid, bid }) => `- raise the bid of ${uuid} to $${bid}`),
   ...launches.map(
-    ({ offer_id, machine_id, expected_rate, dph }) =>
-      `- launch offer ${offer_id} (machine ${machine_id}, ${Math.round(expected_rate)} proofs/h, ${usd(dph)}/h)`,
+    ({ offer_id, machine_id, expected_rate, dph, bid }) =>
+      `- launch offer ${offer_id} (machine ${machine_id}, ${Math.round(expected_rate)} proofs/h, ${usd(dph)}/h${bidOf(bid)})`,
   ),
   ...stops.map(({ uuid }) => `- stop ${uuid}`),
 ];
@@ -142,7 +154,7 @@ export function offersView(situation: Situation, offers: readonly Offer[]): stri
     .slice(0, OFFERS_SHOWN)
     .flatMap(({ offer, estimate }) => [
       `offer ${offer.id}: machine ${offer.machine_id}, ${gpus(offer)}, ${usd(offer.dph_total)}/h, ` +
-        `${Math.round(estimate.rate)} proofs/h, ${usd(estimate.usd_per_proof, 4)} a proof`,
+        `${Math.round(estimate.rate)} proofs/h, ${usd(estimate.usd_per_proof, 4)} a proof${bidOf(bidFor(fleet, offer), 'or bid')}`,
       ...notes
         .filter(({ machine_id }) => machine_id === offer.machine_id)
         .slice(0, NOTES_PER_OFFER)

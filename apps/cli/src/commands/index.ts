@@ -18,6 +18,7 @@ export const COMMANDS = new Map<string, Load>([
   ['costs', async () => (await operate()).costsCommand()],
   ['offers', async () => (await operate()).offersCommand()],
   ['launch', async () => (await operate()).launchCommand()],
+  ['bid', async () => (await operate()).bidCommand()],
   ['drain', async () => (await operate()).drainCommand()],
   ['kill', async () => (await operate()).killCommand()],
   ['hold', async () => (await operate()).holdCommand()],

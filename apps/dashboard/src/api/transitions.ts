@@ -33,6 +33,8 @@ function moved(row: FleetRow, { time, data }: Transition): FleetRow {
       kill_cause: data.cause,
       kill_reason: data.reason,
       killed_at: time,
+      outbid: false,
+      restarting: false,
     }),
   };
 }
@@ -47,6 +49,9 @@ function newRow({ subject, time, data }: Transition): FleetRow {
     gpu_name,
     num_gpus,
     dph,
+    bid: (isLaunch ? data.bid : null) ?? null,
+    outbid: false,
+    restarting: false,
     state: data.to,
     origin: isLaunch ? 'launched' : 'joined',
     billing: isLaunch,
@@ -64,6 +69,8 @@ function newRow({ subject, time, data }: Transition): FleetRow {
 
 const NOT_YET_KNOWN = {
   vast_id: null,
+  outbid_at: null,
+  min_bid: null,
   runner_id: null,
   bench_rate: null,
   proofs_failed: null,

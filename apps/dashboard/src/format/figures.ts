@@ -12,7 +12,7 @@ const decimals = (minimumFractionDigits: number, maximumFractionDigits: number) 
   new Intl.NumberFormat('en-US', { minimumFractionDigits, maximumFractionDigits });
 
 const [WHOLE, TENTHS, CENTS] = [decimals(0, 0), decimals(0, 1), decimals(2, 2)];
-const FRACTIONS_OF_CENTS = decimals(4, 4);
+const [FRACTIONS_OF_CENTS, AS_BID] = [decimals(4, 4), decimals(2, 4)];
 
 export const whole = known((value) => WHOLE.format(value));
 
@@ -24,6 +24,9 @@ export const usd = known((value) => `$${CENTS.format(value)}`);
 export const perProof = known((value) => `$${FRACTIONS_OF_CENTS.format(value)}`);
 
 export const dph = known((value) => `${usd(value)}/h`);
+
+/** A hundredth of a cent can decide a bid. */
+export const bidUsd = known((value) => `$${AS_BID.format(value)}`);
 
 export const percent = known((value) => `${WHOLE.format(value)}%`);
 

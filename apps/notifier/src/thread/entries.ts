@@ -27,8 +27,16 @@ function systemTextOf({ type, subject, data }: FleetEvent): string | null {
       const step = data.from ? `${data.from} → ${data.to}` : `→ ${data.to}`;
       const why = because('reason' in data ? data.reason : undefined);
       const rate = type === 'drover.instance.bench_done' ? `, ${round(data.rate)} proofs/hr` : '';
-      return `[State change] uuid=${subject}: ${step}${why} ${described(data)}${rate}`;
+      const bid =
+        type === 'drover.instance.launching' && data.bid ? ` with a bid of $${data.bid}` : '';
+      return `[State change] uuid=${subject}: ${step}${bid}${why} ${described(data)}${rate}`;
     }
+    case 'drover.instance.outbid':
+      return `[Outbid] uuid=${subject}: it pays for its disk only, and may resume${because(data.min_bid ? `the least bid is $${data.min_bid}` : '')}`;
+    case 'drover.instance.resumed':
+      return `[Resumed] uuid=${subject}: it has its GPUs again`;
+    case 'drover.instance.bid_changed':
+      return `[Bid] uuid=${subject}: the ${data.actor} changed it to $${data.bid}/hr${because(data.reason)}`;
     case 'drover.instance.adopted':
       return `[Adopted] uuid=${subject}: rental ${data.rental.vast_id}${because(data.reason)} ${described(data)}`;
     case 'drover.instance.destroyed':
@@ -107,7 +115,7 @@ function settled({ id, status, uuid, refusal }: EventData<'drover.action.settled
     case 'withdrawn':
       return `[Withdrawn] Nobody needs to answer ${action}${because(refusal?.message)}`;
     case 'failed':
-      return `[Failed] The launch of ${action} came to nothing${because(refusal?.message)}`;
+      return `[Failed] Nothing came of ${action}${because(refusal?.message)}`;
     case 'refused':
       return `[Approved] The operator approved ${action}, but it was refused${because(refusal?.message)}`;
     default:

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { Route } from '../route';
 import {
   atMost,
+  bid,
   id,
   machineId,
   moment,
@@ -76,6 +77,7 @@ export const FLEET_ROUTES = {
     body: z.object({
       offer_id: id,
       machine_id: unlessBlank(machineId),
+      bid: bid.nullish().describe('Dollars an hour for the GPUs. Without it, on demand'),
       max_dph: Settings.shape.max_dph.nullish().describe('The most to pay an hour, with the disk'),
       min_rate: z.number().max(1e6).nullish().describe('By default, the setting'),
       disk: unlessBlank(Settings.shape.disk_gb).describe('GB'),
@@ -90,6 +92,14 @@ export const FLEET_ROUTES = {
       instance_id: z.number().describe("vast.ai's id; 0 if it is not known yet"),
       message: z.string(),
     }),
+  },
+  bid: {
+    method: 'POST',
+    path: '/api/bid',
+    access: 'admin',
+    summary: "Change an instance's bid, within the budget",
+    body: Target.extend({ bid: bid.describe('Dollars an hour for the GPUs') }),
+    reply: Ok,
   },
   kill: {
     method: 'POST',

@@ -9,6 +9,8 @@ const RosterRow = FleetRow.pick({
   gpu_name: true,
   num_gpus: true,
   dph: true,
+  bid: true,
+  outbid: true,
   billing: true,
 });
 

@@ -7,6 +7,11 @@ export const text = z.string().nullable();
 export const uuid = z.string().regex(/^[\w-]{1,64}$/, 'is not the uuid of an instance');
 export const reason = z.string().trim().min(1).max(2000);
 
+/** Zero is no blank here: a slip must not rent on demand. */
+export const bid = z
+  .number({ error: ({ input }) => (input === undefined ? 'is required' : 'must be a number') })
+  .positive('must be above zero');
+
 const WHOLE = 'must be a whole number';
 
 /** Scripts and query strings send numbers as text. */

@@ -47,7 +47,10 @@ export const Overview = z.object({
   capacity_proofs_hr: z.number(),
   projected_proofs_hr: z.number(),
   target_proofs_hr: z.number(),
-  states: z.record(State, z.number()).describe('killed counts only those that may still bill'),
+  states: z
+    .record(State, z.number())
+    .describe('Without the outbid. killed counts only those that may still bill'),
+  bids: z.object({ winning: z.number(), outbid: z.number() }).describe('Live ones'),
   open_alerts: z.number().describe('Not yet acknowledged'),
   pending_actions: z.number(),
   demand: DemandView,

@@ -14,6 +14,8 @@ export const StatusRow = z.object({
   bench_rate: z.number().optional(),
   killed_at: time.optional(),
   kill_reason: z.string().optional(),
+  bid: z.number().optional().describe('Only on a bid, which vast-manager does not know'),
+  outbid: z.boolean().optional().describe('Only on a bid'),
 });
 export type StatusRow = z.infer<typeof StatusRow>;
 

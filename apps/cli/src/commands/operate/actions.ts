@@ -60,10 +60,12 @@ async function list(
 }
 
 function describeAction(action: ActionView): string {
-  const { kind, uuid, offer_id, machine_id, dph } = action;
+  const { kind, uuid, offer_id, machine_id, dph, bid } = action;
   if (kind === 'ban') return `ban machine ${machine_id ?? ''}`;
   const target = kind === 'launch' ? `offer ${offer_id ?? ''}` : shortUuid(uuid ?? '');
-  const facts = [gpus(action), dph && `${usd(dph)}/h`].filter(Boolean).join(', ');
+  const facts = [gpus(action), dph && `${usd(dph)}/h`, bid && `with a bid of $${bid}`]
+    .filter(Boolean)
+    .join(', ');
   return `${kind.replace('_', ' ')} ${target}${facts && ` (${facts})`}`;
 }
 

@@ -136,7 +136,14 @@ function lineOf(event: ApiEvent): Line {
 export function detailOf({ type, data }: ApiEvent): string {
   switch (type) {
     case 'drover.instance.launching':
-      return `offer ${data.offer.id}, ${gpus(data) ?? ''} at ${usd(data.dph)}/h: ${data.reason}`;
+      return `offer ${data.offer.id}, ${gpus(data) ?? ''} at ${usd(data.dph)}/h${data.bid ? ` with a bid of $${data.bid}` : ''}: ${data.reason}`;
+    case 'drover.instance.outbid':
+      return data.min_bid === null ? '' : `the least bid is $${data.min_bid}`;
+    case 'drover.instance.bid_changed':
+    case 'drover.instance.bid_refused':
+      return `$${data.bid} an hour: ${data.reason}`;
+    case 'drover.instance.bid_placed':
+      return `$${data.bid} an hour`;
     case 'drover.instance.rented':
     case 'drover.instance.rental_changed':
       return `rental ${data.rental.vast_id} on machine ${data.machine_id ?? 'unknown'}, ${usd(data.dph)}/h`;

@@ -3,6 +3,7 @@ export { actionsCommand } from './actions';
 export { alertsCommand } from './alerts';
 export { askCommand, instructionsCommand } from './ask';
 export { banCommand, unbanCommand } from './bans';
+export { bidCommand } from './bid';
 export { configCommand } from './config';
 export { confirmCommand } from './confirm';
 export { costsCommand } from './costs';

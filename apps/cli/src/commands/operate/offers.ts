@@ -1,5 +1,5 @@
-import { minRateFor, place, type Client, type OfferView } from '@drover/api';
-import { diskDph, usd } from '@drover/fleet';
+import { minRateFor, place, roundedBid, type Client, type OfferView } from '@drover/api';
+import { diskDph, dphWithBid, usd } from '@drover/fleet';
 import { Option, type Command } from 'commander';
 import { command, type Result } from '../../terminal/command';
 import { confirm, YES, type YesOption } from '../../terminal/confirm';
@@ -35,6 +35,11 @@ async function offers(api: Client, { filter, limit }: { filter?: string; limit?:
     { title: 'machine', cell: ({ machine_id }) => machine_id, right: true },
     { title: 'gpu', cell: (offer) => truncated(gpus(offer)) },
     { title: '$/h', cell: ({ dph_total }) => dph_total.toFixed(3), right: true },
+    {
+      title: 'min bid',
+      cell: ({ min_bid }) => min_bid && roundedBid(min_bid).toFixed(3),
+      right: true,
+    },
     { title: 'proofs/h', cell: rateOf, right: true },
     { title: 'a proof', cell: ({ estimate }) => perProof(estimate.usd_per_proof), right: true },
     { title: 'place', cell: ({ geolocation }) => truncated(place(geolocation)) },
@@ -57,6 +62,7 @@ function noteOf(offer: OfferView): Line | null {
 }
 
 interface LaunchOptions extends YesOption, ReasonOption {
+  bid?: number;
   maxDph?: number;
   minRate?: number;
   maxPerProof?: number;
@@ -70,9 +76,15 @@ export const launchCommand = (): Command =>
     'launch',
     'Rent an offer, within the budget',
     'launch 1234567',
+    'launch 1234567 --bid 0.25',
     'launch 1234567 --max-per-proof 0.01 --yes',
   )
     .argument('<offer>', 'an id from `drover offers`', wholeNumber)
+    .option(
+      '--bid <dollars>',
+      'bid this much an hour for the GPUs, and risk being outbid (default: on demand)',
+      positiveNumber,
+    )
     .option(
       '--max-dph <dollars>',
       'the most to pay an hour (default: the listed price)',
@@ -96,13 +108,15 @@ export const launchCommand = (): Command =>
     .action(withApi(launch));
 
 async function launch(api: Client, offer_id: number, options: LaunchOptions): Promise<Result> {
-  const { minRate, maxPerProof, disk, force, key, reason } = options;
+  const { bid, minRate, maxPerProof, disk, force, key, reason } = options;
   const { what, max_dph } = await termsOf(api, offer_id, options);
   const min_rate = maxPerProof ? minRateFor(max_dph, maxPerProof) : minRate;
   const price = `${usd(max_dph)} an hour, or ${usd(24 * max_dph)} a day`;
-  await confirm(options, () => `Rent offer ${offer_id} ${what} ${price}?`);
+  const verb = bid === undefined ? 'Rent' : `With a bid of $${bid}, rent`;
+  await confirm(options, () => `${verb} offer ${offer_id} ${what} ${price}?`);
   const launched = await api.deploy({
     offer_id,
+    bid,
     max_dph,
     min_rate,
     disk,
@@ -117,14 +131,15 @@ async function launch(api: Client, offer_id: number, options: LaunchOptions): Pr
   };
 }
 
-async function termsOf(api: Client, offerId: number, { maxDph, disk }: LaunchOptions) {
+async function termsOf(api: Client, offerId: number, { bid, maxDph, disk }: LaunchOptions) {
   if (maxDph !== undefined) return { what: 'for at most', max_dph: maxDph };
   const among = async (filter?: string) =>
     (await api.offers({ filter })).offers.find(({ id }) => id === offerId);
   const offer = (await among()) ?? (await among(`id=${offerId}`));
   if (offer) {
-    const max_dph = disk ? offer.dph_base + diskDph(offer, disk) : 0;
-    return { what: `(${gpus(offer) ?? ''}) for`, max_dph: Math.max(offer.dph_total, max_dph) };
+    const dph_total = Math.max(offer.dph_total, disk ? offer.dph_base + diskDph(offer, disk) : 0);
+    const max_dph = dphWithBid({ ...offer, dph_total }, bid ?? Infinity);
+    return { what: `(${gpus(offer) ?? ''}) for`, max_dph };
   }
   // At no price, Drover still answers a repeated key, or says what the offer costs or lacks.
   return { what: '(not listed, so it needs --max-dph) for at most', max_dph: 0 };

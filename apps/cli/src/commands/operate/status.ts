@@ -1,4 +1,11 @@
-import { span, type Client, type FleetRow, type FleetView, type Overview } from '@drover/api';
+import {
+  roundedBid,
+  span,
+  type Client,
+  type FleetRow,
+  type FleetView,
+  type Overview,
+} from '@drover/api';
 import { plural, usd } from '@drover/fleet';
 import type { Command } from 'commander';
 import { withApi } from '../../client/connect';
@@ -66,6 +73,7 @@ const pastSummary = (fleet: FleetView): Line[] =>
 
 function presentSummary(overview: Overview): Line[] {
   const { total_dph, max_dph, spent_today_usd, max_daily_usd, credit_usd } = overview.budget;
+  const { winning, outbid } = overview.bids;
   const each = perProof(overview.usd_per_proof);
   const cost = [
     `${usd(total_dph)}/h of ${usd(max_dph)}`,
@@ -77,6 +85,12 @@ function presentSummary(overview: Overview): Line[] {
     ['Mode', overview.mode],
     ['Demand', demandOf(overview)],
     ['Capacity', capacityOf(overview)],
+    [
+      'Bids',
+      winning + outbid > 0
+        ? `${winning} winning, ${outbid} outbid${outbid > 0 ? ' (which the budget counts in full)' : ''}`
+        : null,
+    ],
     ['Cost', cost.filter(Boolean).join(', ')],
   ]);
 }
@@ -91,12 +105,14 @@ function demandOf({ demand, at }: Overview): Line {
     : figures;
 }
 
+const BID: Column<FleetRow> = { title: 'bid', cell: ({ bid }) => bid?.toFixed(3), right: true };
+
 const instanceTable = (rows: FleetRow[], now: string): Line[] =>
   tableOr('No instances.', rows, [
     { title: 'uuid', cell: ({ uuid }) => shortUuid(uuid) },
     { title: 'label', cell: ({ label }) => truncated(label) },
     { title: 'state', cell: stateOf },
-    { title: 'for', cell: ({ entered_at }) => timeBetween(entered_at, now), right: true },
+    { title: 'for', cell: (row) => timeBetween(row.outbid_at ?? row.entered_at, now), right: true },
     { title: 'machine', cell: ({ machine_id }) => machine_id, right: true },
     { title: 'gpu', cell: (row) => truncated(gpus(row)) },
     {
@@ -104,14 +120,17 @@ const instanceTable = (rows: FleetRow[], now: string): Line[] =>
       cell: ({ dph, own }) => (dph > 0 ? dph.toFixed(3) : own ? 'own' : null),
       right: true,
     },
+    ...(rows.some(({ bid }) => bid !== null) ? [BID] : []),
     { title: 'proofs/h', cell: (row) => rate(row.measured_rate ?? row.bench_rate), right: true },
     { title: 'note', cell: (row) => noteOf(row, now) },
   ]);
 
 const COLORS = { running: colors.green, draining: colors.yellow, killed: colors.dim };
 
-const stateOf = ({ state }: FleetRow): Line =>
-  Styled.of(state, state in COLORS ? COLORS[state as keyof typeof COLORS] : colors.cyan);
+const stateOf = ({ state, outbid }: FleetRow): Line =>
+  outbid
+    ? Styled.of('outbid', colors.yellow)
+    : Styled.of(state, state in COLORS ? COLORS[state as keyof typeof COLORS] : colors.cyan);
 
 function noteOf(row: FleetRow, now: string): Line | null {
   const { state, billing, kill_cause, kill_reason, held_until, deadline, prover_up, busy } = row;
@@ -122,6 +141,11 @@ function noteOf(row: FleetRow, now: string): Line | null {
   if (row.suspended) return Styled.of(`suspended: ${row.suspended}`, colors.red);
   if (held_until) return `held for ${timeBetween(now, held_until)}`;
   const countdown = deadline && `deadline in ${timeBetween(now, deadline.at)}`;
+  if (row.outbid) {
+    const floor = row.min_bid && `min bid ${roundedBid(row.min_bid).toFixed(3)}`;
+    return ['pays for its disk only', floor, countdown].filter(Boolean).join(', ');
+  }
+  if (row.restarting) return ['restarting', countdown].filter(Boolean).join(', ');
   if (state !== 'running') return countdown;
   if (prover_up === false)
     return Styled.of(`prover down, ${countdown ?? 'no deadline'}`, colors.red);

@@ -82,13 +82,14 @@ async function launchingRun(api: Client, { launch }: InstanceView): Promise<RunV
 }
 
 function identity(instance: InstanceView): Entry[] {
-  const { uuid, label, machine_id, vast_id, geolocation, dph, ssh_cmd, state } = instance;
+  const { uuid, label, machine_id, vast_id, geolocation, dph, bid, ssh_cmd, state } = instance;
   const rental = [
     gpus(instance),
     machine_id && `machine ${machine_id}`,
     vast_id && `rental ${vast_id}`,
     place(geolocation),
     dph > 0 && `${usd(dph, 3)}/h`,
+    bid && `with a bid of $${bid}`,
   ];
   return [
     ['Instance', Styled.join([Styled.of(uuid, colors.bold), `(${label})`])],
@@ -115,11 +116,12 @@ function timeline(events: ApiEvent[]): Line[] {
 }
 
 function outcome(instance: InstanceView): Entry[] {
-  const { kill, state, billing, deadline, held_until, suspended } = instance;
+  const { kill, state, billing, deadline, held_until, suspended, outbid_at } = instance;
   const { bench_rate, min_rate, measured_rate, usage, proofs_failed } = instance;
   const stillBills = kill && billing ? Styled.of('killed, and STILL BILLING', colors.red) : null;
   return [
     ['State', stillBills ?? `${state}${held_until ? `, held until ${timestamp(held_until)}` : ''}`],
+    ['Outbid', outbid_at && `since ${timestamp(outbid_at)}, and paying for its disk only`],
     ['Cause', kill && `${kill.cause}: ${kill.reason} (${timestamp(kill.at)})`],
     ['Deadline', deadline && `${timestamp(deadline.at)} (${deadline.setting})`],
     [

@@ -4,7 +4,7 @@ import { ListChecks } from 'lucide-react';
 import { Link } from 'wouter';
 import { useApi, useCommand } from '../../api/queries';
 import { api, useIsAdmin } from '../../api/session';
-import { dph, rate, usd } from '../../format/figures';
+import { bidUsd, dph, rate, usd } from '../../format/figures';
 import { capitalised, dotted } from '../../format/words';
 import { Button } from '../../ui/button';
 import { Dialog, openDialog } from '../../ui/dialog';
@@ -13,7 +13,13 @@ import { Badge, type Tone } from '../../ui/indicators';
 import { Card, Facts, Item, More } from '../../ui/layout';
 import { Ago } from '../../ui/time';
 
-const VERBS = { launch: 'Launch', take_back: 'Take back', stop: 'Stop', ban: 'Ban' };
+const VERBS = {
+  launch: 'Launch',
+  take_back: 'Take back',
+  stop: 'Stop',
+  ban: 'Ban',
+  raise_bid: 'Raise the bid',
+};
 
 const TONES: Record<ActionStatus, Tone> = {
   proposed: 'info',
@@ -73,10 +79,14 @@ export function Actions() {
   );
 }
 
-function titleOf({ kind, gpu_name, machine_id, uuid, offer_id }: ActionView): string {
+function titleOf({ kind, gpu_name, machine_id, uuid, offer_id, bid }: ActionView): string {
   const machine = machine_id === null ? null : `machine ${machine_id}`;
   const target = [gpu_name, machine].filter(Boolean).join(' on ');
-  return `${VERBS[kind]} ${target || (uuid?.slice(0, 8) ?? `offer ${String(offer_id)}`)}`;
+  const verb =
+    bid === undefined
+      ? VERBS[kind]
+      : `${kind === 'launch' ? 'Bid' : 'Raise the bid to'} ${bidUsd(bid)}/h for`;
+  return `${verb} ${target || (uuid?.slice(0, 8) ?? `offer ${String(offer_id)}`)}`;
 }
 
 /** A `brief` one gives its reason only while it waits for an answer. */
@@ -157,6 +167,7 @@ function ApproveDialog({ action }: { action: ActionView }) {
     >
       <p className="prose">The agent's reason: {reason}</p>
       {kind === 'stop' && <p>It finishes any work that it has, and is then destroyed.</p>}
+      {action.bid !== undefined && <p>A bid can be outbid at any time, and then does no work.</p>}
       <Facts
         facts={{
           'Daily cost': usd(action.dph && 24 * action.dph),

@@ -2,7 +2,17 @@ import { place, type FleetRow } from '@drover/api';
 import { State } from '@drover/fleet';
 import { Terminal } from 'lucide-react';
 import { Link } from 'wouter';
-import { celsius, dph, gigabytes, percent, rate, UNKNOWN, usd, whole } from '../../format/figures';
+import {
+  bidUsd,
+  celsius,
+  dph,
+  gigabytes,
+  percent,
+  rate,
+  UNKNOWN,
+  usd,
+  whole,
+} from '../../format/figures';
 import { dateAndTime, duration, instant } from '../../format/times';
 import { dotted, gpus, KILL_CAUSES, nameOf } from '../../format/words';
 import { CopyButton } from '../../ui/button';
@@ -12,13 +22,22 @@ import { isLive, isStillBilling, StateBadge } from './states';
 
 const HOT_CELSIUS = 85;
 
+const priceOf = (row: FleetRow): string => (row.outbid ? 'disk only' : dph(row.dph));
+
 export const INSTANCE: Column<FleetRow> = {
   title: 'Instance',
   sortBy: nameOf,
   cell: (row) => (
-    <Lines below={dotted(row.own && 'Own', gpus(row), place(row.geolocation))}>
+    <Lines
+      below={dotted(
+        row.own && 'Own',
+        row.bid !== null && `Bid ${bidUsd(row.bid)}`,
+        gpus(row),
+        place(row.geolocation),
+      )}
+    >
       <Link href={`/instances/${row.uuid}`}>{nameOf(row)}</Link>{' '}
-      <span className="narrow-only muted small">{dph(row.dph)}</span>
+      <span className="narrow-only muted small">{priceOf(row)}</span>
     </Lines>
   ),
 };
@@ -75,7 +94,7 @@ export const fleetColumns = (pastTime: number | null): Column<FleetRow>[] => [
     width: 104,
     from: 'tablet',
     sortBy: (row) => row.dph,
-    cell: (row) => <Lines below={`${usd(row.spent_usd)} spent`}>{dph(row.dph)}</Lines>,
+    cell: (row) => <Lines below={`${usd(row.spent_usd)} spent`}>{priceOf(row)}</Lines>,
   },
   gauge(
     'GPU',
@@ -125,7 +144,7 @@ function gauge(
   reading: (row: FleetRow) => number | null,
   cell: Column<FleetRow>['cell'],
 ): Column<FleetRow> {
-  const current = (row: FleetRow) => (isLive(row) ? reading(row) : null);
+  const current = (row: FleetRow) => (isLive(row) && !row.outbid ? reading(row) : null);
   return {
     title,
     kind: 'figure',
@@ -147,6 +166,7 @@ const AWAITED: Partial<Record<string, string>> = {
   bench_timeout_s: 'to benchmark and start',
   heartbeat_timeout_s: 'for its next heartbeat',
   drain_timeout_s: 'to finish its work',
+  outbid_timeout_s: 'to resume',
 };
 
 export const awaited = (deadline: NonNullable<FleetRow['deadline']>): string | undefined =>
@@ -157,7 +177,7 @@ function Outlook({ row, pastTime }: { row: FleetRow; pastTime: number | null }) 
   if (kill_cause) return <Lines below={row.kill_reason}>{KILL_CAUSES[kill_cause]}</Lines>;
   if (held_until) return <Lines below={`until ${dateAndTime(held_until)}`}>Held</Lines>;
   if (!deadline) return <span className="muted">{UNKNOWN}</span>;
-  const isDown = row.state === 'running' && row.prover_up === false;
+  const isDown = row.state === 'running' && row.prover_up === false && !row.restarting;
   return (
     <Lines
       below={

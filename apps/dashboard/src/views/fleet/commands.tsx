@@ -8,6 +8,7 @@ import { Button } from '../../ui/button';
 import { Dialog, openDialog } from '../../ui/dialog';
 import { AMOUNT, Field } from '../../ui/fields';
 import { Item } from '../../ui/layout';
+import { BidDialog } from './bid';
 import { isLive, StateBadge } from './states';
 
 interface Command {
@@ -51,7 +52,7 @@ const COMMANDS: Command[] = [
     verb: 'Drain',
     done: 'Draining',
     effect: 'It finishes the work that it has, takes no more, and is then destroyed.',
-    fits: (row) => row.state === 'running',
+    fits: (row) => row.state === 'running' && !row.outbid,
     send: (client, target) => client.drain(target),
   },
   {
@@ -67,7 +68,8 @@ const COMMANDS: Command[] = [
 /** A button for each command that fits any of the rows. */
 export function CommandButtons({ rows, onDone }: { rows: FleetRow[]; onDone?: () => void }) {
   if (!useIsAdmin()) return null;
-  return COMMANDS.filter(({ fits }) => rows.some(fits)).map((command) => (
+  const [only] = rows.length === 1 ? rows : [];
+  const buttons = COMMANDS.filter(({ fits }) => rows.some(fits)).map((command) => (
     <Button
       key={command.verb}
       variant={command.danger ? 'danger' : undefined}
@@ -80,6 +82,14 @@ export function CommandButtons({ rows, onDone }: { rows: FleetRow[]; onDone?: ()
       {command.verb}
     </Button>
   ));
+  return (
+    <>
+      {only && only.bid !== null && isLive(only) && (
+        <Button onClick={() => openDialog(<BidDialog row={only} />)}>Change bid</Button>
+      )}
+      {buttons}
+    </>
+  );
 }
 
 function CommandDialog(props: { command: Command; rows: FleetRow[]; onDone?: () => void }) {

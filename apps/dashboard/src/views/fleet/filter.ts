@@ -2,12 +2,17 @@ import type { FleetRow } from '@drover/api';
 import { gpus, KILL_CAUSES, nameOf } from '../../format/words';
 import { isLive, STATES } from './states';
 
-const isWorking = ({ state }: FleetRow) => state === 'running' || state === 'draining';
+const isWorking = ({ state, outbid, restarting }: FleetRow) =>
+  (state === 'running' || state === 'draining') && !outbid && !restarting;
 
 export const GROUPS = {
   all: { label: 'All', includes: () => true },
   working: { label: 'Working', includes: isWorking },
-  booting: { label: 'Booting', includes: (row: FleetRow) => isLive(row) && !isWorking(row) },
+  booting: {
+    label: 'Booting',
+    includes: (row: FleetRow) => isLive(row) && !isWorking(row) && !row.outbid,
+  },
+  outbid: { label: 'Outbid', includes: (row: FleetRow) => row.outbid },
   killed: { label: 'Killed', includes: (row: FleetRow) => !isLive(row) },
 };
 export type Group = keyof typeof GROUPS;
@@ -26,7 +31,8 @@ const textOf = (row: FleetRow): string =>
   [
     nameOf(row),
     gpus(row),
-    STATES[row.state].label,
+    row.outbid ? 'outbid' : STATES[row.state].label,
+    row.bid === null ? '' : 'bid',
     row.uuid,
     row.state,
     row.vast_id,

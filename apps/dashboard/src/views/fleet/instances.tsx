@@ -40,6 +40,9 @@ export function Instances(props: { view: FleetView; isPast: boolean; asLanes: bo
   const selection = useSelection(rows, keyOf, isLive);
   const mayAct = useIsAdmin() && !isPast;
 
+  const hasBids = group === 'outbid' || view.instances.some(({ bid }) => bid !== null);
+  const groups = Object.entries(GROUPS).filter(([name]) => hasBids || name !== 'outbid');
+
   const toolbar = (
     <>
       <SearchBox
@@ -51,7 +54,7 @@ export function Instances(props: { view: FleetView; isPast: boolean; asLanes: bo
         label="Show"
         value={group}
         onChange={(chosen) => filter.set({ group: chosen, search })}
-        options={Object.entries(GROUPS).map(([value, { label, includes }]) => ({
+        options={groups.map(([value, { label, includes }]) => ({
           value: value as Group,
           label,
           count: found.filter(includes).length,

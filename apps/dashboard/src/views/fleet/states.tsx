@@ -14,12 +14,21 @@ export const STATES: Record<State, { label: string; tone: Tone; colour: Colour }
   killed: { label: 'Killed', tone: 'neutral', colour: 'red' },
 };
 
+const RESTARTING = { label: 'Restarting', tone: 'info' } as const;
+
 export const isStillBilling = (row: FleetRow): boolean => row.state === 'killed' && row.billing;
 
 export const isLive = (row: FleetRow): boolean => row.state !== 'killed';
 
 export function StateBadge({ row }: { row: FleetRow }) {
   if (isStillBilling(row)) return <Badge loud>Killed, still billing</Badge>;
+  if (row.outbid) {
+    return (
+      <Badge tone="warn" title={row.state}>
+        Outbid
+      </Badge>
+    );
+  }
   if (row.suspended && isLive(row)) {
     return (
       <Badge tone="bad" title={row.suspended}>
@@ -27,7 +36,8 @@ export function StateBadge({ row }: { row: FleetRow }) {
       </Badge>
     );
   }
-  const { label, tone } = STATES[row.state];
+  const { label, tone } =
+    row.restarting && row.state === 'running' ? RESTARTING : STATES[row.state];
   return (
     <Badge tone={tone} title={row.state}>
       {label}

@@ -1,7 +1,7 @@
 import { billInCents, place, type InstanceView } from '@drover/api';
 import { useApi } from '../../api/queries';
 import { Breakdown } from '../../charts/breakdown';
-import { dph, perProof, rate, usd, whole } from '../../format/figures';
+import { bidUsd, dph, perProof, rate, usd, whole } from '../../format/figures';
 import { dateAndTime } from '../../format/times';
 import { dotted, gpus, KILL_CAUSES, nameOf } from '../../format/words';
 import { Loaded, Notice } from '../../ui/feedback';
@@ -9,6 +9,7 @@ import { Stat } from '../../ui/indicators';
 import { Card, Page } from '../../ui/layout';
 import { Ago, Countdown } from '../../ui/time';
 import { byItem, byState } from '../costs/parts';
+import { floorInWords } from '../fleet/bid';
 import { awaited } from '../fleet/columns';
 import { CommandButtons } from '../fleet/commands';
 import { isLive, isStillBilling, StateBadge } from '../fleet/states';
@@ -34,7 +35,12 @@ function Instance({ row }: { row: InstanceView }) {
       about={
         <>
           <StateBadge row={row} />
-          {dotted(row.own && 'Own machine', gpus(row), place(row.geolocation))}
+          {dotted(
+            row.own && 'Own machine',
+            row.bid !== null && `Bid ${bidUsd(row.bid)}/h`,
+            gpus(row),
+            place(row.geolocation),
+          )}
         </>
       }
       actions={<CommandButtons rows={[row]} />}
@@ -43,6 +49,12 @@ function Instance({ row }: { row: InstanceView }) {
         <Notice tone="bad">
           <strong>Killed but still billing, at {dph(row.dph)}.</strong> Drover keeps trying until
           vast.ai confirms that the rental is gone.
+        </Notice>
+      )}
+      {row.outbid_at && (
+        <Notice tone="info">
+          <strong>Outbid since {dateAndTime(row.outbid_at)}.</strong> It gets no jobs, pays for its
+          disk only, and resumes when its bid leads again. {floorInWords(row)}
         </Notice>
       )}
       {row.suspended && isLive(row) && (
@@ -71,12 +83,16 @@ function Instance({ row }: { row: InstanceView }) {
             </p>
           )}
         </Stat>
-        <Stat label="Spent" value={usd(bill.total)} unit={`at ${dph(row.dph)}`} />
+        <Stat
+          label="Spent"
+          value={usd(bill.total)}
+          unit={`at ${dph(row.dph)}${row.outbid ? ' when it runs' : ''}`}
+        />
       </div>
       <div className="columns lopsided">
         <div className="stack">
           <Diagnosis row={row} />
-          {isLive(row) && <CuzkPanel heartbeat={row.heartbeat} />}
+          {isLive(row) && !row.outbid && <CuzkPanel heartbeat={row.heartbeat} />}
           <Story row={row} />
           {row.machine_id !== null && <Machine id={row.machine_id} />}
         </div>

@@ -1,6 +1,6 @@
 import type { ApiEvent } from '@drover/api';
 import { CAUSE_IN_WORDS } from '@drover/fleet';
-import { dph, rate } from '../../format/figures';
+import { bidUsd, dph, rate } from '../../format/figures';
 import { dateAndTime, duration } from '../../format/times';
 import { gpus, KILL_CAUSES } from '../../format/words';
 import type { Tone } from '../../ui/indicators';
@@ -17,7 +17,7 @@ export function stepOf({ type, data }: ApiEvent): Step | null {
   switch (type) {
     case 'drover.instance.launching':
       return {
-        title: `The ${data.actor} chose ${gpus(data)} at ${dph(data.dph)}`,
+        title: `The ${data.actor} chose ${gpus(data)} at ${dph(data.dph)}${data.bid ? `, with a bid of ${bidUsd(data.bid)}` : ''}`,
         tone: 'info',
         detail: data.reason,
         runId: data.run_id,
@@ -48,6 +48,20 @@ export function stepOf({ type, data }: ApiEvent): Step | null {
     }
     case 'drover.instance.draining':
       return { title: `The ${data.actor} drained it`, tone: 'warn', detail: data.reason };
+    case 'drover.instance.outbid':
+      return { title: 'Outbid', tone: 'warn' };
+    case 'drover.instance.resumed':
+      return { title: 'Got its GPUs back', tone: 'info' };
+    case 'drover.instance.restarted':
+      return { title: 'Began to work again', tone: 'good' };
+    case 'drover.instance.bid_changed':
+      return {
+        title: `The ${data.actor} bid ${bidUsd(data.bid)}/h`,
+        tone: 'info',
+        detail: data.reason,
+      };
+    case 'drover.instance.bid_refused':
+      return { title: 'vast.ai refused that bid', tone: 'warn', detail: data.reason };
     case 'drover.instance.held':
       return { title: `Held until ${dateAndTime(data.until)}`, tone: 'warn', detail: data.reason };
     case 'drover.instance.released':

@@ -1,6 +1,6 @@
-import { place, type OfferView } from '@drover/api';
+import { place, roundedBid, type OfferView } from '@drover/api';
 import { useIsAdmin } from '../../api/session';
-import { dph, megabytes, percent, perProof, rate, usd, whole } from '../../format/figures';
+import { bidUsd, dph, megabytes, percent, perProof, rate, usd, whole } from '../../format/figures';
 import { duration } from '../../format/times';
 import { dotted, gpus } from '../../format/words';
 import { Button } from '../../ui/button';
@@ -37,6 +37,18 @@ export const OFFER_COLUMNS: Column<OfferView>[] = [
     cell: ({ estimate, dph_total }) => (
       <Lines below={dph(dph_total)}>
         <strong title={estimate.basis}>{perProof(estimate.usd_per_proof)}</strong>
+      </Lines>
+    ),
+  },
+  {
+    title: 'Min bid',
+    kind: 'figure',
+    width: 92,
+    from: 'tablet',
+    sortBy: (offer) => offer.min_bid,
+    cell: ({ min_bid, dph_base }) => (
+      <Lines below={min_bid ? `${percent((100 * min_bid) / dph_base)} of price` : null}>
+        {bidUsd(min_bid && roundedBid(min_bid))}
       </Lines>
     ),
   },

@@ -1,15 +1,15 @@
-import { minRateFor, type OfferView } from '@drover/api';
-import { sum } from '@drover/fleet';
+import { minRateFor, roundedBid, type OfferView } from '@drover/api';
+import { dphWithBid, OVER_THE_FLOOR, sum } from '@drover/fleet';
 import { useState } from 'react';
 import { refresh } from '../../api/cache';
 import { sendForEach } from '../../api/for-each';
 import { useApi } from '../../api/queries';
 import { api } from '../../api/session';
-import { dph, plural, rate, usd } from '../../format/figures';
+import { bidUsd, dph, plural, rate, usd } from '../../format/figures';
 import { dotted, gpus } from '../../format/words';
 import { Dialog } from '../../ui/dialog';
 import { Notice } from '../../ui/feedback';
-import { AMOUNT, Field } from '../../ui/fields';
+import { AMOUNT, Choice, Field } from '../../ui/fields';
 import { Badge } from '../../ui/indicators';
 import { Facts, Item } from '../../ui/layout';
 import { LinkedText } from '../../ui/linked-text';
@@ -17,16 +17,29 @@ import { LinkedText } from '../../ui/linked-text';
 export const offerName = (offer: OfferView): string =>
   `${gpus(offer)} on machine ${offer.machine_id}`;
 
-const rateFor = (offer: OfferView, usdPerProof: number): number | undefined =>
-  usdPerProof > 0 ? minRateFor(offer.dph_total, usdPerProof) : undefined;
+const KINDS = [
+  { value: 'on_demand', label: 'On demand' },
+  { value: 'bid', label: 'Bid' },
+] as const;
+
+const suggestedBid = ({ min_bid }: OfferView): string =>
+  min_bid ? String(roundedBid(min_bid * OVER_THE_FLOOR)) : '';
 
 export function LaunchDialog({ offers, onDone }: { offers: OfferView[]; onDone?: () => void }) {
   const [ceiling, setCeiling] = useState('');
+  const [kind, setKind] = useState<'on_demand' | 'bid'>('on_demand');
+  const [typed, setTyped] = useState<Record<number, string>>({});
   // Confirming again after a failure must not rent the offers that succeeded a second time.
   const [attempt] = useState(() => crypto.getRandomValues(new Uint32Array(3)).join('-'));
   const settings = useApi('config').data;
   const budget = useApi('overview').data?.budget;
-  const price = sum(offers.map((offer) => offer.dph_total));
+
+  const bidText = (offer: OfferView) => typed[offer.id] ?? suggestedBid(offer);
+  const bidOf = (offer: OfferView) => (kind === 'bid' ? Number(bidText(offer)) : undefined);
+  const priceOf = (offer: OfferView) => dphWithBid(offer, bidOf(offer) ?? Infinity);
+  const rateFor = (offer: OfferView) =>
+    Number(ceiling) > 0 ? minRateFor(priceOf(offer), Number(ceiling)) : undefined;
+  const price = sum(offers.map(priceOf));
   const what = plural(offers.length, 'offer');
 
   async function launch() {
@@ -34,8 +47,9 @@ export function LaunchDialog({ offers, onDone }: { offers: OfferView[]; onDone?:
       api().deploy({
         offer_id: offer.id,
         machine_id: offer.machine_id,
-        max_dph: offer.dph_total,
-        min_rate: rateFor(offer, Number(ceiling)),
+        bid: bidOf(offer),
+        max_dph: priceOf(offer),
+        min_rate: rateFor(offer),
         force: offer.cooling_until !== null,
         'idempotency-key': `${attempt}-${offer.id}`,
       }),
@@ -51,10 +65,28 @@ export function LaunchDialog({ offers, onDone }: { offers: OfferView[]; onDone?:
           <Candidate
             key={offer.id}
             offer={offer}
-            minRate={rateFor(offer, Number(ceiling)) ?? settings?.min_rate}
+            price={priceOf(offer)}
+            minRate={rateFor(offer) ?? settings?.min_rate}
           />
         ))}
       </ul>
+      <div className="row">
+        <Choice label="Kind of rental" value={kind} options={KINDS} onChange={setKind} />
+        {kind === 'bid' && <span className="muted small">It can be outbid at any time.</span>}
+      </div>
+      {kind === 'bid' &&
+        offers.map((offer) => (
+          <Field
+            key={offer.id}
+            label={`Bid for ${offerName(offer)}`}
+            hint={`The floor is ${bidUsd(offer.min_bid && roundedBid(offer.min_bid))}. On demand the GPUs cost ${bidUsd(offer.dph_base)}.`}
+            unit="$/h"
+            {...AMOUNT}
+            required
+            value={bidText(offer)}
+            onChange={(text) => setTyped({ ...typed, [offer.id]: text })}
+          />
+        ))}
       <Field
         label="Maximum dollars per proof (optional)"
         hint="Sets each launch's min_rate. A machine that benchmarks slower is destroyed."
@@ -79,10 +111,11 @@ export function LaunchDialog({ offers, onDone }: { offers: OfferView[]; onDone?:
   );
 }
 
-function Candidate({ offer, minRate }: { offer: OfferView; minRate?: number }) {
+function Candidate(props: { offer: OfferView; price: number; minRate?: number }) {
+  const { offer, price, minRate } = props;
   const { estimate, cooling_until, notes } = offer;
   const terms = dotted(
-    dph(offer.dph_total),
+    dph(price),
     `expect ${rate(estimate.rate)} proofs/h`,
     `must reach ${rate(minRate)}`,
   );

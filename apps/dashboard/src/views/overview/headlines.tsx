@@ -23,7 +23,8 @@ export function Headlines({ overview }: { overview: Overview }) {
   );
 }
 
-function Capacity({ capacity_proofs_hr, projected_proofs_hr, target_proofs_hr, states }: Overview) {
+function Capacity(overview: Overview) {
+  const { capacity_proofs_hr, projected_proofs_hr, target_proofs_hr, states, bids } = overview;
   const booting = states.launching + states.registered + states.params_done + states.bench_done;
   return (
     <Stat
@@ -43,6 +44,7 @@ function Capacity({ capacity_proofs_hr, projected_proofs_hr, target_proofs_hr, s
           `${whole(states.running)} running`,
           booting > 0 && `${whole(booting)} booting`,
           states.draining > 0 && `${whole(states.draining)} draining`,
+          bids.outbid > 0 && `${whole(bids.outbid)} outbid`,
         ]}
         second={[`${rate(projected_proofs_hr)} proofs/h projected`]}
       />
@@ -75,7 +77,7 @@ function Queue({ demand }: Overview) {
   );
 }
 
-function Spend({ budget }: Overview) {
+function Spend({ budget, bids }: Overview) {
   const { total_dph, max_dph, spent_today_usd, max_daily_usd, credit_usd } = budget;
   const nearly = total_dph > 0.9 * max_dph ? 'warn' : 'good';
   const cap = max_daily_usd === null ? '' : ` of ${usd(max_daily_usd)}`;
@@ -97,7 +99,10 @@ function Spend({ budget }: Overview) {
           `${usd(spent_today_usd)}${cap} today`,
           `${whole(budget.instances)} of ${plural(budget.max_instances, 'rental')}`,
         ]}
-        second={[credit_usd !== null && `${usd(credit_usd)} of credit`]}
+        second={[
+          credit_usd !== null && `${usd(credit_usd)} of credit`,
+          bids.outbid > 0 && 'counts the outbid in full',
+        ]}
       />
     </Stat>
   );

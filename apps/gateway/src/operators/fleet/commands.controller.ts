@@ -16,6 +16,11 @@ export class CommandsController {
     private readonly observations: Observations,
   ) {}
 
+  @Endpoint('bid')
+  bid(change: RequestOf<'bid'>) {
+    return this.commands.run('operator.bid', change);
+  }
+
   @Endpoint('kill')
   kill(target: RequestOf<'kill'>) {
     return this.commands.run('operator.kill', target);

@@ -88,13 +88,14 @@ const endedTheLaunch = (event: LogEvent, first: LogEvent | undefined): boolean =
   (event === first || event.data.cause === 'launch_failed');
 
 function commandOf(request: RequestOf<'deploy'>) {
-  const { offer_id, machine_id, max_dph, min_rate, disk, reason, force } = request;
+  const { offer_id, machine_id, bid, max_dph, min_rate, disk, reason, force } = request;
   const given = request['idempotency-key'];
   return {
     offer_id,
     reason,
     force,
     machine_id,
+    bid: bid ?? undefined,
     max_dph: max_dph ?? undefined,
     min_rate: min_rate && min_rate > 0 ? min_rate : undefined,
     disk_gb: disk,

@@ -3,6 +3,7 @@ import {
   claimedVastId,
   instancesWhere,
   isKnown,
+  isOutbid,
   mayBeBilling,
   parseRentalLabel,
   type Fleet,
@@ -32,8 +33,9 @@ export function lookUp(fleet: Fleet, name = ''): ReplyOf<'roster'> {
   const isUuid = isKnown(fleet, name);
   const named = instancesWhere(fleet, (one) => (isUuid ? one.uuid === name : hasName(name, one)));
   const instances = named.map((instance) => {
-    const { uuid, label, state, gpu_name, num_gpus, dph } = instance;
-    return { uuid, label, state, gpu_name, num_gpus, dph, billing: mayBeBilling(instance) };
+    const { uuid, label, state, gpu_name, num_gpus, dph, bid = null } = instance;
+    const [outbid, billing] = [isOutbid(instance), mayBeBilling(instance)];
+    return { uuid, label, state, gpu_name, num_gpus, dph, bid, outbid, billing };
   });
   if (isUuid) return { instances, ended: named.length > 0 ? [] : [name] };
 

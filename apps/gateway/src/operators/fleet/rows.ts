@@ -2,6 +2,7 @@ import type { FleetRow, Unmanaged } from '@drover/api';
 import type { ObservedView } from '@drover/bus';
 import {
   deadlineOf,
+  isOutbid,
   isOwn,
   mayBeBilling,
   openClaim,
@@ -38,7 +39,8 @@ export function fleetRow(record: InstanceRecord, context: RowContext): FleetRow 
   const { rental, kill, ended_at, jobs } = record;
   const tally = tallyOf(record);
   const listed = listedRental(record, market);
-  const health = kill ? undefined : observed?.worker_health[record.uuid];
+  const outbid = isOutbid(record);
+  const health = kill || outbid ? undefined : observed?.worker_health[record.uuid];
   const hadNoRental = ended_at !== null && rental === null && openClaim(record) === null;
   return {
     uuid: record.uuid,
@@ -48,6 +50,11 @@ export function fleetRow(record: InstanceRecord, context: RowContext): FleetRow 
     machine_id: record.machine_id,
     gpu_name: record.gpu_name,
     dph: record.dph,
+    bid: record.bid ?? null,
+    outbid,
+    outbid_at: outbid ? timeOrNull(record.outbid_at) : null,
+    min_bid: outbid ? (record.min_bid ?? null) : null,
+    restarting: !kill && record.restarting === true,
     bench_rate: record.bench_rate,
     proofs_done: proofsOf(record),
     proofs_failed: tally?.failed ?? null,

@@ -1,6 +1,8 @@
 import type { BadHost, Dashboard, DashboardRow, StatusRow } from '@drover/api';
 import {
+  isBid,
   isLive,
+  isOutbid,
   mayBeBilling,
   SECOND,
   sum,
@@ -37,6 +39,7 @@ const statusRow = (instance: Instance): StatusRow => ({
   bench_rate: instance.bench_rate ?? undefined,
   killed_at: ifSet(instance.kill?.at),
   kill_reason: instance.kill?.reason,
+  ...(isBid(instance) && { bid: instance.bid, outbid: isOutbid(instance) }),
 });
 
 interface Known {
@@ -76,7 +79,7 @@ export function dashboardOf({ instances, bad_hosts, market, linesOf, now }: Know
 
 function summaryOf(rows: DashboardRow[], billing: DashboardRow[]): Dashboard['summary'] {
   const inState = (...states: DashboardRow['state'][]) =>
-    rows.filter(({ state }) => states.includes(state));
+    rows.filter(({ state, outbid }) => !outbid && states.includes(state));
   const total_dph = sum(billing.map(({ dph_total }) => dph_total));
   const total_proofs_hour = sum(inState('running').map(({ bench_rate }) => bench_rate ?? 0));
   return {

@@ -1,5 +1,6 @@
 import type { SeriesPoint } from '@drover/api';
 import {
+  isBid,
   priceAt,
   rateOf,
   rfc3339,
@@ -36,8 +37,9 @@ export class Series {
     const billsFrom = record.launch ? record.created_at : (record.billed_from ?? Infinity);
     for (const { at, point } of this.between(Math.min(record.created_at, billsFrom), Infinity)) {
       const state = record.history.findLast((step) => step.at <= at)?.state ?? 'killed';
-      if (state === 'running') point.capacity_proofs_hr += rate;
-      if (state !== 'killed' && state !== 'draining') point.projected_proofs_hr += rate;
+      if (state === 'running' && !wasOutbid(record, at)) point.capacity_proofs_hr += rate;
+      if (state !== 'killed' && state !== 'draining' && !wasOutbid(record, at))
+        point.projected_proofs_hr += rate;
       if (billsFrom <= at && at < (record.ended_at ?? Infinity)) {
         point.instances++;
         point.dph += priceAt(record, at);
@@ -62,6 +64,9 @@ export class Series {
       .filter(({ at }) => from <= at && at <= to);
   }
 }
+
+const wasOutbid = (record: InstanceRecord, at: Instant): boolean =>
+  isBid(record) && record.ledger.stretches.findLast(({ from }) => from <= at)?.state === 'stopped';
 
 const blank = (at: Instant): SeriesPoint => ({
   time: rfc3339(at),

@@ -4,6 +4,7 @@ import {
   isStale,
   MINUTE,
   SECOND,
+  takesWork,
   type Demand,
   type Instance,
   type Instant,
@@ -51,7 +52,7 @@ export function sourcesOf(heard: Inputs): Source[] {
     (latest, { heard_at }) => Math.max(latest ?? 0, heard_at),
     null,
   );
-  const expectsBeats = instances.some(({ state, reporting }) => state === 'running' && reporting);
+  const expectsBeats = instances.some((one) => takesWork(one) && one.reporting);
   return [
     {
       name: 'marketplace',

@@ -22,10 +22,11 @@ interface Metric<Source> {
 
 const FLEET_METRICS: Record<string, Metric<Overview>> = {
   instances: {
-    help: 'Instances that have not ended. Killed ones may still be billing',
+    help: 'Instances that have not ended and are not outbid. Killed ones may still be billing',
     label: 'state',
     read: (o) => o.states,
   },
+  bids: { help: 'Live instances that are bids', label: 'state', read: (o) => o.bids },
   capacity_proofs_per_hour: { help: 'Of running workers', read: (o) => o.capacity_proofs_hr },
   projected_proofs_per_hour: { help: 'With booting workers', read: (o) => o.projected_proofs_hr },
   target_proofs_per_hour: { help: 'The setting', read: (o) => o.target_proofs_hr },

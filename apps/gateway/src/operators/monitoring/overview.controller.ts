@@ -5,6 +5,9 @@ import {
   capacityOf,
   DAY,
   EMPTY_FLEET,
+  isBid,
+  isLive,
+  isOutbid,
   proofsBetween,
   rfc3339,
   spentBetween,
@@ -84,6 +87,8 @@ export async function overviewOf(
   const rateHistory = await model.rateHistory(instances.map(({ machine_id }) => machine_id));
   const now = Date.now();
   const budget = budgetView(instances, settings, now);
+  const bids = instances.filter(isLive).filter(isBid);
+  const outbid = bids.filter(isOutbid).length;
   const capacity = capacityOf(rateHistory, instances);
   return {
     at: rfc3339(now),
@@ -99,7 +104,8 @@ export async function overviewOf(
     usd_per_proof_at_capacity: perProof(budget.total_dph, capacity.capacity_proofs_hr),
     ...capacity,
     target_proofs_hr: settings.target_proofs_hr,
-    states: countByState(instances.filter(({ ended_at }) => ended_at === null)),
+    states: countByState(instances.filter((one) => one.ended_at === null && !isOutbid(one))),
+    bids: { winning: bids.length - outbid, outbid },
     open_alerts: alerts.filter(({ acked }) => !acked).length,
     pending_actions: pending.length,
     demand: demandView(demand, settings, now),
