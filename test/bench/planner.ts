@@ -6,19 +6,13 @@ import { tuneHpa } from '../../libs/backtest/src/policies/baselines';
 import { drover } from '../../libs/backtest/src/policies/drover';
 import { SHAPES, synthetic } from '../../libs/backtest/src/testing/synthetic';
 import { publicTrace, tracePath, TRACES } from '../support/traces';
+import { bids } from './planner/bids';
+import { cell, geometricMean } from './planner/scores';
 
 type Demands = [name: string, arrivals: Float64Array][];
 
 const recorded = (meanRate = 300): Demands =>
   TRACES.map((name) => [name, publicTrace(name, meanRate)]);
-const geometricMean = (scores: (Score | undefined)[]) =>
-  scores.every(Boolean)
-    ? Math.exp(
-        scores.reduce((sum, score) => sum + Math.log(score.over_floor), 0) / scores.length,
-      ).toFixed(3)
-    : '-';
-const cell = (score?: Score) =>
-  score ? `${score.over_floor.toFixed(3)} (${(score.on_time * 100).toFixed(1)}%)` : 'none';
 
 function table(
   title: string,
@@ -42,7 +36,7 @@ function againstHpa(title: string, demands: Demands, changes: Partial<Scenario> 
   });
 }
 
-const PARTS: Record<string, () => void> = {
+const PARTS: Record<string, () => void | Promise<void>> = {
   headline() {
     let slowest = 0;
     table('Defaults', recorded(), (arrivals) => {
@@ -54,6 +48,7 @@ const PARTS: Record<string, () => void> = {
     const megabytes = Math.round(process.resourceUsage().maxRSS / 1024);
     console.log(`Slowest trace: ${(slowest / 1000).toFixed(1)} s. Peak memory: ${megabytes} MB.`);
   },
+  bids,
   conditions() {
     againstHpa('15% of boots fail', recorded(), { boot_failures: 0.15 });
     againstHpa('Boots of 30 min', recorded(), { boot_min: 30 });
@@ -88,10 +83,13 @@ const PARTS: Record<string, () => void> = {
   },
 };
 
-const asked = process.argv.slice(2);
-for (const name of asked.length > 0 ? asked : Object.keys(PARTS)) {
-  if (!PARTS[name])
-    throw new Error(`No part ${name}. Choose from ${Object.keys(PARTS).join(', ')}.`);
-  if (name === 'invented' || existsSync(tracePath(TRACES[0]))) PARTS[name]();
-  else console.log(`Skipping ${name}: it needs ${tracePath(TRACES[0])} and its neighbours.`);
+async function main(asked: string[]) {
+  for (const name of asked.length > 0 ? asked : Object.keys(PARTS)) {
+    if (!PARTS[name])
+      throw new Error(`No part ${name}. Choose from ${Object.keys(PARTS).join(', ')}.`);
+    if (name === 'invented' || existsSync(tracePath(TRACES[0]))) await PARTS[name]();
+    else console.log(`Skipping ${name}: it needs ${tracePath(TRACES[0])} and its neighbours.`);
+  }
 }
+
+void main(process.argv.slice(2));
