@@ -1,5 +1,16 @@
 import { Unavailable } from '@drover/bus';
-import { DAY, HOUR, instancesWhere, isLive, MINUTE, rentalLabel, SECOND } from '@drover/fleet';
+import {
+  bidFor,
+  DAY,
+  HOUR,
+  instancesWhere,
+  isBid,
+  isLive,
+  MINUTE,
+  raiseFor,
+  rentalLabel,
+  SECOND,
+} from '@drover/fleet';
 import { randomMachine } from '@drover/simulator';
 import { IMAGE, type World } from './world';
 
@@ -23,6 +34,13 @@ export class Actors {
     this.often(30 * MINUTE, () => this.replaceMachines());
     this.often(4 * HOUR, () => this.hostChangesPrice());
     this.often(3 * HOUR, () => (world.workWaits = world.random.chance(0.7)));
+    if (!this.bids) return;
+    this.often(25 * MINUTE, () => this.rivalComes());
+    this.often(40 * MINUTE, () => this.someoneChangesABid());
+  }
+
+  private get bids(): boolean {
+    return this.world.controller.fleet.settings.bids === 'auto';
   }
 
   /** The operator ends everything, and nobody does anything more. */
@@ -45,8 +63,14 @@ export class Actors {
     const { random, newId, controller } = this.world;
     const found = random.chance(0.3) ? await this.world.ask('offers', {}) : null;
     this.offers = found?.offers ?? this.offers;
-    const offer_id = random.pick(this.offers)?.id ?? 1;
-    const launch = { offer_id, reason: 'why not', key: newId() };
+    const offer = random.pick(this.offers);
+    const bid = offer && this.bids && random.chance(0.7) ? bidFor(controller.fleet, offer) : null;
+    const launch = {
+      offer_id: offer?.id ?? 1,
+      ...(bid && { bid }),
+      reason: 'why not',
+      key: newId(),
+    };
     // Twice at once, with the same key or with another.
     const again = random.chance(0.1) ? [launch, { ...launch, key: newId() }] : [];
     await Promise.all([launch, ...again].map((one) => this.send('agent.launch', one)));
@@ -71,7 +95,8 @@ export class Actors {
     const { random, newId, checker, market, now } = this.world;
     const verb = random.pick(['launch', 'launch', 'kill', 'drain', 'take_back', 'hold', 'ban']);
     if (verb === 'launch') {
-      const launch = { offer_id: random.pick(this.offers)?.id ?? 1, key: newId() };
+      const bid = this.bids && random.chance(0.5) ? random.between(0.1, 1) : undefined;
+      const launch = { offer_id: random.pick(this.offers)?.id ?? 1, bid, key: newId() };
       return void this.send('operator.launch', launch).then(async (outcome) => {
         if (!outcome?.ok || random.chance(0.7)) return;
         // Second thoughts, while the create may be on its way.
@@ -134,12 +159,34 @@ export class Actors {
   private hostChangesPrice(): void {
     const { random, clock, workers } = this.world;
     const contract = random.pick([...workers.values()])?.contract;
-    if (!contract) return;
+    if (contract?.bid !== null) return;
     const { dph_base } = contract.machine;
     contract.reprice(clock.now, dph_base * random.pick([0.7, 1.3, 4]));
     this.world.count('price changes');
     if (random.chance(0.5)) return;
     clock.after(random.between(SECOND, HOUR), () => contract.reprice(clock.now, dph_base));
+  }
+
+  /** On a machine that the fleet has bid for, or may be about to. Some stay for seconds. */
+  private rivalComes(): void {
+    const { random, market, clock, now } = this.world;
+    const held = market.live(now).filter(({ bid }) => bid !== null);
+    const machine =
+      (random.chance(0.6) && random.pick(held)?.machine) || random.pick([...market.machines]);
+    const bid = random.chance(0.5) ? machine.min_bid * random.between(1, 1.6) : undefined;
+    market.addRival(now, machine, bid);
+    const stay = random.between(SECOND, random.pick([MINUTE, 20 * MINUTE, HOUR, 6 * HOUR]));
+    clock.after(stay, () => market.removeRival(clock.now, machine));
+  }
+
+  private someoneChangesABid(): void {
+    const { random, controller, newId } = this.world;
+    const instance = random.pick(instancesWhere(controller.fleet, isBid));
+    if (!instance) return;
+    const { uuid } = instance;
+    const raise = raiseFor(controller.fleet, instance);
+    if (raise) void this.send('agent.raise_bid', { uuid, bid: raise, reason: 'hm', key: newId() });
+    else void this.send('operator.bid', { uuid, bid: instance.bid * random.between(0.7, 2) });
   }
 
   private replaceMachines(): void {

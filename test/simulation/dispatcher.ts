@@ -65,6 +65,7 @@ export class Dispatcher {
     const loans = rules.loanReport(this.queue, this.context);
     const reachability = controller.execute('dispatcher.loans', loans)?.reply ?? null;
     this.apply((queue, context) => rules.sweep(queue, reachability, context));
+    for (const uuid of loans.busy) this.world.jobChecker.onStillLent(uuid);
     const { unsent } = this;
     while (unsent[0] && controller.execute(unsent[0].name, unsent[0].command)) unsent.shift();
   }

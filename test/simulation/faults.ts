@@ -1,5 +1,6 @@
 import { HOUR, MINUTE, SECOND } from '@drover/fleet';
 import { Random, rateLimited, type Operation } from '@drover/simulator';
+import { OUTBID } from '../../libs/fleet/src/testing/samples';
 import type { Provisioner } from './provisioner';
 import type { World } from './world';
 
@@ -10,6 +11,7 @@ const MISLEADING = {
   search: ['filter_ignored', 'search_quota'],
   quote: ['filter_ignored', 'invalid_args'],
   create: ['stopped_instance', 'offer_taken_400', 'offer_taken_410', 'spend_rate_limit'],
+  change_bid: ['unsuccessful', 'invalid_args'],
   list: ['empty_listing', 'partial_listing', 'short_listing', 'endless_listing', 'deprecated'],
   look_up: ['bare_404', 'unsuccessful'],
   destroy: ['ignored_destroy', 'unsuccessful', 'not_found'],
@@ -40,6 +42,7 @@ export class Faults {
       Object.assign(market.conditions, {
         listing_lag_ms: random.pick([0, MINUTE, 10 * MINUTE]),
         destroy_lag_ms: random.pick([0, 5 * SECOND, 3 * MINUTE]),
+        bids_resume_after_top_up: random.chance(0.5),
         offers_linger: random.chance(0.5),
         denies_unlisted: this.happens('burst that denies young rentals', 0.5),
       });
@@ -87,14 +90,14 @@ export class Faults {
     this.mayCrash(provisioner);
   }
 
-  /** Once in its life, a rental may be listed as exited although it is not. */
+  /** Once in its life, a rental may be listed as exited or outbid although it is not. */
   withFalseStatuses(rentals) {
     if (!this.inBurst) return rentals;
     return rentals.map((rental) => {
       if (this.misreported.has(rental.vast_id) || !this.happens('false status', 0.02))
         return rental;
       this.misreported.add(rental.vast_id);
-      return { ...rental, actual_status: 'exited' };
+      return { ...rental, ...(rental.is_bid ? OUTBID : { actual_status: 'exited' }) };
     });
   }
 

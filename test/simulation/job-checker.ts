@@ -1,4 +1,4 @@
-import { HOUR } from '@drover/fleet';
+import { HOUR, MINUTE } from '@drover/fleet';
 import type { Task } from '@drover/simulator';
 import type { Worker } from './worker';
 import type { World } from './world';
@@ -38,6 +38,15 @@ export class JobChecker {
     this.spoiled.set(faulty[0], [...(this.spoiled.get(faulty[0]) ?? []), now]);
   }
 
+  /** One listing shows that a worker is outbid, and the dispatcher's next sweep takes its jobs. */
+  onStillLent(uuid: string): void {
+    const { checker, faults, now, tick } = this.world;
+    const worker = checker.workerOf(uuid);
+    if (!worker || now - Math.max(worker.hadGpusAt, faults.lastEnd + 10 * MINUTE) <= 3 * tick)
+      return;
+    checker.fail('job left waiting', `${uuid} is outbid, and still holds a job`);
+  }
+
   /** The worker asked, and was given nothing. */
   onNoJob(worker: Worker): void {
     const { dispatcher, controller, faults, checker, now } = this.world;
@@ -51,7 +60,7 @@ export class JobChecker {
       this.passedOverSince.set(task, since);
       if (!isFit || hadIt || !dispatcher.isWaiting(task)) since.delete(worker);
       else if (!since.has(worker)) since.set(worker, now);
-      else if (now - Math.max(since.get(worker), faults.lastEnd) > HOUR) {
+      else if (now - Math.max(since.get(worker), faults.lastEnd, worker.outbidAt) > HOUR) {
         checker.fail('job left waiting', `${worker.uuid} asks for ${task.submit.request_id}`);
       }
     }

@@ -6,6 +6,7 @@ import {
   isHeld,
   isLive,
   isOurLaunch,
+  isOutbid,
   MINUTE,
   rfc3339,
   SECOND,
@@ -66,6 +67,7 @@ export class MoneyChecker {
     const made = market.live(now).find((contract) => !before.includes(contract));
     if (!made) return outcome;
     this.world.count('rentals');
+    if (made.bid !== null) this.world.count('rentals by bid');
     this.world.addWorker(made);
 
     const ours = before.filter((one) => !one.is_stranger);
@@ -97,6 +99,10 @@ export class MoneyChecker {
     if (type === 'drover.instance.running' && this.workerOf(subject)?.defect === 'stuck') {
       this.worthless.delete(this.workerOf(subject));
     }
+    if (/outbid|resumed|bid_/.test(type)) this.world.count(`bids: ${type.split('.').at(-1)}`);
+    if (type === 'drover.instance.bid_changed' && data.bid > before.instances.get(subject).bid) {
+      this.checkRaise(this.workerOf(subject)?.contract, data.bid);
+    }
     if (type !== 'drover.instance.killed') return;
     this.world.count(`killed: ${data.cause}`);
     const worker = this.workerOf(subject);
@@ -108,6 +114,7 @@ export class MoneyChecker {
   lookForLeaks(): void {
     const { now, faults, workers } = this.world;
     for (const worker of workers.values()) {
+      this.checkCounted(worker);
       const why = this.whyWorthless(worker);
       const known = this.worthless.get(worker);
       if (!why) this.worthless.delete(worker);
@@ -129,9 +136,24 @@ export class MoneyChecker {
     if (unended) this.fail('record never ends', `${unended.uuid} still counts against the budget`);
   }
 
-  private checkBudget(rentals): void {
+  /** A bid can resume at any moment, so the caps must count its whole price all along. */
+  private checkCounted({ uuid, contract }: Worker): void {
+    const { controller, faults, now, tick } = this.world;
+    const counted = controller.fleet.instances.get(uuid)?.dph ?? Infinity;
+    const isSettled = now - faults.lastEnd > 10 * MINUTE + 3 * tick;
+    if (contract.bid === null || !isSettled || counted >= contract.dph_total - 1e-6) return;
+    this.fail('launch over budget', `bid ${contract.id} counts for only $${counted} an hour`);
+  }
+
+  private checkRaise(raised: Contract | undefined, bid: number): void {
+    if (!raised) return;
+    const ours = this.world.market.live(this.world.now).filter((one) => !one.is_stranger);
+    this.checkBudget(ours, Math.min(bid, raised.machine.dph_base) - raised.dph_base);
+  }
+
+  private checkBudget(rentals, rise = 0): void {
     const { market, controller, now } = this.world;
-    const dph = sum(rentals.map((contract) => this.knownPrice(contract)));
+    const dph = rise + sum(rentals.map((contract) => this.knownPrice(contract)));
     // The day is that of Drover's calendar, and the hours in it are true ones.
     const midnight = startOfDay(this.world.wall) - this.world.clockError;
     const rentToday = sum(
@@ -151,8 +173,9 @@ export class MoneyChecker {
     this.fail('launch over budget', `${rentals.length} rentals, ${spending}`);
   }
 
-  /** A rise counts once Drover has had time to see it. */
-  private knownPrice({ prices, disk_dph }: Contract): number {
+  /** A host's rise counts once Drover has had time to see it. */
+  private knownPrice({ prices, disk_dph, bid, dph_total }: Contract): number {
+    if (bid !== null) return dph_total;
     const { now, tick, faults } = this.world;
     const seenUntil = now - IN_FLIGHT - 3 * tick;
     const seen =
@@ -168,7 +191,9 @@ export class MoneyChecker {
     const { now, tick } = this.world;
     const { machine_id, end_date } = worker.contract.machine;
     const { drain_timeout_s, heartbeat_timeout_s } = fleet.settings;
-    if (worker.defect) return true;
+    if (worker.defect && worker.defect !== 'outbid') return true;
+    if (worker.contract.bid !== null && this.mayBidEnd(worker, { cause, fault }, fleet))
+      return true;
     if (cause === 'bad_host') return this.unwanted.has(machine_id);
     if (cause === 'manual' || cause === 'scaled_down') {
       // A date can only be read by the clock that Drover had when it took the rental on.
@@ -190,6 +215,16 @@ export class MoneyChecker {
     return worker.cutOffFor >= heartbeat_timeout_s * SECOND - 2 * tick;
   }
 
+  /** Drover may be a listing behind a resumption, or more in a burst. */
+  private mayBidEnd({ contract, uuid, outbidAt }: Worker, { cause, fault }, fleet): boolean {
+    const { now, wall, tick, faults } = this.world;
+    if (contract.isOutbid && (contract.machine.fault || fault === 'account')) return true;
+    const { interrupted_at } = fleet.instances.get(uuid);
+    const wasOutbid = contract.isOutbid || Math.max(outbidAt, faults.lastEnd) >= now - 2 * tick;
+    const hasWaited = wall - interrupted_at >= fleet.settings.outbid_timeout_s * SECOND;
+    return cause === 'scaled_down' && wasOutbid && hasWaited;
+  }
+
   /** Nobody has got through for half a deadline, so a silence says nothing about a machine. */
   private isPartitionsFault({ settings }): boolean {
     const { now, partitionedUntil, workers } = this.world;
@@ -203,7 +238,7 @@ export class MoneyChecker {
 
   /** Why nobody should be paying for this rental, or null. */
   private whyWorthless(worker: Worker): string | null {
-    const { controller, workers, wall } = this.world;
+    const { controller, workers, now, wall } = this.world;
     const { fleet } = controller;
     const instance = fleet.instances.get(worker.uuid);
     // A freeze for silence must end by itself, in time for the rentals that wait for it.
@@ -211,6 +246,9 @@ export class MoneyChecker {
     if (!instance || !isLive(instance)) return 'unwanted';
     if (isHeld(instance, wall)) return null;
     const { defect } = worker;
+    // An empty account leaves no mark on a bid that has lost already.
+    if (isOutbid(instance) && worker.contract.statusAt(now).cur_state === 'stopped')
+      return 'outbid';
     // It passes the gate, and then counts for what it delivers.
     if (defect === 'slow' && worker.lies) return null;
     // These show only in jobs, which it may not be getting.
@@ -231,6 +269,7 @@ export class MoneyChecker {
       controller.fleet.settings;
     const toDestroy = 5 * MINUTE + 4 * Math.max(tick, monitor_interval_s * SECOND);
     if (why === 'unwanted') return toDestroy;
+    if (why === 'outbid') return toDestroy + controller.fleet.settings.outbid_timeout_s * SECOND;
     if (why === 'never_boots') return toDestroy + register_timeout_s * SECOND;
     // A slow machine has to boot first, and a stalled one is watched for an hour.
     if (why === 'slow' || why === 'stuck') return toDestroy + HOUR + 15 * MINUTE;

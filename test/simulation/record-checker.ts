@@ -46,7 +46,7 @@ export class RecordChecker {
     // A create on an empty account is refused, so one that was made stopped is the machine's.
     const wasStoppedForCredit =
       isStoppedAt(now) && !isStoppedAt(contract.rented_at) && this.world.market.creditAt(now) <= 0;
-    if (isSound && wasStoppedForCredit)
+    if (isSound && (wasStoppedForCredit || contract.isOutbid))
       checker.fail('machine blamed unjustly', `${uuid}: ${reason}`);
   }
 
@@ -55,9 +55,10 @@ export class RecordChecker {
     const { checker, now, tick, faults } = this.world;
     if (contract.rented_at < faults.lastEnd || contract.is_stranger) return;
     const { gpu, disk } = billOf(instance, this.world.wall).by_item;
-    const slack = ((contract.prices.length + 2) * tick * contract.dearest_dph) / HOUR;
+    const changes = contract.prices.length + 2 + contract.resumptions;
+    const slack = (changes * tick * contract.dearest_dph) / HOUR;
     const truth = contract.billAt(now) - contract.traffic_gb * contract.machine.inet_down_cost;
-    this.world.count('bills compared');
+    this.world.count(contract.bid === null ? 'bills compared' : 'bills of bids compared');
     if (Math.abs(gpu + disk - truth) <= slack) return;
     checker.fail('wrong bill', `${uuid} cost ${usd(truth)}, and ${usd(gpu + disk)} is booked`);
   }

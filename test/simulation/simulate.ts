@@ -4,7 +4,7 @@ import { World, type Alterations } from './world';
 
 export const DAYS_PER_FLEET = 2;
 
-const SETTINGS = { mode: 'auto', max_dph: 4, target_proofs_hr: 500 };
+const SETTINGS = { mode: 'auto', max_dph: 4, target_proofs_hr: 500, outbid_timeout_s: 7200 };
 /** Listings and heartbeats are most of the work, so only one fleet in fifty has the default pace. */
 const SLOW_PACE = {
   monitor_interval_s: 300,
@@ -16,7 +16,8 @@ const SLOW_PACE = {
 /** One fleet from start to end. The same seed gives the same run. */
 export async function simulate(seed: number, altered?: Alterations): Promise<World> {
   const worker_mode = seed % 4 === 2 ? 'custom' : 'dispatch';
-  const settings = { ...SETTINGS, worker_mode, ...(seed % 50 !== 1 && SLOW_PACE) };
+  const bids = seed % 3 === 1 ? 'off' : 'auto';
+  const settings = { ...SETTINGS, worker_mode, bids, ...(seed % 50 !== 1 && SLOW_PACE) };
   const world = new World({ seed, settings, altered });
   const { clock, checker, faults } = world;
   const hasFailed = () => checker.failure !== null;

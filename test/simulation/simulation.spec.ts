@@ -143,7 +143,22 @@ describe('the record checker', () => {
     await world.bootWorkers(3);
   }
 
+  const withoutBids = {
+    rules: (fleet, name, command, context) => {
+      const instances = fleet.instances.map(({ bid, ...instance }) => instance);
+      const isCreate = name === 'market.attempt';
+      return decide(isCreate ? fleet : { ...fleet, instances }, name, command, context);
+    },
+  };
+  async function loseABid(world: ScriptedWorld) {
+    const { uuid } = await world.send('operator.launch', { offer_id: 1001, bid: 0.3, key: 'k' });
+    await world.until(() => world.stateOf(uuid) === 'running');
+    world.market.addRival(world.now, { machine_id: 101 });
+    await world.pass(HOUR / 4);
+  }
+
   it.each([
+    ['healthy worker killed', loseABid, withoutBids],
     ['machine blamed unjustly', emptyTheAccount, withoutCredit],
     ['wrong bill', raiseThePrice, withoutNewPrices],
     ['claim believed', lie, believingEveryClaim],

@@ -7,6 +7,9 @@ export class Worker {
   cutOffFor = 0;
   cutOffUntil = -Infinity;
   heardAt = -Infinity;
+  /** When it was last found outbid, and when last not. */
+  outbidAt = -Infinity;
+  hadGpusAt: number;
   isProving = false;
   provedAt = -Infinity;
   private readonly caller;
@@ -19,6 +22,7 @@ export class Worker {
   ) {
     const uuid = contract.order.env.DROVER_TOKEN?.split('.')[0];
     this.caller = uuid ? { auth: 'instance', uuid } : { auth: 'join' };
+    this.hadGpusAt = world.now;
     const hasWork = () => world.workWaits;
     this.inside = workerIn(contract, { min_rate: 30, hasWork, onLog: undefined });
   }
@@ -41,6 +45,7 @@ export class Worker {
     const { fault, proofs_hr } = contract.machine;
     const { actual_status } = contract.statusAt(world.now);
     if (contract.gone_at < Infinity) return 'gone';
+    if (contract.isOutbid) return 'outbid';
     if (['exited', 'stopped', 'offline'].includes(actual_status)) return 'down';
     if (fault === 'broken_pull' || fault === 'never_boots') return fault;
     return (
@@ -51,6 +56,7 @@ export class Worker {
   tick(span: number): void {
     const { world, inside } = this;
     this.isProving = false;
+    this[this.contract.isOutbid ? 'outbidAt' : 'hadGpusAt'] = world.now;
     if (!this.contract.isRunningAt(world.now) || inside.isOver) return;
     if (this.isCutOff && world.isListening) this.cutOffFor += span;
     const beats = world.now >= this.nextBeatAt;

@@ -1,6 +1,7 @@
 import { rateOf } from '@drover/fleet';
 import { alertsFor, excuse, loanReport } from '.';
 import { OWN } from '../../fleet/src/testing/scenario';
+import { OUTBID } from '../../fleet/src/testing/samples';
 import { DispatchScenario, proof } from './testing/scenario';
 
 const ERROR = { error: 'CUDA error' };
@@ -340,4 +341,29 @@ describe('speed', () => {
     scenario.wait(1500);
     expect(scenario.instance(uuid).jobs.done).toBe(0);
   });
+});
+
+it('the jobs of an outbid worker go elsewhere at once, and it gets more once it has restarted', () => {
+  const scenario = new DispatchScenario();
+  const [bid, other] = [scenario.boot(scenario.rented(1, { bid: 0.3 })), scenario.running(2)];
+  scenario.call('porep-1', 'porep-2');
+  expect(scenario.take(bid)).toBe('porep-1');
+  scenario.wait(60);
+
+  scenario.silent.add(bid);
+  scenario.list(scenario.row(bid, OUTBID));
+  scenario.wait(1);
+  expect([scenario.work(other), scenario.take(bid)]).toEqual(['porep-1', null]);
+  expect(scenario.queue.workers.get(bid)).toMatchObject({
+    failures: 0,
+    tally: { failed: 0, work_s: 0 },
+  });
+
+  scenario.wait(4000);
+  scenario.list(scenario.row(bid));
+  scenario.wait(1);
+  expect(scenario.take(bid)).toBeNull();
+  expect(loanReport(scenario.queue, scenario.context).absent).not.toContain(bid);
+  scenario.beat(bid);
+  expect(scenario.take(bid)).toBe('porep-2');
 });

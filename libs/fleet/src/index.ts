@@ -18,7 +18,14 @@ export * from './rates';
 export { asksFirst, type Receipt } from './rules/approvals';
 export { machineProblem } from './rules/bans';
 export { bidsToPlace } from './rules/bid-changes';
-export { bidFor, dphAtBid, OVER_THE_FLOOR, raiseFor } from './rules/bid-prices';
+export {
+  bidFor,
+  dphAtBid,
+  LEAST_BID,
+  MOST_BID,
+  OVER_THE_FLOOR,
+  raiseFor,
+} from './rules/bid-prices';
 export {
   budgetAfterStops,
   budgetOf,

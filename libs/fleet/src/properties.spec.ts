@@ -1,15 +1,17 @@
 import fc from 'fast-check';
 import {
   budgetOf,
+  capacityOf,
   EMPTY_FLEET,
   evolve,
   fromSnapshot,
   isDueForDestruction,
   isInstanceEvent,
+  isOutbid,
   MINUTE,
   toSnapshot,
 } from '.';
-import { rental } from './testing/samples';
+import { OUTBID, rental } from './testing/samples';
 import { JOIN, LEGACY, own, Scenario } from './testing/scenario';
 
 const SEED = 20260302;
@@ -17,7 +19,7 @@ const small = fc.integer({ min: 1, max: 6 });
 
 /** Each step makes a command for one of the few instances, offers and rentals in play. */
 const STEPS = {
-  launch: ({ n, key }) => ['operator.launch', { offer_id: n, key }],
+  launch: ({ n, key }) => ['operator.launch', { offer_id: n, key, ...(n % 3 && { bid: 0.3 }) }],
   agentLaunch: ({ n, key }) => ['agent.launch', { offer_id: n, key, reason: 'r' }],
   agentStop: ({ uuid, key }) => ['agent.stop', { uuid, key, reason: 'r' }],
   approve: ({ n }) => ['operator.approve', { id: n }],
@@ -46,6 +48,15 @@ const STEPS = {
   listing: ({ n, label, now }) => [
     'market.listing',
     { started_at: now, rentals: [rental(n, { label })] },
+  ],
+  outbid: ({ vast_id, now }) => [
+    'market.listing',
+    { started_at: now, rentals: [rental(vast_id, OUTBID)] },
+  ],
+  bid: ({ uuid, n }) => ['operator.bid', { uuid, bid: n / 10 }],
+  placed: ({ uuid, n, bid }) => [
+    'market.bid_placed',
+    { uuid, bid, outcome: { status: n > 2 ? 'placed' : 'refused', reason: 'r' } },
   ],
   gaveUp: ({ step }) => [
     'worker.heartbeat',
@@ -82,7 +93,18 @@ function play(history, afterStep = () => undefined, frozenFrom = Infinity) {
     const auth = drover.instance(uuid)?.auth;
     const step = auth === 'join' || auth === 'none' ? { caller: { auth }, uuid } : own(uuid);
     const label = who > 3 ? `drover-test-${uuid}` : null;
-    const command = STEPS[name]({ n, uuid, step, label, key: drover.key(), now: drover.now });
+    const { bid = 1, rental: held } = drover.instance(uuid) ?? {};
+    const vast_id = held?.vast_id ?? n;
+    const command = STEPS[name]({
+      n,
+      uuid,
+      bid,
+      vast_id,
+      step,
+      label,
+      key: drover.key(),
+      now: drover.now,
+    });
     afterStep(drover, command, drover.send(...command));
   }
   return drover;
@@ -129,6 +151,25 @@ describe('in any sequence of commands', () => {
       });
     });
     expect(launches).toBeGreaterThan(100);
+  });
+
+  it('an outbid rental adds no capacity, and is never blamed but for a benchmark or a ban', () => {
+    let ends = 0;
+    always((history) => {
+      const { events } = play(history, ({ fleet }) => {
+        const outbid = [...fleet.instances.values()].filter(isOutbid);
+        expect(capacityOf(fleet, outbid).projected_proofs_hr).toBe(0);
+      });
+      const isOut = new Map();
+      for (const { type, subject, data } of events) {
+        if (/outbid|resumed/.test(type)) isOut.set(subject, type.endsWith('outbid'));
+        if (data.to !== 'killed' || !isOut.get(subject) || /bench_failed|bad_host/.test(data.cause))
+          continue;
+        ends++;
+        expect(data.fault).toBeNull();
+      }
+    });
+    expect(ends).toBeGreaterThan(5);
   });
 
   it('a command that is repeated has no second effect', () => {

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { SECOND, type Instant } from './time';
 
 const figure = z.number().nullable();
 const text = z.string().nullable();
@@ -55,9 +54,6 @@ export const Rental = RentalFacts.extend({
   reliability: figure,
 });
 export type Rental = z.infer<typeof Rental>;
-
-export const hasContractEnded = ({ end_date }: RentalFacts, now: Instant): boolean =>
-  (end_date ?? Infinity) * SECOND <= now;
 
 export const BilledAs = z
   .enum(['loading', 'running', 'stopped', 'offline'])

@@ -8,7 +8,7 @@ import { isChangingBid, isOutbid, type Instance } from '../state/instance';
 import type { Hardware } from '../state/track-record';
 
 /** What vast.ai takes, in dollars an hour. */
-const LEAST_BID = 0.001;
+export const LEAST_BID = 0.001;
 export const MOST_BID = { create: 128, change: 32 };
 
 /** A bid of exactly the floor loses to the floor's next flicker. */

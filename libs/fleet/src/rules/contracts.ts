@@ -18,6 +18,9 @@ function contractEnd({ rental, billed_from, stepped_ms = 0 }: Instance, now: Ins
   return end > (billed_from ?? now) ? end : Infinity;
 }
 
+export const hasContractEnded = (instance: Instance, now: Instant): boolean =>
+  contractEnd(instance, now) <= now;
+
 /** When a running worker's drain begins, once that is so near that its successor is due. */
 export function leavesAt(fleet: Fleet, instance: Instance, now: Instant): Instant | null {
   const { drain_timeout_s, agent_interval_s } = fleet.settings;

@@ -5,20 +5,21 @@ import { answer, refuse, rule, type Context, type Decision } from '../decision';
 import { newEvent, type NewEvent } from '../events';
 import { Vitals, type Directive } from '../model/heartbeat';
 import type { Fault, KillCause, State } from '../model/lifecycle';
-import { hasContractEnded, type Rental } from '../model/rental';
+import type { Rental } from '../model/rental';
 import { MINUTE, SECOND, formatSpan, type Instant } from '../model/time';
 import { nextHealth, type Observed, type Sighting, type WorkerHealth } from '../observed';
 import type { Settings } from '../settings';
 import { instancesWhere, type Fleet } from '../state/fleet';
-import { isBid, isBooting, isLive, isOutbid, isWorking, type Instance } from '../state/instance';
+import { isBooting, isLive, isOutbid, isWorking, type Instance } from '../state/instance';
 import { about, kill, type KillDetails } from '../transitions';
+import { hasContractEnded } from './contracts';
 import { createDeadline } from './create';
 import { mayBeToldToStop } from './destroy';
 import { drainEnded } from './drain';
 import { killUnlessHeld, reinstateIfRecovered, suspendedWhileHeld } from './holds';
 import { usageIfDue } from './ledger';
 import { believedVitals } from './loans';
-import { backIfHeard, checkBid } from './outbid';
+import { backIfHeard, checkBid, mayBeOutbidUnseen } from './outbid';
 import { isQuiet } from './reachability';
 import { callerProblem, Step } from './worker-auth';
 
@@ -185,7 +186,7 @@ function heartbeatDeadline(
 }
 
 export function enforceDeadlines(fleet: Fleet, context: Context): NewEvent[] {
-  const { worker_health, listening_since, listened_until, market } = context.observed;
+  const { worker_health, listening_since, listened_until } = context.observed;
   return instancesWhere(fleet, isLive).flatMap((instance) => {
     const contact = { health: worker_health.get(instance.uuid), listening_since };
     const missed = (one: Instance) => {
@@ -199,9 +200,7 @@ export function enforceDeadlines(fleet: Fleet, context: Context): NewEvent[] {
       return putOff ? suspendedWhileHeld(fleet, instance, putOff) : [];
     }
     const { at, cause, reason, fault } = deadline;
-    // Only vast.ai can say whether a silent bid is outbid, so that one gets as long as if it were.
-    const mayBeOutbid = isBid(instance) && fault === 'machine' && market.status !== 'readable';
-    if (mayBeOutbid && listened_until < at + fleet.settings.outbid_timeout_s * SECOND) return [];
+    if (fault === 'machine' && mayBeOutbidUnseen(fleet, instance, at, context)) return [];
     return kill(fleet, instance, { actor: 'controller', cause, reason, fault }, context);
   });
 }
@@ -222,7 +221,7 @@ export function checkRentalStatus(
   if (failure === null) return [];
 
   const cause = instance.state === 'launching' ? 'launch_failed' : 'unhealthy';
-  const fault = hasContractEnded(sighting.rental, context.now) ? null : failure.fault;
+  const fault = hasContractEnded(instance, context.now) ? null : failure.fault;
   return killUnlessHeld(
     fleet,
     instance,

@@ -3,12 +3,14 @@ import { billedAs } from '@drover/marketplace/language';
 import type { Context } from '../decision';
 import { newEvent, type Billed, type NewEvent } from '../events';
 import type { Vitals } from '../model/heartbeat';
-import { hasContractEnded, type Rental } from '../model/rental';
-import { nextSighting } from '../observed';
+import type { Rental } from '../model/rental';
+import { SECOND, type Instant } from '../model/time';
+import { nextSighting, type Sighting } from '../observed';
 import type { Fleet } from '../state/fleet';
 import { isBid, isOutbid, isWorking, type Instance } from '../state/instance';
 import { about } from '../transitions';
 import { ranOutOfCredit } from './blame';
+import { hasContractEnded } from './contracts';
 import { billingSeen, billingStarted } from './ledger';
 import { isQuiet } from './reachability';
 
@@ -25,7 +27,7 @@ export const outbid = (
 export function checkBid(
   fleet: Fleet,
   instance: Instance,
-  { rental, at }: { rental: Rental; at: number },
+  { rental, at }: Sighting,
   context: Context,
 ): NewEvent[] | null {
   if (!isBid(instance)) return null;
@@ -41,7 +43,7 @@ export function checkBid(
   // A crashed container keeps its GPUs, and a dead host shows as offline. An empty account and a
   // contract's end look just like a lost bid, so they are told by the credit and the date.
   if (billedAs(rental) !== 'stopped') return null;
-  if (ranOutOfCredit(instance, observed) || hasContractEnded(rental, now)) return null;
+  if (ranOutOfCredit(instance, observed) || hasContractEnded(instance, now)) return null;
   const { status_since } = nextSighting(observed, rental, at, billedAs);
   const isContradicted = (observed.worker_health.get(uuid)?.heard_at ?? 0) > status_since;
   if (isContradicted && !isQuiet(fleet, instance, context)) return [];
@@ -51,6 +53,22 @@ export function checkBid(
 
 const hasGpus = (rental: Rental): boolean =>
   rental.cur_state !== 'stopped' && ['loading', 'running'].includes(billedAs(rental));
+
+/**
+ * Only vast.ai can say whether a bid that has missed a deadline is outbid. Until a listing has shown
+ * it since, it gets as long as if it were.
+ */
+export function mayBeOutbidUnseen(
+  { settings }: Fleet,
+  instance: Instance,
+  deadline: Instant,
+  { observed, now }: Context,
+): boolean {
+  const listedAt = observed.sightings.get(instance.rental?.vast_id ?? 0)?.at ?? 0;
+  return (
+    isBid(instance) && listedAt < deadline && now < deadline + settings.outbid_timeout_s * SECOND
+  );
+}
 
 /** A heartbeat shows that a worker has its GPUs, often before a listing does. */
 export function backIfHeard(instance: Instance, vitals: Vitals, context: Context): NewEvent[] {
