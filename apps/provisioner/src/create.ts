@@ -1,5 +1,6 @@
 import { tokenHash } from '@drover/config';
 import {
+  awaitsCreate,
   instancesWhere,
   isLive,
   MINUTE,
@@ -60,8 +61,11 @@ export class CreateTask implements Task {
 
   private next(): Instance | undefined {
     const { replica, monotonic, isActive } = this.ports;
-    if (monotonic() < this.resumesAt || !isActive()) return undefined;
-    return awaitingCreate(replica.fleet).sort((a, b) => a.created_at - b.created_at)[0];
+    if (monotonic() < this.resumesAt || !isActive() || replica.fleet.frozen !== null)
+      return undefined;
+    return instancesWhere(replica.fleet, awaitsCreate).sort(
+      (a, b) => a.created_at - b.created_at,
+    )[0];
   }
 
   private async rent(uuid: string): Promise<void> {
@@ -139,13 +143,6 @@ export class CreateTask implements Task {
     await this.ports.replica.waitFor(seq);
   }
 }
-
-const awaitingCreate = (fleet: Fleet): Instance[] =>
-  instancesWhere(
-    fleet,
-    ({ state, launch, attempt, rental }) =>
-      fleet.frozen === null && state === 'launching' && launch !== null && !attempt && !rental,
-  );
 
 function isStillWanted({ frozen, instances }: Fleet, uuid: string): boolean {
   const instance = instances.get(uuid);

@@ -52,6 +52,18 @@ describe('with a bid', () => {
     expect(calls() - before).toBe(4);
   });
 
+  it.each(['loading', 'exited'])('keeps one that shows as %s while it resumes', async (status) => {
+    const world = await runningBid({ machines: [{ params_ms: 0, bench_ms: 0 }] });
+    world.market.conditions.status_while_resuming = status;
+    world.market.addRival(world.now, { machine_id: 101 });
+    await world.pass(3 * MINUTE);
+    world.market.removeRival(world.now, { machine_id: 101 });
+    await world.pass(2 * MINUTE);
+
+    const counts = ['outbid', 'restarted', 'killed'].map((name) => world.events(name).length);
+    expect(counts).toEqual([1, 1, 0]);
+  });
+
   it('has the credit in hand before it reports a stop, however slowly that comes', async () => {
     let delay = () => Promise.resolve();
     const ports = (real) => {

@@ -29,7 +29,6 @@ export const DEMO_SETTINGS = {
   wait_slo_s: 120,
   max_dph: 12,
   max_instances: 8,
-  max_launches_per_15m: 60,
   min_rate: 120,
   // A boot's rent is a sixtieth of a real one's, so its download may cost no more either.
   params_gb: 0.8,
@@ -45,6 +44,7 @@ export const DEMO_SETTINGS = {
   bench_timeout_s: 60,
   heartbeat_timeout_s: 30,
   drain_timeout_s: 420,
+  outbid_timeout_s: 360,
   approval_timeout_s: 120,
   usage_interval_s: 15,
 } as const satisfies SettingsPatch;

@@ -47,7 +47,7 @@ const retrying503 = (request) =>
     return reply;
   });
 
-async function setUp({ machines = [{}], settings = {}, services = [] }, atEnd) {
+async function setUp({ machines = [{}], settings = {}, services = [], env = {} }, atEnd) {
   const market = new Market({ machines: machines.map((one) => ({ pull_ms: 0, ...one })) });
   const vast = await serveMarket(market);
   atEnd(vast.close);
@@ -57,6 +57,7 @@ async function setUp({ machines = [{}], settings = {}, services = [] }, atEnd) {
     VAST_API_KEY: vast.key,
     DROVER_LISTEN: address,
     DROVER_PUBLIC_URL: `http://${address}`,
+    ...env,
   });
   atEnd(system.stop);
   const replica = await FleetReplica.open(system.bus);

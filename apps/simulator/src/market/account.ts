@@ -33,6 +33,8 @@ export interface Conditions {
   call_gaps_ms: Partial<Record<Operation, number>>;
   /** Otherwise a bid that an empty account has stopped stays so. Which is true is unconfirmed. */
   bids_resume_after_top_up: boolean;
+  /** What a bid that has its GPUs again shows until its container runs. Unconfirmed too. */
+  status_while_resuming: 'loading' | 'exited';
 }
 
 /** What the account's calls act on. */

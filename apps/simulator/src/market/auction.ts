@@ -14,7 +14,10 @@ export class Auction {
   readonly rivals = new Map<number, number>();
   private readonly echoes = new Map<number, { bid: number; until: Instant }>();
 
-  constructor(private readonly speedup: number) {}
+  constructor(
+    private readonly conditions: { readonly status_while_resuming: string },
+    private readonly speedup: number,
+  ) {}
 
   /** The least bid. A rival on demand does not show in it. */
   floorOf({ machine_id, min_bid }: Machine): number {
@@ -34,7 +37,7 @@ export class Auction {
       const { bid, machine } = contract;
       if (bid === null || !contract.wantsGpusAt(now)) continue;
       if (hasCredit && this.leads(contract, bid, rentals, now)) {
-        contract.resume(now);
+        contract.resume(now, this.conditions.status_while_resuming);
         this.echoes.set(machine.machine_id, { bid, until: now + ECHO_LASTS / this.speedup });
       } else {
         contract.evict(now);

@@ -163,11 +163,11 @@ export class Contract {
     this.interrupted = toCome.map((phase) => ({ ...phase, from: phase.from - now }));
   }
 
-  resume(now: Instant): void {
+  resume(now: Instant, statusMeanwhile: string): void {
     if (!this.interrupted) return;
     const startsAt = now + this.machine.pull_ms / 10 / this.speedup;
     const toCome = this.interrupted.map((phase) => ({ ...phase, from: startsAt + phase.from }));
-    this.setStatus(now, allocated('loading'));
+    this.setStatus(now, allocated(statusMeanwhile));
     this.phases.push(...untilTheEnd(toCome, this.machine));
     this.resumptions++;
   }

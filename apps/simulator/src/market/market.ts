@@ -34,6 +34,7 @@ export class Market {
     rate_limit: null,
     call_gaps_ms: { change_bid: CALL_GAPS.change_bid },
     bids_resume_after_top_up: false,
+    status_while_resuming: 'loading',
   };
   /** The account's way in, where faults apply and calls are recorded. */
   readonly account: Account;
@@ -56,7 +57,7 @@ export class Market {
     this.random = new Random(seed);
     this.speedup = speedup;
     this.history = history;
-    this.auction = new Auction(speedup);
+    this.auction = new Auction(this.conditions, speedup);
     this.account = new Account(this, history);
     if (typeof machines === 'number') while (this.machines.size < machines) this.addRandomMachine();
     else for (const machine of machines) this.addMachine(machine);

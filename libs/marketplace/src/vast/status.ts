@@ -19,9 +19,9 @@ const FATAL_MESSAGES = [
 /** One word for how a rental is doing, from vast.ai's four. */
 export function statusOf(rental: Status): string {
   const wanted = [rental.cur_state, rental.next_state, rental.intended_status];
-  if (rental.actual_status !== 'exited' && wanted.every((state) => state === 'stopped')) {
-    return 'stopped';
-  }
+  // A lost bid stops all three, so only `offline` tells a dead host from it.
+  const saysMore = rental.actual_status === 'exited' || rental.actual_status === 'offline';
+  if (!saysMore && wanted.every((state) => state === 'stopped')) return 'stopped';
   return rental.actual_status ?? 'created';
 }
 
