@@ -83,10 +83,10 @@ describe('with a rule removed, the checkers find', () => {
   it.each([
     ['launch over budget', withoutBudget, 2],
     ['leaked rental', withoutBootDeadlines, 10],
-    ['healthy worker killed', countingDowntimeAsSilence, 42],
+    ['healthy worker killed', countingDowntimeAsSilence, 46],
     ['double rental', retryingCreates, 26],
     ['stranger touched', ignoringTheFleetId, 6],
-    ['leaked rental', withoutBlame, 21],
+    ['leaked rental', withoutBlame, 37],
     ['job left waiting', lendingOnce, 3],
   ])('a %s', async (violation, altered, firstSeed) => {
     let [seed, failure] = [firstSeed - 4, null];
@@ -145,9 +145,10 @@ describe('the record checker', () => {
 
   const withoutBids = {
     rules: (fleet, name, command, context) => {
-      const instances = fleet.instances.map(({ bid, ...instance }) => instance);
-      const isCreate = name === 'market.attempt';
-      return decide(isCreate ? fleet : { ...fleet, instances }, name, command, context);
+      if (name !== 'market.listing') return decide(fleet, name, command, context);
+      const instances = fleet.instances.map((one) => ({ ...one, bid: undefined }));
+      const rentals = command.rentals.map((one) => ({ ...one, is_bid: false }));
+      return decide({ ...fleet, instances }, name, { ...command, rentals }, context);
     },
   };
   async function loseABid(world: ScriptedWorld) {

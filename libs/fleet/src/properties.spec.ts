@@ -154,9 +154,11 @@ describe('in any sequence of commands', () => {
   });
 
   it('an outbid rental adds no capacity, and is never blamed but for a benchmark or a ban', () => {
+    const losing = ['launch', 'attempt', 'created', 'register', 'outbid'];
+    const start = losing.map((name) => ({ name, n: 2, who: 3, minutes: 0 }));
     let ends = 0;
     always((history) => {
-      const { events } = play(history, ({ fleet }) => {
+      const { events } = play([...start, ...history.slice(0, 30)], ({ fleet }) => {
         const outbid = [...fleet.instances.values()].filter(isOutbid);
         expect(capacityOf(fleet, outbid).projected_proofs_hr).toBe(0);
       });

@@ -53,8 +53,10 @@ export function actionInWords(
   if (kind === 'ban') return `ban machine ${machine_id ?? '?'}`;
   const target = kind === 'launch' ? `offer ${offer_id ?? '?'}` : (uuid ?? '?');
   const price = dph === null ? '' : ` (${oneLine(gpu_name ?? 'unknown GPU', 30)}, ${usd(dph)}/h)`;
-  if (kind === 'raise_bid') return `raise the bid of ${target}${price}`;
-  return `${bid === undefined ? kind.replace('_', ' ') : 'bid for'} ${target}${price}`;
+  if (bid === undefined) return `${kind.replace('_', ' ')} ${target}${price}`;
+  return kind === 'raise_bid'
+    ? `raise the bid of ${target} to $${bid}${price}`
+    : `launch ${target} with a bid of $${bid}${price}`;
 }
 
 type Listed = Performance['machines'][number];
