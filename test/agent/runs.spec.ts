@@ -68,7 +68,7 @@ describe('a run', () => {
     used.server.script = inTurn(rent('1'), rent(2), 'Done.');
     await shortOfWorkers({ max_launches_per_15m: 1 }).look();
     expect(used.server.requests[2].results).toEqual([
-      'Refused (rate_limited): The limit of 1 launches in 15 minutes is reached. Try again at 2026-03-02T07:15:00.000Z.',
+      'Refused (rate_limited): The limit of 1 launches in 15 minutes is reached. max_launches_per_15m sets it. Try again at 2026-03-02T07:15:00.000Z.',
     ]);
   });
 

@@ -1,5 +1,6 @@
 import { Bus } from '@drover/bus';
 import { inPackage } from '@drover/config';
+import { DEFAULT_SETTINGS } from '@drover/fleet';
 import { gateway } from '@drover/gateway';
 import { Market, serveMarket } from '@drover/simulator';
 import { spawn } from 'node:child_process';
@@ -18,7 +19,7 @@ const CONTROLS = /[^\P{Cc}\n]|\p{Bidi_Control}/u;
 let vast, model, drover, env, operator;
 
 beforeAll(async () => {
-  vast = await serveMarket(new Market({ machines: [{}, {}, {}] }));
+  vast = await serveMarket(new Market({ machines: [{}, {}, {}, {}] }));
   model = await startModel(({ diagnosis }) => (diagnosis ? '{}' : `All is well. ${HOSTILE}`));
   // With no admin token in the environment, the commands must find it in the data folder.
   env = await freshEnv({
@@ -120,6 +121,53 @@ describeWith('nats-server')('the operator commands', () => {
     expect(await said('costs', '--by', 'machine')).toMatch(/^101 +RTX 4090 +1 /m);
     expect(await said('costs', '--from', '2d', '--to', '1d')).toContain('Nothing was spent.');
     expect(await said('costs', '--by', 'instance', '--csv')).toContain(`\n${uuid},`);
+  });
+
+  it('bid for an offer, show it outbid, and raise the bid', async () => {
+    const deploy = (bid) => operator('POST /api/deploy', { offer_id: 1004, bid });
+    expect(await said('offers')).toMatch(/^1004 .* 0\.500 +0\.270 /m);
+    expect(await run('launch', 1004, '--bid', 0.3)).toEqual(failure(7, '$0.35 an hour'));
+    expect(await run('launch', 1004, '--bid', 0.2, '-y')).toEqual(failure(6, 'under the floor'));
+    for (const bid of [-1, 0, '0.3', 500]) {
+      expect(await deploy(bid)).toMatchObject({
+        status: 400,
+        body: { error: expect.stringMatching(/^bid:? must be/) },
+      });
+    }
+
+    const { uuid, instance_id } = await json('launch', 1004, '--bid', 0.3, '-y');
+    expect(await instance(uuid)).toMatchObject({
+      bid: 0.3,
+      outbid: false,
+      dph: expect.closeTo(0.35),
+    });
+    const { machine } = vast.model.rentals.find(({ id }) => id === instance_id);
+    vast.model.addRival(Date.now(), machine, 0.32);
+    await operator('PATCH /api/agent/config', { monitor_interval_s: 1 });
+    await eventually(async () =>
+      expect(await instance(uuid)).toMatchObject({ outbid: true, min_bid: expect.any(Number) }),
+    );
+    expect(await said('status')).toMatch(
+      /^Bids +0 winning, 1 outbid[^]* outbid .* 0\.300 .*disk only, min bid 0\.32/m,
+    );
+    for (const path of ['/api/fleet', '/api/roster', '/api/dashboard']) {
+      const { instances } = (await operator(`GET ${path}`)).body;
+      expect(instances).toContainEqual(expect.objectContaining({ uuid, bid: 0.3, outbid: true }));
+    }
+    expect((await operator('GET /metrics')).body).toMatch(/^drover_bids\{state="outbid".*\} 1$/m);
+
+    expect((await operator('POST /api/bid', { uuid, bid: 0.31 })).body.code).toBe('bid_too_low');
+    await said('bid', uuid, 0.34, '-y');
+    await eventually(async () =>
+      expect(await instance(uuid)).toMatchObject({ bid: 0.34, outbid: false }),
+    );
+    expect(await said('why', uuid)).toMatch(
+      /with a bid of \$0\.3:[^]*outbid[^]*bid_changed[^]*resumed/,
+    );
+    await operator('POST /api/kill', { uuid });
+    await operator('PATCH /api/agent/config', {
+      monitor_interval_s: DEFAULT_SETTINGS.monitor_interval_s,
+    });
   });
 
   it('hold, release, drain and take back a worker', async () => {
@@ -287,6 +335,21 @@ describeWith('nats-server')('the operator commands', () => {
     expect(healthy).toEqual(
       expect.arrayContaining(['drover', 'database', 'public_url', 'vast', 'model', 'settings']),
     );
+  });
+
+  it('are told by the doctor of an objective that is shorter than a boot, and what meets it', async () => {
+    await operator('POST /api/kill-all', {});
+    await operator('PATCH /api/agent/config', { wait_slo_s: 60 });
+    const { status, message, fix } = (await json('doctor')).checks.find(
+      ({ name }) => name === 'objective',
+    );
+    expect([status, message]).toEqual([
+      'warning',
+      expect.stringMatching(/shorter than a boot.*at about \$[\d.]+ an hour/),
+    ]);
+
+    await said('config', .../`drover config (.*)`/.exec(fix)[1].split(' '));
+    expect((await operator('GET /api/objective')).body).toEqual({ unmet: null });
   });
 
   it('filter events, and follow them and a log through a restart without a gap', async () => {

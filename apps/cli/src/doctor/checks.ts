@@ -9,7 +9,7 @@ import {
 import { checkAgentModel, checkDemand, checkPublicUrl, checkVast } from './external-services';
 import { checkLaunchSettings, checkWorkerEnv } from './launch-settings';
 import { failed, type Check, type CheckResult } from './result';
-import { checkDispatch, checkDrover } from './running-drover';
+import { checkDispatch, checkDrover, checkObjective } from './running-drover';
 import { checkDatabase, checkDataFolder, checkNats } from './storage';
 
 /** Runs every check at once. None changes anything, and none contacts what is not configured. */
@@ -38,6 +38,7 @@ export async function runChecks(): Promise<Check[]> {
     model: () => checkAgentModel(config),
     worker_env: async () => checkWorkerEnv(config, await settings()),
     settings: async () => checkLaunchSettings(await settings()),
+    objective: () => checkObjective(config, running),
   };
 
   const redact = secretRedactor({

@@ -1,4 +1,4 @@
-import { ApiError, type DispatcherView, type SetupStep } from '@drover/api';
+import { ApiError, span, type DispatcherView, type SetupStep } from '@drover/api';
 import { messageOf } from '@drover/bus';
 import { endpointText, proofEndpoint, type Config } from '@drover/config';
 import { CuzkClient } from '@drover/cuzk';
@@ -31,6 +31,24 @@ export async function checkDrover(
     const isStopped = error instanceof ApiError && error.status === 0;
     return { result: (isStopped ? warning : failed)(messageOf(explain(error))), running: null };
   }
+}
+
+export async function checkObjective(
+  config: Config,
+  running: DroverState | null,
+): Promise<CheckResult> {
+  if (!running)
+    return warning('The objective cannot be checked.', 'Run this again while Drover is running.');
+  const { unmet } = await connect(config).api.objective();
+  if (!unmet)
+    return ok(
+      `Nothing is known to keep proofs from starting within ${span(running.settings.wait_slo_s)}.`,
+    );
+  const words = Object.entries(unmet.floor.settings).map(([key, value]) => `${key}=${value}`);
+  return warning(
+    `${unmet.cause} ${unmet.remedy}`,
+    `Run \`drover config ${words.join(' ')}\`, or allow a longer wait_slo_s.`,
+  );
 }
 
 /** Follows a job's way: from Curio's address to the dispatcher, and from there to the gateway. */

@@ -13,7 +13,7 @@ const FRAME_MS = 16;
 /** What an event can change, by the middle word of its type. Every event may change the overview. */
 const ROUTES_CHANGED: Partial<Record<string, RouteName[]>> = {
   instance: ['fleet', 'instance', 'events', 'machines', 'thread'],
-  settings: ['config', 'fleet', 'offers', 'thread'],
+  settings: ['config', 'fleet', 'objective', 'offers', 'thread'],
   runbook: ['runbook'],
   machine: ['machines', 'offers', 'thread'],
   note: ['machines', 'notes', 'offers'],

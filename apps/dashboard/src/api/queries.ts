@@ -23,6 +23,7 @@ const POLL_MS: Partial<Record<RouteName, number>> = {
   runs: 4000,
   costs: 15_000,
   offers: 30_000,
+  objective: 60_000,
 };
 const RETRY_MS = 5000;
 const PATIENCE_MS = 40_000;

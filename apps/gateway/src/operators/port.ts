@@ -15,6 +15,7 @@ import { LaunchController } from './fleet/launch.controller';
 import { MachinesController } from './machines.controller';
 import { MoneyController } from './money/money.controller';
 import { FleetMetrics } from './monitoring/metrics';
+import { ObjectiveController } from './monitoring/objective.controller';
 import { OverviewController } from './monitoring/overview.controller';
 import { SystemController } from './monitoring/system.controller';
 import { serveRemedies } from './remedies-page';
@@ -36,6 +37,7 @@ import { ThreadController } from './thread.controller';
     AgentController,
     MoneyController,
     EventsController,
+    ObjectiveController,
     OverviewController,
     SystemController,
     HealthController,

@@ -53,9 +53,27 @@ describe("an event's text in the thread", () => {
     expect(
       [...new Set(told.flatMap(({ text }) => /^\[(.*?)\]/.exec(text)?.[1] ?? []))].sort(),
     ).toEqual([
-      ...['Adopted', 'Alert', 'Alert cleared', 'Approved', 'Attached', 'Ban', 'Ban lifted'],
-      ...['Clock', 'Config change', 'Confirmed', 'Destroyed', 'Frozen', 'Hold', 'Reinstated'],
-      ...['Rejected', 'State change', 'Strike', 'Suspended', 'Thawed', 'Topped up', 'Withdrawn'],
+      ...['Adopted', 'Alert', 'Alert cleared', 'Approved', 'Attached', 'Ban', 'Ban lifted', 'Bid'],
+      ...[
+        'Clock',
+        'Config change',
+        'Confirmed',
+        'Destroyed',
+        'Frozen',
+        'Hold',
+        'Outbid',
+        'Reinstated',
+      ],
+      ...[
+        'Rejected',
+        'Resumed',
+        'State change',
+        'Strike',
+        'Suspended',
+        'Thawed',
+        'Topped up',
+        'Withdrawn',
+      ],
     ]);
     expect(silent.map(({ type }) => type)).toEqual(
       expect.arrayContaining(

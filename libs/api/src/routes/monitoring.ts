@@ -5,7 +5,7 @@ import { ApiEvent, Place } from '../shapes/events';
 import { atMost, moment, Ok, uuid, whole } from '../shapes/fields';
 import { DispatcherView, JobState, JobsView } from '../shapes/jobs';
 import { Costs } from '../shapes/money';
-import { DemandView, Overview, SeriesPoint } from '../shapes/overview';
+import { DemandView, Overview, SeriesPoint, UnmetObjective } from '../shapes/overview';
 import { LogLine } from '../shapes/vast-manager';
 import { Page } from './page';
 
@@ -16,6 +16,13 @@ export const MONITORING_ROUTES = {
     access: 'viewer',
     summary: 'Work, cost, the agent, and what needs a person',
     reply: Overview,
+  },
+  objective: {
+    method: 'GET',
+    path: '/api/objective',
+    access: 'viewer',
+    summary: 'Whether the boot time and the caps allow wait_slo_s to be met',
+    reply: z.object({ unmet: UnmetObjective.nullable().describe('Null if they do') }),
   },
   series: {
     method: 'GET',

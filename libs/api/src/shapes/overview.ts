@@ -59,6 +59,20 @@ export const Overview = z.object({
 });
 export type Overview = z.infer<typeof Overview>;
 
+export const UnmetObjective = z.object({
+  binds: z.array(z.string()).describe('The settings that stand in its way'),
+  floor: z
+    .object({
+      workers: z.number(),
+      dph: figure.describe('On demand. Null while no price is known'),
+      daily_usd: figure,
+      settings: z.record(z.string(), z.number()).describe('min_proofs_hr, and the caps to raise'),
+    })
+    .describe('The warm floor that would meet it'),
+  cause: z.string(),
+  remedy: z.string(),
+});
+
 export const SeriesPoint = z.object({
   time,
   pending: figure,

@@ -14,6 +14,7 @@ describe('the words of drover config', () => {
     [['offer_filter=dph<=0.5'], { set: { offer_filter: 'dph<=0.5' } }],
     [['image=2024'], { set: { image: '2024' } }],
     [['image=null', 'max_daily_usd=none'], { set: { image: null, max_daily_usd: null } }],
+    [['max_launches_per_15m=none'], { set: { max_launches_per_15m: null } }],
     [['wait_slo_s=90m'], { set: { wait_slo_s: 5400 } }],
   ])('reads %j', (words, request) => {
     expect(parseRequest(words)).toEqual(request);

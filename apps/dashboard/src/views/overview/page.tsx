@@ -6,6 +6,7 @@ import { AgentSummary } from './agent-summary';
 import { Charts } from './charts';
 import { Headlines } from './headlines';
 import { NeedsYou } from './needs-you';
+import { ObjectiveNotice } from './objective';
 import './overview.css';
 import { Setup } from './setup';
 import { Sources } from './sources';
@@ -26,6 +27,7 @@ export function OverviewPage() {
                 <strong>Over budget.</strong> {overview.budget.breach}
               </Notice>
             )}
+            <ObjectiveNotice />
             <Setup steps={overview.setup} />
             <Headlines overview={overview} />
             <div className="columns lopsided">

@@ -8,8 +8,8 @@ import { checkDraft, choicesOf, type Draft } from './draft';
 
 export type SettingsForm = ReturnType<typeof useSettingsForm>;
 
-export function useSettingsForm(settings: Settings) {
-  const [draft, setDraft] = useState<Draft>({});
+export function useSettingsForm(settings: Settings, proposed: Draft = {}) {
+  const [draft, setDraft] = useState(proposed);
   const { changes, problems } = checkDraft(draft, settings);
   return {
     problems,
