@@ -1,6 +1,6 @@
 export * from './marketplace';
 export * from './offer-cache';
-export * from './order-limits';
+export * from './limits';
 export type { Preferences } from './market-search';
 export { bidOutcome } from './vast/bid-outcome';
 export { createOutcome } from './vast/create-outcome';

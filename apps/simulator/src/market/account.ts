@@ -1,6 +1,6 @@
-import { SECOND, startOfDay, type Instant } from '@drover/fleet';
+import { LEAST_BID, MOST_BID, SECOND, startOfDay, type Instant } from '@drover/fleet';
 import { matchesFilter, type OfferFilter } from '@drover/marketplace/language';
-import { BID_LIMITS, orderProblem, type Order } from '@drover/marketplace';
+import { orderProblem, type Order } from '@drover/marketplace';
 import type { Auction } from './auction';
 import { RUNNING, STOPPED, type Contract, type Destroyer } from './contract';
 import {
@@ -141,7 +141,7 @@ export class Account {
     return this.serve({ at: now, operation: 'change_bid', id }, () => {
       const contract = this.find(now, id);
       if (!contract) return { failure: 'no_such_instance' };
-      const isInRange = bid >= BID_LIMITS.least && bid <= BID_LIMITS.most_at_change;
+      const isInRange = bid >= LEAST_BID && bid <= MOST_BID.change;
       if (!isInRange || contract.bid === null) return { failure: 'invalid_args' };
       this.market.changeBid(now, contract, bid);
       return { value: null };

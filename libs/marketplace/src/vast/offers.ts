@@ -1,6 +1,5 @@
-import { diskDph, SECOND, type Instant, type Offer, type Quote } from '@drover/fleet';
+import { diskDph, LEAST_BID, SECOND, type Instant, type Offer, type Quote } from '@drover/fleet';
 import { MarketplaceError, type Terms } from '../marketplace';
-import { BID_LIMITS } from '../order-limits';
 import { matchesFilter } from './filter/match';
 import { filterProblem, forSearch, parseFilter, type OfferFilter } from './filter/parse';
 import { figure, identifier, isRow, real, text, type Row } from './row';
@@ -131,6 +130,6 @@ function pricesOf(row: Row, diskGb: number) {
   const disk = diskDph({ storage_cost }, diskGb);
   const listed = stated.dph_total ?? 0;
   const dph_base = stated.dph_base ?? listed - disk;
-  if (dph_base < BID_LIMITS.least) return null;
+  if (dph_base < LEAST_BID) return null;
   return { ...stated, dph_base, dph_total: Math.max(listed, dph_base + disk), storage_cost };
 }

@@ -9,7 +9,7 @@ import {
   type SearchResult,
   type Terms,
 } from '../marketplace';
-import { LISTING_PAGE_SIZE, orderProblem } from '../order-limits';
+import { LISTING_PAGE_SIZE, orderProblem } from '../limits';
 import { bidOutcome } from './bid-outcome';
 import { Connection, NeverSent, type Call } from './connection';
 import { createOutcome } from './create-outcome';

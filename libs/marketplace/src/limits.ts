@@ -1,10 +1,8 @@
-import { SECOND } from '@drover/fleet';
+// What vast.ai allows in an order, on a page, and between calls.
+import { LEAST_BID, MOST_BID, SECOND } from '@drover/fleet';
 import type { Order } from './marketplace';
 
 const MIN_DISK_GB = 8;
-
-/** What vast.ai takes as a bid, in dollars an hour. */
-export const BID_LIMITS = { least: 0.001, most_at_create: 128, most_at_change: 32 };
 
 export const LISTING_PAGE_SIZE = 25;
 
@@ -20,9 +18,8 @@ type Size = [what: string, text: string, limit: number];
 export function orderProblem(order: Omit<Order, 'offer_id'>): string | null {
   if (!order.image.trim()) return 'the image is empty';
   if (!(order.disk_gb >= MIN_DISK_GB)) return `the disk must be at least ${MIN_DISK_GB} GB`;
-  const { least, most_at_create: most } = BID_LIMITS;
-  if (order.bid !== undefined && !(order.bid >= least && order.bid <= most)) {
-    return `the bid must be from $${least} to $${most} an hour`;
+  if (order.bid !== undefined && !(order.bid >= LEAST_BID && order.bid <= MOST_BID.create)) {
+    return `the bid must be from $${LEAST_BID} to $${MOST_BID.create} an hour`;
   }
 
   return (
