@@ -109,16 +109,18 @@ describeWith('nats-server', ...WORKER_PROGRAMS)('bids', () => {
   );
 
   it.concurrent.each([
-    ['off', null],
-    ['auto', 0.2835],
-  ])('with bids=%s, the agent rents a burst of 15 at once, bidding %s', (bids, bid) =>
+    ['off', []],
+    ['auto', [0.2835]],
+  ])('with bids=%s, the agent rents a burst of 15 at once, bidding %j', (bids, prices) =>
     withDrover({ machines: Array(20).fill({}), services: [agent] }, async (drover) => {
       await drover.ask('POST /api/demand', { pending: 5000 });
       const settings = { target_proofs_hr: 15 * 65, min_rate: 65, wait_slo_s: 8 * 3600 };
       await drover.configure({ mode: 'auto', bids, ...settings });
 
       await eventually(() => expect(drover.live().length).toBeGreaterThan(10));
-      expect(new Set(drover.live().map((rental) => rental.bid))).toEqual(new Set([bid]));
+      // Until some bids have lasted, the planner rents the rest on demand.
+      const made = drover.live().flatMap((rental) => rental.bid ?? []);
+      expect([...new Set(made)]).toEqual(prices);
     }),
   );
 });
