@@ -13,6 +13,7 @@ import {
   type TraceFormat,
 } from '@drover/backtest';
 import { currentEnv, parseConfig } from '@drover/config';
+import { LEAST_BID, MOST_BID } from '@drover/fleet';
 import { Command, Option } from 'commander';
 import { writeFile } from 'node:fs/promises';
 import { basename } from 'node:path';
@@ -47,8 +48,6 @@ interface Options extends TraceFormat {
 }
 
 const HTML_FILE = 'backtest.html';
-/** What vast.ai takes, in dollars an hour. */
-const [LEAST_BID, MOST_BID] = [0.001, 128];
 const NEED_BIDS = ['--evictions', '--outbid-for', '--disk-dph', '--restart'];
 
 export function backtestCommand(): Command {
@@ -76,7 +75,7 @@ export function backtestCommand(): Command {
     .option(
       '--bid-dph <dollars>',
       'offer bids at this price per hour, disk included',
-      numberIn(LEAST_BID, MOST_BID),
+      numberIn(LEAST_BID, MOST_BID.create),
     )
     .option('--evictions <rate>', 'how often an hour a bid is outbid', numberIn(0, 60))
     .addOption(
