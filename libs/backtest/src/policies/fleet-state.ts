@@ -103,6 +103,7 @@ export class FleetState {
             to: 'running',
             boot_s: boot_min * 60,
           }),
+          newEvent('drover.instance.reporting', uuid, about),
           newEvent('drover.instance.results', uuid, { ...about, ...results }),
         ];
       }
