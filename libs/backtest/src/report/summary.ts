@@ -97,7 +97,7 @@ export function describeSetting({ setting }: Outcome): string {
 export function describePeak({ policies }: Report): string {
   const { peak_workers, max_pending } = policies.drover.score;
   return (
-    `Drover's fleet peaks at ${plural(peak_workers, 'worker')}. To feed it, Curio needs a MaxPending of ${max_pending}, ` +
+    `Drover's fleet peaks at ${plural(peak_workers, 'worker')}, booting or running. To feed it, Curio needs a MaxPending of ${max_pending}, ` +
     `and a core for each: ${JOBS_PER_GPU} open calls keep a GPU busy, and the default is ${CURIO_MAX_PENDING}.`
   );
 }
