@@ -82,6 +82,17 @@ describe('a model', () => {
     expect(results).toMatch(/bid_too_low[^]*Not run: bid: /);
   });
 
+  it('is not asked why an outbid worker is down, and nor is its machine blamed', async () => {
+    const sim = withFloors(used.model);
+    const { uuid, list } = runningBid(sim);
+    sim.logs.set(uuid, [{ src: 'setup', text: 'prover exited with status 137', ts: sim.now }]);
+    list(OUTBID);
+
+    const finding = await sim.agent.diagnoser.diagnose(uuid, new AbortController().signal);
+    expect(finding).toMatchObject({ cause: 'healthy', advice: expect.stringContaining('outbid') });
+    expect([used.server.requests, sim.fleet.notes.size]).toEqual([[], 0]);
+  });
+
   it('is not woken by a lost bid that calls for no change, and sees it when it next runs', async () => {
     const sim = withFloors(used.model, { mode: 'observe' });
     const { uuid, list } = runningBid(sim);

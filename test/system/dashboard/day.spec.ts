@@ -149,6 +149,51 @@ describeWith('nats-server', 'chromium')("an operator's day on the demo's market"
     expect(data.min_rate).toBeCloseTo(data.dph / 0.02, 0);
   });
 
+  it('bids for an offer, sees it outbid, and raises the bid', async () => {
+    await operator.configure({ mode: 'observe', max_dph: 50, max_instances: 50 });
+    const { offers } = await operator.offers();
+    const { machine_id, min_bid } = offers.find(
+      (one) => one.live.length === 0 && !one.cooling_until && one.min_bid < 0.7 * one.dph_base,
+    );
+    await press(
+      page.getByRole('button', { name: new RegExp(`^Launch .* machine ${machine_id}$`) }),
+    );
+    await page.getByRole('radio', { name: 'Bid' }).check();
+    await page.getByLabel('Bid for').fill('0.01');
+    await press(button(page.getByRole('dialog'), 'Launch'));
+    await page.getByRole('dialog').getByText('under the floor').waitFor();
+    const bid = Math.ceil(105 * min_bid) / 100;
+    await page.getByLabel('Bid for').fill(String(bid));
+    await confirm(page, 'Launch');
+    const { uuid, label } = await instance((one) => one.bid === bid && one.state === 'running');
+
+    const machine = [...market.model.machines].find((one) => one.machine_id === machine_id);
+    market.model.addRival(Date.now(), machine, bid + 0.01);
+    await visit(page, 'Fleet');
+    await row(page, label).getByText('Outbid').waitFor();
+    expect((await operator.instance({ uuid })).outbid_spells).toMatchObject([{ to: null }]);
+    await press(row(page, label).getByRole('link'));
+    await press(button(page, 'Change bid'));
+    await page.getByLabel('Bid for the GPUs').fill(String(bid + 0.05));
+    await confirm(page, 'Change bid');
+    await region(page, 'Story').getByText('Got its GPUs back').waitFor();
+    expect(await operator.instance({ uuid })).toMatchObject({
+      bid: bid + 0.05,
+      outbid: false,
+    });
+  });
+
+  it('is told that the objective is out of reach, and offered the floor that meets it', async () => {
+    await visit(page, 'Overview');
+    await operator.configure({ wait_slo_s: 1, min_proofs_hr: 0 });
+    await page.getByText('shorter than a boot').waitFor();
+    await press(button(page, 'Review the floor'));
+    await confirm(page, 'Save');
+
+    await page.getByText('shorter than a boot').waitFor({ state: 'detached' });
+    expect((await operator.config()).min_proofs_hr).toBeGreaterThan(1000);
+  });
+
   it("reads a dead worker's diagnosis", async () => {
     const dead = await instance(({ kill_cause }) => kill_cause === 'unhealthy');
     await visit(page, 'Fleet');

@@ -1,4 +1,4 @@
-import { HOUR, isLive, type EventData, type Finding, type Instant } from '@drover/fleet';
+import { HOUR, isLive, isOutbid, type EventData, type Finding, type Instant } from '@drover/fleet';
 import { monotonicAt } from '../clock';
 import type { Model } from '../model/model';
 import type { FleetAccess } from '../ports';
@@ -46,7 +46,11 @@ export class Diagnoser {
     if (!history) return null;
     const { fleet, now } = await this.access.observe();
     let finding = recognise(history);
-    if (this.model && isWorthAsking(finding, monotonicAt({ fleet, now }))) {
+    if (
+      this.model &&
+      !isOutbid(history.instance) &&
+      isWorthAsking(finding, monotonicAt({ fleet, now }))
+    ) {
       const budget = fleet.settings.context_tokens;
       const opinion = await askModel(this.model, history, { budget, signal });
       if ('finding' in opinion && improves(opinion.finding, finding, history))

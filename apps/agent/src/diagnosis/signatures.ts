@@ -1,4 +1,11 @@
-import { isLive, oneLine, type Finding, type FindingCause, type HostReport } from '@drover/fleet';
+import {
+  isLive,
+  isOutbid,
+  oneLine,
+  type Finding,
+  type FindingCause,
+  type HostReport,
+} from '@drover/fleet';
 import { sinceRecovery, type InstanceHistory } from './history';
 
 interface Signature {
@@ -140,6 +147,11 @@ const PROVER_CRASH: Signature = {
 
 /** The finding that needs no model. */
 export function recognise(whole: InstanceHistory): Finding {
+  // The marketplace has killed its processes, which would read as a crash or a dead host.
+  if (isOutbid(whole.instance)) {
+    const advice = 'It is outbid, which is no fault. It resumes when its bid leads again.';
+    return { cause: 'healthy', evidence: [], advice, found_by: 'signature' };
+  }
   const history = sinceRecovery(whole);
   for (const signature of [...SIGNATURES, PROVER_CRASH]) {
     const evidence = signature.evidence(history).map((line) => oneLine(line, 500));

@@ -59,6 +59,7 @@ function newRow({ subject, time, data }: Transition): FleetRow {
     created_at: time,
     entered_at: time,
     history: [],
+    outbid_spells: [],
     spent_usd: 0,
     proofs_done: 0,
     own: 'auth' in data && data.auth === 'own',

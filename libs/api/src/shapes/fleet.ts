@@ -65,6 +65,9 @@ export const FleetRow = z.object({
   geolocation: text,
   ssh_cmd: text,
   history: z.array(z.object({ state: State, at: time })).describe('Oldest first'),
+  outbid_spells: z
+    .array(z.object({ from: time, to: time.nullable() }))
+    .describe('Oldest first, and as billed: each may be short by the time between two listings'),
 });
 export type FleetRow = z.infer<typeof FleetRow>;
 

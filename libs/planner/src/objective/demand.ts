@@ -1,9 +1,19 @@
 // What the demand feed shows of when proofs came, and of how long before they were announced.
-import { DAY, forRentals, HOUR, SECOND, sum, type Demand, type Instant } from '@drover/fleet';
+import {
+  DAY,
+  forRentals,
+  HOUR,
+  SECOND,
+  sum,
+  type Demand,
+  type Instant,
+  type Settings,
+} from '@drover/fleet';
 
 /** How far back the demand is replayed. */
 export const RECENT_DEMAND = DAY;
-const SHORTEST_STEP = 10 * SECOND;
+/** Proofs are replayed in batches, with no more than this many to an objective. */
+const STEPS_PER_WAIT = 50;
 
 export interface Batch {
   at: Instant;
@@ -24,7 +34,14 @@ interface Reading extends Demand {
   gap: number;
 }
 
-export function recentDemand(feed: readonly Demand[], staleAfter: number): RecentDemand {
+const mean = (figures: number[]): number => sum(figures) / figures.length;
+
+const hourlyRate = (one: Demand): number =>
+  forRentals(one).arrivals_per_hr ?? one.arrivals_per_hr ?? one.completions_per_hr ?? 0;
+
+export function recentDemand(feed: readonly Demand[], settings: Settings): RecentDemand {
+  const staleAfter = settings.demand_stale_s * SECOND;
+  const step = Math.max(SECOND, (settings.wait_slo_s * SECOND) / STEPS_PER_WAIT);
   const readings = feed.map((one, index): Reading => {
     const at = Date.parse(one.observed_at);
     const [reading, before] = [forRentals(one), feed[index - 1]];
@@ -35,19 +52,21 @@ export function recentDemand(feed: readonly Demand[], staleAfter: number): Recen
   });
   const [first, last] = [readings[0], readings.at(-1)];
   if (!first || !last) return { arrivals: [], notice: 0 };
-  const mean = (figure: (one: Reading) => number) => sum(readings.map(figure)) / readings.length;
 
   // A young feed is taken to have been as it is, or a floor under the mean rate would pass.
   const unseen = Math.max(0, RECENT_DEMAND - (last.at - first.at));
-  const rate = mean((one) => one.arrivals_per_hr ?? 0) / HOUR;
+  const wholeHours = feed.filter(
+    (one) => Date.parse(one.observed_at) >= Math.min(last.at, first.at + HOUR),
+  );
+  const rate = mean(wholeHours.map(hourlyRate)) / HOUR;
   const arrivals = [
-    ...spread(rate * unseen, first.at, unseen),
-    ...arrivalsIn(readings),
+    ...spread(rate * unseen, first.at, unseen, step),
+    ...arrivalsIn(readings, step),
     ...last.upcoming.map(({ in_s, count }) => ({ at: last.at + in_s * SECOND, count })),
   ].filter(({ count }) => count > 0);
 
   // Little's law. A sector that is stuck stays announced, but lengthens no other's notice.
-  const announced = mean(({ upcoming }) => sum(upcoming.map(({ count }) => count)));
+  const announced = mean(readings.map(({ upcoming }) => sum(upcoming.map(({ count }) => count))));
   const furthest = readings
     .flatMap(({ upcoming }) => upcoming)
     .reduce((most, { in_s }) => Math.max(most, in_s * SECOND), 0);
@@ -60,7 +79,7 @@ export function recentDemand(feed: readonly Demand[], staleAfter: number): Recen
  * No one figure tells when proofs came: the hourly ones lag, and the queue hides what is served at
  * once. Each gives a least total so far, and the larger counts.
  */
-function arrivalsIn(readings: readonly Reading[]): Batch[] {
+function arrivalsIn(readings: readonly Reading[], step: number): Batch[] {
   // The hourly figure says how many were served, half an hour late, and `running` says when.
   const hourly = (one: Reading | undefined) => one?.completions_per_hr ?? 0;
   const lag = ((hourly(readings.at(-1)) - hourly(readings[0])) * HOUR) / 2;
@@ -76,13 +95,13 @@ function arrivalsIn(readings: readonly Reading[]): Batch[] {
     queue = pending + running;
     const count = Math.max(growth, Math.max(reported, completed + queue) - total);
     total += count;
-    return spread(count, at, span);
+    return spread(count, at, span, step);
   });
 }
 
 /** So many proofs, evenly over the span that ends at `end`. */
-function spread(count: number, end: Instant, span: number): Batch[] {
-  const length = Math.ceil(Math.min(count, Math.max(1, span / SHORTEST_STEP)));
+function spread(count: number, end: Instant, span: number, step: number): Batch[] {
+  const length = Math.ceil(Math.min(count, Math.max(1, span / step)));
   return Array.from({ length }, (_, index) => ({
     at: end - (span * index) / length,
     count: count / length,

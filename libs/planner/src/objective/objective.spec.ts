@@ -93,6 +93,19 @@ describe('the objective', () => {
     expect(settings.min_proofs_hr).toBeLessThanOrEqual(300);
   });
 
+  it('asks no more than their rate for proofs that come evenly, however short it is', () => {
+    const { floor } = unmet({ wait_slo_s: 1 }, [reading({ pending: 0, arrivals_per_hr: 6000 })]);
+    expect(floor.workers).toBe(100);
+  });
+
+  it('blames the boot too if a cap has room for the floor, but not for catching up', () => {
+    const burst = [reading({ pending: 500, oldest_wait_s: 0 })];
+    expect(unmet({ max_instances: 5 }, burst)).toMatchObject({
+      floor: { workers: 5 },
+      cause: expect.stringMatching(/allows 5 workers .* cannot catch up after a boot/),
+    });
+  });
+
   it('can be shorter than a boot if most proofs are announced in time', () => {
     const announced = (count) => [
       reading({

@@ -46,7 +46,7 @@ export function unmetObjective({ fleet, readings, offers, now }: Inputs): UnmetO
   const worker = typicalWorker(fleet, offers, now);
   // The first boot is about to replace the guess.
   if (!worker.is_boot_timed && fleet.instances.some(isBooting)) return null;
-  const { arrivals: seen, notice } = recentDemand(readings, settings.demand_stale_s * SECOND);
+  const { arrivals: seen, notice } = recentDemand(readings, settings);
   // With no demand to go by, the objective has to hold for the first proof that comes.
   const arrivals = seen.length > 0 ? seen : [{ at: now, count: 1 }];
   const [wait, delay] = [settings.wait_slo_s * SECOND, Math.max(0, worker.boot - notice)];
@@ -78,7 +78,7 @@ export function unmetObjective({ fleet, readings, offers, now }: Inputs): UnmetO
   return {
     binds: isTooShort ? ['wait_slo_s', ...caps] : caps,
     floor,
-    cause: causeInWords(settings, worker, { isTooShort, caps, limits }),
+    cause: causeInWords(settings, worker, { isTooShort, caps, limits, floor }),
     remedy: remedyInWords(floor, seen.length > 0),
   };
 }

@@ -19,16 +19,19 @@ interface Obstacles {
   caps: Cap[];
   /** The workers that each cap allows. */
   limits: Record<Cap, number>;
+  floor: WarmFloor;
 }
 
 export function causeInWords(settings: Settings, worker: Worker, obstacles: Obstacles): string {
-  const { isTooShort, caps, limits } = obstacles;
+  const { isTooShort, caps, limits, floor } = obstacles;
   const boot = `a boot (${worker.is_boot_timed ? 'measured at' : 'usually'} ${formatSpan(worker.boot)})`;
   const causes = [
     ...(isTooShort ? [`it is shorter than ${boot}`] : []),
     ...caps.map((cap) => capInWords(cap, settings[cap] ?? 0, limits[cap], worker)),
   ];
-  const why = causes.join(', and ') || `after ${boot}, the caps together leave no time to catch up`;
+  const isSlow = !isTooShort && caps.every((cap) => limits[cap] >= floor.workers);
+  const slow = isSlow ? [`from cold, the fleet cannot catch up after ${boot}`] : [];
+  const why = [...causes, ...slow].join(', and ');
   const wait = formatSpan(settings.wait_slo_s * SECOND);
   return (
     `The objective, that 95% of proofs start within ${wait} (wait_slo_s), cannot ` +
@@ -39,7 +42,7 @@ export function causeInWords(settings: Settings, worker: Worker, obstacles: Obst
 function capInWords(cap: Cap, value: number, limit: number, { rate }: Worker): string {
   if (cap === 'max_launches_per_15m') return `${cap} (${value}) lets the fleet grow too slowly`;
   const shown = cap === 'max_dph' || cap === 'max_daily_usd' ? usd(value) : value;
-  const allowed = limit > 0 ? `only ${plural(limit, 'worker')}` : 'no worker';
+  const allowed = limit > 0 ? plural(limit, 'worker') : 'no worker';
   return `${cap} (${shown}) allows ${allowed} of about ${Math.round(rate)} proofs/h`;
 }
 

@@ -31,7 +31,7 @@ const textOf = (row: FleetRow): string =>
   [
     nameOf(row),
     gpus(row),
-    row.outbid ? 'outbid' : STATES[row.state].label,
+    STATES[row.outbid ? 'outbid' : row.state].label,
     row.bid === null ? '' : 'bid',
     row.uuid,
     row.state,

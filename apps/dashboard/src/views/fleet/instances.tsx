@@ -40,8 +40,8 @@ export function Instances(props: { view: FleetView; isPast: boolean; asLanes: bo
   const selection = useSelection(rows, keyOf, isLive);
   const mayAct = useIsAdmin() && !isPast;
 
-  const hasBids = group === 'outbid' || view.instances.some(({ bid }) => bid !== null);
-  const groups = Object.entries(GROUPS).filter(([name]) => hasBids || name !== 'outbid');
+  const offersOutbid = group === 'outbid' || view.instances.some(({ outbid }) => outbid);
+  const groups = Object.entries(GROUPS).filter(([name]) => offersOutbid || name !== 'outbid');
 
   const toolbar = (
     <>

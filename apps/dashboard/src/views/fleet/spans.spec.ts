@@ -5,6 +5,7 @@ const instance = (steps, ended = null) => {
   const history = Object.entries(steps).map(([state, minute]) => ({ state, at: time(minute) }));
   return {
     history,
+    outbid_spells: [],
     created_at: history[0].at,
     entered_at: history.at(-1).at,
     ended_at: ended && time(ended),
@@ -20,6 +21,17 @@ it('ends a killed instance with its bill', () => {
     from: 80 * 60_000,
     to: 100 * 60_000,
   });
+});
+
+it('shows the spells in which a bid was outbid, until it is killed', () => {
+  const outbid_spells = [
+    { from: time(50), to: time(60) },
+    { from: time(70), to: time(100) },
+  ];
+  const spans = spansOf({ ...gone, outbid_spells }, periodOf(view));
+  expect(spans.map(({ state, to }) => `${state} ${to / 60_000}`).join()).toBe(
+    'launching 40,running 50,outbid 60,running 70,outbid 80,killed 100',
+  );
 });
 
 it('counts each instance in one state at a time', () => {

@@ -1,6 +1,6 @@
 import type { FleetRow, FleetView } from '@drover/api';
-import type { State } from '@drover/fleet';
 import { instant } from '../../format/times';
+import type { Phase } from './states';
 
 const A_DAY = 86_400_000;
 const SAMPLES = 160;
@@ -11,7 +11,7 @@ export interface Period {
 }
 
 export interface Span extends Period {
-  state: State;
+  state: Phase;
 }
 
 /** The last day, or less for a younger fleet. The API lists nothing that ended earlier. */
@@ -21,18 +21,32 @@ export function periodOf({ instances, at }: FleetView): Period {
   return { from: Math.max(first, to - A_DAY), to };
 }
 
+/** Each change of phase, oldest first. The API's times sort as text. */
+function phasesOf({ history, outbid_spells }: FleetRow): { state: Phase; at: string }[] {
+  const edges = outbid_spells.flatMap(({ from, to }) => (to ? [from, to] : from));
+  return [...history.map(({ at }) => at), ...edges]
+    .sort()
+    .flatMap((at): { state: Phase; at: string }[] => {
+      const state = history.findLast((step) => step.at <= at)?.state;
+      const isOut = outbid_spells.some(({ from, to }) => from <= at && (to === null || at < to));
+      return state ? [{ state: isOut && state !== 'killed' ? 'outbid' : state, at }] : [];
+    })
+    .filter(({ state }, index, all) => state !== all[index - 1]?.state);
+}
+
 /** The time in each state. Killed lasts for as long as the instance went on billing. */
-export function spansOf({ history, ended_at }: FleetRow, period: Period): Span[] {
-  return history
+export function spansOf(row: FleetRow, period: Period): Span[] {
+  const steps = phasesOf(row);
+  return steps
     .map(({ state, at }, index) => {
-      const end = history[index + 1]?.at ?? ended_at;
+      const end = steps[index + 1]?.at ?? row.ended_at;
       const to = end === null ? Infinity : instant(end);
       return { state, from: Math.max(instant(at), period.from), to };
     })
     .filter(({ from, to }) => from < to);
 }
 
-export type Census = { at: number } & Partial<Record<State, number>>;
+export type Census = { at: number } & Partial<Record<Phase, number>>;
 
 /** How many instances were in each state, at even steps. */
 export function censusOf(view: FleetView): Census[] {

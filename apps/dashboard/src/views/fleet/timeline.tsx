@@ -1,5 +1,4 @@
 import type { FleetRow, FleetView } from '@drover/api';
-import type { State } from '@drover/fleet';
 import { useMemo } from 'react';
 import { paint } from '../../charts/legend';
 import { TimeChart, type Series } from '../../charts/time-chart';
@@ -9,17 +8,18 @@ import { Card } from '../../ui/layout';
 import type { Column } from '../../ui/table';
 import { INSTANCE, STATE } from './columns';
 import { censusOf, periodOf, spansOf, type Census, type Period } from './spans';
-import { STATES } from './states';
+import { STATES, type Phase } from './states';
 
-const labelOf = (state: State) => (state === 'killed' ? 'Killed, billing' : STATES[state].label);
+const labelOf = (state: Phase) => (state === 'killed' ? 'Killed, billing' : STATES[state].label);
 
-const FROM_THE_BOTTOM: State[] = [
+const FROM_THE_BOTTOM: Phase[] = [
   'running',
   'draining',
   'bench_done',
   'params_done',
   'registered',
   'launching',
+  'outbid',
   'killed',
 ];
 

@@ -44,7 +44,7 @@ export const OFFER_COLUMNS: Column<OfferView>[] = [
     title: 'Min bid',
     kind: 'figure',
     width: 92,
-    from: 'tablet',
+    from: 'laptop',
     sortBy: (offer) => offer.min_bid,
     cell: ({ min_bid, dph_base }) => (
       <Lines below={min_bid ? `${percent((100 * min_bid) / dph_base)} of price` : null}>
@@ -96,7 +96,7 @@ export const OFFER_COLUMNS: Column<OfferView>[] = [
   },
   {
     title: 'Notes',
-    width: '26%',
+    width: '22%',
     from: 'tablet',
     cell: (offer) => (
       <MachineStatus

@@ -79,6 +79,9 @@ export function LaunchDialog({ offers, onDone }: { offers: OfferView[]; onDone?:
           <Field
             key={offer.id}
             label={`Bid for ${offerName(offer)}`}
+            aside={
+              Number(bidText(offer)) >= offer.dph_base && <Badge tone="warn">Saves nothing</Badge>
+            }
             hint={`The floor is ${bidUsd(offer.min_bid && roundedBid(offer.min_bid))}. On demand the GPUs cost ${bidUsd(offer.dph_base)}.`}
             unit="$/h"
             {...AMOUNT}

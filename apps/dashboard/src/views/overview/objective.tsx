@@ -9,17 +9,16 @@ export function ObjectiveNotice() {
   const isAdmin = useIsAdmin();
   if (!unmet) return null;
   return (
-    <Notice
-      tone="warn"
-      action={
-        isAdmin && (
-          <Button small onClick={() => editObjective(unmet.floor.settings)}>
-            Review
+    <Notice tone="warn">
+      <p>{unmet.cause}</p>
+      <p>
+        <strong>{unmet.remedy}</strong>{' '}
+        {isAdmin && (
+          <Button small onClick={() => editObjective(unmet.floor.settings, unmet.remedy)}>
+            Review the floor
           </Button>
-        )
-      }
-    >
-      <strong>{unmet.cause}</strong> {unmet.remedy}
+        )}
+      </p>
     </Notice>
   );
 }

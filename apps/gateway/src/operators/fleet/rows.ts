@@ -20,6 +20,7 @@ import {
 import type { InstanceRecord } from '@drover/read-model';
 import type { Market } from '../sources/observations';
 import { timeIfAhead, timeOrNull } from '../times';
+import { outbidSpells } from './outbid-spells';
 
 interface RowContext {
   now: Instant;
@@ -88,6 +89,10 @@ export function fleetRow(record: InstanceRecord, context: RowContext): FleetRow 
     geolocation: rental?.geolocation ?? record.launch?.offer.geolocation ?? null,
     ssh_cmd: (listed ?? rental)?.ssh_cmd ?? null,
     history: record.history.map(({ state, at }) => ({ state, at: rfc3339(at) })),
+    outbid_spells: outbidSpells(record).map(({ from, to }) => ({
+      from: rfc3339(from),
+      to: timeOrNull(to),
+    })),
   };
 }
 

@@ -1,6 +1,5 @@
 import type { SeriesPoint } from '@drover/api';
 import {
-  isBid,
   priceAt,
   rateOf,
   rfc3339,
@@ -10,6 +9,7 @@ import {
   type RateHistory,
 } from '@drover/fleet';
 import type { InstanceRecord } from '@drover/read-model';
+import { outbidSpells } from '../fleet/outbid-spells';
 
 /** Evenly spaced samples of the past, filled in from records and readings as they go by. */
 export class Series {
@@ -34,12 +34,13 @@ export class Series {
 
   addInstance(record: InstanceRecord, rateHistory: RateHistory): void {
     const rate = rateOf(rateHistory, record);
+    const spells = outbidSpells(record);
     const billsFrom = record.launch ? record.created_at : (record.billed_from ?? Infinity);
     for (const { at, point } of this.between(Math.min(record.created_at, billsFrom), Infinity)) {
       const state = record.history.findLast((step) => step.at <= at)?.state ?? 'killed';
-      if (state === 'running' && !wasOutbid(record, at)) point.capacity_proofs_hr += rate;
-      if (state !== 'killed' && state !== 'draining' && !wasOutbid(record, at))
-        point.projected_proofs_hr += rate;
+      const hasGpus = !spells.some(({ from, to }) => from <= at && at < (to ?? Infinity));
+      if (state === 'running' && hasGpus) point.capacity_proofs_hr += rate;
+      if (state !== 'killed' && state !== 'draining' && hasGpus) point.projected_proofs_hr += rate;
       if (billsFrom <= at && at < (record.ended_at ?? Infinity)) {
         point.instances++;
         point.dph += priceAt(record, at);
@@ -64,9 +65,6 @@ export class Series {
       .filter(({ at }) => from <= at && at <= to);
   }
 }
-
-const wasOutbid = (record: InstanceRecord, at: Instant): boolean =>
-  isBid(record) && record.ledger.stretches.findLast(({ from }) => from <= at)?.state === 'stopped';
 
 const blank = (at: Instant): SeriesPoint => ({
   time: rfc3339(at),

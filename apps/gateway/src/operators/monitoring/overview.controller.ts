@@ -88,7 +88,7 @@ export async function overviewOf(
   const now = Date.now();
   const budget = budgetView(instances, settings, now);
   const bids = instances.filter(isLive).filter(isBid);
-  const outbid = bids.filter(isOutbid).length;
+  const outbid = bids.filter(isOutbid);
   const capacity = capacityOf(rateHistory, instances);
   return {
     at: rfc3339(now),
@@ -101,11 +101,14 @@ export async function overviewOf(
       // What own machines prove would make the rentals look cheaper than they are.
       sum(instances.filter(wasBilled).map((one) => proofsBetween(one, now - DAY, now))),
     ),
-    usd_per_proof_at_capacity: perProof(budget.total_dph, capacity.capacity_proofs_hr),
+    usd_per_proof_at_capacity: perProof(
+      budget.total_dph - sum(outbid.map(({ dph }) => dph)),
+      capacity.capacity_proofs_hr,
+    ),
     ...capacity,
     target_proofs_hr: settings.target_proofs_hr,
     states: countByState(instances.filter((one) => one.ended_at === null && !isOutbid(one))),
-    bids: { winning: bids.length - outbid, outbid },
+    bids: { winning: bids.length - outbid.length, outbid: outbid.length },
     open_alerts: alerts.filter(({ acked }) => !acked).length,
     pending_actions: pending.length,
     demand: demandView(demand, settings, now),
