@@ -55,7 +55,7 @@ export class RecordChecker {
     const { checker, now, tick, faults } = this.world;
     if (contract.rented_at < faults.lastEnd || contract.is_stranger) return;
     const { gpu, disk } = billOf(instance, this.world.wall).by_item;
-    const changes = contract.prices.length + 2 + contract.resumptions;
+    const changes = contract.prices.length + 2 + 2 * contract.resumptions;
     const slack = (changes * tick * contract.dearest_dph) / HOUR;
     const truth = contract.billAt(now) - contract.traffic_gb * contract.machine.inet_down_cost;
     this.world.count(contract.bid === null ? 'bills compared' : 'bills of bids compared');

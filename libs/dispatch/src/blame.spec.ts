@@ -367,3 +367,16 @@ it('the jobs of an outbid worker go elsewhere at once, and it gets more once it 
   scenario.beat(bid);
   expect(scenario.take(bid)).toBe('porep-2');
 });
+
+it('a job that was taken from an outbid worker, and that it then loses once, is no error', () => {
+  const scenario = new DispatchScenario();
+  const bid = scenario.boot(scenario.rented(1, { bid: 0.3 }));
+  scenario.call('porep-1');
+  scenario.take(bid);
+  scenario.silent.add(bid);
+  scenario.list(scenario.row(bid, OUTBID));
+  scenario.wait(1);
+  scenario.beat(bid);
+  scenario.work(bid, { lost: 'The worker restarted.' });
+  expect(scenario.job('porep-1').attempts.map(({ outcome }) => outcome)).toEqual(['lost', 'lost']);
+});

@@ -44,7 +44,7 @@ export interface Attempt extends Pick<Loan, 'id' | 'uuid' | 'machine' | 'host_id
   work_ms: number;
   /** Failures of one worker with no proof in between have the same number. */
   streak: number;
-  /** Curio's history gives another cause for its return. */
+  /** Curio's history gives another cause for its return, or its worker was out of service. */
   excused?: boolean;
 }
 

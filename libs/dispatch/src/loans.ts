@@ -11,6 +11,7 @@ import {
 } from './job';
 import { withdraw } from './lending';
 import {
+  jobAt,
   jobLentUnder,
   tallied,
   withEffect,
@@ -74,9 +75,20 @@ export function receiveResult(
 export function giveBack(queue: Queue, job: Job, why: string, context: Context): Queue {
   const { loan, attempts } = job;
   if (!loan) return queue;
-  const isAgain = loan.while_failing || attempts.some(({ machine }) => machine === loan.machine);
+  const isAgain =
+    loan.while_failing ||
+    attempts.some(({ machine, excused }) => machine === loan.machine && !excused);
   const ended = endLoan(queue, job, isAgain ? 'error' : 'lost', why, context);
   return isAgain ? ended : failing(ended, loan.uuid, context);
+}
+
+/** Its worker is out of service, which says nothing of how it does with this job. */
+export function takeAway(before: Queue, job: Job, why: string, context: Context): Queue {
+  const queue = endLoan(before, job, 'lost', why, context);
+  const lost = jobAt(queue, job.key);
+  const last = lost?.attempts.at(-1);
+  if (!lost || !last) return queue;
+  return withJob(queue, { ...lost, attempts: lost.attempts.with(-1, { ...last, excused: true }) });
 }
 
 /** The job goes to another worker. Curio hears of it only when three machines have said no. */

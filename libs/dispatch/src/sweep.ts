@@ -8,7 +8,7 @@ import {
   type Reachability,
 } from '@drover/fleet';
 import type { Job } from './job';
-import { endLoan, giveBack } from './loans';
+import { endLoan, giveBack, takeAway } from './loans';
 import { resultsReport, withEffect, withWorker, type Context, type Queue } from './queue';
 import { settle } from './settling';
 
@@ -49,12 +49,12 @@ function reclaimLoan(queue: Queue, job: Job, context: Context): Queue {
   if (!job.loan) return queue;
   const { uuid, lent_at, downloads } = job.loan;
   const instance = fleet.instances.get(uuid);
-  const lost = (why: string) => endLoan(queue, job, 'lost', why, context);
+  const lost = (why: string) => takeAway(queue, job, why, context);
   if (!instance || !isWorking(instance)) return lost('Its worker was killed.');
   if (isOutbid(instance) || instance.restarting) {
     // The time that it had the job says nothing about its speed.
     const untimed = withWorker(queue, uuid, { working_since: now });
-    return endLoan(untimed, job, 'lost', 'Its worker was outbid.', context);
+    return takeAway(untimed, job, 'Its worker was outbid.', context);
   }
   if (isSuspended(instance)) return lost('Its worker was suspended.');
   if (queue.silent.includes(uuid)) return lost('Its worker fell silent.');

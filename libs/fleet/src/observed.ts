@@ -8,7 +8,7 @@ import type { Rental } from './model/rental';
 import { rfc3339, SECOND, type Instant } from './model/time';
 import type { Settings } from './settings';
 import type { Fleet } from './state/fleet';
-import { isOutbid, isWorking, type Instance } from './state/instance';
+import { isBid, isOutbid, isWorking, type Instance } from './state/instance';
 
 export interface Sighting {
   rental: Rental;
@@ -169,6 +169,8 @@ export function nextSighting(
 export interface WorkerHealth {
   first_heard_at: Instant;
   heard_at: Instant;
+  /** When a bid was first heard again after it had lost its GPUs, or may have. */
+  back_at?: Instant;
   /** The pause between its last two heartbeats. */
   gap: number;
   prover_up: boolean;
@@ -195,10 +197,15 @@ export function nextHealth(
   last: WorkerHealth | undefined,
   { instance, vitals, now, heartbeatTimeoutS }: ReceivedHeartbeat,
 ): WorkerHealth {
-  // The time in which it was outbid was neither busy nor idle, and is not its usual pause.
-  const wasAway = isOutbid(instance) || (instance.resumed_at ?? 0) > (last?.heard_at ?? now);
+  const heard = last?.heard_at ?? now;
+  const longestGap = (heartbeatTimeoutS * SECOND) / 2;
+  // A bid was neither busy nor idle while it was outbid, as it may have been with no listing to say.
+  const wasAway =
+    isOutbid(instance) ||
+    (instance.resumed_at ?? 0) > heard ||
+    (isBid(instance) && now - heard > 2 * longestGap);
   const unbroken = wasAway ? undefined : last;
-  const gap = Math.min(now - (unbroken?.heard_at ?? now), (heartbeatTimeoutS * SECOND) / 2);
+  const gap = Math.min(now - (unbroken?.heard_at ?? now), longestGap);
   const wasIdle = last !== undefined && last.idle_since !== null;
   const before = last?.usage ?? instance.usage;
   const counter = vitals.proofs_done ?? null;
@@ -208,6 +215,7 @@ export function nextHealth(
   return {
     first_heard_at: last?.first_heard_at ?? now,
     heard_at: now,
+    back_at: wasAway ? now : last?.back_at,
     gap,
     prover_up: vitals.prover_up,
     prover_up_at: vitals.prover_up ? now : (last?.prover_up_at ?? null),

@@ -113,6 +113,7 @@ function whyUnreachable(fleet: Fleet, given: Context, { untilDisproved = false }
 const mayBeRented = (instance: Instance, { observed: { market } }: Context): boolean =>
   instance.rental !== null ||
   instance.origin === 'imported' ||
+  instance.auth === 'instance' ||
   (instance.attempt !== null && market.status !== 'readable') ||
   (openClaim(instance) !== null &&
     market.status === 'unreadable' &&
@@ -170,7 +171,8 @@ function urlProblem(fleet: Fleet, rentals: Instance[], overdue: Instance[], cont
   if (check && context.now - check.at < halfTimeout(fleet)) {
     return check.failure === undefined ? null : `DROVER_PUBLIC_URL ${check.failure}`;
   }
-  return overdue.some(isOurLaunch)
+  const isUnlisted = ['unknown', 'unreadable'].includes(context.observed.market.status);
+  return overdue.some((one) => isOurLaunch(one) || (isUnlisted && one.rental))
     ? 'DROVER_PUBLIC_URL is not set, or no provisioner checks it'
     : null;
 }

@@ -155,6 +155,20 @@ describe('a bid that falls silent while no listing comes', () => {
     expect(drover.outbid().bid).toMatchObject({ state: 'running', outbid_at: drover.now });
   });
 
+  it('is not taken for stalled when it is heard again', () => {
+    const drover = new Bidding().working();
+    const other = drover.running(2);
+    let proofs_done = 0;
+    const othersWork = () => [drover.demand(9), drover.beat(other, { proofs_done: ++proofs_done })];
+    const heard = () => [othersWork(), drover.beat(drover.uuid, { proofs_done: 0 })];
+    drover.pass(MINUTE, heard);
+    drover.pass(2 * HOUR, othersWork);
+    drover.pass(59 * MINUTE, heard);
+    expect(drover.bid.state).toBe('running');
+    drover.pass(2 * MINUTE, heard);
+    expect(drover.bid.kill.reason).toMatch('completed nothing');
+  });
+
   it('waits no longer than outbid_timeout_s', () => {
     const drover = new Bidding({ outbid_timeout_s: 600 }).working();
     drover.pass(21 * MINUTE);

@@ -27,11 +27,11 @@ export function killStalled(fleet: Fleet, context: Context): NewEvent[] {
   const completed = (instance: Instance) => completedLately(fleet, instance, demand, context);
   if (!running.some(completed)) return [];
   const reason = 'it completed nothing for an hour, while others did and work waited';
+  const backAt = ({ uuid, resumed_at = 0 }: Instance) =>
+    Math.max(resumed_at, observed.worker_health.get(uuid)?.back_at ?? 0);
   return running
     .filter(takesWork)
-    .filter(
-      (one) => Math.max(one.entered_at, one.resumed_at ?? 0, one.held_until ?? 0) <= anHourAgo,
-    )
+    .filter((one) => Math.max(one.entered_at, backAt(one), one.held_until ?? 0) <= anHourAgo)
     .filter((instance) => !isSilent(fleet, instance, context))
     .filter((instance) => !isOwn(instance) && completed(instance) === false)
     .flatMap((instance) => {
