@@ -195,9 +195,10 @@ export class MoneyChecker {
     if (worker.contract.bid !== null && this.mayBidEnd(worker, { cause, fault }, fleet))
       return true;
     if (cause === 'bad_host') return this.unwanted.has(machine_id);
+    // A date can only be read by the clock that Drover had when it took the rental on.
+    const today = now + (this.firstClockError.get(worker.uuid) ?? 0);
+    if (worker.contract.isOutbid && today >= (end_date ?? Infinity) * SECOND) return true;
     if (cause === 'manual' || cause === 'scaled_down') {
-      // A date can only be read by the clock that Drover had when it took the rental on.
-      const today = now + (this.firstClockError.get(worker.uuid) ?? 0);
       const contractEndsSoon = (end_date ?? Infinity) * SECOND - today <= drain_timeout_s * SECOND;
       return contractEndsSoon || this.unwanted.has(worker.uuid);
     }

@@ -94,6 +94,20 @@ it.each([
   },
 );
 
+it('a clock that is set back across midnight forgets nothing that the day has cost', () => {
+  const drover = new Scenario();
+  const uuid = drover.running(1);
+  drover.now += 2 * HOUR;
+  drover.list(drover.row(uuid));
+  drover.send('operator.kill', { uuid });
+  drover.lookUp(1);
+  drover.now += 11 * HOUR;
+
+  drover.stepClock(-3 * HOUR);
+
+  expect(spentToday(drover.fleet, drover.now)).toBeCloseTo(1);
+});
+
 describe("the controller's clock", () => {
   let readings, clock;
   beforeEach(() => {

@@ -72,6 +72,8 @@ function shiftEndedSpend(
   was: Instant,
   now: Instant,
 ) {
+  // Set back across midnight, into the day that these sums are of.
+  if (day === startOfDay(now) && day < startOfDay(was)) return { day, usd, unknown_usd };
   const [before, after] = [was - day, now - startOfDay(now)];
   const share = day !== startOfDay(was) ? 0 : after >= before ? 1 : after / before;
   return { day: startOfDay(now), usd: usd * share, unknown_usd: unknown_usd * share };

@@ -1,3 +1,4 @@
+import { billedAs } from '@drover/marketplace/language';
 import type { Context } from '../decision';
 import type { Fault, KillCause } from '../model/lifecycle';
 import type { Observed } from '../observed';
@@ -26,7 +27,7 @@ export function ownerOf(
   const isReportedDown = health?.prover_up === false && !isQuiet(fleet, instance, context);
   // An empty account stops every rental, and now nobody can check for one.
   if (observed.market.status === 'unreadable' && !isReportedDown) return null;
-  if (isUnderFloor(instance, observed) && isQuiet(fleet, instance, context)) return null;
+  if (mayHaveLostItsGpus(instance, observed) && isQuiet(fleet, instance, context)) return null;
   if (!health?.blocked_by || wasExcusedBefore(fleet, instance)) return fault;
   return health.blocked_by === 'network' ? 'network' : 'launch';
 }
@@ -38,9 +39,12 @@ export function ranOutOfCredit(instance: Instance, observed: Observed): boolean 
   return observed.no_credit_at !== null && observed.no_credit_at >= lastWell;
 }
 
-/** Only a hint that it is outbid: the row's status may lag behind its floor. */
-const isUnderFloor = ({ bid = Infinity, rental }: Instance, { sightings }: Observed): boolean =>
-  (sightings.get(rental?.vast_id ?? 0)?.rental.min_bid ?? 0) > bid;
+/** The floor is only a hint, but a row's status may lag behind it. */
+function mayHaveLostItsGpus({ bid, rental }: Instance, { sightings }: Observed): boolean {
+  const row = sightings.get(rental?.vast_id ?? 0)?.rental;
+  if (bid === undefined || !row) return false;
+  return billedAs(row) === 'stopped' || (row.min_bid ?? 0) > bid;
+}
 
 /** The cause is the host's word. It is not taken twice if another machine has booted in between. */
 function wasExcusedBefore({ machines, launches }: Fleet, { machine_id }: Instance): boolean {
