@@ -47,6 +47,7 @@ export function afterClockStep(fleet: Fleet, by: number, now: Instant): Partial<
   const { frozen_at, launches, strikes, alerts, actions, notes, instructions } = fleet;
   return {
     ...shiftTimes({ frozen_at, launches, strikes, alerts, actions, notes, instructions }, by),
+    bid_history: shiftTimes(fleet.bid_history, by),
     stepped_ms: fleet.stepped_ms + by,
     instances: fleet.instances.map((instance) => shiftInstance(instance, by)),
     machines: fleet.machines.map((machine) => shiftMachine(machine, by)),

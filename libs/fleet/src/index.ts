@@ -55,6 +55,7 @@ export {
 export { Caller, callerProblem } from './rules/worker-auth';
 export { Schedule } from './schedule';
 export * from './settings';
+export { bidHistoryAt, NO_BIDS, type BidHistory } from './state/bid-history';
 export * from './state/bill';
 export * from './state/evolve';
 export * from './state/evolve-instance';

@@ -1,6 +1,7 @@
 import { afterClockStep } from '../clock';
 import { isInstanceEvent, type FleetEvent, type InstanceEvent } from '../events';
 import { startOfDay, type Instant } from '../model/time';
+import { evolveBidHistory } from './bid-history';
 import { spentBetween, unknownBetween } from './bill';
 import { evolveInstance } from './evolve-instance';
 import { UNREACHABLE, type Fleet, type Tombstone } from './fleet';
@@ -69,12 +70,12 @@ function instanceChanges(fleet: Fleet, event: InstanceEvent): Partial<Fleet> {
   if (tombstone) return { ended: fleet.ended.set(uuid, evolveTombstone(tombstone, event)) };
   const instance = evolveInstance(before, event);
   if (!instance) return {};
+  const at = Date.parse(event.time);
   return {
     ...indexLabel(fleet, instance),
+    bid_history: evolveBidHistory(fleet.bid_history, before, instance, at),
     last_runner_id: Math.max(fleet.last_runner_id, instance.runner_id ?? 0),
-    ...(instance.ended_at === null
-      ? keep(fleet, instance)
-      : archive(fleet, instance, Date.parse(event.time))),
+    ...(instance.ended_at === null ? keep(fleet, instance) : archive(fleet, instance, at)),
   };
 }
 

@@ -3,6 +3,7 @@ import type { FindingCause } from '../model/finding';
 import type { Instant } from '../model/time';
 import { UNRECORDED_SETTINGS, type Settings } from '../settings';
 import { Archive } from './archive';
+import { NO_BIDS, type BidHistory } from './bid-history';
 import { tokenHashOf, type Instance } from './instance';
 import { NO_LAUNCHES, type Launches } from './launches';
 import type { Machine } from './machine';
@@ -56,6 +57,7 @@ export interface Fleet extends Messages {
   ended_spend: { day: Instant; usd: number; unknown_usd: number };
 
   launches: Launches;
+  bid_history: BidHistory;
   machines: Map<string, Machine>;
   strikes: readonly Strike[];
   models: Models;
@@ -79,6 +81,7 @@ export const EMPTY_FLEET: Fleet = {
   last_runner_id: 0,
   ended_spend: { day: 0, usd: 0, unknown_usd: 0 },
   launches: NO_LAUNCHES,
+  bid_history: NO_BIDS,
   machines: Map(),
   strikes: [],
   models: {},
