@@ -22,6 +22,7 @@ const DEMO_GPUS = 4;
 /** Intervals and deadlines are short, with room for a loaded machine. */
 export const DEMO_SETTINGS = {
   mode: 'auto',
+  bids: 'auto',
   image: 'simulated/cuzk:latest',
   offer_filter: DEFAULT_SETTINGS.offer_filter.replace('dph<=0.9', 'dph<=3.6'),
   target_proofs_hr: 1200,

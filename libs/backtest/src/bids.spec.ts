@@ -147,6 +147,27 @@ describe("the controller's rules in the model", () => {
   });
 });
 
+describe('Drover, which is not told how often bids are lost', () => {
+  const run = (changes, days) => {
+    const given = world(synthetic('office hours', days), { notice_min: 76, ...changes });
+    return record(given, drover(given));
+  };
+
+  it.each([0.05, 0.3])('pays less than on demand at %d an hour, and is on time', (evictions) => {
+    const [sure, { score }] = [run({ bid_dph: null }, 3).score, run({ evictions }, 3)];
+    expect(score.over_floor).toBeLessThan(0.95 * sure.over_floor);
+    expect(score.on_time).toBeGreaterThan(0.95);
+  });
+
+  it('loses little where they are hopeless, and tries again now and then', () => {
+    const [sure, { score, workers }] = [run({ bid_dph: null }, 7).score, run({ evictions: 3 }, 7)];
+    const days = workers.flatMap(({ kind, launched }) => (kind === 'bid' ? launched / DAY : []));
+    expect(score.over_floor).toBeLessThan(1.03 * sure.over_floor);
+    expect(score.on_time).toBeGreaterThan(0.99);
+    expect(Math.max(...days)).toBeGreaterThan(3);
+  });
+});
+
 it('stacks the kinds of worker in a chart', () => {
   const series = [2, 6].map((value) => ({ kind: `of-${value}`, label: '', values: [value] }));
   const svg = chart({ title: '', start: 0, combine: 'mean', stacked: true, series });

@@ -3,7 +3,19 @@ import fc from 'fast-check';
 import { sumOf } from './numbers';
 import { capacity, type Observation } from './observe/observation';
 import { planFor } from './plan';
-import { input, NOW, ObedientFleet, offer, queue, record, worker, workers } from './testing/inputs';
+import {
+  bid,
+  biddable,
+  history,
+  input,
+  NOW,
+  ObedientFleet,
+  offer,
+  queue,
+  record,
+  worker,
+  workers,
+} from './testing/inputs';
 
 const OPTIONS = { seed: 5, numRuns: 300 };
 const int = (min: number, max: number) => fc.integer({ min, max });
@@ -23,7 +35,8 @@ const demands = fc.record({
 
 const instances = fc.array(
   fc.record({
-    state: fc.constantFrom('booting', 'running', 'running', 'draining'),
+    state: fc.constantFrom('booting', 'running', 'running', 'draining', 'outbid'),
+    is_bid: seldom,
     machine_id: fc.option(int(1, 30)),
     rate: int(0, 120),
     dph: cents(1, 200),
@@ -48,8 +61,14 @@ const inputs = fc
   .record({
     demand: fc.option(demands, { freq: 10 }),
     market_readable: int(0, 9).map(Boolean),
-    instances: instances.map((all) => all.map((each, at) => worker(`w${at}`, each))),
-    offers: offers.map((all) => all.map((each, at) => offer(at, each))),
+    instances: instances.map((all) =>
+      all.map((each, at) =>
+        (each.is_bid || each.state === 'outbid' ? bid : worker)(`w${at}`, each),
+      ),
+    ),
+    offers: offers.map((all) =>
+      all.map((each, at) => (at % 2 === 0 && each.dph_total > 0.39 ? biddable : offer)(at, each)),
+    ),
     settings: fc.record({
       target_proofs_hr: int(0, 1500),
       min_proofs_hr: fc.oneof(fc.constant(0), int(0, 300)),
@@ -58,6 +77,7 @@ const inputs = fc
       min_rate: fc.constantFrom(0, 30),
     }),
     budget: fc.record({ dph: cents(-100, 800), instances: int(-1, 12), launches: int(0, 10) }),
+    bid_history: fc.tuple(int(0, 100), int(0, 30)).map((figures) => history(...figures)),
     earlier: fc.array(demands, { maxLength: 5 }),
   })
   .map(({ earlier, ...changes }) => {
@@ -71,7 +91,7 @@ const inputs = fc
   });
 
 const active = ({ instances }: Observation) =>
-  instances.filter(({ state }) => state !== 'draining');
+  instances.filter(({ state }) => state === 'running' || state === 'booting');
 const expectAlways = (rule: (given: Observation) => void) =>
   fc.assert(fc.property(inputs, rule), OPTIONS);
 
@@ -109,7 +129,10 @@ describe('every plan', () => {
 
   it('keeps held workers, and short of a cap the minimum and the last worker', () =>
     expectAlways((given) => {
-      const { stops } = planFor(given);
+      const outbid = given.instances.filter(({ state, held }) => state === 'outbid' && !held);
+      const stops = planFor(given).stops.filter(
+        ({ uuid }) => !outbid.some((one) => one.uuid === uuid),
+      );
       const left = active(given).filter(({ uuid }) => !stops.some((stop) => stop.uuid === uuid));
       expect(left.filter(({ held }) => held)).toEqual(active(given).filter(({ held }) => held));
       expect(left.length + stops.length).toBe(active(given).length);

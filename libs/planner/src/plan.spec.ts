@@ -162,6 +162,13 @@ describe('shrinking', () => {
     expect(stopped({ instances, demand: due(4 * 3600) })).toHaveLength(3);
   });
 
+  it('keeps them for longer when a boot’s traffic is dear', () => {
+    const demand = queue(0, { upcoming: [{ in_s: 5400, count: 260 }] });
+    const fleet = (traffic_usd) => workers(3, { ...idleFor(HOUR), traffic_usd });
+    expect(stopped({ instances: fleet(0), demand })).toHaveLength(3);
+    expect(stopped({ instances: fleet(0.37), demand })).toHaveLength(1);
+  });
+
   it('comes down to a lowered target, but takes a target of zero as no order', () => {
     const left = (target_proofs_hr) => {
       const changes = {

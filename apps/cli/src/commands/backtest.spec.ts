@@ -80,6 +80,7 @@ describe('drover backtest', () => {
     const { policies, scenario } = JSON.parse(stdout);
     expect(scenario).toMatchObject({ notice_min: 76, evictions: 0.2, outbid_for_min: 60 });
     expect(policies.best_on_bids.over_floor).toBeLessThan(policies.fixed.over_floor);
+    expect(policies.drover.spend.stopped_disks).toBeGreaterThan(0);
     expect(policies.best_on_bids.spend.stopped_disks).toBeGreaterThan(0);
 
     const arrivals = hourly.flatMap((count) => Array(60).fill(count / 60));

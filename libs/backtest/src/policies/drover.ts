@@ -1,4 +1,12 @@
-import { DEFAULT_SETTINGS, Demand, expectedRate, launchesLeft, MINUTE, rfc3339, sum } from '@drover/fleet';
+import {
+  DEFAULT_SETTINGS,
+  Demand,
+  expectedRate,
+  launchesLeft,
+  MINUTE,
+  rfc3339,
+  sum,
+} from '@drover/fleet';
 import {
   EPSILON,
   plan,
@@ -12,7 +20,7 @@ import type { Machine } from '../model/market';
 import type { Policy, View, World } from '../model/replay';
 import { MAX_WORKERS } from '../model/scenario';
 import { newWorker } from '../model/worker';
-import { FleetState, numberOf, uuidOf } from './fleet-state';
+import { FleetState, newMachineId, numberOf, uuidOf } from './fleet-state';
 
 export interface DroverOptions {
   /** Stands in for `plan`, to watch or degrade what it is given. */
@@ -71,7 +79,10 @@ export function drover({ scenario, market }: World, options: DroverOptions = {})
     if (!proposal.wants_offers) return proposal;
     if (scenario.mixed_offers) return planner({ ...request, offers: fleet.offers() });
     for (let count = FIRST_SEARCH; ; count *= 4) {
-      proposal = planner({ ...request, offers: market.slice(0, count) });
+      const offers = market
+        .slice(0, count)
+        .map((offer, at) => ({ ...offer, machine_id: newMachineId(fleet.workers.length + at) }));
+      proposal = planner({ ...request, offers });
       if (proposal.launches.length < count || count >= market.length) return proposal;
     }
   };

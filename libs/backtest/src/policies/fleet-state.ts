@@ -20,6 +20,9 @@ import type { Worker } from '../model/worker';
 export const uuidOf = ({ number }: Worker): string => String(number + 2);
 export const numberOf = (uuid: string): number => Number(uuid) - 2;
 
+/** Identical machines never run out, so each rental is of a new one. */
+export const newMachineId = (launchesBefore: number): number => MAX_WORKERS + 2 + launchesBefore;
+
 /** The fleet's state, folded from the events that the model's workers would have caused. */
 export class FleetState {
   fleet: Fleet;
@@ -51,8 +54,7 @@ export class FleetState {
     const { machine, dph } = worker;
     const { gpu_name, num_gpus, truth } = machine;
     const uuid = uuidOf(worker);
-    // Identical machines never run out, so each rental is of a new one.
-    const machine_id = this.scenario.mixed_offers ? machine.id : MAX_WORKERS + Number(uuid);
+    const machine_id = this.scenario.mixed_offers ? machine.id : newMachineId(worker.number);
     const about = { actor: 'agent', label: uuid, machine_id, gpu_name, num_gpus, dph } as const;
     const { rate, boot_min, traffic_usd } = truth;
     const { min_rate, disk_gb } = this.fleet.settings;
@@ -83,7 +85,10 @@ export class FleetState {
             bid: (worker.kind === 'bid' && bidFor(this.fleet, offer)) || undefined,
           }),
           newEvent('drover.instance.rented', uuid, {
-...about, rental, listed: true, bench_rate: null
+            ...about,
+            rental,
+            listed: true,
+            bench_rate: null,
           }),
         ];
       }

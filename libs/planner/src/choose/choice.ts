@@ -14,12 +14,12 @@ export interface Launch {
   reason: string;
 }
 
-export interface TakeBack {
+interface TakeBack {
   uuid: string;
   reason: string;
 }
 
-export interface Raise {
+interface Raise {
   uuid: string;
   bid: number;
   reason: string;

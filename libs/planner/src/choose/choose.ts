@@ -5,6 +5,7 @@ import { capacity, type Observation } from '../observe/observation';
 import type { Sizing } from '../size/size';
 import type { Choice } from './choice';
 import { grow } from './grow';
+import { stopsForOutbid } from './outbid';
 import { findReplacement, followReplacement, worthShoppingFor } from './replace';
 import { shrink } from './shrink';
 import { stopsForCaps, stopsForHandover, stopsForLongIdle } from './stop';
@@ -58,6 +59,11 @@ function resize(sizing: Sizing): Choice {
     const { obstacle, ...growth } = grow(sizing);
     return chosen({ ...growth, why: obstacle ? `${why}, and ${obstacle}` : why });
   }
+  const useless = stopsForOutbid(sizing);
+  if (useless[0]) {
+    const { surplus_since } = past;
+    return chosen({ stops: useless, why: `${useless[0].reason}; ${why}` }, { surplus_since });
+  }
   if (stop) return chosen({ stops: [stop], why: `${stop.reason}; ${why}` });
 
   const fleet = running.concat(booting).filter((instance) => instance !== successor);
@@ -70,7 +76,7 @@ function resize(sizing: Sizing): Choice {
 
   const dearest = replacement ? undefined : worthShoppingFor(past.shopped_at, forecast);
   if (!dearest) return chosen({});
-  const launch = findReplacement(dearest, forecast);
+  const launch = findReplacement(dearest, sizing);
   if (!launch) return chosen({ wants_offers: true }, { shopped_at: now });
   const begun = { uuid: dearest.uuid, by_machine: launch.machine_id, proposed_at: now };
   return chosen(
@@ -87,17 +93,18 @@ const choice = (
   take_backs: [],
   raises: [],
   stops: [],
-  remarks: launch_block === null ? [] : [launch_block],
   wants_offers: false,
   ...chosen,
+  remarks: [...(launch_block === null ? [] : [launch_block]), ...(chosen.remarks ?? [])],
 });
 
-function describeFleet({ running, booting, outside }: Outlook): string {
+function describeFleet({ running, booting, outbid, outside }: Outlook): string {
   const coming = (awaited: boolean, state: string) => {
     const some = booting.filter(({ awaits_approval = false }) => awaits_approval === awaited);
     return some.length > 0 ? ` and ${perHour(capacity(some))} ${state}` : '';
   };
-  const later = coming(false, 'booting') + coming(true, 'awaiting approval');
+  const lost = outbid.length > 0 ? ` and ${perHour(capacity(outbid))} outbid` : '';
+  const later = coming(false, 'booting') + coming(true, 'awaiting approval') + lost;
   const others = outside > 0 ? `, beside ${perHour(outside)} from Curio's other provers` : '';
   return `the fleet has ${perHour(capacity(running) - outside)} running${later}${others}`;
 }

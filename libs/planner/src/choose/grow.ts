@@ -1,83 +1,146 @@
 import type { Outlook } from '../forecast/outlook';
 import { dollars, EPSILON, perHour } from '../numbers';
-import type { Budget } from '../observe/observation';
+import { NEW_BID, type Budget, type PlannerInstance } from '../observe/observation';
 import { size, type Sizing } from '../size/size';
-import type { Launch, TakeBack } from './choice';
-import { launchOf, rankOffers } from './offers';
+import type { Choice, Launch } from './choice';
+import { bidsLeft, compareKinds } from './mix';
+import { launchOf, rankOffers, worthRenting, type Candidate } from './offers';
+import { stopsForRoom, tooOftenLost } from './outbid';
 import { dearestFirst } from './stop';
 
-export interface Growth {
-  launches: Launch[];
-  take_backs: TakeBack[];
-  wants_offers: boolean;
+interface Growth extends Omit<Choice, 'why' | 'memory'> {
   /** Why less is added than is missing. */
   obstacle: string | null;
 }
 
+const isAtTarget = ({ projected, ceiling }: Outlook): boolean => projected >= ceiling - EPSILON;
+
 /** What forbids one more launch, if anything. */
-export function launchObstacle(
-  budget: Budget,
-  projected: number,
-  { ceiling, outside }: Outlook,
-): string | null {
-  if (projected >= ceiling - EPSILON) {
-    return `the target of ${perHour(ceiling - outside)} allows no more`;
-  }
+export function launchObstacle(outlook: Outlook): string | null {
+  const { budget, ceiling, outside } = outlook;
+  if (isAtTarget(outlook)) return `the target of ${perHour(ceiling - outside)} allows no more`;
   if (budget.dph <= EPSILON) return 'the budget allows no more';
   if (budget.instances < 1) return 'max_instances allows no more';
   if ((budget.gpus ?? 1) < 1) return "Curio's open calls keep no more GPUs busy";
   return budget.launches < 1 ? 'the launch limit allows no more for now' : null;
 }
 
-/** A draining worker needs no boot, so it does more than its rate: size again after each. */
-function takeBack(first: Sizing) {
-  const { budget, ceiling, instances } = first.forecast;
-  // Over a cap, whatever is draining has to go.
-  const overCap = budget.dph < -EPSILON || budget.instances < 0;
-  const draining = instances
-    .filter(({ state, can_take_back }) => state === 'draining' && can_take_back && !overCap)
-    .sort((a, b) => dearestFirst(b, a));
+/** What a worker adds depends on when it is ready and how sure it is, so each step is sized anew. */
+function sizeWith(
+  { forecast }: Sizing,
+  worker: PlannerInstance,
+  spent: Partial<Budget> = {},
+): Sizing {
+  const { budget, projected, outbid } = forecast;
+  const list = worker.state === 'running' ? 'running' : 'booting';
+  return size({
+    ...forecast,
+    [list]: [...forecast[list], worker],
+    outbid: outbid.filter(({ uuid }) => uuid !== worker.uuid),
+    projected: projected + worker.rate,
+    budget: { ...budget, ...spent },
+  });
+}
 
-  const take_backs: TakeBack[] = [];
-  let [sizing, after] = [first, first.forecast];
-  for (const worker of draining) {
-    if (sizing.add <= EPSILON || after.projected >= ceiling - EPSILON) break;
-    take_backs.push({ uuid: worker.uuid, reason: `${sizing.why}; this worker needs no boot` });
-    const running = [...after.running, { ...worker, state: 'running' as const }];
-    after = { ...after, running, projected: after.projected + worker.rate };
-    sizing = size(after);
+const isShort = ({ add, forecast }: Sizing): boolean => add > EPSILON && !isAtTarget(forecast);
+
+const mayLaunch = (sizing: Sizing): boolean => isShort(sizing) && !launchObstacle(sizing.forecast);
+
+const fits = (dph: number, { budget }: Outlook): boolean => dph <= budget.dph + EPSILON / 1000;
+
+/** Draining and outbid workers come first, since they need no boot. */
+function recover(first: Sizing) {
+  const { budget, instances, outbid } = first.forecast;
+  const steps: Pick<Growth, 'take_backs' | 'raises'> = { take_backs: [], raises: [] };
+  // Over a cap, whatever is draining has to go.
+  if (budget.dph < -EPSILON || budget.instances < 0) return { steps, sizing: first };
+  const cheapestFirst = (some: readonly PlannerInstance[]) =>
+    some.toSorted((a, b) => dearestFirst(b, a));
+
+  let sizing = first;
+  for (const worker of cheapestFirst(
+    instances.filter((one) => one.state === 'draining' && one.can_take_back),
+  )) {
+    if (!isShort(sizing)) break;
+    steps.take_backs.push({
+      uuid: worker.uuid,
+      reason: `${sizing.why}; this worker needs no boot`,
+    });
+    sizing = sizeWith(sizing, { ...worker, state: 'running' });
   }
-  return { take_backs, sizing, after };
+  for (const worker of cheapestFirst(outbid.filter(({ held }) => !held))) {
+    const [raise, { forecast }] = [worker.bid?.raise, sizing];
+    if (!raise || !isShort(sizing) || (forecast.budget.gpus ?? 1) < 1) continue;
+    if (!fits(raise.dph - worker.dph, forecast) || tooOftenLost(worker, raise.dph, forecast))
+      continue;
+    const reason = `${sizing.why}; at ${dollars(raise.dph)}/h this worker resumes with no second download`;
+    steps.raises.push({ uuid: worker.uuid, bid: raise.bid, reason });
+    const dph = forecast.budget.dph - raise.dph + worker.dph;
+    sizing = sizeWith(sizing, { ...worker, state: 'booting' }, { dph });
+  }
+  return { steps, sizing };
+}
+
+function sizeAfterLaunch(sizing: Sizing, { offer, bid, dph, figures }: Candidate): Sizing {
+  const { now, budget } = sizing.forecast;
+  const worker: PlannerInstance = {
+    ...{ uuid: `offer-${offer.id}`, state: 'booting', machine_id: offer.machine_id, dph },
+    ...{
+      rate: figures.expected_rate,
+      since: now,
+      idle_since: null,
+      held: true,
+      can_take_back: false,
+    },
+    bid: bid === undefined ? undefined : NEW_BID,
+  };
+  return sizeWith(sizing, worker, {
+    dph: budget.dph - dph,
+    instances: budget.instances - 1,
+    launches: budget.launches - 1,
+    bids: budget.bids - Number(bid !== undefined),
+    gpus: budget.gpus && budget.gpus - offer.num_gpus,
+  });
+}
+
+/** The best offers, until nothing is missing or nothing more may be launched. */
+function rent(first: Sizing) {
+  const ranked = rankOffers(first.forecast);
+  let [sizing, candidates] = [first, worthRenting(ranked)];
+  const launches: Launch[] = [];
+  const whyNoBid = new Set<string>();
+  while (mayLaunch(sizing)) {
+    const { forecast, urgent } = sizing;
+    const mayBid = bidsLeft(forecast) >= 1;
+    candidates = candidates.filter((one) => fits(one.dph, forecast) && (mayBid || !one.bid));
+    // A bid is better than nothing, even for what cannot wait.
+    const next = (urgent && candidates.find(({ bid }) => !bid)) || candidates[0];
+    if (!next) break;
+    if (!next.bid && ranked[0]?.bid) {
+      if (urgent) whyNoBid.add('What cannot wait for a lost bid goes on demand.');
+      else if (!mayBid) whyNoBid.add('More bids are made once some have lasted.');
+    }
+    launches.push(launchOf(next, first.why));
+    candidates = candidates.filter(({ offer }) => offer.machine_id !== next.offer.machine_id);
+    sizing = sizeAfterLaunch(sizing, next);
+  }
+  const remarks = launches.length > 0 ? [...compareKinds(ranked, first.forecast), ...whyNoBid] : [];
+  return { launches, remarks, sizing };
 }
 
 export function grow(first: Sizing): Growth {
-  const outlook = first.forecast;
-  const { offers } = outlook;
-  const { take_backs, sizing, after } = takeBack(first);
-  const budget = { ...outlook.budget };
-  const wanted = after.projected + sizing.add - EPSILON;
-  let { projected } = after;
+  const recovered = recover(first);
+  const wants_offers = mayLaunch(recovered.sizing);
+  const { launches, remarks, sizing } = rent(recovered.sizing);
 
-  const wants_offers = projected < wanted && !launchObstacle(budget, projected, outlook);
-  const launches: Launch[] = [];
-  const taken = new Set<number>();
-  for (const candidate of wants_offers ? rankOffers(outlook) : []) {
-    if (projected >= wanted || launchObstacle(budget, projected, outlook)) break;
-    const { machine_id, dph_total, num_gpus } = candidate.offer;
-    if (taken.has(machine_id) || dph_total > budget.dph + EPSILON / 1000) continue;
-    launches.push(launchOf(candidate, sizing.why));
-    taken.add(machine_id);
-    projected += candidate.figures.expected_rate;
-    budget.dph -= dph_total;
-    budget.instances--;
-    budget.launches--;
-    budget.gpus &&= budget.gpus - num_gpus;
-  }
-
+  const { offers, budget } = sizing.forecast;
   const noOffer = offers
     ? `no ${launches.length > 0 ? 'other ' : ''}suitable offer fits the ${dollars(budget.dph)}/h that is left`
     : 'offers are yet to be searched';
-  const obstacle =
-    projected < wanted ? (launchObstacle(budget, projected, outlook) ?? noOffer) : null;
-  return { launches, take_backs, wants_offers, obstacle };
+  const obstacle = sizing.add > EPSILON ? (launchObstacle(sizing.forecast) ?? noOffer) : null;
+
+  const roomy = { ...first.forecast, budget: { ...budget, dph: Infinity, instances: Infinity } };
+  const lacksOnlyRoom = sizing === first && !launchObstacle(roomy) && !(wants_offers && !offers);
+  const stops = lacksOnlyRoom ? stopsForRoom(first) : [];
+  return { ...recovered.steps, launches, stops, wants_offers, obstacle, remarks };
 }

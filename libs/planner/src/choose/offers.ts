@@ -19,13 +19,15 @@ import {
   USUAL_MBIT_S,
   usualBoot,
 } from '../forecast/hardware';
+import { chanceToLast, hopeful, SURE, timeHeld, usefulShare, type Odds } from '../forecast/odds';
+import type { Outlook } from '../forecast/outlook';
 import { clamp, dollars, percent, perHour } from '../numbers';
 import type { Observation, PlannerOffer } from '../observe/observation';
 import { measuredFor, withTraffic, type Records } from '../observe/observe';
 import type { Launch } from './choice';
 
 /** The work over which a boot's cost is spread. */
-const NOMINAL_STAY = 4 * HOUR;
+export const NOMINAL_STAY = 4 * HOUR;
 const SHORTEST_CONTRACT = 3 * HOUR;
 /** Hardware that was never tried ranks as this much faster, so that it gets its chance. */
 const CURIOSITY = 0.1;
@@ -70,7 +72,36 @@ export const contractLeft = (offer: PlannerOffer, { now }: EstimateContext): num
 const stay = (contract: number, boot: number): number =>
   clamp(contract - boot, NOMINAL_STAY / 100, NOMINAL_STAY);
 
-function offerFigures(offer: PlannerOffer, context: EstimateContext): OfferFigures {
+/** How an offer is rented. */
+interface Terms {
+  dph: number;
+  disk_dph: number;
+  odds: Odds;
+}
+
+const onDemand = ({ dph_total }: PlannerOffer): Terms => ({
+  dph: dph_total,
+  disk_dph: 0,
+  odds: SURE,
+});
+
+/** Dollars for an hour of work, with the boot. A bid that is lost does less work for its boot. */
+function usdPerHourOfWork(
+  { dph, disk_dph, odds }: Terms,
+  boot: number,
+  boot_usd: number,
+  stay: number,
+) {
+  const working = usefulShare(odds) * timeHeld(odds, chanceToLast(odds, boot), stay);
+  const held = timeHeld(odds, 1, boot + stay);
+  return (dph * (held - boot) + disk_dph * (boot + stay - held) + boot_usd * HOUR) / working;
+}
+
+function offerFigures(
+  offer: PlannerOffer,
+  context: EstimateContext,
+  terms = onDemand(offer),
+): OfferFigures {
   const { measured, settings } = context;
   const machine = measured.machines[offer.machine_id];
   const gpu = measured.gpus[hardwareKey(offer)];
@@ -79,17 +110,18 @@ function offerFigures(offer: PlannerOffer, context: EstimateContext): OfferFigur
   const boot = bootTime(offer, context, machine, gpu);
   const tooSlow = rate < settings.min_rate ? LIKELY_TOO_SLOW : 0;
   const boot_failure = Math.max(tooSlow, bootFailure(offer, machine, gpu));
-  const attempt_usd = (offer.dph_total * boot) / HOUR + trafficUsd(offer, context);
+  const attempt_usd = (terms.dph * boot) / HOUR + trafficUsd(offer, context);
   const boot_usd = attempt_usd / (1 - boot_failure);
   const contract = contractLeft(offer, context);
   const input_usd = settings.proof_gb * (offer.inet_down_cost ?? 0);
-  const usd_per_proof =
-    (offer.dph_total + (boot_usd * HOUR) / stay(contract, boot)) / rate + input_usd;
+  const usdPerProof = (odds: Odds) =>
+    usdPerHourOfWork({ ...terms, odds }, boot, boot_usd, stay(contract, boot)) / rate + input_usd;
+  const usd_per_proof = usdPerProof(terms.odds);
   const novelty = (1 / (1 + timesMeasured(gpu)) + 1 / (1 + timesMeasured(machine))) / 2;
   const expected_rate = rateAboveGate(recorded, settings.min_rate);
   const unfit =
     contract < SHORTEST_CONTRACT ? `its contract ends in ${formatSpan(contract)}` : null;
-  const score = usd_per_proof / (1 + CURIOSITY * novelty);
+  const score = usdPerProof(hopeful(terms.odds)) / (1 + CURIOSITY * novelty);
   const boot_s = boot / SECOND;
   return { usd_per_proof, score, rate, expected_rate, boot_s, boot_failure, boot_usd, unfit };
 }
@@ -137,26 +169,46 @@ function bootFailure(
 
 export interface Candidate {
   offer: PlannerOffer;
+  /** Absent if on demand. */
+  bid?: number;
+  dph: number;
   figures: OfferFigures;
 }
 
-/** The offers that may be rented, best first, without machines that the fleet is already on. */
-export function rankOffers(observation: Observation): Candidate[] {
-  const ours = new Set(observation.instances.map(({ machine_id }) => machine_id));
-  return (observation.offers ?? [])
+/** Each way to rent each offer, best first, without machines that the fleet is already on. */
+export function rankOffers(outlook: Outlook): Candidate[] {
+  const { instances, offers, odds } = outlook;
+  const ours = new Set(instances.map(({ machine_id }) => machine_id));
+  const waysToRent = (offer: PlannerOffer): Candidate[] => {
+    const { dph_total, as_bid } = offer;
+    const sure = { offer, dph: dph_total, figures: offerFigures(offer, outlook) };
+    if (!as_bid) return [sure];
+    const figures = offerFigures(offer, outlook, { ...as_bid, odds });
+    return [sure, { offer, bid: as_bid.bid, dph: as_bid.dph, figures }];
+  };
+  return (offers ?? [])
     .filter(({ machine_id }) => !ours.has(machine_id))
-    .map((offer) => ({ offer, figures: offerFigures(offer, observation) }))
+    .flatMap(waysToRent)
     .filter(({ figures }) => figures.unfit === null)
     .sort((a, b) => a.figures.score - b.figures.score || a.offer.id - b.offer.id);
 }
 
-export const launchOf = ({ offer, figures }: Candidate, why: string): Launch => ({
+/** Without the bids that would cost more than the same offer on demand. */
+export function worthRenting(ranked: readonly Candidate[]): Candidate[] {
+  const seen = new Set<PlannerOffer>();
+  return ranked.filter(({ offer, bid }) =>
+    bid === undefined ? seen.add(offer) : !seen.has(offer),
+  );
+}
+
+export const launchOf = ({ offer, bid, dph, figures }: Candidate, why: string): Launch => ({
   offer_id: offer.id,
   machine_id: offer.machine_id,
-  dph: offer.dph_total,
+  ...(bid !== undefined && { bid }),
+  dph,
   expected_rate: figures.expected_rate,
   usd_per_proof: figures.usd_per_proof,
-  reason: `${why}; this offer should cost ${dollars(figures.usd_per_proof)} a proof`,
+  reason: `${why}; this ${bid === undefined ? 'offer' : 'bid'} should cost ${dollars(figures.usd_per_proof)} a proof`,
 });
 
 /** What a proof should cost on this offer, and on what grounds. */

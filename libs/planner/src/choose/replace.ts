@@ -1,11 +1,15 @@
 import { HOUR, SECOND, formatSpan, type Instant } from '@drover/fleet';
+import { heldShare, workingDph } from '../forecast/odds';
 import type { Outlook } from '../forecast/outlook';
 import type { Replacement } from '../memory';
 import { dollars } from '../numbers';
 import { isIdle, type PlannerInstance } from '../observe/observation';
+import type { Sizing } from '../size/size';
+import { reliedOn } from '../size/supply';
 import type { Launch, Stop } from './choice';
 import { launchObstacle } from './grow';
-import { contractLeft, launchOf, rankOffers } from './offers';
+import { bidsLeft, holdsTheFloor } from './mix';
+import { contractLeft, launchOf, rankOffers, worthRenting } from './offers';
 import { dearestFirst, isIndispensable, stopOrder } from './stop';
 
 /** The saving is an estimate and the boot is certain, so it must pay for the boot twice. */
@@ -18,24 +22,30 @@ export function worthShoppingFor(
   shoppedAt: Instant | null,
   outlook: Outlook,
 ): PlannerInstance | undefined {
-  const { now, running, instances, budget, projected, patience, boot } = outlook;
+  const { now, running, instances, patience, boot } = outlook;
   if (shoppedAt !== null && now - shoppedAt < patience) return undefined;
-  if (instances.some(({ state }) => state !== 'running') || running.some(isIdle)) return undefined;
-  if (launchObstacle(budget, projected, outlook)) return undefined;
+  const isChanging = instances.some(({ state }) => state === 'booting' || state === 'draining');
+  if (isChanging || running.some(isIdle)) return undefined;
+  if (launchObstacle(outlook)) return undefined;
   return running
     .filter(({ held, since }) => !held && now - since >= Math.max(patience, SAFETY * boot))
     .sort(dearestFirst)[0];
 }
 
-export function findReplacement(old: PlannerInstance, outlook: Outlook): Launch | undefined {
-  const { now, budget, patience } = outlook;
+export function findReplacement(old: PlannerInstance, sizing: Sizing): Launch | undefined {
+  const outlook = sizing.forecast;
+  const { now, budget, patience, odds, running } = outlook;
+  const mayBid = bidsLeft(outlook) >= 1 && !holdsTheFloor(old, running, sizing);
   // A worker is expected to be needed for as long again as it has been.
   const horizon = Math.min(now - old.since, LONGEST_OUTLOOK * patience);
-  for (const candidate of rankOffers(outlook)) {
+  for (const candidate of worthRenting(rankOffers(outlook))) {
     const { offer, figures } = candidate;
-    if (offer.dph_total > budget.dph || figures.rate < old.rate) continue;
+    const bid = candidate.bid === undefined ? undefined : offer.as_bid;
+    if (candidate.dph > budget.dph || figures.rate < old.rate || (bid && !mayBid)) continue;
+    const dph = bid ? workingDph(odds, bid) / reliedOn(running.length, outlook) : candidate.dph;
     const span = Math.min(horizon, contractLeft(offer, outlook) - figures.boot_s * SECOND);
-    const saving = ((old.dph - (offer.dph_total * old.rate) / figures.rate) * span) / HOUR;
+    const hours = (span / HOUR) * (bid ? heldShare(odds) : 1);
+    const saving = (old.dph - (dph * old.rate) / figures.rate) * hours;
     if (saving <= SAFETY * figures.boot_usd) continue;
     const why =
       `replacing ${old.uuid} should save ${dollars(saving)} in ${formatSpan(span)}, ` +

@@ -4,8 +4,9 @@ import { counted, dollars, EPSILON, sumOf } from '../numbers';
 import { isIdle, type Observation, type PlannerInstance } from '../observe/observation';
 import type { Choice, Stop } from './choice';
 
-/** A booting worker bills like an idle one and cannot even take work, so it goes before it. */
+/** An outbid worker does nothing, and a booting one bills like an idle one and cannot take work. */
 function tier(instance: PlannerInstance): number {
+  if (instance.state === 'outbid') return -1;
   if (instance.state === 'booting') return 0;
   return isIdle(instance) ? 1 : 2;
 }
@@ -70,7 +71,7 @@ export function stopsForCaps({ budget, instances }: Observation): Stop[] {
 
 /** The only stops, caps apart, that need neither demand nor the marketplace. */
 export function stopsForLongIdle({ now, instances, settings, demand }: Observation): Stop[] {
-  let left = instances.filter(({ state }) => state !== 'draining');
+  let left = instances.filter(({ state }) => state === 'running' || state === 'booting');
   const workWaits = demand !== null && demand.pending > 0;
   const stops: Stop[] = [];
   for (const instance of stopOrder(instances).filter(isIdle)) {

@@ -8,6 +8,8 @@ import type { Outlook } from './outlook';
 export const OBJECTIVES_KEPT = 3;
 const SLOTS_PER_OBJECTIVE = 120;
 
+export const slotOf = ({ patience }: Outlook): number => patience / SLOTS_PER_OBJECTIVE;
+
 export function observeArrivals(past: ArrivalHistory | null, outlook: Outlook): ArrivalHistory {
   const { now, demand, patience } = outlook;
   if (!past || now < past.seen_at || now - past.seen_at > patience) return firstSight(outlook);
@@ -17,7 +19,7 @@ export function observeArrivals(past: ArrivalHistory | null, outlook: Outlook): 
   let arrived = demand.pending - past.pending + servedSince(past.seen_at, outlook);
   // Proofs leave the queue in lumps, so one look can overcount and the next must take it back.
   let at = (past.seen_at + now) / 2;
-  const slotStart = at - patience / SLOTS_PER_OBJECTIVE;
+  const slotStart = at - slotOf(outlook);
   for (let last = batches.at(-1); last; last = batches.at(-1)) {
     if (arrived >= -EPSILON && last.at <= slotStart) break;
     batches.pop();
@@ -71,7 +73,7 @@ export function arrivalRate(history: ArrivalHistory, span: number, ago = 0): num
 
 /** One stuck task can be far older than the rest, so the oldest wait corrects ages only so far. */
 const MOST_AGEING = 1.5;
-/** Upcoming proofs count from a boot ahead, and this share of a boot more for the next look. */
+/** A boot, and this share more for the next look, is the least notice that is of use. */
 const LEAD_MARGIN = 0.1;
 
 /** What has to be served, each list oldest first. */
@@ -81,9 +83,11 @@ export interface Backlog {
 }
 
 export function backlogOf(history: ArrivalHistory, outlook: Outlook): Backlog {
-  const { now, demand, boot } = outlook;
+  const { now, demand, boot, boot_worth } = outlook;
+  // For what comes later than this, a new boot costs less than keeping a worker.
+  const horizon = Math.max(boot * (1 + LEAD_MARGIN), boot_worth);
   const upcoming = demand.upcoming
-    .filter(({ in_s, count }) => count > 0 && in_s * SECOND <= boot * (1 + LEAD_MARGIN))
+    .filter(({ in_s, count }) => count > 0 && in_s * SECOND <= horizon)
     .map(({ in_s, count }) => ({ at: now + in_s * SECOND, count }))
     .sort((a, b) => a.at - b.at);
   return { queued: stillQueued(history, outlook), upcoming };

@@ -19,7 +19,7 @@ const LEAST_SAVING = 0.02;
 
 /** Times in slots. */
 interface Boots {
-  /** What a worker that comes up costs, failed attempts included. */
+  /** What a worker that comes up costs, traffic and failed attempts included. */
   cost: number;
   /** How long after a proof arrives a worker that is launched for it can start. */
   delay: number;
@@ -30,7 +30,7 @@ export function lookBack(
   history: ArrivalHistory,
   outlook: Outlook,
 ): Hindsight | null {
-  const { now, demand, reachable, patience, boot, boot_success, typical_rate } = outlook;
+  const { now, demand, reachable, patience, boot, boot_worth, typical_rate } = outlook;
   // A capped queue's arrivals only echo the fleet's size.
   if (demand.capped || !reachable) return null;
   const slot = patience / SLOTS;
@@ -49,7 +49,7 @@ export function lookBack(
 
   const loads = counts.map((count) => (count * HOUR) / slot / typical_rate);
   const announced = notice_at !== null && now - notice_at < MOST_SLOTS * slot;
-  const boots = { cost: boot / slot / boot_success, delay: announced ? 0 : boot / slot };
+  const boots = { cost: boot_worth / slot, delay: announced ? 0 : boot / slot };
   const reserve = loads.length < LEAST_SLOTS ? 0 : bestReserve(loads, boots);
   return { slot, counts, until: known.until + ended * slot, notice_at, reserve };
 }

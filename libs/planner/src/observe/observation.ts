@@ -1,4 +1,4 @@
-import type { Instant, Models, TrackRecord } from '@drover/fleet';
+import type { BidHistory, Instant, Models, TrackRecord } from '@drover/fleet';
 import type { Memory } from '../memory';
 
 export interface PlannerSettings {
@@ -7,6 +7,7 @@ export interface PlannerSettings {
   wait_slo_s: number;
   scale_down_after_s: number;
   min_rate: number;
+  bids: 'off' | 'auto';
   /** What a worker downloads to boot, and for each proof. */
   params_gb: number;
   proof_gb: number;
@@ -30,16 +31,46 @@ export interface PlannerDemand {
   needs_machine?: boolean;
 }
 
+/** `dph` is the whole hourly price with that bid for the GPUs. */
+interface BidPrice {
+  bid: number;
+  dph: number;
+}
+
+interface PlannerBid {
+  /** What it costs while it is outbid, and what the same machine would cost on demand. */
+  disk_dph: number;
+  on_demand_dph: number;
+  /** It has run, so it needs only a restart. */
+  booted: boolean;
+  /** When its latest restart began, which is the present if it is yet to resume. */
+  resumed_at: Instant | null;
+  outbid_at: Instant | null;
+  /** What should win its GPUs back. */
+  raise: BidPrice | null;
+}
+
+/** Before it is made. It cannot be outbid yet, so its prices do not matter. */
+export const NEW_BID: PlannerBid = {
+  ...{ disk_dph: 0, on_demand_dph: Infinity, booted: false },
+  ...{ resumed_at: null, outbid_at: null, raise: null },
+};
+
 export interface PlannerInstance {
   uuid: string;
-  state: 'booting' | 'running' | 'draining';
+  /** A bid that restarts is booting. */
+  state: 'booting' | 'running' | 'draining' | 'outbid';
   machine_id: number | null;
   /** Proofs per hour: measured, or expected while it boots, as `projected_proofs_hr` counts it. */
   rate: number;
   /** Delivered proofs show that rate. */
   proven?: boolean;
   dph: number;
-  /** When it was launched if it is booting, else when it entered its state. */
+  /** What its boot downloads. */
+  traffic_usd?: number;
+  /** Absent if it is on demand. */
+  bid?: PlannerBid;
+  /** When it entered its state or, until it has run, the present less the time that it has booted. */
   since: Instant;
   /** Since when it has reported idle. Null when it is busy or has not said. */
   idle_since: Instant | null;
@@ -58,6 +89,8 @@ export interface Budget {
   dph: number;
   instances: number;
   launches: number;
+  /** As many of those as may be bids. */
+  bids: number;
   /** As many more as the queue can keep busy, where that is limited. */
   gpus?: number;
   /** Killed but not yet destroyed: it uses the budget now and will give it back unprompted. */
@@ -76,6 +109,8 @@ export interface PlannerOffer {
   reliability: number | null;
   /** When the contract ends, in epoch seconds. */
   end_date: number | null;
+  /** Absent unless the agent may bid for it. */
+  as_bid?: BidPrice & { disk_dph: number };
 }
 
 export interface Measured {
@@ -100,6 +135,7 @@ export interface Observation {
   /** Those that the controller would let it rent. Null until they have been searched. */
   offers: readonly PlannerOffer[] | null;
   measured: Measured;
+  bid_history: BidHistory;
   /** From the previous plan. Null at first, and whenever it has been lost. */
   memory: Memory | null;
 }

@@ -1,12 +1,12 @@
 import { Demand, HOUR, MINUTE, performanceReport, rateOf, rfc3339, runbook } from '@drover/fleet';
 import fc from 'fast-check';
-import { offer } from '../../../fleet/src/testing/samples';
+import { offer, OUTBID } from '../../../fleet/src/testing/samples';
 import { Scenario } from '../../../fleet/src/testing/scenario';
 import { offerEstimate } from '../choose/offers';
 import { memoryAfter, plan } from '../plan';
 import { observe } from './observe';
 
-const OFFERS = Array.from({ length: 20 }, (_, index) => offer(index + 1));
+const OFFERS = Array.from({ length: 20 }, (_, index) => offer(index + 1, { min_bid: 0.2 }));
 
 function fleetWith(settings = {}) {
   const world = new Scenario({ mode: 'auto', target_proofs_hr: 500, ...settings });
@@ -23,6 +23,12 @@ function adviceFor(world: Scenario, pending = 2000, offers = OFFERS) {
   return plan({ ...situationOf(world), offers, memory: null });
 }
 
+function outbid(world: Scenario, uuid, min_bid) {
+  const row = { ...OUTBID, is_bid: true, dph_base: 0.21, dph_total: 0.26, min_bid };
+  world.now += MINUTE;
+  world.lookUp(world.instance(uuid).rental.vast_id, world.row(uuid, row));
+}
+
 describe('the advice', () => {
   it('is never refused by the controller', () => {
     const settings = fc.record({
@@ -33,18 +39,21 @@ describe('the advice', () => {
       max_launches_per_15m: fc.integer({ min: 0, max: 6 }),
       target_proofs_hr: fc.constantFrom(0, 130, 500),
       min_proofs_hr: fc.constantFrom(0, 100),
+      bids: fc.constantFrom('off', 'auto'),
     });
-    const worker = fc.constantFrom('busy', 'idle', 'booting', 'failed', 'held', 'killed');
+    const worker = fc.constantFrom('busy', 'idle', 'booting', 'failed', 'held', 'killed', 'outbid');
     const round = fc.tuple(settings, fc.constantFrom(0, 30, 2000), fc.constantFrom(0, 20 * MINUTE));
-    let steps = 0;
+    const taken = { steps: 0, bids: 0, raises: 0, outbid: 0 };
     const property = fc.property(
       fc.array(worker, { maxLength: 8 }),
       fc.array(round, { minLength: 1, maxLength: 4 }),
       (workers, rounds) => {
         const world = fleetWith();
+        OFFERS.forEach(({ id }) => world.quote(id, { min_bid: 0.2 }));
         workers.forEach((kind, index) => {
-          const uuid = world.rented(index + 1);
+          const uuid = world.rented(index + 1, kind === 'outbid' ? { bid: 0.21 } : {});
           if (kind !== 'booting') world.boot(uuid, kind === 'failed' ? 5 : 65);
+          if (kind === 'outbid') outbid(world, uuid, index % 2 === 0 ? 0.3 : 0.2);
           if (kind === 'idle') world.beat(uuid, { busy: false });
           if (kind === 'held') world.send('operator.hold', { uuid });
           if (kind === 'killed') world.send('operator.kill', { uuid });
@@ -53,19 +62,40 @@ describe('the advice', () => {
           world.configure(patch);
           world.now += wait;
           world.list();
-          const { take_backs, launches, stops } = adviceFor(world, pending);
+          const { take_backs, raises, launches, stops } = adviceFor(world, pending);
           const outcomes = [
             ...take_backs.map(({ uuid }) => world.agent('take_back', { uuid })),
-            ...launches.map(({ offer_id }) => world.agent('launch', { offer_id })),
+            ...raises.map(({ uuid, bid }) => world.agent('raise_bid', { uuid, bid })),
+            ...launches.map(({ offer_id, bid }) => world.agent('launch', { offer_id, bid })),
             ...stops.map(({ uuid }) => world.agent('stop', { uuid })),
           ];
-          steps += outcomes.length;
+          taken.steps += outcomes.length;
+          taken.bids += launches.filter(({ bid }) => bid).length;
+          taken.raises += raises.length;
+          taken.outbid += stops.filter(({ cause }) => cause === 'outbid').length;
           expect(outcomes.flatMap(({ refusal }) => refusal ?? [])).toEqual([]);
         }
       },
     );
     fc.assert(property, { seed: 4, numRuns: 150 });
-    expect(steps).toBeGreaterThan(150);
+    expect(taken.steps).toBeGreaterThan(150);
+    expect(Object.values(taken)).not.toContain(0);
+  });
+
+  it('raises a bid once, waits for that, and rents if it does not help', () => {
+    const world = fleetWith({ bids: 'auto' });
+    const uuid = world.boot(world.rented(30, { bid: 0.21 }));
+    outbid(world, uuid, 0.3);
+    expect(adviceFor(world, 30)).toMatchObject({ raises: [{ uuid, bid: 0.315 }], launches: [] });
+    world.agent('raise_bid', { uuid, bid: 0.315 });
+    expect(adviceFor(world, 30)).toMatchObject({ raises: [], launches: [] });
+    world.now += 5 * MINUTE;
+    expect(adviceFor(world, 30)).toMatchObject({ raises: [], launches: [{ bid: 0.21 }] });
+  });
+
+  it('bids for an offer that the budget allows only as a bid, and not with bids off', () => {
+    const bids = (setting) => adviceFor(fleetWith({ bids: setting, max_dph: 0.3 })).launches;
+    expect([bids('auto'), bids('off')]).toMatchObject([[{ bid: 0.21, dph: 0.26 }], []]);
   });
 
   it('is one probe at a time while launches are suspended', () => {

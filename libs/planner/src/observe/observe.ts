@@ -1,5 +1,6 @@
 import {
   asksFirst,
+  bidHistoryAt,
   bootGb,
   budgetAfterStops,
   budgetOf,
@@ -7,6 +8,7 @@ import {
   gpusLeftToFeed,
   hardwareKey,
   instancesWhere,
+  isBid,
   isBooting,
   isHeld,
   isLive,
@@ -33,7 +35,15 @@ import {
   type Settings,
 } from '@drover/fleet';
 import type { Memory } from '../memory';
-import type { Budget, Measured, Observation, PlannerDemand, PlannerInstance } from './observation';
+import { describeBid, withBid } from './bids';
+import {
+  NEW_BID,
+  type Budget,
+  type Measured,
+  type Observation,
+  type PlannerDemand,
+  type PlannerInstance,
+} from './observation';
 import {
   awaitedLaunches,
   isMarketReadable,
@@ -64,7 +74,8 @@ export function observe({ offers, memory, ...situation }: PlanRequest): Observat
     budget: { ...budgetLeft(situation, live), ...(launch_block !== null && { launches: 0 }) },
     launch_block,
     rejected_launches: rejectedLaunches(situation),
-    offers: candidates,
+    offers: candidates?.map((offer) => withBid(fleet, offer)) ?? null,
+    bid_history: bidHistoryAt(fleet.bid_history, now),
     measured: measuredFor(fleet, candidates ?? []),
     memory,
   };
@@ -81,9 +92,10 @@ export const plannerDemand = (fleet: Fleet, demand: Demand): PlannerDemand => ({
 
 /** The offers that the agent may rent, each taken by itself. */
 export const rentable = ({ fleet, now }: Situation, offers: readonly Offer[]): Offer[] =>
-  offers.filter(
-    (offer) => !budgetProblem(fleet, offer, now) && !agentOfferProblem(fleet, offer, now),
-  );
+  offers.filter((offer) => {
+    const cheapest = { ...offer, dph_total: withBid(fleet, offer).as_bid?.dph ?? offer.dph_total };
+    return !budgetProblem(fleet, cheapest, now) && !agentOfferProblem(fleet, offer, now);
+  });
 
 /** The planner takes one record for each machine, and a record holds for one GPU count only. */
 function oneRecordEach(fleet: Fleet, offers: Offer[]): Offer[] {
@@ -99,19 +111,21 @@ function describe(instance: Instance, { fleet, observed, now }: Situation): Plan
   const { rate, proven } = rated(fleet, instance);
   const frozen = fleet.frozen !== null;
   const spared = rejection(fleet, now, (old) => old.kind === 'stop' && old.uuid === uuid) !== null;
-  return {
+  const worker: PlannerInstance = {
     uuid,
     state: state === 'running' || state === 'draining' ? state : 'booting',
     machine_id,
     rate,
     proven,
     dph: mayBeBilling(instance) ? instance.dph : 0,
+    traffic_usd: instance.launch?.traffic_usd,
     since: isBooting(instance) ? instance.created_at : instance.entered_at,
     idle_since: observed.worker_health[uuid]?.idle_since ?? null,
     leaves_at: leavesAt(fleet, instance, now),
     held: frozen || spared || isHeld(instance, now),
     can_take_back: !frozen && !takeBackProblem(fleet, instance, { now }),
   };
+  return isBid(instance) ? Object.assign(worker, describeBid(fleet, instance, now)) : worker;
 }
 
 /** Its boot cannot begin before it is approved, and there is nothing to stop yet. */
@@ -126,6 +140,7 @@ const asBooting = (action: Action, { now }: Situation): PlannerInstance => ({
   held: true,
   can_take_back: false,
   awaits_approval: true,
+  bid: action.bid === undefined ? undefined : NEW_BID,
 });
 
 function budgetLeft(situation: Situation, live: PlannerInstance[]): Budget {
@@ -140,6 +155,8 @@ function budgetLeft(situation: Situation, live: PlannerInstance[]): Budget {
     dph,
     instances,
     launches: reserve(allowed, awaited.length),
+    bids:
+      fleet.settings.bids === 'auto' ? launchesLeft(fleet, now, { bid: 1 }) - awaited.length : 0,
     gpus: gpusLeftToFeed(fleet, situation.demand, awaited.length),
     // The planner counts the draining ones itself. With this, it sees the controller's breach.
     ending: {

@@ -3,7 +3,7 @@ import type { Backlog } from '../forecast/arrivals';
 import type { Forecast } from '../forecast/forecast';
 import type { Outlook } from '../forecast/outlook';
 import { counted, EPSILON, perHour, sumOf } from '../numbers';
-import { latestLaunch, rateToLaunch } from './deadlines';
+import { latestLaunch, shortfall } from './deadlines';
 import { flatRate, knowsTheTrend, rateToKeep, standingRate } from './keep';
 
 /** How large the fleet should be, in proofs per hour. Between `add` and `keep` nothing moves. */
@@ -11,6 +11,10 @@ export interface Sizing {
   forecast: Forecast;
   /** What is missing now. */
   add: number;
+  /** It cannot wait for a bid that is lost. */
+  urgent: boolean;
+  /** What has to be there at every moment, and so is not left to bids. */
+  standing: number;
   /** What is worth keeping, to the nearest worker. */
   keep: number;
   /** What stays even if it idles. */
@@ -31,7 +35,8 @@ export function size(forecast: Forecast): Sizing {
   const reported = !confident && !capped && demand.pending > 0 ? (demand.arrivals_per_hr ?? 0) : 0;
   const work = describeWork(backlog, forecast);
 
-  let add = rateToLaunch(backlog, forecast);
+  const missing = shortfall(backlog, forecast);
+  let add = missing.rate;
   let why = work;
   if (add > 0) {
     const objective = formatSpan(settings.wait_slo_s * SECOND);
@@ -71,15 +76,18 @@ export function size(forecast: Forecast): Sizing {
   );
 
   const saturated = capped !== null && capped.probe.saturated_since !== null;
-  const keep = saturated ? projected : rateToKeep(arrivals, forecast);
+  const keep = saturated ? projected : rateToKeep(arrivals, backlog, forecast);
   // Workers differ, so the reserve is kept to the nearest one.
   const reserved = (reserve - 0.5) * typical_rate;
   if (add <= EPSILON && Math.min(reserved, projected) > keep) {
     why = `${why}, but on recent demand it costs less to keep ${counted(reserve, 'worker')} than to boot again`;
   }
+  const ready = Math.max(standing, settings.min_proofs_hr);
   return {
     forecast,
     add,
+    urgent: missing.urgent || ready > projected + EPSILON,
+    standing: ready,
     keep,
     floor: Math.max(standing, reported, reserved, flatRate(arrivals, forecast)),
     // A target of zero leaves launching to the operator. It is no order to drain a working fleet.

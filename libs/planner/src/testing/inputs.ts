@@ -1,4 +1,4 @@
-import { HOUR, SECOND, type TrackRecord } from '@drover/fleet';
+import { HOUR, NO_BIDS, SECOND, type BidHistory, type TrackRecord } from '@drover/fleet';
 import type { Plan } from '../explain';
 import type {
   Observation,
@@ -29,6 +29,29 @@ export const offer = (id: number, changes: Partial<PlannerOffer> = {}): PlannerO
   reliability: 0.99,
   end_date: null,
   ...changes,
+});
+
+/** An offer of $0.60 on demand, or $0.39 with a bid. */
+export const biddable = (id: number, changes: Partial<PlannerOffer> = {}): PlannerOffer =>
+  offer(id, { as_bid: { bid: 0.36, dph: 0.39, disk_dph: 0.03 }, ...changes });
+
+/** A bid of $0.39 that has booted. */
+export const bid = (uuid: string, changes: Partial<PlannerInstance> = {}, raise = null) => {
+  const outbid_at = changes.state === 'outbid' ? (changes.since ?? NOW - HOUR) : null;
+  const resumed_at = outbid_at === null ? null : NOW;
+  const prices = { disk_dph: 0.03, on_demand_dph: 0.6, raise };
+  return worker(uuid, {
+    dph: 0.39,
+    bid: { ...prices, booted: true, outbid_at, resumed_at },
+    ...changes,
+  });
+};
+
+/** Bids that were held for so many hours and lost so often, each time for two hours. */
+export const history = (hours: number, losses: number): BidHistory => ({
+  ...NO_BIDS,
+  held: { open: 0, hours, ended: losses },
+  outbid: { open: 0, hours: 2 * losses, ended: losses },
 });
 
 const offers = (count: number) => Array.from({ length: count }, (_, at) => offer(at + 1));
@@ -73,6 +96,7 @@ export const input = ({ settings, budget, ...changes }: Changes = {}): Observati
   instances: [],
   offers: offers(40),
   measured: { machines: {}, gpus: { '1x RTX 4090': record({ rate: 65, boot_s: 3600 }) } },
+  bid_history: NO_BIDS,
   memory: null,
   launch_block: null,
   rejected_launches: 0,
@@ -82,11 +106,12 @@ export const input = ({ settings, budget, ...changes }: Changes = {}): Observati
     wait_slo_s: 7200,
     scale_down_after_s: 900,
     min_rate: 30,
+    bids: 'off',
     params_gb: 144,
     proof_gb: 0,
     ...settings,
   },
-  budget: { dph: 100, instances: 100, launches: 100, ...budget },
+  budget: { dph: 100, instances: 100, launches: 100, bids: 100, ...budget },
   ...changes,
 });
 
