@@ -39,7 +39,11 @@ export const changeBid = rule(
       }
       const row = observed.sightings.get(instance.rental?.vast_id ?? 0)?.rental;
       const shown = row?.min_bid ?? instance.min_bid;
-      const floor = shown && isEcho(fleet, instance, shown) ? null : shown;
+      // An echo hides the floor, so the one at its launch stands in.
+      const floor =
+        shown && isEcho(fleet, instance, shown)
+          ? Math.min(shown, instance.launch?.offer.min_bid ?? 0)
+          : shown;
       return (
         bidProblem(bid, MOST_BID.change, floor) ??
         bidChanged(fleet, instance, { actor: 'operator', bid, reason }, now)

@@ -134,6 +134,13 @@ describe('a change of bid', () => {
     expect(drover.send('operator.bid', onDemand).refusal.message).toMatch('is not a bid');
   });
 
+  it("is held to the floor at its launch while the row shows the fleet's own bid", () => {
+    const { drover, uuid, show } = outbid();
+    show(0.21, { min_bid: 0.21 });
+    const codeOf = (bid) => drover.send('operator.bid', { uuid, bid }).refusal?.code;
+    expect([codeOf(0.1), codeOf(0.205)]).toEqual(['bid_too_low', undefined]);
+  });
+
   it("in vast.ai's console is taken on record", () => {
     const { drover, uuid, show, counted } = outbid();
     show(0.4);

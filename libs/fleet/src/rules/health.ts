@@ -19,7 +19,7 @@ import { drainEnded } from './drain';
 import { killUnlessHeld, reinstateIfRecovered, suspendedWhileHeld } from './holds';
 import { usageIfDue } from './ledger';
 import { believedVitals } from './loans';
-import { backIfHeard, checkBid, mayBeOutbidUnseen } from './outbid';
+import { awaitsListing, backIfHeard, checkBid } from './outbid';
 import { isQuiet } from './reachability';
 import { callerProblem, Step } from './worker-auth';
 
@@ -164,13 +164,16 @@ function heartbeatDeadline(
   settings: Settings,
   { health, listening_since }: Contact,
 ): Deadline | null {
-  const { reporting, running_at, resumed_at = 0, held_until } = instance;
+  const { reporting, running_at, resumed_at = 0, restarting, held_until } = instance;
   if (!reporting || !isWorking(instance)) return null;
   const timeout = settings.heartbeat_timeout_s * SECOND;
   const lastSign = health?.prover_up_at ?? (instance.auth === 'none' ? health?.first_heard_at : 0);
+  // While it is heard, a prover has as long to start again as it had to start at first.
+  const startsBy = restarting ? resumed_at + settings.bench_timeout_s * SECOND - timeout : 0;
   const from = Math.max(
     running_at ?? 0,
     resumed_at,
+    Math.min(health?.heard_at ?? 0, startsBy),
     lastSign ?? 0,
     held_until ?? 0,
     listening_since,
@@ -200,7 +203,9 @@ export function enforceDeadlines(fleet: Fleet, context: Context): NewEvent[] {
       return putOff ? suspendedWhileHeld(fleet, instance, putOff) : [];
     }
     const { at, cause, reason, fault } = deadline;
-    if (fault === 'machine' && mayBeOutbidUnseen(fleet, instance, at, context)) return [];
+    // It may have been outbid, or may have resumed while Drover was away.
+    if (fault === 'machine' && awaitsListing(fleet, instance, at, context)) return [];
+    if (isOutbid(instance) && awaitsListing(fleet, instance, listening_since, context)) return [];
     return kill(fleet, instance, { actor: 'controller', cause, reason, fault }, context);
   });
 }

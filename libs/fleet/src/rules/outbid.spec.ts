@@ -193,7 +193,27 @@ describe('a bid that resumes', () => {
     expect(drover.capacity).toEqual([65, 65]);
   });
 
-  it('is killed if its prover does not come up', () => {
+  it('has bench_timeout_s to start its prover, while it is heard', () => {
+    const drover = outbid({ bench_timeout_s: 1800 });
+    const starting = () => [drover.beat(drover.uuid, { prover_up: false }), drover.show()];
+    drover.pass(29 * MINUTE, starting);
+    expect(drover.bid).toMatchObject({ state: 'running', restarting: true });
+    drover.pass(3 * MINUTE, starting);
+    expect(drover.bid.kill).toMatchObject({ cause: 'unhealthy', fault: 'machine' });
+  });
+
+  it.each([
+    ['running', {}],
+    ['killed', OUTBID],
+  ])('or not, while Drover is away past outbid_timeout_s, is then %s', (state, status) => {
+    const drover = outbid({ outbid_timeout_s: 600 });
+    drover.outage(HOUR);
+    drover.pass(MINUTE);
+    drover.stays(MINUTE, status);
+    expect(drover.bid.state).toBe(state);
+  });
+
+  it('is killed if it stays silent', () => {
     const drover = outbid();
     drover.stays(11 * MINUTE);
     expect(drover.bid.kill).toMatchObject({ cause: 'unhealthy', fault: 'machine' });

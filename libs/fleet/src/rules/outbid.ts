@@ -54,20 +54,15 @@ export function checkBid(
 const hasGpus = (rental: Rental): boolean =>
   rental.cur_state !== 'stopped' && ['loading', 'running'].includes(billedAs(rental));
 
-/**
- * Only vast.ai can say whether a bid that has missed a deadline is outbid. Until a listing has shown
- * it since, it gets as long as if it were.
- */
-export function mayBeOutbidUnseen(
+/** A bid loses and regains its GPUs unseen. A kill waits for a listing, as long as if it were outbid. */
+export function awaitsListing(
   { settings }: Fleet,
   instance: Instance,
-  deadline: Instant,
+  since: Instant,
   { observed, now }: Context,
 ): boolean {
   const listedAt = observed.sightings.get(instance.rental?.vast_id ?? 0)?.at ?? 0;
-  return (
-    isBid(instance) && listedAt < deadline && now < deadline + settings.outbid_timeout_s * SECOND
-  );
+  return isBid(instance) && listedAt < since && now < since + settings.outbid_timeout_s * SECOND;
 }
 
 /** A heartbeat shows that a worker has its GPUs, often before a listing does. */
