@@ -11,7 +11,7 @@ const SETTINGS = { image: 'prover:1', max_dph: 5, monitor_interval_s: 1 };
 
 let market, server, drover, admin;
 beforeAll(async () => {
-  market = new Market({ machines: Array.from({ length: 8 }, () => ({})) });
+  market = new Market({ machines: Array.from({ length: 9 }, () => ({})) });
   server = await serveMarket(market);
   drover = await startGateway([notifier, provisioner], {
     VAST_URL: server.url,
@@ -308,6 +308,13 @@ describe('an operator', () => {
     await admin.kill({ uuid });
     await eventually(async () => expect((await admin.instance({ uuid })).destroyed).toBe(true));
     await expectFound();
+  });
+
+  it('hears that a bid was outbid as it was made', async () => {
+    market.faults.next('create', 'stopped_instance');
+    const { uuid, message } = await admin.deploy({ offer_id: 1009, bid: 0.3 });
+    expect(message).toMatch(/^Rented instance \d+\. It is outbid/);
+    await admin.kill({ uuid });
   });
 
   it('kills everything, which also stops the agent', async () => {

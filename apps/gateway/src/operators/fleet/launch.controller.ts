@@ -26,14 +26,15 @@ export class LaunchController implements OnModuleDestroy {
   async deploy(request: RequestOf<'deploy'>): Promise<ReplyOf<'deploy'>> {
     const command = commandOf(request);
     const { uuid } = await this.commands.send('operator.launch', command);
-    const instance_id = await this.rentalOf(uuid, `Offer ${command.offer_id}`, () =>
+    const rental = await this.rentalOf(uuid, `Offer ${command.offer_id}`, () =>
       this.bus.commands.send('operator.launch', command, { waitMs: 0 }),
     );
-    if (instance_id === null) {
+    if (rental === null) {
       const message = 'The launch is recorded, and vast.ai has not answered yet. Do not repeat it.';
       return { ...OK, uuid, instance_id: 0, message };
     }
-    return { ...OK, uuid, instance_id, message: `Rented instance ${instance_id}.` };
+    const lost = rental.is_outbid ? ' It is outbid, and bills for its disk until it resumes.' : '';
+    return { ...OK, uuid, instance_id: rental.id, message: `Rented instance ${rental.id}.${lost}` };
   }
 
   @Endpoint('approve')
@@ -51,19 +52,22 @@ export class LaunchController implements OnModuleDestroy {
     for (const wait of this.waiting) wait.abort();
   }
 
-  /** vast.ai's id, or null if it has not answered in time. Throws if the launch has failed. */
+  /** Null if vast.ai has not answered in time. Throws if the launch has failed. */
   private async rentalOf(uuid: string, offer: string, repeat: () => Promise<unknown>) {
     await this.awaitCreate(uuid);
     // A create can be recorded as a rental and its kill. A repeat is answered only after both.
     await repeat().catch(nullIfUnavailable);
 
-    const [first, next] = (await this.bus.log.read({ uuid })).filter(settlesTheCreate);
+    const events = await this.bus.log.read({ uuid });
+    const [first, next] = events.filter(settlesTheCreate);
     const failure = [first, next].find((event) => event && endedTheLaunch(event, first));
     if (failure?.type === 'drover.instance.killed') {
       const message = `${offer} was not rented as ${uuid}: ${failure.data.reason}`;
       throw new HttpError(409, message, { code: failure.data.cause });
     }
-    return first?.type === 'drover.instance.rented' ? first.data.rental.vast_id : null;
+    if (first?.type !== 'drover.instance.rented') return null;
+    const turn = events.findLast(({ type }) => /\.(outbid|resumed)$/.test(type));
+    return { id: first.data.rental.vast_id, is_outbid: turn?.type === 'drover.instance.outbid' };
   }
 
   private async awaitCreate(uuid: string): Promise<void> {
