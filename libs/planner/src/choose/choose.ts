@@ -57,7 +57,9 @@ function resize(sizing: Sizing): Choice {
 
   if (sizing.add > EPSILON && projected < sizing.limit) {
     const { obstacle, ...growth } = grow(sizing);
-    return chosen({ ...growth, why: obstacle ? `${why}, and ${obstacle}` : why });
+    const short = obstacle ? `${why}, and ${obstacle}` : why;
+    const [stopped] = growth.stops;
+    return chosen({ ...growth, why: stopped ? `${stopped.reason}; ${short}` : short });
   }
   const useless = stopsForOutbid(sizing);
   if (useless[0]) {

@@ -105,6 +105,7 @@ describe('an outbid worker', () => {
   ])('goes when %s, unless it is held', (_, changes, why) => {
     const reason = expect.stringContaining(why);
     expect(planned(changes).stops).toEqual([{ uuid: 'lost', cause: 'outbid', reason }]);
+    expect(planned(changes).explanation).toContain(planned(changes).stops[0].reason);
     const instances = changes.instances.map((one) => ({ ...one, held: true }));
     expect(planned({ ...changes, instances }).stops).toEqual([]);
   });

@@ -7,6 +7,7 @@ import {
   MINUTE,
   raiseFor,
   rejection,
+  SECOND,
   timeOutbid,
   type Action,
   type Fleet,
@@ -16,8 +17,9 @@ import {
 } from '@drover/fleet';
 import type { PlannerInstance, PlannerOffer } from './observation';
 
-/** A raise that has not brought the GPUs back by then is not going to. */
-const RAISE_TAKES = 3 * MINUTE;
+/** A raise that has not brought the GPUs back by then is not going to, or not in time. */
+const raiseTakes = ({ settings }: Fleet): number =>
+  Math.min(3 * MINUTE, (settings.wait_slo_s * SECOND) / 4);
 
 export function withBid(fleet: Fleet, offer: Offer): PlannerOffer {
   const bid = bidFor(fleet, offer);
@@ -36,7 +38,7 @@ export function describeBid(
   const isRaise = (action: Action) => action.kind === 'raise_bid' && action.uuid === uuid;
   const isRaised =
     outbid_at !== null &&
-    ((rebid_at >= outbid_at && now - rebid_at < RAISE_TAKES) ||
+    ((rebid_at >= outbid_at && now - rebid_at < raiseTakes(fleet)) ||
       fleet.actions.some((action) => action.status === 'pending' && isRaise(action)));
   const raise =
     outbid_at === null || rejection(fleet, now, isRaise) ? null : raiseFor(fleet, instance);

@@ -82,6 +82,17 @@ describe('the advice', () => {
     expect(Object.values(taken)).not.toContain(0);
   });
 
+  it('does not wait for a raise for as long as the objective', () => {
+    const world = fleetWith({ bids: 'auto', wait_slo_s: 60, target_proofs_hr: 65 });
+    const uuid = world.boot(world.rented(30, { bid: 0.21 }));
+    outbid(world, uuid, 0.3);
+    adviceFor(world, 30);
+    world.agent('raise_bid', { uuid, bid: 0.315 });
+    expect(adviceFor(world, 30).launches).toEqual([]);
+    world.now += MINUTE / 2;
+    expect(adviceFor(world, 30).launches).not.toEqual([]);
+  });
+
   it('raises a bid once, waits for that, and rents if it does not help', () => {
     const world = fleetWith({ bids: 'auto' });
     const uuid = world.boot(world.rented(30, { bid: 0.21 }));
