@@ -6,7 +6,7 @@ import { tuneHpa } from '../../libs/backtest/src/policies/baselines';
 import { drover } from '../../libs/backtest/src/policies/drover';
 import { SHAPES, synthetic } from '../../libs/backtest/src/testing/synthetic';
 import { publicTrace, tracePath, TRACES } from '../support/traces';
-import { bids } from './planner/bids';
+import { bids, WHOLE_COST } from './planner/bids';
 import { cell, geometricMean } from './planner/scores';
 
 type Demands = [name: string, arrivals: Float64Array][];
@@ -67,10 +67,15 @@ const PARTS: Record<string, () => void | Promise<void>> = {
   },
   invented() {
     const shapes = Object.keys(SHAPES) as (keyof typeof SHAPES)[];
-    againstHpa(
-      'Invented demand',
-      shapes.map((shape) => [shape, synthetic(shape, 28)]),
-    );
+    const demands: Demands = shapes.map((shape) => [shape, synthetic(shape, 28)]);
+    againstHpa('Invented demand', demands);
+    table('The same with the whole cost', demands, (arrivals) => {
+      const run = (changes: Partial<Scenario>) => {
+        const world = worldOf(arrivals, { ...WHOLE_COST, ...changes });
+        return replay(world, drover(world));
+      };
+      return { on_demand: run({}), 'evictions 0.3': run({ bid_dph: 0.39, evictions: 0.3 }) };
+    });
   },
   market() {
     table('A made-up mixed market', recorded(), (arrivals) => {

@@ -16,7 +16,7 @@ import { drover } from '../../../libs/backtest/src/policies/drover';
 import { publicTrace, TRACES } from '../../support/traces';
 import { cell, geometricMean } from './scores';
 
-const WHOLE_COST = { ...DEFAULT_SCENARIO, boot_cost: 0.37, notice_min: 76 };
+export const WHOLE_COST = { ...DEFAULT_SCENARIO, boot_cost: 0.37, notice_min: 76 };
 const EVICTIONS = [0.05, 0.3, 3];
 const SEEDS = [1, 2, 3];
 
