@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { OUTBID } from '../../../../libs/fleet/src/testing/samples';
 import { JOIN, own, Scenario } from '../../../../libs/fleet/src/testing/scenario';
 import { story } from '../../../../test/releases/story';
 import { threadTextOf } from './entries';
@@ -24,6 +25,15 @@ describe("an event's text in the thread", () => {
 
     drover.send('worker.bench_done', { ...own(uuid), caller: JOIN, rate: 200 / 3 });
     expect(lastText(drover)).toMatch(/: params_done → bench_done .*, 66.667 proofs\/hr$/);
+  });
+
+  it('rounds the floor of a lost bid up', () => {
+    const drover = new Scenario();
+    const uuid = drover.boot(drover.rented(7, { bid: 0.3 }));
+    drover.now += 60_000;
+    drover.lookUp(7, drover.row(uuid, { ...OUTBID, is_bid: true, dph_base: 0.3, min_bid: 1 / 3 }));
+
+    expect(lastText(drover)).toMatch(/^\[Outbid\] .*the least bid is \$0\.334\)$/);
   });
 
   it('gives each changed setting before and after', () => {

@@ -1,3 +1,4 @@
+import { roundedBid } from '@drover/api';
 import type { ThreadEntry } from '@drover/bus';
 import { rfc3339, formatSpan, type About, type EventData, type FleetEvent } from '@drover/fleet';
 import { line } from '../text';
@@ -32,7 +33,7 @@ function systemTextOf({ type, subject, data }: FleetEvent): string | null {
       return `[State change] uuid=${subject}: ${step}${bid}${why} ${described(data)}${rate}`;
     }
     case 'drover.instance.outbid':
-      return `[Outbid] uuid=${subject}: it pays for its disk only, and may resume${because(data.min_bid ? `the least bid is $${data.min_bid}` : '')}`;
+      return `[Outbid] uuid=${subject}: it pays for its disk only, and may resume${because(data.min_bid ? `the least bid is $${roundedBid(data.min_bid)}` : '')}`;
     case 'drover.instance.resumed':
       return `[Resumed] uuid=${subject}: it has its GPUs again`;
     case 'drover.instance.bid_changed':

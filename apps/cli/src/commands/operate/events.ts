@@ -2,6 +2,7 @@ import {
   isDivergence,
   Place,
   placeText,
+  roundedBid,
   span,
   type ApiEvent,
   type Client,
@@ -138,7 +139,7 @@ export function detailOf({ type, data }: ApiEvent): string {
     case 'drover.instance.launching':
       return `offer ${data.offer.id}, ${gpus(data) ?? ''} at ${usd(data.dph)}/h${data.bid ? ` with a bid of $${data.bid}` : ''}: ${data.reason}`;
     case 'drover.instance.outbid':
-      return data.min_bid === null ? '' : `the least bid is $${data.min_bid}`;
+      return data.min_bid === null ? '' : `the least bid is $${roundedBid(data.min_bid)}`;
     case 'drover.instance.bid_changed':
     case 'drover.instance.bid_refused':
       return `$${data.bid} an hour: ${data.reason}`;

@@ -124,10 +124,12 @@ async function launch(api: Client, offer_id: number, options: LaunchOptions): Pr
     reason,
     'idempotency-key': key,
   });
-  const { uuid } = launched;
+  const { uuid, message } = launched;
   return {
     json: launched,
-    text: [`Launching ${uuid}. Follow it with \`drover events -f --uuid ${shortUuid(uuid)}\`.`],
+    text: [
+      `Launching ${uuid}. ${message} Follow it with \`drover events -f --uuid ${shortUuid(uuid)}\`.`,
+    ],
   };
 }
 
