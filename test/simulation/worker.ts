@@ -60,7 +60,7 @@ export class Worker {
     if (!this.contract.isRunningAt(world.now) || inside.isOver) return;
     if (this.isCutOff && world.isListening) this.cutOffFor += span;
     const beats = world.now >= this.nextBeatAt;
-    runNow(inside.tick(world.now, { beats }), (call) => this.deliver(call));
+    runNow(inside.tick(world.now, { beats }), (call) => this.send(call));
     if (beats && !inside.isBooting) this.nextBeatAt = world.now + world.heartbeatEvery;
     this.isProving = inside.isProving;
     if (this.isProving) this.provedAt = world.now;
@@ -68,6 +68,11 @@ export class Worker {
 
   private get isCutOff(): boolean {
     return this.world.now < Math.max(this.cutOffUntil, this.world.partitionedUntil);
+  }
+
+  /** The script repeats an ask within seconds. A tick is longer than a job waits to be fetched. */
+  private send(call) {
+    return this.deliver(call) ?? (call.path === '/jobs/next' ? this.deliver(call) : null);
   }
 
   private deliver(call) {

@@ -90,9 +90,10 @@ export class ListingTask implements Task {
     if (this.beingLookedUp.has(vast_id)) return;
     this.beingLookedUp.add(vast_id);
     try {
+      const was_listed = instanceRenting(this.ports.replica.fleet, vast_id)?.listed ?? false;
       const rental = await this.ports.marketplace.lookUp(vast_id);
       if (rental) await this.readCreditIfStopped([rental]);
-      await report(this.ports, 'market.look_up', { vast_id, rental });
+      await report(this.ports, 'market.look_up', { vast_id, rental, was_listed });
     } catch (error) {
       this.ports.warn(`Looking up rental ${vast_id} failed: ${messageOf(error)}`);
     } finally {

@@ -25,6 +25,8 @@ export interface MarketState {
   key_rejected: boolean;
   /** When the latest listing came, while it is `readable`. */
   listed_at?: Instant;
+  /** How long it had been `unreadable` before `since`. */
+  unread_ms?: number;
 }
 
 /** The dispatcher's latest word on the workers, by uuid. */

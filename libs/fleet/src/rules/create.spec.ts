@@ -65,3 +65,12 @@ describe('a create call', () => {
     expect(drover.lookUp(7, late).recorded).toEqual(['adopted', 'killed', 'raised']);
   });
 });
+
+it('ignores a denial of a young rental that arrives after it has been shown', () => {
+  const drover = new Scenario();
+  const uuid = drover.rented(1);
+  drover.list(drover.row(uuid));
+  const late = drover.send('market.look_up', { vast_id: 1, rental: null, was_listed: false });
+  expect(late).toMatchObject({ recorded: [], reply: { billing: true } });
+  expect(drover.lookUp(1).recorded).toEqual(['killed', 'destroyed']);
+});

@@ -231,6 +231,18 @@ describe('silence', () => {
     expect([drover.fleet.frozen, drover.killOf(loading).cause]).toEqual([null, 'timeout']);
   });
 
+  it('of a rental that was loading when vast.ai became unreadable freezes the fleet', () => {
+    const uuid = drover.rented(1);
+    drover.urlCheck = { failure: 'does not answer' };
+    drover.list(drover.row(uuid, { actual_status: 'loading' }));
+    drover.send('market.trouble', { status: 'unreadable', problem: 'down' });
+
+    drover.pass(HOUR);
+
+    expect(drover.stateOf(uuid)).toBe('launching');
+    expect(drover.fleet.frozen).toContain('does not answer');
+  });
+
   it('at a new URL is not contradicted by a worker that uses the old one', () => {
     const [[old], launched] = [start(1), drover.rented(2)];
     drover.urlCheck = { failure: 'does not answer (ENOTFOUND)' };

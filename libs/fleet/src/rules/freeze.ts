@@ -133,7 +133,9 @@ function isExplained(instance: Instance, context: Context): boolean {
   const listed = listingOf(instance, context);
   if (isHeld(instance, context.now)) return true;
   if (!listed) return false;
-  return instance.state === 'launching' ? !showsRunning(listed) : isDown(instance, listed);
+  if (instance.state !== 'launching') return isDown(instance, listed);
+  // Its image may have loaded since the last listing.
+  return !showsRunning(listed) && context.observed.market.status !== 'unreadable';
 }
 
 function isOverdue(fleet: Fleet, instance: Instance, context: Context): boolean {

@@ -19,7 +19,7 @@ import { drainEnded } from './drain';
 import { killUnlessHeld, reinstateIfRecovered, suspendedWhileHeld } from './holds';
 import { usageIfDue } from './ledger';
 import { believedVitals } from './loans';
-import { awaitsListing, backIfHeard, checkBid } from './outbid';
+import { awaitsListing, backIfHeard, checkBid, mayBeStarting } from './outbid';
 import { isQuiet } from './reachability';
 import { callerProblem, Step } from './worker-auth';
 
@@ -205,6 +205,7 @@ export function enforceDeadlines(fleet: Fleet, context: Context): NewEvent[] {
     const { at, cause, reason, fault } = deadline;
     // It may have been outbid, or may have resumed while Drover was away.
     if (fault === 'machine' && awaitsListing(fleet, instance, at, context)) return [];
+    if (cause === 'timeout' && mayBeStarting(fleet, instance, context)) return [];
     if (isOutbid(instance) && awaitsListing(fleet, instance, listening_since, context)) return [];
     return kill(fleet, instance, { actor: 'controller', cause, reason, fault }, context);
   });

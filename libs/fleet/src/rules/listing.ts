@@ -77,8 +77,11 @@ function idsToLookUp(fleet: Fleet, rentals: Rental[]): number[] {
 
 /** `rental` is null only when vast.ai clearly said that the id is gone. An error is not reported. */
 export const reportLookUp = rule(
-  z.object({ vast_id: field.id, rental: Rental.nullable() }),
-  (fleet, { vast_id, rental }, context) => {
+  z.object({ vast_id: field.id, rental: Rental.nullable(), was_listed: z.boolean().default(true) }),
+  (fleet, { vast_id, rental, was_listed }, context) => {
+    // vast.ai denies a young rental, and that answer can come after it has been shown.
+    if (!rental && !was_listed && instanceRenting(fleet, vast_id)?.listed)
+      return answer({ billing: true });
     const events = inTurn(fleet, context.now, [
       (current) => (rental ? holdToAgreedPrice(current, rental, context) : []),
       (current) =>

@@ -13,8 +13,10 @@ export function withMarket(
   news: Omit<MarketState, 'since'>,
   now: Instant,
 ): Observed {
-  const since = observed.market.status === news.status ? observed.market.since : now;
-  const listed = news.status === 'readable' && { listed_at: now };
+  const { market } = observed;
+  const since = market.status === news.status ? market.since : now;
+  const unread_ms = market.status === 'unreadable' ? now - market.since : market.unread_ms;
+  const listed = news.status === 'readable' && { listed_at: now, unread_ms };
   return { ...observed, market: { ...news, since, ...listed } };
 }
 

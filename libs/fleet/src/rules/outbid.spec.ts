@@ -155,6 +155,17 @@ describe('a bid that falls silent while no listing comes', () => {
     expect(drover.outbid().bid).toMatchObject({ state: 'running', outbid_at: drover.now });
   });
 
+  it('gets as long again to boot as vast.ai was unreadable, and no longer', () => {
+    const drover = new Bidding();
+    drover.stays(30 * MINUTE);
+    drover.send('market.trouble', { status: 'unreadable', problem: 'down' });
+    drover.pass(20 * MINUTE);
+    drover.stays(19 * MINUTE);
+    expect(drover.bid.state).toBe('launching');
+    drover.stays(2 * MINUTE);
+    expect(drover.bid.kill.cause).toBe('timeout');
+  });
+
   it('is not taken for stalled when it is heard again', () => {
     const drover = new Bidding().working();
     const other = drover.running(2);

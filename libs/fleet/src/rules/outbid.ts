@@ -65,6 +65,16 @@ export function awaitsListing(
   return isBid(instance) && listedAt < since && now < since + settings.outbid_timeout_s * SECOND;
 }
 
+/** It may have resumed unseen while vast.ai could not be read, so it gets as long again to start. */
+export function mayBeStarting(
+  { settings }: Fleet,
+  instance: Instance,
+  { observed, now }: Context,
+): boolean {
+  const { since, unread_ms = 0 } = observed.market;
+  return isBid(instance) && now < since + Math.min(unread_ms, settings.register_timeout_s * SECOND);
+}
+
 /** A heartbeat shows that a worker has its GPUs, often before a listing does. */
 export function backIfHeard(instance: Instance, vitals: Vitals, context: Context): NewEvent[] {
   const { uuid, restarting } = instance;
