@@ -52,6 +52,12 @@ describe('a bid that loses its GPUs', () => {
     expect(budgetOf(drover.fleet, drover.now).total_dph).toBeCloseTo(0.35);
   });
 
+  it('ends like any rental if its host then goes offline', () => {
+    const drover = outbid();
+    drover.stays(10 * MINUTE, { ...OUTBID, actual_status: 'offline' });
+    expect(drover.bid.kill).toMatchObject({ cause: 'unhealthy', fault: null });
+  });
+
   it('is found by a look-up too', () => {
     const drover = new Bidding().working();
     expect(drover.lookUp(1, drover.row(drover.uuid, OUTBID)).recorded).toEqual(['outbid']);
@@ -72,7 +78,7 @@ describe('a bid that loses its GPUs', () => {
     drover.stepClock(5 * HOUR);
     drover.stays(59 * MINUTE, OUTBID);
     expect([drover.bid.state, drover.alerts()]).toEqual(['running', []]);
-    drover.stays(MINUTE, { ...OUTBID, actual_status: 'offline' });
+    drover.stays(MINUTE, OUTBID);
     expect(drover.killOf(drover.uuid)).toMatchObject({ cause: 'scaled_down', fault: null });
     expect(drover.fleet.machines.get('1001').cooling_until).toBeNull();
   });

@@ -35,6 +35,7 @@ export function checkBid(
   const { observed, now } = context;
   // A listing that was asked for before the latest change knows nothing of it.
   if (at < (outbid_at ?? resumed_at)) return [];
+  if (billedAs(rental) === 'offline') return null;
   if (isOutbid(instance)) {
     const resumed = newEvent('drover.instance.resumed', uuid, about(instance, 'provisioner'));
     return hasGpus(rental) ? [resumed] : [];
