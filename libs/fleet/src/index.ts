@@ -62,6 +62,7 @@ export * from './state/evolve-instance';
 export * from './state/fleet';
 export * from './state/instance';
 export * from './state/job-record';
+export { LAUNCH_WINDOW } from './state/launches';
 export * from './state/machine';
 export * from './state/messages';
 export * from './state/snapshot';

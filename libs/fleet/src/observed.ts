@@ -140,6 +140,10 @@ export const freshDemand = (
   now: Instant,
 ): Demand | null => (isStale(demand, settings.demand_stale_s, now) ? null : demand);
 
+/** Its rental in the latest listing. */
+export const sightingOf = ({ sightings }: Observed, { rental }: Instance): Sighting | undefined =>
+  sightings.get(rental?.vast_id ?? 0);
+
 /** For how long a worker could have been heard, and was not. */
 export function silenceOf(observed: Observed, { uuid, resumed_at = 0 }: Instance): number {
   const heard_at = observed.worker_health.get(uuid)?.heard_at ?? 0;

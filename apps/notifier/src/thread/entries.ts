@@ -1,6 +1,12 @@
-import { roundedBid } from '@drover/api';
 import type { ThreadEntry } from '@drover/bus';
-import { rfc3339, formatSpan, type About, type EventData, type FleetEvent } from '@drover/fleet';
+import {
+  rfc3339,
+  formatSpan,
+  roundedBid,
+  type About,
+  type EventData,
+  type FleetEvent,
+} from '@drover/fleet';
 import { line } from '../text';
 
 export type ThreadText = Pick<ThreadEntry, 'role' | 'text'>;

@@ -22,9 +22,6 @@ export function span(seconds: number, precision = 2): string {
 export const place = (geolocation: string | null): string | null =>
   geolocation?.replace(/^[,\s]+/, '') ?? null;
 
-/** To a tenth of a cent and upwards, so that a bid of the floor as it is shown is never under it. */
-export const roundedBid = (dollars: number): number => Math.ceil(1000 * dollars - 1e-9) / 1000;
-
 /** The slowest benchmark, in tenths, at which a proof costs no more than that. */
 export const minRateFor = (dph: number, usdPerProof: number): number =>
   // An exact quotient may come out a hair too high.

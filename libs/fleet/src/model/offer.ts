@@ -48,8 +48,8 @@ const HOURS_IN_BILLED_MONTH = 720;
 export const diskDph = (offer: Pick<Offer, 'storage_cost'>, diskGb: number): number =>
   (offer.storage_cost * diskGb) / HOURS_IN_BILLED_MONTH;
 
-/** Its hourly price with this bid for the GPUs. No bid pays more than the on-demand price. */
-export const dphWithBid = ({ dph_total, dph_base }: Offer, bid: number): number =>
+/** Its hourly price with this bid for the GPUs, or on demand. No bid pays more than that. */
+export const dphWithBid = ({ dph_total, dph_base }: Offer, bid = Infinity): number =>
   dph_total - Math.max(0, dph_base - bid);
 
 /** The marketplace's answer to "what would this offer cost, with this much disk?" */

@@ -16,6 +16,7 @@ import { newEvent } from '../events';
 import * as field from '../model/fields';
 import type { Actor } from '../model/lifecycle';
 import type { Instant } from '../model/time';
+import { sightingOf } from '../observed';
 import { instancesWhere, type Fleet } from '../state/fleet';
 import { isBid, isChangingBid, isLive, type Instance } from '../state/instance';
 import { about, failedAction } from '../transitions';
@@ -37,7 +38,7 @@ export const changeBid = rule(
           `vast.ai has yet to confirm the bid of ${uuid}. Try again soon.`,
         );
       }
-      const row = observed.sightings.get(instance.rental?.vast_id ?? 0)?.rental;
+      const row = sightingOf(observed, instance)?.rental;
       const shown = row?.min_bid ?? instance.min_bid;
       // An echo hides the floor, so the one at its launch stands in.
       const floor =

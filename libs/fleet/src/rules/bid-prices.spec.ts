@@ -72,7 +72,7 @@ describe("the agent's bid", () => {
   it("does not climb on a floor that is the fleet's own bid", () => {
     const { drover, uuid } = outbid();
     expect(bidFor(drover.fleet, offer(1, { min_bid: 0.21 }))).toBe(0.21);
-    expect(raiseFor(drover.fleet, drover.instance(uuid), 0.2101)).toBeNull();
+    expect(raiseFor(drover.fleet, { ...drover.instance(uuid), min_bid: 0.2101 })).toBeNull();
   });
 
   it('is raised over the latest floor, once for each time that it is outbid', () => {

@@ -109,13 +109,10 @@ export function raiseProblem(fleet: Fleet, instance: Instance, bid: number): Ref
  * The agent's new bid for an outbid rental, or null if it may not raise it or no raise would help.
  * A floor that is not above its bid means that someone has the GPUs on demand.
  */
-export function raiseFor(
-  fleet: Fleet,
-  instance: Instance,
-  min_bid: number | null = instance.min_bid ?? null,
-): number | null {
+export function raiseFor(fleet: Fleet, instance: Instance): number | null {
+  const { min_bid } = instance;
   if (!min_bid || min_bid <= (instance.bid ?? Infinity)) return null;
   if (isEcho(fleet, instance, min_bid)) return null;
   const bid = roundedUp(min_bid * OVER_THE_FLOOR);
-  return raiseProblem(fleet, { ...instance, min_bid }, bid) ? null : bid;
+  return raiseProblem(fleet, instance, bid) ? null : bid;
 }

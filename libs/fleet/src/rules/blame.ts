@@ -1,7 +1,7 @@
 import { billedAs } from '@drover/marketplace/language';
 import type { Context } from '../decision';
 import type { Fault, KillCause } from '../model/lifecycle';
-import type { Observed } from '../observed';
+import { sightingOf, type Observed } from '../observed';
 import type { Fleet } from '../state/fleet';
 import { isOutbid, type Instance } from '../state/instance';
 import { isQuiet } from './reachability';
@@ -40,8 +40,9 @@ export function ranOutOfCredit(instance: Instance, observed: Observed): boolean 
 }
 
 /** The floor is only a hint, but a row's status may lag behind it. */
-function mayHaveLostItsGpus({ bid, rental }: Instance, { sightings }: Observed): boolean {
-  const row = sightings.get(rental?.vast_id ?? 0)?.rental;
+function mayHaveLostItsGpus(instance: Instance, observed: Observed): boolean {
+  const { bid } = instance;
+  const row = sightingOf(observed, instance)?.rental;
   if (bid === undefined || !row) return false;
   return billedAs(row) === 'stopped' || (row.min_bid ?? 0) > bid;
 }

@@ -7,7 +7,7 @@ import * as field from '../model/fields';
 import { usd } from '../model/figures';
 import type { Rental } from '../model/rental';
 import type { Instant } from '../model/time';
-import { silenceOf } from '../observed';
+import { sightingOf, silenceOf } from '../observed';
 import { awaitsConfirmation, instancesWhere, UNREACHABLE, type Fleet } from '../state/fleet';
 import {
   isHeld,
@@ -119,8 +119,8 @@ const mayBeRented = (instance: Instance, { observed: { market } }: Context): boo
     market.status === 'unreadable' &&
     instance.created_at >= market.since);
 
-const listingOf = ({ rental }: Instance, { observed }: Context) =>
-  observed.sightings.get(rental?.vast_id ?? 0)?.rental;
+const listingOf = (instance: Instance, { observed }: Context) =>
+  sightingOf(observed, instance)?.rental;
 
 const heardAt = ({ uuid }: Instance, { observed }: Context): Instant =>
   observed.worker_health.get(uuid)?.heard_at ?? -Infinity;

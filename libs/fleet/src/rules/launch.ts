@@ -106,7 +106,7 @@ export function considerLaunch(
   if (quote.status !== 'quoted') return unquoted(offer_id, quote);
 
   const { offer, in_filter } = quote;
-  const dph = bid === undefined ? offer.dph_total : dphWithBid(offer, bid);
+  const dph = dphWithBid(offer, bid);
   const priced = { ...offer, dph_total: dph };
   const refused =
     (bid === undefined ? null : bidProblem(bid, MOST_BID.create, offer.min_bid)) ??

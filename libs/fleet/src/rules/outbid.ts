@@ -5,7 +5,7 @@ import { newEvent, type Billed, type NewEvent } from '../events';
 import type { Vitals } from '../model/heartbeat';
 import type { Rental } from '../model/rental';
 import { SECOND, type Instant } from '../model/time';
-import { nextSighting, type Sighting } from '../observed';
+import { nextSighting, sightingOf, type Sighting } from '../observed';
 import type { Fleet } from '../state/fleet';
 import { isBid, isOutbid, isWorking, type Instance } from '../state/instance';
 import { about } from '../transitions';
@@ -62,7 +62,7 @@ export function awaitsListing(
   since: Instant,
   { observed, now }: Context,
 ): boolean {
-  const listedAt = observed.sightings.get(instance.rental?.vast_id ?? 0)?.at ?? 0;
+  const listedAt = sightingOf(observed, instance)?.at ?? 0;
   return isBid(instance) && listedAt < since && now < since + settings.outbid_timeout_s * SECOND;
 }
 

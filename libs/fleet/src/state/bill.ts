@@ -49,7 +49,7 @@ export const proofsBetween = ({ ledger: { meters } }: Instance, from: Instant, t
 /** Its whole hourly price at a time. Before it had a rental, that of its offer. */
 export const priceAt = ({ ledger, launch, bid, dph }: Instance, at: Instant): number =>
   ledger.stretches.findLast(({ from }) => from <= at)?.dph ??
-  (launch ? dphWithBid(launch.offer, bid ?? Infinity) : dph);
+  (launch ? dphWithBid(launch.offer, bid) : dph);
 
 /** What a budget must hold back: the download, and the GPU of one that may have started unseen. */
 export function unbookedBetween(instance: Instance, from: Instant, to: Instant): number {

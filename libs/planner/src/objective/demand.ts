@@ -9,16 +9,12 @@ import {
   type Instant,
   type Settings,
 } from '@drover/fleet';
+import type { Batch } from '../memory';
 
 /** How far back the demand is replayed. */
 export const RECENT_DEMAND = DAY;
 /** Proofs are replayed in batches, with no more than this many to an objective. */
 const STEPS_PER_WAIT = 50;
-
-export interface Batch {
-  at: Instant;
-  count: number;
-}
 
 interface RecentDemand {
   /** Oldest first, with those that are announced. */

@@ -1,11 +1,11 @@
 // Whether a queue that is first in, first out starts its proofs in time.
-import { HOUR, MINUTE } from '@drover/fleet';
-import type { Batch } from './demand';
+import { HOUR, LAUNCH_WINDOW } from '@drover/fleet';
+import type { Batch } from '../memory';
+import { clamp } from '../numbers';
 
 const ON_TIME = 0.95;
 /** The feed blurs short bursts, so a floor is sized with some room. */
 const ON_TIME_AT_FLOOR = 0.97;
-const LAUNCH_WINDOW = 15 * MINUTE;
 
 /** In proofs per hour. It launches all that it may as soon as a queue begins to form. */
 interface Scaler {
@@ -38,7 +38,7 @@ function shareOnTime(arrivals: readonly Batch[], wait: number, scaler: Scaler): 
   for (const { at, count } of arrivals) {
     if (ahead === 0 || startedBy(at - since, scaler) >= ahead) [since, ahead] = [at, 0];
     const room = startedBy(at + wait - since, scaler) + head - ahead;
-    onTime += Math.min(Math.max(0, room), count);
+    onTime += clamp(room, 0, count);
     ahead += count;
     all += count;
   }

@@ -13,7 +13,7 @@ import {
   type Offer,
 } from '@drover/fleet';
 import { offerEstimate } from '../choose/offers';
-import { typicalRate, usualBoot } from '../forecast/hardware';
+import { fleetWide, typicalRate, usualBoot } from '../forecast/hardware';
 import { withTraffic } from '../observe/observe';
 
 /** The best offers, whose mean stands for a worker while the fleet has none. */
@@ -51,9 +51,7 @@ export function typicalWorker(fleet: Fleet, offers: readonly Offer[], now: Insta
 }
 
 function bootOf({ models, settings }: Fleet) {
-  const timed = Object.values(models).map(({ boot_s }) => boot_s);
-  const weight = sum(timed.map((one) => one.weight));
+  const { mean, weight } = fleetWide({ machines: {}, gpus: models }, 'boot_s');
   if (weight === 0) return { boot: usualBoot(withTraffic(settings)), is_boot_timed: false };
-  const mean_s = sum(timed.map((one) => one.mean * one.weight)) / weight;
-  return { boot: mean_s * SECOND, is_boot_timed: true };
+  return { boot: mean * SECOND, is_boot_timed: true };
 }

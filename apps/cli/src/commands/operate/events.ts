@@ -2,13 +2,12 @@ import {
   isDivergence,
   Place,
   placeText,
-  roundedBid,
   span,
   type ApiEvent,
   type Client,
   type FollowOptions,
 } from '@drover/api';
-import { EVENTS, usd, type EventData } from '@drover/fleet';
+import { EVENTS, roundedBid, usd, type EventData } from '@drover/fleet';
 import { InvalidArgumentError, type Command } from 'commander';
 import { outageReporter, withApi } from '../../client/connect';
 import { findUuid } from '../../client/find-instance';

@@ -1,5 +1,5 @@
-import { minRateFor, place, roundedBid, type Client, type OfferView } from '@drover/api';
-import { diskDph, dphWithBid, usd } from '@drover/fleet';
+import { minRateFor, place, type Client, type OfferView } from '@drover/api';
+import { diskDph, dphWithBid, roundedBid, usd } from '@drover/fleet';
 import { Option, type Command } from 'commander';
 import { command, type Result } from '../../terminal/command';
 import { confirm, YES, type YesOption } from '../../terminal/confirm';
@@ -140,7 +140,7 @@ async function termsOf(api: Client, offerId: number, { bid, maxDph, disk }: Laun
   const offer = (await among()) ?? (await among(`id=${offerId}`));
   if (offer) {
     const dph_total = Math.max(offer.dph_total, disk ? offer.dph_base + diskDph(offer, disk) : 0);
-    const max_dph = dphWithBid({ ...offer, dph_total }, bid ?? Infinity);
+    const max_dph = dphWithBid({ ...offer, dph_total }, bid);
     return { what: `(${gpus(offer) ?? ''}) for`, max_dph };
   }
   // At no price, Drover still answers a repeated key, or says what the offer costs or lacks.

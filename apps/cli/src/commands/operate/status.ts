@@ -1,12 +1,5 @@
-import {
-  roundedBid,
-  span,
-  type Client,
-  type FleetRow,
-  type FleetView,
-  type Overview,
-} from '@drover/api';
-import { plural, usd } from '@drover/fleet';
+import { span, type Client, type FleetRow, type FleetView, type Overview } from '@drover/api';
+import { plural, roundedBid, usd } from '@drover/fleet';
 import type { Command } from 'commander';
 import { withApi } from '../../client/connect';
 import { pastTime } from '../../terminal/arguments';

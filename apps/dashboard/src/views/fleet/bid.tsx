@@ -1,4 +1,5 @@
-import { roundedBid, type FleetRow } from '@drover/api';
+import type { FleetRow } from '@drover/api';
+import { roundedBid } from '@drover/fleet';
 import { useState } from 'react';
 import { api } from '../../api/session';
 import { bidUsd } from '../../format/figures';

@@ -1,4 +1,5 @@
-import { place, roundedBid, type OfferView } from '@drover/api';
+import { place, type OfferView } from '@drover/api';
+import { roundedBid } from '@drover/fleet';
 import { useIsAdmin } from '../../api/session';
 import { bidUsd, dph, megabytes, percent, perProof, rate, usd, whole } from '../../format/figures';
 import { duration } from '../../format/times';

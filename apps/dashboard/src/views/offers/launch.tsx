@@ -1,5 +1,5 @@
-import { minRateFor, roundedBid, type OfferView } from '@drover/api';
-import { dphWithBid, OVER_THE_FLOOR, sum } from '@drover/fleet';
+import { minRateFor, type OfferView } from '@drover/api';
+import { dphWithBid, OVER_THE_FLOOR, roundedBid, sum } from '@drover/fleet';
 import { useState } from 'react';
 import { refresh } from '../../api/cache';
 import { sendForEach } from '../../api/for-each';
@@ -36,7 +36,7 @@ export function LaunchDialog({ offers, onDone }: { offers: OfferView[]; onDone?:
 
   const bidText = (offer: OfferView) => typed[offer.id] ?? suggestedBid(offer);
   const bidOf = (offer: OfferView) => (kind === 'bid' ? Number(bidText(offer)) : undefined);
-  const priceOf = (offer: OfferView) => dphWithBid(offer, bidOf(offer) ?? Infinity);
+  const priceOf = (offer: OfferView) => dphWithBid(offer, bidOf(offer));
   const rateFor = (offer: OfferView) =>
     Number(ceiling) > 0 ? minRateFor(priceOf(offer), Number(ceiling)) : undefined;
   const price = sum(offers.map(priceOf));
