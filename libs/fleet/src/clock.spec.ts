@@ -31,7 +31,9 @@ describe.each([-3 * HOUR, 3 * HOUR])('a step of the clock by %i ms', (step) => {
       JSON.stringify(
         [toSnapshot(fleet), observed],
         (key, value) =>
-          /^(stepped_ms|measured_at|last_failure|ended_spend)$/.test(key) ? undefined : value,
+          /^(stepped_ms|measured_at|last_failure|ended_spend|tokens)$/.test(key)
+            ? undefined
+            : value,
         1,
       );
 

@@ -51,7 +51,7 @@ export function afterClockStep(fleet: Fleet, by: number, now: Instant): Partial<
     stepped_ms: fleet.stepped_ms + by,
     instances: fleet.instances.map((instance) => shiftInstance(instance, by)),
     machines: fleet.machines.map((machine) => shiftMachine(machine, by)),
-    ended_spend: shiftEndedSpend(fleet.ended_spend, now - by, now),
+    ...shiftDailySums(fleet, now - by, now),
   };
 }
 
@@ -67,17 +67,25 @@ export function shiftMachine(machine: Machine, by: number): Machine {
   return { ...machine, ...shiftTimes({ cooling_until, excused_at }, by) };
 }
 
+function shiftDailySums({ ended_spend, tokens }: Fleet, was: Instant, now: Instant) {
+  const day = startOfDay(now);
+  const ofUsd = shareKept(ended_spend.day, was, now);
+  return {
+    ended_spend: {
+      day,
+      usd: ended_spend.usd * ofUsd,
+      unknown_usd: ended_spend.unknown_usd * ofUsd,
+    },
+    tokens: { ...tokens, day, used: Math.round(tokens.used * shareKept(tokens.day, was, now)) },
+  };
+}
+
 /** The day so far is now longer or shorter. A shorter one keeps its share of what was spent. */
-function shiftEndedSpend(
-  { day, usd, unknown_usd }: Fleet['ended_spend'],
-  was: Instant,
-  now: Instant,
-) {
-  // Set back across midnight, into the day that these sums are of.
-  if (day === startOfDay(now) && day < startOfDay(was)) return { day, usd, unknown_usd };
+function shareKept(day: Instant, was: Instant, now: Instant): number {
+  // Set back across midnight, into the day that the sum is of.
+  if (day === startOfDay(now) && day < startOfDay(was)) return 1;
   const [before, after] = [was - day, now - startOfDay(now)];
-  const share = day !== startOfDay(was) ? 0 : after >= before ? 1 : after / before;
-  return { day: startOfDay(now), usd: usd * share, unknown_usd: unknown_usd * share };
+  return day !== startOfDay(was) ? 0 : after >= before ? 1 : after / before;
 }
 
 /** How fields that hold instants are named. One that is named otherwise must be added. */

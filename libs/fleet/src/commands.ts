@@ -24,6 +24,7 @@ import * as notes from './rules/notes';
 import { announceGateway, reportUrlCheck } from './rules/reachability';
 import { identify, register } from './rules/register';
 import { reportStrike, reportUnhealthy } from './rules/suspensions';
+import { reportTokens } from './rules/tokens';
 import type { Fleet } from './state/fleet';
 import { sweep } from './sweep';
 
@@ -67,6 +68,7 @@ const RULES = {
   'agent.add_note': notes.addAgentNote,
   'agent.alert': alerts.raiseForAgent,
   'agent.finding': notes.recordFinding,
+  'agent.used_tokens': reportTokens,
 
   'market.attempt': attempt,
   'market.created': reportCreate,

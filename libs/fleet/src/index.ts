@@ -66,6 +66,7 @@ export { LAUNCH_WINDOW } from './state/launches';
 export * from './state/machine';
 export * from './state/messages';
 export * from './state/snapshot';
+export { tokensToday } from './state/tokens';
 export * from './state/track-record';
 export * from './text/performance-report';
 export * from './text/runbook';

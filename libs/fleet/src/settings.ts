@@ -192,6 +192,17 @@ export const Settings = z.strictObject({
       unit: 'tokens',
       default: 24_000,
     }),
+  max_daily_tokens: count
+    .nullable()
+    .describe(
+      "Cap on the model's tokens per UTC day, after which the planner decides; null for none",
+    )
+    .register(info, {
+      group: 'Agent and polling',
+      label: 'Daily tokens',
+      unit: 'tokens',
+      default: 2_000_000,
+    }),
   monitor_interval_s: seconds.describe('Pause between listings of the marketplace').register(info, {
     group: 'Agent and polling',
     label: 'Marketplace interval',

@@ -158,6 +158,10 @@ export const FLEET_EVENTS = {
       'A waiting action was approved, rejected, withdrawn or expired, or its launch failed.',
     ),
 
+  'drover.agent.used_tokens': by
+    .extend({ input: z.number(), output: z.number(), key: z.string() })
+    .describe('One request to the model took these tokens, which count towards max_daily_tokens.'),
+
   'drover.instruction.given': numbered
     .extend({ text: z.string(), key: z.string() })
     .describe("An operator's message. It stays in the agent's context until it is withdrawn."),

@@ -10,6 +10,7 @@ import { evolveLaunches } from './launches';
 import { blankMachine, evolveMachine, machineIdIn } from './machine';
 import { evolveMessages } from './messages';
 import { evolveStrikes } from './strikes';
+import { countTokens } from './tokens';
 import { evolveModels } from './track-record';
 
 /** The fleet after one more event. An event of an unknown type changes nothing. */
@@ -58,6 +59,8 @@ function otherChanges(fleet: Fleet, event: FleetEvent): Partial<Fleet> {
       return { last_runner_id: Math.max(fleet.last_runner_id, event.data.last) };
     case 'drover.settings.changed':
       return { settings: { ...fleet.settings, ...event.data.changes } };
+    case 'drover.agent.used_tokens':
+      return { tokens: countTokens(fleet.tokens, event) };
     default:
       return evolveMessages(fleet, event);
   }

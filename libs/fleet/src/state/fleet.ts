@@ -9,6 +9,7 @@ import { NO_LAUNCHES, type Launches } from './launches';
 import type { Machine } from './machine';
 import { NO_MESSAGES, type Messages } from './messages';
 import type { Strike } from './strikes';
+import type { Tokens } from './tokens';
 import type { Models } from './track-record';
 
 /** All that the rules remember of an instance that has ended. The read model keeps the rest. */
@@ -55,6 +56,7 @@ export interface Fleet extends Messages {
   last_runner_id: number;
   /** What instances that have ended cost on the UTC day that begins at `day`. */
   ended_spend: { day: Instant; usd: number; unknown_usd: number };
+  tokens: Tokens;
 
   launches: Launches;
   bid_history: BidHistory;
@@ -80,6 +82,7 @@ export const EMPTY_FLEET: Fleet = {
   by_vast_id: Map(),
   last_runner_id: 0,
   ended_spend: { day: 0, usd: 0, unknown_usd: 0 },
+  tokens: { day: 0, used: 0, keys: [] },
   launches: NO_LAUNCHES,
   bid_history: NO_BIDS,
   machines: Map(),

@@ -4,7 +4,7 @@ import { Archive, type PackedArchive } from './archive';
 import type { Fleet } from './fleet';
 
 /** Raise it whenever `evolve` or the shape of `Fleet` changes: older snapshots are then ignored. */
-export const SNAPSHOT_FORMAT = 6;
+export const SNAPSHOT_FORMAT = 7;
 
 type Entries<T> = {
   [K in keyof T]: T[K] extends Map<infer Key, infer Value>
