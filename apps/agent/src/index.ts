@@ -2,8 +2,9 @@ import { startResponder, type Service } from '@drover/runtime';
 import { loadModel } from './model/load';
 import { AgentModule } from './service/agent.module';
 
-export { runTrials, type TrialResult } from './check/check';
-export { TRIALS } from './check/trials';
+export { checkSituation, type CheckResult } from './check/check';
+export { reportOf, type CheckReport } from './check/report';
+export { SITUATIONS } from './check/situations';
 export { checkModel, loadModel } from './model/load';
 
 /** Wakes on the thread and the demand feed, and acts through commands. */

@@ -5,6 +5,7 @@ export { rateLimited, type Operation } from './market/faults';
 export { randomMachine, type Machine } from './market/machine';
 export { Market } from './market/market';
 export { Random } from './random';
+export { SAMPLES } from './samples';
 export { serveMarket } from './vast/serve-market';
 export { overHttp, run, runNow, toRules } from './workers/calls';
 export { bootWorker, startWorkers, workerIn } from './workers/start-workers';

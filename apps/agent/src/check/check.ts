@@ -1,38 +1,24 @@
 import { SECOND } from '@drover/fleet';
 import type { Model } from '../model/model';
-import { Sandbox, type BootWorker } from './sandbox';
-import { TRIALS } from './trials';
+import { attempt, type Attempt, type Setup } from './attempt';
+import type { Situation } from './situations/situation';
 
-export interface TrialResult {
+/** How the model did in a situation, and beside it the planner alone. */
+export interface CheckResult extends Attempt {
   name: string;
-  passed: boolean;
-  reason: string | null;
   seconds: number;
-  tokens: number;
+  planner: Attempt;
 }
 
-/** Puts the model through each trial in turn, each on a fleet of its own. */
-export async function* runTrials(
+/** Runs the situation twice, on identical fleets. */
+export async function checkSituation(
+  situation: Situation,
   model: Model,
-  bootWorker: BootWorker,
-  trials = TRIALS,
-): AsyncGenerator<TrialResult> {
-  for (const trial of trials) {
-    let tokens = 0;
-    const counted: Model = {
-      async converse(task) {
-        const conversation = await model.converse(task);
-        tokens += conversation.tokens.input + conversation.tokens.output;
-        return conversation;
-      },
-    };
-    const began = performance.now();
-    const reason = await trial.attempt(
-      counted,
-      new Sandbox(Date.now(), bootWorker),
-      new AbortController().signal,
-    );
-    const seconds = Number(((performance.now() - began) / SECOND).toFixed(1));
-    yield { name: trial.name, passed: reason === null, reason, seconds, tokens };
-  }
+  setup: Setup,
+): Promise<CheckResult> {
+  const planner = await attempt(situation, null, setup);
+  const began = performance.now();
+  const withModel = await attempt(situation, model, setup);
+  const seconds = Number(((performance.now() - began) / SECOND).toFixed(1));
+  return { name: situation.name, ...withModel, seconds, planner };
 }

@@ -57,6 +57,10 @@ export class Sandbox implements FleetAccess {
   readonly logs = new Map<string, Traces['logs']>();
   /** What the agent asked for, whether it was allowed or not. */
   readonly asked: AgentCommand[] = [];
+  /** The ids of offers that a search still shows, and that somebody else has rented. */
+  readonly gone = new Set<number>();
+  /** How many of the agent's requests the rules have refused. */
+  refused = 0;
   private observed: Observed;
   private ids = 0;
 
@@ -125,7 +129,9 @@ export class Sandbox implements FleetAccess {
 
   send<N extends AgentCommand>(name: N, input: CommandInput<N>): Promise<Outcome<Reply<N>>> {
     this.asked.push(name);
-    return Promise.resolve(this.command(name, input));
+    const outcome = this.command(name, input);
+    if (!outcome.ok) this.refused++;
+    return Promise.resolve(outcome);
   }
 
   /** Sends a command that must be accepted. */
@@ -200,7 +206,7 @@ export class Sandbox implements FleetAccess {
       .replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-4$3-8$4-$5');
 
   private quote(offerId: number): Quote {
-    const offer = this.market.find(({ id }) => id === offerId);
+    const offer = this.market.find(({ id }) => id === offerId && !this.gone.has(id));
     return offer ? { status: 'quoted', offer, in_filter: true } : { status: 'gone' };
   }
 }
