@@ -274,13 +274,16 @@ describeWith('nats-server')('the operator commands', () => {
       severity: 'critical',
       message: 'The roof leaks.',
     });
+    await bus.commands.send('agent.used_tokens', { input: 40, output: 2, key: 'test' });
     await bus.commands.send('service.freeze', { key: 'test', reason: 'it was restored' });
     await bus.close();
     // The gateway did not send these, so its reads do not wait for them.
     await eventually(async () =>
       expect((await operator('GET /api/overview')).body.frozen).not.toBeNull(),
     );
-    expect(await said('status')).toMatch(/^Frozen: it was restored/m);
+    expect(await said('status')).toMatch(
+      /^Tokens +\d+ today of 2000000$[^]*^Frozen: it was restored/m,
+    );
     const [, id] = /^(\d+) +critical .* new +The roof leaks\.$/m.exec(await said('alerts'));
     await said('alerts', 'ack', id);
     expect((await operator('GET /api/agent/alerts')).body.alerts).toContainEqual(

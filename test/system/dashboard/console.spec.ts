@@ -100,6 +100,19 @@ describeWith('nats-server', 'chromium')('the dashboard', () => {
       expect(await region(page, 'Still to set up').innerText()).toContain('VAST_API_KEY');
     });
 
+    it("shows the day's tokens, and changes their limit", async () => {
+      await visit(page, 'Agent');
+      const tokens = region(page, 'Model tokens today');
+      await tokens.getByText('0 of 2,000,000').waitFor();
+      await tokens.getByText('No model has used any').waitFor();
+
+      await press(button(tokens, 'Edit the token limit'));
+      await page.getByLabel('Daily tokens').fill('');
+      await confirm(page, 'Save');
+      await tokens.getByText('0 with no limit').waitFor();
+      expect(await tokens.getByRole('meter').count()).toBe(0);
+    });
+
     it('names a bad setting, and saves only what was changed', async () => {
       await visit(page, 'Settings');
       await page.getByLabel('Disk').fill('plenty');

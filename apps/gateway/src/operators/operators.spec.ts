@@ -264,6 +264,18 @@ describe('an operator', () => {
     expect(lines).toContainEqual(expect.objectContaining({ text: 'The gateway has started.' }));
   });
 
+  it("sees the day's tokens against their limit, and nothing of them in the thread", async () => {
+    const before = await admin.thread();
+    const report = { input: 900, output: 50, key: 'resent' };
+    for (const sent of [report, report]) await drover.send('agent.used_tokens', sent);
+
+    expect((await admin.overview()).budget).toMatchObject({
+      tokens_today: 950,
+      max_daily_tokens: 2_000_000,
+    });
+    expect(await admin.thread()).toEqual(before);
+  });
+
   it('scrapes metrics, in which unknown is not zero', async () => {
     const text = await admin.metrics();
     for (const sample of [

@@ -37,6 +37,8 @@ export const Overview = z.object({
     max_dph: z.number(),
     spent_today_usd: z.number(),
     max_daily_usd: figure,
+    tokens_today: z.number().describe("The model's input and output since midnight UTC"),
+    max_daily_tokens: figure,
     instances: z.number(),
     max_instances: z.number(),
     breach: text,

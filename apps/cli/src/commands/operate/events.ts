@@ -173,6 +173,8 @@ export function detailOf({ type, data }: ApiEvent): string {
       return `${data.severity}: ${data.message}`;
     case 'drover.action.recorded':
       return `${data.kind}, ${data.status}: ${data.refusal?.message ?? data.reason}`;
+    case 'drover.agent.used_tokens':
+      return `${data.input} in, ${data.output} out`;
     case 'drover.note.added':
       return `machine ${data.machine_id}: ${data.note}`;
     default:

@@ -85,7 +85,16 @@ function presentSummary(overview: Overview): Line[] {
         : null,
     ],
     ['Cost', cost.filter(Boolean).join(', ')],
+    ['Tokens', tokensOf(overview.budget)],
   ]);
+}
+
+function tokensOf({ tokens_today, max_daily_tokens }: Overview['budget']): Line | null {
+  if (tokens_today === 0) return null;
+  const used = `${tokens_today} today${max_daily_tokens === null ? '' : ` of ${max_daily_tokens}`}`;
+  return tokens_today < (max_daily_tokens ?? Infinity)
+    ? used
+    : Styled.of(`${used}, so the planner decides`, colors.yellow);
 }
 
 function demandOf({ demand, at }: Overview): Line {

@@ -11,9 +11,10 @@ import { Alerts } from './alerts';
 import { Instructions } from './instructions';
 import { OneRun, Runs } from './runs';
 import { Thread } from './thread';
+import { Tokens } from './tokens';
 
 export function AgentPage() {
-  const { pending_actions = 0, open_alerts = 0 } = useApi('overview').data ?? {};
+  const { pending_actions = 0, open_alerts = 0, budget } = useApi('overview').data ?? {};
   return (
     <Page title="Agent" actions={<ModeSwitch />}>
       <Tabs
@@ -50,6 +51,7 @@ export function AgentPage() {
             <Thread />
             <div className="stack">
               <Approvals shown={3} />
+              {budget && <Tokens {...budget} />}
               <Instructions />
             </div>
           </div>

@@ -1,5 +1,5 @@
 import type { Overview } from '@drover/api';
-import { Bus, nullIfUnavailable } from '@drover/bus';
+import { Bus, FleetReplica, nullIfUnavailable } from '@drover/bus';
 import { Mode, SECOND } from '@drover/fleet';
 import { Runtime } from '@drover/runtime';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
@@ -72,6 +72,7 @@ export class FleetMetrics implements OnModuleInit {
   constructor(
     private readonly runtime: Runtime,
     private readonly bus: Bus,
+    private readonly replica: FleetReplica,
     private readonly tables: Tables,
     private readonly observations: Observations,
     private readonly feed: EventFeed,
@@ -80,7 +81,12 @@ export class FleetMetrics implements OnModuleInit {
   onModuleInit(): void {
     const model = this.tables.unsynced;
     this.gauges(FLEET_METRICS, async () =>
-      overviewOf(this.observations, model, (await model.waitFor(0, { waitMs: 0 })).seq),
+      overviewOf(
+        this.observations,
+        this.replica.fleet,
+        model,
+        (await model.waitFor(0, { waitMs: 0 })).seq,
+      ),
     );
     this.gauges(
       {

@@ -1,5 +1,5 @@
 import type { DemandView, Overview, RequestOf } from '@drover/api';
-import { Bus, SUBJECTS } from '@drover/bus';
+import { Bus, FleetReplica, SUBJECTS } from '@drover/bus';
 import {
   budgetOf,
   capacityOf,
@@ -15,7 +15,9 @@ import {
   startOfDay,
   State,
   sum,
+  tokensToday,
   unknownBetween,
+  type Fleet,
   type Instance,
   type Instant,
   type Settings,
@@ -35,6 +37,7 @@ export class OverviewController {
     private readonly tables: Tables,
     private readonly observations: Observations,
     private readonly bus: Bus,
+    private readonly replica: FleetReplica,
   ) {}
 
   @Endpoint('demand')
@@ -52,12 +55,15 @@ export class OverviewController {
 
   @Endpoint('overview')
   overview(): Promise<Overview> {
-    return this.tables.read((model, seq) => overviewOf(this.observations, model, seq));
+    return this.tables.read(async (model, seq) =>
+      overviewOf(this.observations, await this.replica.waitFor(seq), model, seq),
+    );
   }
 }
 
 export async function overviewOf(
   observations: Observations,
+  fleet: Fleet,
   model: ReadModel,
   seq: number,
 ): Promise<Overview> {
@@ -95,7 +101,12 @@ export async function overviewOf(
     seq,
     mode: settings.mode,
     frozen,
-    budget: { ...budget, credit_usd: observed?.credit_usd ?? null },
+    budget: {
+      ...budget,
+      tokens_today: tokensToday(fleet, now),
+      max_daily_tokens: settings.max_daily_tokens,
+      credit_usd: observed?.credit_usd ?? null,
+    },
     usd_per_proof: perProof(
       sum(instances.map((instance) => spentBetween(instance, now - DAY, now))),
       // What own machines prove would make the rentals look cheaper than they are.
