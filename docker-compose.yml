@@ -180,6 +180,7 @@ services:
       <<: [*environment, *proxies]
       DROVER_NATS_URL: nats://agent:${NATS_PASSWORD_AGENT}@nats:4222
       DROVER_MODEL: ${DROVER_MODEL:-}
+      DROVER_MODEL_PARAMS: ${DROVER_MODEL_PARAMS:-}
       DROVER_MODEL_TIMEOUT_S: ${DROVER_MODEL_TIMEOUT_S:-}
       OPENAI_BASE_URL: ${OPENAI_BASE_URL:-}
       OPENAI_API_KEY: ${OPENAI_API_KEY:-}

@@ -2,7 +2,7 @@ import { DAY, MINUTE } from '@drover/fleet';
 import { offerNumbered } from '../../apps/agent/src/check/sandbox';
 import { tokensIn } from '../../apps/agent/src/prompt/tokens';
 import { call, inTurn } from '../support/model';
-import { AgentSim, useModel } from './harness';
+import { AgentSim, fleetOf, useModel } from './harness';
 
 const used = useModel();
 const lastPrompt = () => used.server.requests.at(-1).prompt;
@@ -28,7 +28,7 @@ describe('the context', () => {
     const answers = [...Array(7).fill(turn), 'Done.'];
     used.server.script = () => answers.shift();
 
-    expect(await sim.look()).toMatchObject({ decided_by: 'model' });
+    expect(await sim.look()).toMatchObject({ failure: null, decided_by: 'model' });
     const { requests } = used.server;
     expect(requests).toHaveLength(8);
     for (const { body, raw, prompt } of requests) {
@@ -49,6 +49,40 @@ describe('the context', () => {
     expect(first.indexOf('Prefer Europe.')).toBeGreaterThan(first.indexOf('send_alert'));
   });
 
+  it('begins the same way when a long runbook must be cut', async () => {
+    const sim = new AgentSim(used.model);
+    sim.must('operator.set_runbook', { text: 'Prefer Europe. '.repeat(1000) });
+    await sim.look();
+    burst(sim);
+    sim.demand(20_000);
+    await sim.look();
+    const runbooks = used.server.requests.map(({ prompt }) => prompt.split('\n\n')[0]);
+    expect([...new Set(runbooks)]).toEqual([expect.stringMatching(/\[cut\]$/)]);
+  });
+
+  it('is no larger for 1,000 instances than for 10, but for the digits', async () => {
+    used.server.script = inTurn(call('get_fleet'), 'Done.');
+    for (const count of [10, 1000]) await fleetOf(count, used.model).look();
+    const [small, , large, afterListing] = used.server.requests.map(({ body }) => tokensIn(body));
+    expect(large / small).toBeLessThan(1.05);
+    expect(afterListing).toBeLessThan(2 * large);
+  });
+
+  it('shows, of a large fleet, the workers that an operator names or the model asks for', async () => {
+    const sim = new AgentSim(used.model);
+    const [named, , asked] = sim.running(3);
+    burst(sim);
+    const machine = (uuid) => sim.fleet.instances.get(uuid).machine_id;
+    sim.instruct(`Keep machine ${machine(named)}.`);
+    used.server.script = inTurn(call('get_fleet', { match: machine(asked) }), 'Done.');
+    await sim.look();
+    const { prompt, results } = used.server.requests.at(-1);
+    const listed = (text) => [...text.matchAll(/^(\S{36}) running/gm)].map(([, uuid]) => uuid);
+    expect(listed(prompt)[0]).toBe(named);
+    expect(listed(prompt)).not.toContain(asked);
+    expect(listed(results[0])).toEqual([asked]);
+  });
+
   it('gives a few transitions in full, and a burst as a digest that keeps its deaths', async () => {
     const sim = new AgentSim(used.model);
     const [uuid] = sim.running(1);
@@ -58,7 +92,7 @@ describe('the context', () => {
     sim.must('operator.kill', { uuid, reason: 'it hums' });
     burst(sim);
     await sim.look();
-    expect(lastPrompt()).toMatch(/\[Summary\] 292 entries .*58 × launching → registered/);
+    expect(lastPrompt()).toMatch(/\[Summary\] 297 entries .*60 × launching → registered/);
     expect(lastPrompt()).toContain(`uuid=${uuid}: running → killed (it hums)`);
 
     sim.configure({ max_dph: 501 });

@@ -48,7 +48,7 @@ describe('the diagnostic sub-agent', () => {
       expect.stringContaining('no such tool'),
     ]);
     expect(tokensIn(body)).toBeLessThanOrEqual(6000);
-    expect(sim.asked).toEqual(['agent.finding']);
+    expect(sim.asked).toEqual(['agent.used_tokens', 'agent.used_tokens', 'agent.finding']);
     expect(notes(sim)).toEqual([`Instance ${uuid}: the GPU driver crashed (driver_crash).`]);
   });
 

@@ -2,7 +2,7 @@ import { loadModel } from '@drover/agent';
 import { parseConfig } from '@drover/config';
 import { rfc3339, SECOND, type SettingsPatch } from '@drover/fleet';
 import { bootWorker } from '@drover/simulator';
-import { MemoryStore, Sandbox } from '../../apps/agent/src/check/sandbox';
+import { MemoryStore, offerNumbered, RATE, Sandbox } from '../../apps/agent/src/check/sandbox';
 import { Agent } from '../../apps/agent/src/loop/agent';
 import { Inbox } from '../../apps/agent/src/loop/inbox';
 import type { Model } from '../../apps/agent/src/model/model';
@@ -94,4 +94,14 @@ export class AgentSim extends Sandbox {
     for (const reading of readings.slice(told.readings)) this.inbox.addReading(reading);
     this.told = { events: events.length, said: said.length, readings: readings.length };
   }
+}
+
+/** So many running workers, all news to the agent, and work for as many again. */
+export function fleetOf(count: number, model: Model): AgentSim {
+  const limits = { max_dph: 5000, max_instances: 5000, target_proofs_hr: 2 * count * RATE };
+  const sim = new AgentSim(model, limits);
+  sim.market = Array.from({ length: count + 10 }, (_, index) => offerNumbered(index + 1));
+  sim.running(count);
+  sim.demand(count * 1000);
+  return sim;
 }

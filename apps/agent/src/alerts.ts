@@ -18,6 +18,8 @@ import type { FleetAccess } from './ports';
 /** The agent's own alerts. Each begins with these words, and stands until it is over. */
 const OPENINGS = {
   model_failed: 'The model failed, so the planner decides until it works again.',
+  tokens_used_up:
+    "The model has used the day's tokens, so the planner decides until 00:00 UTC, or until max_daily_tokens is raised.",
   plan_undone: "The model keeps leaving the planner's proposal undone.",
   no_offer: 'A worker is wanted, and the marketplace shows no offer to rent.',
   standstill:

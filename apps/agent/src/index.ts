@@ -5,7 +5,8 @@ import { AgentModule } from './service/agent.module';
 export { checkSituation, type CheckResult } from './check/check';
 export { reportOf, type CheckReport } from './check/report';
 export { SITUATIONS } from './check/situations';
-export { checkModel, loadModel } from './model/load';
+export { checkContext, checkModel } from './model/health';
+export { loadModel } from './model/load';
 
 /** Wakes on the thread and the demand feed, and acts through commands. */
 export const agent: Service = {

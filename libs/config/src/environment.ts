@@ -70,6 +70,24 @@ const natsUrls = z
 export const withNatsScheme = (url: string): string =>
   url.includes('://') ? url.trim() : `nats://${url.trim()}`;
 
+const JSON_OBJECT = 'must be a JSON object, such as {"reasoning_effort":"none"}';
+const OWN_PARAMS = ['model', 'messages', 'tools', 'stream'];
+const modelParams = z
+  .string()
+  .transform((text, context): unknown => {
+    try {
+      return JSON.parse(text);
+    } catch {
+      context.addIssue(`${JSON_OBJECT}. In a shell, put it in single quotes`);
+      return z.NEVER;
+    }
+  })
+  .pipe(z.record(z.string(), z.unknown(), JSON_OBJECT))
+  .refine(
+    (params) => !OWN_PARAMS.some((name) => name in params),
+    `must not set any of ${OWN_PARAMS.join(', ')}, which Drover sets`,
+  );
+
 /** Every variable that Drover reads. */
 export const Environment = z
   .object({
@@ -123,6 +141,7 @@ export const Environment = z
     DROVER_MODEL: optional,
     OPENAI_BASE_URL: baseUrl.optional(),
     OPENAI_API_KEY: optional,
+    DROVER_MODEL_PARAMS: modelParams.optional(),
     DROVER_MODEL_TIMEOUT_S: z.coerce
       .number('must be a number of seconds')
       .min(1, 'must be at least 1')

@@ -1,5 +1,6 @@
 import { HOUR, isLive, isOutbid, type EventData, type Finding, type Instant } from '@drover/fleet';
 import { monotonicAt } from '../clock';
+import { dailyAllowance, tokensUsedUp } from '../model/allowance';
 import type { Model } from '../model/model';
 import type { FleetAccess } from '../ports';
 import { historyOf, type InstanceHistory } from './history';
@@ -48,11 +49,12 @@ export class Diagnoser {
     let finding = recognise(history);
     if (
       this.model &&
+      !tokensUsedUp({ fleet, now }) &&
       !isOutbid(history.instance) &&
       isWorthAsking(finding, monotonicAt({ fleet, now }))
     ) {
-      const budget = fleet.settings.context_tokens;
-      const opinion = await askModel(this.model, history, { budget, signal });
+      const [budget, allowance] = [fleet.settings.context_tokens, dailyAllowance(this.access)];
+      const opinion = await askModel(this.model, history, { budget, allowance, signal });
       if ('finding' in opinion && improves(opinion.finding, finding, history))
         finding = opinion.finding;
     }

@@ -1,7 +1,7 @@
 import { CAUSE_IN_WORDS, FindingCause, oneLine, type Finding } from '@drover/fleet';
 import { z } from 'zod';
-import type { Model } from '../model/model';
-import { jsonIn } from '../model/server';
+import type { Model, Task } from '../model/model';
+import { jsonIn } from '../model/completion';
 import { defineTool } from '../model/tool';
 import { lastThatFit, roomBeside } from '../prompt/tokens';
 import { fenced, sanitised } from '../prompt/untrusted';
@@ -28,9 +28,9 @@ type Opinion = { finding: Finding } | { failure: string };
 export async function askModel(
   model: Model,
   history: InstanceHistory,
-  { budget: allowed, signal }: { budget: number; signal: AbortSignal },
+  limits: Pick<Task, 'budget' | 'allowance' | 'signal'>,
 ): Promise<Opinion> {
-  const budget = Math.min(allowed, MOST_TOKENS);
+  const budget = Math.min(limits.budget, MOST_TOKENS);
   const search = defineTool(
     'search_logs',
     'The last log lines that contain this text.',
@@ -42,7 +42,7 @@ export async function askModel(
   );
   const tools = [search];
   const prompt = describe(history, roomBeside(budget, SYSTEM_PROMPT, tools));
-  const task = { system: SYSTEM_PROMPT, prompt, tools, budget, steps: MOST_STEPS, signal };
+  const task = { ...limits, system: SYSTEM_PROMPT, prompt, tools, budget, steps: MOST_STEPS };
   const { text, failure } = await model.converse(task);
   if (failure !== null) return { failure };
 

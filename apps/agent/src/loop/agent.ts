@@ -4,6 +4,7 @@ import type { Situation } from '@drover/planner';
 import { NoOfferAlert, NoProgressAlert, setAlert } from '../alerts';
 import { monotonicAt } from '../clock';
 import { Diagnoser } from '../diagnosis/diagnoser';
+import { tokensUsedUp, USED_UP } from '../model/allowance';
 import type { Model } from '../model/model';
 import type { FleetAccess, Progress, Store } from '../ports';
 import type { Updates } from './inbox';
@@ -47,6 +48,7 @@ export class Agent {
     const plan = await state.proposer.propose(situation);
     await this.noOffer.check(situation, plan, state.proposer.searchFailed);
     await this.noProgress.check(situation);
+    await this.alertOnTokens(situation);
     const input = runInputOf(situation, plan, updates, state.progress);
     const { run, progress } = await this.decide(input, state, signal);
     this.state = { ...state, progress };
@@ -89,10 +91,10 @@ export class Agent {
     return { run: record, progress: concluded };
   }
 
-  /** An operator's message is always worth a try. */
+  /** An operator's message is worth a try even after a slow failure. */
   private modelFor({ situation, messages }: RunInput): Model | null {
     const isPaused = monotonicAt(situation) < this.modelPausedUntil && messages.length === 0;
-    return isPaused ? null : this.model;
+    return isPaused || tokensUsedUp(situation) ? null : this.model;
   }
 
   private async skip(input: RunInput, progress: Progress): Promise<Progress> {
@@ -103,13 +105,21 @@ export class Agent {
     return afterSkipping(progress, input);
   }
 
+  private alertOnTokens(situation: Situation): Promise<void> {
+    const limit = situation.fleet.settings.max_daily_tokens;
+    const details = this.model && tokensUsedUp(situation) ? `The limit is ${limit}.` : null;
+    return setAlert(this.access, situation.fleet, 'tokens_used_up', details);
+  }
+
   private async alertOnModel(
     run: Run,
     record: AgentRun,
     progress: Progress,
     { fleet, now }: Situation,
   ) {
-    const wasSlow = run.failure !== null && record.duration_ms >= SLOW_FAILURE;
+    // The day's tokens have an alert of their own.
+    const failure = run.failure === USED_UP ? null : run.failure;
+    const wasSlow = failure !== null && record.duration_ms >= SLOW_FAILURE;
     this.modelPausedUntil = wasSlow
       ? monotonicAt({ fleet, now }) + fleet.settings.agent_interval_s * SECOND
       : 0;
@@ -121,7 +131,7 @@ export class Agent {
       run.left_out.length > 0
         ? `The agent no longer sees message ${run.left_out.join(', ')}. Withdraw some, or raise it.`
         : null;
-    await setAlert(this.access, fleet, 'model_failed', run.failure);
+    await setAlert(this.access, fleet, 'model_failed', failure);
     await setAlert(this.access, fleet, 'plan_undone', undone);
     await setAlert(this.access, fleet, 'instructions_overflow', overflow);
   }

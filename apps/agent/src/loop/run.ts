@@ -2,6 +2,7 @@ import type { AgentRun } from '@drover/bus';
 import { oneLine, rfc3339, type Fleet } from '@drover/fleet';
 import type { Plan } from '@drover/planner';
 import { monotonicAt } from '../clock';
+import { dailyAllowance, tokensUsedUp, USED_UP } from '../model/allowance';
 import type { Model } from '../model/model';
 import { promptOf, SYSTEM_PROMPT } from '../prompt/prompt';
 import { roomBeside } from '../prompt/tokens';
@@ -51,7 +52,7 @@ export class Run {
     commands.unread_instruction = left_out.at(-1);
     const talk = await model.converse({
       ...{ system: SYSTEM_PROMPT, prompt: text, tools },
-      ...{ budget, steps: MOST_STEPS, signal },
+      ...{ budget, steps: MOST_STEPS, allowance: dailyAllowance(deps.access), signal },
     });
     commands.calls.push(...talk.calls);
     this.tokens = talk.tokens;
@@ -111,9 +112,13 @@ export class Run {
 
   private unreadNotice(): string {
     if (this.input.messages.length === 0 || this.modelText !== null) return '';
-    const cause = this.failure
+    return ` ${this.whyUnread()} Your message is kept, but the planner cannot read it, so its launches wait for approval until you withdraw it.`;
+  }
+
+  private whyUnread(): string {
+    if (this.failure === USED_UP || tokensUsedUp(this.input.situation)) return USED_UP;
+    return this.failure
       ? `The model failed. ${this.failure}`
       : 'No model is configured (DROVER_MODEL).';
-    return ` ${cause} Your message is kept, but the planner cannot read it, so its launches wait for approval until you withdraw it.`;
   }
 }

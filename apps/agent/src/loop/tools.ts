@@ -8,6 +8,8 @@ import { demandView, fleetView, offersView } from '../prompt/views';
 import type { RunCommands } from './commands';
 import { isEmpty, type Proposer } from './proposer';
 
+const INSTANCES_SHOWN = 30;
+
 const id = z.preprocess(
   (value) => (typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value),
   z.number().int().positive(),
@@ -18,6 +20,7 @@ const bid = z.preprocess((value) => {
   return figure === null || figure === 0 ? undefined : figure;
 }, z.number().positive().optional());
 const uuid = z.string().regex(/^[\w-]{1,64}$/, 'must be the whole uuid of an instance');
+const match = z.preprocess((value) => value ?? undefined, z.coerce.string().optional());
 const words = z.string().trim().min(1).max(1000);
 
 export interface ToolDeps {
@@ -31,8 +34,11 @@ export interface ToolDeps {
 /** The same names and words in every run, so that a server can cache them. */
 export function toolsFor({ access, proposer, diagnoser, commands, freshPlan }: ToolDeps): Tool[] {
   return [
-    defineTool('get_fleet', 'Capacity, budget and every instance, now.', {}, async () =>
-      fleetView(await access.observe()).join('\n'),
+    defineTool(
+      'get_fleet',
+      'Capacity, budget and instances, now. Give match for only those whose line holds that text.',
+      { match },
+      async (call) => fleetView(await access.observe(), INSTANCES_SHOWN, call.match).join('\n'),
     ),
     defineTool('get_demand', 'The proof queue, now.', {}, async () =>
       demandView(await access.observe()),

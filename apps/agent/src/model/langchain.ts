@@ -1,18 +1,39 @@
 import { messageOf } from '@drover/bus';
-import { oneLine, formatSpan } from '@drover/fleet';
-import { HumanMessage, SystemMessage, ToolMessage } from '@langchain/core/messages';
-import { ChatOpenAICompletions } from '@langchain/openai';
-import { createAgent, createMiddleware, tool } from 'langchain';
-import { roomBeside } from '../prompt/tokens';
-import { fit } from './fit';
-import { ConversationGuard } from './guard';
-import type { Conversation, Model, Task } from './model';
-import { complete, ModelFailure, type Server } from './server';
-import { specOf } from './tool';
-import { ToolRunner } from './tool-runner';
+import { formatSpan, oneLine, SECOND } from '@drover/fleet';
+import { AIMessage, HumanMessage, SystemMessage } from '@langchain/core/messages';
+import { DynamicStructuredTool } from '@langchain/core/tools';
+import { Mutex } from 'async-mutex';
+import {
+  createAgent,
+  MiddlewareError,
+  modelCallLimitMiddleware,
+  modelRetryMiddleware,
+  ToolCallLimitExceededError,
+  toolCallLimitMiddleware,
+} from 'langchain';
+import { ChatServer } from './chat-model';
+import { soundAnswers } from './middleware/answers';
+import { contextLimit } from './middleware/context';
+import { tokenMeter } from './middleware/meter';
+import { callsInTurn, errorsAsResults, wholeCallsOnly } from './middleware/tool-calls';
+import { ModelFailure, type Conversation, type Model, type Task } from './model';
+import { ServerFailure, type Server } from './server';
 
-/** Well above what the guard's limit on steps can use, so that the guard stops it first. */
+const MOST_CALLS = 60;
+/** The planner can decide now, so a longer wait is not worth it. */
+const LONGEST_PAUSE = 5 * SECOND;
+/** Well above what a step takes, so that the limit on steps is reached first. */
 const GRAPH_STEPS_PER_STEP = 10;
+
+const retries = () =>
+  modelRetryMiddleware({
+    maxRetries: 2,
+    initialDelayMs: 250,
+    retryOn: (error) =>
+      error instanceof ServerFailure && (error.retryAfterMs ?? Infinity) <= LONGEST_PAUSE,
+    // By default the error would come back as the model's own answer.
+    onFailure: 'error',
+  });
 
 /** A LangChain agent on a chat-completions server, whatever the model is called. */
 export class LangChainModel implements Model {
@@ -32,75 +53,66 @@ export class LangChainModel implements Model {
     if (task.signal.aborted) end();
 
     const { signal } = ending;
-    const guard = new ConversationGuard(task, (body) => complete(this.server, body, signal));
-    const runner = new ToolRunner(signal);
-    const outcome = await this.talk({ ...task, signal }, guard, runner).then(
-      (text) => ({ text, failure: null }),
-      (error: unknown) => {
-        const late = `It had not finished after ${formatSpan(timeout_ms)} (DROVER_MODEL_TIMEOUT_S).`;
-        return { text: '', failure: signal.aborted ? late : failureIn(error) };
-      },
-    );
+    const turn = new Mutex();
+    const tokens = { input: 0, output: 0 };
+    const talk: Conversation = { text: '', failure: null, calls: [], tokens };
+    try {
+      talk.text = await this.run({ ...task, signal }, talk, turn);
+    } catch (error) {
+      const late = `It had not finished after ${formatSpan(timeout_ms)} (DROVER_MODEL_TIMEOUT_S).`;
+      talk.failure = signal.aborted ? late : failureIn(error, task);
+    }
     clearTimeout(timer);
     task.signal.removeEventListener('abort', end);
     end();
-    await runner.idle();
-    return { ...outcome, calls: runner.calls, tokens: guard.tokens };
+    // LangChain gives up at once, while a command may still be on its way.
+    await turn.runExclusive(() => undefined);
+    return talk;
   }
 
-  private async talk(task: Task, guard: ConversationGuard, runner: ToolRunner): Promise<string> {
-    const { system, prompt, tools, budget, steps, signal } = task;
-    const room = roomBeside(budget, system, tools);
-    const limits = createMiddleware({
-      name: 'Limits',
-      wrapModelCall: (request, handler) => {
-        const messages = [new SystemMessage(system), ...fit(request.messages, room)];
-        return handler({ ...request, messages });
-      },
-      wrapToolCall: async ({ toolCall: { id } }) =>
-        new ToolMessage({
-          tool_call_id: id ?? '',
-          content: await runner.run(guard.callWith(id), guard.steps),
-        }),
-    });
-    const declared = tools.map(specOf).map(({ function: { name, description, parameters } }) =>
-      // The middleware runs each call, once the guard has checked it.
-      tool(() => '', { name, description, schema: parameters }),
-    );
+  private async run(task: Task, { calls, tokens }: Conversation, turn: Mutex): Promise<string> {
+    const { system, prompt, tools, steps, signal } = task;
     const agent = createAgent({
-      model: this.client(guard),
-      // One node for all of a step's calls, which the runner takes in turn anyway.
+      model: new ChatServer(this.server),
+      systemPrompt: new SystemMessage(system),
+      // `tool()` would let go of a running tool once the signal aborts.
+      tools: tools.map(
+        (tool) => new DynamicStructuredTool({ ...tool, func: (call) => tool.run(call, signal) }),
+      ),
+      // One node for all of a step's calls, which keeps them in order.
       version: 'v1',
-      tools: declared,
-      middleware: [limits],
+      // Outermost first.
+      middleware: [
+        modelCallLimitMiddleware({ runLimit: steps, exitBehavior: 'error' }),
+        toolCallLimitMiddleware({ runLimit: MOST_CALLS, exitBehavior: 'error' }),
+        soundAnswers(),
+        contextLimit(task),
+        retries(),
+        tokenMeter(task, tokens),
+        callsInTurn(turn, calls),
+        errorsAsResults(),
+        wholeCallsOnly(),
+      ],
     });
     const { messages } = await agent.invoke(
       { messages: [new HumanMessage(prompt)] },
-      { signal, recursionLimit: steps * GRAPH_STEPS_PER_STEP },
+      { signal, recursionLimit: (steps + 1) * GRAPH_STEPS_PER_STEP },
     );
-    return messages.at(-1)?.text ?? '';
-  }
-
-  /** Streaming would repair truncated arguments, and fetch a tokenizer from the internet. */
-  private client(guard: ConversationGuard): ChatOpenAICompletions {
-    const { server } = this;
-    const send = async (_url: unknown, request?: RequestInit) =>
-      Response.json(await guard.relay(request?.body as string));
-    return new ChatOpenAICompletions({
-      model: server.model,
-      // The client insists on a key. `complete` sends the real one, if there is one.
-      apiKey: 'unused',
-      streaming: false,
-      maxRetries: 0,
-      configuration: { baseURL: server.url, fetch: send },
-    });
+    const last = messages.at(-1);
+    if (AIMessage.isInstance(last) && !last.tool_calls?.length) return last.text;
+    throw new ModelFailure('It gave no closing answer.');
   }
 }
 
-/** The layers in between wrap an error in their own. */
-function failureIn(error: unknown): string {
-  for (let inner = error; inner; inner = (inner as { cause?: unknown }).cause) {
-    if (inner instanceof ModelFailure) return inner.message;
+function failureIn(error: unknown, task: Task): string {
+  if (error instanceof ModelFailure) return error.message;
+  if (MiddlewareError.isInstance(error) && error.cause) return failureIn(error.cause, task);
+  if (error instanceof ToolCallLimitExceededError) {
+    return `It asked for more than ${MOST_CALLS} tool calls.`;
+  }
+  // LangChain does not export this one.
+  if (error instanceof Error && error.name === 'ModelCallLimitMiddlewareError') {
+    return `It had not finished after ${task.steps} steps.`;
   }
   return `Its answer could not be used (${oneLine(messageOf(error), 200)}).`;
 }

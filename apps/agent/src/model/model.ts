@@ -1,6 +1,14 @@
 import type { AgentRun } from '@drover/bus';
 import type { Tool } from './tool';
 
+export type Tokens = AgentRun['tokens'];
+
+/** The day's tokens, which all conversations share. */
+export interface Allowance {
+  isUsedUp(): Promise<boolean>;
+  use(tokens: Tokens): Promise<void>;
+}
+
 export interface Task {
   system: string;
   prompt: string;
@@ -8,6 +16,7 @@ export interface Task {
   /** The most tokens in any one request, and the most requests. */
   budget: number;
   steps: number;
+  allowance: Allowance;
   signal: AbortSignal;
 }
 
@@ -17,10 +26,13 @@ export interface Conversation {
   /** Why it did not come to a proper end, or null. */
   failure: string | null;
   calls: AgentRun['tool_calls'];
-  tokens: AgentRun['tokens'];
+  tokens: Tokens;
 }
 
 export interface Model {
   /** Never throws, and no tool is still running when it resolves. */
   converse(task: Task): Promise<Conversation>;
 }
+
+/** The model's part of a run cannot go on. The message is for operators. */
+export class ModelFailure extends Error {}

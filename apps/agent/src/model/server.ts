@@ -1,7 +1,8 @@
-import { pause } from '@drover/bus';
-import { backOff, oneLine, SECOND } from '@drover/fleet';
+import { SetupError, type Config } from '@drover/config';
+import { oneLine, SECOND } from '@drover/fleet';
 import { failureOfCall, retryAfter, send } from '@drover/outgoing';
-import { z } from 'zod';
+import { Completion, jsonIn } from './completion';
+import { ModelFailure } from './model';
 import { errorIn } from './server-error';
 
 /** An OpenAI-compatible chat-completions server. */
@@ -9,99 +10,85 @@ export interface Server {
   model: string;
   url: string;
   key: string | undefined;
+  /** The operator's own fields, for every request. */
+  params: Config['DROVER_MODEL_PARAMS'];
   /** For a whole conversation. */
   timeout_ms: number;
 }
 
-/** The model's part of a run cannot go on. The message is for operators. */
-export class ModelFailure extends Error {}
+/** Null if no model is configured. There is no default server, so none is contacted unasked. */
+export function serverOf(config: Config): Server | null {
+  const { DROVER_MODEL: model, OPENAI_BASE_URL: url, OPENAI_API_KEY: key } = config;
+  if (model === undefined) return null;
+  if (url === undefined) {
+    throw new SetupError(
+      'DROVER_MODEL is set, so OPENAI_BASE_URL must name its server, such as ' +
+        'http://127.0.0.1:8000/v1 or https://api.openai.com/v1.',
+    );
+  }
+  const timeout_ms = config.DROVER_MODEL_TIMEOUT_S * SECOND;
+  return { model, url, key, params: config.DROVER_MODEL_PARAMS, timeout_ms };
+}
 
-const TRIES = 3;
-const FIRST_PAUSE_MS = 250;
-/** The planner can decide now, so a longer wait is not worth it. */
-const LONGEST_PAUSE_MS = 5 * SECOND;
+/** A request got no completion. */
+export class ServerFailure extends ModelFailure {
+  /** By the name that LangChain's retries read. Undefined if trying again would not help. */
+  readonly retryAfterMs: number | undefined;
 
-const ToolCall = z.object({
-  function: z.object({ name: z.string(), arguments: z.unknown().optional() }),
-});
-const Choice = z.object({
-  message: z.object({ content: z.string().nullish(), tool_calls: z.array(ToolCall).nullish() }),
-  finish_reason: z.string().nullish(),
-});
-const tokens = z.number().nonnegative().optional();
-const Completion = z.object({
-  choices: z.tuple([Choice], z.unknown()),
-  usage: z.object({ prompt_tokens: tokens, completion_tokens: tokens }).nullish().catch(null),
-});
-export type Completion = z.infer<typeof Completion>;
+  constructor({ url, key }: Server, problem: string, retryAfterMs?: number) {
+    const told = key ? problem.replaceAll(key, '[key]') : problem;
+    super(`${new URL(url).host} ${oneLine(told, 400)}`);
+    this.retryAfterMs = retryAfterMs;
+  }
+}
 
-type Attempt = { completion: Completion } | { problem: string; retry: boolean; after_ms?: number };
+interface Request {
+  tools?: unknown;
+  messages: unknown[];
+}
 
 /** The one place from which a request goes to a model. It follows no redirect. */
 export async function complete(
   server: Server,
-  body: string,
-  signal: AbortSignal,
+  request: Request,
+  signal: AbortSignal | undefined,
 ): Promise<Completion> {
-  for (let tries = 1; ; tries++) {
-    const attempt = await post(server, body, signal);
-    if ('completion' in attempt) return attempt.completion;
-    const wait = attempt.after_ms ?? backOff(tries, FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
-    if (!attempt.retry || tries === TRIES || wait > LONGEST_PAUSE_MS || signal.aborted) {
-      const problem = server.key
-        ? attempt.problem.replaceAll(server.key, '[key]')
-        : attempt.problem;
-      throw new ModelFailure(`${new URL(server.url).host} ${oneLine(problem, 300)}`);
-    }
-    await pause(wait, signal);
-  }
-}
-
-async function post({ url, key }: Server, body: string, signal: AbortSignal): Promise<Attempt> {
+  const { model, url, key, params } = server;
   const headers = {
     'content-type': 'application/json',
     ...(key && { authorization: `Bearer ${key}` }),
   };
-  const request = { method: 'POST', headers, body, signal, redirect: 'manual' } as const;
-  try {
-    const response = await send(`${url}/chat/completions`, request);
-    return judge(response, await response.text());
-  } catch (error) {
-    const { problem, kind } = failureOfCall(error);
-    return { problem: `${problem}. Check OPENAI_BASE_URL.`, retry: kind !== 'untrusted' };
-  }
+  const body = JSON.stringify({ model, ...params, stream: false, ...request });
+  const post = { method: 'POST', headers, body, signal, redirect: 'manual' } as const;
+  const { response, text } = await send(`${url}/chat/completions`, post)
+    .then(async (response) => ({ response, text: await response.text() }))
+    .catch((error: unknown) => {
+      const { problem, kind } = failureOfCall(error);
+      const retryAfterMs = kind === 'untrusted' ? undefined : 0;
+      throw new ServerFailure(server, `${problem}. Check OPENAI_BASE_URL.`, retryAfterMs);
+    });
+  return completionIn(server, response, jsonIn(text));
 }
 
-function judge({ ok, status: sent, headers }: Response, text: string): Attempt {
-  const reply = jsonIn(text);
+function completionIn(server: Server, response: Response, reply: unknown): Completion {
   const error = errorIn(reply);
-  if (ok && !error) {
+  if (response.ok && !error) {
     const parsed = Completion.safeParse(reply);
-    if (parsed.success) return { completion: parsed.data };
-    return {
-      problem: 'did not answer with a chat completion. Check OPENAI_BASE_URL.',
-      retry: false,
-    };
+    if (parsed.success) return parsed.data;
+    const problem = 'did not answer with a chat completion. Check OPENAI_BASE_URL.';
+    throw new ServerFailure(server, problem);
   }
-  const status = ok ? error?.status : sent;
+  const status = response.ok ? error?.status : response.status;
   const words = error?.words ?? '';
-  if (!status) return { problem: `answered with an error. ${words}`, retry: false };
-  const problem = `answered ${status}.${adviceOn(status)} ${words}`;
-  const after_ms = retryAfter(headers.get('retry-after'));
-  return { problem, retry: status === 408 || status === 429 || status >= 500, after_ms };
+  if (!status) throw new ServerFailure(server, `answered with an error. ${words}`);
+  const mayPass = status === 408 || status === 429 || status >= 500;
+  const wait = mayPass ? (retryAfter(response.headers.get('retry-after')) ?? 0) : undefined;
+  throw new ServerFailure(server, `answered ${status}.${adviceOn(status, words)} ${words}`, wait);
 }
 
-function adviceOn(status: number): string {
+function adviceOn(status: number, words: string): string {
   if (status < 400) return ' Redirects are not followed: set OPENAI_BASE_URL to the final address.';
   if (status === 401 || status === 403) return ' Check OPENAI_API_KEY.';
-  return status === 404 ? ' Check DROVER_MODEL, and that OPENAI_BASE_URL ends in /v1.' : '';
-}
-
-/** Undefined if the text is not JSON. */
-export function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  if (status === 404) return ' Check DROVER_MODEL, and OPENAI_BASE_URL, which mostly ends in /v1.';
+  return words.includes('reasoning_effort') ? ' Set reasoning_effort in DROVER_MODEL_PARAMS.' : '';
 }

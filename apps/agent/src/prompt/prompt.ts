@@ -1,3 +1,17 @@
+import { DAY, minuteOf, oneLine, type Instruction } from '@drover/fleet';
+import type { RunInput } from '../loop/input';
+import { threadView } from './thread';
+import { clip, lastThatFit, someOf, tokensIn } from './tokens';
+import {
+  actionsView,
+  demandView,
+  instancesView,
+  noteLine,
+  notesOf,
+  planView,
+  totalsView,
+} from './views';
+
 /** Never varies, so that a server can cache it together with the tools. */
 export const SYSTEM_PROMPT = `You are Drover's agent. You keep a fleet of rented GPUs the right size for a queue of proofs, with real money.
 - A planner has done the arithmetic. If it proposes a change, call apply_plan, unless an operator's message or a note speaks against it. If it proposes none, you seldom need a tool.
@@ -9,25 +23,13 @@ export const SYSTEM_PROMPT = `You are Drover's agent. You keep a fleet of rented
 - Alert only when a person must act.
 End with one or two plain sentences: why, with numbers, and your answer to any new message.`;
 
-import { DAY, minuteOf, oneLine, type Instruction } from '@drover/fleet';
-import type { RunInput } from '../loop/input';
-import { threadView } from './thread';
-import { clip, firstThatFit, lastThatFit, tokensIn } from './tokens';
-import {
-  actionsView,
-  demandView,
-  instancesView,
-  noteLine,
-  notesOf,
-  planView,
-  totalsView,
-} from './views';
-
 /** The rest of the room is for tool calls and their results. */
 const PROMPT_SHARE = 0.7;
-const HEADINGS_TOKENS = 100;
+/** The headings, the totals, the demand and the start of the plan. */
+const RESERVED_TOKENS = 500;
+const PLAN_TOKENS = 250;
 
-/** Of the prompt's room, once the totals, the demand and the plan are in. They add up to one. */
+/** Of the rest. They add up to one, and are fixed, so that a stable part is always cut alike. */
 const SHARES = {
   standing: 0.2,
   runbook: 0.06,
@@ -35,12 +37,13 @@ const SHARES = {
   history: 0.08,
   actions: 0.05,
   news: 0.16,
-  instances: 0.2,
+  instances: 0.15,
+  plan: 0.05,
   messages: 0.15,
 };
 
-/** More would fit a large budget, but every run pays for them. */
-const MOST = { notes: 20, history: 8, actions: 10, news: 30, instances: 40, plan: 12 };
+/** More would fit a large budget, but every run pays for them, and a large fleet the most. */
+const MOST = { notes: 20, history: 8, actions: 10, news: 12, instances: 10, plan: 12 };
 
 interface Prompt {
   text: string;
@@ -54,20 +57,11 @@ const messageLine = ({ id, created_at, text }: Instruction): string =>
 const section = (heading: string, lines: readonly string[]): string[] =>
   lines.length > 0 ? [[`## ${heading}`, ...lines].join('\n')] : [];
 
-function someOf(lines: readonly string[], most: number, tokens: number): string[] {
-  const shown = firstThatFit(lines.slice(0, most), tokens);
-  return shown.length < lines.length
-    ? [...shown, `(and ${lines.length - shown.length} more)`]
-    : shown;
-}
-
 /** The observation that a run starts from. What changes least comes first, for servers' caches. */
 export function promptOf(input: RunInput, room: number): Prompt {
   const { situation, messages } = input;
   const { fleet, now } = situation;
-  const present = [...totalsView(situation), demandView(situation)];
-  const plan = someOf(planView(input.plan), MOST.plan, Math.max(250, room / 5));
-  const spare = Math.max(0, room * PROMPT_SHARE - tokensIn([present, plan]) - HEADINGS_TOKENS);
+  const spare = Math.max(0, room * PROMPT_SHARE - RESERVED_TOKENS);
   const share = (part: keyof typeof SHARES) => spare * SHARES[part];
 
   const firstNew = messages[0]?.id ?? Infinity;
@@ -76,6 +70,8 @@ export function promptOf(input: RunInput, room: number): Prompt {
   const perMessage = Math.max(60, share('messages') / messages.length);
   const history = input.history.filter(({ value }) => now - Date.parse(value.time) < DAY);
   const runbook = fleet.runbook.trim();
+  const plan = planView(input.plan);
+  const mentions = [...fleet.instructions.map(({ text }) => text), ...plan.slice(0, MOST.plan)];
 
   const text = [
     ...section("The operator's runbook", runbook ? [clip(runbook, share('runbook'))] : []),
@@ -88,10 +84,11 @@ export function promptOf(input: RunInput, room: number): Prompt {
     ...section('Earlier', threadView(history, MOST.history, share('history'))),
     ...section('Since your last look', threadView(input.unread, MOST.news, share('news'))),
     ...section('Now', [
-      ...present,
-      ...someOf(instancesView(situation), MOST.instances, share('instances')),
+      ...totalsView(situation),
+      demandView(situation),
+      ...someOf(instancesView(situation, mentions), MOST.instances, share('instances')),
     ]),
-    ...section("The planner's proposal", plan),
+    ...section("The planner's proposal", someOf(plan, MOST.plan, PLAN_TOKENS + share('plan'))),
     ...section(
       "Operators' new messages, to answer now",
       messages.map((message) => clip(messageLine(message), perMessage)),

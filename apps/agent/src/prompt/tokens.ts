@@ -40,3 +40,10 @@ export function firstThatFit(lines: readonly string[], tokens: number): string[]
 
 export const lastThatFit = (lines: readonly string[], tokens: number): string[] =>
   firstThatFit(lines.toReversed(), tokens).reverse();
+
+/** At most `most` lines within so many tokens, and a count of the rest. */
+export function someOf(lines: readonly string[], most: number, tokens: number): string[] {
+  const shown = firstThatFit(lines.slice(0, most), tokens);
+  const rest = lines.length - shown.length;
+  return rest > 0 ? [...shown, `(and ${rest} more)`] : shown;
+}

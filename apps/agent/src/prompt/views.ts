@@ -32,6 +32,7 @@ import {
   type Plan,
   type Situation,
 } from '@drover/planner';
+import { someOf } from './tokens';
 import { fenced, sanitised } from './untrusted';
 
 const OFFERS_SHOWN = 20;
@@ -50,6 +51,14 @@ export function totalsView(situation: Situation): string[] {
   const capacity = capacityOf(fleet, fleet.instances.values());
   const budget = budgetOf(fleet, now);
   const dailyCap = settings.max_daily_usd === null ? '' : ` of ${usd(settings.max_daily_usd)}`;
+  const states = fleet.instances
+    .valueSeq()
+    .filter(isLive)
+    .countBy(({ state }) => state);
+  const byState = [...states]
+    .sort()
+    .map(([state, count]) => `${count} ${state}`)
+    .join(', ');
   const left = launchesLeft(fleet, now);
   const limit = launchBlock(situation) ?? (left < Infinity && `${left} launches left for now.`);
   return [
@@ -60,18 +69,27 @@ export function totalsView(situation: Situation): string[] {
     `Spend: ${usd(budget.total_dph)}/h of ${usd(settings.max_dph)}, ` +
       `${usd(spentToday(fleet, now))} today${dailyCap}, ` +
       `${budget.instances} of ${settings.max_instances} instances.${limit ? ` ${limit}` : ''}`,
+    `Workers: ${byState || 'none'}.`,
   ];
 }
 
-export const instancesView = (situation: Situation): string[] =>
-  instancesWhere(situation.fleet, isLive)
-    .sort((a, b) => b.entered_at - a.entered_at)
-    .map((instance) => instanceLine(instance, situation));
+/** First those that a text names, by uuid, machine or label, and then the latest to change. */
+export function instancesView(situation: Situation, texts: readonly string[] = []): string[] {
+  const names = new Set(texts.flatMap((text) => text.toLowerCase().match(/\w[\w-]*/g) ?? []));
+  const isNamed = ({ uuid, machine_id, label }: Instance) =>
+    [uuid, uuid.slice(0, 8), String(machine_id), label.toLowerCase()].some((one) => names.has(one));
+  return instancesWhere(situation.fleet, isLive)
+    .map((instance) => ({ instance, named: Number(isNamed(instance)) }))
+    .sort((a, b) => b.named - a.named || b.instance.entered_at - a.instance.entered_at)
+    .map(({ instance }) => instanceLine(instance, situation));
+}
 
-export const fleetView = (situation: Situation): string[] => [
-  ...totalsView(situation),
-  ...instancesView(situation),
-];
+/** With the instances whose line holds `match`. */
+export function fleetView(situation: Situation, most: number, match = ''): string[] {
+  const wanted = match.toLowerCase();
+  const lines = instancesView(situation).filter((line) => line.toLowerCase().includes(wanted));
+  return [...totalsView(situation), ...someOf(lines, most, Infinity)];
+}
 
 function instanceLine(instance: Instance, { fleet, observed, now }: Situation): string {
   const { uuid, state, entered_at, machine_id, dph, origin, label, jobs, bid } = instance;
@@ -167,8 +185,6 @@ export function offersView(situation: Situation, offers: readonly Offer[]): stri
 
 /** What the planner decided on, for the record of a run with no model. */
 export const observation = (situation: Situation, plan: Plan): string =>
-  [
-    ...fleetView(situation).slice(0, INSTANCES_RECORDED),
-    demandView(situation),
-    ...planView(plan),
-  ].join('\n');
+  [...fleetView(situation, INSTANCES_RECORDED), demandView(situation), ...planView(plan)].join(
+    '\n',
+  );

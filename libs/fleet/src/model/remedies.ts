@@ -155,6 +155,11 @@ export const REMEDIES = {
     next: "Run `drover doctor`, and check the model's address, key and quota.",
     rules: ['DroverModelFailing'],
   },
+  'service:agent:tokens_used_up': {
+    severity: 'warning',
+    when: 'The model has used `max_daily_tokens`, so the planner decides until 00:00 UTC.',
+    next: "Look at the runs on the Agent page for what woke it so often, and raise the limit if the day's use is right.",
+  },
   unread_instruction: {
     severity: 'warning',
     when: "An operator's instruction stands and no model can read it, so the planner's launches wait for approval.",

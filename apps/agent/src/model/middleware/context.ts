@@ -1,18 +1,32 @@
 import { sum } from '@drover/fleet';
 import { AIMessage, ToolMessage, type BaseMessage } from '@langchain/core/messages';
-import { clip, tokensIn } from '../prompt/tokens';
+import { createMiddleware } from 'langchain';
+import { clip, roomBeside, tokensIn } from '../../prompt/tokens';
+import { asSent } from '../chat-model';
+import { ModelFailure, type Task } from '../model';
+import { specOf } from '../tool';
 
-const MESSAGE_TOKENS = 30;
-const CALL_TOKENS = 30;
 const DROPPED = '[dropped to save room]';
 const SHORTEST_RESULT = 20;
 
-function sizeOf(message: BaseMessage): number {
-  const calls = AIMessage.isInstance(message) ? (message.tool_calls ?? []) : [];
-  const called = calls.map(
-    ({ name, args }) => CALL_TOKENS + tokensIn([name, JSON.stringify(args)]),
-  );
-  return MESSAGE_TOKENS + tokensIn(message.text) + sum(called);
+/** One more for the comma between two messages. */
+const size = (messages: readonly BaseMessage[]): number =>
+  sum(messages.map((message) => tokensIn(asSent(message)) + 1));
+
+/** Holds every request within the task's budget. */
+export function contextLimit({ system, tools, budget }: Task) {
+  const room = roomBeside(budget, system, tools);
+  return createMiddleware({
+    name: 'ContextLimit',
+    wrapModelCall(request, handler) {
+      const messages = fit(request.messages, room);
+      const needed = budget - room + size(messages);
+      if (needed <= budget) return handler({ ...request, messages, tools: tools.map(specOf) });
+      throw new ModelFailure(
+        `A request needs ${needed} tokens, and context_tokens is ${budget}. Raise it.`,
+      );
+    },
+  });
 }
 
 const shortened = (message: BaseMessage, shorten: (text: string) => string): BaseMessage =>
@@ -24,8 +38,7 @@ const shortened = (message: BaseMessage, shorten: (text: string) => string): Bas
  * A conversation within so many tokens, as far as that can be done. The opening always stays.
  * Older results go first, then the ends of the latest ones, then older turns.
  */
-export function fit(messages: readonly BaseMessage[], room: number): BaseMessage[] {
-  const size = (some: readonly BaseMessage[]) => sum(some.map(sizeOf));
+function fit(messages: readonly BaseMessage[], room: number): BaseMessage[] {
   const isTurn = (message: BaseMessage) => AIMessage.isInstance(message);
   if (size(messages) <= room || !messages.some(isTurn)) return [...messages];
 
