@@ -4,7 +4,7 @@ import { behind, COST, PROVIDERS, type Provider } from './providers';
 
 const used = useModel();
 const providers = Object.entries<Provider>(PROVIDERS);
-const { OpenAI, Gemini, vLLM, Ollama } = PROVIDERS;
+const { OpenAI, Gemini, DeepSeek, vLLM, Ollama } = PROVIDERS;
 
 const lookAround = [call('get_demand'), call('list_offers')];
 // The planner would take offers 1 and 2.
@@ -36,6 +36,13 @@ describe('the model decides, and its tokens are counted,', () => {
   it.each(['vLLM', 'llama.cpp'])('on %s after a call with broken arguments', async (name) => {
     const broken = call('launch_instance', '{"offer_id": 3, "reason": "The qu');
     expect(await runOn(PROVIDERS[name], [broken])).toMatchObject(BY_MODEL);
+  });
+
+  it('on DeepSeek when only one turn of thoughts fits into a request', async () => {
+    const reasoning_content = 'The queue is long and growing. '.repeat(1200);
+    const message = (content, tool_calls) => ({ content, reasoning_content, tool_calls });
+    expect(await runOn({ ...DeepSeek, message })).toMatchObject(BY_MODEL);
+    expect(used.server.requests.map(({ step }) => step)).toEqual([0, 1, 1]);
   });
 
   it.each(['', 'same'])('on Gemini when every call has the id "%s"', async (id) => {

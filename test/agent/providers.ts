@@ -38,7 +38,7 @@ const coded = (type?: string) => (message: string, code: number) => ({
 const indexed = (calls?: ToolCall[]) => calls?.map((call, index) => ({ ...call, index }));
 
 const lost = ({ turns, given }: Request, part: (message: Message) => unknown) =>
-  turns.some((turn, step) => !same(part(turn), part(given[step])));
+  turns.some((turn, index) => !same(part(turn), part(given[index])));
 
 const brokenArguments = ({ turns }: Request) =>
   turns
@@ -187,15 +187,18 @@ export function behind(provider: Provider, ...answers: (string | Call[])[]): Scr
     return { role: 'assistant', ...provider.message('', calls, step) };
   });
 
-  return ({ raw, step }) => {
+  let step = 0;
+  return ({ raw }) => {
     const sent = JSON.parse(raw) as Request;
     const turns = sent.messages.filter(({ role }) => role === 'assistant');
-    const refusal = provider.refuses?.({ ...sent, turns, given });
+    // The oldest turns may have been left out to save room.
+    const kept = given.slice(step - turns.length);
+    const refusal = provider.refuses?.({ ...sent, turns, given: kept });
     if (refusal) {
       const [words, status = 400, body = provider.error(words, status)] = refusal;
       return { status, body: JSON.stringify(body) };
     }
-    const message = given[step];
+    const message = given[step++];
     const finish_reason = message.tool_calls?.length ? 'tool_calls' : 'stop';
     const choices = [{ index: 0, message, finish_reason }];
     const reply = { id: `reply-${step}`, object: 'chat.completion', model: sent.model, choices };
