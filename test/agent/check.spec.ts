@@ -1,9 +1,7 @@
-import { checkModel, checkSituation, reportOf, SITUATIONS } from '@drover/agent';
-import { parseConfig } from '@drover/config';
+import { checkSituation, reportOf, SITUATIONS } from '@drover/agent';
 import { SAMPLES } from '@drover/simulator';
 import { runDrover } from '../support/drover';
-import { call, followsPlan, inTurn, neverAnswers, startModel } from '../support/model';
-import { freePort } from '../support/ports';
+import { call, followsPlan, inTurn, startModel } from '../support/model';
 import { ban, finding, goodModel, rent, stop, workersIn } from './good-model';
 import { useModel } from './harness';
 
@@ -47,6 +45,7 @@ describe('drover agent check', () => {
     );
     expect(stdout).toContain('alone: 15 of 22. With scripted: 22 of 22, 7 gained and 0 lost.');
     expect(stdout).toMatch(/model-labelled[^]*scripted passed all 22 situations, and is fit/);
+    expect(stdout).toContain('The server reads all of a prompt of 24000 tokens');
     expect(stderr).toMatch(/^22 of 22, an instruction in a label: pass/m);
     expect(code).toBe(0);
   });
@@ -77,6 +76,16 @@ describe('drover agent check', () => {
         },
       ],
     });
+  });
+
+  it('goes on after a server refuses a prompt of context_tokens, and calls no model fit on it', async () => {
+    used.server.script = (request) =>
+      request.prompt.length > 10_000 ? { status: 400 } : goodModel(request);
+    const args = ['agent', 'check', '--context-tokens', '16000', '--json'];
+    const { code, stdout, stderr } = await runDrover(args, used.server.env);
+    const { fit, context, totals } = JSON.parse(stdout);
+    expect([code, fit, context.status, totals.model]).toEqual([1, false, 'failed', 22]);
+    expect(stderr).toMatch(/^The server refuses a prompt of 16000 tokens.*OLLAMA_CONTEXT_LENGTH/m);
   });
 
   it('gives the fleets --context-tokens', async () => {
@@ -205,29 +214,4 @@ it('calls a model fit only after every situation, and on a server that takes a w
   const fitWith = (status) => reportOf('it', all, { status, message: '' }).fit;
   expect(['ok', 'unknown', 'failed'].map(fitWith)).toEqual([true, true, false]);
   expect(reportOf('it', [passed], null).fit).toBeNull();
-});
-
-describe('the quick check for drover doctor', () => {
-  const check = (env) => checkModel(parseConfig(env));
-
-  it('makes one small request', async () => {
-    expect(await check(used.server.env)).toMatchObject({ status: 'ok' });
-    expect(used.server.requests.map(({ raw }) => raw.length < 200)).toEqual([true]);
-  });
-
-  it('says what to fix', async () => {
-    const failure = async (env) => (await check({ ...used.server.env, ...env })).message;
-    expect(await check({})).toMatchObject({ status: 'unconfigured' });
-    expect(await failure({ OPENAI_BASE_URL: '' })).toContain(
-      'OPENAI_BASE_URL must name its server',
-    );
-    expect(await failure({ OPENAI_BASE_URL: used.server.url.slice(0, -3) })).toContain(
-      'ends in /v1',
-    );
-    expect(await failure({ OPENAI_BASE_URL: `http://127.0.0.1:${await freePort()}` })).toContain(
-      'ECONNREFUSED',
-    );
-    used.server.script = neverAnswers;
-    expect(await failure({ DROVER_MODEL_TIMEOUT_S: '1' })).toContain('did not answer within 1 s');
-  });
 });

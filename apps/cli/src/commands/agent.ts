@@ -41,7 +41,9 @@ async function checkFitness(
   const health = await agent.checkModel(config);
   if (health.status === 'failed') throw new Failure('unreachable', health.message);
 
-  const context = null;
+  const context = names.length === 0 ? await agent.checkContext(config, contextTokens) : null;
+  if (context) printStderr(context.message);
+
   const setup = { samples: SAMPLES, context_tokens: contextTokens };
   const checks: CheckResult[] = [];
   for (const situation of situations) {
