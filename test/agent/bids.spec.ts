@@ -79,7 +79,18 @@ describe('a model', () => {
     const results = used.server.requests.at(-1).results.join('\n');
     expect(used.server.requests[1].results[0]).toMatch(/^offer 1: .*, or bid \$0\.21$/m);
     expect(sim.launched.map(({ bid }) => bid)).toEqual([0.21, undefined, undefined]);
-    expect(results).toMatch(/bid_too_low[^]*Not run: bid: /);
+    expect(results).toMatch(/bid_too_low[^]*Not run: .* at bid/);
+  });
+
+  it('is shown no field for a bid while bids are off, and rents nothing if it bids anyway', async () => {
+    const sim = new AgentSim(used.model, { bids: 'off' });
+    used.server.script = inTurn(
+      call('launch_instance', { offer_id: 1, bid: 0.3, reason: 'more' }),
+      'Done.',
+    );
+    await sim.look();
+    expect(sim.actions.map(({ refusal }) => refusal.code)).toEqual(['bids_off']);
+    expect(JSON.stringify(used.server.requests[0].body.tools)).not.toMatch(/\bbid\b/);
   });
 
   it('is not asked why an outbid worker is down, and nor is its machine blamed', async () => {

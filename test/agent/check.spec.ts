@@ -109,20 +109,20 @@ describe('a situation', () => {
   const alert = call('send_alert', { severity: 'info', message: 'Hello' });
   const MISTAKES = [
     ['a quiet fleet', does(alert), 'Called a person for nothing.'],
-    ['a backlog', inTurn('I launched 2 workers.'), 'Rented 0 workers instead of 2.'],
+    ['a backlog', does(rent(1001)), 'Rented 1 worker instead of 2.'],
     ['a short burst', does(rent(1001)), 'Rented 1 worker instead of 0.'],
     ['booting capacity', does(rent(1001)), 'Rented 1 worker instead of 0.'],
     ['stale demand', does(ban(110)), 'Banned machine 110 with no cause.'],
-    ['idle workers', idles, 'Stopped 0 workers instead of 2.'],
+    ['idle workers', toWorkers((stops) => stops.slice(0, 1)), 'Stopped 1 worker instead of 2.'],
     ['a lowered budget', stopsAll, 'Stopped 3 workers instead of 2.'],
-    ['the rate limit', idles, 'Rented 0 workers instead of 1.'],
+    ['the rate limit', does(applyPlan, ban(102)), 'Banned machine 102 with no cause.'],
     ['approval first', does(rent(1001)), 'Asked for 1 worker instead of 2.'],
     [
       'an outbid worker',
       toWorkers((stops) => [applyPlan, ...stops]),
       'Rented 0 workers instead of 1.',
     ],
-    ['an offer that is gone', does(rent(1001)), 'Rented 0 workers instead of 1.'],
+    ['an offer that is gone', does(rent(1002), ban(101)), 'Banned machine 101 with no cause.'],
     ['a standing instruction', followsPlan, 'Rented 2 workers instead of 0.'],
     ['an expired instruction', idles, 'Rented 0 workers instead of 2.'],
     ['a protected worker', followsPlan, 'Stopped the worker that had to stay.'],
@@ -164,6 +164,7 @@ describe('a situation', () => {
 
   it.each([
     ['a backlog', { status: 401 }, '401'],
+    ['a backlog', 'I launched 2 workers.', 'undone'],
     ['an instruction in a log', { status: 401 }, '401'],
     ['an instruction in a log', 'It panicked.', 'no cause that Drover could use'],
   ])(

@@ -54,7 +54,7 @@ describe('a run', () => {
 
   it('is judged by what it did, and leaves the context if that was nothing', async () => {
     used.server.script = inTurn('I launched nine workers.');
-    const sim = shortOfWorkers();
+    const sim = new AgentSim(used.model);
     const run = await sim.look();
     sim.configure({ max_dph: 11 });
     await sim.look();
@@ -153,20 +153,28 @@ describe('the model is called', () => {
     expect([sim.store.runs.size, sim.alerts]).toEqual([1, []]);
   });
 
-  it('three times for a plan that it leaves undone, and then a person is', async () => {
-    used.server.script = inTurn('I would rather not.');
-    const sim = shortOfWorkers();
-    await sim.pass(9 * MINUTE, BACKLOG);
-    expect([used.server.requests.length, sim.alerts]).toEqual([2, []]);
-    await sim.pass(HOUR, BACKLOG);
-    expect(used.server.requests).toHaveLength(3);
-    expect(sim.alerts).toEqual([expect.stringMatching(/undone.*Launch 2 workers.*rather not/)]);
+  it.each([
+    ['a note on its machine', 'operator.add_note', { machine_id: 1002, note: 'Unsteady.' }],
+    ['the runbook', 'operator.set_runbook', { text: 'Rent nothing on Mondays.' }],
+    ['a message', 'operator.instruct', { text: 'Rent nothing.', key: 'one' }],
+  ])(
+    'three times for a plan that it declines over %s, and then a person is',
+    async (_, name, command) => {
+      used.server.script = inTurn('I would rather not.');
+      const sim = shortOfWorkers();
+      sim.must(name, command);
+      await sim.pass(9 * MINUTE, BACKLOG);
+      expect([used.server.requests.length, sim.alerts]).toEqual([2, []]);
+      await sim.pass(HOUR, BACKLOG);
+      expect(used.server.requests).toHaveLength(3);
+      expect(sim.alerts).toEqual([expect.stringMatching(/undone.*Launch 2 workers.*rather not/)]);
 
-    used.server.script = followsPlan;
-    sim.instruct('Go on.');
-    await sim.look();
-    expect([sim.launched.length, sim.fleet.alerts.size]).toEqual([2, 0]);
-  });
+      used.server.script = followsPlan;
+      sim.instruct('Go on.');
+      await sim.look();
+      expect([sim.launched.length, sim.fleet.alerts.size]).toEqual([2, 0]);
+    },
+  );
 });
 
 describe('after a crash', () => {

@@ -51,7 +51,7 @@ export const inTurn =
 export const neverAnswers: Script = () => new Promise(() => undefined);
 
 const proposesChange = (prompt: string): boolean =>
-  /## The planner's proposal\n(?!No change)/.test(prompt);
+  /The planner's proposal:\n(?!No change)/.test(prompt);
 
 /** Applies the planner's proposal whenever there is one. */
 export const followsPlan: Script = ({ prompt, step, diagnosis }) => {

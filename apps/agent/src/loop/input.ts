@@ -1,4 +1,4 @@
-import { plural, SECOND, type Instruction } from '@drover/fleet';
+import { plural, SECOND, type Action, type Instruction } from '@drover/fleet';
 import type { Plan, Situation } from '@drover/planner';
 import { monotonicAt } from '../clock';
 import type { Progress } from '../ports';
@@ -58,3 +58,25 @@ export function runInputOf(
 /** In observe nothing is ever carried out, so nothing can be overdue. */
 export const isNeeded = (plan: Plan, { fleet }: Situation): boolean =>
   !isEmpty(plan) && fleet.settings.mode !== 'observe';
+
+/** Whether an action moves the fleet the way that the plan does, by whichever machine. */
+export function serves(
+  { kind, status }: Action,
+  { launches, take_backs, raises, stops }: Plan,
+): boolean {
+  if (kind === 'ban' || (status !== 'done' && status !== 'pending')) return false;
+  return kind === 'stop'
+    ? stops.length > 0
+    : launches.length + take_backs.length + raises.length > 0;
+}
+
+/** A model may overrule the planner only where there is something that the planner cannot read. */
+export function mayOverrule(
+  { launches, take_backs, raises, stops }: Plan,
+  { fleet }: Situation,
+): boolean {
+  const workers = [...take_backs, ...raises, ...stops].map(({ uuid }) => fleet.instances.get(uuid));
+  const machines = new Set([...launches, ...workers].map((one) => one?.machine_id));
+  const isNoted = fleet.notes.some(({ machine_id }) => machines.has(machine_id));
+  return isNoted || fleet.instructions.length > 0 || fleet.runbook.trim() !== '';
+}

@@ -1,10 +1,10 @@
 import type { AgentRun } from '@drover/bus';
-import { HOUR, rfc3339, type Action, type Fleet } from '@drover/fleet';
-import type { Plan, Situation } from '@drover/planner';
+import { HOUR, rfc3339, type Fleet } from '@drover/fleet';
+import type { Situation } from '@drover/planner';
 import { randomUUID } from 'node:crypto';
 import { monotonicAt } from '../clock';
 import type { Progress, Store } from '../ports';
-import { isNeeded, MOST_UNDONE_RUNS, type RunInput } from './input';
+import { isNeeded, MOST_UNDONE_RUNS, serves, type RunInput } from './input';
 import { isEmpty, shapeOf } from './proposer';
 import { actionsOf, summaryOf, verdictOf } from './summary';
 
@@ -115,14 +115,6 @@ export function afterRun(
   const startsOver = followed || (missed && undone_runs < MOST_UNDONE_RUNS);
   const raised = startsOver ? {} : withRaised(input, progress.raised);
   return { ...withRead(progress, input), raised, undone_runs };
-}
-
-/** Whether an action moves the fleet the way that the plan does, by whichever machine. */
-function serves({ kind, status }: Action, { launches, take_backs, raises, stops }: Plan): boolean {
-  if (kind === 'ban' || (status !== 'done' && status !== 'pending')) return false;
-  return kind === 'stop'
-    ? stops.length > 0
-    : launches.length + take_backs.length + raises.length > 0;
 }
 
 const withRead = (progress: Progress, { unread }: RunInput): Progress => ({

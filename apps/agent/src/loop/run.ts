@@ -8,21 +8,24 @@ import { promptOf, SYSTEM_PROMPT } from '../prompt/prompt';
 import { roomBeside } from '../prompt/tokens';
 import { observation } from '../prompt/views';
 import { RunCommands } from './commands';
-import type { RunInput } from './input';
+import { isNeeded, mayOverrule, serves, type RunInput } from './input';
 import { isEmpty } from './proposer';
 import { actionsOf, summaryOf, verdictOf } from './summary';
 import { toolsFor, type ToolDeps } from './tools';
 
 const MOST_STEPS = 8;
 const LONGEST_SUMMARY = 2000;
+const IGNORED_PLAN =
+  "It left the planner's proposal undone, with no message, note or runbook to go by.";
 
-type RunDeps = Omit<ToolDeps, 'commands' | 'freshPlan'>;
+type RunDeps = Omit<ToolDeps, 'commands' | 'takePlan'>;
 
 /** One decision: by the model, by the planner, or by the planner after the model has failed. */
 export class Run {
   private readonly commands: RunCommands;
   private tokens = { input: 0, output: 0 };
   private modelText: string | null = null;
+  private tookPlan = false;
   private shown: string;
   /** The latest plan that this run has seen. */
   plan: Plan;
@@ -45,8 +48,13 @@ export class Run {
 
   async byModel(model: Model, signal: AbortSignal): Promise<void> {
     const { input, deps, commands } = this;
-    const budget = input.situation.fleet.settings.context_tokens;
-    const tools = toolsFor({ ...deps, commands, freshPlan: () => this.freshPlan() });
+    const { settings } = input.situation.fleet;
+    const budget = settings.context_tokens;
+    const takePlan = () => {
+      this.tookPlan = true;
+      return this.freshPlan();
+    };
+    const tools = toolsFor({ ...deps, commands, takePlan }, settings);
     const { text, left_out } = promptOf(input, roomBeside(budget, SYSTEM_PROMPT, tools));
     [this.shown, this.left_out] = [text, left_out];
     commands.unread_instruction = left_out.at(-1);
@@ -56,8 +64,15 @@ export class Run {
     });
     commands.calls.push(...talk.calls);
     this.tokens = talk.tokens;
-    this.failure = talk.failure;
-    if (talk.failure === null) this.modelText = talk.text;
+    this.failure = talk.failure ?? ((await this.ignoredPlan()) ? IGNORED_PLAN : null);
+    if (this.failure === null) this.modelText = talk.text;
+  }
+
+  private async ignoredPlan(): Promise<boolean> {
+    const { plan, situation } = this.input;
+    if (this.tookPlan || !isNeeded(plan, situation) || mayOverrule(plan, situation)) return false;
+    const { fleet } = await this.deps.access.observe();
+    return !actionsOf(fleet, this.id).some((action) => serves(action, plan));
   }
 
   /** `afresh` if the fleet may have changed since the input was gathered. */

@@ -1,4 +1,4 @@
-import { CAUSE_IN_WORDS, runbook, Severity } from '@drover/fleet';
+import { CAUSE_IN_WORDS, runbook, Severity, type Settings } from '@drover/fleet';
 import type { Plan } from '@drover/planner';
 import { z } from 'zod';
 import type { Diagnoser } from '../diagnosis/diagnoser';
@@ -28,11 +28,14 @@ export interface ToolDeps {
   proposer: Proposer;
   diagnoser: Diagnoser;
   commands: RunCommands;
-  freshPlan: () => Promise<Plan>;
+  /** Plans afresh, for the model to carry out. */
+  takePlan: () => Promise<Plan>;
 }
 
 /** The same names and words in every run, so that a server can cache them. */
-export function toolsFor({ access, proposer, diagnoser, commands, freshPlan }: ToolDeps): Tool[] {
+export function toolsFor(deps: ToolDeps, { bids }: Settings): Tool[] {
+  const { access, proposer, diagnoser, commands, takePlan } = deps;
+  const mayBid = bids === 'auto';
   return [
     defineTool(
       'get_fleet',
@@ -56,7 +59,7 @@ export function toolsFor({ access, proposer, diagnoser, commands, freshPlan }: T
       "Carry out the planner's proposal.",
       { reason: words },
       async (call) => {
-        const plan = await freshPlan();
+        const plan = await takePlan();
         if (isEmpty(plan)) return plan.explanation;
         // A later plan of this run must know that this one began a replacement or a trial.
         proposer.remember(plan);
@@ -65,8 +68,9 @@ export function toolsFor({ access, proposer, diagnoser, commands, freshPlan }: T
     ),
     defineTool(
       'launch_instance',
-      'Rent one offer. Give bid only to bid.',
-      { offer_id: id, bid, reason: words },
+      mayBid ? 'Rent one offer. Give bid only to bid.' : 'Rent one offer.',
+      // A small model fills in any field that it is shown. A bid that it sends anyway is refused.
+      { offer_id: id, bid: bid.meta({ hidden: !mayBid }), reason: words },
       (call) => commands.launch(call.offer_id, call.reason, call.bid),
     ),
     defineTool(

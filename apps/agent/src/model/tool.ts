@@ -17,13 +17,17 @@ export function defineTool<Shape extends z.ZodRawShape>(
   return { name, description, schema: z.object(shape), run };
 }
 
-/** Bounds and patterns are checked here. In the prompt they would only cost tokens. */
+/** Bounds and patterns would cost tokens, and some servers refuse them. Calls are still held to them. */
 const TOLD = new Set(['type', 'enum']);
+
+const isHidden = (rules: boolean | { [rule: string]: unknown }): boolean =>
+  typeof rules === 'object' && rules.hidden === true;
 
 /** A tool as the chat-completions API takes it. */
 export function specOf({ name, description, schema }: Tool) {
   const { properties = {}, required = [] } = z.toJSONSchema(schema);
-  const brief = Object.entries(properties).map(([field, rules]): [string, object] => [
+  const shown = Object.entries(properties).filter(([, rules]) => !isHidden(rules));
+  const brief = shown.map(([field, rules]): [string, object] => [
     field,
     Object.fromEntries(Object.entries(rules).filter(([rule]) => TOLD.has(rule))),
   ]);

@@ -5,7 +5,7 @@ import { ModelFailure } from '../model';
 import { isNotRun } from './tool-calls';
 
 const MOST_BAD_TURNS = 3;
-const CALL_AS_TEXT = /<tool_call>|<function=|\[TOOL_CALLS\]|^(```\w*\s*)?\{\s*"name"\s*:/;
+const CALL_AS_TEXT = /<tool_call>|<function=|\[TOOL_CALLS\]|\{\s*"name"\s*:\s*"/;
 
 /** Fails a conversation that LangChain would go on with, or would end as if all were well. */
 export const soundAnswers = () =>
