@@ -164,5 +164,5 @@ groups:
         annotations:
           summary: The model keeps failing, so the planner decides in its place.
           description: >-
-            Run `drover doctor`, and check the model's address, key and quota.
+            Run `drover doctor` for its address, key and quota, then `drover agent check`.
           runbook_url: '{{ or $externalLabels.drover_url "http://127.0.0.1:1236" }}/remedies#agent-model_failed'

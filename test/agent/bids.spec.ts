@@ -84,6 +84,7 @@ describe('a model', () => {
 
   it('is shown no field for a bid while bids are off, and rents nothing if it bids anyway', async () => {
     const sim = new AgentSim(used.model, { bids: 'off' });
+    sim.demand(0);
     used.server.script = inTurn(
       call('launch_instance', { offer_id: 1, bid: 0.3, reason: 'more' }),
       'Done.',
