@@ -1,11 +1,11 @@
-// The figures in docs/reference/measurements.md. `npm run bench -- agent [tokens] [latency]`
+// The figures in docs/reference/measurements.md. `npm run bench -- agent [tokens] [size] [latency]`
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DAY, HOUR, MINUTE, SECOND, sum } from '@drover/fleet';
 import { Random } from '@drover/simulator';
 import { tokensIn } from '../../apps/agent/src/prompt/tokens';
 import { RATE } from '../../apps/agent/src/check/sandbox';
 import { burstyArrivals } from '../../apps/simulator/src/curio';
-import { modelAt, MORNING, AgentSim } from '../agent/harness';
+import { AgentSim, fleetOf, modelAt, MORNING } from '../agent/harness';
 import { startLive } from '../agent/live';
 import { eventually } from '../support/eventually';
 import { startModel } from '../support/model';
@@ -76,6 +76,18 @@ async function tokens() {
   console.table({ 1: await busyDay(1), 2: await busyDay(2), 3: await busyDay(3) });
 }
 
+async function size() {
+  const server = await startModel(() => 'Nothing to do.');
+  const sizes = {};
+  for (const count of [10, 100, 1000]) {
+    server.requests = [];
+    await fleetOf(count, await modelAt(server)).look();
+    sizes[count] = tokensIn(server.requests[0].body);
+  }
+  await server.stop();
+  console.log("Tokens in a run's first request, by the number of workers", sizes);
+}
+
 async function latency() {
   const { model, register, stop } = await startLive();
   const delays = [];
@@ -98,7 +110,7 @@ async function latency() {
 
 async function main() {
   const wanted = process.argv.slice(2);
-  for (const [name, part] of Object.entries({ tokens, latency })) {
+  for (const [name, part] of Object.entries({ tokens, size, latency })) {
     if (wanted.length === 0 || wanted.includes(name)) await part();
   }
 }
