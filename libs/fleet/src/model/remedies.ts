@@ -152,7 +152,7 @@ export const REMEDIES = {
   'service:agent:model_failed': {
     severity: 'warning',
     when: 'The model failed, so the planner decides until it works again.',
-    next: "Run `drover doctor` for its address, key and quota, then `drover agent check`.",
+    next: 'Run `drover doctor` for its address, key and quota, then `drover agent check`.',
     rules: ['DroverModelFailing'],
   },
   'service:agent:tokens_used_up': {
