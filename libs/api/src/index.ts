@@ -14,4 +14,5 @@ export * from './shapes/jobs';
 export * from './shapes/machines';
 export { Costs } from './shapes/money';
 export * from './shapes/overview';
+export * from './shapes/rollout';
 export * from './shapes/vast-manager';

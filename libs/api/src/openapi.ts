@@ -44,8 +44,9 @@ export function openApi(version: string): Record<string, unknown> {
     components: {
       schemas: { Problem: jsonSchemaOf(Problem, 'output') },
       securitySchemes: {
-        admin: bearer('DROVER_ADMIN_TOKEN'),
-        viewer: bearer('DROVER_VIEWER_TOKEN, or the admin token'),
+        admin: bearer('DROVER_ADMIN_TOKEN, or a named token with the role admin'),
+        operator: bearer("A named token with the role operator, or an admin's"),
+        viewer: bearer('DROVER_VIEWER_TOKEN, or any other token of this port'),
         worker: bearer("The instance's token, DROVER_JOIN_TOKEN or DROVER_OWN_TOKEN"),
       },
     },

@@ -1,7 +1,8 @@
+import type { Role } from '@drover/fleet';
 import { z } from 'zod';
 
-/** Who may call a route. The admin token may do all that the viewer's may. */
-type Access = 'public' | 'worker' | 'viewer' | 'admin';
+/** Who may call a route. A role includes those below it. */
+type Access = 'public' | 'worker' | Role;
 
 export interface Route {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';

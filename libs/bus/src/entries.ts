@@ -6,6 +6,8 @@ export interface ThreadEntry {
   /** `system` is the notifier's account of an event. */
   role: 'system' | 'operator' | 'agent';
   text: string;
+  /** The name of the token whose request it tells of. */
+  by?: string;
   /** The event that it describes. On the notifier's entries, this is its checkpoint. */
   event?: { seq: number; id: string; type: string; subject: string; actor: string };
   run_id?: string;

@@ -116,6 +116,7 @@ export const Environment = z
     DROVER_URL: baseUrl.default('http://127.0.0.1:1236'),
     DROVER_ADMIN_TOKEN: token.optional(),
     DROVER_VIEWER_TOKEN: token.optional(),
+    DROVER_API_TOKEN: token.optional(),
     DROVER_JOIN_TOKEN: token.optional(),
     DROVER_OWN_TOKEN: token.optional(),
     DROVER_FLEET_ID: z

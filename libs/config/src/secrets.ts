@@ -9,6 +9,11 @@ export const newInstanceToken = (uuid: string): string =>
 export const instanceOfToken = (token: string): string | null =>
   /^([\w-]{1,64})\.[\w-]{43}$/.exec(token)?.[1] ?? null;
 
+/** The prefix lets a secret scanner know it, and a gateway turn others away without asking the log. */
+export const newApiToken = (): string => `drover_${randomBytes(32).toString('base64url')}`;
+
+export const isApiToken = (token: string): boolean => /^drover_[\w-]{43}$/.test(token);
+
 /** All that the log keeps of a token. It is enough to know the token again, on any machine. */
 export const tokenHash = (token: string): string =>
   createHash('sha256').update(token).digest('base64url');
@@ -30,6 +35,7 @@ export function secretRedactor(config: Config, others: string[] = []): (text: st
   const secrets = [
     config.DROVER_ADMIN_TOKEN,
     config.DROVER_VIEWER_TOKEN,
+    config.DROVER_API_TOKEN,
     config.DROVER_JOIN_TOKEN,
     config.DROVER_OWN_TOKEN,
     /-p +(\S+)/.exec(config.DROVER_IMAGE_LOGIN ?? '')?.[1],

@@ -1,4 +1,4 @@
-import { MINUTE, SECOND, type Instant, type Settings } from '@drover/fleet';
+import { MINUTE, SECOND, type Instant, type Settings, type WorkKind } from '@drover/fleet';
 
 export type Kind = 'porep' | 'snap' | 'post';
 
@@ -79,6 +79,9 @@ const MARKET_DEADLINE = 45 * MINUTE;
 /** By when it should start. */
 export const deadlineOf = (job: Job, { wait_slo_s }: Settings): Instant =>
   job.received_at + Math.min(wait_slo_s * SECOND, job.market ? MARKET_DEADLINE : Infinity);
+
+export const workKindOf = ({ kind, market }: Job): WorkKind =>
+  market ? 'market' : kind === 'snap' ? 'snap' : 'porep';
 
 const machinesIn = (attempts: readonly Attempt[]): number =>
   new Set(attempts.map(({ machine }) => machine)).size;

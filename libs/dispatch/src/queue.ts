@@ -1,4 +1,4 @@
-import type { CommandInput, Fleet, Instant, Results } from '@drover/fleet';
+import type { CommandInput, Fleet, Instant, Results, WorkKind } from '@drover/fleet';
 import { Map, OrderedMap } from 'immutable';
 import { NO_CALLS, type CallHistory } from './call-history';
 import type { Job, Outcome, Proof } from './job';
@@ -130,15 +130,21 @@ export const jobLentUnder = ({ open }: Queue, uuid: string, secret: string): Job
 export function tallied(
   queue: Queue,
   uuid: string,
-  more: Partial<Omit<Results, 'period'>>,
+  { kind, ...more }: Partial<Omit<Results, 'period' | 'by_kind'>> & { kind?: WorkKind },
   { now, newId }: Context,
 ): Queue {
   const blank = { since: now, done: 0, failed: 0, work_s: 0, traffic_gb: 0 };
-  const tally = workerOf(queue, uuid).tally ?? { ...blank, period: newId() };
+  const tally: Tally = workerOf(queue, uuid).tally ?? { ...blank, period: newId() };
   const sum = (figure: keyof typeof more) => tally[figure] + (more[figure] ?? 0);
   const [done, failed, work_s] = [sum('done'), sum('failed'), sum('work_s')];
+  const before = kind && tally.by_kind?.[kind];
+  const ofKind = {
+    done: (before?.done ?? 0) + (more.done ?? 0),
+    work_s: (before?.work_s ?? 0) + (more.work_s ?? 0),
+  };
+  const kinds = kind && { by_kind: { ...tally.by_kind, [kind]: ofKind } };
   return withWorker(queue, uuid, {
-    tally: { ...tally, done, failed, work_s, traffic_gb: sum('traffic_gb') },
+    tally: { ...tally, done, failed, work_s, traffic_gb: sum('traffic_gb'), ...kinds },
   });
 }
 

@@ -1,5 +1,5 @@
 import { SECOND } from '@drover/fleet';
-import { attemptsWith, blamesNobody, type Attempt, type Job } from './job';
+import { attemptsWith, blamesNobody, workKindOf, type Attempt, type Job } from './job';
 import {
   jobAt,
   tallied,
@@ -70,7 +70,7 @@ export function settle(before: Queue, job: Job, context: Context): Queue {
   const counted = tallied(
     queue,
     proved.uuid,
-    { done: 1, work_s: proved.work_ms / SECOND },
+    { done: 1, work_s: proved.work_ms / SECOND, kind: workKindOf(job) },
     context,
   );
   const cleared = withWorker(counted, proved.uuid, { suspected_for: [] });

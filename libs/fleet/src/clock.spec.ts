@@ -1,4 +1,4 @@
-import { spentToday, EMPTY_FLEET, FleetClock, HOUR, MINUTE, SECOND, toSnapshot } from '.';
+import { EMPTY_FLEET, FleetClock, HOUR, MINUTE, SECOND, spentUnder, toSnapshot } from '.';
 import { NOON, Scenario } from './testing/scenario';
 
 /** Something of everything that a duration is measured from. */
@@ -31,7 +31,7 @@ describe.each([-3 * HOUR, 3 * HOUR])('a step of the clock by %i ms', (step) => {
       JSON.stringify(
         [toSnapshot(fleet), observed],
         (key, value) =>
-          /^(stepped_ms|measured_at|last_failure|ended_spend|tokens)$/.test(key)
+          /^(stepped_ms|measured_at|last_failure|ended_spend|ended_rentals|tokens)$/.test(key)
             ? undefined
             : value,
         1,
@@ -50,7 +50,7 @@ describe.each([-3 * HOUR, 3 * HOUR])('a step of the clock by %i ms', (step) => {
       pass(HOUR);
       expect(drover.stateOf(healthy)).toBe('running');
       return {
-        spent: spentToday(drover.fleet, drover.now),
+        spent: spentUnder('max_daily_usd', drover.fleet, drover.now).usd,
         events: drover.events
           .slice(before)
           .map(({ type, subject, time }) => [type, subject, Date.parse(time) - by]),
@@ -87,12 +87,13 @@ it.each([
     const drover = new Scenario();
     drover.fleet = {
       ...drover.fleet,
-      ended_spend: { day: NOON - 12 * HOUR, usd: 12, unknown_usd: 0 },
+      ended_spend: { [NOON - 12 * HOUR]: { usd: 12, most_usd: 12 } },
     };
 
     drover.stepClock(step * HOUR);
 
-    expect(spentToday(drover.fleet, drover.now)).toBeCloseTo(hours);
+    expect(spentUnder('max_daily_usd', drover.fleet, drover.now).usd).toBeCloseTo(hours);
+    expect(spentUnder('max_monthly_usd', drover.fleet, drover.now).usd).toBeCloseTo(12);
   },
 );
 
@@ -107,7 +108,7 @@ it('a clock that is set back across midnight forgets nothing that the day has co
 
   drover.stepClock(-3 * HOUR);
 
-  expect(spentToday(drover.fleet, drover.now)).toBeCloseTo(1);
+  expect(spentUnder('max_daily_usd', drover.fleet, drover.now).usd).toBeCloseTo(1);
 });
 
 describe("the controller's clock", () => {

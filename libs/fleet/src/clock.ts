@@ -1,11 +1,12 @@
 // Steps of the wall clock: how one is noticed, and how it moves the times that durations rest on.
 import { isMap } from 'immutable';
 import { newEvent, type NewEvent } from './events';
-import { SECOND, startOfDay, type Instant } from './model/time';
+import { DAY, SECOND, startOfDay, type Instant } from './model/time';
 import type { Fleet } from './state/fleet';
 import type { Instance } from './state/instance';
 import { shiftLedger } from './state/ledger';
 import type { Machine } from './state/machine';
+import { addSpend, NO_SPEND, type Spend } from './state/spend';
 
 /** A lesser difference is within what clocks' resolutions and two machines' clocks differ by. */
 const SMALLEST_STEP = 5 * SECOND;
@@ -67,17 +68,29 @@ export function shiftMachine(machine: Machine, by: number): Machine {
   return { ...machine, ...shiftTimes({ cooling_until, excused_at }, by) };
 }
 
-function shiftDailySums({ ended_spend, tokens }: Fleet, was: Instant, now: Instant) {
+function shiftDailySums(fleet: Fleet, was: Instant, now: Instant) {
+  const { tokens, charges_settled } = fleet;
   const day = startOfDay(now);
-  const ofUsd = shareKept(ended_spend.day, was, now);
   return {
-    ended_spend: {
-      day,
-      usd: ended_spend.usd * ofUsd,
-      unknown_usd: ended_spend.unknown_usd * ofUsd,
-    },
+    ended_spend: shiftSpend(fleet.ended_spend, was, now),
+    // A clock that was ahead has settled days whose charges may yet change.
+    charges_settled: Math.min(
+      charges_settled,
+      Math.max(0, charges_settled + day - startOfDay(was)),
+    ),
     tokens: { ...tokens, day, used: Math.round(tokens.used * shareKept(tokens.day, was, now)) },
   };
+}
+
+/** What no longer falls in the day so far goes to the day before, so that the month keeps it. */
+function shiftSpend(sums: Fleet['ended_spend'], was: Instant, now: Instant): Fleet['ended_spend'] {
+  const { [startOfDay(was)]: moved, ...others } = sums;
+  if (!moved) return sums;
+  const [day, share] = [startOfDay(now), shareKept(startOfDay(was), was, now)];
+  const shifted: Record<Instant, Spend> = others;
+  shifted[day] = addSpend(shifted[day] ?? NO_SPEND, moved, share);
+  if (share < 1) shifted[day - DAY] = addSpend(shifted[day - DAY] ?? NO_SPEND, moved, 1 - share);
+  return shifted;
 }
 
 /** The day so far is now longer or shorter. A shorter one keeps its share of what was spent. */

@@ -3,10 +3,12 @@ import type { Context, Decision, Rule } from './decision';
 import type { Instant } from './model/time';
 import type { Observed } from './observed';
 import * as alerts from './rules/alerts';
+import { createToken, revokeToken } from './rules/api-tokens';
 import * as approvals from './rules/approvals';
 import { ban, unban } from './rules/bans';
 import { changeBid, reportBid } from './rules/bid-changes';
 import { reportBenchmark, reportParams, reportRunning } from './rules/boot';
+import { reportCharges } from './rules/charges';
 import { configure, createFleet } from './rules/configure';
 import { attempt, reportCreate } from './rules/create';
 import { reportCredit } from './rules/credit';
@@ -23,6 +25,7 @@ import { ageMarket, reportTrouble } from './rules/market-status';
 import * as notes from './rules/notes';
 import { announceGateway, reportUrlCheck } from './rules/reachability';
 import { identify, register } from './rules/register';
+import { cancelRollout, launchSuccessor, startRollout } from './rules/rollout';
 import { reportStrike, reportUnhealthy } from './rules/suspensions';
 import { reportTokens } from './rules/tokens';
 import type { Fleet } from './state/fleet';
@@ -59,8 +62,13 @@ const RULES = {
   'operator.set_runbook': notes.setRunbook,
   'operator.import': importRows,
   'operator.confirm': confirm,
+  'operator.create_token': createToken,
+  'operator.revoke_token': revokeToken,
+  'operator.start_rollout': startRollout,
+  'operator.cancel_rollout': cancelRollout,
 
   'agent.launch': approvals.launch,
+  'agent.launch_successor': launchSuccessor,
   'agent.raise_bid': approvals.raiseBid,
   'agent.stop': approvals.stop,
   'agent.take_back': approvals.takeBack,
@@ -77,6 +85,7 @@ const RULES = {
   'market.look_up': reportLookUp,
   'market.trouble': reportTrouble,
   'market.credit': reportCredit,
+  'market.charges': reportCharges,
   'market.url_check': reportUrlCheck,
 
   'dispatcher.loans': reportLoans,

@@ -30,6 +30,7 @@ export type RefusalCode =
   | 'unmanaged'
   | 'frozen'
   | 'key_reused'
+  | 'name_taken'
   | 'no_image'
   | 'no_api_key'
   | 'no_public_url'

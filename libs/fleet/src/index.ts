@@ -2,6 +2,8 @@ export * from './clock';
 export * from './commands';
 export { after, type Context, type Decision, type Refusal, type RefusalCode } from './decision';
 export * from './events';
+export * from './model/access';
+export * from './model/charge';
 export * from './model/demand';
 export * from './model/figures';
 export * from './model/finding';
@@ -15,6 +17,7 @@ export * from './model/time';
 export * from './model/traffic';
 export * from './observed';
 export * from './rates';
+export { spentUnder, toLaunch } from './rules/allowances';
 export { asksFirst, type Receipt } from './rules/approvals';
 export { machineProblem } from './rules/bans';
 export { bidsToPlace } from './rules/bid-changes';
@@ -26,13 +29,8 @@ export {
   OVER_THE_FLOOR,
   raiseFor,
 } from './rules/bid-prices';
-export {
-  budgetAfterStops,
-  budgetOf,
-  budgetProblem,
-  priceProblem,
-  spentToday,
-} from './rules/budget';
+export { budgetAfterStops, budgetOf, budgetProblem, capPassed, priceProblem } from './rules/budget';
+export { daysToRead } from './rules/charges';
 export { leavesAt } from './rules/contracts';
 export type { CreateGrant, CreateOutcome } from './rules/create';
 export { outsideProvers, unrecordedOf, workerAt } from './rules/curio-nodes';
@@ -45,6 +43,8 @@ export { agentOfferProblem } from './rules/offers';
 export { SHORTEST_OUTAGE } from './rules/reachability';
 export { Registration } from './rules/register';
 export { rejection, REJECTION_LASTS } from './rules/rejections';
+export { nextToReplace, outdatedBy, outdatedWorkers } from './rules/rollout';
+export { runningOut } from './rules/running-out';
 export {
   feedProblem,
   gpusLeftToFeed,
@@ -65,6 +65,7 @@ export * from './state/job-record';
 export { LAUNCH_WINDOW } from './state/launches';
 export * from './state/machine';
 export * from './state/messages';
+export { isSuccessor } from './state/rollout';
 export * from './state/snapshot';
 export { tokensToday } from './state/tokens';
 export * from './state/track-record';

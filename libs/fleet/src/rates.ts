@@ -1,4 +1,6 @@
 import { sum } from './model/figures';
+import { HOUR, SECOND } from './model/time';
+import type { Fleet } from './state/fleet';
 import { isComing, isSuspended, takesWork, tallyOf, type Instance } from './state/instance';
 import { rateIn } from './state/job-record';
 import type { Machine } from './state/machine';
@@ -87,3 +89,8 @@ export function capacityOf(rateHistory: RateHistory, instances: Iterable<Instanc
     projected_proofs_hr: running + rates(all.filter(isComing)),
   };
 }
+
+/** Of the GPU model that takes longest. An hour until one has been timed. */
+export const slowestBoot = ({ models }: Fleet): number =>
+  Math.max(0, ...Object.values(models).map(({ boot_s }) => (boot_s.weight > 0 ? boot_s.mean : 0))) *
+    SECOND || HOUR;

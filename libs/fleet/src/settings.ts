@@ -56,6 +56,10 @@ export const Settings = z.strictObject({
     .nullable()
     .describe('Cap on dollars per UTC day; null for none')
     .register(info, { group: 'Budget', label: 'Daily budget', unit: '$', default: null }),
+  max_monthly_usd: amount
+    .nullable()
+    .describe('Cap on dollars per UTC month; null for none')
+    .register(info, { group: 'Budget', label: 'Monthly budget', unit: '$', default: null }),
   max_boot_usd: amount
     .describe("Cap on the price of one boot's download")
     .register(info, { group: 'Budget', label: 'Dearest download', unit: '$ a boot', default: 2 }),
@@ -76,6 +80,10 @@ export const Settings = z.strictObject({
     .enum(['off', 'auto'])
     .describe('auto lets the agent bid for rentals, which cost less and can be interrupted')
     .register(info, { group: 'Budget', label: 'Bids', default: 'off' }),
+  fil_usd: amount
+    .nullable()
+    .describe("The price of a FIL, for the margin on the market's proofs; null for none")
+    .register(info, { group: 'Budget', label: 'Price of FIL', unit: '$', default: null }),
 
   target_proofs_hr: amount
     .describe('What the agent builds up to while demand lasts')
@@ -209,6 +217,14 @@ export const Settings = z.strictObject({
     unit: 's',
     default: 30,
   }),
+  charges_interval_s: seconds
+    .describe("Pause between readings of vast.ai's charges")
+    .register(info, {
+      group: 'Agent and polling',
+      label: 'Charges interval',
+      unit: 's',
+      default: 3600,
+    }),
   demand_interval_s: seconds.describe("Pause between readings of Curio's queue").register(info, {
     group: 'Agent and polling',
     label: 'Demand interval',

@@ -15,6 +15,8 @@ import { launchesSuspended } from './rules/launch-rate';
 import { keyRejected, marketUnreadable } from './rules/market-status';
 import { dropAllClaims } from './rules/ownership';
 import { noGateway, sweepingSince } from './rules/reachability';
+import { advanceRollout } from './rules/rollout';
+import { moneyRunningOut, stopBeforeCap } from './rules/running-out';
 import { demandStale, notAttached, shortTimeout, underfed } from './rules/sizing';
 import { killStalled } from './rules/stalls';
 import { killSuspended, workerSuspended } from './rules/suspensions';
@@ -31,6 +33,8 @@ const CHECKS: Check[] = [
   enforceDeadlines,
   killStalled,
   checkContracts,
+  advanceRollout,
+  stopBeforeCap,
   thawIfReachable,
   dropAllClaims,
   expireApprovals,
@@ -58,6 +62,7 @@ export const sweep = rule(
 
 const ALERT_CHECKS: Record<string, [Severity, AlertCheck]> = {
   over_budget: ['critical', overBudget],
+  money_running_out: ['warning', moneyRunningOut],
   demand_stale: ['warning', demandStale],
   key_rejected: ['critical', keyRejected],
   market_unreadable: ['warning', marketUnreadable],

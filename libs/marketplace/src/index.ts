@@ -3,6 +3,7 @@ export * from './offer-cache';
 export * from './limits';
 export type { Preferences } from './market-search';
 export { bidOutcome } from './vast/bid-outcome';
+export { chargesIn } from './vast/charges';
 export { createOutcome } from './vast/create-outcome';
 export { offersIn, quoteIn, searchFilter } from './vast/offers';
 export { toRental } from './vast/rentals';

@@ -7,7 +7,7 @@ const MIN_DISK_GB = 8;
 export const LISTING_PAGE_SIZE = 25;
 
 /** The least time that vast.ai documents between two calls of a kind. */
-export const CALL_GAPS = { create: 4.5 * SECOND, change_bid: 5.5 * SECOND };
+export const CALL_GAPS = { create: 4.5 * SECOND, change_bid: 5.5 * SECOND, charges: SECOND };
 
 // Where vast.ai's documents disagree, these are the smallest of their figures.
 const MAX_BYTES = { image: 1024, label: 256, onstart: 4048, variable: 256, env: 32_768 };

@@ -1,4 +1,4 @@
-import type { Instant, Offer, Quote, Rental } from '@drover/fleet';
+import type { Charge, Instant, Offer, Quote, Rental } from '@drover/fleet';
 
 /** What the operator is willing to rent. */
 export interface Terms {
@@ -64,12 +64,16 @@ export interface Marketplace {
   destroy(vastId: number): Promise<void>;
   /** Dollars left in the account. */
   credit(): Promise<number>;
+  /** The whole account's charges so far, for the UTC day that begins then. */
+  charges(day: Instant): Promise<Charge[]>;
   /** The end of the container's output: untrusted text. */
   containerLog(vastId: number, lines?: number): Promise<string>;
 }
 
 type MarketplaceErrorKind =
   | 'key_rejected'
+  /** The key may not make this call. */
+  | 'forbidden'
   | 'rate_limited'
   | 'search_quota'
   /** No reply in time, a broken connection, or a reply that reports a failure. */

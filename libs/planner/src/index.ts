@@ -8,3 +8,4 @@ export { showsPrice } from './objective/worker';
 export { rentable, type PlanRequest } from './observe/observe';
 export * from './observe/situation';
 export { memoryAfter, plan } from './plan';
+export { successorOf } from './successor';

@@ -66,7 +66,7 @@ describe('growing', () => {
 
   it.each([
     [{ dph: 1.2 }, 2, 'the budget allows no more'],
-    [{ dph: 1.5 }, 2, 'no other suitable offer fits the $0.30/h that is left'],
+    [{ dph: 1.5 }, 2, 'no other suitable offer fits the $0.30/h that the budget leaves'],
     [{ instances: 3 }, 3, 'max_instances'],
     [{ launches: 0 }, 0, 'the launch limit'],
   ])('stays within %j and says so', (budget, count, why) => {

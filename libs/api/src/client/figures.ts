@@ -1,3 +1,5 @@
+import { usd } from '@drover/fleet';
+import type { Costs } from '../shapes/money';
 // What the dashboard and the command line must work out alike.
 
 export const SECONDS_IN = { d: 86_400, h: 3600, m: 60, s: 1 } as const;
@@ -26,3 +28,13 @@ export const place = (geolocation: string | null): string | null =>
 export const minRateFor = (dph: number, usdPerProof: number): number =>
   // An exact quotient may come out a hair too high.
   Math.ceil((10 * dph) / usdPerProof - 1e-9) / 10;
+
+/** What the market's proofs earned, and their margin, as far as that is known. */
+export function marketInWords(market: NonNullable<Costs['market']>): string {
+  const { fil_per_proof, margin_usd_per_proof: margin, unknown } = market;
+  const earned =
+    fil_per_proof === null ? null : `A proof earned ${fil_per_proof.toPrecision(3)} FIL`;
+  const result =
+    margin === null ? '' : `, a ${margin < 0 ? 'loss' : 'margin'} of ${usd(Math.abs(margin), 4)}`;
+  return [earned && `${earned}${result}.`, unknown].filter(Boolean).join(' ');
+}

@@ -48,6 +48,7 @@ export function roundedCosts(costs: Costs, digits = 2): Costs {
     by_machine: column(costs.by_machine),
     by_day: column(costs.by_day),
     by_month: column(costs.by_month),
+    by_kind: column(costs.by_kind),
     by_state: split(costs.by_state, total, digits),
     by_item: split(costs.by_item, total, digits),
   };

@@ -1,7 +1,14 @@
 import { ActionStatus, Settings, SettingsPatch } from '@drover/fleet';
 import { z } from 'zod';
 import type { Route } from '../route';
-import { ActionView, AlertWithRemedy, InstructionView, RunView, ThreadLine } from '../shapes/agent';
+import {
+  ActionView,
+  AlertWithRemedy,
+  InstructionView,
+  RunView,
+  ThreadLine,
+  ToolView,
+} from '../shapes/agent';
 import { atMost, id, Ok, text } from '../shapes/fields';
 import { Page } from './page';
 
@@ -28,6 +35,33 @@ export const AGENT_ROUTES = {
   },
   configure,
   configureByPost: { ...configure, method: 'POST' },
+  plan: {
+    method: 'POST',
+    path: '/api/agent/plan',
+    access: 'viewer',
+    summary: 'What the planner would do now with these settings. Nothing is changed',
+    body: SettingsPatch,
+    reply: z.object({ explanation: z.string(), steps: z.array(z.string()) }),
+  },
+  tools: {
+    method: 'GET',
+    path: '/api/agent/tools',
+    access: 'viewer',
+    summary: "The agent's tools that this token may call",
+    reply: z.object({ tools: z.array(ToolView) }),
+  },
+  callTool: {
+    method: 'POST',
+    path: '/api/agent/tools/{name}',
+    access: 'viewer',
+    summary: "Call one, under the agent's rules and mode. Those that act take an operator",
+    params: z.object({ name: z.string().regex(/^\w{1,64}$/, 'is not the name of a tool') }),
+    body: z.object({ arguments: z.record(z.string(), z.unknown()).default({}) }),
+    reply: z.object({
+      text: z.string(),
+      refused: z.boolean().describe('A rule refused some of it'),
+    }),
+  },
   thread: {
     method: 'GET',
     path: '/api/agent/thread',
@@ -39,7 +73,7 @@ export const AGENT_ROUTES = {
   say: {
     method: 'POST',
     path: '/api/agent/thread',
-    access: 'admin',
+    access: 'operator',
     summary: 'Tell the agent something. It stays in its context until it is withdrawn',
     body: z.object({ text: z.string().trim().min(1).max(8000) }),
     reply: Ok.extend({
@@ -57,7 +91,7 @@ export const AGENT_ROUTES = {
   withdraw: {
     method: 'DELETE',
     path: '/api/agent/instructions/{id}',
-    access: 'admin',
+    access: 'operator',
     summary: "Take a message out of the agent's context",
     params: ById,
     reply: Ok,
@@ -73,7 +107,7 @@ export const AGENT_ROUTES = {
   approve: {
     method: 'POST',
     path: '/api/agent/actions/{id}/approve',
-    access: 'admin',
+    access: 'operator',
     summary: 'Carry out a pending action. The money rules are checked again',
     params: ById,
     reply: Receipt,
@@ -81,7 +115,7 @@ export const AGENT_ROUTES = {
   reject: {
     method: 'POST',
     path: '/api/agent/actions/{id}/reject',
-    access: 'admin',
+    access: 'operator',
     summary: 'Turn down a pending action',
     params: ById,
     reply: Receipt,
@@ -97,7 +131,7 @@ export const AGENT_ROUTES = {
   ackAlert: {
     method: 'POST',
     path: '/api/agent/alerts/{id}/ack',
-    access: 'admin',
+    access: 'operator',
     summary: 'Acknowledge an alert',
     params: ById,
     reply: Ok,

@@ -71,7 +71,7 @@ export const FLEET_ROUTES = {
   deploy: {
     method: 'POST',
     path: '/api/deploy',
-    access: 'admin',
+    access: 'operator',
     summary: 'Rent an offer, within the budget',
     headers: z.object({ 'idempotency-key': z.string().min(1).max(255).optional() }),
     body: z.object({
@@ -96,7 +96,7 @@ export const FLEET_ROUTES = {
   bid: {
     method: 'POST',
     path: '/api/bid',
-    access: 'admin',
+    access: 'operator',
     summary: "Change an instance's bid, within the budget",
     body: Target.extend({ bid: bid.describe('Dollars an hour for the GPUs') }),
     reply: Ok,
@@ -104,7 +104,7 @@ export const FLEET_ROUTES = {
   kill: {
     method: 'POST',
     path: '/api/kill',
-    access: 'admin',
+    access: 'operator',
     summary: 'Kill and destroy an instance, by uuid or by vast_id',
     body: z.object({
       uuid: unlessBlank(uuid),
@@ -117,7 +117,7 @@ export const FLEET_ROUTES = {
   killAll: {
     method: 'POST',
     path: '/api/kill-all',
-    access: 'admin',
+    access: 'operator',
     summary: 'Set the mode to observe, and kill every instance',
     body: z.object({ reason: reason.optional() }),
     reply: Killed,
@@ -125,7 +125,7 @@ export const FLEET_ROUTES = {
   drain: {
     method: 'POST',
     path: '/api/drain',
-    access: 'admin',
+    access: 'operator',
     summary: 'Let a worker finish its work, then destroy it',
     body: Target,
     reply: Ok,
@@ -133,7 +133,7 @@ export const FLEET_ROUTES = {
   takeBack: {
     method: 'POST',
     path: '/api/take-back',
-    access: 'admin',
+    access: 'operator',
     summary: 'Put a draining or suspended worker back to work',
     body: Target,
     reply: Ok,
@@ -141,7 +141,7 @@ export const FLEET_ROUTES = {
   hold: {
     method: 'POST',
     path: '/api/hold',
-    access: 'admin',
+    access: 'operator',
     summary: "Suspend an instance's deadlines",
     body: Target.extend({ for_s: z.number().optional().describe('By default, four hours') }),
     reply: Ok.extend({ until: time }),
@@ -149,7 +149,7 @@ export const FLEET_ROUTES = {
   release: {
     method: 'POST',
     path: '/api/release',
-    access: 'admin',
+    access: 'operator',
     summary: 'End a hold',
     body: Target,
     reply: Ok,
@@ -157,7 +157,7 @@ export const FLEET_ROUTES = {
   diagnose: {
     method: 'POST',
     path: '/api/diagnose',
-    access: 'admin',
+    access: 'operator',
     summary: 'Have the agent find out what is wrong with an instance',
     body: One,
     reply: z.object({ finding: Finding }),

@@ -2,8 +2,10 @@ import type { RouteInput, RouteReply, RouteRequest } from '../route';
 import { AGENT_ROUTES } from './agent';
 import { FLEET_ROUTES } from './fleet';
 import { MACHINE_ROUTES } from './machines';
+import { ROLLOUT_ROUTES } from './rollout';
 import { roster } from './roster';
 import { MONITORING_ROUTES } from './monitoring';
+import { TOKEN_ROUTES } from './tokens';
 import { healthz, WORKER_ROUTES } from './workers';
 
 export type { Page } from './page';
@@ -14,7 +16,9 @@ export const OPERATOR_ROUTES = {
   roster,
   ...MACHINE_ROUTES,
   ...AGENT_ROUTES,
+  ...ROLLOUT_ROUTES,
   ...MONITORING_ROUTES,
+  ...TOKEN_ROUTES,
   healthz,
 };
 

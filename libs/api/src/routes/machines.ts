@@ -16,7 +16,7 @@ const notes = {
 const addNote = {
   method: 'POST',
   path: '/api/machine-notes',
-  access: 'admin',
+  access: 'operator',
   summary: 'Add a note on a machine. The agent reads it',
   body: z.object({
     machine_id: id,
@@ -29,7 +29,7 @@ const addNote = {
 const removeNote = {
   method: 'DELETE',
   path: '/api/machine-notes/{id}',
-  access: 'admin',
+  access: 'operator',
   summary: 'Delete a note',
   params: z.object({ id }),
   reply: Ok,
@@ -76,7 +76,7 @@ export const MACHINE_ROUTES = {
   ban: {
     method: 'POST',
     path: '/bad-host',
-    access: 'admin',
+    access: 'operator',
     summary: 'Ban a machine, and destroy the workers on it',
     body: z.object({ machine_id: machineId, reason: z.string().max(2000).nullish() }),
     reply: Ok.extend({ killed: z.array(z.string()).optional().describe('If there were any') }),
@@ -84,7 +84,7 @@ export const MACHINE_ROUTES = {
   unban: {
     method: 'DELETE',
     path: '/bad-host/{id}',
-    access: 'admin',
+    access: 'operator',
     summary: "Lift a machine's ban and its cool-down",
     params: z.object({ id: machineId }),
     reply: Ok,

@@ -1,4 +1,4 @@
-import { DemandFigures } from '@drover/fleet';
+import { DemandFigures, Role } from '@drover/fleet';
 import { z } from 'zod';
 import type { Route } from '../route';
 import { ApiEvent, Place } from '../shapes/events';
@@ -46,7 +46,7 @@ export const MONITORING_ROUTES = {
   pushDemand: {
     method: 'POST',
     path: '/api/demand',
-    access: 'admin',
+    access: 'operator',
     summary: "Report the figures of a queue other than Curio's",
     body: DemandFigures,
     reply: Ok,
@@ -70,7 +70,7 @@ export const MONITORING_ROUTES = {
     method: 'GET',
     path: '/api/costs',
     access: 'viewer',
-    summary: 'Spend in a period, by instance, machine, day, month and state',
+    summary: 'Spend in a period, by instance, machine, day, month, state and kind of proof',
     query: z.object({
       from: moment.optional().describe('Count only what fell after this time'),
       to: moment.optional().describe('Count only what fell before this time'),
@@ -82,7 +82,7 @@ export const MONITORING_ROUTES = {
       since: moment.optional().describe('Another name for from'),
       format: z.enum(['json', 'csv']).default('json'),
       by: z
-        .enum(['instance', 'machine', 'day', 'month', 'state'])
+        .enum(['instance', 'machine', 'day', 'month', 'state', 'kind'])
         .default('instance')
         .describe('Which table the CSV holds'),
     }),
@@ -119,7 +119,7 @@ export const MONITORING_ROUTES = {
     path: '/api/whoami',
     access: 'viewer',
     summary: 'What the token may do',
-    reply: z.object({ role: z.enum(['admin', 'viewer']), version: z.string() }),
+    reply: z.object({ name: z.string(), role: Role, version: z.string() }),
   },
   metrics: {
     method: 'GET',

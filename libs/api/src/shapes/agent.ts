@@ -7,6 +7,7 @@ export const ThreadLine = z.object({
   time,
   role: z.enum(['system', 'operator', 'agent']),
   text: z.string(),
+  by: z.string().optional().describe('The name of the token whose request it tells of'),
   event: z
     .object({ seq: z.number(), type: z.string(), subject: z.string(), actor: z.string() })
     .optional(),
@@ -39,6 +40,13 @@ export type AlertWithRemedy = z.infer<typeof AlertWithRemedy>;
 
 export const InstructionView = z.object({ id: z.number(), text: z.string(), created_at: time });
 export type InstructionView = z.infer<typeof InstructionView>;
+
+export const ToolView = z.object({
+  name: z.string(),
+  description: z.string(),
+  input_schema: z.record(z.string(), z.unknown()).describe('JSON Schema'),
+  acts: z.boolean().describe('It does more than read'),
+});
 
 export const RunView = z.object({
   id: z.string(),

@@ -18,6 +18,9 @@ export const MachineView = z.object({
   failures: z.number(),
   last_failure: z.object({ at: time, cause: KillCause }).nullable(),
   cooling_until: time.nullable().describe('Null unless it is being skipped'),
+  overcharge: z
+    .number()
+    .describe('What it has lately charged, as a multiple of its prices. At least 1'),
   results: z.array(
     z.object({
       gpu_name: z.string(),

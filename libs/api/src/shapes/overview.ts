@@ -35,8 +35,16 @@ export const Overview = z.object({
   budget: z.object({
     total_dph: z.number(),
     max_dph: z.number(),
-    spent_today_usd: z.number(),
+    dph_left: z.number().describe('What the tightest cap leaves for a launch, in dollars an hour'),
+    tightest: z.string().describe('That cap'),
+    spent_today_usd: z.number().describe("The larger of vast.ai's bill and the estimate"),
     max_daily_usd: figure,
+    spent_month_usd: z.number(),
+    max_monthly_usd: figure,
+    runs_out: z
+      .object({ cap: z.string(), at: time })
+      .nullable()
+      .describe("At the present rate, if that is before the day's or the month's end"),
     tokens_today: z.number().describe("The model's input and output since midnight UTC"),
     max_daily_tokens: figure,
     instances: z.number(),

@@ -28,6 +28,7 @@ const SLOW = new Set<CommandName>([
   'operator.kill_all',
   'operator.import',
   'agent.launch',
+  'agent.launch_successor',
   'market.listing',
 ]);
 
@@ -38,14 +39,17 @@ export class Commands {
     private readonly warn: (message: string) => void,
   ) {}
 
-  /** Throws `Unavailable` if no controller has answered after `waitMs`. */
+  /** Throws `Unavailable` if no controller has answered after `waitMs`. `by` names the token that asks. */
   async send<N extends CommandName>(
     name: N,
     command: CommandInput<N>,
-    { waitMs = WAIT_MS } = {},
+    { waitMs = WAIT_MS, by }: { waitMs?: number; by?: string } = {},
   ): Promise<Outcome<Reply<N>>> {
     const each = SLOW.has(name) ? SLOW_ATTEMPT_MS : ATTEMPT_MS;
-    return (await this.ask(name, command, { wait: waitMs, each })) as Outcome<Reply<N>>;
+    return (await this.ask(name, by ? { ...command, by } : command, {
+      wait: waitMs,
+      each,
+    })) as Outcome<Reply<N>>;
   }
 
   async probe(): Promise<void> {

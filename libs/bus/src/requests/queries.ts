@@ -5,9 +5,10 @@ import type {
   Instant,
   MarketState,
   Offer,
-  WorkerHealth,
   Quote,
   Refusal,
+  SettingsPatch,
+  WorkerHealth,
 } from '@drover/fleet';
 import type { Requester } from './requester';
 import { askHandler } from './nest-transport';
@@ -48,7 +49,24 @@ export interface JobResult {
   lost?: string;
 }
 
-/** Questions that record nothing, named SERVICE.QUESTION: what is asked, and what is answered. */
+/** What the cluster's market proofs earned in a period, unpaid ones included, or why that is unknown. */
+export type Earnings = { fil: number; proofs: number } | { unknown: string };
+
+/** A tool of the agent's, with its arguments in JSON Schema. `acts` if it does more than read. */
+interface ToolSpec {
+  name: string;
+  description: string;
+  input_schema: Record<string, unknown>;
+  acts: boolean;
+}
+
+/** What the planner would do now. */
+interface Forecast {
+  explanation: string;
+  steps: string[];
+}
+
+/** Questions that are not for the controller's rules, named SERVICE.QUESTION: what is asked, and what is answered. */
 interface QueryTypes {
   'controller.watch': [{ uuid?: string }, ObservedView];
   'provisioner.setup': [Record<string, never>, LaunchSetup];
@@ -68,6 +86,14 @@ interface QueryTypes {
   'dispatcher.figures': [Record<string, never>, QueueFigures];
   /** Why Curio tried a job again, if its history gives a cause other than the proof. */
   'demand.retry_cause': [{ request_id: string }, { cause: string | null }];
+  'demand.earnings': [{ from: Instant; to: Instant }, Earnings];
+  'agent.plan': [{ settings: SettingsPatch }, Forecast];
+  'agent.tools': [Record<string, never>, { tools: ToolSpec[] }];
+  /** For an operator's own assistant. `by` is the name of its token. */
+  'agent.call_tool': [
+    { name: string; arguments: unknown; by: string; may_act: boolean },
+    { text: string; refused: boolean } | { refusal: Refusal },
+  ];
   'agent.diagnose': [{ uuid: string }, { finding: Finding | null }];
 }
 

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { Actor } from '../model/lifecycle';
+import { Role } from '../model/access';
+import { Acted } from '../model/lifecycle';
 import { SettingsPatch } from '../settings';
 
 const time = z.iso.datetime();
-const by = z.object({ actor: Actor });
-const numbered = by.extend({ id: z.number() });
-const aboutMachine = by.extend({ machine_id: z.string() });
+const numbered = Acted.extend({ id: z.number() });
+const aboutMachine = Acted.extend({ machine_id: z.string() });
 
 export const Severity = z.enum(['info', 'warning', 'critical']);
 export type Severity = z.infer<typeof Severity>;
@@ -51,6 +51,8 @@ export const ActionRecord = numbered.extend({
 });
 export type ActionRecord = z.infer<typeof ActionRecord>;
 
+export const RolloutEnd = z.enum(['done', 'halted', 'cancelled']);
+
 const alertState = {
   key: z.string().describe('Only one alert with this key is open at a time'),
   severity: Severity,
@@ -72,40 +74,68 @@ export const ImportedMachine = z.object({
 });
 
 export const FLEET_EVENTS = {
-  'drover.fleet.created': by
-    .extend({ fleet_id: z.string(), settings: SettingsPatch.optional() })
-    .describe('The fleet got the id that its rentals are labelled with, and its first settings.'),
+  'drover.fleet.created': Acted.extend({
+    fleet_id: z.string(),
+    settings: SettingsPatch.optional(),
+  }).describe('The fleet got the id that its rentals are labelled with, and its first settings.'),
 
-  'drover.fleet.frozen': by
-    .extend({ key: z.string(), reason: z.string() })
-    .describe('Drover may be wrong about the fleet, so it rents and destroys nothing.'),
+  'drover.fleet.frozen': Acted.extend({ key: z.string(), reason: z.string() }).describe(
+    'Drover may be wrong about the fleet, so it rents and destroys nothing.',
+  ),
 
-  'drover.fleet.confirmed': by.describe('An operator let a frozen fleet act again.'),
+  'drover.fleet.confirmed': Acted.describe('An operator let a frozen fleet act again.'),
 
-  'drover.fleet.thawed': by.describe('The workers are no longer cut off, so the fleet acts again.'),
+  'drover.fleet.thawed': Acted.describe(
+    'The workers are no longer cut off, so the fleet acts again.',
+  ),
 
-  'drover.fleet.clock_stepped': by
-    .extend({ by_ms: z.number().describe('Negative if it was set back') })
-    .describe(
-      "The controller's clock jumped, and that much time did not pass. Live durations stay as they were.",
-    ),
-  'drover.fleet.topped_up': by.describe(
+  'drover.fleet.clock_stepped': Acted.extend({
+    by_ms: z.number().describe('Negative if it was set back'),
+  }).describe(
+    "The controller's clock jumped, and that much time did not pass. Live durations stay as they were.",
+  ),
+  'drover.fleet.topped_up': Acted.describe(
     'Credit has risen since launches failed for the lack of it, so renting resumes.',
   ),
 
-  'drover.fleet.attached': by.describe('Curio called the dispatcher for the first time.'),
+  'drover.fleet.attached': Acted.describe('Curio called the dispatcher for the first time.'),
 
-  'drover.fleet.runner_ids_reserved': by
-    .extend({ last: z.number() })
-    .describe('Runner ids up to this one are never issued.'),
+  'drover.fleet.runner_ids_reserved': Acted.extend({ last: z.number() }).describe(
+    'Runner ids up to this one are never issued.',
+  ),
 
-  'drover.settings.changed': by
-    .extend({ changes: SettingsPatch, previous: SettingsPatch })
-    .describe('Settings changed.'),
+  'drover.fleet.charges_settled': Acted.extend({ day: z.iso.date() }).describe(
+    "vast.ai's charges up to this UTC day have been read for the last time.",
+  ),
 
-  'drover.runbook.changed': by
-    .extend({ text: z.string() })
-    .describe("The operator's part of the agent's runbook was replaced."),
+  'drover.token.created': Acted.extend({
+    name: z.string(),
+    role: Role,
+    sha256: z.string().describe('Of the token, in base64url'),
+  }).describe('A named token was made.'),
+
+  'drover.token.revoked': Acted.extend({ name: z.string() }).describe('It no longer works.'),
+
+  'drover.rollout.started': numbered
+    .extend({ workers: z.number() })
+    .describe('The workers that were launched with other settings are to be replaced, one by one.'),
+
+  'drover.rollout.replaced': numbered
+    .extend({ predecessor: z.string(), successor: z.string() })
+    .describe('A successor works, and its predecessor has been killed.'),
+
+  'drover.rollout.ended': numbered
+    .extend({ status: RolloutEnd, reason: z.string() })
+    .describe('The roll-out replaces no more workers.'),
+
+  'drover.settings.changed': Acted.extend({
+    changes: SettingsPatch,
+    previous: SettingsPatch,
+  }).describe('Settings changed.'),
+
+  'drover.runbook.changed': Acted.extend({ text: z.string() }).describe(
+    "The operator's part of the agent's runbook was replaced.",
+  ),
 
   'drover.machine.banned': aboutMachine
     .extend({
@@ -158,9 +188,11 @@ export const FLEET_EVENTS = {
       'A waiting action was approved, rejected, withdrawn or expired, or its launch failed.',
     ),
 
-  'drover.agent.used_tokens': by
-    .extend({ input: z.number(), output: z.number(), key: z.string() })
-    .describe('One request to the model took these tokens, which count towards max_daily_tokens.'),
+  'drover.agent.used_tokens': Acted.extend({
+    input: z.number(),
+    output: z.number(),
+    key: z.string(),
+  }).describe('One request to the model took these tokens, which count towards max_daily_tokens.'),
 
   'drover.instruction.given': numbered
     .extend({ text: z.string(), key: z.string() })

@@ -32,6 +32,10 @@ export const stamp = (decided: NewEvent, now: Instant): FleetEvent => ({
   time: rfc3339(now),
 });
 
+/** The same events, saying whose request caused them. */
+export const signed = (events: NewEvent[], by: string | undefined): NewEvent[] =>
+  by ? events.map((event) => ({ ...event, data: { ...event.data, by } }) as NewEvent) : events;
+
 /** A later release may write types that this one does not know. Consumers skip those. */
 export const isKnownEvent = (event: { type: string }): boolean => Object.hasOwn(EVENTS, event.type);
 

@@ -1,15 +1,15 @@
 import { z } from 'zod';
+import { Audit } from '../model/charge';
 import { Finding } from '../model/finding';
 import { ProofKinds, Results } from '../model/jobs';
-import { Actor, Auth, Fault, KillCause, State, Usage } from '../model/lifecycle';
+import { Acted, Auth, Fault, KillCause, State, Usage } from '../model/lifecycle';
 import { Offer } from '../model/offer';
 import { BilledAs, RentalFacts } from '../model/rental';
 
 const time = z.iso.datetime();
 
 /** Enough of the instance for a consumer that keeps no state. */
-export const About = z.object({
-  actor: Actor,
+export const About = Acted.extend({
   label: z.string(),
   machine_id: z.number().nullable(),
   gpu_name: z.string().nullable(),
@@ -54,6 +54,7 @@ export const INSTANCE_EVENTS = {
       bid: z.number().optional().describe('Dollars per hour for the GPUs. Absent if on demand'),
       max_dph: z.number().optional().describe('The hourly price that a person agreed to'),
       behind: z.number().optional().describe('How many launches were waiting to be rented, if any'),
+      replaces: z.string().optional().describe('The worker that it succeeds in a roll-out'),
       image: z.string(),
       disk_gb: z.number(),
       min_rate: z.number(),
@@ -179,6 +180,18 @@ export const INSTANCE_EVENTS = {
     unknown_usd: z.number().optional().describe('The most that it may have cost besides'),
   }).describe('The rental is confirmed gone, or was never made. Only this ends the bill.'),
 
+  'drover.instance.charged': About.pick({ actor: true, machine_id: true })
+    .extend({
+      vast_id: z.number(),
+      day: z.iso.date().describe('In UTC'),
+      usd: z.number(),
+      excess_usd: z.number().describe('What the budgets had not counted of it'),
+      audit: Audit.optional().describe('Set if this machine has overcharged, now or before'),
+    })
+    .describe(
+      "vast.ai's charge for one day of the rental is new or has changed. It can follow its end.",
+    ),
+
   'drover.instance.unlinked': About.describe(
     "The rental that a killed worker's label names is not this fleet's to destroy.",
   ),
@@ -226,7 +239,7 @@ export const INSTANCE_EVENTS = {
 
   'drover.instance.reinstated': About.describe('A suspended worker is back in service.'),
 
-  'drover.instance.diagnosed': z
-    .object({ actor: Actor, finding: Finding })
-    .describe('What the diagnosis found.'),
+  'drover.instance.diagnosed': Acted.extend({ finding: Finding }).describe(
+    'What the diagnosis found.',
+  ),
 };

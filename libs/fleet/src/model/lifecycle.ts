@@ -32,6 +32,11 @@ export type Fault = z.infer<typeof Fault>;
 export const Actor = z.enum(['operator', 'agent', 'worker', 'controller', 'provisioner', 'import']);
 export type Actor = z.infer<typeof Actor>;
 
+export const Acted = z.object({
+  actor: Actor,
+  by: z.string().optional().describe('The name of the token whose request caused it'),
+});
+
 export const Auth = z
   .enum(['instance', 'join', 'own', 'none'])
   .describe("The worker's token: its instance's, the join token, DROVER_OWN_TOKEN, or none");

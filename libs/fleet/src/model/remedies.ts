@@ -38,8 +38,37 @@ export const REMEDIES = {
   over_budget: {
     severity: 'critical',
     when: 'A cap is exceeded.',
-    next: 'Drain workers with `drover drain UUID`, or raise `max_dph` or `max_daily_usd` with `drover config`.',
+    next: 'Drain workers with `drover drain UUID`, or raise the cap with `drover config`.',
     rules: ['DroverOverBudget'],
+  },
+  money_running_out: {
+    severity: 'warning',
+    when: 'At the present rate, `max_daily_usd` runs out within six hours or `max_monthly_usd` within two days. Or 90% of one is spent.',
+    next: 'To go on proving, raise the cap with `drover config`. Outside `auto`, drain the workers yourself before then.',
+  },
+  overcharge: {
+    severity: 'warning',
+    when: "vast.ai's bill for a rental is over 5% and ten cents above the most that its prices allow.",
+    next: "Compare it with the charges in vast.ai's console, and ask its support for a refund. `drover ban MACHINE` ends the rental.",
+    more: [
+      'The budgets count the bill, and the planner prices the overcharge into that machine. A corrected charge takes both back.',
+      'A custom worker that moves much data can cause this on an honest machine, because Drover does not count that traffic.',
+    ],
+  },
+  rollout_halted: {
+    severity: 'warning',
+    when: 'A successor was killed before it took over, so no more workers are replaced.',
+    next: 'Read `drover why UUID` of the successor. Mend or undo the settings, and run `drover rollout` again.',
+  },
+  'service:agent:rollout_waits': {
+    severity: 'warning',
+    when: 'A roll-out can launch no successor.',
+    next: 'Make room for one more worker under the cap that it names, or run `drover rollout --cancel`.',
+  },
+  'service:agent:priced_out': {
+    severity: 'warning',
+    when: 'Work waits, the fleet is empty, and a cap allows none of the offers.',
+    next: "Raise the cap that it names with `drover config`, or wait for the next day's or month's money.",
   },
   still_billing: {
     severity: 'critical',
@@ -147,7 +176,7 @@ export const REMEDIES = {
   'service:agent:no_offer': {
     severity: 'warning',
     when: 'For twice `monitor_interval_s` a launch is wanted, and the search fails, or the fleet is empty and no offer suits.',
-    next: 'Look at `drover offers`, then widen `offer_filter` or raise `max_dph`.',
+    next: 'Look at `drover offers`, then widen `offer_filter` or lift a ban.',
   },
   'service:agent:model_failed': {
     severity: 'warning',

@@ -10,6 +10,22 @@ export const rfc3339 = (instant: Instant): string => new Date(instant).toISOStri
 
 export const startOfDay = (instant: Instant): Instant => Math.floor(instant / DAY) * DAY;
 
+/** Of the UTC month, or of one that is so many months later. */
+export function startOfMonth(instant: Instant, later = 0): Instant {
+  const date = new Date(instant);
+  return Date.UTC(date.getUTCFullYear(), date.getUTCMonth() + later);
+}
+
+/** "2030-01-31" */
+export const dateOf = (instant: Instant): string => rfc3339(instant).slice(0, 10);
+
+/** The midnight that begins each UTC day from one time to another. */
+export const daysFrom = (from: Instant, to: Instant): Instant[] =>
+  Array.from(
+    { length: Math.floor((to - startOfDay(from)) / DAY) + 1 },
+    (_, index) => startOfDay(from) + index * DAY,
+  );
+
 /** The pause after so many failures in a row: `first` after one, doubling up to `longest`. */
 export const backOff = (failures: number, first: number, longest: number): number =>
   failures === 0 ? 0 : Math.min(first * 2 ** (failures - 1), longest);

@@ -9,7 +9,7 @@ import { bidChanged } from './bid-changes';
 import { agentBidProblem, dphAtBid, raiseProblem } from './bid-prices';
 import { draining, takeBackProblem, takenBack } from './drain';
 import { heldProblem } from './holds';
-import { considerLaunch } from './launch';
+import { considerLaunch, type Allowed, type LaunchRequest } from './launch';
 import { launchPause } from './launch-rate';
 import { agentOfferProblem } from './offers';
 import { ELSEWHERE, leadsElsewhere } from './reachability';
@@ -53,35 +53,49 @@ export function consider(
 }
 
 function launch(fleet: Fleet, intent: Intent, context: Context): Effect | Refused | NeedsQuote {
-  const { now } = context;
   const unwanted = staleInputs(fleet, context) ?? enoughCapacity(fleet, intent, context);
   if (unwanted) return unwanted;
 
   const spare = fleet.instances.find((one) => !takeBackProblem(fleet, one, context));
   if (spare) return takeBack(fleet, spare, intent, context);
-  const pause = launchPause(fleet, now, intent);
-  if (pause) return pause;
 
+  const { reason, key, run_id, bid, dph: max_dph } = intent;
+  const request = {
+    offer_id: intent.offer_id ?? 0,
+    reason,
+    key,
+    run_id,
+    bid,
+    max_dph: max_dph ?? undefined,
+  };
+  const considered = considerAgentLaunch(fleet, request, context);
+  if (!('launching' in considered)) return considered;
+  const { uuid, offer, dph, launching } = considered;
+  const { machine_id, gpu_name } = offer;
+  const details = { uuid, machine_id, gpu_name, dph, expected_rate: expectedRate(fleet, offer) };
+  return { effects: [launching], details };
+}
+
+/** The rules for an offer that no person has chosen. */
+export function considerAgentLaunch(
+  fleet: Fleet,
+  request: Omit<LaunchRequest, 'disk_gb' | 'min_rate' | 'actor'>,
+  context: Context,
+): Allowed | Refused | NeedsQuote {
+  const { now } = context;
   const { disk_gb, min_rate } = fleet.settings;
-  const { reason, key, run_id, bid } = intent;
-  const offer_id = intent.offer_id ?? 0;
-  const request = { offer_id, disk_gb, min_rate, actor: 'agent', reason, key, run_id } as const;
-  const considered = considerLaunch(
-    fleet,
-    { ...request, bid, max_dph: intent.dph ?? undefined },
-    context,
-  );
+  const { offer_id, bid } = request;
+  const considered =
+    launchPause(fleet, now, request) ??
+    considerLaunch(fleet, { ...request, disk_gb, min_rate, actor: 'agent' }, context);
   if (!('launching' in considered)) return considered;
 
-  const { uuid, offer, dph, in_filter, launching } = considered;
+  const { offer, in_filter } = considered;
   if (!in_filter) return refuse('outside_filter', `Offer ${offer_id} does not meet offer_filter.`);
-  const { machine_id, gpu_name } = offer;
   return (
     (bid === undefined ? null : agentBidProblem(fleet, bid, offer)) ??
-    agentOfferProblem(fleet, offer, now) ?? {
-      effects: [launching],
-      details: { uuid, machine_id, gpu_name, dph, expected_rate: expectedRate(fleet, offer) },
-    }
+    agentOfferProblem(fleet, offer, now) ??
+    considered
   );
 }
 

@@ -1,23 +1,39 @@
-// The caps: dollars an hour, dollars a day, rentals, and the price of one boot.
-// `budgetProblem` refuses a launch over one. create.ts checks the first three again before it rents.
+// The caps: dollars an hour, a day and a month, rentals, and the price of one boot.
+// `budgetProblem` refuses a launch over one. create.ts checks all but the last again before it rents.
 import { refuse, type RefusalCode, type Refused } from '../decision';
 import { sum, usd } from '../model/figures';
 import type { Offer } from '../model/offer';
-import { DAY, HOUR, startOfDay, type Instant } from '../model/time';
+import type { Instant } from '../model/time';
 import { bootUsd } from '../model/traffic';
-import { spentBetween, unbookedBetween } from '../state/bill';
 import { instancesWhere, type Fleet } from '../state/fleet';
-import { isLive, mayBeBilling, type Instance } from '../state/instance';
+import { mayBeBilling, type Instance } from '../state/instance';
 import { problem, type AlertCheck } from './alerts';
+import {
+  allowancesOf,
+  isStaying,
+  rateFor,
+  shortfallInWords,
+  toKeepWorkers,
+  toLaunch,
+} from './allowances';
+
+/** A cap that is exceeded, with its figures. */
+interface Breach {
+  cap: RefusalCode;
+  message: string;
+}
 
 interface Budget {
   total_dph: number;
   instances: number;
-  /** What the tighter of max_dph and max_daily_usd leaves. Negative when over a cap. */
+  /** What may be launched under the tightest cap on dollars. Negative when over one. */
   dph_left: number;
+  tightest: RefusalCode;
+  /** The same under the caps on a day and a month, where a download counts as spread over `hours`. */
+  allowance: { dph_left: number; hours: number } | null;
   instances_left: number;
-  /** The cap that is exceeded, with its figures, or null. */
-  breach: { cap: RefusalCode; message: string } | null;
+  /** A day's or a month's cap is breached once it no longer pays for the drain. */
+  breach: Breach | null;
 }
 
 /** A launch that is being considered. */
@@ -27,7 +43,7 @@ interface Extra {
 }
 
 /** Prices that add up to a cap exactly must fit under it, whatever floating point makes of them. */
-const ROUNDING = 1e-9;
+export const ROUNDING = 1e-9;
 
 /** Everything that may be billing, against the caps. */
 export const budgetOf = (fleet: Fleet, now: Instant, extra?: Extra): Budget =>
@@ -35,11 +51,9 @@ export const budgetOf = (fleet: Fleet, now: Instant, extra?: Extra): Budget =>
 
 /** The same, once what is draining or killed has gone. A breach here calls for another stop. */
 export const budgetAfterStops = (fleet: Fleet, now: Instant): Budget =>
-  measure(
-    fleet,
-    now,
-    (instance) => mayBeBilling(instance) && isLive(instance) && instance.state !== 'draining',
-  );
+  measure(fleet, now, isStaying);
+
+const dphOf = (instances: Instance[]): number => sum(instances.map(({ dph }) => dph));
 
 function measure(
   fleet: Fleet,
@@ -49,55 +63,57 @@ function measure(
 ): Budget {
   const { max_dph, max_instances } = fleet.settings;
   const counted = instancesWhere(fleet, counts);
-  const total_dph = sum(counted.map(({ dph }) => dph)) + (extra?.dph ?? 0);
+  const total_dph = dphOf(counted) + (extra?.dph ?? 0);
   const instances = counted.length + (extra ? 1 : 0);
-  const daily = dailyAllowance(fleet, now, extra?.traffic_usd ?? 0);
-
-  const isOver = `${usd(total_dph)} an hour is over`;
-  const breaches: [RefusalCode, boolean, string][] = [
-    ['max_dph', total_dph > max_dph + ROUNDING, `${isOver} max_dph (${usd(max_dph)})`],
-    ['max_daily_usd', total_dph > daily.dph + ROUNDING, `${isOver} ${daily.words}`],
-    [
-      'max_instances',
-      instances > max_instances,
-      `${instances} instances are over max_instances (${max_instances})`,
-    ],
-  ];
-  const [cap, , message] = breaches.find(([, exceeded]) => exceeded) ?? [];
+  const money = measureAllowances(fleet, now, extra);
+  const hourly = max_dph - total_dph;
   return {
     total_dph,
     instances,
-    dph_left: Math.min(max_dph, daily.dph) - total_dph,
+    dph_left: Math.min(hourly, money?.dph_left ?? Infinity),
+    tightest: money && money.dph_left < hourly ? money.cap : 'max_dph',
+    allowance: money && { dph_left: money.dph_left, hours: money.hours },
     instances_left: max_instances - instances,
-    breach: cap && message ? { cap, message } : null,
+    breach: overMaxDph(fleet, total_dph) ?? money?.breach ?? overMaxInstances(fleet, instances),
   };
 }
 
-const endedToday = ({ ended_spend }: Fleet, now: Instant) =>
-  ended_spend.day === startOfDay(now) ? ended_spend : { usd: 0, unknown_usd: 0 };
+function overMaxDph({ settings: { max_dph } }: Fleet, total_dph: number): Breach | null {
+  if (total_dph <= max_dph + ROUNDING) return null;
+  return { cap: 'max_dph', message: `${usd(total_dph)} an hour is over max_dph (${usd(max_dph)})` };
+}
 
-const sumToday = (fleet: Fleet, now: Instant, between: typeof spentBetween): number =>
-  sum(instancesWhere(fleet, mayBeBilling).map((one) => between(one, startOfDay(now), now)));
+function overMaxInstances({ settings: { max_instances } }: Fleet, count: number): Breach | null {
+  if (count <= max_instances) return null;
+  return {
+    cap: 'max_instances',
+    message: `${count} instances are over max_instances (${max_instances})`,
+  };
+}
 
-export const spentToday = (fleet: Fleet, now: Instant): number =>
-  endedToday(fleet, now).usd + sumToday(fleet, now, spentBetween);
-
-/**
- * The hourly spend that keeps today, and a whole day like it, under the daily cap. Without the
- * second condition, a fleet that was rented late in the evening would have to go at midnight.
- */
-function dailyAllowance(fleet: Fleet, now: Instant, traffic_usd: number) {
-  const cap = fleet.settings.max_daily_usd;
-  if (cap === null) return { dph: Infinity, words: '' };
-  const spent = spentToday(fleet, now);
-  // A cap has to hold even if what is unknown was all spent.
-  const { unknown_usd } = endedToday(fleet, now);
-  const owed = spent + unknown_usd + (sumToday(fleet, now, unbookedBetween) + traffic_usd);
-  const hoursLeft = (startOfDay(now) + DAY - now) / HOUR;
-  const dph = Math.max(0, Math.min(cap / 24, (cap - owed) / hoursLeft));
-  const perhaps = unknown_usd > 0 ? `, and up to ${usd(unknown_usd)} unobserved` : '';
-  const allows = `the ${usd(dph)} that max_daily_usd (${usd(cap)}) allows`;
-  return { dph, words: `${allows}, with ${usd(spent)} spent today${perhaps}` };
+/** A launch needs the money to last longer than the workers that are there already do. */
+function measureAllowances(fleet: Fleet, now: Instant, extra?: Extra) {
+  if (allowancesOf(fleet, now).length === 0) return null;
+  const [need, download_usd] = [
+    extra ? toLaunch(fleet) : toKeepWorkers(fleet),
+    extra?.traffic_usd ?? 0,
+  ];
+  const [needed, forLaunch] = [
+    rateFor(fleet, need, now, download_usd),
+    rateFor(fleet, toLaunch(fleet), now),
+  ];
+  if (!needed || !forLaunch) return null;
+  const dph = dphOf(instancesWhere(fleet, isStaying)) + (extra?.dph ?? 0);
+  const isShort = (extra !== undefined || dph > 0) && dph > needed.dph + ROUNDING;
+  const { cap } = (isShort ? needed : forLaunch).allowance;
+  return {
+    cap,
+    dph_left: isShort ? Math.max(0, needed.dph) - dph : Math.max(0, forLaunch.dph - dph),
+    hours: forLaunch.hours,
+    breach: isShort
+      ? { cap, message: shortfallInWords(needed, need, { dph, download_usd }) }
+      : null,
+  };
 }
 
 /** Why this offer is too dear whatever else is rented, or null. */
@@ -120,8 +136,21 @@ export function budgetProblem(fleet: Fleet, offer: Offer, now: Instant): Refused
   return breach && refuse(breach.cap, `With offer ${offer.id}, ${breach.message}.`);
 }
 
+/** The cap that has been passed while rentals bill, and not one that is only running out. */
+export function capPassed(fleet: Fleet, now: Instant): Breach | null {
+  const billing = instancesWhere(fleet, mayBeBilling);
+  const overspent = allowancesOf(fleet, now).flatMap(({ cap, limit, spent, name }) =>
+    billing.length > 0 && spent.usd > limit + ROUNDING
+      ? { cap, message: `${usd(spent.usd)} spent ${name} is over ${cap} (${usd(limit)})` }
+      : [],
+  );
+  return (
+    overMaxDph(fleet, dphOf(billing)) ?? overspent[0] ?? overMaxInstances(fleet, billing.length)
+  );
+}
+
 export const overBudget: AlertCheck = (fleet, { now }) => {
-  const { breach } = budgetOf(fleet, now);
+  const breach = capPassed(fleet, now);
   return (
     breach !== null &&
     problem(`Over budget: ${breach.message}. Drain workers, or raise the cap.`, {

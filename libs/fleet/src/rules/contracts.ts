@@ -1,16 +1,12 @@
 import type { Context } from '../decision';
 import type { NewEvent } from '../events';
-import { HOUR, rfc3339, SECOND, type Instant } from '../model/time';
-import { capacityOf } from '../rates';
+import { rfc3339, SECOND, type Instant } from '../model/time';
+import { capacityOf, slowestBoot } from '../rates';
 import { instancesWhere, type Fleet } from '../state/fleet';
 import { isHeld, isLive, type Instance } from '../state/instance';
+import { isSuccessor } from '../state/rollout';
 import { kill } from '../transitions';
 import { draining } from './drain';
-
-/** Of the GPU model that takes longest. An hour until one has been timed. */
-export const slowestBoot = ({ models }: Fleet): number =>
-  Math.max(0, ...Object.values(models).map(({ boot_s }) => (boot_s.weight > 0 ? boot_s.mean : 0))) *
-    SECOND || HOUR;
 
 /** A step of the clock brings it no nearer. A date before the rental began is not that rental's. */
 function contractEnd({ rental, billed_from, stepped_ms = 0 }: Instance, now: Instant): Instant {
@@ -35,7 +31,7 @@ export function leavesAt(fleet: Fleet, instance: Instance, now: Instant): Instan
 export const lastingCapacity = (fleet: Fleet, now: Instant): number =>
   capacityOf(
     fleet,
-    instancesWhere(fleet, (one) => leavesAt(fleet, one, now) === null),
+    instancesWhere(fleet, (one) => leavesAt(fleet, one, now) === null && !isSuccessor(fleet, one)),
   ).projected_proofs_hr;
 
 /** vast.ai stops a rental when its contract ends, in mid-proof, and goes on billing its disk. */

@@ -17,7 +17,7 @@ import type { WorkerHealth } from '../observed';
 import type { Fleet } from '../state/fleet';
 import { isHeld, isOutbid, isSuspended, isWorking, type Instance } from '../state/instance';
 import { about, kill, moving, type KillDetails } from '../transitions';
-import { budgetAfterStops, budgetOf } from './budget';
+import { budgetAfterStops } from './budget';
 import { endOfHold } from './holds';
 
 export const drain = rule(
@@ -44,10 +44,19 @@ export const drain = rule(
 
 export const takeBack = rule(
   InstanceCommand,
-  (fleet, { uuid, reason = 'taken back by an operator' }) =>
+  (fleet, { uuid, reason = 'taken back by an operator' }, { now }) =>
     withLive(fleet, uuid, (instance) => {
       if (!isWorking(instance)) {
         return refuse('wrong_state', `${uuid} is ${instance.state}, not draining.`);
+      }
+      // The controller would only drain it again.
+      const isEnforced = instance.state === 'draining' && fleet.settings.mode === 'auto';
+      const { breach } = budgetAfterStops(
+        after(fleet, [takenBack(instance, 'operator', '')], now),
+        now,
+      );
+      if (isEnforced && (breach?.cap === 'max_daily_usd' || breach?.cap === 'max_monthly_usd')) {
+        return refuse(breach.cap, `With this worker, ${breach.message}.`);
       }
       const reinstated = newEvent('drover.instance.reinstated', uuid, about(instance, 'operator'));
       return record(
@@ -66,7 +75,6 @@ export function takeBackProblem(
   if (instance.state !== 'draining' || instance.drained_by !== 'agent' || isOutbid(instance)) {
     return refuse('wrong_state', 'The agent can take back only a worker that it is draining.');
   }
-  if (!budgetOf(fleet, now).breach) return null;
   const { breach } = budgetAfterStops(after(fleet, [takenBack(instance, 'agent', '')], now), now);
   return breach && refuse(breach.cap, `With this worker, ${breach.message}.`);
 }

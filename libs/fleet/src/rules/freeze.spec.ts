@@ -143,10 +143,10 @@ it('books a rental that went unobserved up to its last sign, and blames no machi
   drover.now += 40 * SECOND;
   drover.send('worker.register', { ...own(uuid), label: 'C.1' });
   drover.outage(10 * HOUR);
-  drover.configure({ max_daily_usd: 5 });
 
   drover.pass(MINUTE);
   drover.lookUp(1);
+  drover.configure({ max_daily_usd: 5 });
 
   const ended = drover.events.filter(isInstanceEvent).reduce(evolveInstance, undefined);
   expect(billOf(ended, drover.now).total).toBeCloseTo(0.5 / 90, 4);

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { answer, InstanceCommand, record, refuse, rule, withLive, type Refused } from '../decision';
 import { newEvent, type NewEvent } from '../events';
 import type { Vitals } from '../model/heartbeat';
+import type { Actor } from '../model/lifecycle';
 import { HOUR, rfc3339, SECOND, type Instant } from '../model/time';
 import type { Fleet } from '../state/fleet';
 import { isHeld, isSuspended, isWorking, type Instance } from '../state/instance';
@@ -32,9 +33,13 @@ export const heldProblem = (instance: Instance, now: Instant): Refused | null =>
     ? refuse('held', 'An operator is holding this instance.', instance.held_until ?? now)
     : null;
 
-export const endOfHold = (instance: Instance, now: Instant): NewEvent[] =>
+export const endOfHold = (
+  instance: Instance,
+  now: Instant,
+  actor: Actor = 'operator',
+): NewEvent[] =>
   isHeld(instance, now)
-    ? [newEvent('drover.instance.released', instance.uuid, about(instance, 'operator'))]
+    ? [newEvent('drover.instance.released', instance.uuid, about(instance, actor))]
     : [];
 
 /** For a worker that has stopped working. A hold puts off its kill, but it is no capacity. */

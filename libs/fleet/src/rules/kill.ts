@@ -18,6 +18,7 @@ import { isLive } from '../state/instance';
 import { about, killEvenIfFrozen, type KillDetails } from '../transitions';
 import { settingsChanged } from './configure';
 import { adoptToDestroy } from './ownership';
+import { cancelled } from './rollout';
 
 type Killing = Decision<{ killed: string[] }>;
 
@@ -72,8 +73,9 @@ export const killAll = rule(
   (fleet, { reason }, context): Killing => {
     const all = [...fleet.instances.keys()];
     const { reply, events } = killEach(fleet, all, manually(reason), context);
-    // The mode goes first, so that the agent replaces nothing even if Drover dies half-way through.
-    return answer(reply, ...settingsChanged(fleet, { mode: 'observe' }, 'operator'), ...events);
+    // These go first, so that nothing is replaced even if Drover dies half-way through.
+    const observing = settingsChanged(fleet, { mode: 'observe' }, 'operator');
+    return answer(reply, ...observing, ...cancelled(fleet), ...events);
   },
   (observed) => ({ ...observed, kill_alls: observed.kill_alls + 1 }),
 );

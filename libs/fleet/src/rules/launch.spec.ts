@@ -10,7 +10,8 @@ describe('a launch', () => {
     ['max_dph', { max_dph: 0 }],
     ['max_dph', { max_dph: 0.49 }],
     ['max_instances', { max_instances: 0 }],
-    ['max_daily_usd', { max_daily_usd: 11 }],
+    ['max_daily_usd', { max_daily_usd: 1 }],
+    ['max_monthly_usd', { max_monthly_usd: 1 }],
   ])('is refused with %s under %j', (code, settings) => {
     drover.configure(settings);
 
@@ -55,8 +56,10 @@ describe('a launch', () => {
     drover.list(drover.row(uuid));
     drover.send('operator.kill', { uuid });
     drover.lookUp(1);
-    drover.configure({ max_daily_usd: 24 });
-    expect(drover.launch(2).refusal.message).toContain('$20.00 spent today');
+    drover.configure({ max_daily_usd: 21 });
+    expect(drover.launch(2).refusal.message).toContain(
+      'the $1.00 that max_daily_usd ($21.00) leaves today',
+    );
 
     drover.now += DAY / 2;
     expect(drover.launch(2).recorded).toEqual(['launching']);

@@ -60,7 +60,7 @@ export const launch = rule(
   },
 );
 
-interface LaunchRequest {
+export interface LaunchRequest {
   offer_id: number;
   disk_gb: number;
   min_rate: number;
@@ -74,9 +74,11 @@ interface LaunchRequest {
   max_dph?: number;
   /** Rent a machine that is cooling down, or a contract that is short but outlasts a boot. */
   force?: boolean;
+  /** Its predecessor in a roll-out. */
+  replaces?: string;
 }
 
-interface Allowed {
+export interface Allowed {
   uuid: string;
   offer: Offer;
   /** Its whole hourly price, with the bid if there is one. */
@@ -127,6 +129,7 @@ export function considerLaunch(
     ...(bid !== undefined && { bid }),
     ...(max_dph !== undefined && { max_dph }),
     ...(behind > 0 && { behind }),
+    ...(request.replaces && { replaces: request.replaces }),
     from: null,
     to: 'launching',
   });

@@ -3,11 +3,11 @@ import { refuse, type Refused } from '../decision';
 import type { Offer } from '../model/offer';
 import { HOUR, SECOND, formatSpan, type Instant } from '../model/time';
 import { bootGb, leastInetDown } from '../model/traffic';
+import { slowestBoot } from '../rates';
 import type { Fleet } from '../state/fleet';
 import { isBid, isLive } from '../state/instance';
 import { LAUNCH_WINDOW } from '../state/launches';
 import { machineProblem } from './bans';
-import { slowestBoot } from './contracts';
 import { rejection } from './rejections';
 
 /** On a shorter contract, the boot does not pay for itself. */

@@ -63,7 +63,7 @@ export function reconcile(fleet: Fleet, rental: Rental, context: Context): NewEv
   ];
 }
 
-export function launchedAs(fleet: Fleet, { label }: Rental): string | null {
+export function launchedAs(fleet: Fleet, { label }: Pick<Rental, 'label'>): string | null {
   const ours = parseRentalLabel(label);
   return ours?.fleet_id === fleet.id ? ours.uuid : null;
 }

@@ -5,10 +5,11 @@ import type { Demand } from '../model/demand';
 import { sum } from '../model/figures';
 import { MINUTE, SECOND, formatSpan } from '../model/time';
 import { freshDemand } from '../observed';
+import { slowestBoot } from '../rates';
 import { instancesWhere, type Fleet } from '../state/fleet';
 import { isComing, isSuspended, takesWork, type Instance } from '../state/instance';
 import { problem, type AlertCheck } from './alerts';
-import { lastingCapacity, leavesAt, slowestBoot } from './contracts';
+import { lastingCapacity, leavesAt } from './contracts';
 
 /**
  * Booting capacity counts. So do launches that await approval, except against an approval: the

@@ -13,6 +13,7 @@ import {
   type Instance,
 } from '../state/instance';
 import type { Action } from '../state/messages';
+import { isSuccessor } from '../state/rollout';
 import { budgetAfterStops } from './budget';
 import { outsideProvers } from './curio-nodes';
 import { heldProblem } from './holds';
@@ -30,6 +31,8 @@ export function stopProblem(fleet: Fleet, instance: Instance, context: Context):
   // One that is outbid does no work, so no work can be lost with it.
   if (held || isOutbid(instance)) return held;
   const forCap = mayBeBilling(instance) && budgetAfterStops(fleet, now).breach !== null;
+  if (!forCap && isSuccessor(fleet, instance))
+    return refuse('held', 'A roll-out is waiting for this worker.');
   const idleSince = observed.worker_health.get(instance.uuid)?.idle_since ?? now;
   const mayGoBlind = forCap || now - idleSince >= CERTAINLY_SURPLUS_AFTER;
   return (
@@ -42,7 +45,8 @@ export function stopProblem(fleet: Fleet, instance: Instance, context: Context):
 function stillNeeded(fleet: Fleet, instance: Instance, { observed, now }: Context): Refused | null {
   const staying = instancesWhere(
     fleet,
-    (other) => other !== instance && (takesWork(other) || isComing(other)),
+    (other) =>
+      other !== instance && (takesWork(other) || isComing(other)) && !isSuccessor(fleet, other),
   );
   // A machine that is still booting does not stand in for the last one that works.
   const successors = staying.filter((other) => !takesWork(instance) || takesWork(other));
@@ -81,6 +85,7 @@ function idleOneFirst(fleet: Fleet, instance: Instance, context: Context): Refus
 function isStopRequested(fleet: Fleet, { uuid }: Instance, { now }: Context): boolean {
   const stopsIt = (action: Action) => action.kind === 'stop' && action.uuid === uuid;
   const status = fleet.actions.findLast(stopsIt)?.status;
-  const isOpen = status === (fleet.settings.mode === 'observe' ? 'proposed' : 'pending');
+  const isOpen =
+    status === 'pending' || (status === 'proposed' && fleet.settings.mode === 'observe');
   return isOpen || rejection(fleet, now, stopsIt) !== null;
 }

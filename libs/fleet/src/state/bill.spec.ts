@@ -13,6 +13,7 @@ import {
   startOfDay,
   unknownBetween,
 } from '..';
+import { allowancesOf } from '../rules/allowances';
 import { NOON, own, Scenario } from '../testing/scenario';
 import { shiftLedger } from './ledger';
 
@@ -174,7 +175,7 @@ describe('the ledger', () => {
     drover.now += 11 * HOUR;
     drover.configure({ max_daily_usd: 11 * 0.45 + 1.44 + 0.25 });
     step();
-    expect(budgetOf(drover.fleet, drover.now).dph_left).toBeCloseTo(0.25 - 0.45, 9);
+    expect(allowancesOf(drover.fleet, drover.now)[0].left).toBeCloseTo(0.25, 9);
   });
 
   it("stays small for a month's rental, and keeps each day's proofs", () => {

@@ -1,7 +1,8 @@
+import type { WorkKind } from '../model/jobs';
 import { dphWithBid } from '../model/offer';
 import { HOUR, SECOND, type Instant } from '../model/time';
 import { isLive, type Instance } from './instance';
-import { readAt, riseBetween, type Ledger, type Stretch } from './ledger';
+import { readAt, riseBetween, totalOf, type Ledger, type Stretch } from './ledger';
 
 /** Dollars, split in two ways that each add up to `total`. */
 export interface Bill {
@@ -15,6 +16,7 @@ type Price = (stretch: Stretch) => number;
 const DISK: Price = ({ state, disk_dph }) =>
   state === 'offline' || state === 'unobserved' || state === 'gone' ? 0 : disk_dph;
 const RENT: Price = (stretch) => (stretch.state === 'running' ? stretch.dph : DISK(stretch));
+const WHOLE: Price = ({ state, dph }) => (state === 'gone' ? 0 : dph);
 const UNOBSERVED: Price = ({ state, dph }) => (state === 'unobserved' ? dph : 0);
 
 /** Each stretch's price, times the milliseconds that `count` finds in its part of the period. */
@@ -45,6 +47,24 @@ export const unknownBetween = ({ ledger }: Instance, from: Instant, to: Instant)
 /** Whole proofs, so that those of adjoining periods add up. */
 export const proofsBetween = ({ ledger: { meters } }: Instance, from: Instant, to: Instant) =>
   Math.max(0, Math.round(readAt(meters.proofs, to)) - Math.round(readAt(meters.proofs, from)));
+
+/** The settled proofs of one kind, and the seconds that they took. */
+export const workBetween = (
+  { ledger: { meters } }: Instance,
+  kind: WorkKind,
+  from: Instant,
+  to: Instant,
+) => ({
+  proofs: riseBetween(meters[`${kind}_proofs`] ?? [], from, to),
+  work_s: riseBetween(meters[`${kind}_work_s`] ?? [], from, to),
+});
+
+/**
+ * The most that its prices allow: as if it had run all along, since it may have when nobody looked.
+ * Null if Drover did not launch it, and so does not know what was agreed.
+ */
+export const mostDue = ({ ledger, launch }: Instance, to: Instant): number | null =>
+  launch && sumOver(ledger, WHOLE, 0, to) + launch.traffic_usd + totalOf(ledger.meters.inputs_usd);
 
 /** Its whole hourly price at a time. Before it had a rental, that of its offer. */
 export const priceAt = ({ ledger, launch, bid, dph }: Instance, at: Instant): number =>

@@ -128,6 +128,9 @@ function changes(instance: Instance, event: InstanceEvent, at: Instant): Partial
         last_seen: last_seen ? Date.parse(last_seen) : null,
       };
     }
+    case 'drover.instance.charged':
+      // Its rental may have come and gone unseen.
+      return { billed_from: instance.billed_from ?? instance.attempt?.at ?? instance.created_at };
     case 'drover.instance.unlinked':
       return { ended_at: at };
     case 'drover.instance.held':

@@ -1,12 +1,21 @@
 import type { InstanceEvent } from '../events';
-import type { Results } from '../model/jobs';
+import { WorkKind, type Results } from '../model/jobs';
 import { MINUTE, SECOND, type Instant } from '../model/time';
 import { proofsOf, type Instance } from './instance';
-import { reached, totalOf, type Ledger, type MeterName, type Stretch } from './ledger';
+import {
+  reached,
+  totalOf,
+  type KindMeterName,
+  type Ledger,
+  type MeterName,
+  type Stretch,
+} from './ledger';
 
 /** Results do not say when their period began. This is its usual length. */
 const RESULTS_PERIOD = 15 * MINUTE;
 const GB_PER_MEGABIT = 1 / 8000;
+
+type Totals = Partial<Record<MeterName | KindMeterName, number>>;
 
 /** The ledger after an event, which has already made `instance` of `before`. */
 export function evolveLedger(before: Instance, instance: Instance, event: InstanceEvent): Ledger {
@@ -34,6 +43,14 @@ export function evolveLedger(before: Instance, instance: Instance, event: Instan
     }
     case 'drover.instance.destroyed':
       return closed(instance, at);
+    case 'drover.instance.charged': {
+      const { vast_id, usd, excess_usd } = event.data;
+      const day = Date.parse(event.data.day);
+      const others = (ledger.charges ?? []).filter(
+        (old) => old.vast_id !== vast_id || old.day !== day,
+      );
+      return { ...ledger, charges: [...others, { vast_id, day, usd, excess_usd }] };
+    }
     default:
       return ledger;
   }
@@ -43,10 +60,16 @@ export function evolveLedger(before: Instance, instance: Instance, event: Instan
 export function bookResults(instance: Instance, results: Results, at: Instant): Ledger {
   const { ledger, rental, running_at, kill } = instance;
   const inputs = results.traffic_gb * (rental?.inet_down_cost ?? 0);
-  const totals = {
-    proofs: proofsOf(instance),
-    inputs_usd: totalOf(ledger.meters.inputs_usd) + inputs,
-  };
+  const totals: Totals = { proofs: proofsOf(instance) };
+  const add = (name: keyof Totals, more: number) =>
+    (totals[name] = totalOf(ledger.meters[name] ?? []) + more);
+  add('inputs_usd', inputs);
+  for (const kind of WorkKind.options) {
+    const work = results.by_kind?.[kind];
+    if (!work?.done) continue;
+    add(`${kind}_proofs`, work.done);
+    add(`${kind}_work_s`, work.work_s);
+  }
   const to = kill?.at ?? at;
   const from = Math.max(running_at ?? to, to - Math.max(RESULTS_PERIOD, results.work_s * SECOND));
   return metered(ledger, totals, from, to);
@@ -77,15 +100,10 @@ function closed(instance: Instance, at: Instant): Ledger {
   return metered(ledger, { unfinished_usd: Math.min(launch.traffic_usd, most) }, registered_at, at);
 }
 
-function metered(
-  ledger: Ledger,
-  totals: Partial<Record<MeterName, number>>,
-  from: Instant,
-  to: Instant,
-): Ledger {
+function metered(ledger: Ledger, totals: Totals, from: Instant, to: Instant): Ledger {
   const meters = { ...ledger.meters };
-  for (const [name, total] of Object.entries(totals) as [MeterName, number][]) {
-    meters[name] = reached(meters[name], total, from, to);
+  for (const [name, total] of Object.entries(totals) as [keyof Totals, number][]) {
+    meters[name] = reached(meters[name] ?? [], total, from, to);
   }
   return { ...ledger, meters };
 }

@@ -1,24 +1,28 @@
 import { afterClockStep } from '../clock';
 import { isInstanceEvent, type FleetEvent, type InstanceEvent } from '../events';
-import { startOfDay, type Instant } from '../model/time';
+import { DAY, type Instant } from '../model/time';
+import { onstartOf } from '../settings';
 import { evolveBidHistory } from './bid-history';
-import { spentBetween, unknownBetween } from './bill';
 import { evolveInstance } from './evolve-instance';
-import { UNREACHABLE, type Fleet, type Tombstone } from './fleet';
+import { instancesWhere, UNREACHABLE, type Fleet, type Tombstone } from './fleet';
 import { isLive, isOurLaunch, isOwn, tokenHashOf, type Instance } from './instance';
 import { evolveLaunches } from './launches';
 import { blankMachine, evolveMachine, machineIdIn } from './machine';
 import { evolveMessages } from './messages';
+import { evolveRollout } from './rollout';
+import { withEnded, withLateCharge } from './spend';
 import { evolveStrikes } from './strikes';
 import { countTokens } from './tokens';
 import { evolveModels } from './track-record';
 
 /** The fleet after one more event. An event of an unknown type changes nothing. */
 export function evolve(fleet: Fleet, event: FleetEvent): Fleet {
+  const instance = fleet.instances.get(event.subject);
   const next = {
     ...fleet,
     last_event_at: Date.parse(event.time) || fleet.last_event_at,
-    launches: evolveLaunches(fleet.launches, event, fleet.instances.get(event.subject)),
+    launches: evolveLaunches(fleet.launches, event, instance),
+    rollout: evolveRollout(fleet.rollout, event, instance),
     machines: evolveMachines(fleet.machines, event),
     strikes: evolveStrikes(fleet.strikes, event),
     models: evolveModels(fleet.models, event),
@@ -57,8 +61,20 @@ function otherChanges(fleet: Fleet, event: FleetEvent): Partial<Fleet> {
       return { attached: true };
     case 'drover.fleet.runner_ids_reserved':
       return { last_runner_id: Math.max(fleet.last_runner_id, event.data.last) };
-    case 'drover.settings.changed':
-      return { settings: { ...fleet.settings, ...event.data.changes } };
+    case 'drover.fleet.charges_settled':
+      return { charges_settled: Date.parse(event.data.day) + DAY };
+    case 'drover.settings.changed': {
+      const { changes } = event.data;
+      const onstarts = changes.onstart === undefined ? fleet.onstarts : onstartsSoFar(fleet);
+      return { settings: { ...fleet.settings, ...changes }, onstarts };
+    }
+    case 'drover.token.created': {
+      const { name, role, sha256, by: created_by = null } = event.data;
+      const token = { name, role, created_by, created_at: Date.parse(event.time) };
+      return { api_tokens: fleet.api_tokens.set(sha256, token) };
+    }
+    case 'drover.token.revoked':
+      return { api_tokens: fleet.api_tokens.filter(({ name }) => name !== event.data.name) };
     case 'drover.agent.used_tokens':
       return { tokens: countTokens(fleet.tokens, event) };
     default:
@@ -66,9 +82,19 @@ function otherChanges(fleet: Fleet, event: FleetEvent): Partial<Fleet> {
   }
 }
 
+const onstartsSoFar = (fleet: Fleet): Fleet['onstarts'] =>
+  Object.fromEntries(
+    instancesWhere(fleet, (one) => isLive(one) && one.attempt !== null).map(({ uuid }) => [
+      uuid,
+      fleet.onstarts[uuid] ?? onstartOf(fleet.settings),
+    ]),
+  );
+
 function instanceChanges(fleet: Fleet, event: InstanceEvent): Partial<Fleet> {
   const uuid = event.subject;
   const before = fleet.instances.get(uuid);
+  if (!before && event.type === 'drover.instance.charged')
+    return withLateCharge(fleet, uuid, event.data);
   const tombstone = before ? undefined : fleet.ended.get(uuid);
   if (tombstone) return { ended: fleet.ended.set(uuid, evolveTombstone(tombstone, event)) };
   const instance = evolveInstance(before, event);
@@ -113,8 +139,6 @@ function archive(fleet: Fleet, instance: Instance, at: Instant): Partial<Fleet> 
   const { uuid, runner_id, machine_id, rental, jobs, kill } = instance;
   const missedDeadline = kill?.cause === 'unhealthy' || kill?.cause === 'timeout';
   const token_sha256 = tokenHashOf(instance);
-  const day = startOfDay(at);
-  const earlier = fleet.ended_spend.day === day ? fleet.ended_spend : { usd: 0, unknown_usd: 0 };
   const holdsRental = rental && fleet.by_vast_id.get(rental.vast_id) === uuid;
   return {
     instances: fleet.instances.delete(uuid),
@@ -129,10 +153,6 @@ function archive(fleet: Fleet, instance: Instance, at: Instant): Partial<Fleet> 
       ...(jobs?.period && { period: jobs.period.id }),
       ...(isOwn(instance) && missedDeadline && { rejoins: true }),
     }),
-    ended_spend: {
-      day,
-      usd: earlier.usd + spentBetween(instance, day, at),
-      unknown_usd: earlier.unknown_usd + unknownBetween(instance, day, at),
-    },
+    ...withEnded(fleet, instance, at),
   };
 }

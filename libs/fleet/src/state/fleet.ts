@@ -1,4 +1,5 @@
 import { Map } from 'immutable';
+import type { Role } from '../model/access';
 import type { FindingCause } from '../model/finding';
 import type { Instant } from '../model/time';
 import { UNRECORDED_SETTINGS, type Settings } from '../settings';
@@ -8,6 +9,8 @@ import { tokenHashOf, type Instance } from './instance';
 import { NO_LAUNCHES, type Launches } from './launches';
 import type { Machine } from './machine';
 import { NO_MESSAGES, type Messages } from './messages';
+import type { Rollout } from './rollout';
+import type { Ended } from './spend';
 import type { Strike } from './strikes';
 import type { Tokens } from './tokens';
 import type { Models } from './track-record';
@@ -27,8 +30,15 @@ export interface Tombstone {
   rejoins?: true;
 }
 
+interface ApiToken {
+  name: string;
+  role: Role;
+  created_at: Instant;
+  created_by: string | null;
+}
+
 /** The log, folded. Immutable, so a decision that is not stored leaves no trace. */
-export interface Fleet extends Messages {
+export interface Fleet extends Messages, Ended {
   id: string | null;
   settings: Settings;
   /** Why nothing may be rented or destroyed, or null. */
@@ -54,9 +64,15 @@ export interface Fleet extends Messages {
   freed_labels: readonly { label: string; runner_id: number | null }[];
   by_vast_id: Map<number, string>;
   last_runner_id: number;
-  /** What instances that have ended cost on the UTC day that begins at `day`. */
-  ended_spend: { day: Instant; usd: number; unknown_usd: number };
+  /** The midnight before which charges are no longer read. */
+  charges_settled: Instant;
   tokens: Tokens;
+  /** The named ones, by their hashes. */
+  api_tokens: Map<string, ApiToken>;
+  /** The latest. */
+  rollout: Rollout | null;
+  /** What live rentals were started with, where the setting has changed since. By uuid. */
+  onstarts: Readonly<Record<string, string>>;
 
   launches: Launches;
   bid_history: BidHistory;
@@ -81,8 +97,13 @@ export const EMPTY_FLEET: Fleet = {
   freed_labels: [],
   by_vast_id: Map(),
   last_runner_id: 0,
-  ended_spend: { day: 0, usd: 0, unknown_usd: 0 },
+  ended_rentals: Archive.empty(),
+  ended_spend: {},
+  charges_settled: 0,
   tokens: { day: 0, used: 0, keys: [] },
+  api_tokens: Map(),
+  rollout: null,
+  onstarts: {},
   launches: NO_LAUNCHES,
   bid_history: NO_BIDS,
   machines: Map(),

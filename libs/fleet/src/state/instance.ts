@@ -8,7 +8,7 @@ import type { Ledger } from './ledger';
 
 export type Launch = Omit<
   EventData<'drover.instance.launching'>,
-  Exclude<keyof About, 'actor'> | 'from' | 'to' | 'min_rate' | 'key' | 'bid'
+  Exclude<keyof About, 'actor'> | 'from' | 'to' | 'min_rate' | 'key' | 'bid' | 'replaces'
 >;
 
 interface Kill {

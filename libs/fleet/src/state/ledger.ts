@@ -1,3 +1,4 @@
+import type { WorkKind } from '../model/jobs';
 import type { BilledAs } from '../model/rental';
 import { DAY, HOUR, startOfDay, type Instant } from '../model/time';
 
@@ -13,11 +14,21 @@ export interface Stretch {
 
 /** `unfinished_usd` is the most that a download can have cost which was cut short. */
 export type MeterName = 'download_usd' | 'unfinished_usd' | 'inputs_usd' | 'proofs' | 'idle_s';
+export type KindMeterName = `${WorkKind}_${'proofs' | 'work_s'}`;
+
+/** The marketplace's latest charge for the UTC day that begins at `day`. */
+interface DayCharge {
+  vast_id: number;
+  day: Instant;
+  usd: number;
+  excess_usd: number;
+}
 
 /** What one instance was billed for and what it did, by time. Every figure is a sum over it. */
 export interface Ledger {
   stretches: readonly Stretch[];
-  meters: Record<MeterName, Meter>;
+  meters: Record<MeterName, Meter> & Partial<Record<KindMeterName, Meter>>;
+  charges?: readonly DayCharge[];
 }
 
 export const EMPTY_LEDGER: Ledger = {
@@ -25,8 +36,9 @@ export const EMPTY_LEDGER: Ledger = {
   meters: { download_usd: [], unfinished_usd: [], inputs_usd: [], proofs: [], idle_s: [] },
 };
 
-/** The same ledger on a clock that is `by` milliseconds ahead. */
-export const shiftLedger = ({ stretches, meters }: Ledger, by: number): Ledger => ({
+/** The same ledger on a clock that is `by` milliseconds ahead. Charges keep vast.ai's dates. */
+export const shiftLedger = ({ stretches, meters, ...rest }: Ledger, by: number): Ledger => ({
+  ...rest,
   stretches: stretches.map((stretch) => ({ ...stretch, from: stretch.from + by })),
   meters: Object.fromEntries<Meter>(
     Object.entries(meters).map(([name, meter]) => [name, meter.map(([at, sum]) => [at + by, sum])]),

@@ -1,4 +1,6 @@
 import type { EventData, FleetEvent } from '../events';
+import { isOvercharge, type Audit } from '../model/charge';
+import { sum } from '../model/figures';
 import type { Actor, KillCause } from '../model/lifecycle';
 import { DAY, type Instant } from '../model/time';
 import {
@@ -37,9 +39,12 @@ export interface Machine {
   imported_ban_at: Instant | null;
   /** This fleet's latest bids on it, in dollars per hour for each GPU. */
   bids?: readonly number[];
+  /** The bills of its latest rentals, from the first that it overcharged for. */
+  audits?: readonly (Audit & { vast_id: number })[];
 }
 
 const BIDS_KEPT = 4;
+const AUDITS_KEPT = 4;
 const MACHINE_MEMORY = 0.7;
 const LONGEST_COOL_DOWN = 30 * DAY;
 
@@ -60,6 +65,14 @@ export const blankMachine = (machine_id: string): Machine => ({
   cpu_ram_mb: {},
   imported_ban_at: null,
 });
+
+/** What it has lately charged, as a multiple of its prices. One unless it has overcharged. */
+export function overchargeOf(machine: Pick<Machine, 'audits'> | undefined): number {
+  if (!machine?.audits?.some(isOvercharge)) return 1;
+  const { audits } = machine;
+  const charged = sum(audits.map((one) => (isOvercharge(one) ? one.billed_usd : one.most_usd)));
+  return charged / Math.max(0.01, sum(audits.map(({ most_usd }) => most_usd)));
+}
 
 export function evolveMachine(machine: Machine, event: FleetEvent): Machine {
   if (event.type === 'drover.machine.imported') return imported(machine, event.data);
@@ -89,6 +102,11 @@ function changes(machine: Machine, event: FleetEvent): Partial<Machine> | null {
       const { bid, num_gpus } = event.data;
       if (!bid) return null;
       return { bids: [...(machine.bids ?? []), bid / (num_gpus ?? 1)].slice(-BIDS_KEPT) };
+    }
+    case 'drover.instance.charged': {
+      const { vast_id, audit } = event.data;
+      const others = (machine.audits ?? []).filter((old) => old.vast_id !== vast_id);
+      return audit ? { audits: [...others, { vast_id, ...audit }].slice(-AUDITS_KEPT) } : null;
     }
     case 'drover.instance.running':
       return machine.excused_at ? { excused_at: null } : null;

@@ -1,5 +1,6 @@
 import {
   clockStepped,
+  dateOf,
   decide,
   Demand,
   EMPTY_FLEET,
@@ -12,6 +13,7 @@ import {
   rfc3339,
   ruleFor,
   SECOND,
+  signed,
   observeDemand,
   stamp,
 } from '..';
@@ -59,7 +61,8 @@ export class Scenario {
       const price = this.quotes.get(question.offer_id) ?? this.quote(question.offer_id);
       return this.send(name, input, whilePricing, { ...price, question });
     }
-    const { events, reply, refusal } = decision;
+    const { reply, refusal } = decision;
+    const events = signed(decision.events, input.by);
     for (const event of events) {
       STRICT_EVENTS.get(event.type).parse(event.data);
       this.events.push(stamp(event, now));
@@ -134,6 +137,9 @@ export class Scenario {
 
   list = (...rentals) => this.send('market.listing', { started_at: this.now, rentals });
   lookUp = (vast_id, found = null) => this.send('market.look_up', { vast_id, rental: found });
+  /** vast.ai's charge so far for a rental's day, by default today. */
+  charge = (vast_id, usd, at = this.now, label = null) =>
+    this.send('market.charges', { day: dateOf(at), charges: [{ vast_id, label, usd }] });
 
   demand(pending, more = {}) {
     const figures = { pending, observed_at: rfc3339(this.now), source: 'push', ...more };

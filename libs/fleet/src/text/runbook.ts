@@ -39,7 +39,7 @@ or more. It bans the host of one that forges proofs.
 | --- | --- |
 | target_reached | Nothing: enough is running or booting |
 | cannot_feed | An operator attaches Curio, or raises its MaxPending |
-| max_dph, max_daily_usd, max_instances, max_boot_usd | A cheaper offer, or an operator raises the cap |
+| max_dph, max_daily_usd, max_monthly_usd, max_instances, max_boot_usd | A cheaper offer, or an operator raises the cap |
 | rate_limited, launches_suspended | Wait until the time given |
 | bid_too_low, bid_too_high, bids_off | Another offer, or a launch on demand |
 | offer_gone, offer_taken, cooling_down, banned_machine | Another offer |

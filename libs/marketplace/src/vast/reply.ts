@@ -63,7 +63,8 @@ export class Reply {
     if (this.succeeded) {
       return new MarketplaceError('unreadable', `vast.ai's reply cannot be read ${detail}.`);
     }
-    const kind = this.status === 400 ? 'invalid' : 'unavailable';
+    const kind =
+      this.status === 400 ? 'invalid' : this.status === 403 ? 'forbidden' : 'unavailable';
     return new MarketplaceError(kind, `vast.ai could not ${action} ${detail}.`);
   }
 

@@ -30,6 +30,7 @@ export const real = {
   usdPerGb: within(0, 10),
   usdPerGbMonth: within(0, 100),
   credit: within(-1e9, 1e9),
+  charge: within(-1e6, 1e6),
   gpus: (value: unknown) => within(1, 64)(identifier(value)),
   fraction: within(0, 1),
   /** Cores, lanes, degrees, percentages and versions. */

@@ -28,6 +28,43 @@ afterEach(async () => {
   await server.close();
 });
 
+describe('charges', () => {
+  it("are a whole day's, over every page, with the gap that vast.ai wants between calls", async () => {
+    const day = startOfDay(Date.now()) - 2 * DAY;
+    const rentals = Array.from({ length: 501 }, () =>
+      market.addStranger(day - DAY, { label: 'job' }),
+    );
+    market.conditions.call_gaps_ms = { charges: 990 };
+
+    const charges = await client.charges(day);
+
+    expect(charges).toEqual(rentals.map(({ id }) => ({ vast_id: id, label: 'job', usd: 12 })));
+    expect(market.account.callsTo('charges').map(({ fault }) => fault)).toEqual([null, null]);
+  });
+
+  it("add up a rental's rows, and leave unknown one whose amount cannot be read", async () => {
+    const results = [
+      ...[0.5, '0.25'].map((amount) => ({ source: 'instance-1', amount })),
+      ...[1, null].map((amount) => ({ source: 'instance-2', amount })),
+      { source: 'volume-3', amount: 9 },
+    ];
+    market.faults.next('charges', {
+      status: 200,
+      body: { success: true, results, next_token: null },
+    });
+
+    expect(await client.charges(0)).toEqual([{ vast_id: 1, label: null, usd: 0.75 }]);
+  });
+
+  it.each([
+    ['forbidden', 'forbidden'],
+    ['empty_reply', 'unreadable'],
+  ])('are an error, and not none, after the reply %s', async (fault, kind) => {
+    market.faults.next('charges', fault);
+    expect(await failure(client.charges(0))).toMatchObject({ kind });
+  });
+});
+
 describe('search', () => {
   it('returns what meets the filter and holds the disk, cheapest first, priced with it', async () => {
     const { offers } = await client.search({ ...TERMS, disk_gb: 500 });

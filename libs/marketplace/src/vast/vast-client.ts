@@ -1,4 +1,11 @@
-import { SECOND, formatSpan, type Quote, type Rental } from '@drover/fleet';
+import {
+  formatSpan,
+  SECOND,
+  type Charge,
+  type Instant,
+  type Quote,
+  type Rental,
+} from '@drover/fleet';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   MarketplaceError,
@@ -9,8 +16,9 @@ import {
   type SearchResult,
   type Terms,
 } from '../marketplace';
-import { LISTING_PAGE_SIZE, orderProblem } from '../limits';
+import { CALL_GAPS, LISTING_PAGE_SIZE, orderProblem } from '../limits';
 import { bidOutcome } from './bid-outcome';
+import { chargesCall, chargesIn } from './charges';
 import { Connection, NeverSent, type Call } from './connection';
 import { createOutcome } from './create-outcome';
 import { offersIn, quoteIn, searchFilter } from './offers';
@@ -41,6 +49,7 @@ export class VastClient implements Marketplace {
   private readonly connection: Connection;
   private readonly timeout: number;
   private readonly login: string | undefined;
+  private chargesAskedAt = -Infinity;
 
   constructor({ url, key, image_login, timeout_ms = 30 * SECOND }: VastOptions) {
     this.login = image_login;
@@ -151,6 +160,26 @@ export class VastClient implements Marketplace {
     return (credit ?? 0) + (balance ?? 0);
   }
 
+  async charges(day: Instant): Promise<Charge[]> {
+    const rows: unknown[] = [];
+    const tokens = new Set<string | null>();
+    for (let token: string | null = null; !tokens.has(token) && tokens.size < MAX_PAGES;) {
+      tokens.add(token);
+      const page = await this.chargesPage(day, token);
+      if (!Array.isArray(page.results) || page.results.length > MAX_ROWS)
+        throw unreadable('charges have no real "results"');
+      rows.push(...(page.results as unknown[]));
+      token = text(page.next_token, Infinity);
+      if (token === null) return chargesIn(rows);
+    }
+    throw unreadable('charges never end');
+  }
+
+  /** By a call that reads what Drover never needs. vast.ai does not say what a key may do. */
+  async keyIsTooWide(): Promise<boolean> {
+    return (await this.send({ method: 'GET', path: '/api/v0/machines/' }, 'read')).succeeded;
+  }
+
   async containerLog(vastId: number, lines = 1000): Promise<string> {
     const action = `fetch the log of instance ${vastId}`;
     const secrets = secretsOf((await this.instanceRow(vastId)) ?? {});
@@ -181,6 +210,14 @@ export class VastClient implements Marketplace {
     const { offers } = await this.ask('search the offers', call, priority);
     if (!Array.isArray(offers)) throw unreadable('search has no "offers"');
     return offers.slice(0, MAX_ROWS) as unknown[];
+  }
+
+  /** A 429 would hold up every other call, destroys included. */
+  private async chargesPage(day: Instant, token: string | null): Promise<Row> {
+    await sleep(Math.max(0, this.chargesAskedAt + CALL_GAPS.charges - performance.now()));
+    return this.ask('show the charges', chargesCall(day, token), 'read').finally(
+      () => (this.chargesAskedAt = performance.now()),
+    );
   }
 
   private async instanceRow(vastId: number): Promise<Row | null> {

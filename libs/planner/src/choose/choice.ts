@@ -43,5 +43,7 @@ export interface Choice {
   remarks: string[];
   /** Whether offers would be used. Searches are rationed, so search only then. */
   wants_offers: boolean;
+  /** Set if it is a cap that leaves no offer to rent. */
+  priced_out?: string;
   memory: Memory;
 }

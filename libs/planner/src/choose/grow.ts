@@ -4,7 +4,7 @@ import { NEW_BID, type Budget, type PlannerInstance } from '../observe/observati
 import { size, type Sizing } from '../size/size';
 import type { Choice, Launch } from './choice';
 import { bidsLeft, compareKinds } from './mix';
-import { launchOf, rankOffers, worthRenting, type Candidate } from './offers';
+import { launchOf, rankOffers, trafficUsd, worthRenting, type Candidate } from './offers';
 import { stopsForRoom, tooOftenLost } from './outbid';
 import { dearestFirst } from './stop';
 
@@ -19,7 +19,7 @@ const isAtTarget = ({ projected, ceiling }: Outlook): boolean => projected >= ce
 export function launchObstacle(outlook: Outlook): string | null {
   const { budget, ceiling, outside } = outlook;
   if (isAtTarget(outlook)) return `the target of ${perHour(ceiling - outside)} allows no more`;
-  if (budget.dph <= EPSILON) return 'the budget allows no more';
+  if (budget.dph <= EPSILON) return `${budget.cap ?? 'the budget'} allows no more`;
   if (budget.instances < 1) return 'max_instances allows no more';
   if ((budget.gpus ?? 1) < 1) return "Curio's open calls keep no more GPUs busy";
   return budget.launches < 1 ? 'the launch limit allows no more for now' : null;
@@ -47,6 +47,17 @@ const isShort = ({ add, forecast }: Sizing): boolean => add > EPSILON && !isAtTa
 const mayLaunch = (sizing: Sizing): boolean => isShort(sizing) && !launchObstacle(sizing.forecast);
 
 const fits = (dph: number, { budget }: Outlook): boolean => dph <= budget.dph + EPSILON / 1000;
+
+/** What a launch takes of a day's or a month's money, as an hourly rate. */
+const drawOf = ({ offer, dph }: Candidate, outlook: Outlook): number =>
+  dph + trafficUsd(offer, outlook) / (outlook.budget.allowance?.hours ?? Infinity);
+
+export const affords = (candidate: Candidate, outlook: Outlook): boolean =>
+  fits(candidate.dph, outlook) &&
+  drawOf(candidate, outlook) <= (outlook.budget.allowance?.dph ?? Infinity);
+
+const lessAllowance = ({ allowance }: Budget, dph: number): Partial<Budget> =>
+  allowance ? { allowance: { ...allowance, dph: allowance.dph - dph } } : {};
 
 /** Draining and outbid workers come first, since they need no boot. */
 function recover(first: Sizing) {
@@ -76,12 +87,17 @@ function recover(first: Sizing) {
     const reason = `${sizing.why}; at ${dollars(raise.dph)}/h this worker resumes with no second download`;
     steps.raises.push({ uuid: worker.uuid, bid: raise.bid, reason });
     const dph = forecast.budget.dph - raise.dph + worker.dph;
-    sizing = sizeWith(sizing, { ...worker, state: 'booting' }, { dph });
+    sizing = sizeWith(
+      sizing,
+      { ...worker, state: 'booting' },
+      { dph, ...lessAllowance(forecast.budget, raise.dph - worker.dph) },
+    );
   }
   return { steps, sizing };
 }
 
-function sizeAfterLaunch(sizing: Sizing, { offer, bid, dph, figures }: Candidate): Sizing {
+function sizeAfterLaunch(sizing: Sizing, candidate: Candidate): Sizing {
+  const { offer, bid, dph, figures } = candidate;
   const { now, budget } = sizing.forecast;
   const worker: PlannerInstance = {
     ...{ uuid: `offer-${offer.id}`, state: 'booting', machine_id: offer.machine_id, dph },
@@ -96,6 +112,7 @@ function sizeAfterLaunch(sizing: Sizing, { offer, bid, dph, figures }: Candidate
   };
   return sizeWith(sizing, worker, {
     dph: budget.dph - dph,
+    ...lessAllowance(budget, drawOf(candidate, sizing.forecast)),
     instances: budget.instances - 1,
     launches: budget.launches - 1,
     bids: budget.bids - Number(bid !== undefined),
@@ -112,7 +129,7 @@ function rent(first: Sizing) {
   while (mayLaunch(sizing)) {
     const { forecast, urgent } = sizing;
     const mayBid = bidsLeft(forecast) >= 1;
-    candidates = candidates.filter((one) => fits(one.dph, forecast) && (mayBid || !one.bid));
+    candidates = candidates.filter((one) => affords(one, forecast) && (mayBid || !one.bid));
     // A bid is better than nothing, even for what cannot wait.
     const next = (urgent && candidates.find(({ bid }) => !bid)) || candidates[0];
     if (!next) break;
@@ -133,14 +150,18 @@ export function grow(first: Sizing): Growth {
   const wants_offers = mayLaunch(recovered.sizing);
   const { launches, remarks, sizing } = rent(recovered.sizing);
 
-  const { offers, budget } = sizing.forecast;
+  const { offers, budget, priced_out } = sizing.forecast;
   const noOffer = offers
-    ? `no ${launches.length > 0 ? 'other ' : ''}suitable offer fits the ${dollars(budget.dph)}/h that is left`
+    ? `no ${launches.length > 0 ? 'other ' : ''}suitable offer fits the ${dollars(budget.dph)}/h that ${budget.cap ?? 'the budget'} leaves`
     : 'offers are yet to be searched';
-  const obstacle = sizing.add > EPSILON ? (launchObstacle(sizing.forecast) ?? noOffer) : null;
+  const obstacle =
+    sizing.add > EPSILON
+      ? (launchObstacle(sizing.forecast) ?? (priced_out ? 'a cap allows no offer' : noOffer))
+      : null;
+  if (obstacle && priced_out) remarks.push(priced_out);
 
   const roomy = { ...first.forecast, budget: { ...budget, dph: Infinity, instances: Infinity } };
   const lacksOnlyRoom = sizing === first && !launchObstacle(roomy) && !(wants_offers && !offers);
   const stops = lacksOnlyRoom ? stopsForRoom(first) : [];
-  return { ...recovered.steps, launches, stops, wants_offers, obstacle, remarks };
+  return { ...recovered.steps, launches, stops, wants_offers, obstacle, remarks, priced_out };
 }

@@ -23,7 +23,7 @@ import { chanceToLast, hopeful, SURE, timeHeld, usefulShare, type Odds } from '.
 import type { Outlook } from '../forecast/outlook';
 import { clamp, dollars, percent, perHour } from '../numbers';
 import type { Observation, PlannerOffer } from '../observe/observation';
-import { measuredFor, withTraffic, type Records } from '../observe/observe';
+import { measuredFor, withOvercharge, withTraffic, type Records } from '../observe/observe';
 import type { Launch } from './choice';
 
 /** The work over which a boot's cost is spread. */
@@ -63,7 +63,7 @@ export interface OfferEstimate extends OfferFigures {
 const timesMeasured = (record: TrackRecord | undefined): number =>
   record ? record.rate.weight + record.real_rate.weight : 0;
 
-const trafficUsd = (offer: PlannerOffer, { settings }: EstimateContext): number =>
+export const trafficUsd = (offer: PlannerOffer, { settings }: EstimateContext): number =>
   settings.params_gb * (offer.inet_down_cost ?? 0);
 
 export const contractLeft = (offer: PlannerOffer, { now }: EstimateContext): number =>
@@ -114,8 +114,10 @@ function offerFigures(
   const boot_usd = attempt_usd / (1 - boot_failure);
   const contract = contractLeft(offer, context);
   const input_usd = settings.proof_gb * (offer.inet_down_cost ?? 0);
+  const { overcharge = 1 } = offer;
   const usdPerProof = (odds: Odds) =>
-    usdPerHourOfWork({ ...terms, odds }, boot, boot_usd, stay(contract, boot)) / rate + input_usd;
+    overcharge *
+    (usdPerHourOfWork({ ...terms, odds }, boot, boot_usd, stay(contract, boot)) / rate + input_usd);
   const usd_per_proof = usdPerProof(terms.odds);
   const novelty = (1 / (1 + timesMeasured(gpu)) + 1 / (1 + timesMeasured(machine))) / 2;
   const expected_rate = rateAboveGate(recorded, settings.min_rate);
@@ -138,7 +140,8 @@ export function estimateOffer(offer: PlannerOffer, context: EstimateContext): Of
     `${perHour(figures.rate)} (${source}) at ${dollars(offer.dph_total)}/h; a boot of ` +
     `${formatSpan(boot)} with ${dollars(trafficUsd(offer, context))} of traffic and a ` +
     `${percent(figures.boot_failure)} chance of failing, spread over ` +
-    `${formatSpan(stay(contractLeft(offer, context), boot))} of work`;
+    `${formatSpan(stay(contractLeft(offer, context), boot))} of work` +
+    (offer.overcharge ? `; it has charged ${percent(offer.overcharge - 1)} over its prices` : '');
   return { ...figures, basis };
 }
 
@@ -213,7 +216,7 @@ export const launchOf = ({ offer, bid, dph, figures }: Candidate, why: string): 
 
 /** What a proof should cost on this offer, and on what grounds. */
 export const offerEstimate = (records: Records, offer: Offer, now: Instant): OfferEstimate =>
-  estimateOffer(offer, {
+  estimateOffer(withOvercharge(records, offer), {
     now,
     settings: withTraffic(records.settings),
     measured: measuredFor(records, [offer]),

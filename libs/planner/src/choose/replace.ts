@@ -3,11 +3,11 @@ import { heldShare, workingDph } from '../forecast/odds';
 import type { Outlook } from '../forecast/outlook';
 import type { Replacement } from '../memory';
 import { dollars } from '../numbers';
-import { isIdle, type PlannerInstance } from '../observe/observation';
+import { chargedDph, isIdle, type PlannerInstance } from '../observe/observation';
 import type { Sizing } from '../size/size';
 import { reliedOn } from '../size/supply';
 import type { Launch, Stop } from './choice';
-import { launchObstacle } from './grow';
+import { affords, launchObstacle } from './grow';
 import { bidsLeft, holdsTheFloor } from './mix';
 import { contractLeft, launchOf, rankOffers, worthRenting } from './offers';
 import { dearestFirst, isIndispensable, stopOrder } from './stop';
@@ -34,18 +34,19 @@ export function worthShoppingFor(
 
 export function findReplacement(old: PlannerInstance, sizing: Sizing): Launch | undefined {
   const outlook = sizing.forecast;
-  const { now, budget, patience, odds, running } = outlook;
+  const { now, patience, odds, running } = outlook;
   const mayBid = bidsLeft(outlook) >= 1 && !holdsTheFloor(old, running, sizing);
   // A worker is expected to be needed for as long again as it has been.
   const horizon = Math.min(now - old.since, LONGEST_OUTLOOK * patience);
   for (const candidate of worthRenting(rankOffers(outlook))) {
     const { offer, figures } = candidate;
     const bid = candidate.bid === undefined ? undefined : offer.as_bid;
-    if (candidate.dph > budget.dph || figures.rate < old.rate || (bid && !mayBid)) continue;
+    if (!affords(candidate, outlook) || figures.rate < old.rate || (bid && !mayBid)) continue;
     const dph = bid ? workingDph(odds, bid) / reliedOn(running.length, outlook) : candidate.dph;
     const span = Math.min(horizon, contractLeft(offer, outlook) - figures.boot_s * SECOND);
     const hours = (span / HOUR) * (bid ? heldShare(odds) : 1);
-    const saving = (old.dph - (dph * old.rate) / figures.rate) * hours;
+    const saving =
+      (chargedDph(old) - (dph * (offer.overcharge ?? 1) * old.rate) / figures.rate) * hours;
     if (saving <= SAFETY * figures.boot_usd) continue;
     const why =
       `replacing ${old.uuid} should save ${dollars(saving)} in ${formatSpan(span)}, ` +

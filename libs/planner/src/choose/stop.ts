@@ -1,7 +1,7 @@
 import { HOUR, rateBeside, SECOND, formatSpan } from '@drover/fleet';
 import type { Forecast } from '../forecast/forecast';
 import { counted, dollars, EPSILON, sumOf } from '../numbers';
-import { isIdle, type Observation, type PlannerInstance } from '../observe/observation';
+import { chargedDph, isIdle, type Observation, type PlannerInstance } from '../observe/observation';
 import type { Choice, Stop } from './choice';
 
 /** An outbid worker does nothing, and a booting one bills like an idle one and cannot take work. */
@@ -12,7 +12,7 @@ function tier(instance: PlannerInstance): number {
 }
 
 export const dearestFirst = (a: PlannerInstance, b: PlannerInstance): number =>
-  b.dph * a.rate - a.dph * b.rate;
+  chargedDph(b) * a.rate - chargedDph(a) * b.rate;
 
 /** The workers that the planner may stop, in that order. Stopping a free one saves nothing. */
 export const stopOrder = (instances: readonly PlannerInstance[]): PlannerInstance[] =>
@@ -58,7 +58,7 @@ export function stopsForCaps({ budget, instances }: Observation): Stop[] {
   if (dph <= EPSILON && count <= 0) return [];
 
   const excess = dph > EPSILON ? `${dollars(dph)}/h` : counted(count, 'instance');
-  const reason = `the fleet is ${excess} over its cap`;
+  const reason = `the fleet is ${excess} over ${dph > EPSILON ? (budget.cap ?? 'its cap') : 'max_instances'}`;
   const stops: Stop[] = [];
   for (const instance of stopOrder(instances)) {
     if (dph <= EPSILON && count <= 0) break;

@@ -52,7 +52,7 @@ describe('the objective', () => {
 
   it.each([
     ['max_dph', 2, { max_dph: 4.5 }],
-    ['max_daily_usd', 50, { max_daily_usd: 108 }],
+    ['max_daily_usd', 10, { max_daily_usd: 108 }],
     ['max_instances', 4, { max_instances: 9 }],
     ['target_proofs_hr', 200, {}],
     ['max_launches_per_15m', 1, {}],
@@ -69,6 +69,12 @@ describe('the objective', () => {
       cause: expect.stringContaining(cap),
     });
     expect(unmet({ [cap]: value, ...found.floor.settings }, burst)).toBeNull();
+  });
+
+  it("spends a day's money on a burst", () => {
+    const upcoming = [{ in_s: 0, count: 400 }];
+    const burst = [reading({ pending: 600, oldest_wait_s: 0, upcoming })];
+    expect(unmet({ max_daily_usd: 50 }, burst)).toBeNull();
   });
 
   it('names a cap that does not pay for the floor that is set', () => {

@@ -2,12 +2,14 @@
 // It replays recent demand against the quickest scaler that the boot time and the caps allow.
 import {
   capacityOf,
+  HOUR,
   instancesWhere,
   isBooting,
   isOwn,
   outsideProvers,
   SECOND,
   sum,
+  toLaunch,
   type Demand,
   type Fleet,
   type Instant,
@@ -19,7 +21,8 @@ import { isOnTime, leastWarmRate } from './replay';
 import { causeInWords, remedyInWords, type Cap, type WarmFloor } from './words';
 import { typicalWorker, type Worker } from './worker';
 
-const BUDGET_CAPS = ['max_dph', 'max_daily_usd', 'max_instances'] as const;
+const BUDGET_CAPS = ['max_dph', 'max_daily_usd', 'max_monthly_usd', 'max_instances'] as const;
+const LONGEST_MONTH = 31;
 const LAUNCH_CAP = 'max_launches_per_15m';
 const CAPS: readonly Cap[] = [...BUDGET_CAPS, 'target_proofs_hr', LAUNCH_CAP];
 
@@ -55,7 +58,9 @@ export function unmetObjective({ fleet, readings, offers, now }: Inputs): UnmetO
   const own = capacityOf(fleet, instancesWhere(fleet, isOwn)).capacity_proofs_hr;
   const outside = sum(outsideProvers(fleet, readings.at(-1) ?? null).map((one) => one.completed));
   const workersFor = (rate: number) => Math.ceil(Math.max(0, rate - own) / worker.rate - 1e-9);
-  const limits = limitsOf(settings, worker, workersFor);
+  const rented = sum(seen.map(({ count }) => count)) / 24 - own - outside;
+  const usual = Math.max(rented / worker.rate, workersFor(settings.min_proofs_hr));
+  const limits = limitsOf(fleet, worker, { workersFor, usual });
 
   function isMetUnder(caps: readonly Cap[]): boolean {
     const most = Math.min(...caps.filter((cap) => cap !== LAUNCH_CAP).map((cap) => limits[cap]));
@@ -83,19 +88,35 @@ export function unmetObjective({ fleet, readings, offers, now }: Inputs): UnmetO
   };
 }
 
-/** How many workers each cap allows: in all, or for the launch limit in each window. */
+/**
+ * How many workers each cap allows: in all, or for the launch limit in each window. `usual` is the
+ * mean number at work. A day's or a month's money that pays for those may also be spent in a burst.
+ */
 function limitsOf(
-  settings: Settings,
+  fleet: Fleet,
   { dph }: Worker,
-  workersFor: (rate: number) => number,
+  { workersFor, usual }: { workersFor: (rate: number) => number; usual: number },
 ): Record<Cap, number> {
-  const { max_dph, max_daily_usd, max_instances, target_proofs_hr, min_proofs_hr } = settings;
+  const { settings } = fleet;
+  const {
+    max_dph,
+    max_daily_usd,
+    max_monthly_usd,
+    max_instances,
+    target_proofs_hr,
+    min_proofs_hr,
+  } = settings;
   const paidBy = (dollars: number) => (dph === null ? Infinity : Math.floor(dollars / dph + 1e-9));
+  const paidOver = (dollars: number | null, hours: number) => {
+    const isEnough = usual * hours * (dph ?? 0) <= (dollars ?? Infinity);
+    return paidBy((dollars ?? Infinity) / (isEnough ? toLaunch(fleet).span / HOUR : hours));
+  };
   // A new install has neither a budget nor a target, and its set-up steps say so already.
   const isNew = max_dph + target_proofs_hr + min_proofs_hr === 0;
   return {
     max_dph: isNew ? Infinity : paidBy(max_dph),
-    max_daily_usd: paidBy((max_daily_usd ?? Infinity) / 24),
+    max_daily_usd: paidOver(max_daily_usd, 24),
+    max_monthly_usd: paidOver(max_monthly_usd, 24 * LONGEST_MONTH),
     max_instances: isNew ? Infinity : max_instances,
     // A target of zero leaves launching to the operator.
     target_proofs_hr: workersFor(Math.max(target_proofs_hr || Infinity, min_proofs_hr)),
@@ -108,7 +129,12 @@ const roundedUp = (dollars: number): number => Math.ceil(100 * dollars - 1e-6) /
 function priced(min_proofs_hr: number, workers: number, worker: Worker, set: Settings): WarmFloor {
   const dph = worker.dph === null ? null : roundedUp(workers * worker.dph);
   const daily_usd = dph === null ? null : roundedUp(24 * dph);
-  const needs = { max_dph: dph ?? 0, max_daily_usd: daily_usd ?? 0, max_instances: workers };
+  const needs = {
+    max_dph: dph ?? 0,
+    max_daily_usd: daily_usd ?? 0,
+    max_monthly_usd: roundedUp(LONGEST_MONTH * (daily_usd ?? 0)),
+    max_instances: workers,
+  };
   const tooLow = BUDGET_CAPS.filter((cap) => (set[cap] ?? Infinity) < needs[cap]);
   const raises = Object.fromEntries(tooLow.map((cap) => [cap, needs[cap]]));
   return { workers, dph, daily_usd, settings: { min_proofs_hr, ...raises } };

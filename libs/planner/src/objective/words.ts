@@ -2,7 +2,7 @@
 import { formatSpan, plural, SECOND, usd, type Settings } from '@drover/fleet';
 import type { Worker } from './worker';
 
-type BudgetCap = 'max_dph' | 'max_daily_usd' | 'max_instances';
+type BudgetCap = 'max_dph' | 'max_daily_usd' | 'max_monthly_usd' | 'max_instances';
 export type Cap = BudgetCap | 'target_proofs_hr' | 'max_launches_per_15m';
 
 export interface WarmFloor {
@@ -41,7 +41,7 @@ export function causeInWords(settings: Settings, worker: Worker, obstacles: Obst
 
 function capInWords(cap: Cap, value: number, limit: number, { rate }: Worker): string {
   if (cap === 'max_launches_per_15m') return `${cap} (${value}) lets the fleet grow too slowly`;
-  const shown = cap === 'max_dph' || cap === 'max_daily_usd' ? usd(value) : value;
+  const shown = cap === 'max_dph' || cap.endsWith('_usd') ? usd(value) : value;
   const allowed = limit > 0 ? plural(limit, 'worker') : 'no worker';
   return `${cap} (${shown}) allows ${allowed} of about ${Math.round(rate)} proofs/h`;
 }

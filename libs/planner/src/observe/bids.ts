@@ -21,7 +21,7 @@ import type { PlannerInstance, PlannerOffer } from './observation';
 const raiseTakes = ({ settings }: Fleet): number =>
   Math.min(3 * MINUTE, (settings.wait_slo_s * SECOND) / 4);
 
-export function withBid(fleet: Fleet, offer: Offer): PlannerOffer {
+export function withBid(fleet: Fleet, offer: Offer & PlannerOffer): PlannerOffer {
   const bid = bidFor(fleet, offer);
   if (bid === null) return offer;
   return { ...offer, as_bid: { bid, dph: dphWithBid(offer, bid), disk_dph: dphWithBid(offer, 0) } };

@@ -66,6 +66,8 @@ export interface PlannerInstance {
   /** Delivered proofs show that rate. */
   proven?: boolean;
   dph: number;
+  /** What its machine charges, as a multiple of its price. */
+  overcharge?: number;
   /** What its boot downloads. */
   traffic_usd?: number;
   /** Absent if it is on demand. */
@@ -87,6 +89,10 @@ export interface PlannerInstance {
 /** What is left under each cap. Dollars and instances are negative when the fleet is over. */
 export interface Budget {
   dph: number;
+  /** The setting that leaves only that much. */
+  cap?: string;
+  /** Under a day's or a month's cap, which also counts a download, as spread over `hours`. */
+  allowance?: { dph: number; hours: number };
   instances: number;
   launches: number;
   /** As many of those as may be bids. */
@@ -109,6 +115,8 @@ export interface PlannerOffer {
   reliability: number | null;
   /** When the contract ends, in epoch seconds. */
   end_date: number | null;
+  /** What its machine has charged, as a multiple of its prices. */
+  overcharge?: number;
   /** Absent unless the agent may bid for it. */
   as_bid?: BidPrice & { disk_dph: number };
 }
@@ -134,6 +142,8 @@ export interface Observation {
   rejected_launches: number;
   /** Those that the controller would let it rent. Null until they have been searched. */
   offers: readonly PlannerOffer[] | null;
+  /** The refusal of the cheapest offer, if only the caps keep every one from being rented. */
+  priced_out?: string;
   measured: Measured;
   bid_history: BidHistory;
   /** From the previous plan. Null at first, and whenever it has been lost. */
@@ -142,6 +152,9 @@ export interface Observation {
 
 export const capacity = (instances: readonly PlannerInstance[]): number =>
   instances.reduce((total, { rate }) => total + rate, 0);
+
+/** What it really costs an hour. The caps on rates count only its price. */
+export const chargedDph = ({ dph, overcharge = 1 }: PlannerInstance): number => dph * overcharge;
 
 export const isIdle = ({ state, idle_since }: PlannerInstance): boolean =>
   state === 'running' && idle_since !== null;

@@ -30,11 +30,49 @@ function outbid(world: Scenario, uuid, min_bid) {
 }
 
 describe('the advice', () => {
+  it("prices a machine's overcharge in", () => {
+    const world = fleetWith();
+    const uuid = world.running(1);
+    world.now += 4 * HOUR;
+    world.list(world.row(uuid));
+    world.send('operator.kill', { uuid });
+    world.lookUp(1);
+    const honest = offerEstimate(world.fleet, OFFERS[0], world.now);
+    const offers = [offer(1, { dph_total: 0.35 }), offer(2)];
+    const chosen = () => adviceFor(world, 2000, offers).launches[0].offer_id;
+    expect(chosen()).toBe(1);
+
+    world.charge(1, 5);
+
+    expect(chosen()).toBe(2);
+    expect(offerEstimate(world.fleet, OFFERS[0], world.now).usd_per_proof).toBeGreaterThan(
+      2 * honest.usd_per_proof,
+    );
+  });
+
+  it("takes a roll-out's successor for no surplus", () => {
+    const world = fleetWith({ target_proofs_hr: 65 });
+    const replaces = world.running(1);
+    world.configure({ image: 'prover:2' });
+    world.send('operator.start_rollout');
+    world.send('agent.launch_successor', { replaces, offer_id: 2, key: 'k' });
+    let memory = null;
+    for (let look = 0; look < 3; look++) {
+      world.now += 20 * MINUTE;
+      world.list(world.row(replaces));
+      world.demand(2000);
+      const advice = plan({ ...situationOf(world), offers: OFFERS, memory });
+      expect([advice.stops, advice.launches]).toEqual([[], []]);
+      ({ memory } = advice);
+    }
+  });
+
   it('is never refused by the controller', () => {
     const settings = fc.record({
       mode: fc.constantFrom('auto', 'approve', 'observe'),
       max_dph: fc.constantFrom(0, 1, 2.2, 10),
-      max_daily_usd: fc.constantFrom(null, 30, 100),
+      max_daily_usd: fc.constantFrom(null, 3, 10, 100),
+      max_monthly_usd: fc.constantFrom(null, null, 6),
       max_instances: fc.integer({ min: 0, max: 10 }),
       max_launches_per_15m: fc.integer({ min: 0, max: 6 }),
       target_proofs_hr: fc.constantFrom(0, 130, 500),

@@ -1,4 +1,5 @@
 import {
+  agentOfferProblem,
   asksFirst,
   bidHistoryAt,
   bootGb,
@@ -12,13 +13,14 @@ import {
   isBooting,
   isHeld,
   isLive,
+  isSuccessor,
   launchesLeft,
   leavesAt,
   mayBeBilling,
   needsAnotherMachine,
   objectiveS,
-  agentOfferProblem,
   outsideProvers,
+  overchargeOf,
   proofGb,
   rated,
   rejection,
@@ -27,11 +29,11 @@ import {
   takeBackProblem,
   type Action,
   type Demand,
-  type RateHistory,
   type Fleet,
   type Instance,
   type MachineResult,
   type Offer,
+  type RateHistory,
   type Settings,
 } from '@drover/fleet';
 import type { Memory } from '../memory';
@@ -61,7 +63,9 @@ export interface PlanRequest extends Situation {
 /** Leaves out whatever the controller would refuse. */
 export function observe({ offers, memory, ...situation }: PlanRequest): Observation {
   const { now, fleet } = situation;
-  const live = instancesWhere(fleet, isLive).map((instance) => describe(instance, situation));
+  const live = instancesWhere(fleet, (one) => isLive(one) && !isSuccessor(fleet, one)).map(
+    (instance) => describe(instance, situation),
+  );
   const candidates = offers && oneRecordEach(fleet, rentable(situation, offers));
   const demand = knownDemand(situation);
   const launch_block = launchBlock(situation);
@@ -74,7 +78,8 @@ export function observe({ offers, memory, ...situation }: PlanRequest): Observat
     budget: { ...budgetLeft(situation, live), ...(launch_block !== null && { launches: 0 }) },
     launch_block,
     rejected_launches: rejectedLaunches(situation),
-    offers: candidates?.map((offer) => withBid(fleet, offer)) ?? null,
+    offers: candidates?.map((offer) => withBid(fleet, withOvercharge(fleet, offer))) ?? null,
+    priced_out: offers && candidates?.length === 0 ? pricedOut(situation, offers) : undefined,
     bid_history: bidHistoryAt(fleet.bid_history, now),
     measured: measuredFor(fleet, candidates ?? []),
     memory,
@@ -92,10 +97,32 @@ export const plannerDemand = (fleet: Fleet, demand: Demand): PlannerDemand => ({
 
 /** The offers that the agent may rent, each taken by itself. */
 export const rentable = ({ fleet, now }: Situation, offers: readonly Offer[]): Offer[] =>
-  offers.filter((offer) => {
-    const cheapest = { ...offer, dph_total: withBid(fleet, offer).as_bid?.dph ?? offer.dph_total };
-    return !budgetProblem(fleet, cheapest, now) && !agentOfferProblem(fleet, offer, now);
-  });
+  offers.filter(
+    (offer) =>
+      !budgetProblem(fleet, atCheapest(fleet, offer), now) && !agentOfferProblem(fleet, offer, now),
+  );
+
+const atCheapest = (fleet: Fleet, offer: Offer): Offer => ({
+  ...offer,
+  dph_total: withBid(fleet, offer).as_bid?.dph ?? offer.dph_total,
+});
+
+/** How the caps refuse the cheapest offer that suits, if they do. */
+export function pricedOut({ fleet, now }: Situation, offers: readonly Offer[]): string | undefined {
+  const [cheapest] = offers
+    .filter((offer) => !agentOfferProblem(fleet, offer, now))
+    .map((offer) => atCheapest(fleet, offer))
+    .sort((a, b) => a.dph_total - b.dph_total);
+  return cheapest && budgetProblem(fleet, cheapest, now)?.refusal.message;
+}
+
+export function withOvercharge(
+  { machines }: Records,
+  offer: Offer,
+): Offer & { overcharge?: number } {
+  const overcharge = overchargeOf(machines.get(String(offer.machine_id)));
+  return overcharge > 1 ? { ...offer, overcharge } : offer;
+}
 
 /** The planner takes one record for each machine, and a record holds for one GPU count only. */
 function oneRecordEach(fleet: Fleet, offers: Offer[]): Offer[] {
@@ -118,6 +145,7 @@ function describe(instance: Instance, { fleet, observed, now }: Situation): Plan
     rate,
     proven,
     dph: mayBeBilling(instance) ? instance.dph : 0,
+    overcharge: overchargeOf(fleet.machines.get(String(machine_id))),
     traffic_usd: instance.launch?.traffic_usd,
     since: isBooting(instance) ? instance.created_at : instance.entered_at,
     idle_since: observed.worker_health[uuid]?.idle_since ?? null,
@@ -147,12 +175,15 @@ function budgetLeft(situation: Situation, live: PlannerInstance[]): Budget {
   const { fleet, now } = situation;
   const [present, afterStops] = [budgetOf(fleet, now), budgetAfterStops(fleet, now)];
   const awaited = awaitedLaunches(fleet);
-  const dph = reserve(present.dph_left, sum(awaited.map((action) => action.dph ?? 0)));
+  const asked = sum(awaited.map((action) => action.dph ?? 0));
+  const { allowance } = present;
   const instances = reserve(present.instances_left, awaited.length);
   const allowed = Math.min(launchesLeft(fleet, now), fleet.launches.suspension ? 1 : Infinity);
   const draining = live.filter(({ state }) => state === 'draining');
   return {
-    dph,
+    dph: reserve(present.dph_left, asked),
+    cap: present.tightest,
+    ...(allowance && { allowance: { dph: allowance.dph_left - asked, hours: allowance.hours } }),
     instances,
     launches: reserve(allowed, awaited.length),
     bids:
