@@ -3,18 +3,19 @@ import {
   clockStepped,
   decide,
   FleetClock,
-  nothingObserved,
   inStepWith,
+  nothingObserved,
   observedAfter,
   observeDemand,
+  signed,
   type Command,
   type CommandName,
   type Context,
   type Decision,
   type Demand,
+  type Observed,
   type Quote,
   type Reply,
-  type Observed,
 } from '@drover/fleet';
 import { readClocks, Runtime } from '@drover/runtime';
 import { Injectable } from '@nestjs/common';
@@ -26,6 +27,12 @@ import { LogWriter } from './log-writer';
 const TRIES = 3;
 /** By then its sender has given up, and may be acting on the belief that nothing happened. */
 const LONGEST_WAIT_MS = 4000;
+
+interface Circumstances {
+  quote?: Context['quote'];
+  /** The name of the token that sent the command. */
+  by?: string;
+}
 
 /** Takes commands one at a time: decide, append, and only then answer. */
 @Injectable()
@@ -64,21 +71,24 @@ export class Decider {
   async execute<N extends CommandName>(
     name: N,
     command: Command<N>,
-    quote?: Context['quote'],
+    { quote, by }: Circumstances = {},
   ): Promise<Outcome<Reply<N>>> {
     const queuedAt = performance.now();
     const { decision, seq } = await this.mutex.runExclusive(async () => {
       if (performance.now() - queuedAt > LONGEST_WAIT_MS) {
         throw new Unavailable('The controller is overloaded.');
       }
-      const decision = await this.retryOnConflict(() => this.apply(name, command, quote));
+      const decision = await this.retryOnConflict(() => this.apply(name, command, { quote, by }));
       return { decision, seq: this.writer.seq };
     });
     if ('reply' in decision) return { ok: true, reply: decision.reply, seq };
     if ('refusal' in decision) return { ok: false, refusal: decision.refusal, seq };
     // Asked for outside the lock, so that a slow marketplace holds up nobody else.
     const question = decision.needs_quote;
-    return this.execute(name, command, { ...(await this.quote(question)), question });
+    return this.execute(name, command, {
+      by,
+      quote: { ...(await this.quote(question)), question },
+    });
   }
 
   /** Gives the end of the log, or throws `Unavailable` if a command could not be recorded now. */
@@ -152,13 +162,13 @@ export class Decider {
   private async apply<N extends CommandName>(
     name: N,
     command: Command<N>,
-    quote?: Context['quote'],
+    { quote, by }: Circumstances = {},
   ): Promise<Decision<Reply<N>>> {
     const [before, context] = [this.writer.fleet, { ...this.context, quote }];
     const { now } = context;
     const decision = decide(before, name, command, context);
     if ('needs_quote' in decision) return decision;
-    await this.writer.append(decision.events, now);
+    await this.writer.append(signed(decision.events, by), now);
     this.updated = observedAfter(this.observed, name, command, {
       before,
       after: this.writer.fleet,

@@ -78,6 +78,19 @@ export class Feed implements OnModuleInit, OnModuleDestroy {
     return { cause: (await this.reader?.retryCause(request_id)) ?? null };
   }
 
+  @MessagePattern(querySubject('demand.earnings'))
+  async earnings(
+    @Payload() { from, to }: Question<'demand.earnings'>,
+  ): Promise<Answer<'demand.earnings'>> {
+    if (!this.reader)
+      return {
+        unknown: "Only Curio's database records earnings, and DROVER_CURIO_URL is not set.",
+      };
+    return this.reader
+      .earnings(from, to)
+      .catch((error: unknown) => ({ unknown: messageOf(error) }));
+  }
+
   /** Null while demand comes only from POST /api/demand. */
   private async read(fleet: Fleet, signal: AbortSignal): Promise<Demand | null> {
     const { attached, settings } = fleet;

@@ -36,6 +36,7 @@ export function metered(marketplace: Marketplace, registry: Registry): Marketpla
     lookUp: (id) => count('look_up', marketplace.lookUp(id), (found) => (found ? 'ok' : 'gone')),
     destroy: (id) => count('destroy', marketplace.destroy(id)),
     credit: () => count('credit', marketplace.credit()),
+    charges: (day) => count('charges', marketplace.charges(day)),
     containerLog: (id, lines) => count('logs', marketplace.containerLog(id, lines)),
   };
 }

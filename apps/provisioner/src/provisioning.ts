@@ -1,4 +1,5 @@
 import { OfferCache } from '@drover/marketplace';
+import { ChargesTask } from './charges';
 import { UrlCheckTask } from './public-url';
 import { BidTask } from './bids';
 import { CreateTask } from './create';
@@ -31,6 +32,7 @@ export function provisioning(ports: Ports, workers: Workers): Provisioning {
       new BidTask(ports),
       credit,
       new ListingTask(ports, credit),
+      new ChargesTask(ports),
     ],
     queries: new MarketQueries(ports, offers, 'problem' in workers ? workers.problem : null),
   };

@@ -35,6 +35,7 @@ export const DEMO_SETTINGS = {
   params_gb: 0.8,
   settle_s: 10,
   monitor_interval_s: 2,
+  charges_interval_s: 30,
   demand_interval_s: 2,
   demand_stale_s: 30,
   agent_interval_s: 5,

@@ -1,5 +1,6 @@
+import type { WorkKind } from '@drover/fleet';
 import type { Query } from './snapshot';
-import { IS_PROOF } from './tasks';
+import { IS_PROOF, type ProofType } from './tasks';
 
 export const AN_HOUR_AGO = `now() - interval '1 hour'`;
 
@@ -57,7 +58,14 @@ interface Unrecorded {
   done: number;
   failed: number;
   work_s: number;
+  by_kind: Record<WorkKind, { done: number; work_s: number }>;
 }
+
+const ofKind = (kind: WorkKind, task: ProofType) => `
+  '${kind}', json_build_object(
+    'done', count(*) FILTER (WHERE result AND name = '${task}'),
+    'work_s', coalesce(sum(greatest(0, ended - began)) FILTER (WHERE result AND name = '${task}'), 0)
+  )`;
 
 /** Takes the addresses, their workers' uuids, and the last period that each has on record. */
 export const UNRECORDED: Query<Unrecorded> = {
@@ -66,13 +74,16 @@ export const UNRECORDED: Query<Unrecorded> = {
     SELECT uuid, round(max(ended) * 1e6)::bigint::text AS period,
            count(*) FILTER (WHERE result)::int AS done,
            count(*) FILTER (WHERE failure)::int AS failed,
-           sum(greatest(0, ended - greatest(began, counted_until)))::float8 AS work_s
+           sum(greatest(0, ended - greatest(began, counted_until)))::float8 AS work_s,
+           json_build_object(
+             ${ofKind('porep', 'PoRep')}, ${ofKind('snap', 'UpdateProve')}, ${ofKind('market', 'PSProve')}
+           ) AS by_kind
     FROM (
       -- Attempts overlap, and a second in which several ran counts once.
       SELECT *, greatest(after / 1e6, max(ended) OVER earlier) AS counted_until
       FROM unnest($1::text[], $2::text[], $3::bigint[]) AS workers (address, uuid, after)
       JOIN (
-        SELECT completed_by_host_and_port AS address, result, ${IS_FAILURE} AS failure,
+        SELECT completed_by_host_and_port AS address, name, result, ${IS_FAILURE} AS failure,
                extract(epoch FROM work_start) AS began, extract(epoch FROM work_end) AS ended
         FROM ${RECENT_ATTEMPTS}
       ) AS attempts USING (address)

@@ -44,6 +44,34 @@ describeWith('postgres')("Curio's demand", () => {
         });
       });
 
+      it('gives what the market paid each wallet in a period, and for how many proofs', async () => {
+        for (const [wallet, fil, ago_s] of [
+          [1, 40, 9000],
+          [1, 40.5, 3000],
+          [1, 41, 2000],
+          [2, 0.25, 1000],
+          [2, 9, 10],
+        ]) {
+          await curio.addPayment(wallet, fil, ago_s);
+        }
+        for (const attempt of [
+          { ended: 900 },
+          { ended: 800 },
+          { ended: 700, error: 'no' },
+          { ended: 5 },
+        ]) {
+          await curio.addAttempt({ type: 'PSProve', ...attempt });
+        }
+        await curio.addAttempt({ ended: 900 });
+        const earned = () =>
+          new CurioReader(curio).earnings(ago(HOUR_S).getTime(), ago(60).getTime());
+
+        expect(await earned()).toEqual({ fil: 1.25, proofs: 2 });
+
+        await curio.sql('DROP TABLE proofshare_provider_payments');
+        expect(await earned()).toEqual({ unknown: expect.stringContaining('does not have') });
+      });
+
       it("counts proof tasks by type, and a dead machine's as pending", async () => {
         const live = await curio.addMachine({ silent_s: 90 });
         const dead = await curio.addMachine({ silent_s: 240 });

@@ -1,9 +1,10 @@
-import { EMPTY_FLEET, rfc3339, type Demand, type Fleet } from '@drover/fleet';
+import type { Earnings } from '@drover/bus';
+import { EMPTY_FLEET, rfc3339, type Demand, type Fleet, type Instant } from '@drover/fleet';
 import { callersAmong, dispatchFigures, withCalls, type Dispatch } from './calls';
 import { CurioDatabase, type CurioOptions } from './database';
 import { ARRIVALS, RESULTS, WAITS } from './history';
 import { readMachines } from './machines';
-import { MARKET_OPEN, PAID } from './proof-market';
+import { EARNINGS, MARKET_OPEN, PAID } from './proof-market';
 import { provers, withUnrecorded } from './provers';
 import { queueFigures, readQueue } from './queue';
 import { retryCause } from './retry-cause';
@@ -27,6 +28,13 @@ export class CurioReader {
 
   retryCause(requestId: string): Promise<string | null> {
     return this.database.read((snapshot) => retryCause(snapshot, requestId));
+  }
+
+  earnings(from: Instant, to: Instant): Promise<Earnings> {
+    return this.database.read(async (snapshot) => {
+      const [earned] = (await snapshot.rowsIfReadable(EARNINGS, [from, to].map(rfc3339))) ?? [];
+      return earned ?? { unknown: snapshot.warnings.join(' ') };
+    });
   }
 }
 

@@ -1,7 +1,9 @@
 import type { ThreadEntry } from '@drover/bus';
 import {
-  rfc3339,
+  actionInWords,
   formatSpan,
+  plural,
+  rfc3339,
   roundedBid,
   type About,
   type EventData,
@@ -9,7 +11,7 @@ import {
 } from '@drover/fleet';
 import { line } from '../text';
 
-export type ThreadText = Pick<ThreadEntry, 'role' | 'text'>;
+export type ThreadText = Pick<ThreadEntry, 'role' | 'text' | 'by'>;
 
 const LABEL_LENGTH = 60;
 const REASON_LENGTH = 300;
@@ -17,9 +19,13 @@ const MESSAGE_LENGTH = 2000;
 
 /** How an event reads in the thread. Null for routine ones, which would only wake the agent. */
 export function threadTextOf(event: FleetEvent): ThreadText | null {
-  if (event.type === 'drover.instruction.given') return { role: 'operator', text: event.data.text };
+  const { by } = event.data as { by?: string };
+  const signature = by ? { by } : {};
+  if (event.type === 'drover.instruction.given')
+    return { role: 'operator', text: event.data.text, ...signature };
   const text = systemTextOf(event);
-  return text === null ? null : { role: 'system', text };
+  if (text === null) return null;
+  return { role: 'system', text: by ? `${text} [by ${line(by, 40)}]` : text, ...signature };
 }
 
 function systemTextOf({ type, subject, data }: FleetEvent): string | null {
@@ -58,6 +64,19 @@ function systemTextOf({ type, subject, data }: FleetEvent): string | null {
       return `[Suspended] uuid=${subject}: it is out of service${because(data.reason)}`;
     case 'drover.instance.reinstated':
       return `[Reinstated] uuid=${subject}: it is back in service`;
+    case 'drover.rollout.started':
+      return `[Roll-out] #${data.id} is to replace ${plural(data.workers, 'worker')}, one at a time`;
+    case 'drover.rollout.ended':
+      return `[Roll-out] #${data.id} is ${data.status}${because(data.reason)}`;
+    case 'drover.token.created':
+      return `[Token] ${quoted(data.name)} was made, with the role ${data.role}`;
+    case 'drover.token.revoked':
+      return `[Token] ${quoted(data.name)} was revoked`;
+    case 'drover.action.recorded':
+      // The agent tells of its own actions when its run ends.
+      return data.by
+        ? `[Assistant] action #${data.id}, ${actionInWords(data)}: ${data.status}${because(data.refusal?.message ?? data.reason)}`
+        : null;
     case 'drover.fleet.attached':
       return '[Attached] Curio has called Drover for the first time';
     case 'drover.settings.changed':

@@ -1,9 +1,9 @@
 import { headingOf, kindOf, linkOn, remedyFor, type Severity } from '@drover/fleet';
 import { line } from '../text';
 
-/** An alert, or its end. */
+/** An alert, its end, or an action that awaits approval. */
 export interface Notice {
-  state: Severity | 'resolved';
+  state: Severity | 'resolved' | 'approval';
   key: string;
   message: string;
 }
@@ -18,6 +18,10 @@ interface Origin {
 const LONGEST_BODY = 1900;
 const LONGEST_REMEDIES = 800;
 const SHORTEST_LINE = 180;
+const TO_APPROVE = {
+  next: 'Approve or reject it at the link, or with `drover actions approve ID`.',
+  path: '/#/agent/actions',
+};
 const ZERO_WIDTH_SPACE = '\u200b';
 const DISCORD_SUPPRESS_EMBEDS = 4;
 
@@ -33,7 +37,10 @@ export function payloadOf(notices: Notice[], { name, url }: Origin) {
 export function shortPayloadOf(notices: Notice[], { name }: Origin) {
   const first = notices
     .slice(0, 1)
-    .map(({ state, key }) => `Drover [${state}] ${headingOf(kindOf(key))}`);
+    .map(
+      ({ state, key }) =>
+        `Drover [${state}] ${state === 'approval' ? 'See drover actions.' : headingOf(kindOf(key))}`,
+    );
   const more = notices.length > 1 ? [`and ${notices.length - 1} more.`] : [];
   return forChat([
     ...first,
@@ -62,7 +69,7 @@ const fromLine = (name: string): string => `From ${line(name, 150)}`;
 function remediesFor(notices: Notice[], url: string): string[] {
   const remedies = notices
     .filter(({ state }) => state !== 'resolved')
-    .map(({ key }) => remedyFor(key));
+    .map(({ state, key }) => (state === 'approval' ? TO_APPROVE : remedyFor(key)));
   const lines = [
     ...remedies.slice(0, 1).map(({ next }) => `Next: ${next}`),
     ...new Set(remedies.map(({ path }) => linkOn(url, path))),

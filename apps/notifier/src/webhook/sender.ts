@@ -5,16 +5,17 @@ import { Counter, Gauge, type Registry } from 'prom-client';
 import { CheckpointStore, placeBefore, START, type Place } from '../checkpoint';
 import type { Failure } from '../http';
 import type { Installation } from '../installation';
-import { firstBatch, nextBatch, WEBHOOK_ALERT, withLatestMessage, type Batch } from './batches';
+import { firstBatch, isForWebhook, nextBatch, WEBHOOK_ALERT, type Batch } from './batches';
 import type { Webhook } from './webhook';
 
-const ALERTS = 'fleet.alert.*';
+/** Alerts and actions, among the few events that are about no instance or machine. */
+const SUBJECTS = 'fleet.*.*';
 const FIRST_PAUSE_MS = 500;
 const LONGEST_PAUSE_MS = 5 * MINUTE;
 const FAILURES_BEFORE_ALERT = 4;
 const HOLD_MS = 1000;
 
-/** Sends alerts to the webhook from a checkpoint of its own, so that the thread never waits. */
+/** Sends alerts and approvals to the webhook from a checkpoint of its own, so that the thread never waits. */
 export class WebhookSender {
   private readonly checkpoint: CheckpointStore<Place | null>;
   private readonly metrics: ReturnType<typeof webhookMetrics>;
@@ -55,16 +56,15 @@ export class WebhookSender {
     if (this.place && !(await bus.log.holds(this.place))) {
       await this.moveTo(await placeBefore(bus, this.place));
     }
-    const entries = await bus.log.stream.read({ after: this.place?.seq, filter: ALERTS });
+    const entries = await bus.log.stream.read({ after: this.place?.seq, filter: SUBJECTS });
     const waiting = entries.map(({ seq, value }): LogEvent => ({ seq, ...value }));
-    this.metrics.backlog.set(waiting.length);
+    this.metrics.backlog.set(waiting.filter(isForWebhook).length);
 
     // After the alerts, so that the fleet is no older than they are.
     const fleet = await this.installation.refresh();
     if (this.installation.mayBeDrill) return pause(HOLD_MS, signal);
 
-    const current = waiting.map((event) => withLatestMessage(event, fleet));
-    const batch = this.place ? nextBatch(current) : firstBatch(current);
+    const batch = (this.place ? nextBatch : firstBatch)(waiting, fleet);
     if (batch) return this.deliver(batch, signal);
     this.failures = 0;
     if (this.place && this.isSaved) await this.alertAfter(this.place, signal);
@@ -94,13 +94,13 @@ export class WebhookSender {
     this.isSaved = true;
   }
 
-  /** Returns at the next alert event, and after a break, in which the log may have lost its tail. */
+  /** Returns at the next such event, and after a break, in which the log may have lost its tail. */
   private async alertAfter(place: Place, signal: AbortSignal): Promise<void> {
     const broken = new AbortController();
     let connections = 0;
     const alerts = this.runtime.bus.log.stream.follow({
       after: place.seq,
-      filter: ALERTS,
+      filter: SUBJECTS,
       signal: AbortSignal.any([signal, broken.signal]),
       onConnect() {
         if (++connections > 1) broken.abort();
@@ -135,7 +135,7 @@ function webhookMetrics(registry: Registry) {
   for (const result of ['delivered', 'failed', 'shortened']) attempts.inc({ result }, 0);
   const backlog = new Gauge({
     name: 'drover_webhook_backlog_events',
-    help: 'Alert events that wait for the webhook',
+    help: 'Events that wait for the webhook',
     registers,
   });
   return { attempts, backlog };

@@ -2,6 +2,7 @@ import { LEAST_BID, MOST_BID, SECOND, startOfDay, type Instant } from '@drover/f
 import { matchesFilter, type OfferFilter } from '@drover/marketplace/language';
 import { orderProblem, type Order } from '@drover/marketplace';
 import type { Auction } from './auction';
+import { chargeRows } from './charges';
 import { RUNNING, STOPPED, type Contract, type Destroyer } from './contract';
 import {
   isFailure,
@@ -35,6 +36,10 @@ export interface Conditions {
   bids_resume_after_top_up: boolean;
   /** What a bid that has its GPUs again shows until its container runs. Unconfirmed too. */
   status_while_resuming: 'loading' | 'exited';
+  /** How long it takes for usage to show in the charges. */
+  charges_lag_ms: number;
+  /** What the key may do beyond searching and renting. */
+  scopes: ('billing_read' | 'user_read' | 'machine_read')[];
 }
 
 /** What the account's calls act on. */
@@ -42,6 +47,7 @@ interface Market {
   readonly conditions: Conditions;
   readonly faults: Faults;
   readonly auction: Auction;
+  readonly rentals: Contract[];
   onOffer(now: Instant): Machine[];
   live(now: Instant): Contract[];
   find(now: Instant, id: number): Contract | null;
@@ -192,9 +198,20 @@ export class Account {
   }
 
   credit(now: Instant): Answer<number> {
-    return this.serve({ at: now, operation: 'credit', id: null }, () => ({
-      value: this.market.creditAt(now),
-    }));
+    return this.serve({ at: now, operation: 'credit', id: null }, () =>
+      this.market.conditions.scopes.includes('user_read')
+        ? { value: this.market.creditAt(now) }
+        : { failure: 'forbidden' },
+    );
+  }
+
+  /** Of the days whose midnights are from `first` to `last`. */
+  charges(now: Instant, first: Instant, last: Instant): Answer<Row[]> {
+    return this.serve({ at: now, operation: 'charges', id: null }, () => {
+      const { rentals, conditions } = this.market;
+      if (!conditions.scopes.includes('billing_read')) return { failure: 'forbidden' };
+      return { value: chargeRows(rentals, first, last, now - conditions.charges_lag_ms) };
+    });
   }
 
   logs(now: Instant, id: number, lines: number): Answer<string> {

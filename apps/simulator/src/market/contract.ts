@@ -1,4 +1,4 @@
-import { diskDph, HOUR, SECOND, type Instant, type Rental } from '@drover/fleet';
+import { diskDph, HOUR, SECOND, sum, type Instant, type Rental } from '@drover/fleet';
 import type { Order } from '@drover/marketplace';
 import type { Machine } from './machine';
 
@@ -87,7 +87,9 @@ export class Contract {
   /** Until when it bills. Infinity until it is destroyed. */
   gone_at: Instant = Infinity;
   destroyed_by: Destroyer | null = null;
-  traffic_gb = 0;
+  readonly downloads: { at: Instant; gb: number }[] = [];
+  /** What was added to a day's charge afterwards, or taken off it, and when. */
+  readonly corrections: { day: Instant; at: Instant; usd: number }[] = [];
   /** Dollars per hour for the GPUs. Null if it is on demand. */
   bid: number | null;
   /** How often it has got its GPUs back. Each time its container starts again, on the old disk. */
@@ -126,6 +128,10 @@ export class Contract {
 
   get dph_total(): number {
     return this.dph_base + this.disk_dph;
+  }
+
+  get traffic_gb(): number {
+    return sum(this.downloads.map(({ gb }) => gb));
   }
 
   get isOutbid(): boolean {
@@ -197,12 +203,24 @@ export class Contract {
 
   /** Dollars charged so far, traffic included. */
   billAt(now: Instant): number {
-    const end = Math.min(now, this.gone_at);
-    const traffic = this.traffic_gb * (this.machine.inet_down_cost ?? 0);
-    return this.prices.reduce((bill, { from, dph }, index) => {
-      const until = Math.min(this.prices[index + 1]?.from ?? end, end);
-      return bill + this.rentBetween(from, until, dph);
-    }, traffic);
+    const { rent, traffic } = this.usageBetween(0, now);
+    return rent + traffic + sum(this.corrections.map(({ at, usd }) => (at <= now ? usd : 0)));
+  }
+
+  usageBetween(start: Instant, to: Instant): { rent: number; traffic: number } {
+    const end = Math.min(to, this.gone_at);
+    const rents = this.prices.map(({ from, dph }, index) =>
+      this.rentBetween(
+        Math.max(from, start),
+        Math.min(this.prices[index + 1]?.from ?? end, end),
+        dph,
+      ),
+    );
+    const gb = sum(this.downloads.map(({ at, gb }) => (start < at && at <= to ? gb : 0)));
+    return {
+      rent: sum(rents) * this.machine.overcharge,
+      traffic: gb * (this.machine.inet_down_cost ?? 0),
+    };
   }
 
   private rentBetween(start: Instant, end: Instant, dph_base: number): number {

@@ -95,6 +95,7 @@ export type Operation =
   | 'destroy'
   | 'manage'
   | 'credit'
+  | 'charges'
   | 'logs';
 
 /** Ways in which a call succeeds and still misleads. */

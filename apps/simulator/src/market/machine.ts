@@ -28,6 +28,8 @@ export interface Behaviour {
   fault: MachineFault | null;
   /** From the end of the benchmark. */
   fault_after_ms: number;
+  /** Its rent is charged at this multiple of its price. */
+  overcharge: number;
 }
 
 /** One way to rent a host's machine. Several may share a `machine_id`; renting one takes them all. */
@@ -68,6 +70,7 @@ export const ORDINARY_MACHINE: Omit<Machine, 'offer_id' | 'machine_id'> = {
   bench_ms: 10 * MINUTE,
   fault: null,
   fault_after_ms: 60 * MINUTE,
+  overcharge: 1,
 };
 
 /** The prices and speeds are made up. */

@@ -39,7 +39,7 @@ it('shows a broken pull in the status message', () => {
 
 it('bills the disk while loading or stopped, everything while running, and nothing after', () => {
   const { market, contract } = rented({ pull_ms: HOUR });
-  contract.traffic_gb = 100;
+  contract.downloads.push({ at: contract.rented_at + 1, gb: 100 });
   market.account.manage(3 * HOUR, contract.id, { state: 'stopped' });
   contract.setStatus(4 * HOUR, { actual_status: 'offline' });
   market.account.destroy(5 * HOUR, contract.id);

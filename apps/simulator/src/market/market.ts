@@ -35,6 +35,8 @@ export class Market {
     call_gaps_ms: { change_bid: CALL_GAPS.change_bid },
     bids_resume_after_top_up: false,
     status_while_resuming: 'loading',
+    charges_lag_ms: 0,
+    scopes: ['billing_read', 'user_read'],
   };
   /** The account's way in, where faults apply and calls are recorded. */
   readonly account: Account;

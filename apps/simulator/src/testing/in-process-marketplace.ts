@@ -1,6 +1,7 @@
-import { SECOND, type Instant, type Quote, type Rental } from '@drover/fleet';
+import { SECOND, type Charge, type Instant, type Quote, type Rental } from '@drover/fleet';
 import {
   bidOutcome,
+  chargesIn,
   createOutcome,
   MarketplaceError,
   offersIn,
@@ -115,6 +116,12 @@ export class InProcessMarketplace implements Marketplace {
 
   credit(): Promise<number> {
     return promised(() => this.valueOf(this.market.account.credit(this.now())));
+  }
+
+  charges(day: Instant): Promise<Charge[]> {
+    return promised(() =>
+      chargesIn(this.valueOf(this.market.account.charges(this.now(), day, day))),
+    );
   }
 
   containerLog(vastId: number, lines = 1000): Promise<string> {

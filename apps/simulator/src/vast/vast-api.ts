@@ -1,4 +1,4 @@
-import { type Instant } from '@drover/fleet';
+import { SECOND, type Instant } from '@drover/fleet';
 import { matchesFilter } from '@drover/marketplace/language';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
@@ -43,6 +43,14 @@ const ListQuery = z.object({
     .default('{}')
     .transform((text): unknown => JSON.parse(text))
     .pipe(Filter.refine((filter) => !filter.dph_total)),
+});
+
+const ChargesQuery = ListQuery.extend({
+  limit: z.coerce.number().int().positive().max(500).default(100),
+  select_filters: z
+    .string()
+    .transform((text): unknown => JSON.parse(text))
+    .pipe(z.object({ day: z.object({ gte: z.number(), lte: z.number() }) })),
 });
 
 const ManageBody = z.object({
@@ -120,6 +128,12 @@ export class VastApi {
           credit,
           api_key: key,
         }));
+      case 'GET /api/v0/charges/':
+        return this.charges(now, url.searchParams);
+      case 'GET /api/v0/machines/':
+        return this.market.conditions.scopes.includes('machine_read')
+          ? { status: 200, body: { machines: [] } }
+          : 'forbidden';
       default:
         return 'bare_404';
     }
@@ -160,6 +174,17 @@ export class VastApi {
         total_instances: total - (shown.length - rows.length),
         next_token: more ? `after-${Number(instances.at(-1)?.id ?? after + 1)}` : null,
       };
+    });
+  }
+
+  private charges(now: Instant, query: URLSearchParams): Response {
+    const { limit, after_token, select_filters } = ChargesQuery.parse(Object.fromEntries(query));
+    const { gte, lte } = select_filters.day;
+    const skipped = Number(after_token.replace('after-', ''));
+    return shape(this.market.account.charges(now, gte * SECOND, lte * SECOND), (rows) => {
+      const results = rows.slice(skipped, skipped + limit);
+      const next_token = skipped + limit < rows.length ? `after-${skipped + limit}` : null;
+      return { success: true, count: results.length, total: rows.length, next_token, results };
     });
   }
 

@@ -21,7 +21,7 @@ export function workerIn(contract: Contract, more: Partial<WorkerOptions> = {}):
     disk_gb,
     restarts: () => contract.resumptions,
     onLog: (line) => contract.print(line),
-    onDownload: (gb) => (contract.traffic_gb += gb),
+    onDownload: (gb, at) => contract.downloads.push({ at, gb }),
     ...more,
   });
 }

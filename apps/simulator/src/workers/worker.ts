@@ -20,7 +20,7 @@ export interface WorkerOptions {
   /** How often its container has been stopped and started again. */
   restarts?: () => number;
   onLog?: (line: string) => void;
-  onDownload?: (gb: number) => void;
+  onDownload?: (gb: number, at: Instant) => void;
 }
 
 const STEPS = ['/register', '/param-done', '/bench-done', '/running'] as const;
@@ -151,7 +151,7 @@ export class PretendWorker {
     this.stepEndsAt = (this.fetchedAt ?? now) + takes / speedup;
     if (STEPS[after] === '/register') {
       this.log('setup', FETCH_LINE);
-      onDownload?.(PARAMS_GB[this.mode]);
+      onDownload?.(PARAMS_GB[this.mode], now);
     }
     if (STEPS[after] !== '/bench-done') return;
     this.prover = new Prover(this.machine, this.log, now, speedup);
