@@ -22,6 +22,8 @@ const OPENINGS = {
     "The model has used the day's tokens, so the planner decides until 00:00 UTC, or until max_daily_tokens is raised.",
   plan_undone: "The model keeps leaving the planner's proposal undone.",
   no_offer: 'A worker is wanted, and the marketplace shows no offer to rent.',
+  priced_out: 'A worker is wanted, and a cap allows none.',
+  rollout_waits: 'The roll-out waits, because no successor can be launched.',
   standstill:
     'Proofs have been due or nearly so for an hour, and the running workers do none of them.',
   instructions_overflow: "The operators' messages have outgrown their share of context_tokens.",
@@ -65,8 +67,11 @@ export class NoOfferAlert {
     const delay = LISTINGS_BEFORE_ALERT * fleet.settings.monitor_interval_s * SECOND;
     if (this.since !== null && now - this.since < delay) return;
 
-    const advice = searchFailed ? '' : ' Check offer_filter, max_dph and the bans.';
-    await setAlert(this.access, fleet, 'no_offer', isShort ? plan.explanation + advice : null);
+    const pricedOut = (isShort && plan.priced_out) || null;
+    const advice = searchFailed ? '' : ' Check offer_filter and the bans.';
+    const noOffer = isShort && !pricedOut ? plan.explanation + advice : null;
+    await setAlert(this.access, fleet, 'no_offer', noOffer);
+    await setAlert(this.access, fleet, 'priced_out', pricedOut);
   }
 }
 

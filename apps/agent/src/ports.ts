@@ -28,7 +28,8 @@ export interface Traces {
 /** The fleet as the agent reaches it: over NATS in service, in memory in `drover agent check`. */
 export interface FleetAccess {
   observe(): Promise<Situation>;
-  offers(): Promise<OfferList>;
+  /** By default, with the fleet's filter. */
+  offers(filter?: string): Promise<OfferList>;
   demandSince(since: Instant): Promise<Demand[]>;
   traces(uuid: string): Promise<Traces>;
   send<N extends AgentCommand>(name: N, command: CommandInput<N>): Promise<Outcome<Reply<N>>>;

@@ -24,13 +24,14 @@ function rulesFor(event: FleetEvent, before: Fleet, after: Fleet): Record<string
   const billing = instancesWhere(after, mayBeBilling);
   const machine = String(after.instances.get(event.subject)?.machine_id);
   const isLaunch = event.type === 'drover.instance.launching';
+  const overspent = spends && budgetOf(after, Date.parse(event.time)).breach?.cap;
   return {
     mode: needsApproval
       ? mode !== 'auto'
       : mode === 'observe' && NEEDS_NO_APPROVAL.includes(event.type),
     max_dph: spends && sum(billing.map(({ dph }) => dph)) > max_dph + ROUNDING,
-    max_daily_usd:
-      spends && budgetOf(after, Date.parse(event.time)).breach?.cap === 'max_daily_usd',
+    max_daily_usd: overspent === 'max_daily_usd',
+    max_monthly_usd: overspent === 'max_monthly_usd',
     max_instances: isLaunch && billing.length > max_instances,
     'a ban': isLaunch && Boolean(before.machines.get(machine)?.ban),
     'the settings': event.type === 'drover.settings.changed',

@@ -23,6 +23,11 @@ export class Diagnoser {
     private readonly model: Model | null,
   ) {}
 
+  /** The same, recording its findings through that access. */
+  through(access: FleetAccess): Diagnoser {
+    return new Diagnoser(access, this.model);
+  }
+
   /** On request. Null if there is no such instance. Once the signal aborts, signatures decide. */
   diagnose(uuid: string, signal: AbortSignal): Promise<Finding | null> {
     return this.run(uuid, signal, () => true);

@@ -11,6 +11,7 @@ import type { Updates } from './inbox';
 import { isNeeded, MOST_UNDONE_RUNS, runInputOf, type RunInput } from './input';
 import { afterRun, afterSkipping, conclude, resume } from './progress';
 import { Proposer } from './proposer';
+import { continueRollout } from './rollout';
 import { Run } from './run';
 
 /** A model that takes this long to fail is left alone for a while, so that it delays nothing. */
@@ -41,10 +42,13 @@ export class Agent {
 
   /** Returns the run, or null if there was nothing to record. */
   async look(updates: Updates, signal: AbortSignal): Promise<AgentRun | null> {
-    const situation = await this.access.observe();
+    let situation = await this.access.observe();
     const state = this.state ?? (await this.restore(situation));
     // If this look breaks off, the next one finds out from the records how far it came.
     this.state = null;
+    // First, or a fleet at its cap would never leave room for a successor.
+    if (await continueRollout(this.access, state.proposer, situation))
+      situation = await this.access.observe();
     const plan = await state.proposer.propose(situation);
     await this.noOffer.check(situation, plan, state.proposer.searchFailed);
     await this.noProgress.check(situation);

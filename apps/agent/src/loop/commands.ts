@@ -1,12 +1,13 @@
 import type { AgentRun, Outcome } from '@drover/bus';
 import { oneLine, type Receipt, type Refusal, type Severity } from '@drover/fleet';
 import type { Plan } from '@drover/planner';
+import { randomUUID } from 'node:crypto';
 import type { FleetAccess } from '../ports';
 
 const LONGEST_REASON = 1000;
 
 /** The search that the offer came from no longer holds. */
-const OUTDATED_OFFER: Refusal['code'][] = ['offer_gone', 'outside_filter', 'bid_too_low'];
+export const OUTDATED_OFFER: Refusal['code'][] = ['offer_gone', 'outside_filter', 'bid_too_low'];
 
 const RECEIPTS: Record<Receipt['status'], string> = {
   done: 'Done',
@@ -32,7 +33,8 @@ export class RunCommands {
 
   constructor(
     private readonly access: FleetAccess,
-    private readonly runId: string,
+    /** Null for an operator's own assistant, whose calls belong to no run. */
+    private readonly runId: string | null,
     private readonly onOfferGone: (offerId: number) => void,
   ) {}
 
@@ -104,7 +106,11 @@ export class RunCommands {
 
   private why(what: string, reason: string) {
     const { runId } = this;
-    return { reason: oneLine(reason, LONGEST_REASON), key: `${runId}:${what}`, run_id: runId };
+    return {
+      reason: oneLine(reason, LONGEST_REASON),
+      key: `${runId ?? randomUUID()}:${what}`,
+      run_id: runId,
+    };
   }
 
   private receipt(outcome: Outcome<Receipt>): string {

@@ -55,7 +55,7 @@ export class Proposer {
   async propose(situation: Situation): Promise<Plan> {
     const first = this.plan(situation, null);
     if (!first.wants_offers) return withoutAwaited(first, situation.fleet);
-    const listed = await this.access.offers();
+    const listed = await this.access.offers(situation.fleet.settings.offer_filter);
     this.searchFailed = listed.status !== 'listed';
     if (listed.status !== 'listed') {
       const explanation = `${first.explanation} The search failed: ${listed.reason}`;

@@ -32,6 +32,9 @@ export interface ToolDeps {
   takePlan: () => Promise<Plan>;
 }
 
+/** They change nothing, so a viewer may call them. */
+export const READING_TOOLS = ['get_fleet', 'get_demand', 'list_offers', 'get_docs'];
+
 /** The same names and words in every run, so that a server can cache them. */
 export function toolsFor(deps: ToolDeps, { bids }: Settings): Tool[] {
   const { access, proposer, diagnoser, commands, takePlan } = deps;

@@ -3,6 +3,7 @@ import {
   bidFor,
   budgetOf,
   capacityOf,
+  formatSpan,
   instancesWhere,
   isHeld,
   isLive,
@@ -14,8 +15,7 @@ import {
   oneLine,
   rateOf,
   SECOND,
-  spentToday,
-  formatSpan,
+  spentUnder,
   sum,
   takesWork,
   usd,
@@ -39,8 +39,14 @@ const OFFERS_SHOWN = 20;
 const NOTES_PER_OFFER = 3;
 const INSTANCES_RECORDED = 100;
 
+/** A host can call its GPU anything. Only what looks like a model's name goes without a fence. */
+const gpuName = (name: string): string =>
+  /^([A-Z][A-Za-z]{0,6} ){0,2}[A-Z]{0,2}\d{1,4}[A-Za-z]{0,3}( [A-Z][\w]{0,4})?$/.test(name)
+    ? name
+    : fenced(sanitised(name, 24));
+
 const gpus = ({ num_gpus, gpu_name }: Pick<Instance, 'num_gpus' | 'gpu_name'>): string =>
-  gpu_name === null ? 'unknown GPU' : `${num_gpus ?? 1}x ${sanitised(gpu_name, 24)}`;
+  gpu_name === null ? 'unknown GPU' : `${num_gpus ?? 1}x ${gpuName(gpu_name)}`;
 
 const bidOf = (bid: number | null | undefined, words = 'bid'): string =>
   bid ? `, ${words} $${bid}` : '';
@@ -51,6 +57,10 @@ export function totalsView(situation: Situation): string[] {
   const capacity = capacityOf(fleet, fleet.instances.values());
   const budget = budgetOf(fleet, now);
   const dailyCap = settings.max_daily_usd === null ? '' : ` of ${usd(settings.max_daily_usd)}`;
+  const monthly =
+    settings.max_monthly_usd === null
+      ? ''
+      : `${usd(spentUnder('max_monthly_usd', fleet, now).usd)} this month of ${usd(settings.max_monthly_usd)}, `;
   const states = fleet.instances
     .valueSeq()
     .filter(isLive)
@@ -67,7 +77,7 @@ export function totalsView(situation: Situation): string[] {
       `${Math.round(capacity.projected_proofs_hr)} with those booting, ` +
       `target ${settings.target_proofs_hr}, minimum ${settings.min_proofs_hr}.`,
     `Spend: ${usd(budget.total_dph)}/h of ${usd(settings.max_dph)}, ` +
-      `${usd(spentToday(fleet, now))} today${dailyCap}, ` +
+      `${usd(spentUnder('max_daily_usd', fleet, now).usd)} today${dailyCap}, ${monthly}` +
       `${budget.instances} of ${settings.max_instances} instances.${limit ? ` ${limit}` : ''}`,
     `Workers: ${byState || 'none'}.`,
   ];

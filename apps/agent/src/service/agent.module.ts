@@ -3,6 +3,7 @@ import { Runtime } from '@drover/runtime';
 import { Module, type OnApplicationShutdown } from '@nestjs/common';
 import { Agent } from '../loop/agent';
 import { loadModel } from '../model/load';
+import { AssistantController } from './assistant.controller';
 import { BusAccess, BusStore } from './bus-ports';
 import { DiagnosisController } from './diagnosis.controller';
 import { AgentMetrics } from './metrics';
@@ -15,7 +16,7 @@ async function createAgent({ bus, config }: Runtime, replica: FleetReplica, metr
 }
 
 @Module({
-  controllers: [DiagnosisController],
+  controllers: [AssistantController, DiagnosisController],
   providers: [
     { provide: FleetReplica, inject: [Bus], useFactory: (bus: Bus) => FleetReplica.open(bus) },
     {

@@ -29,6 +29,8 @@ export class BusAccess implements FleetAccess {
   constructor(
     private readonly bus: Bus,
     private readonly replica: FleetReplica,
+    /** The token on whose behalf it acts, if it is not the agent's own doing. */
+    private readonly by?: string,
   ) {}
 
   async observe(): Promise<Situation> {
@@ -43,9 +45,9 @@ export class BusAccess implements FleetAccess {
     return { now, fleet, observed: inStep, demand: latest?.value ?? null };
   }
 
-  offers(): Promise<OfferList> {
+  offers(filter?: string): Promise<OfferList> {
     return this.bus.queries
-      .ask('provisioner.offers', {})
+      .ask('provisioner.offers', { filter })
       .catch((error: unknown) => ({ status: 'unavailable', reason: messageOf(error) }));
   }
 
@@ -87,7 +89,7 @@ export class BusAccess implements FleetAccess {
   }
 
   send<N extends AgentCommand>(name: N, command: CommandInput<N>) {
-    return this.bus.commands.send(name, command);
+    return this.bus.commands.send(name, command, { by: this.by });
   }
 
   /** The rental may be gone already. The diagnosis then does without. */

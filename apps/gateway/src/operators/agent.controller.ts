@@ -4,6 +4,7 @@ import { performanceReport, remedyFor, rfc3339 } from '@drover/fleet';
 import { Controller } from '@nestjs/common';
 import { Endpoint } from '../http/endpoint';
 import { notFound } from '../http/errors';
+import { Who, type Identity } from './auth';
 import { Commands } from './commands';
 import { rangeOf } from './sources/paging';
 import { Tables } from './sources/tables';
@@ -30,8 +31,8 @@ export class AgentController {
   }
 
   @Endpoint('reject')
-  reject(action: RequestOf<'reject'>) {
-    return this.commands.run('operator.reject', action);
+  reject(action: RequestOf<'reject'>, @Who() who: Identity) {
+    return this.commands.run('operator.reject', action, who);
   }
 
   /** The open ones come from the log, because one of them may say that the read model is down. */
@@ -51,8 +52,8 @@ export class AgentController {
   }
 
   @Endpoint('ackAlert')
-  ackAlert(alert: RequestOf<'ackAlert'>) {
-    return this.commands.run('operator.ack_alert', alert);
+  ackAlert(alert: RequestOf<'ackAlert'>, @Who() who: Identity) {
+    return this.commands.run('operator.ack_alert', alert, who);
   }
 
   @Endpoint('runs')

@@ -3,6 +3,7 @@ import { Bus } from '@drover/bus';
 import {
   blankMachine,
   isLive,
+  overchargeOf,
   rfc3339,
   type Estimate,
   type Instant,
@@ -16,6 +17,7 @@ import type { ReadModel } from '@drover/read-model';
 import { Controller } from '@nestjs/common';
 import { Endpoint, OK } from '../http/endpoint';
 import { HttpError } from '../http/errors';
+import { Who, type Identity } from './auth';
 import { Commands } from './commands';
 import { groupBy } from './group-by';
 import { Tables } from './sources/tables';
@@ -73,17 +75,21 @@ export class MachinesController {
   }
 
   @Endpoint('ban')
-  async ban({ machine_id, reason }: RequestOf<'ban'>) {
-    const { killed } = await this.commands.send('operator.ban', {
-      machine_id,
-      reason: reason ?? '',
-    });
+  async ban({ machine_id, reason }: RequestOf<'ban'>, @Who() who: Identity) {
+    const { killed } = await this.commands.send(
+      'operator.ban',
+      {
+        machine_id,
+        reason: reason ?? '',
+      },
+      who,
+    );
     return killed.length > 0 ? { ...OK, killed } : OK;
   }
 
   @Endpoint('unban')
-  unban({ id }: RequestOf<'unban'>) {
-    return this.commands.run('operator.unban', { machine_id: id });
+  unban({ id }: RequestOf<'unban'>, @Who() who: Identity) {
+    return this.commands.run('operator.unban', { machine_id: id }, who);
   }
 
   @Endpoint('notes')
@@ -92,13 +98,17 @@ export class MachinesController {
   }
 
   @Endpoint('addNote')
-  addNote(note: RequestOf<'addNote'>) {
-    return this.commands.run('operator.add_note', note);
+  addNote(note: RequestOf<'addNote'>, @Who() who: Identity) {
+    return this.commands.run(
+      'operator.add_note',
+      { ...note, author: note.author ?? authorOf(who) },
+      who,
+    );
   }
 
   @Endpoint('removeNote')
-  removeNote(note: RequestOf<'removeNote'>) {
-    return this.commands.run('operator.remove_note', note);
+  removeNote(note: RequestOf<'removeNote'>, @Who() who: Identity) {
+    return this.commands.run('operator.remove_note', note, who);
   }
 
   @Endpoint('agentNotes')
@@ -107,13 +117,13 @@ export class MachinesController {
   }
 
   @Endpoint('addAgentNote')
-  addAgentNote(note: RequestOf<'addNote'>) {
-    return this.addNote(note);
+  addAgentNote(note: RequestOf<'addNote'>, @Who() who: Identity) {
+    return this.addNote(note, who);
   }
 
   @Endpoint('removeAgentNote')
-  removeAgentNote(note: RequestOf<'removeNote'>) {
-    return this.removeNote(note);
+  removeAgentNote(note: RequestOf<'removeNote'>, @Who() who: Identity) {
+    return this.removeNote(note, who);
   }
 }
 
@@ -162,6 +172,9 @@ async function notesAndInstances(model: ReadModel) {
   };
 }
 
+/** The environment's token is nobody's in particular. */
+const authorOf = ({ name }: Identity) => (name === 'admin' ? undefined : name);
+
 const noteView = (note: Note): NoteView => ({
   ...note,
   created_at: rfc3339(note.created_at),
@@ -199,6 +212,7 @@ function machineView(machine: Machine, now: Instant): Omit<MachineView, 'notes' 
     failures,
     last_failure: last_failure && { ...last_failure, at: rfc3339(last_failure.at) },
     cooling_until: timeIfAhead(cooling_until, now),
+    overcharge: overchargeOf(machine),
     results: Object.values(results).map((result) => ({
       gpu_name: result.gpu_name,
       num_gpus: result.num_gpus,

@@ -4,6 +4,7 @@ import { Module } from '@nestjs/common';
 import { HealthController } from '../http/health.controller';
 import type { PortConfig } from '../http/port';
 import { AgentController } from './agent.controller';
+import { AssistantController } from './assistant.controller';
 import { OperatorsGuard } from './auth';
 import { Commands } from './commands';
 import { serveDashboard } from './dashboard-files';
@@ -12,6 +13,7 @@ import { CommandsController } from './fleet/commands.controller';
 import { FleetController } from './fleet/fleet.controller';
 import { JobsController } from './fleet/jobs.controller';
 import { LaunchController } from './fleet/launch.controller';
+import { RolloutController } from './fleet/rollout.controller';
 import { MachinesController } from './machines.controller';
 import { MoneyController } from './money/money.controller';
 import { FleetMetrics } from './monitoring/metrics';
@@ -24,17 +26,21 @@ import { Logs } from './sources/logs';
 import { Observations } from './sources/observations';
 import { Tables } from './sources/tables';
 import { ThreadController } from './thread.controller';
+import { TokensController } from './tokens.controller';
 
 @Module({
   controllers: [
     FleetController,
     CommandsController,
     LaunchController,
+    RolloutController,
     JobsController,
     MachinesController,
     SettingsController,
     ThreadController,
     AgentController,
+    AssistantController,
+    TokensController,
     MoneyController,
     EventsController,
     ObjectiveController,

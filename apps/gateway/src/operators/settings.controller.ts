@@ -2,6 +2,7 @@ import type { RequestOf } from '@drover/api';
 import { runbook } from '@drover/fleet';
 import { Controller } from '@nestjs/common';
 import { Endpoint } from '../http/endpoint';
+import { Who, type Identity } from './auth';
 import { Commands } from './commands';
 import { Tables } from './sources/tables';
 
@@ -18,13 +19,13 @@ export class SettingsController {
   }
 
   @Endpoint('configure')
-  configure(patch: RequestOf<'configure'>) {
-    return this.commands.send('operator.configure', { patch });
+  configure(patch: RequestOf<'configure'>, @Who() who: Identity) {
+    return this.commands.send('operator.configure', { patch }, who);
   }
 
   @Endpoint('configureByPost')
-  configureByPost(patch: RequestOf<'configure'>) {
-    return this.configure(patch);
+  configureByPost(patch: RequestOf<'configure'>, @Who() who: Identity) {
+    return this.configure(patch, who);
   }
 
   @Endpoint('runbook')
@@ -33,8 +34,8 @@ export class SettingsController {
   }
 
   @Endpoint('setRunbook')
-  setRunbook(part: RequestOf<'setRunbook'>) {
-    return this.commands.run('operator.set_runbook', part);
+  setRunbook(part: RequestOf<'setRunbook'>, @Who() who: Identity) {
+    return this.commands.run('operator.set_runbook', part, who);
   }
 
   @Endpoint('docs')

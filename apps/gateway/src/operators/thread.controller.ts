@@ -4,6 +4,7 @@ import { rfc3339 } from '@drover/fleet';
 import { Controller } from '@nestjs/common';
 import { randomUUID } from 'node:crypto';
 import { Endpoint, OK } from '../http/endpoint';
+import { Who, type Identity } from './auth';
 import { Commands } from './commands';
 import { rangeOf } from './sources/paging';
 import { Tables } from './sources/tables';
@@ -37,9 +38,9 @@ export class ThreadController {
 
   /** Answers once the message is in the thread, unless the notifier is away. */
   @Endpoint('say')
-  async say({ text }: RequestOf<'say'>) {
+  async say({ text }: RequestOf<'say'>, @Who() who: Identity) {
     const after = await this.bus.thread.head();
-    const { id } = await this.commands.send('operator.instruct', { text, key: randomUUID() });
+    const { id } = await this.commands.send('operator.instruct', { text, key: randomUUID() }, who);
     await this.awaitNotifier();
     const said = (await this.read({ after })).find(
       ({ event }) => event?.type === 'drover.instruction.given' && event.subject === String(id),
@@ -60,8 +61,8 @@ export class ThreadController {
   }
 
   @Endpoint('withdraw')
-  withdraw(instruction: RequestOf<'withdraw'>) {
-    return this.commands.run('operator.withdraw', instruction);
+  withdraw(instruction: RequestOf<'withdraw'>, @Who() who: Identity) {
+    return this.commands.run('operator.withdraw', instruction, who);
   }
 
   private async awaitNotifier(): Promise<void> {

@@ -1,5 +1,12 @@
 import { KEEP_ALIVE_MS } from '@drover/api';
-import { LogDiverged, LOW_LATENCY, Unavailable, type Checkpoint, type EventLog } from '@drover/bus';
+import {
+  LogDiverged,
+  LOW_LATENCY,
+  Unavailable,
+  type Checkpoint,
+  type EventLog,
+  type LogEvent,
+} from '@drover/bus';
 import { framesOf, type Subscriber } from './subscriber';
 
 /** One reader of the log, shared by all subscribers that are up to date. It ends with the last. */
@@ -57,10 +64,19 @@ export class Broadcast {
     for (const subscriber of this.everyone) subscriber.hangUp();
   }
 
+  private dropRevoked(events: readonly LogEvent[]): void {
+    for (const { type, data } of events) {
+      if (type !== 'drover.token.revoked') continue;
+      for (const subscriber of this.everyone)
+        if (subscriber.token === data.name) subscriber.hangUp();
+    }
+  }
+
   private async relay(from: Checkpoint): Promise<void> {
     try {
       for await (const events of this.log.follow(from, this.ending.signal, LOW_LATENCY)) {
         this.seq = events.at(-1)?.seq ?? this.seq;
+        this.dropRevoked(events);
         const frames = Buffer.from(framesOf(events));
         for (const subscriber of this.upToDate) subscriber.push(events, frames);
       }

@@ -12,6 +12,7 @@ import type { FastifyReply } from 'fastify';
 import { Endpoint } from '../../http/endpoint';
 import { tooMany } from '../../http/errors';
 import { LIMITS } from '../../limits';
+import { OperatorsGuard, Who, type Identity } from '../auth';
 import { rangeOf } from '../sources/paging';
 import { Broadcast } from './broadcast';
 import { noticeFor, timeAt } from './divergence';
@@ -26,6 +27,7 @@ export class EventFeed implements OnModuleDestroy {
   constructor(
     private readonly bus: Bus,
     private readonly runtime: Runtime,
+    private readonly guard: OperatorsGuard,
   ) {}
 
   get subscribers(): number {
@@ -43,7 +45,11 @@ export class EventFeed implements OnModuleDestroy {
     return notice ? [notice, ...page].slice(0, tail ? undefined : limit) : page;
   }
 
-  async stream(request: RequestOf<'eventStream'>, reply: FastifyReply): Promise<void> {
+  async stream(
+    request: RequestOf<'eventStream'>,
+    reply: FastifyReply,
+    who: Identity,
+  ): Promise<void> {
     const { log } = this.bus;
     const head = await log.head();
     const last = head === 0 ? undefined : (await log.stream.at(head))?.value;
@@ -68,14 +74,17 @@ export class EventFeed implements OnModuleDestroy {
       this.broadcast = new Broadcast(log, { seq: head, id: last?.id ?? null });
     }
     const { broadcast } = this;
-    const subscriber = new Subscriber(output, after, request.uuid);
+    const subscriber = new Subscriber(output, after, request.uuid, who.name);
     output.once('close', () => broadcast.remove(subscriber));
     subscriber.keepAlive();
     if (notice) subscriber.tell(notice);
-    await broadcast.add(subscriber).catch((error: unknown) => {
-      this.runtime.log.debug(`A subscriber could not catch up: ${messageOf(error)}`);
-      subscriber.hangUp();
-    });
+    // The broadcast may have passed the token's revocation since the request was let in.
+    await Promise.all([broadcast.add(subscriber), this.guard.identify(reply.request)]).catch(
+      (error: unknown) => {
+        this.runtime.log.debug(`A subscriber could not catch up: ${messageOf(error)}`);
+        subscriber.hangUp();
+      },
+    );
   }
 
   onModuleDestroy(): void {
@@ -94,7 +103,7 @@ export class EventsController {
   }
 
   @Endpoint('eventStream')
-  stream(request: RequestOf<'eventStream'>, @Res() reply: FastifyReply) {
-    return this.feed.stream(request, reply);
+  stream(request: RequestOf<'eventStream'>, @Res() reply: FastifyReply, @Who() who: Identity) {
+    return this.feed.stream(request, reply, who);
   }
 }

@@ -24,6 +24,8 @@ export class Subscriber {
     /** The last event that it needs no more. */
     public after: number,
     readonly uuid?: string,
+    /** The name of its token. */
+    readonly token?: string,
   ) {}
 
   get isGone(): boolean {

@@ -2,6 +2,7 @@ import type { RequestOf } from '@drover/api';
 import { FleetReplica } from '@drover/bus';
 import { Controller } from '@nestjs/common';
 import { Endpoint } from '../../http/endpoint';
+import { Who, type Identity } from '../auth';
 import { Commands } from '../commands';
 import { NO_MARKET, Observations } from '../sources/observations';
 import { Tables } from '../sources/tables';
@@ -17,38 +18,38 @@ export class CommandsController {
   ) {}
 
   @Endpoint('bid')
-  bid(change: RequestOf<'bid'>) {
-    return this.commands.run('operator.bid', change);
+  bid(change: RequestOf<'bid'>, @Who() who: Identity) {
+    return this.commands.run('operator.bid', change, who);
   }
 
   @Endpoint('kill')
-  kill(target: RequestOf<'kill'>) {
-    return this.commands.run('operator.kill', target);
+  kill(target: RequestOf<'kill'>, @Who() who: Identity) {
+    return this.commands.run('operator.kill', target, who);
   }
 
   @Endpoint('killAll')
-  killAll(why: RequestOf<'killAll'>) {
-    return this.commands.run('operator.kill_all', why);
+  killAll(why: RequestOf<'killAll'>, @Who() who: Identity) {
+    return this.commands.run('operator.kill_all', why, who);
   }
 
   @Endpoint('drain')
-  drain(target: RequestOf<'drain'>) {
-    return this.commands.run('operator.drain', target);
+  drain(target: RequestOf<'drain'>, @Who() who: Identity) {
+    return this.commands.run('operator.drain', target, who);
   }
 
   @Endpoint('takeBack')
-  takeBack(target: RequestOf<'takeBack'>) {
-    return this.commands.run('operator.take_back', target);
+  takeBack(target: RequestOf<'takeBack'>, @Who() who: Identity) {
+    return this.commands.run('operator.take_back', target, who);
   }
 
   @Endpoint('hold')
-  hold(target: RequestOf<'hold'>) {
-    return this.commands.run('operator.hold', target);
+  hold(target: RequestOf<'hold'>, @Who() who: Identity) {
+    return this.commands.run('operator.hold', target, who);
   }
 
   @Endpoint('release')
-  release(target: RequestOf<'release'>) {
-    return this.commands.run('operator.release', target);
+  release(target: RequestOf<'release'>, @Who() who: Identity) {
+    return this.commands.run('operator.release', target, who);
   }
 
   @Endpoint('comparison')
@@ -66,7 +67,7 @@ export class CommandsController {
   }
 
   @Endpoint('confirm')
-  confirm() {
-    return this.commands.run('operator.confirm', {});
+  confirm(_: RequestOf<'confirm'>, @Who() who: Identity) {
+    return this.commands.run('operator.confirm', {}, who);
   }
 }

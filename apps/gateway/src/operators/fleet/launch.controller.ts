@@ -4,6 +4,7 @@ import { Controller, type OnModuleDestroy } from '@nestjs/common';
 import { randomUUID } from 'node:crypto';
 import { Endpoint, OK } from '../../http/endpoint';
 import { HttpError } from '../../http/errors';
+import { Who, type Identity } from '../auth';
 import { Commands } from '../commands';
 
 /** A create call takes a second or two, but may have to wait for its turn. */
@@ -23,11 +24,11 @@ export class LaunchController implements OnModuleDestroy {
   ) {}
 
   @Endpoint('deploy')
-  async deploy(request: RequestOf<'deploy'>): Promise<ReplyOf<'deploy'>> {
+  async deploy(request: RequestOf<'deploy'>, @Who() who: Identity): Promise<ReplyOf<'deploy'>> {
     const command = commandOf(request);
-    const { uuid } = await this.commands.send('operator.launch', command);
+    const { uuid } = await this.commands.send('operator.launch', command, who);
     const rental = await this.rentalOf(uuid, `Offer ${command.offer_id}`, () =>
-      this.bus.commands.send('operator.launch', command, { waitMs: 0 }),
+      this.bus.commands.send('operator.launch', command, { waitMs: 0, by: who.name }),
     );
     if (rental === null) {
       const message = 'The launch is recorded, and vast.ai has not answered yet. Do not repeat it.';
@@ -38,11 +39,11 @@ export class LaunchController implements OnModuleDestroy {
   }
 
   @Endpoint('approve')
-  async approve({ id }: RequestOf<'approve'>): Promise<ReplyOf<'approve'>> {
-    const receipt = await this.commands.run('operator.approve', { id });
+  async approve({ id }: RequestOf<'approve'>, @Who() who: Identity): Promise<ReplyOf<'approve'>> {
+    const receipt = await this.commands.run('operator.approve', { id }, who);
     if (receipt.kind === 'launch' && receipt.uuid !== null) {
       await this.rentalOf(receipt.uuid, `The offer of action ${id}`, () =>
-        this.bus.commands.send('operator.approve', { id }, { waitMs: 0 }),
+        this.bus.commands.send('operator.approve', { id }, { waitMs: 0, by: who.name }),
       );
     }
     return receipt;

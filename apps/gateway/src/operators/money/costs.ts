@@ -1,12 +1,14 @@
 import type { Costs, RequestOf } from '@drover/api';
 import {
   billOf,
+  dateOf,
   DAY,
+  daysFrom,
   priceAt,
   proofsBetween,
   rfc3339,
   spentBetween,
-  startOfDay,
+  startOfMonth,
   sum,
   unknownBetween,
   type Instance,
@@ -16,6 +18,7 @@ import type { Period } from '@drover/read-model';
 import { HttpError } from '../../http/errors';
 import { groupBy } from '../group-by';
 import { timeOrNull } from '../times';
+import { byKind } from './kinds';
 
 export type Billed = Instance & { billed_from: Instant };
 
@@ -29,23 +32,43 @@ const spending = (usd: number, proofs: number) => ({
   usd_per_proof: perProof(usd, proofs),
 });
 
+/** Unknown is not zero. */
+function sumOfKnown(amounts: (number | null)[]): number | null {
+  const known = amounts.filter((amount) => amount !== null);
+  return known.length > 0 ? sum(known) : null;
+}
+
 const dearestFirst = (a: { usd: number }, b: { usd: number }) => b.usd - a.usd;
 
 /** Only what fell inside the period counts, of dollars and of proofs. */
-export function costsOf(all: readonly Billed[], now: Instant, period: Period = {}): Costs {
+export function costsOf(
+  all: readonly Billed[],
+  now: Instant,
+  period: Period = {},
+): Omit<Costs, 'market'> {
   const from = period.from ?? 0;
   const to = Math.min(period.to ?? now, now);
   const instances = all.filter(
     ({ billed_from, ended_at }) =>
       billed_from < (period.to ?? Infinity) && from < Math.min(ended_at ?? to, to),
   );
-  const bills = instances.map((instance) => ({
-    instance,
-    ...billOf(instance, to, from),
-    proofs: proofsBetween(instance, from, to),
-    unknown_usd: unknownBetween(instance, from, to),
-  }));
-  const by_day = byDay(instances, from, to);
+  const bills = instances.map((instance) => {
+    const days = daysOf(instance, from, to);
+    return {
+      instance,
+      ...billOf(instance, to, from),
+      proofs: proofsBetween(instance, from, to),
+      unknown_usd: unknownBetween(instance, from, to),
+      days,
+      billed_usd: billedIn(days),
+    };
+  });
+  const days = bills.flatMap((bill) => bill.days).sort((one, other) => one.day - other.day);
+  const byDate = (length: number) =>
+    [...groupBy(days, ({ day }) => dateOf(day).slice(0, length))].map(
+      ([date, some]) =>
+        [date, { usd: sum(some.map((day) => day.usd)), billed_usd: billedIn(some) }] as const,
+    );
   type Bills = typeof bills;
   const total = (part: (bill: Bills[number]) => number, some = bills) => sum(some.map(part));
   const spendingOf = (some: Bills) =>
@@ -58,9 +81,11 @@ export function costsOf(all: readonly Billed[], now: Instant, period: Period = {
   return {
     total_usd: usd,
     unknown_usd: total((bill) => bill.unknown_usd),
+    billed_usd: billedIn(days),
+    unbilled_usd: sum(days.map((day) => (day.billed_usd === null ? day.usd : 0))),
     ...output,
     by_instance: bills
-      .map(({ instance, total, proofs, unknown_usd, by_state }) => ({
+      .map(({ instance, total, proofs, unknown_usd, billed_usd, by_state }) => ({
         uuid: instance.uuid,
         label: instance.label,
         vast_id: instance.rental?.vast_id ?? null,
@@ -71,6 +96,7 @@ export function costsOf(all: readonly Billed[], now: Instant, period: Period = {
         to: timeOrNull(instance.ended_at),
         ...spending(total, proofs),
         unknown_usd,
+        billed_usd,
         by_state,
       }))
       .sort(dearestFirst),
@@ -80,13 +106,11 @@ export function costsOf(all: readonly Billed[], now: Instant, period: Period = {
         gpu_name: some.at(-1)?.instance.gpu_name ?? null,
         instances: some.length,
         ...spendingOf(some),
+        billed_usd: billedIn(some),
       }))
       .sort(dearestFirst),
-    by_day,
-    by_month: [...groupBy(by_day, ({ day }) => day.slice(0, 7))].map(([month, days]) => ({
-      month,
-      usd: sum(days.map((day) => day.usd)),
-    })),
+    by_day: byDate('2030-01-31'.length).map(([day, spent]) => ({ day, ...spent })),
+    by_month: byDate('2030-01'.length).map(([month, spent]) => ({ month, ...spent })),
     by_state: {
       booting: total(({ by_state }) => by_state.booting),
       working: total(({ by_state }) => by_state.working),
@@ -98,24 +122,29 @@ export function costsOf(all: readonly Billed[], now: Instant, period: Period = {
       disk: total(({ by_item }) => by_item.disk),
       traffic: total(({ by_item }) => by_item.traffic),
     },
+    by_kind: byKind(instances, usd, from, to),
   };
 }
 
-function byDay(instances: readonly Billed[], from: Instant, to: Instant): Costs['by_day'] {
-  const days = new Map<Instant, number>();
-  for (const instance of instances) {
-    const end = Math.min(to, instance.ended_at ?? to);
-    let start = from;
-    let day = startOfDay(Math.max(from, instance.billed_from));
-    do {
-      const usd = spentBetween(instance, start, Math.min(day + DAY, to));
-      days.set(day, (days.get(day) ?? 0) + usd);
-      start = day += DAY;
-    } while (day < end);
-  }
-  return [...days]
-    .sort(([one], [other]) => one - other)
-    .map(([day, usd]) => ({ day: rfc3339(day).slice(0, 10), usd }));
+const billedIn = (rows: { billed_usd: number | null }[]) =>
+  sumOfKnown(rows.map(({ billed_usd }) => billed_usd));
+
+/** A day's charge cannot be split, so it falls in the period in which the rental's day began. */
+function daysOf(instance: Billed, from: Instant, to: Instant) {
+  const { billed_from, ended_at, ledger } = instance;
+  const [start, end] = [Math.max(from, billed_from), Math.min(to, ended_at ?? to)];
+  const charges = (ledger.charges ?? []).filter(({ day }) => {
+    const began = Math.min(Math.max(day, billed_from), (ended_at ?? Infinity) - 1);
+    return from <= began && began < to;
+  });
+  const billed = groupBy(charges, ({ day }) => day);
+  return [...new Set([...daysFrom(start, Math.max(start, end - 1)), ...billed.keys()])].map(
+    (day) => ({
+      day,
+      usd: spentBetween(instance, Math.max(from, day), Math.min(day + DAY, to)),
+      billed_usd: sumOfKnown((billed.get(day) ?? []).map(({ usd }) => usd)),
+    }),
+  );
 }
 
 type Asked = Pick<RequestOf<'costs'>, 'from' | 'to' | 'since' | 'month'>;
@@ -126,14 +155,10 @@ export function periodOf({ since, from = since, to, month }: Asked): Period {
     throw new HttpError(400, 'since: is another name for from, so give only one');
   }
   if (month !== undefined) {
-    if ((from ?? to) === undefined) return calendarMonth(Date.parse(month));
+    if ((from ?? to) === undefined)
+      return { from: Date.parse(month), to: startOfMonth(Date.parse(month), 1) };
     throw new HttpError(400, 'month: cannot be given with from, since or to');
   }
   if ((from ?? -Infinity) >= (to ?? Infinity)) throw new HttpError(400, 'from: must be before to');
   return { from, to };
-}
-
-function calendarMonth(from: Instant): Period {
-  const start = new Date(from);
-  return { from, to: start.setUTCMonth(start.getUTCMonth() + 1) };
 }

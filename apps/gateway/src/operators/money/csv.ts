@@ -22,14 +22,23 @@ export function costsCsv(exact: Costs, by: RequestOf<'costs'>['by']): string {
           ...STATES,
           'unknown_usd',
           'vast_id',
+          'billed_usd',
         ],
       );
     case 'machine':
-      return csv(costs.by_machine, ['machine_id', 'gpu_name', 'instances', ...SPENDING]);
+      return csv(costs.by_machine, [
+        'machine_id',
+        'gpu_name',
+        'instances',
+        ...SPENDING,
+        'billed_usd',
+      ]);
     case 'day':
-      return csv(costs.by_day, ['day', 'usd']);
+      return csv(costs.by_day, ['day', 'usd', 'billed_usd']);
     case 'month':
-      return csv(costs.by_month, ['month', 'usd']);
+      return csv(costs.by_month, ['month', 'usd', 'billed_usd']);
+    case 'kind':
+      return csv(costs.by_kind, ['kind', ...SPENDING]);
     case 'state':
       return csv(
         STATES.map((state) => ({ state, usd: costs.by_state[state] })),

@@ -1,14 +1,16 @@
 import type { Costs, ReplyOf, RequestOf } from '@drover/api';
-import { Bus } from '@drover/bus';
-import { DAY, SECOND } from '@drover/fleet';
+import { Bus, messageOf, type Earnings } from '@drover/bus';
+import { DAY, MINUTE, SECOND, type Instant } from '@drover/fleet';
 import type { Period } from '@drover/read-model';
 import { Controller, StreamableFile } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
 import { Endpoint } from '../../http/endpoint';
 import { HttpError } from '../../http/errors';
 import { Observations } from '../sources/observations';
 import { Tables } from '../sources/tables';
 import { costsOf, periodOf, wasBilled, type Billed } from './costs';
 import { costsCsv } from './csv';
+import { marketOf } from './kinds';
 import { Series } from './series';
 
 /**
@@ -17,6 +19,9 @@ import { Series } from './series';
  */
 @Controller()
 export class MoneyController {
+  /** An open page asks every few seconds, and Curio's database has other work to do. */
+  private readonly earnings = new LRUCache<string, Promise<Earnings>>({ max: 20, ttl: MINUTE });
+
   constructor(
     private readonly tables: Tables,
     private readonly bus: Bus,
@@ -53,13 +58,31 @@ export class MoneyController {
     });
   }
 
-  private costsIn(period: Period): Promise<Costs> {
-    return this.tables.read(async (model) => {
+  private async costsIn(period: Period): Promise<Costs> {
+    const { costs, fil_usd } = await this.tables.read(async (model) => {
       const billed: Billed[] = [];
       for await (const page of model.instances.scan({ from: period.from })) {
         for (const record of page) if (wasBilled(record)) billed.push(record);
       }
-      return costsOf(await this.observations.withLatestResults(billed), Date.now(), period);
+      const costs = costsOf(await this.observations.withLatestResults(billed), Date.now(), period);
+      return { costs, fil_usd: (await model.settings()).fil_usd };
     });
+    const sold = costs.by_kind.find(({ kind }) => kind === 'market');
+    const from = period.from ?? Date.parse(costs.by_day[0]?.day ?? '');
+    return {
+      ...costs,
+      market: sold ? marketOf(sold, await this.earningsIn(from, period.to), fil_usd) : null,
+    };
+  }
+
+  private earningsIn(from: Instant, to: Instant | undefined): Promise<Earnings> {
+    const key = `${from} ${to ?? 'now'}`;
+    const earned =
+      this.earnings.get(key) ??
+      this.bus.queries
+        .ask('demand.earnings', { from, to: to ?? Date.now() }, { timeoutMs: 10 * SECOND })
+        .catch((error: unknown) => ({ unknown: messageOf(error) }));
+    if (!this.earnings.has(key)) this.earnings.set(key, earned);
+    return earned;
   }
 }

@@ -33,6 +33,11 @@ const FLEET_METRICS: Record<string, Metric<Overview>> = {
   spend_dollars_per_hour: { help: 'All that may be billing', read: (o) => o.budget.total_dph },
   budget_dollars_per_hour: { help: 'The setting max_dph', read: (o) => o.budget.max_dph },
   spent_today_dollars: { help: 'Since midnight UTC', read: (o) => o.budget.spent_today_usd },
+  spent_month_dollars: { help: 'In this UTC month', read: (o) => o.budget.spent_month_usd },
+  monthly_budget_dollars: {
+    help: 'The setting max_monthly_usd',
+    read: (o) => o.budget.max_monthly_usd,
+  },
   daily_budget_dollars: { help: 'The setting max_daily_usd', read: (o) => o.budget.max_daily_usd },
   credit_dollars: { help: 'Left in the vast.ai account', read: (o) => o.budget.credit_usd },
   dollars_per_proof: { help: 'In the last 24 hours', read: (o) => o.usd_per_proof },

@@ -3,24 +3,22 @@ import { Bus, FleetReplica, SUBJECTS } from '@drover/bus';
 import {
   budgetOf,
   capacityOf,
+  capPassed,
   DAY,
-  EMPTY_FLEET,
   isBid,
   isLive,
   isOutbid,
   proofsBetween,
   rfc3339,
+  runningOut,
   spentBetween,
-  spentToday,
-  startOfDay,
+  spentUnder,
   State,
   sum,
   tokensToday,
-  unknownBetween,
   type Fleet,
   type Instance,
   type Instant,
-  type Settings,
 } from '@drover/fleet';
 import type { ReadModel } from '@drover/read-model';
 import { Controller } from '@nestjs/common';
@@ -92,7 +90,7 @@ export async function overviewOf(
   ]);
   const rateHistory = await model.rateHistory(instances.map(({ machine_id }) => machine_id));
   const now = Date.now();
-  const budget = budgetView(instances, settings, now);
+  const budget = budgetView(fleet, now);
   const bids = instances.filter(isLive).filter(isBid);
   const outbid = bids.filter(isOutbid);
   const capacity = capacityOf(rateHistory, instances);
@@ -101,12 +99,7 @@ export async function overviewOf(
     seq,
     mode: settings.mode,
     frozen,
-    budget: {
-      ...budget,
-      tokens_today: tokensToday(fleet, now),
-      max_daily_tokens: settings.max_daily_tokens,
-      credit_usd: observed?.credit_usd ?? null,
-    },
+    budget: { ...budget, credit_usd: observed?.credit_usd ?? null },
     usd_per_proof: perProof(
       sum(instances.map((instance) => spentBetween(instance, now - DAY, now))),
       // What own machines prove would make the rentals look cheaper than they are.
@@ -128,31 +121,22 @@ export async function overviewOf(
   };
 }
 
-/** By the controller's own rule, so that the page and a refusal never disagree. */
-function budgetView(instances: readonly Instance[], settings: Settings, now: Instant) {
-  const day = startOfDay(now);
-  const ended = instances.filter(({ ended_at }) => ended_at !== null);
-  const open = instances.filter(({ ended_at }) => ended_at === null);
-  const fleet = {
-    ...EMPTY_FLEET,
-    settings,
-    instances: EMPTY_FLEET.instances.merge(open.map((one): [string, Instance] => [one.uuid, one])),
-    ended_spend: {
-      day,
-      usd: sum(ended.map((instance) => spentBetween(instance, day, now))),
-      unknown_usd: sum(ended.map((instance) => unknownBetween(instance, day, now))),
-    },
-  };
-  const budget = budgetOf(fleet, now);
-  const { max_dph, max_daily_usd, max_instances } = settings;
+/** By the controller's own rules, so that the page and a refusal never disagree. */
+function budgetView(fleet: Fleet, now: Instant) {
+  const { total_dph, dph_left, tightest, instances } = budgetOf(fleet, now);
+  const { max_dph, max_daily_usd, max_monthly_usd, max_instances, max_daily_tokens } =
+    fleet.settings;
+  const out = runningOut(fleet, now);
   return {
-    total_dph: budget.total_dph,
-    max_dph,
-    spent_today_usd: spentToday(fleet, now),
+    ...{ total_dph, max_dph, dph_left, tightest },
+    spent_today_usd: spentUnder('max_daily_usd', fleet, now).usd,
     max_daily_usd,
-    instances: budget.instances,
-    max_instances,
-    breach: budget.breach?.message ?? null,
+    spent_month_usd: spentUnder('max_monthly_usd', fleet, now).usd,
+    max_monthly_usd,
+    runs_out: out && { cap: out.cap, at: rfc3339(out.at) },
+    tokens_today: tokensToday(fleet, now),
+    ...{ max_daily_tokens, instances, max_instances },
+    breach: capPassed(fleet, now)?.message ?? null,
   };
 }
 

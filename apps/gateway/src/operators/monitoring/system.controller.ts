@@ -2,10 +2,9 @@ import { openApi, type RequestOf } from '@drover/api';
 import { Bus } from '@drover/bus';
 import { packageVersion } from '@drover/config';
 import { Runtime } from '@drover/runtime';
-import { Controller, Req } from '@nestjs/common';
-import type { FastifyRequest } from 'fastify';
+import { Controller } from '@nestjs/common';
 import { Endpoint, OK } from '../../http/endpoint';
-import { OperatorsGuard } from '../auth';
+import { Who, type Identity } from '../auth';
 import { asyncApi } from '../events/asyncapi';
 import { Logs } from '../sources/logs';
 
@@ -17,7 +16,6 @@ export class SystemController {
     private readonly runtime: Runtime,
     private readonly bus: Bus,
     private readonly logs: Logs,
-    private readonly guard: OperatorsGuard,
   ) {}
 
   @Endpoint('readyz')
@@ -27,8 +25,8 @@ export class SystemController {
   }
 
   @Endpoint('whoami')
-  whoami(_: RequestOf<'whoami'>, @Req() request: FastifyRequest) {
-    return { role: this.guard.roleOf(request), version };
+  whoami(_: RequestOf<'whoami'>, @Who() { name, role }: Identity) {
+    return { name, role, version };
   }
 
   @Endpoint('managerLogs')
