@@ -15,8 +15,8 @@ esbuild
     platform: 'node',
     target: 'node20',
     // The program that these commands join must come from the same copy.
-    // undici is large, and only a proxy needs it.
-    external: ['commander', 'undici'],
+    // The others are large, and only a proxy or a file of settings needs them.
+    external: ['commander', 'undici', 'yaml'],
     plugins: [englishOnly],
     sourcemap: true,
     logLevel: 'warning',

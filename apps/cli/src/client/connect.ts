@@ -23,6 +23,9 @@ const READ_TIMEOUT_MS = 20_000;
 /** These may wait for the marketplace or the model. */
 const SLOW_TIMEOUT_MS = 180_000;
 
+/** The first that is set is sent. */
+const TOKENS = ['DROVER_API_TOKEN', 'DROVER_ADMIN_TOKEN', 'DROVER_VIEWER_TOKEN'] as const;
+
 interface Session {
   api: Client;
   /** Turns what `api` threw into a line that says what to do. */
@@ -31,7 +34,7 @@ interface Session {
 
 /** A fault in a variable that only the services read must not keep an operator from a kill. */
 export function operatorConfig(): Config {
-  const names = ['DROVER_URL', 'DROVER_DATA_DIR', 'DROVER_ADMIN_TOKEN', 'DROVER_VIEWER_TOKEN'];
+  const names = ['DROVER_URL', 'DROVER_DATA_DIR', ...TOKENS];
   const env = currentEnv(names);
   return parseConfig(Object.fromEntries(names.map((name) => [name, env[name]])));
 }
@@ -42,13 +45,11 @@ export function connect(config = operatorConfig()): Session {
   let failure: CallFailure | undefined;
   // Asked for each request: while a Drover restarts under a follower, its port is anyone's.
   const send = overNodeHttp((socket) => {
-    const isOwn =
-      !config.DROVER_ADMIN_TOKEN &&
-      socket !== null &&
-      leadsToOwnDrover(socket, config.DROVER_DATA_DIR);
+    const given = config.DROVER_API_TOKEN ?? config.DROVER_ADMIN_TOKEN;
+    const isOwn = !given && socket !== null && leadsToOwnDrover(socket, config.DROVER_DATA_DIR);
     if (wasOwn && !isOwn) throw new Error('Drover has stopped.');
     wasOwn = isOwn;
-    const admin = isOwn ? readGenerated(config, 'DROVER_ADMIN_TOKEN') : config.DROVER_ADMIN_TOKEN;
+    const admin = isOwn ? readGenerated(config, 'DROVER_ADMIN_TOKEN') : given;
     return (token = admin ?? config.DROVER_VIEWER_TOKEN);
   });
   // The client says only that no answer came.
@@ -143,19 +144,17 @@ function failureOf({ status, message }: ApiError, config: Config, token?: string
     return new Failure('unreachable', `Drover does not answer at ${addressOf(config)}. ${advice}`);
   }
   if (status === 401) return new Failure('unauthorized', tokenAdvice(config, token));
-  if (status === 403)
-    return new Failure('unauthorized', 'That token may not do this. Set DROVER_ADMIN_TOKEN.');
+  if (status === 403) return new Failure('unauthorized', `${message} Set DROVER_API_TOKEN to one.`);
   return new Failure(FAILURE_KINDS[status] ?? 'failed', message);
 }
 
 function tokenAdvice(config: Config, token?: string): string {
   const remedy =
-    'Set DROVER_ADMIN_TOKEN to its token: from its environment, or `admin-token` in its data folder.';
+    'Set DROVER_API_TOKEN to a named token, or DROVER_ADMIN_TOKEN to the one in its environment or in `admin-token` in its data folder.';
   if (!token) {
     return `There is no token in the environment, and ${addressOf(config)} is not the address of a Drover that runs on ${config.DROVER_DATA_DIR}. ${remedy}`;
   }
-  const names = ['DROVER_ADMIN_TOKEN', 'DROVER_VIEWER_TOKEN'] as const;
-  const source = names.find((name) => config[name] === token) ?? config.DROVER_DATA_DIR;
+  const source = TOKENS.find((name) => config[name] === token) ?? config.DROVER_DATA_DIR;
   return `Drover at ${addressOf(config)} does not accept the token in ${source}. ${remedy}`;
 }
 

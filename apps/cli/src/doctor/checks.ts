@@ -6,11 +6,12 @@ import {
   secretRedactor,
   type Config,
 } from '@drover/config';
-import { checkAgentModel, checkDemand, checkPublicUrl, checkVast } from './external-services';
+import { checkAgentModel, checkDemand, checkPublicUrl } from './external-services';
 import { checkLaunchSettings, checkWorkerEnv } from './launch-settings';
 import { failed, type Check, type CheckResult } from './result';
 import { checkDispatch, checkDrover, checkObjective } from './running-drover';
 import { checkDatabase, checkDataFolder, checkNats } from './storage';
+import { checkVast } from './vast';
 
 /** Runs every check at once. None changes anything, and none contacts what is not configured. */
 export async function runChecks(): Promise<Check[]> {

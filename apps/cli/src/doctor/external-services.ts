@@ -1,14 +1,11 @@
 import { checkModel } from '@drover/agent';
-import { messageOf } from '@drover/bus';
 import { isLoopbackUrl, type Config } from '@drover/config';
 import { checkCurio } from '@drover/demand';
-import { usd } from '@drover/fleet';
-import { MarketplaceError, VastClient } from '@drover/marketplace';
 import { failureOfCall, send } from '@drover/outgoing';
 import { failed, notConfigured, ok, TIMEOUT_MS, warning, type CheckResult } from './result';
 import type { DroverState } from './running-drover';
 
-const onlyInDrover = (name: keyof Config): CheckResult =>
+export const onlyInDrover = (name: keyof Config): CheckResult =>
   warning(
     `The running Drover has ${name}, and this shell does not.`,
     'Set it here too, to have it checked.',
@@ -66,33 +63,6 @@ async function problemWith(
     return expected.text.test(body) ? null : 'is answered by something other than Drover';
   } catch (error) {
     return failureOfCall(error).problem;
-  }
-}
-
-export async function checkVast(config: Config, running: DroverState | null): Promise<CheckResult> {
-  const { VAST_API_KEY: key, VAST_URL: url } = config;
-  if (key === undefined) {
-    if (running?.has('api_key')) return onlyInDrover('VAST_API_KEY');
-    return notConfigured(
-      'Nothing can be rented.',
-      "Set VAST_API_KEY to a key from vast.ai's console.",
-    );
-  }
-  try {
-    const credit = await new VastClient({ url, key, timeout_ms: TIMEOUT_MS }).credit();
-    const found = `vast.ai takes the key, and the account has ${usd(credit)} of credit.`;
-    const fix = "Add credit in vast.ai's console: at zero, every rental stops.";
-    if (credit <= 0) return failed(found, fix);
-    const dayAtBudget = 24 * (running?.settings.max_dph ?? 0);
-    return credit < dayAtBudget
-      ? warning(`${found} That is less than a day at max_dph.`, fix)
-      : ok(found);
-  } catch (error) {
-    const namesItsFix = error instanceof MarketplaceError && error.kind === 'key_rejected';
-    return failed(
-      messageOf(error),
-      namesItsFix ? null : 'Check VAST_URL and the network, then try again.',
-    );
   }
 }
 

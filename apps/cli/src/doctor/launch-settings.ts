@@ -36,6 +36,7 @@ export function checkLaunchSettings(settings: Settings | null): CheckResult {
     'image=IMAGE': image === null,
     'max_dph=DOLLARS': max_dph === 0,
     'max_daily_usd=DOLLARS': max_daily_usd === 0,
+    'max_monthly_usd=DOLLARS': settings.max_monthly_usd === 0,
     'max_instances=COUNT': max_instances === 0,
   }).flatMap(([words, lacks]) => (lacks ? words : []));
   if (lacking.length > 0) {

@@ -2,10 +2,11 @@ import type { Client } from '@drover/api';
 import { DEFAULT_SETTINGS, Settings, type SettingsPatch } from '@drover/fleet';
 import type { Command } from 'commander';
 import { withApi } from '../../client/connect';
-import { secondsIn } from '../../terminal/arguments';
 import { command, Failure, type Result } from '../../terminal/command';
 import { colors, Styled, type Line } from '../../terminal/output';
 import { truncated, table } from '../../terminal/table';
+import { applyCommand, exportCommand } from './config-file';
+import { keyOf, valueOf } from './setting-words';
 
 export const configCommand = (): Command =>
   command(
@@ -15,10 +16,14 @@ export const configCommand = (): Command =>
     'config max_dph=5 target_proofs_hr=400 wait_slo_s=90m',
     'config set mode approve',
     'config get max_dph',
+    'config export > drover.yaml',
+    'config apply drover.yaml --dry-run',
   )
-    .usage('[options] [KEY=VALUE... | set KEY VALUE | get KEY]')
+    .usage('[options] [KEY=VALUE... | set KEY VALUE | get KEY | export | apply FILE]')
     .argument('[words...]')
-    .action(withApi(config));
+    .action(withApi(config))
+    .addCommand(exportCommand())
+    .addCommand(applyCommand());
 
 async function config(api: Client, words: string[]): Promise<Result> {
   const request = parseRequest(words);
@@ -73,30 +78,4 @@ export function parseRequest(words: string[]): ConfigRequest {
     patch.set(key, valueOf(key, text));
   } while (queue.length > 0);
   return { set: Object.fromEntries(patch) };
-}
-
-function keyOf(word: string): Key {
-  const key = word.replaceAll('-', '_');
-  if (Object.hasOwn(Settings.shape, key)) return key as Key;
-  throw new Failure(
-    'usage',
-    `There is no setting "${word}". \`drover config\` lists them, and KEY=VALUE sets one.`,
-  );
-}
-
-const WORDS = new Map(Object.entries({ null: null, none: null, true: true, false: false }));
-
-/** The first reading of the text that the setting takes, so that an image may be called 2024. */
-function valueOf(key: Key, text: string): unknown {
-  const schema = Settings.shape[key];
-  const number = /^-?\d*\.?\d+$/.test(text) ? Number(text) : undefined;
-  const seconds = key.endsWith('_s') ? secondsIn(text) : undefined;
-  const readings = [WORDS.get(text), number, seconds, text];
-  const value = readings.find((reading) => schema.safeParse(reading).success);
-  if (value !== undefined) return value;
-
-  const isNumeric = [1, 1000].some((sample) => schema.safeParse(sample).success);
-  const [issue] =
-    schema.safeParse(isNumeric ? (number ?? seconds ?? text) : text).error?.issues ?? [];
-  throw new Failure('usage', `${key} cannot be "${text}". ${issue?.message ?? ''}`);
 }

@@ -1,4 +1,4 @@
-import { roundedCosts, type Client, type Costs } from '@drover/api';
+import { marketInWords, roundedCosts, type Client, type Costs } from '@drover/api';
 import { usd } from '@drover/fleet';
 import { Option, type Command } from 'commander';
 import { command, type Result } from '../../terminal/command';
@@ -12,8 +12,13 @@ import { withApi } from '../../client/connect';
 type Spending = Pick<Costs['by_machine'][number], 'usd' | 'proofs' | 'usd_per_proof'>;
 
 const SPENT: Column<{ usd: number }> = {
-  title: 'spent',
+  title: 'estimate',
   cell: (row) => usd(row.usd),
+  right: true,
+};
+const BILLED: Column<{ billed_usd: number | null }> = {
+  title: 'billed',
+  cell: ({ billed_usd }) => (billed_usd === null ? null : usd(billed_usd)),
   right: true,
 };
 const SPENDING: Column<Spending>[] = [
@@ -28,9 +33,9 @@ const HARDWARE: Column<{ machine_id: number | null; gpu_name: string | null }>[]
 
 const TABLES = {
   day: ({ by_day }: Costs) =>
-    table(by_day, [{ title: 'day (utc)', cell: ({ day }) => day }, SPENT]),
+    table(by_day, [{ title: 'day (utc)', cell: ({ day }) => day }, SPENT, BILLED]),
   month: ({ by_month }: Costs) =>
-    table(by_month, [{ title: 'month (utc)', cell: ({ month }) => month }, SPENT]),
+    table(by_month, [{ title: 'month (utc)', cell: ({ month }) => month }, SPENT, BILLED]),
   instance: ({ by_instance }: Costs) =>
     table(by_instance, [
       { title: 'uuid', cell: ({ uuid }) => shortUuid(uuid) },
@@ -38,13 +43,17 @@ const TABLES = {
       { title: 'label', cell: ({ label }) => truncated(label) },
       ...HARDWARE,
       ...SPENDING,
+      BILLED,
     ]),
   machine: ({ by_machine }: Costs) =>
     table(by_machine, [
       ...HARDWARE,
       { title: 'rentals', cell: ({ instances }) => instances, right: true },
       ...SPENDING,
+      BILLED,
     ]),
+  kind: ({ by_kind }: Costs) =>
+    table(by_kind, [{ title: 'kind', cell: ({ kind }) => kind }, ...SPENDING]),
   state: ({ by_state }: Costs) =>
     table(
       Object.entries(by_state).map(([state, usd]) => ({ state, usd })),
@@ -93,7 +102,8 @@ function totals(spent: Costs): Line[] {
   const { total_usd, unknown_usd, proofs, usd_per_proof, by_state, by_item } = spent;
   const each = perProof(usd_per_proof);
   return pairs([
-    ['Total', `${usd(total_usd)}${each ? ` for ${proofs} proofs, ${each} each` : ''}`],
+    ['Estimate', `${usd(total_usd)}${each ? ` for ${proofs} proofs, ${each} each` : ''}`],
+    ['Billed', billedInWords(spent)],
     [
       'Unknown',
       unknown_usd > 0
@@ -102,5 +112,22 @@ function totals(spent: Costs): Line[] {
     ],
     ['By state', costBreakdown(by_state) || null],
     ['By item', costBreakdown(by_item) || null],
+    [
+      'A proof',
+      spent.by_kind
+        .flatMap(({ kind, usd_per_proof }) =>
+          kind === 'unknown' ? [] : `${kind} ${usd(usd_per_proof ?? 0, 4)}`,
+        )
+        .join(', ') || null,
+    ],
+    ['Market', spent.market && marketInWords(spent.market)],
   ]);
+}
+
+function billedInWords({ billed_usd, unbilled_usd }: Costs): string {
+  if (billed_usd === null)
+    return 'unknown: no charge has been read. `drover doctor` checks the key.';
+  const missing =
+    unbilled_usd >= 0.005 ? `, with no charge yet for ${usd(unbilled_usd)} of the estimate` : '';
+  return `${usd(billed_usd)} by vast.ai so far${missing}`;
 }

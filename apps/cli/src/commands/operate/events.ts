@@ -126,11 +126,14 @@ function lineOf(event: ApiEvent): Line {
     [
       Styled.of(`${String(seq).padStart(6)}  ${time ? timestamp(time) : '-'}`, colors.dim),
       isBad ? Styled.of(name, colors.red) : name,
-      `${shortUuid(subject).padEnd(8)}  ${detailOf(event)}`.trimEnd(),
+      `${shortUuid(subject).padEnd(8)}  ${detailOf(event)}${byOf(event)}`.trimEnd(),
     ],
     '  ',
   );
 }
+
+const byOf = ({ data }: Partial<ApiEvent>): string =>
+  data && 'by' in data && data.by ? ` [by ${data.by}]` : '';
 
 /** What an event says beyond its type and subject, in one line. */
 export function detailOf({ type, data }: ApiEvent): string {
@@ -163,6 +166,10 @@ export function detailOf({ type, data }: ApiEvent): string {
       return usageOf(data.usage);
     case 'drover.instance.results':
       return `${data.done} proofs settled and ${data.failed} jobs failed, in ${span(data.work_s)} with work`;
+    case 'drover.instance.charged':
+      return `${usd(data.usd, 3)} for ${data.day}`;
+    case 'drover.token.created':
+      return `${data.name}, ${data.role}`;
     case 'drover.instance.struck':
       return `Curio refused its proof of ${data.request_id}`;
     case 'drover.instance.diagnosed':

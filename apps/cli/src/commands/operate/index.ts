@@ -15,5 +15,7 @@ export { killCommand } from './kill';
 export { logsCommand } from './logs';
 export { notesCommand } from './notes';
 export { launchCommand, offersCommand } from './offers';
+export { rolloutCommand } from './rollout';
 export { statusCommand } from './status';
+export { tokensCommand } from './tokens';
 export { diagnoseCommand, whyCommand } from './why';

@@ -66,11 +66,13 @@ const pastSummary = (fleet: FleetView): Line[] =>
 
 function presentSummary(overview: Overview): Line[] {
   const { total_dph, max_dph, spent_today_usd, max_daily_usd, credit_usd } = overview.budget;
+  const { spent_month_usd, max_monthly_usd, runs_out } = overview.budget;
   const { winning, outbid } = overview.bids;
   const each = perProof(overview.usd_per_proof);
   const cost = [
     `${usd(total_dph)}/h of ${usd(max_dph)}`,
     `${usd(spent_today_usd)} today${max_daily_usd === null ? '' : ` of ${usd(max_daily_usd)}`}`,
+    max_monthly_usd !== null && `${usd(spent_month_usd)} this month of ${usd(max_monthly_usd)}`,
     each && `${each} a proof`,
     credit_usd !== null && `${usd(credit_usd)} of credit`,
   ];
@@ -85,6 +87,7 @@ function presentSummary(overview: Overview): Line[] {
         : null,
     ],
     ['Cost', cost.filter(Boolean).join(', ')],
+    ['Runs out', runs_out && `${runs_out.cap} at ${timestamp(runs_out.at)}, at this rate`],
     ['Tokens', tokensOf(overview.budget)],
   ]);
 }
