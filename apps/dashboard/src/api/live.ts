@@ -12,12 +12,14 @@ const FRAME_MS = 16;
 
 /** What an event can change, by the middle word of its type. Every event may change the overview. */
 const ROUTES_CHANGED: Partial<Record<string, RouteName[]>> = {
-  instance: ['fleet', 'instance', 'events', 'machines', 'thread'],
-  settings: ['config', 'fleet', 'objective', 'offers', 'thread'],
+  instance: ['fleet', 'instance', 'events', 'machines', 'rollout', 'thread'],
+  settings: ['config', 'fleet', 'objective', 'offers', 'rollout', 'thread'],
+  rollout: ['rollout', 'thread'],
+  token: ['tokens', 'thread'],
   runbook: ['runbook'],
   machine: ['machines', 'offers', 'thread'],
   note: ['machines', 'notes', 'offers'],
-  alert: ['alerts', 'thread'],
+  alert: ['alerts', 'rollout', 'thread'],
   action: ['actions', 'runs', 'thread'],
   instruction: ['instructions', 'thread'],
 };

@@ -1,11 +1,12 @@
 import { ApiError, createClient, type Client } from '@drover/api';
+import { hasRole, type Role } from '@drover/fleet';
 import { createStore, useStore } from '../ui/store';
 import { cache } from './cache';
 
 export type Session =
   | { status: 'checking' }
   | { status: 'out'; problem?: string }
-  | { status: 'in'; role: 'admin' | 'viewer' };
+  | { status: 'in'; name: string; role: Role };
 
 const STORED_TOKEN = 'drover.token';
 const RETRY_MS = 2000;
@@ -19,9 +20,10 @@ let retry: number | undefined;
 
 export const api = (): Client => client;
 
-export function useIsAdmin(): boolean {
+/** Whether the token may do what takes this role. */
+export function useRole(needed: Role): boolean {
   const current = useStore(session);
-  return current.status === 'in' && current.role === 'admin';
+  return current.status === 'in' && hasRole(current.role, needed);
 }
 
 /** Signs in by the link's token, or by the last one that worked. */
@@ -57,11 +59,11 @@ export async function signIn(token: string): Promise<void> {
   // A character that a header cannot carry would otherwise look like an outage.
   const candidate = createClient({ url, token: token.replace(/[^ -~]/g, '?') });
   try {
-    const { role } = await candidate.whoami();
+    const { name, role } = await candidate.whoami();
     client = candidate;
     cache.clear();
     localStorage.setItem(STORED_TOKEN, token);
-    session.set({ status: 'in', role });
+    session.set({ status: 'in', name, role });
   } catch (error) {
     const isRefused = error instanceof ApiError && [401, 403].includes(error.status);
     const problem = isRefused

@@ -71,7 +71,7 @@ function Views() {
       <Route path="/offers/:tab?">{({ tab }) => <OffersPage tab={tab} />}</Route>
       <Route path="/agent/*?" component={AgentPage} />
       <Route path="/costs" component={CostsPage} />
-      <Route path="/settings" component={SettingsPage} />
+      <Route path="/settings/:tab?">{({ tab }) => <SettingsPage tab={tab} />}</Route>
       <Route path="/log" component={LogPage} />
       <Route>
         <Empty icon={Compass} title="There is no such page">

@@ -2,7 +2,7 @@ import type { Comparison } from '@drover/api';
 import { useEffect } from 'react';
 import { connection } from '../api/live';
 import { useApi } from '../api/queries';
-import { api, useIsAdmin } from '../api/session';
+import { api, useRole } from '../api/session';
 import { plural } from '../format/figures';
 import { timeOfDay } from '../format/times';
 import { Button } from '../ui/button';
@@ -15,7 +15,7 @@ import { setServerTime } from '../ui/time';
 export function Banners() {
   const { data: overview, error } = useApi('overview');
   const isLost = useStore(connection) === 'lost';
-  const isAdmin = useIsAdmin();
+  const isAdmin = useRole('admin');
   const at = overview?.at;
   useEffect(() => {
     if (at) setServerTime(at);

@@ -13,7 +13,8 @@ import type { ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
 import { connection } from '../api/live';
 import { useApi } from '../api/queries';
-import { signOut, useIsAdmin } from '../api/session';
+import { session, signOut } from '../api/session';
+import { dotted } from '../format/words';
 import { IconButton } from '../ui/button';
 import { Badge, Count, Dot } from '../ui/indicators';
 import { useStore } from '../ui/store';
@@ -40,7 +41,7 @@ export function Sidebar() {
   const [location] = useLocation();
   const current = location.split('/')[1]?.replace(/^instances$/, 'fleet');
   const { tone, label } = CONNECTIONS[useStore(connection)];
-  const isAdmin = useIsAdmin();
+  const who = useStore(session);
   const { data } = useApi('overview');
   const counts: Record<string, ReactNode> = data
     ? {
@@ -61,7 +62,14 @@ export function Sidebar() {
           </Link>
         ))}
       </nav>
-      {!isAdmin && <Badge>Read-only</Badge>}
+      {who.status === 'in' && who.name !== 'admin' && (
+        <Badge title={`Signed in as ${who.name}`}>
+          {dotted(
+            who.name !== who.role && who.name,
+            who.role === 'viewer' ? 'Read-only' : who.role,
+          )}
+        </Badge>
+      )}
       <div className="sidebar-foot">
         <span className="row muted" role="status" aria-label="Connection">
           <Dot tone={tone} />

@@ -20,7 +20,7 @@ export function SignIn({ problem }: { problem?: string }) {
         <div className="stack tight">
           <h1>Sign in</h1>
           <p className="muted">
-            Open the link that <code>drover up</code> printed, or paste the admin or viewer token.
+            Open the link that <code>drover up</code> printed, or paste your token.
           </p>
         </div>
         <Field

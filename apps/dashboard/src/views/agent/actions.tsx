@@ -3,7 +3,7 @@ import type { ActionStatus } from '@drover/fleet';
 import { ListChecks } from 'lucide-react';
 import { Link } from 'wouter';
 import { useApi, useCommand } from '../../api/queries';
-import { api, useIsAdmin } from '../../api/session';
+import { api, useRole } from '../../api/session';
 import { bidUsd, dph, rate, usd } from '../../format/figures';
 import { capitalised, dotted } from '../../format/words';
 import { Button } from '../../ui/button';
@@ -92,7 +92,7 @@ function titleOf({ kind, gpu_name, machine_id, uuid, offer_id, bid }: ActionView
 /** A `brief` one gives its reason only while it waits for an answer. */
 export function ActionItem({ action, brief }: { action: ActionView; brief?: boolean }) {
   const { status, uuid, refusal, run_id } = action;
-  const mayAnswer = useIsAdmin() && status === 'pending';
+  const mayAnswer = useRole('operator') && status === 'pending';
   const terms = dotted(
     action.dph !== null && dph(action.dph),
     action.expected_rate !== null && `${rate(action.expected_rate)} proofs/h`,

@@ -2,7 +2,7 @@ import type { AlertView, AlertWithRemedy } from '@drover/api';
 import { BellOff, CircleAlert, Info, TriangleAlert } from 'lucide-react';
 import { useState } from 'react';
 import { useApi, useCommand } from '../../api/queries';
-import { useIsAdmin } from '../../api/session';
+import { useRole } from '../../api/session';
 import { Button } from '../../ui/button';
 import { Empty, Loaded } from '../../ui/feedback';
 import { Choice } from '../../ui/fields';
@@ -77,11 +77,11 @@ function NextStep({ next, path }: AlertWithRemedy['remedy']) {
 
 function Acknowledgement({ id, acked, cleared_at }: AlertView) {
   const ack = useCommand((client) => client.ackAlert({ id }), 'Alert acknowledged.');
-  const isAdmin = useIsAdmin();
+  const mayAct = useRole('operator');
   if (acked) return <Badge>Acknowledged</Badge>;
   if (cleared_at) return <Badge tone="good">Cleared</Badge>;
   return (
-    isAdmin && (
+    mayAct && (
       <Button small {...ack}>
         Acknowledge
       </Button>

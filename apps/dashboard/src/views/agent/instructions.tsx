@@ -1,6 +1,6 @@
 import type { InstructionView } from '@drover/api';
 import { useApi } from '../../api/queries';
-import { api, useIsAdmin } from '../../api/session';
+import { api, useRole } from '../../api/session';
 import { Button } from '../../ui/button';
 import { Dialog, openDialog } from '../../ui/dialog';
 import { Loaded } from '../../ui/feedback';
@@ -8,7 +8,7 @@ import { Card, Item } from '../../ui/layout';
 import { Ago } from '../../ui/time';
 
 export function Instructions() {
-  const isAdmin = useIsAdmin();
+  const mayAct = useRole('operator');
   return (
     <Card title="Standing instructions" flush>
       <Loaded query={useApi('instructions')}>
@@ -19,7 +19,7 @@ export function Instructions() {
                 key={each.id}
                 meta={<Ago time={each.created_at} />}
                 actions={
-                  isAdmin && (
+                  mayAct && (
                     <Button small onClick={() => openDialog(<WithdrawDialog {...each} />)}>
                       Withdraw
                     </Button>

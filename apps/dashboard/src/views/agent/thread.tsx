@@ -3,7 +3,7 @@ import { ArrowDownToLine, MessagesSquare } from 'lucide-react';
 import { useState } from 'react';
 import { Link } from 'wouter';
 import { useApi, useCommand } from '../../api/queries';
-import { useIsAdmin } from '../../api/session';
+import { useRole } from '../../api/session';
 import { dateAndTime, timeOfDay } from '../../format/times';
 import { dotted, nameOf } from '../../format/words';
 import { Button } from '../../ui/button';
@@ -20,7 +20,7 @@ const SCOPES = [
 
 export function Thread() {
   const [scope, setScope] = useState('all');
-  const isAdmin = useIsAdmin();
+  const mayAct = useRole('operator');
   return (
     <Card
       title="Thread"
@@ -35,7 +35,7 @@ export function Thread() {
           />
         )}
       </Loaded>
-      {isAdmin && <ReplyBox />}
+      {mayAct && <ReplyBox />}
     </Card>
   );
 }
@@ -70,7 +70,7 @@ function Entries({ entries }: { entries: ThreadLine[] }) {
   );
 }
 
-function Entry({ role, text, time, run_id }: ThreadLine) {
+function Entry({ role, text, time, run_id, by }: ThreadLine) {
   return (
     <div className="entry" data-role={role}>
       <time className="muted small" title={dateAndTime(time)}>
@@ -79,7 +79,7 @@ function Entry({ role, text, time, run_id }: ThreadLine) {
       <div className="prose">
         {role !== 'system' && (
           <div className="row small">
-            <strong>{role === 'agent' ? 'Agent' : 'Operator'}</strong>
+            <strong>{role === 'agent' ? 'Agent' : by && by !== 'admin' ? by : 'Operator'}</strong>
             {run_id && <Link href={`/agent/runs/${run_id}`}>its run</Link>}
           </div>
         )}

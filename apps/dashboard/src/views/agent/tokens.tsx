@@ -1,6 +1,6 @@
 import type { Overview } from '@drover/api';
 import { Pencil } from 'lucide-react';
-import { useIsAdmin } from '../../api/session';
+import { useRole } from '../../api/session';
 import { whole } from '../../format/figures';
 import { IconButton } from '../../ui/button';
 import { Badge, Meter, Stat } from '../../ui/indicators';
@@ -19,7 +19,7 @@ export function Tokens({ tokens_today: used, max_daily_tokens: limit }: Overview
           {isUsedUp && <Badge tone="warn">Used up</Badge>}
         </>
       }
-      action={useIsAdmin() && edit}
+      action={useRole('admin') && edit}
     >
       {limit !== null && (
         <Meter

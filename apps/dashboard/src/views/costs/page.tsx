@@ -1,10 +1,10 @@
-import { roundedCosts, type Costs } from '@drover/api';
+import { marketInWords, roundedCosts, type Costs } from '@drover/api';
 import { Receipt } from 'lucide-react';
 import { useState } from 'react';
 import { useApi } from '../../api/queries';
 import { Breakdown } from '../../charts/breakdown';
 import { percent, perProof, plural, usd, whole } from '../../format/figures';
-import { Empty, Loaded } from '../../ui/feedback';
+import { Empty, Loaded, Notice } from '../../ui/feedback';
 import { Stat } from '../../ui/indicators';
 import { Card, Page } from '../../ui/layout';
 import { byItem, byState } from './parts';
@@ -49,10 +49,11 @@ function Summary({ costs }: { costs: Costs }) {
     <>
       <div className="stats">
         <Stat
-          label="Spent"
+          label="Estimate"
           value={usd(total_usd)}
-          unit={`on ${plural(costs.by_instance.length, 'instance')}`}
+          unit={`for ${plural(costs.by_instance.length, 'instance')}`}
         />
+        <Stat label="Billed by vast.ai" value={usd(costs.billed_usd)} unit={unbilledIn(costs)} />
         {costs.unknown_usd > 0 && (
           <Stat label="Unknown" value={`≤ ${usd(costs.unknown_usd)}`} unit="more, unobserved" />
         )}
@@ -72,6 +73,16 @@ function Summary({ costs }: { costs: Costs }) {
           <Breakdown parts={byItem(costs.by_item)} />
         </Card>
       </div>
+      {costs.market && (
+        <Notice tone="info">
+          <strong>The proof market.</strong> {marketInWords(costs.market)}
+        </Notice>
+      )}
     </>
   );
+}
+
+function unbilledIn({ billed_usd, unbilled_usd }: Costs): string {
+  if (billed_usd === null) return 'no charge read yet';
+  return unbilled_usd >= 0.005 ? `and about ${usd(unbilled_usd)} not yet shown` : 'so far';
 }

@@ -14,12 +14,13 @@ import { Panel } from '../../ui/layout';
 import { figureColumn, Lines, Table, type Column } from '../../ui/table';
 import type { Period } from './period';
 
-type Row<Key extends 'by_instance' | 'by_machine'> = Costs[Key][number];
+type Row<Key extends 'by_instance' | 'by_machine' | 'by_kind'> = Costs[Key][number];
 type Spending = Pick<Row<'by_machine'>, 'usd' | 'proofs' | 'usd_per_proof'>;
 
 const GROUPINGS = [
   { value: 'instance', label: 'By instance' },
   { value: 'machine', label: 'By machine' },
+  { value: 'kind', label: 'By kind' },
   { value: 'day', label: 'By day' },
   { value: 'month', label: 'By month' },
 ] as const;
@@ -27,7 +28,16 @@ const GROUPINGS = [
 const SPENDING: Column<Spending>[] = [
   figureColumn('Proofs', (row) => row.proofs, whole, 'tablet'),
   figureColumn('Per proof', (row) => row.usd_per_proof, perProof),
-  figureColumn('Spent', (row) => row.usd, usd),
+  figureColumn('Estimate', (row) => row.usd, usd),
+];
+
+const BILLED = figureColumn<{ billed_usd: number | null }>('Billed', (row) => row.billed_usd, usd);
+
+const KINDS = { porep: 'PoRep', snap: 'Snap', market: 'Proof market', unknown: 'Not recorded' };
+
+const BY_KIND: Column<Row<'by_kind'>>[] = [
+  { title: 'Kind of proof', cell: (row) => KINDS[row.kind] },
+  ...SPENDING,
 ];
 
 const BY_INSTANCE: Column<Row<'by_instance'>>[] = [
@@ -41,7 +51,7 @@ const BY_INSTANCE: Column<Row<'by_instance'>>[] = [
     ),
   },
   {
-    title: 'Billed',
+    title: 'Rented',
     from: 'tablet',
     sortBy: (row) => row.from,
     cell: ({ from, to }) => (
@@ -52,6 +62,7 @@ const BY_INSTANCE: Column<Row<'by_instance'>>[] = [
   figureColumn('Idle', (row) => row.by_state.idle, usd, 'desktop'),
   figureColumn('Failed', (row) => row.by_state.failed, usd, 'desktop'),
   ...SPENDING,
+  { ...BILLED, from: 'tablet' },
 ];
 
 const BY_MACHINE: Column<Row<'by_machine'>>[] = [
@@ -62,9 +73,10 @@ const BY_MACHINE: Column<Row<'by_machine'>>[] = [
   },
   figureColumn('Rentals', (row) => row.instances, whole, 'tablet'),
   ...SPENDING,
+  { ...BILLED, from: 'tablet' },
 ];
 
-type Dated = { date: string; usd: number };
+type Dated = { date: string; usd: number; billed_usd: number | null };
 
 function byDate(title: string, rows: Dated[]): Column<Dated>[] {
   const dearest = Math.max(...rows.map((row) => row.usd));
@@ -74,7 +86,8 @@ function byDate(title: string, rows: Dated[]): Column<Dated>[] {
       title: 'Against the dearest',
       cell: (row) => <Meter label={row.date} value={row.usd} max={dearest} tone="info" />,
     },
-    figureColumn('Spent', (row) => row.usd, usd),
+    figureColumn('Estimate', (row) => row.usd, usd),
+    BILLED,
   ];
 }
 
@@ -103,7 +116,7 @@ export function CostTables({ costs, period }: { costs: Costs; period: Period }) 
   const isByDate = by === 'day' || by === 'month';
   const shared = {
     label: `Costs by ${by}`,
-    initialSort: { title: isByDate ? dateTitle : 'Spent', descending: true },
+    initialSort: { title: isByDate ? dateTitle : 'Estimate', descending: true },
   };
   return (
     <Panel label="Costs" toolbar={toolbar}>
@@ -122,6 +135,9 @@ export function CostTables({ costs, period }: { costs: Costs; period: Period }) 
           columns={BY_MACHINE}
           keyOf={(row) => String(row.machine_id)}
         />
+      )}
+      {by === 'kind' && (
+        <Table {...shared} rows={costs.by_kind} columns={BY_KIND} keyOf={(row) => row.kind} />
       )}
       {isByDate && (
         <Table

@@ -1,7 +1,7 @@
 import type { Client, FleetRow } from '@drover/api';
 import { useState } from 'react';
 import { sendForEach } from '../../api/for-each';
-import { api, useIsAdmin } from '../../api/session';
+import { api, useRole } from '../../api/session';
 import { dph, plural } from '../../format/figures';
 import { dotted, gpus, nameOf } from '../../format/words';
 import { Button } from '../../ui/button';
@@ -67,7 +67,7 @@ const COMMANDS: Command[] = [
 
 /** A button for each command that fits any of the rows. */
 export function CommandButtons({ rows, onDone }: { rows: FleetRow[]; onDone?: () => void }) {
-  if (!useIsAdmin()) return null;
+  if (!useRole('operator')) return null;
   const [only] = rows.length === 1 ? rows : [];
   const buttons = COMMANDS.filter(({ fits }) => rows.some(fits)).map((command) => (
     <Button

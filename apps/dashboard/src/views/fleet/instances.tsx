@@ -2,7 +2,7 @@ import type { FleetRow, FleetView } from '@drover/api';
 import { SearchX, Server } from 'lucide-react';
 import { useMemo } from 'react';
 import { Link } from 'wouter';
-import { useIsAdmin } from '../../api/session';
+import { useRole } from '../../api/session';
 import { whole } from '../../format/figures';
 import { instant } from '../../format/times';
 import { nameOf } from '../../format/words';
@@ -38,7 +38,7 @@ export function Instances(props: { view: FleetView; isPast: boolean; asLanes: bo
   const pastTime = isPast ? instant(view.at) : null;
   const details = useMemo(() => fleetColumns(pastTime), [pastTime]);
   const selection = useSelection(rows, keyOf, isLive);
-  const mayAct = useIsAdmin() && !isPast;
+  const mayAct = useRole('operator') && !isPast;
 
   const offersOutbid = group === 'outbid' || view.instances.some(({ outbid }) => outbid);
   const groups = Object.entries(GROUPS).filter(([name]) => offersOutbid || name !== 'outbid');

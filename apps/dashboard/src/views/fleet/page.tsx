@@ -13,6 +13,7 @@ import { Page, Tabs } from '../../ui/layout';
 import { serverNow } from '../../ui/time';
 import './fleet.css';
 import { Instances } from './instances';
+import { Rollout } from './rollout';
 import { isLive, isStillBilling } from './states';
 import { TimeTravel } from './time-travel';
 import { StateChart } from './timeline';
@@ -56,6 +57,7 @@ export function FleetPage({ tab }: { tab?: string }) {
     >
       {isPast && <TimeTravel at={pastTime} onChange={setPastTime} />}
       {!isPast && live.data && <StillBilling view={live.data} />}
+      {!isPast && <Rollout />}
       <Tabs
         label="Fleet"
         tabs={[

@@ -1,6 +1,6 @@
 import type { FleetView, Unmanaged } from '@drover/api';
 import { CircleCheck } from 'lucide-react';
-import { api, useIsAdmin } from '../../api/session';
+import { api, useRole } from '../../api/session';
 import { dph } from '../../format/figures';
 import { dotted, gpus } from '../../format/words';
 import { Button } from '../../ui/button';
@@ -13,7 +13,7 @@ const describe = (rental: Unmanaged) =>
 
 export function UnmanagedRentals({ view }: { view: FleetView }) {
   const { unmanaged: rentals, other_fleets } = view;
-  const isAdmin = useIsAdmin();
+  const mayAct = useRole('operator');
   return (
     <Card
       title="The rest of the account"
@@ -29,7 +29,7 @@ export function UnmanagedRentals({ view }: { view: FleetView }) {
             key={rental.vast_id}
             meta={describe(rental)}
             actions={
-              isAdmin && (
+              mayAct && (
                 <Button small onClick={() => openDialog(<DestroyDialog rental={rental} />)}>
                   Destroy
                 </Button>

@@ -2,7 +2,7 @@ import type { InstanceView } from '@drover/api';
 import { CAUSE_IN_WORDS } from '@drover/fleet';
 import { Stethoscope } from 'lucide-react';
 import { useCommand } from '../../api/queries';
-import { useIsAdmin } from '../../api/session';
+import { useRole } from '../../api/session';
 import { capitalised } from '../../format/words';
 import { Button } from '../../ui/button';
 import { Card } from '../../ui/layout';
@@ -10,7 +10,7 @@ import { Card } from '../../ui/layout';
 export function Diagnosis({ row: { uuid, finding } }: { row: InstanceView }) {
   const diagnose = useCommand((client) => client.diagnose({ uuid }), 'The diagnosis is in.');
   const idle = finding ? 'Diagnose again' : 'Diagnose';
-  const button = useIsAdmin() && (
+  const button = useRole('operator') && (
     <Button small icon={Stethoscope} {...diagnose}>
       {diagnose.disabled ? 'Diagnosing…' : idle}
     </Button>

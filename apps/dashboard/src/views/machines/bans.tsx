@@ -1,7 +1,7 @@
 import type { MachineView } from '@drover/api';
 import { Ban, ShieldCheck } from 'lucide-react';
 import { useApi } from '../../api/queries';
-import { useIsAdmin } from '../../api/session';
+import { useRole } from '../../api/session';
 import { plural } from '../../format/figures';
 import { dateAndTime } from '../../format/times';
 import { dotted, KILL_CAUSES } from '../../format/words';
@@ -13,7 +13,7 @@ import { BanDialog, useLiftBan } from './dialogs';
 import { BanBadge } from './status';
 
 export function Bans() {
-  const ban = useIsAdmin() && (
+  const ban = useRole('operator') && (
     <Button small icon={Ban} onClick={() => openDialog(<BanDialog />)}>
       Ban a machine
     </Button>
@@ -56,7 +56,7 @@ function BanItem({ machine_id, ban, cooling_until, failures, last_failure }: Mac
     <Item
       meta={why}
       actions={
-        useIsAdmin() && (
+        useRole('operator') && (
           <Button small {...lift}>
             Lift
           </Button>

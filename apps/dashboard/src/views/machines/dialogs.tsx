@@ -1,7 +1,7 @@
 import { Ban, StickyNote, Undo2 } from 'lucide-react';
 import { useState } from 'react';
 import { useCommand } from '../../api/queries';
-import { api, useIsAdmin } from '../../api/session';
+import { api, useRole } from '../../api/session';
 import { plural } from '../../format/figures';
 import { Button, IconButton } from '../../ui/button';
 import { Dialog, openDialog } from '../../ui/dialog';
@@ -17,7 +17,7 @@ type MachineId = number | string;
 export function MachineButtons(props: { machineId: MachineId; banned: boolean; worded?: boolean }) {
   const { machineId, banned, worded } = props;
   const lift = useLiftBan(machineId);
-  if (!useIsAdmin()) return null;
+  if (!useRole('operator')) return null;
   const note = {
     word: 'Add a note',
     tail: 'on machine',

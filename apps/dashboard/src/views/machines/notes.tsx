@@ -1,7 +1,7 @@
 import type { NoteView } from '@drover/api';
 import { Plus, StickyNote, Trash2 } from 'lucide-react';
 import { useApi } from '../../api/queries';
-import { api, useIsAdmin } from '../../api/session';
+import { api, useRole } from '../../api/session';
 import { Button, IconButton } from '../../ui/button';
 import { Dialog, openDialog } from '../../ui/dialog';
 import { Empty, Loaded } from '../../ui/feedback';
@@ -11,7 +11,7 @@ import { Ago } from '../../ui/time';
 import { NoteDialog } from './dialogs';
 
 export function Notes() {
-  const add = useIsAdmin() && (
+  const add = useRole('operator') && (
     <Button small icon={Plus} onClick={() => openDialog(<NoteDialog />)}>
       Add a note
     </Button>
@@ -38,7 +38,7 @@ export function Notes() {
 }
 
 export function NoteItem({ note }: { note: NoteView }) {
-  const remove = useIsAdmin() && (
+  const remove = useRole('operator') && (
     <IconButton
       label="Delete the note"
       icon={Trash2}

@@ -1,4 +1,5 @@
 import type { NoteView } from '@drover/api';
+import { percent } from '../../format/figures';
 import { dateAndTime } from '../../format/times';
 import { Badge } from '../../ui/indicators';
 import { LinkedText } from '../../ui/linked-text';
@@ -11,16 +12,22 @@ interface MachineStatusProps {
   live: string[];
   notes: NoteView[];
   unfit?: string | null;
+  /** As a multiple of its prices. */
+  overcharge?: number;
 }
 
 /** A table cell: what speaks against a machine, and its latest note. */
-export function MachineStatus({ ban, cooling_until, live, notes, unfit }: MachineStatusProps) {
+export function MachineStatus(props: MachineStatusProps) {
+  const { ban, cooling_until, live, notes, unfit, overcharge = 1 } = props;
   const [latest, ...older] = notes.toSorted((a, b) => b.id - a.id).map(({ note }) => note);
   const remark = ban ?? (cooling_until ? `until ${dateAndTime(cooling_until)}` : unfit);
   return (
     <div title={[remark, latest, ...older].filter(Boolean).join('\n')}>
       <Lines>
         <BanBadge banned={ban !== undefined} skipped={cooling_until !== null} />{' '}
+        {overcharge > 1 && (
+          <Badge tone="warn">Overcharged by {percent(100 * (overcharge - 1))}</Badge>
+        )}{' '}
         {live.length > 0 && <Badge tone="good">In use</Badge>}{' '}
         <span className="muted small">{remark}</span>
       </Lines>

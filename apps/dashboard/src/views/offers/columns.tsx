@@ -1,6 +1,6 @@
 import { place, type OfferView } from '@drover/api';
 import { roundedBid } from '@drover/fleet';
-import { useIsAdmin } from '../../api/session';
+import { useRole } from '../../api/session';
 import { bidUsd, dph, megabytes, percent, perProof, rate, usd, whole } from '../../format/figures';
 import { duration } from '../../format/times';
 import { dotted, gpus } from '../../format/words';
@@ -118,7 +118,7 @@ export const OFFER_COLUMNS: Column<OfferView>[] = [
 ];
 
 function LaunchButton({ offer }: { offer: OfferView }) {
-  if (!useIsAdmin()) return null;
+  if (!useRole('operator')) return null;
   return (
     <Button
       small

@@ -3,7 +3,7 @@ import { filterProblem } from '@drover/marketplace/language';
 import { SearchX } from 'lucide-react';
 import { useState } from 'react';
 import { useApi, useCommand } from '../../api/queries';
-import { useIsAdmin } from '../../api/session';
+import { useRole } from '../../api/session';
 import { plural } from '../../format/figures';
 import { Button } from '../../ui/button';
 import { openDialog } from '../../ui/dialog';
@@ -24,7 +24,7 @@ export function OfferSearch() {
   const query = useApi('offers', { filter });
   const selection = useSelection(query.data?.offers ?? [], keyOf, (offer) => !offer.is_bad_host);
   const { chosen, choose } = selection;
-  const isAdmin = useIsAdmin();
+  const mayAct = useRole('operator');
 
   function search(text: string) {
     if (text === filter) void query.refetch();
@@ -64,7 +64,7 @@ export function OfferSearch() {
               rows={offers}
               columns={OFFER_COLUMNS}
               keyOf={keyOf}
-              selection={isAdmin ? { ...selection, nameOf: offerName } : undefined}
+              selection={mayAct ? { ...selection, nameOf: offerName } : undefined}
               empty={
                 <Empty icon={SearchX} title="No offer matches">
                   Loosen the filter, or try again later.
@@ -87,7 +87,7 @@ function FilterForm({ onSearch }: { onSearch: (filter: string) => void }) {
     (client) => client.configure({ offer_filter: text }),
     'The agent now rents by this filter.',
   );
-  const maySave = useIsAdmin() && saved !== undefined && text !== saved;
+  const maySave = useRole('admin') && saved !== undefined && text !== saved;
 
   return (
     <form

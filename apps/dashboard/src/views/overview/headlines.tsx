@@ -1,8 +1,8 @@
 import type { Overview } from '@drover/api';
 import { Pencil } from 'lucide-react';
-import { useIsAdmin } from '../../api/session';
+import { useRole } from '../../api/session';
 import { dph, perProof, plural, rate, usd, whole } from '../../format/figures';
-import { duration } from '../../format/times';
+import { calendarDay, duration, minuteOfDay } from '../../format/times';
 import { IconButton } from '../../ui/button';
 import { Badge, Meter, Stat } from '../../ui/indicators';
 import { editBudget, editTarget } from '../settings/dialogs';
@@ -79,27 +79,36 @@ function Queue({ demand }: Overview) {
 
 function Spend({ budget, bids }: Overview) {
   const { total_dph, max_dph, spent_today_usd, max_daily_usd, credit_usd } = budget;
-  const nearly = total_dph > 0.9 * max_dph ? 'warn' : 'good';
+  const { spent_month_usd, max_monthly_usd, runs_out, dph_left, tightest } = budget;
+  const allowed = Math.min(max_dph, Math.max(0, total_dph + dph_left));
+  const nearly = total_dph > 0.9 * allowed ? 'warn' : 'good';
   const cap = max_daily_usd === null ? '' : ` of ${usd(max_daily_usd)}`;
   return (
     <Stat
       label="Spend"
       value={dph(total_dph)}
-      unit={`of ${dph(max_dph)}`}
+      unit={
+        tightest === 'max_dph'
+          ? `of ${dph(max_dph)}`
+          : `of the ${dph(allowed)} that the ${tightest === 'max_daily_usd' ? 'day' : 'month'} allows`
+      }
       action={<Edit label="Edit the budget" onClick={editBudget} />}
     >
       <Meter
         label="Spend against the budget"
         value={total_dph}
-        max={max_dph}
+        max={allowed}
         tone={budget.breach ? 'bad' : nearly}
       />
       <Footnotes
         first={[
           `${usd(spent_today_usd)}${cap} today`,
+          max_monthly_usd !== null &&
+            `${usd(spent_month_usd)} of ${usd(max_monthly_usd)} this month`,
           `${whole(budget.instances)} of ${plural(budget.max_instances, 'rental')}`,
         ]}
         second={[
+          runs_out && `runs out ${calendarDay(runs_out.at)}, ${minuteOfDay(runs_out.at)}`,
           credit_usd !== null && `${usd(credit_usd)} of credit`,
           bids.outbid > 0 && 'counts the outbid in full',
         ]}
@@ -109,7 +118,7 @@ function Spend({ budget, bids }: Overview) {
 }
 
 function Edit(props: { label: string; onClick: () => void }) {
-  return useIsAdmin() && <IconButton icon={Pencil} {...props} />;
+  return useRole('admin') && <IconButton icon={Pencil} {...props} />;
 }
 
 type Remarks = (string | false | null)[];

@@ -1,12 +1,12 @@
 import { useApi } from '../../api/queries';
-import { useIsAdmin } from '../../api/session';
+import { useRole } from '../../api/session';
 import { Button } from '../../ui/button';
 import { Notice } from '../../ui/feedback';
 import { editObjective } from '../settings/dialogs';
 
 export function ObjectiveNotice() {
   const unmet = useApi('objective').data?.unmet;
-  const isAdmin = useIsAdmin();
+  const isAdmin = useRole('admin');
   if (!unmet) return null;
   return (
     <Notice tone="warn">

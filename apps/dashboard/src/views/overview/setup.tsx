@@ -1,6 +1,6 @@
 import type { SetupStep } from '@drover/api';
 import { Circle, CircleCheck } from 'lucide-react';
-import { useIsAdmin } from '../../api/session';
+import { useRole } from '../../api/session';
 import { Button } from '../../ui/button';
 import { Card, Item } from '../../ui/layout';
 import { editBudget, editImage, editTarget } from '../settings/dialogs';
@@ -12,7 +12,7 @@ const EDITORS: Partial<Record<SetupStep['key'], { label: string; onClick: () => 
 };
 
 export function Setup({ steps }: { steps: SetupStep[] }) {
-  const isAdmin = useIsAdmin();
+  const isAdmin = useRole('admin');
   // To stay in observe is a choice, and no reason to show the list for ever.
   if (steps.every(({ done, key }) => done || key === 'mode')) return null;
   const progress = `${steps.filter(({ done }) => done).length} of ${steps.length} done`;

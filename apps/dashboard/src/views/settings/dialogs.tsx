@@ -18,7 +18,12 @@ const editor = (title: string, keys: SettingKey[], proposal?: Proposal) => () =>
     .catch((error: unknown) => toast((error as Error).message, 'bad'));
 };
 
-export const editBudget = editor('Budget', ['max_dph', 'max_daily_usd', 'max_instances']);
+export const editBudget = editor('Budget', [
+  'max_dph',
+  'max_daily_usd',
+  'max_monthly_usd',
+  'max_instances',
+]);
 export const editTarget = editor('Capacity', ['target_proofs_hr', 'min_proofs_hr']);
 export const editTokenLimit = editor('Token limit', ['max_daily_tokens']);
 export const editImage = editor("Workers' image", ['image']);

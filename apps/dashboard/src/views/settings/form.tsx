@@ -1,7 +1,7 @@
 import { settingInfo, Settings, type SettingKey } from '@drover/fleet';
 import { useState } from 'react';
 import { cache } from '../../api/cache';
-import { api, useIsAdmin } from '../../api/session';
+import { api, useRole } from '../../api/session';
 import { duration } from '../../format/times';
 import { Field } from '../../ui/fields';
 import { checkDraft, choicesOf, type Draft } from './draft';
@@ -42,7 +42,7 @@ export function SettingField({ name, form }: { name: SettingKey; form: SettingsF
       inputMode={unit ? 'decimal' : undefined}
       hint={Settings.shape[name].description?.replace('; null ', '; empty ')}
       problem={form.problems[name]}
-      disabled={!useIsAdmin()}
+      disabled={!useRole('admin')}
     />
   );
 }

@@ -1,6 +1,6 @@
 import { Mode } from '@drover/fleet';
 import { useApi } from '../../api/queries';
-import { api, useIsAdmin } from '../../api/session';
+import { api, useRole } from '../../api/session';
 import { dph } from '../../format/figures';
 import { MODES } from '../../format/words';
 import { Dialog, openDialog } from '../../ui/dialog';
@@ -10,7 +10,7 @@ const OPTIONS = Mode.options.map((value) => ({ value, label: MODES[value].label 
 
 export function ModeSwitch() {
   const overview = useApi('overview').data;
-  const isAdmin = useIsAdmin();
+  const isAdmin = useRole('admin');
   if (!overview) return null;
   return (
     <div className="row" title={MODES[overview.mode].meaning}>

@@ -1,29 +1,45 @@
 import { SETTING_KEYS, settingInfo, type Settings, type SettingKey } from '@drover/fleet';
 import { useApi, useCommand } from '../../api/queries';
-import { useIsAdmin } from '../../api/session';
+import { useRole } from '../../api/session';
 import { plural } from '../../format/figures';
 import { Button } from '../../ui/button';
 import { Loaded } from '../../ui/feedback';
-import { Card, Page } from '../../ui/layout';
+import { Card, Page, Tabs } from '../../ui/layout';
 import { SettingField, useSettingsForm } from './form';
 import { KillAll } from './kill-all';
 import { ModeSwitch } from './mode-switch';
 import { Runbook } from './runbook';
 import './settings.css';
+import { Tokens } from './tokens';
 
 const groupOf = (key: SettingKey) => settingInfo(key).group;
 
 /** The mode has a switch of its own. */
 const GROUPS = [...new Set(SETTING_KEYS.map(groupOf))].filter((group) => group !== 'Mode');
 
-export function SettingsPage() {
-  const isAdmin = useIsAdmin();
+const TABS = [
+  { href: '/settings', label: 'Settings' },
+  { href: '/settings/tokens', label: 'Tokens' },
+];
+
+export function SettingsPage({ tab }: { tab?: string }) {
+  const isAdmin = useRole('admin');
   return (
     <Page title="Settings" actions={<ModeSwitch />}>
+      {isAdmin && <Tabs label="Settings" tabs={TABS} />}
+      {tab === 'tokens' ? <Tokens /> : <General />}
+    </Page>
+  );
+}
+
+function General() {
+  const mayAct = useRole('operator');
+  return (
+    <>
       <Loaded query={useApi('config')}>{(settings) => <Form settings={settings} />}</Loaded>
       <Runbook />
-      {isAdmin && <KillAll />}
-    </Page>
+      {mayAct && <KillAll />}
+    </>
   );
 }
 

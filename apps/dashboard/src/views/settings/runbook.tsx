@@ -1,6 +1,6 @@
 import { useState } from 'react';
 import { useApi, useCommand } from '../../api/queries';
-import { useIsAdmin } from '../../api/session';
+import { useRole } from '../../api/session';
 import { Button } from '../../ui/button';
 import { Field } from '../../ui/fields';
 import { Card } from '../../ui/layout';
@@ -12,7 +12,7 @@ export function Runbook() {
   // Once it is saved, the field follows the server again.
   if (typed !== undefined && typed === saved) setTyped(undefined);
   const save = useCommand((client) => client.setRunbook({ text }), 'Runbook saved.');
-  const isAdmin = useIsAdmin();
+  const isAdmin = useRole('admin');
   const isChanged = saved !== undefined && text !== saved;
   return (
     <Card
