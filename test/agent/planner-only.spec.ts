@@ -27,6 +27,18 @@ describe('with no model', () => {
     expect(sim.store.runs.size).toBe(1);
   });
 
+  it("spends a day's money in a burst, and names the cap once that allows no offer", async () => {
+    const [sim, poor] = [10, 0.5].map((max_daily_usd) => new AgentSim(null, { max_daily_usd }));
+    await sim.pass(MINUTE, BACKLOG);
+    await poor.pass(5 * MINUTE, BACKLOG);
+
+    expect(sim.launched.length).toBeGreaterThan(4);
+    expect(sim.actions).toEqual(sim.launched);
+    expect(poor.alerts).toEqual([
+      expect.stringMatching(/a cap allows none.* of rent .*max_daily_usd \(\$0\.50\)/),
+    ]);
+  });
+
   it('writes nothing in an idle day', async () => {
     const sim = new AgentSim(null);
     sim.demand(0);

@@ -121,7 +121,7 @@ export class Actors {
       mode: random.pick(['auto', 'auto', 'auto', 'approve']),
       max_dph: random.between(1.5, 5),
       max_instances: random.pick([3, 6, 20]),
-      max_daily_usd: random.pick([null, null, 50, 80]),
+      max_daily_usd: random.pick([null, null, 20, 50]),
     };
     void this.send('operator.configure', { patch });
   }

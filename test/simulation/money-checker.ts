@@ -1,6 +1,8 @@
 import {
   awaitsConfirmation,
+  budgetOf,
   DAY,
+  formatSpan,
   HOUR,
   instanceRenting,
   isHeld,
@@ -10,7 +12,7 @@ import {
   MINUTE,
   rfc3339,
   SECOND,
-  formatSpan,
+  spentUnder,
   startOfDay,
   sum,
 } from '@drover/fleet';
@@ -74,7 +76,7 @@ export class MoneyChecker {
     const sameOffer = ours.some(({ order }) => order.offer_id === made.order.offer_id);
     if (sameOffer || this.labels.has(made.label)) this.fail('double rental', made.label);
     this.labels.add(made.label);
-    this.checkBudget([...ours, made]);
+    this.checkBudget([...ours, made], made);
     return outcome;
   }
 
@@ -103,6 +105,8 @@ export class MoneyChecker {
     if (type === 'drover.instance.bid_changed' && data.bid > before.instances.get(subject).bid) {
       this.checkRaise(this.workerOf(subject)?.contract, data.bid);
     }
+    if (data.actor === 'controller' && /^max_\w+_usd .* is running out$/.test(data.reason))
+      this.checkStop(subject);
     if (type !== 'drover.instance.killed') return;
     this.world.count(`killed: ${data.cause}`);
     const worker = this.workerOf(subject);
@@ -145,13 +149,24 @@ export class MoneyChecker {
     this.fail('launch over budget', `bid ${contract.id} counts for only $${counted} an hour`);
   }
 
+  /** The controller may stop a worker for a cap only if that would be spent within two hours. */
+  private checkStop(uuid: string): void {
+    const { controller, wall } = this.world;
+    const { fleet } = controller;
+    const soon = 2 * budgetOf(fleet, wall).total_dph;
+    const isDue = (cap) =>
+      spentUnder(cap, fleet, wall).most_usd + soon >= (fleet.settings[cap] ?? Infinity);
+    this.world.count('stops for a cap');
+    if (['max_daily_usd', 'max_monthly_usd'].some(isDue)) this.allowEnd(uuid);
+  }
+
   private checkRaise(raised: Contract | undefined, bid: number): void {
     if (!raised) return;
     const ours = this.world.market.live(this.world.now).filter((one) => !one.is_stranger);
-    this.checkBudget(ours, Math.min(bid, raised.machine.dph_base) - raised.dph_base);
+    this.checkBudget(ours, raised, Math.min(bid, raised.machine.dph_base) - raised.dph_base);
   }
 
-  private checkBudget(rentals, rise = 0): void {
+  private checkBudget(rentals, latest: Contract, rise = 0): void {
     const { market, controller, now } = this.world;
     const dph = rise + sum(rentals.map((contract) => this.knownPrice(contract)));
     // The day is that of Drover's calendar, and the hours in it are true ones.
@@ -163,13 +178,17 @@ export class MoneyChecker {
           (contract) => (contract.billAt(now) - contract.billAt(midnight)) * leastShare(contract),
         ),
     );
-    const byMidnight = rentToday + (dph * (midnight + DAY - now)) / HOUR;
+    const toDrain = Math.min(
+      controller.fleet.settings.drain_timeout_s * SECOND,
+      midnight + DAY - now,
+    );
+    const afterDrain = rentToday + ((this.knownPrice(latest) + rise) * toDrain) / HOUR;
     const allows = ({ max_dph, max_instances, max_daily_usd }) =>
       dph <= max_dph + 1e-6 &&
       rentals.length <= max_instances &&
-      byMidnight <= (max_daily_usd ?? Infinity) + 1e-6;
+      afterDrain <= (max_daily_usd ?? Infinity) + 1e-6;
     if ([controller.fleet.settings, ...this.recentCaps()].some(allows)) return;
-    const spending = `$${dph.toFixed(2)} an hour, $${byMidnight.toFixed(2)} by midnight`;
+    const spending = `$${dph.toFixed(2)} an hour, $${afterDrain.toFixed(2)} today after a drain`;
     this.fail('launch over budget', `${rentals.length} rentals, ${spending}`);
   }
 

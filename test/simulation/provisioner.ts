@@ -76,6 +76,7 @@ export class Provisioner {
         destroy: (id) => this.call(() => (world.checker.onDestroy(id), marketplace.destroy(id))),
         changeBid: (id, bid) => this.call(() => marketplace.changeBid(id, bid)),
         credit: () => this.call(() => marketplace.credit()),
+        charges: (day) => this.call(() => marketplace.charges(day)),
         containerLog: (id) => this.call(() => marketplace.containerLog(id)),
       },
       replica: {

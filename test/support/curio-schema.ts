@@ -56,6 +56,13 @@ export const CURIO_SUBSET = `
     request_cid text NOT NULL UNIQUE,
     compute_task_id bigint,
     ${flags('compute_done submit_done was_pow')}
+  );
+  CREATE TABLE proofshare_provider_payments (
+    provider_id bigint, payment_nonce bigint, PRIMARY KEY (provider_id, payment_nonce),
+    request_cid text NOT NULL,
+    payment_cumulative_amount text NOT NULL,
+    payment_signature bytea NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now()
   );`;
 
 function flags(names: string): string {

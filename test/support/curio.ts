@@ -89,6 +89,14 @@ export async function createCurio(url: string, { schema = 'curio', tables = CURI
     addSnapSector: (columns: Columns = {}) =>
       insert('sectors_snap_pipeline', { ...newSector(), upgrade_proof: 3, ...columns }),
 
+    /** `fil` is the wallet's running total. */
+    addPayment: (provider_id: number, fil: number, ago_s: number) =>
+      insert('proofshare_provider_payments', {
+        ...{ provider_id, payment_nonce: ++serial, request_cid: `request-${serial}` },
+        ...{ payment_signature: Buffer.of(0), created_at: ago(ago_s) },
+        payment_cumulative_amount: String(BigInt(fil * 1000) * 10n ** 15n),
+      }),
+
     addMarketProof: (columns: Columns = {}) =>
       insert('proofshare_queue', {
         service_id: ++serial,

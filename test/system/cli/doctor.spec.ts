@@ -74,6 +74,21 @@ describeWith('nats-server')('drover doctor, with Drover stopped', () => {
     });
   });
 
+  it.each([
+    [['billing_read'], 'ok', /Without user_read/],
+    [
+      ['user_read', 'machine_read'],
+      'warning',
+      /lacks billing_read.*estimate.*more than Drover needs/,
+    ],
+  ])('takes a key with %j for %s', async (scopes, status, words) => {
+    vast.model.conditions.scopes = scopes;
+    const { checks } = await examined(
+      await freshEnv({ VAST_URL: vast.url, VAST_API_KEY: vast.key }),
+    );
+    expect(checks.vast).toMatchObject({ status, message: expect.stringMatching(words) });
+  });
+
   it('stops at a variable that it cannot read', async () => {
     const { code, checks } = await examined(await freshEnv({ DROVER_LISTEN: 'everywhere' }));
     expect({ code, checks }).toEqual({

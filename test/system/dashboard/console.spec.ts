@@ -113,6 +113,27 @@ describeWith('nats-server', 'chromium')('the dashboard', () => {
       expect(await tokens.getByRole('meter').count()).toBe(0);
     });
 
+    it('makes a token that shows once, and signs its holder out when it is revoked', async () => {
+      await visit(page, 'Settings', 'Tokens');
+      await press(button(page, 'New token'));
+      await page.getByLabel('Name', { exact: true }).fill('night-shift');
+      await page.getByLabel('Role').selectOption('operator');
+      await confirm(page, 'Make the token');
+      const { page: theirs } = await newTab(browser, proxy.url);
+      await signIn(theirs, await page.getByText(/^drover_/).innerText());
+      await visit(theirs, 'Settings');
+      await button(theirs, 'Kill everything').waitFor();
+      expect(await theirs.getByLabel('Hourly budget').isDisabled()).toBe(true);
+
+      await page.reload();
+      await press(button(page, 'Revoke night-shift'));
+      expect(await page.getByText(/^drover_/).count()).toBe(0);
+      await confirm(page, 'Revoke');
+
+      await theirs.getByText('You were signed out').waitFor();
+      await theirs.context().close();
+    });
+
     it('names a bad setting, and saves only what was changed', async () => {
       await visit(page, 'Settings');
       await page.getByLabel('Disk').fill('plenty');
