@@ -40,8 +40,7 @@ groups:
         annotations:
           summary: The fleet costs more than max_dph, and has had time to drain.
           description: >-
-            Drain workers with `drover drain UUID`, or raise `max_dph` or `max_daily_usd` with
-            `drover config`.
+            Drain workers with `drover drain UUID`, or raise the cap with `drover config`.
           runbook_url: '{{ or $externalLabels.drover_url "http://127.0.0.1:1236" }}/remedies#over_budget'
 
       - alert: DroverCreditLow
