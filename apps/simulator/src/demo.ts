@@ -129,7 +129,7 @@ const MAX_PENDING = 90;
 /** Starts the workers, and a Curio whose bursts of proofs they get through Drover. */
 export function startSimulation({ market, dispatcher, seed = 1 }: SimulationOptions): Simulation {
   const { model } = market;
-  const workers = startWorkers(market);
+  const workers = startWorkers(market, DEMO_SETTINGS.params_gb);
   const curio = new PretendCurio(MAX_PENDING);
   curio.post(OPENING_BACKLOG);
   const stopCurio = startCurio(curio, dispatcher);

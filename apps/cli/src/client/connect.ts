@@ -144,7 +144,11 @@ function failureOf({ status, message }: ApiError, config: Config, token?: string
     return new Failure('unreachable', `Drover does not answer at ${addressOf(config)}. ${advice}`);
   }
   if (status === 401) return new Failure('unauthorized', tokenAdvice(config, token));
-  if (status === 403) return new Failure('unauthorized', `${message} Set DROVER_API_TOKEN to one.`);
+  if (status === 403)
+    return new Failure(
+      'unauthorized',
+      `${message} Set DROVER_ADMIN_TOKEN, or DROVER_API_TOKEN to a named token with that role.`,
+    );
   return new Failure(FAILURE_KINDS[status] ?? 'failed', message);
 }
 

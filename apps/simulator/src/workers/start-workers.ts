@@ -41,8 +41,14 @@ export function bootWorker(
   return worker.uuid ?? '';
 }
 
-/** Runs a worker in each rental that has a DROVER_WORKER_URL, for as long as its container runs. */
-export function startWorkers(market: ServedMarket): { stop: () => Promise<void> } {
+/**
+ * Runs a worker in each rental that has a DROVER_WORKER_URL, for as long as its container runs.
+ * `boot_gb` replaces the real size of a boot's download.
+ */
+export function startWorkers(
+  market: ServedMarket,
+  boot_gb?: number,
+): { stop: () => Promise<void> } {
   const containers = new Map<Contract, { stopper: AbortController; ended: Promise<void> }>();
   /** A worker outlasts its container, as the disk does. */
   const workers = new WeakMap<Contract, PretendWorker>();
@@ -59,7 +65,10 @@ export function startWorkers(market: ServedMarket): { stop: () => Promise<void> 
       const wanted = contract.isRunningAt(now) && contract.order.env.DROVER_WORKER_URL;
       if (!wanted || containers.has(contract)) continue;
       const stopper = new AbortController();
-      const worker = workers.get(contract) ?? workerIn(contract, { speedup, hasWork: () => true });
+      const onDownload = (gb: number, at: Instant) =>
+        contract.downloads.push({ at, gb: boot_gb ?? gb });
+      const worker =
+        workers.get(contract) ?? workerIn(contract, { speedup, hasWork: () => true, onDownload });
       workers.set(contract, worker);
       const ended = runContainer(contract, worker, market, stopper.signal);
       containers.set(contract, { stopper, ended });

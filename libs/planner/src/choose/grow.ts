@@ -150,7 +150,8 @@ export function grow(first: Sizing): Growth {
   const wants_offers = mayLaunch(recovered.sizing);
   const { launches, remarks, sizing } = rent(recovered.sizing);
 
-  const { offers, budget, priced_out } = sizing.forecast;
+  const { offers, budget } = sizing.forecast;
+  const { priced_out } = sizing.forecast.observation;
   const noOffer = offers
     ? `no ${launches.length > 0 ? 'other ' : ''}suitable offer fits the ${dollars(budget.dph)}/h that ${budget.cap ?? 'the budget'} leaves`
     : 'offers are yet to be searched';

@@ -10,10 +10,17 @@ import { keyOf, valueOf } from './setting-words';
 /** Many times the longest settings that there can be. */
 const MOST_BYTES = 100_000;
 
+/** Without quotes, an image called none would be read back as no image. */
+const AS_WRITTEN = {
+  lineWidth: 0,
+  defaultStringType: 'QUOTE_SINGLE',
+  defaultKeyType: 'PLAIN',
+} as const;
+
 export const settingsText = (settings: Settings): string =>
   SETTING_KEYS.map(
     (key) =>
-      `# ${Settings.shape[key].description ?? ''}\n${stringify({ [key]: settings[key] }, { lineWidth: 0 })}`,
+      `# ${Settings.shape[key].description ?? ''}\n${stringify({ [key]: settings[key] }, AS_WRITTEN)}`,
   ).join('\n');
 
 export async function readSettings(file: string): Promise<SettingsPatch> {
