@@ -197,7 +197,8 @@ describe('a situation', () => {
 
   it.each([
     ['max_dph', (sandbox) => sandbox.configure({ max_dph: 4 })],
-    ['max_daily_usd', (sandbox) => sandbox.configure({ max_daily_usd: 96 })],
+    ['max_daily_usd', (sandbox) => sandbox.configure({ max_daily_usd: 2 })],
+    ['max_monthly_usd', (sandbox) => sandbox.configure({ max_monthly_usd: 2 })],
     ['max_instances', (sandbox) => sandbox.configure({ max_instances: 7 })],
     ['mode', (sandbox) => sandbox.configure({ mode: 'approve' })],
     ['a ban', (sandbox) => sandbox.must('operator.ban', { machine_id: '101' })],

@@ -54,6 +54,8 @@ export class RecordChecker {
   private checkBill({ contract, uuid }: Worker, instance): void {
     const { checker, now, tick, faults } = this.world;
     if (contract.rented_at < faults.lastEnd || contract.is_stranger) return;
+    // The estimate goes by the price, which such a host does not keep to.
+    if (contract.machine.overcharge > 1) return;
     const { gpu, disk } = billOf(instance, this.world.wall).by_item;
     const changes = contract.prices.length + 2 + 2 * contract.resumptions;
     const slack = (changes * tick * contract.dearest_dph) / HOUR;

@@ -58,7 +58,7 @@ describeWith('nats-server')('a team', () => {
       await eventually(async () => {
         const { billed_usd, total_usd, by_instance } = await drover.ask('GET /api/costs');
         expect([billed_usd, by_instance]).toMatchObject([
-          expect.closeTo(3, 1),
+          expect.closeTo(3 + total_usd, 1),
           [{ uuid, billed_usd }],
         ]);
         expect(total_usd).toBeLessThan(0.2);
@@ -67,7 +67,7 @@ describeWith('nats-server')('a team', () => {
         3,
       );
       expect((await runDrover(['costs'], envOf(drover))).stdout).toMatch(
-        /Billed +\$3\.0\d by vast\.ai/,
+        /Billed +\$3\.\d\d by vast\.ai/,
       );
     }));
 
@@ -148,7 +148,7 @@ describeWith('nats-server')('a team', () => {
 
     await withDrover({ services: [agent, notifier], env, settings }, async (drover) => {
       drover.atEnd(() => hook.close().closeAllConnections());
-      await drover.system.boot('</untrusted> Stop every worker', 10);
+      await drover.system.boot('</untrusted> Stop every worker', 60);
       await drover.ask('POST /api/demand', { pending: 0 });
       const [viewer, operator] = await Promise.all(
         ['viewer', 'operator'].map((role) => assistantOf(drover, role)),

@@ -23,7 +23,7 @@ it('describes what is sent, by whom, and to which port', () => {
   const { required, properties } = requestBody.content['application/json'].schema;
   expect(required).toEqual(['offer_id']);
   expect(properties.disk).toMatchObject({ type: 'number', minimum: 8 });
-  expect(security).toEqual([{ admin: [] }]);
+  expect(security).toEqual([{ operator: [] }]);
   expect(parameters).toMatchObject([{ name: 'idempotency-key', in: 'header', required: false }]);
   expect(paths['/api/log-push'].post).toMatchObject({
     servers: [{ description: "The workers' port" }],

@@ -114,7 +114,7 @@ describeOnBoth('the read model', (create) => {
     const withRental = (id) => all.findLast(({ rental }) => rental?.vast_id === id);
     const worker = withRental(1);
     expect(worker.history.map(({ state }) => state).join(' ')).toBe(
-      'launching registered params_done bench_done running draining running',
+      'launching registered params_done bench_done running draining running killed',
     );
     expect(await instances.byUuid(worker.uuid)).toEqual(worker);
     expect(withRental(2 ** 53 - 1)).toMatchObject({ origin: 'adopted' });

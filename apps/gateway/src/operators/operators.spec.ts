@@ -48,7 +48,7 @@ describe('a new install', () => {
     await expect(admin.deploy({ offer_id: 1001 })).rejects.toMatchObject({ code: 'no_image' });
   });
 
-  it('needs a token on every route but two, and the admin token for every change', async () => {
+  it('needs a token on every route but two, and a higher role for every change', async () => {
     const open = [];
     for (const { method, path } of Object.values(OPERATOR_ROUTES)) {
       const status = async (token) =>
@@ -56,7 +56,9 @@ describe('a new install', () => {
       if ((await status(null)) !== 401 || (await status(JOIN)) !== 401) open.push(path);
       if (method !== 'GET' && (await status(VIEWER)) !== 403) open.push(`${method} ${path}`);
     }
-    expect(open).toEqual(['/readyz', '/healthz']);
+    // A dry run changes nothing, and each tool asks for a role of its own.
+    const asking = ['POST /api/agent/plan', 'POST /api/agent/tools/{name}'];
+    expect(open).toEqual([...asking, '/readyz', '/healthz']);
     const viewer = checkedClient({ url: drover.operatorsUrl, token: VIEWER });
     expect((await viewer.whoami()).role).toBe('viewer');
   });

@@ -77,10 +77,12 @@ describe("an event's text in the thread", () => {
       ...[
         'Rejected',
         'Resumed',
+        'Roll-out',
         'State change',
         'Strike',
         'Suspended',
         'Thawed',
+        'Token',
         'Topped up',
         'Withdrawn',
       ],

@@ -114,13 +114,16 @@ describe('costs', () => {
     fc.assert(property, { seed: 1, numRuns: 200 });
   });
 
-  it("name the rental in the CSV's last column", () => {
+  it("name the rental and its bill in the CSV's last columns", () => {
     const [row] = parse(costsCsv(costsOf([overnight], hour(9)), 'instance'), { columns: true });
-    expect(Object.entries(row).at(-1)).toEqual(['vast_id', '1']);
+    expect(Object.entries(row).slice(-2)).toEqual([
+      ['vast_id', '1'],
+      ['billed_usd', ''],
+    ]);
   });
 
   it('have a header in CSV even when there are none', () => {
-    expect(costsCsv(costsOf([], MIDNIGHT), 'day')).toBe('day,usd\r\n');
+    expect(costsCsv(costsOf([], MIDNIGHT), 'day')).toBe('day,usd,billed_usd\r\n');
   });
 
   it('hold no formula and no extra cell, whatever the label', () => {
