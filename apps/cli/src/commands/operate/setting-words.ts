@@ -17,9 +17,10 @@ const WORDS = new Map(Object.entries({ null: null, none: null, true: true, false
 /** The first reading of the text that the setting takes, so that an image may be called 2024. */
 export function valueOf(key: Key, text: string): unknown {
   const schema = Settings.shape[key];
-  const number = /^-?\d*\.?\d+(e[+-]?\d+)?$/.test(text) ? Number(text) : undefined;
-  const seconds = key.endsWith('_s') ? secondsIn(text) : undefined;
-  const readings = [WORDS.get(text.toLowerCase()), number, seconds, text, text.toLowerCase()];
+  const word = text.trim().toLowerCase();
+  const number = /^-?\d*\.?\d+(e[+-]?\d+)?$/.test(word) ? Number(word) : undefined;
+  const seconds = key.endsWith('_s') ? secondsIn(word) : undefined;
+  const readings = [WORDS.get(word), number, seconds, text, word];
   const value = readings.find((reading) => schema.safeParse(reading).success);
   if (value !== undefined) return value;
 
