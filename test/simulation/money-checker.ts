@@ -36,9 +36,9 @@ export type Violation =
 /** A create may still be on its way for this long after the controller allowed it. */
 const IN_FLIGHT = MINUTE;
 
-/** Of its bill, what Drover knows of even if it has missed every rise in price. */
-const leastShare = ({ prices, dearest_dph }: Contract): number =>
-  Math.min(...prices.map(({ dph }) => dph)) / dearest_dph;
+/** Of its bill, what Drover knows of even if it has missed every rise in price and overcharge. */
+const leastShare = ({ prices, dearest_dph, machine }: Contract): number =>
+  Math.min(...prices.map(({ dph }) => dph)) / dearest_dph / (machine.overcharge ?? 1);
 
 /** Holds Drover to the money rules by what really happens on the marketplace. */
 export class MoneyChecker {

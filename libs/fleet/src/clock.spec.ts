@@ -77,7 +77,7 @@ describe.each([-3 * HOUR, 3 * HOUR])('a step of the clock by %i ms', (step) => {
 });
 
 it.each([
-  [-3, 9],
+  [-3, 12],
   [3, 12],
   [13, 1],
   [-13, 12],

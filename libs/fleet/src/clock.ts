@@ -82,10 +82,13 @@ function shiftDailySums(fleet: Fleet, was: Instant, now: Instant) {
   };
 }
 
-/** What no longer falls in the day so far goes to the day before, so that the month keeps it. */
+/**
+ * A step within a day leaves its sum alone, or a step there and back would forget some. After one
+ * into another day, what does not fall in that goes to the day before, so that the month keeps it.
+ */
 function shiftSpend(sums: Fleet['ended_spend'], was: Instant, now: Instant): Fleet['ended_spend'] {
   const { [startOfDay(was)]: moved, ...others } = sums;
-  if (!moved) return sums;
+  if (!moved || startOfDay(was) === startOfDay(now)) return sums;
   const [day, share] = [startOfDay(now), shareKept(startOfDay(was), was, now)];
   const shifted: Record<Instant, Spend> = others;
   shifted[day] = addSpend(shifted[day] ?? NO_SPEND, moved, share);

@@ -22,7 +22,7 @@ import { isBid, isChangingBid, isLive, type Instance } from '../state/instance';
 import { about, failedAction } from '../transitions';
 import { raise } from './alerts';
 import { bidProblem, dphAtBid, isEcho, MOST_BID } from './bid-prices';
-import { budgetOf } from './budget';
+import { budgetOf, unpaidDrain } from './budget';
 
 export const changeBid = rule(
   InstanceCommand.extend({ bid: z.number() }),
@@ -62,7 +62,8 @@ export function bidChanged(
   const dph = Math.max(instance.dph, dphAtBid(instance, bid));
   const data = { ...about(instance, actor), dph, bid, reason };
   const changed = newEvent('drover.instance.bid_changed', instance.uuid, data);
-  const { breach } = budgetOf(after(fleet, [changed], now), now);
+  const next = after(fleet, [changed], now);
+  const breach = budgetOf(next, now).breach ?? unpaidDrain(next, now);
   return breach && bid > (instance.bid ?? 0)
     ? refuse(breach.cap, `With a bid of $${bid}, ${breach.message}.`)
     : record(changed);

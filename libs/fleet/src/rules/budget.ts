@@ -116,6 +116,14 @@ function measureAllowances(fleet: Fleet, now: Instant, extra?: Extra) {
   };
 }
 
+/** The cap that does not pay even for the rentals that are on their way out. */
+export function unpaidDrain(fleet: Fleet, now: Instant): Breach | null {
+  const short = allowancesOf(fleet, now).find(({ left }) => left < -ROUNDING);
+  if (!short) return null;
+  const { cap, limit, name } = short;
+  return { cap, message: `the drain could pass ${cap} (${usd(limit)}) ${name}` };
+}
+
 /** Why this offer is too dear whatever else is rented, or null. */
 export function priceProblem({ settings }: Fleet, offer: Offer): Refused | null {
   const traffic_usd = bootUsd(settings, offer);

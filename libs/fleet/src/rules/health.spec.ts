@@ -1,5 +1,5 @@
 import { DAY, HOUR, MINUTE, SECOND } from '..';
-import { LEGACY, own, Scenario } from '../testing/scenario';
+import { JOIN, LEGACY, own, Scenario } from '../testing/scenario';
 
 let drover: Scenario;
 beforeEach(() => (drover = new Scenario()));
@@ -210,4 +210,15 @@ describe('alerts', () => {
 
     expect(drover.alerts()).toEqual([]);
   });
+});
+
+it('kills no worker for its silence while vast.ai cannot confirm the rental that it names', () => {
+  const { uuid } = drover.send('worker.register', { caller: JOIN, label: 'C.7' }).reply;
+  const unreadable = { status: 'unreadable', problem: 'no route', key_rejected: false };
+
+  drover.pass(2 * HOUR, () => drover.send('market.trouble', unreadable));
+  expect(drover.stateOf(uuid)).toBe('registered');
+
+  drover.pass(MINUTE, () => drover.list());
+  expect(drover.killOf(uuid).cause).toBe('timeout');
 });

@@ -10,7 +10,14 @@ import { MINUTE, SECOND, formatSpan, type Instant } from '../model/time';
 import { nextHealth, type Observed, type Sighting, type WorkerHealth } from '../observed';
 import type { Settings } from '../settings';
 import { instancesWhere, type Fleet } from '../state/fleet';
-import { isBooting, isLive, isOutbid, isWorking, type Instance } from '../state/instance';
+import {
+  isBooting,
+  isLive,
+  isOutbid,
+  isWorking,
+  openClaim,
+  type Instance,
+} from '../state/instance';
 import { about, kill, type KillDetails } from '../transitions';
 import { hasContractEnded } from './contracts';
 import { createDeadline } from './create';
@@ -205,11 +212,19 @@ export function enforceDeadlines(fleet: Fleet, context: Context): NewEvent[] {
     const { at, cause, reason, fault } = deadline;
     // It may have been outbid, or may have resumed while Drover was away.
     if (fault === 'machine' && awaitsListing(fleet, instance, at, context)) return [];
+    if (fault === 'machine' && mayBeCutOff(instance, context)) return [];
     if (cause === 'timeout' && mayBeStarting(fleet, instance, context)) return [];
     if (isOutbid(instance) && awaitsListing(fleet, instance, listening_since, context)) return [];
     return kill(fleet, instance, { actor: 'controller', cause, reason, fault }, context);
   });
 }
+
+/**
+ * Only a confirmed rental's silence freezes the fleet, since anyone with the join token can make
+ * one up. While vast.ai cannot confirm it either, the fault may be Drover's own network.
+ */
+const mayBeCutOff = (instance: Instance, { observed }: Context): boolean =>
+  openClaim(instance) !== null && observed.market.status === 'unreadable';
 
 /** Kills an instance whose container cannot start, or has stopped and is not outbid. */
 export function checkRentalStatus(

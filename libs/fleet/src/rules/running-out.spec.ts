@@ -131,3 +131,16 @@ it('drains as soon as a bill shows that the money has gone, and lets nobody take
   expect(drover.stateOf(uuid)).toBe('draining');
   expect(drover.send('operator.take_back', { uuid }).refusal.code).toBe('max_daily_usd');
 });
+
+it("raises no draining worker's bid past what is left", () => {
+  const drover = fleetWith({ max_daily_usd: 10, bids: 'auto' });
+  drover.quote(1, { min_bid: 0.2 });
+  const uuid = drover.rented(1, { bid: 0.21 });
+  drover.boot(uuid);
+  drover.list(drover.row(uuid));
+  drover.charge(1, 9.9);
+  drover.send('controller.sweep');
+
+  expect(drover.stateOf(uuid)).toBe('draining');
+  expect(drover.send('operator.bid', { uuid, bid: 0.3 }).refusal.code).toBe('max_daily_usd');
+});
