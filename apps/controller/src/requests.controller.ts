@@ -6,7 +6,7 @@ import {
   type Question,
   type ObservedView,
 } from '@drover/bus';
-import { isCommandName, ruleFor, TokenName } from '@drover/fleet';
+import { checkInput, isCommandName, ruleFor, TokenName } from '@drover/fleet';
 import { Controller } from '@nestjs/common';
 import { Ctx, MessagePattern, NatsContext, Payload } from '@nestjs/microservices';
 import { Decider } from './decider';
@@ -28,14 +28,10 @@ export class RequestsController {
     const name = context.getSubject().slice(commandSubject('').length);
     if (name === PROBE) return { ok: true, reply: null, seq: await this.decider.proveRecording() };
     if (!isCommandName(name)) return invalid(`There is no command ${name}.`);
-    const parsed = ruleFor(name).schema.safeParse(payload);
+    const parsed = checkInput(ruleFor(name).schema, payload);
+    if (parsed.problem !== null) return invalid(parsed.problem);
     const by = TokenName.safeParse((payload as { by?: unknown } | null)?.by).data;
-    if (parsed.success)
-      return this.metrics.count(name, this.decider.execute(name, parsed.data, { by }));
-    const problems = parsed.error.issues.map(({ path, message }) =>
-      path.length > 0 ? `${path.join('.')}: ${message}` : message,
-    );
-    return invalid(problems.slice(0, 5).join('; '));
+    return this.metrics.count(name, this.decider.execute(name, parsed.data, { by }));
   }
 
   @MessagePattern(querySubject('controller.watch'))

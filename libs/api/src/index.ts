@@ -1,6 +1,8 @@
 export * from './client/client';
 export * from './client/figures';
 export type { FollowOptions } from './client/follow';
+export * from './client/log-lines';
+export * from './client/names';
 export { ApiError, type Transport } from './client/request';
 export * from './client/rounding';
 export * from './openapi';

@@ -112,12 +112,16 @@ export class Bus {
     return createStreams(this.access.manager, replicas, loss);
   }
 
-  /** The last lines under a subject, of one source if it is named. */
-  async logTail(filter: string, count: number, source?: string): Promise<LogLine[]> {
+  /** The last lines under a subject, of those that are wanted. */
+  async logTail(
+    filter: string,
+    count: number,
+    isWanted: (line: LogLine) => boolean = () => true,
+  ): Promise<LogLine[]> {
     let lines: LogLine[] = [];
     for await (const batch of this.logs.scan({ filter })) {
       const more = batch.flatMap(({ value }) => value);
-      lines = lines.concat(source ? more.filter(({ src }) => src === source) : more).slice(-count);
+      lines = lines.concat(more.filter(isWanted)).slice(-count);
     }
     return lines;
   }

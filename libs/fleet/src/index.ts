@@ -54,6 +54,7 @@ export {
 } from './rules/sizing';
 export { Caller, callerProblem } from './rules/worker-auth';
 export { Schedule } from './schedule';
+export * from './setting-checks';
 export * from './settings';
 export { bidHistoryAt, NO_BIDS, type BidHistory } from './state/bid-history';
 export * from './state/bill';
@@ -70,5 +71,6 @@ export * from './state/snapshot';
 export { tokensToday } from './state/tokens';
 export * from './state/track-record';
 export * from './text/performance-report';
+export * from './text/problems';
 export * from './text/runbook';
 export * from './text/words';

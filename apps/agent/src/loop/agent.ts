@@ -1,5 +1,5 @@
 import type { AgentRun } from '@drover/bus';
-import { SECOND, type Instant } from '@drover/fleet';
+import { oneLine, SECOND, type Instant } from '@drover/fleet';
 import type { Situation } from '@drover/planner';
 import { NoOfferAlert, NoProgressAlert, setAlert } from '../alerts';
 import { monotonicAt } from '../clock';
@@ -129,7 +129,7 @@ export class Agent {
       : 0;
     const undone =
       progress.undone_runs >= MOST_UNDONE_RUNS
-        ? `The planner says: ${run.plan.explanation} The model says: ${record.summary}`
+        ? `The planner says: ${run.plan.explanation} The model says: ${oneLine(record.summary, 1000)}`
         : null;
     const overflow =
       run.left_out.length > 0

@@ -1,5 +1,5 @@
 import type { AgentRun } from '@drover/bus';
-import { oneLine, rfc3339, type Fleet } from '@drover/fleet';
+import { inLines, rfc3339, type Fleet } from '@drover/fleet';
 import type { Plan } from '@drover/planner';
 import { monotonicAt } from '../clock';
 import { dailyAllowance, tokensUsedUp, USED_UP } from '../model/allowance';
@@ -14,7 +14,8 @@ import { actionsOf, summaryOf, verdictOf } from './summary';
 import { toolsFor, type ToolDeps } from './tools';
 
 const MOST_STEPS = 8;
-const LONGEST_SUMMARY = 2000;
+/** Far more than an answer needs. It stops a model that repeats itself from filling the thread. */
+const LONGEST_SUMMARY = 20_000;
 const IGNORED_PLAN =
   "It left the planner's proposal undone, with no message, note or runbook to go by.";
 
@@ -120,7 +121,7 @@ export class Run {
   }
 
   private why(): string {
-    if (this.modelText) return oneLine(this.modelText, LONGEST_SUMMARY);
+    if (this.modelText) return inLines(this.modelText, LONGEST_SUMMARY);
     // The planner's sentence is "What to do: why". What was done is told from the log.
     return this.plan.explanation.replace(/^[^:]*: /, '');
   }

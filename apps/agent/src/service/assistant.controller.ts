@@ -1,9 +1,8 @@
 import { Bus, FleetReplica, querySubject, type Answer, type Question } from '@drover/bus';
-import { oneLine, SECOND, type Refusal } from '@drover/fleet';
+import { checkInput, oneLine, SECOND, type Refusal } from '@drover/fleet';
 import type { Situation } from '@drover/planner';
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
-import { z } from 'zod';
 import { Agent } from '../loop/agent';
 import { RunCommands } from '../loop/commands';
 import { Proposer } from '../loop/proposer';
@@ -64,8 +63,8 @@ export class AssistantController {
         `${tool.name} takes an operator's token, and this one can only read.`,
       );
     }
-    const parsed = tool.schema.safeParse(call.arguments);
-    if (!parsed.success) return refusal('invalid', oneLine(z.prettifyError(parsed.error), 400));
+    const parsed = checkInput(tool.schema, call.arguments);
+    if (parsed.problem !== null) return refusal('invalid', oneLine(parsed.problem, 400));
     const text = await tool.run(parsed.data, AbortSignal.timeout(TIMEOUT));
     return { text, refused: commands.refusals.length > 0 };
   }

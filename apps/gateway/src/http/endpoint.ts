@@ -9,6 +9,7 @@ import {
   type RouteName,
 } from '@drover/api';
 import { messageOf } from '@drover/bus';
+import { checkInput } from '@drover/fleet';
 import {
   applyDecorators,
   createParamDecorator,
@@ -68,8 +69,7 @@ export function Endpoint<N extends RouteName>(name: N) {
   };
 }
 
-const PROBLEMS_NAMED = 5;
-const LONGEST_PROBLEM = 300;
+const LONGEST_NAME = 300;
 
 /** A request's parts, checked against its route and joined into one object. */
 export function inputOf(route: Route, request: FastifyRequest): object {
@@ -104,7 +104,7 @@ function parseObject(text: string): unknown {
   }
   const [field] = Object.entries(value).find(([, one]) => nests(one, LIMITS.jsonDepth)) ?? [];
   if (field === undefined) return value;
-  const name = field.slice(0, LONGEST_PROBLEM);
+  const name = field.slice(0, LONGEST_NAME);
   throw new HttpError(400, `${name}: is nested more than ${LIMITS.jsonDepth} deep`);
 }
 
@@ -114,13 +114,7 @@ const nests = (value: unknown, levels: number): boolean =>
   isNested(value) && (levels === 1 || Object.values(value).some((one) => nests(one, levels - 1)));
 
 function checked(schema: z.ZodObject, value: unknown): object {
-  const parsed = schema.safeParse(value, { error: sayRequired });
-  if (parsed.success) return parsed.data;
-  const problems = parsed.error.issues
-    .slice(0, PROBLEMS_NAMED)
-    .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message));
-  throw new HttpError(400, problems.map((problem) => problem.slice(0, LONGEST_PROBLEM)).join('; '));
+  const parsed = checkInput(schema, value);
+  if (parsed.problem !== null) throw new HttpError(400, parsed.problem);
+  return parsed.data;
 }
-
-const sayRequired = ({ input }: { input?: unknown }) =>
-  input === undefined ? 'is required' : undefined;

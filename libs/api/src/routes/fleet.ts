@@ -1,19 +1,21 @@
-import { Finding, Settings } from '@drover/fleet';
+import { Finding, KillCause, Settings } from '@drover/fleet';
 import { z } from 'zod';
 import type { Route } from '../route';
 import {
   atMost,
   bid,
   id,
+  logQuery,
   machineId,
   moment,
   Ok,
   reason,
+  search,
   time,
   unlessBlank,
   uuid,
 } from '../shapes/fields';
-import { Comparison, FleetView, InstanceView } from '../shapes/fleet';
+import { Comparison, FleetView, InstanceView, KilledView } from '../shapes/fleet';
 import { Dashboard, LogLine, StatusRow } from '../shapes/vast-manager';
 
 const One = z.object({ uuid });
@@ -28,6 +30,18 @@ export const FLEET_ROUTES = {
     summary: 'What is not yet destroyed, and what ended in the last day',
     query: z.object({ at: moment.optional() }),
     reply: FleetView,
+  },
+  killed: {
+    method: 'GET',
+    path: '/api/killed',
+    access: 'viewer',
+    summary: 'Search every instance that was ever killed',
+    query: z.object({
+      cause: KillCause.optional(),
+      search: search.describe('Words of its name, GPU, machine, place, cause or reason'),
+      limit: atMost(1000).default(200),
+    }),
+    reply: KilledView,
   },
   instance: {
     method: 'GET',
@@ -57,8 +71,17 @@ export const FLEET_ROUTES = {
     access: 'viewer',
     summary: "The end of a worker's logs, oldest first",
     params: One,
-    query: z.object({ source: z.string().optional(), tail: atMost(10_000).default(1000) }),
+    query: logQuery(1000),
     reply: z.array(LogLine),
+  },
+  instanceLogFile: {
+    method: 'GET',
+    path: '/api/instance-logs/{uuid}/file',
+    access: 'viewer',
+    summary: "All that is kept of a worker's logs, as text",
+    params: One,
+    reply: z.string(),
+    produces: 'text/plain',
   },
   cuzkStatus: {
     method: 'GET',

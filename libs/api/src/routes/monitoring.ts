@@ -2,7 +2,7 @@ import { DemandFigures, Role } from '@drover/fleet';
 import { z } from 'zod';
 import type { Route } from '../route';
 import { ApiEvent, Place } from '../shapes/events';
-import { atMost, moment, Ok, uuid, whole } from '../shapes/fields';
+import { atMost, logQuery, moment, Ok, uuid, whole } from '../shapes/fields';
 import { DispatcherView, JobState, JobsView } from '../shapes/jobs';
 import { Costs } from '../shapes/money';
 import { DemandView, Overview, SeriesPoint, UnmetObjective } from '../shapes/overview';
@@ -111,8 +111,16 @@ export const MONITORING_ROUTES = {
     path: '/api/manager-logs',
     access: 'viewer',
     summary: "The end of Drover's own log, oldest first",
-    query: z.object({ tail: atMost(10_000).default(500) }),
+    query: logQuery(500),
     reply: z.array(LogLine),
+  },
+  managerLogFile: {
+    method: 'GET',
+    path: '/api/manager-logs/file',
+    access: 'viewer',
+    summary: "All that is kept of Drover's own log, as text",
+    reply: z.string(),
+    produces: 'text/plain',
   },
   whoami: {
     method: 'GET',

@@ -6,6 +6,7 @@ export const text = z.string().nullable();
 
 export const uuid = z.string().regex(/^[\w-]{1,64}$/, 'is not the uuid of an instance');
 export const reason = z.string().trim().min(1).max(2000);
+export const search = z.string().max(200).optional();
 
 /** Zero is no blank here: a slip must not rent on demand. */
 export const bid = z
@@ -28,6 +29,14 @@ export const seq = whole(0);
 
 /** Asking for more than there can be gets all that there can be. */
 export const atMost = (most: number) => whole(1).transform((wanted) => Math.min(wanted, most));
+
+/** The filters apply to all that is kept, and `tail` to what they leave. */
+export const logQuery = (tail: number) =>
+  z.object({
+    source: z.string().optional(),
+    search: search.describe('Text that a line must hold, in any case'),
+    tail: atMost(10_000).default(tail),
+  });
 
 /** vast-manager's list of bad hosts takes any text as an id. */
 export const machineId = z

@@ -44,7 +44,7 @@ export const FleetRow = z.object({
   num_gpus: figure,
   min_rate: z.number(),
   kill_reason: text,
-  spent_usd: z.number(),
+  spent_usd: z.number().describe("Drover's estimate"),
   created_at: time,
   entered_at: time.describe('When it entered its state'),
   killed_at: time.nullable(),
@@ -96,6 +96,12 @@ export const FleetView = z.object({
 });
 export type FleetView = z.infer<typeof FleetView>;
 
+export const KilledView = z.object({
+  instances: z.array(FleetRow).describe('The last to be killed comes first'),
+  total: z.number().describe('How many match, with those past the limit'),
+});
+export type KilledView = z.infer<typeof KilledView>;
+
 export const InstanceView = FleetRow.extend({
   auth: Auth.nullable(),
   launch: z
@@ -122,7 +128,8 @@ export const InstanceView = FleetRow.extend({
     })
     .nullable(),
   usage: Usage,
-  bill: Bill,
+  bill: Bill.describe("Drover's estimate"),
+  billed_usd: figure.describe("vast.ai's charges so far. Null until one has been read"),
   heartbeat: Heartbeat.extend({ time }).nullable(),
   finding: Finding.nullable(),
 });

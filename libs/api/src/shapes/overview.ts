@@ -53,7 +53,9 @@ export const Overview = z.object({
     credit_usd: figure,
   }),
   usd_per_proof: figure.describe("Spend over the rentals' settled proofs, in the last 24 hours"),
-  usd_per_proof_at_capacity: figure.describe('total_dph, less the outbid, over capacity_proofs_hr'),
+  usd_per_proof_at_capacity: figure.describe(
+    'The price of the rentals that take work, over their rate',
+  ),
   capacity_proofs_hr: z.number(),
   projected_proofs_hr: z.number(),
   target_proofs_hr: z.number(),

@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import { after, answer, rule } from '../decision';
+import { after, answer, refuse, rule } from '../decision';
 import { newEvent, type NewEvent } from '../events';
 import type { Actor } from '../model/lifecycle';
+import { changeProblem } from '../setting-checks';
 import { DEFAULT_SETTINGS, SettingsPatch, UNRECORDED_SETTINGS, type Settings } from '../settings';
 import type { Fleet } from '../state/fleet';
 
@@ -20,6 +21,8 @@ export function settingsChanged(
 }
 
 export const configure = rule(z.object({ patch: SettingsPatch }), (fleet, { patch }, { now }) => {
+  const problem = changeProblem(fleet.settings, patch);
+  if (problem) return refuse('invalid', problem);
   const events = settingsChanged(fleet, patch, 'operator');
   return answer(after(fleet, events, now).settings, ...events);
 });

@@ -12,9 +12,12 @@ import { about, kill, type KillDetails } from '../transitions';
 /** Long enough to debug, short enough that a forgotten hold does not bill for a weekend. */
 const DEFAULT_HOLD_S = (4 * HOUR) / SECOND;
 const LONGEST_HOLD_S = (7 * 24 * HOUR) / SECOND;
+const HOLD_LENGTHS = 'must be from 1 second to 7 days';
 
 export const hold = rule(
-  InstanceCommand.extend({ for_s: z.number().min(1).max(LONGEST_HOLD_S).default(DEFAULT_HOLD_S) }),
+  InstanceCommand.extend({
+    for_s: z.number(HOLD_LENGTHS).min(1).max(LONGEST_HOLD_S).default(DEFAULT_HOLD_S),
+  }),
   (fleet, { uuid, for_s, reason = 'held by an operator' }, { now }) =>
     withLive(fleet, uuid, (instance) => {
       const until = rfc3339(now + for_s * SECOND);

@@ -1,9 +1,16 @@
 import { ApiError, type Client } from '@drover/api';
-import { plural, type SettingKey, type Settings, type SettingsPatch } from '@drover/fleet';
+import {
+  changeProblem,
+  plural,
+  type SettingKey,
+  type Settings,
+  type SettingsPatch,
+} from '@drover/fleet';
 import type { Command } from 'commander';
 import { withApi } from '../../client/connect';
-import { command, type JsonOption, type Result } from '../../terminal/command';
+import { command, Failure, type JsonOption, type Result } from '../../terminal/command';
 import type { Line } from '../../terminal/output';
+import { warnOf } from './setting-words';
 
 /** YAML takes a while to load, and every other command does without it. */
 const settingsFile = () => import('./settings-file.js');
@@ -36,12 +43,16 @@ export const applyCommand = (): Command =>
 async function apply(api: Client, file: string, { dryRun }: { dryRun?: boolean }): Promise<Result> {
   const wanted = await (await settingsFile()).readSettings(file);
   const present = await api.config();
+  // A dry run must refuse what the real one would.
+  const problem = changeProblem(present, wanted);
+  if (problem) throw new Failure('usage', `${problem}. Nothing was changed.`);
   const keys = (Object.keys(wanted) as SettingKey[]).filter((key) => wanted[key] !== present[key]);
   const changes = Object.fromEntries(
     keys.map((key) => [key, { from: present[key], to: wanted[key] }]),
   );
   const difference = keys.map((key) => `${key}: ${shown(present[key])} → ${shown(wanted[key])}`);
   const count = plural(keys.length, 'setting');
+  warnOf({ ...present, ...wanted }, keys);
   if (!dryRun) {
     await api.configure(wanted);
     const outcome = keys.length > 0 ? `Changed ${count}.` : 'Nothing differs.';

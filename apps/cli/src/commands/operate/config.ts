@@ -6,7 +6,7 @@ import { command, Failure, type Result } from '../../terminal/command';
 import { colors, Styled, type Line } from '../../terminal/output';
 import { truncated, table } from '../../terminal/table';
 import { applyCommand, exportCommand } from './config-file';
-import { keyOf, valueOf } from './setting-words';
+import { keyOf, valueOf, warnOf } from './setting-words';
 
 export const configCommand = (): Command =>
   command(
@@ -30,6 +30,7 @@ async function config(api: Client, words: string[]): Promise<Result> {
   if ('set' in request) {
     const settings = await api.configure(request.set);
     const keys = Object.keys(request.set) as Key[];
+    warnOf(settings, keys);
     return { json: settings, text: keys.map((key) => `${key} = ${String(settings[key])}`) };
   }
   const settings = await api.config();

@@ -1,7 +1,14 @@
 // A setting's name and value, as a person types them.
-import { Settings, type SettingKey as Key } from '@drover/fleet';
+import {
+  asSentence,
+  checkInput,
+  Settings,
+  settingWarnings,
+  type SettingKey as Key,
+} from '@drover/fleet';
 import { secondsIn } from '../../terminal/arguments';
 import { Failure } from '../../terminal/command';
+import { printStderr } from '../../terminal/output';
 
 export function keyOf(word: string): Key {
   const key = word.toLowerCase().replaceAll('-', '_');
@@ -25,7 +32,12 @@ export function valueOf(key: Key, text: string): unknown {
   if (value !== undefined) return value;
 
   const isNumeric = [1, 1000].some((sample) => schema.safeParse(sample).success);
-  const [issue] =
-    schema.safeParse(isNumeric ? (number ?? seconds ?? text) : text).error?.issues ?? [];
-  throw new Failure('usage', `${key} cannot be "${text}". ${issue?.message ?? ''}`);
+  const { problem } = checkInput(schema, isNumeric ? (number ?? seconds ?? text) : text);
+  throw new Failure('usage', `${key} cannot be "${text}". ${asSentence(problem ?? '')}`);
+}
+
+export function warnOf(settings: Settings, changed: readonly Key[]): void {
+  for (const { keys, text } of settingWarnings(settings, changed)) {
+    printStderr(`warning: ${text} See ${keys.join(' and ')}.`);
+  }
 }

@@ -6,7 +6,7 @@ import {
   type InstanceView,
   type RunView,
 } from '@drover/api';
-import { CAUSE_IN_WORDS, usd, type Finding } from '@drover/fleet';
+import { CAUSE_IN_WORDS, oneLine, usd, type Finding } from '@drover/fleet';
 import type { Command } from 'commander';
 import { isNotFound, withApi } from '../../client/connect';
 import { findUuid } from '../../client/find-instance';
@@ -100,7 +100,7 @@ function identity(instance: InstanceView): Entry[] {
 
 const decision = ({ launch, origin }: InstanceView, run: RunView | null): Entry[] => [
   ['Origin', launch ? `${launch.reason} (decided by the ${launch.actor})` : ORIGINS[origin]],
-  ['Run', run && `the ${run.decided_by}, woken by ${run.trigger}. ${run.summary}`],
+  ['Run', run && `the ${run.decided_by}, woken by ${run.trigger}. ${oneLine(run.summary)}`],
 ];
 
 function timeline(events: ApiEvent[]): Line[] {

@@ -8,7 +8,7 @@ import {
   type Shutdown,
 } from '@drover/runtime';
 import colors from 'picocolors';
-import { escapeText } from '../../terminal/escape';
+import { escapeLines, escapeText } from '../../terminal/escape';
 import { SERVICES } from './services';
 
 const clock = (time: string): string => colors.dim(time.slice(11, 19));
@@ -52,7 +52,8 @@ export async function printThread(config: Config, shutdown: Shutdown): Promise<v
 }
 
 function styled({ role, text, event }: ThreadEntry): string {
-  if (role !== 'system') return colors.cyan(`[${role}] ${escapeText(text)}`);
+  // Indented, so that no line of a message can pass for an entry.
+  if (role !== 'system') return colors.cyan(`[${role}] ${escapeLines(text).join('\n    ')}`);
   switch (event?.type) {
     case 'drover.instance.running':
       return colors.green(escapeText(text));

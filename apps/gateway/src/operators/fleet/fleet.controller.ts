@@ -6,9 +6,11 @@ import { Mutex } from 'async-mutex';
 import { Endpoint } from '../../http/endpoint';
 import { notFound } from '../../http/errors';
 import { badHosts } from '../machines.controller';
+import { sumOfKnown } from '../money/costs';
 import { Logs } from '../sources/logs';
 import { NO_MARKET, Observations } from '../sources/observations';
 import { Tables } from '../sources/tables';
+import { findKilled } from './killed';
 import { endedByName, lookUp } from './lookup';
 import { fleetRow, foreignRentals, listedRental, restOfAccount } from './rows';
 import { dashboardOf, statusOf } from './vast-manager';
@@ -18,7 +20,8 @@ const ENDED_ON_DASHBOARD = 1000;
 
 @Controller()
 export class FleetController {
-  private readonly statusLock = new Mutex();
+  /** Callers that read all of history take turns. */
+  private readonly historyLock = new Mutex();
 
   constructor(
     private readonly tables: Tables,
@@ -56,6 +59,13 @@ export class FleetController {
     });
   }
 
+  @Endpoint('killed')
+  killed(wanted: RequestOf<'killed'>) {
+    return this.tables.read((model) =>
+      this.historyLock.runExclusive(() => findKilled(model, wanted)),
+    );
+  }
+
   @Endpoint('instance')
   async instance({ uuid }: RequestOf<'instance'>): Promise<InstanceView> {
     const stored = await this.tables.read((model) => model.instances.byUuid(uuid));
@@ -76,6 +86,7 @@ export class FleetController {
       listing: listedRental(record, market) ?? null,
       kill: kill && { ...kill, at: rfc3339(kill.at) },
       bill: billOf(record, now),
+      billed_usd: sumOfKnown((record.ledger.charges ?? []).map(({ usd }) => usd)),
     };
   }
 
@@ -89,8 +100,13 @@ export class FleetController {
   }
 
   @Endpoint('instanceLogs')
-  instanceLogs({ uuid, tail, source }: RequestOf<'instanceLogs'>) {
-    return this.logs.ofInstance(uuid, tail, source);
+  instanceLogs(wanted: RequestOf<'instanceLogs'>) {
+    return this.logs.tail(wanted);
+  }
+
+  @Endpoint('instanceLogFile')
+  instanceLogFile({ uuid }: RequestOf<'instanceLogFile'>) {
+    return this.logs.file(uuid);
   }
 
   @Endpoint('cuzkStatus')
@@ -100,11 +116,10 @@ export class FleetController {
     return cuzk;
   }
 
-  /** It covers all of history, so callers take turns. */
   @Endpoint('status')
   status(): Promise<StreamableFile> {
     return this.tables.read((model) =>
-      this.statusLock.runExclusive(() => statusOf(model.instances.scan())),
+      this.historyLock.runExclusive(() => statusOf(model.instances.scan())),
     );
   }
 

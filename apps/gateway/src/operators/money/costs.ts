@@ -33,7 +33,7 @@ const spending = (usd: number, proofs: number) => ({
 });
 
 /** Unknown is not zero. */
-function sumOfKnown(amounts: (number | null)[]): number | null {
+export function sumOfKnown(amounts: (number | null)[]): number | null {
   const known = amounts.filter((amount) => amount !== null);
   return known.length > 0 ? sum(known) : null;
 }

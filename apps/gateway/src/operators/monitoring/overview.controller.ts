@@ -15,6 +15,7 @@ import {
   spentUnder,
   State,
   sum,
+  takesWork,
   tokensToday,
   type Fleet,
   type Instance,
@@ -94,6 +95,7 @@ export async function overviewOf(
   const bids = instances.filter(isLive).filter(isBid);
   const outbid = bids.filter(isOutbid);
   const capacity = capacityOf(rateHistory, instances);
+  const working = instances.filter(wasBilled).filter(takesWork);
   return {
     at: rfc3339(now),
     seq,
@@ -106,8 +108,8 @@ export async function overviewOf(
       sum(instances.filter(wasBilled).map((one) => proofsBetween(one, now - DAY, now))),
     ),
     usd_per_proof_at_capacity: perProof(
-      budget.total_dph - sum(outbid.map(({ dph }) => dph)),
-      capacity.capacity_proofs_hr,
+      sum(working.map(({ dph }) => dph)),
+      capacityOf(rateHistory, working).capacity_proofs_hr,
     ),
     ...capacity,
     target_proofs_hr: settings.target_proofs_hr,

@@ -30,8 +30,13 @@ export class SystemController {
   }
 
   @Endpoint('managerLogs')
-  managerLogs({ tail }: RequestOf<'managerLogs'>) {
-    return this.logs.ofServices(tail);
+  managerLogs(wanted: RequestOf<'managerLogs'>) {
+    return this.logs.tail(wanted);
+  }
+
+  @Endpoint('managerLogFile')
+  managerLogFile() {
+    return this.logs.file();
   }
 
   @Endpoint('metrics')

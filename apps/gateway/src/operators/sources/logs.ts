@@ -1,10 +1,16 @@
+import { lineFilter, logText, type LogFilter } from '@drover/api';
 import { Bus, nullIfUnavailable, pause, SUBJECTS, type LogLine } from '@drover/bus';
-import { Injectable } from '@nestjs/common';
+import { Injectable, StreamableFile } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
+import { Readable } from 'node:stream';
 import { LIMITS } from '../../limits';
 
 /** The first count after a start may have the whole stream to read. It goes on meanwhile. */
 const COUNTING_WAIT_MS = 1000;
+
+/** An instance's log, or with no uuid the services'. */
+const subjectOf = (uuid?: string) =>
+  uuid === undefined ? SUBJECTS.serviceLogs('*') : SUBJECTS.instanceLogs(uuid);
 
 @Injectable()
 export class Logs {
@@ -14,12 +20,17 @@ export class Logs {
 
   constructor(private readonly bus: Bus) {}
 
-  ofInstance(uuid: string, tail: number, source?: string): Promise<LogLine[]> {
-    return this.bus.logTail(SUBJECTS.instanceLogs(uuid), tail, source);
+  tail({ uuid, tail, ...filter }: LogFilter & { uuid?: string; tail: number }): Promise<LogLine[]> {
+    return this.bus.logTail(subjectOf(uuid), tail, lineFilter(filter));
   }
 
-  ofServices(tail: number): Promise<LogLine[]> {
-    return this.bus.logTail(SUBJECTS.serviceLogs('*'), tail);
+  /** Sent as it is read, since it may be tens of megabytes. */
+  file(uuid?: string): StreamableFile {
+    const batches = this.bus.logs.scan({ filter: subjectOf(uuid) });
+    async function* text() {
+      for await (const batch of batches) yield logText(batch.flatMap(({ value }) => value));
+    }
+    return new StreamableFile(Readable.from(text(), { objectMode: false }));
   }
 
   /** How many lines each instance has. Only what is new since the last call is read. */
