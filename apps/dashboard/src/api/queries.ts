@@ -5,6 +5,7 @@ import {
   useQuery,
   type UseQueryResult,
 } from '@tanstack/react-query';
+import { inPageWords } from '../format/refusals';
 import { toast } from '../ui/toasts';
 import { api } from './session';
 
@@ -68,7 +69,7 @@ export function useCommand(send: (client: Client) => Promise<unknown>, done: str
   const { mutate, isPending } = useMutation({
     mutationFn: () => send(api()),
     onSuccess: () => toast(done),
-    onError: (error) => toast(error.message, 'bad'),
+    onError: (error) => toast(inPageWords(error.message), 'bad'),
   });
   return { onClick: () => mutate(), disabled: isPending };
 }

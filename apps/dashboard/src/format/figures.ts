@@ -34,7 +34,8 @@ export const celsius = known((value) => `${WHOLE.format(value)}°C`);
 
 export const gigabytes = known((value) => `${rate(value)} GB`);
 
-export const megabytes = known((value) => `${WHOLE.format(value / 1024)} GB`);
+/** By the thousand, as vast.ai's own gigabytes and the offer filter are. */
+export const megabytes = known((value) => gigabytes(value / 1000));
 
 export const bytes = known((value) => `${rate(value / 2 ** 30)} GiB`);
 

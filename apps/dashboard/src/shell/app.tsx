@@ -1,10 +1,11 @@
 import { Compass } from 'lucide-react';
 import { useEffect, useRef } from 'react';
 import { Link, Route, Router, Switch, useLocation } from 'wouter';
-import { useHashLocation } from 'wouter/use-hash-location';
 import { stayLive } from '../api/live';
 import { session } from '../api/session';
+import { useAddress } from '../ui/address';
 import { DialogOutlet } from '../ui/dialog';
+import { UnsavedEdits } from '../ui/edits';
 import { Empty } from '../ui/feedback';
 import { useStore } from '../ui/store';
 import { Toasts } from '../ui/toasts';
@@ -28,7 +29,7 @@ export function App() {
   if (current.status === 'checking') return null;
   if (current.status === 'out') return <SignIn problem={current.problem} />;
   return (
-    <Router hook={useHashLocation}>
+    <Router hook={useAddress}>
       <Console />
     </Router>
   );
@@ -51,6 +52,7 @@ function Console() {
       <Sidebar />
       <main ref={main} tabIndex={-1} className="stack">
         <Banners />
+        <UnsavedEdits />
         <ErrorBoundary key={section}>
           <Views />
         </ErrorBoundary>

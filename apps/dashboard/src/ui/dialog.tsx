@@ -1,5 +1,6 @@
 import { useMutation } from '@tanstack/react-query';
 import { Fragment, useEffect, useId, type ReactElement, type ReactNode } from 'react';
+import { inPageWords } from '../format/refusals';
 import { Button } from './button';
 import './dialog.css';
 import { Notice } from './feedback';
@@ -60,7 +61,7 @@ export function Dialog({ title, confirm, danger, disabled, onConfirm, children }
       >
         <h2 id={heading}>{title}</h2>
         {children}
-        {error && <Notice tone="bad">{error.message}</Notice>}
+        {error && <Notice tone="bad">{inPageWords(error.message)}</Notice>}
         <footer className="row">
           <Button
             disabled={isPending}

@@ -7,6 +7,7 @@ export interface Selection<Row> {
   has: (row: Row) => boolean;
   allows: (row: Row) => boolean;
   toggle: (row: Row) => void;
+  /** Decides for the listed rows. One that a filter hides keeps its tick. */
   choose: (rows: Row[]) => void;
 }
 
@@ -19,7 +20,12 @@ export function useSelection<Row>(
   const all = rows.filter(allows);
   const has = (row: Row) => allows(row) && keys.has(keyOf(row));
   const chosen = all.filter(has);
-  const choose = (next: Row[]) => setKeys(new Set(next.map(keyOf)));
+  function choose(next: Row[]) {
+    const listed = new Set(rows.map(keyOf));
+    setKeys(
+      (ticked) => new Set([...[...ticked].filter((key) => !listed.has(key)), ...next.map(keyOf)]),
+    );
+  }
   const toggle = (row: Row) =>
     choose(has(row) ? chosen.filter((each) => each !== row) : [...chosen, row]);
   return { chosen, all, has, allows, toggle, choose };

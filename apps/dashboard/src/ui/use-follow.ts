@@ -1,4 +1,4 @@
-import { useLayoutEffect, useRef, useState } from 'react';
+import { useCallback, useLayoutEffect, useRef, useState } from 'react';
 
 const AT_THE_END_PX = 8;
 
@@ -18,6 +18,11 @@ export function useFollow<Item>(items: readonly Item[]) {
     reader.follows = wanted;
     setHeld(wanted ? null : items);
   }
+
+  const resume = useCallback(() => {
+    reader.follows = true;
+    setHeld(null);
+  }, [reader]);
 
   function heedReader({ scrollTop, scrollHeight, clientHeight }: HTMLElement) {
     const isAtTheEnd = scrollHeight - scrollTop - clientHeight < AT_THE_END_PX;
@@ -41,6 +46,7 @@ export function useFollow<Item>(items: readonly Item[]) {
     shown: held ?? items,
     following: held === null,
     toggle: () => follow(!reader.follows),
+    resume,
     scroller,
     onScroll: (event: { currentTarget: HTMLElement }) => heedReader(event.currentTarget),
   };

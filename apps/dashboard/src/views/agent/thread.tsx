@@ -1,14 +1,16 @@
 import type { ThreadLine } from '@drover/api';
 import { ArrowDownToLine, MessagesSquare } from 'lucide-react';
-import { useState } from 'react';
 import { Link } from 'wouter';
 import { useApi, useCommand } from '../../api/queries';
 import { useRole } from '../../api/session';
 import { dateAndTime, timeOfDay } from '../../format/times';
-import { dotted, nameOf } from '../../format/words';
+import { dotted } from '../../format/words';
+import { useChoiceParam } from '../../ui/address';
 import { Button } from '../../ui/button';
+import { keptEdits, useEdits } from '../../ui/edits';
 import { Empty, Loaded } from '../../ui/feedback';
 import { Choice } from '../../ui/fields';
+import { InstanceLink } from '../../ui/instance-link';
 import { Card } from '../../ui/layout';
 import { LinkedText } from '../../ui/linked-text';
 import { useFollow } from '../../ui/use-follow';
@@ -19,7 +21,7 @@ const SCOPES = [
 ];
 
 export function Thread() {
-  const [scope, setScope] = useState('all');
+  const [scope, setScope] = useChoiceParam('thread', SCOPES, 'all');
   const mayAct = useRole('operator');
   return (
     <Card
@@ -98,17 +100,17 @@ function News({ text }: { text: string }) {
   if (!uuid) return <LinkedText text={text} />;
   return (
     <>
-      <Link href={`/instances/${uuid}`}>{nameOf({ uuid, label })}</Link> {dotted(change, details)}
+      <InstanceLink uuid={uuid} label={label} /> {dotted(change, details)}
     </>
   );
 }
 
+const MESSAGE = keptEdits('/agent', 'Your message to the agent is not sent.');
+
 function ReplyBox() {
-  const [text, setText] = useState('');
-  const send = useCommand(async (client) => {
-    await client.say({ text });
-    setText((current) => (current === text ? '' : current));
-  }, 'Sent to the agent.');
+  const { textOf, type, save } = useEdits<'text'>(MESSAGE, () => '');
+  const text = textOf('text');
+  const send = useCommand((client) => save(() => client.say({ text })), 'Sent to the agent.');
   const disabled = send.disabled || text.trim() === '';
   return (
     <div className="reply">
@@ -118,7 +120,7 @@ function ReplyBox() {
         rows={1}
         maxLength={8000}
         value={text}
-        onChange={(event) => setText(event.target.value)}
+        onChange={(event) => type('text', event.target.value)}
         onKeyDown={(event) => {
           if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing) return;
           event.preventDefault();

@@ -1,6 +1,5 @@
 import { marketInWords, roundedCosts, type Costs } from '@drover/api';
 import { Receipt } from 'lucide-react';
-import { useState } from 'react';
 import { useApi } from '../../api/queries';
 import { Breakdown } from '../../charts/breakdown';
 import { percent, perProof, plural, usd, whole } from '../../format/figures';
@@ -8,16 +7,16 @@ import { Empty, Loaded, Notice } from '../../ui/feedback';
 import { Stat } from '../../ui/indicators';
 import { Card, Page } from '../../ui/layout';
 import { byItem, byState } from './parts';
-import { lastThirtyDays, PeriodChoice, PeriodFields, periodOf } from './period';
+import { PeriodChoice, PeriodFields, periodOf, useChosenPeriod } from './period';
 import { CostTables } from './tables';
 
 export function CostsPage() {
-  const [chosen, choose] = useState(lastThirtyDays);
+  const [chosen, choose] = useChosenPeriod();
   const period = periodOf(chosen);
   return (
     <Page
       title="Costs"
-      about="What was spent and proved in this period"
+      about="Every sum is Drover's estimate, unless it is marked as billed"
       actions={<PeriodChoice chosen={chosen} onChange={choose} />}
     >
       <PeriodFields chosen={chosen} onChange={choose} />
@@ -58,11 +57,11 @@ function Summary({ costs }: { costs: Costs }) {
           <Stat label="Unknown" value={`≤ ${usd(costs.unknown_usd)}`} unit="more, unobserved" />
         )}
         <Stat label="Proofs" value={whole(costs.proofs)} />
-        <Stat label="Cost per proof" value={perProof(costs.usd_per_proof)} />
+        <Stat label="Cost per proof" value={perProof(costs.usd_per_proof)} unit="estimated" />
         <Stat
           label="Idle or failed"
           value={usd(wasted)}
-          unit={`${percent((100 * wasted) / total_usd)} of it`}
+          unit={`${percent((100 * wasted) / total_usd)} of the estimate`}
         />
       </div>
       <div className="columns">

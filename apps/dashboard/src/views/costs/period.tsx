@@ -1,5 +1,7 @@
 import type { InputOf } from '@drover/api';
 import { DAY, rfc3339 } from '@drover/fleet';
+import { useState } from 'react';
+import { useChoiceParam, useParam } from '../../ui/address';
 import { Choice, Field } from '../../ui/fields';
 import { serverNow } from '../../ui/time';
 
@@ -15,7 +17,7 @@ const KINDS = [
 ] as const;
 
 /** What the controls hold. Days are UTC dates, and the last is included. */
-export interface Chosen {
+interface Chosen {
   kind: (typeof KINDS)[number]['value'];
   at: number;
   month: string;
@@ -23,10 +25,21 @@ export interface Chosen {
   last: string;
 }
 
-export function lastThirtyDays(): Chosen {
-  const at = serverNow();
-  const month = rfc3339(at).slice(0, 7);
-  return { kind: '30', at, month, first: `${month}-01`, last: rfc3339(at).slice(0, 10) };
+export function useChosenPeriod(): [Chosen, (chosen: Chosen) => void] {
+  const [at, setAt] = useState(serverNow);
+  const thisMonth = rfc3339(at).slice(0, 7);
+  const [kind, setKind] = useChoiceParam('period', KINDS, '30');
+  const [month, setMonth] = useChoiceParam('month', monthsUpTo(at), thisMonth);
+  const [first, setFirst] = useParam('first', `${thisMonth}-01`);
+  const [last, setLast] = useParam('last', rfc3339(at).slice(0, 10));
+  function choose(chosen: Chosen) {
+    setAt(chosen.at);
+    setKind(chosen.kind);
+    setMonth(chosen.month);
+    setFirst(chosen.first);
+    setLast(chosen.last);
+  }
+  return [{ kind, at, month, first, last }, choose];
 }
 
 export function periodOf({ kind, at, month, first, last }: Chosen): Period {

@@ -1,11 +1,11 @@
 import type { Costs } from '@drover/api';
 import { Download } from 'lucide-react';
-import { useState } from 'react';
 import { Link } from 'wouter';
 import { useCommand } from '../../api/queries';
 import { dph, perProof, usd, whole } from '../../format/figures';
 import { dateAndTime } from '../../format/times';
 import { nameOf } from '../../format/words';
+import { useChoiceParam } from '../../ui/address';
 import { Button } from '../../ui/button';
 import { download } from '../../ui/download';
 import { Choice } from '../../ui/fields';
@@ -92,7 +92,7 @@ function byDate(title: string, rows: Dated[]): Column<Dated>[] {
 }
 
 export function CostTables({ costs, period }: { costs: Costs; period: Period }) {
-  const [by, setBy] = useState<(typeof GROUPINGS)[number]['value']>('instance');
+  const [by, setBy] = useChoiceParam('by', GROUPINGS, 'instance');
   const csv = useCommand(
     async (client) =>
       download(`drover-costs-by-${by}.csv`, await client.costsCsv({ by, ...period })),

@@ -94,7 +94,7 @@ export const fleetColumns = (pastTime: number | null): Column<FleetRow>[] => [
     width: 104,
     from: 'tablet',
     sortBy: (row) => row.dph,
-    cell: (row) => <Lines below={`${usd(row.spent_usd)} spent`}>{priceOf(row)}</Lines>,
+    cell: (row) => <Lines below={`est. ${usd(row.spent_usd)}`}>{priceOf(row)}</Lines>,
   },
   gauge(
     'GPU',
@@ -126,7 +126,11 @@ export const fleetColumns = (pastTime: number | null): Column<FleetRow>[] => [
     sortBy: (row) => row.created_at,
     cell: (row) => (
       <span className="muted">
-        <Ago time={row.created_at} />
+        {pastTime === null ? (
+          <Ago time={row.created_at} />
+        ) : (
+          `${duration((pastTime - instant(row.created_at)) / 1000, 1)} earlier`
+        )}
       </span>
     ),
   },

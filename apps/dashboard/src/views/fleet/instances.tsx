@@ -6,21 +6,18 @@ import { useRole } from '../../api/session';
 import { whole } from '../../format/figures';
 import { instant } from '../../format/times';
 import { nameOf } from '../../format/words';
+import { useChoiceParam, useParam } from '../../ui/address';
 import { Empty } from '../../ui/feedback';
 import { Choice, SearchBox } from '../../ui/fields';
 import { Panel } from '../../ui/layout';
 import { useSelection } from '../../ui/selection';
 import { sortedBy } from '../../ui/sort';
-import { createStore, useStore } from '../../ui/store';
 import { Table } from '../../ui/table';
 import { fleetColumns } from './columns';
 import { CommandButtons } from './commands';
 import { GROUPS, searched, type Group } from './filter';
 import { isLive, isStillBilling } from './states';
 import { laneColumns } from './timeline';
-
-// Outside the component, so that it survives a visit to an instance.
-const filter = createStore<{ group: Group; search: string }>({ group: 'all', search: '' });
 
 const keyOf = (row: FleetRow) => row.uuid;
 
@@ -29,7 +26,8 @@ const prominence = (row: FleetRow) => (isStillBilling(row) ? 0 : isLive(row) ? 1
 
 export function Instances(props: { view: FleetView; isPast: boolean; asLanes: boolean }) {
   const { view, isPast, asLanes } = props;
-  const { group, search } = useStore(filter);
+  const [search, setSearch] = useParam('search');
+  const [group, setGroup] = useChoiceParam('show', Object.keys(GROUPS) as Group[], 'all');
   const found = useMemo(() => searched(view.instances, search), [view, search]);
   const rows = useMemo(
     () => sortedBy(found.filter(GROUPS[group].includes), prominence),
@@ -38,31 +36,31 @@ export function Instances(props: { view: FleetView; isPast: boolean; asLanes: bo
   const pastTime = isPast ? instant(view.at) : null;
   const details = useMemo(() => fleetColumns(pastTime), [pastTime]);
   const selection = useSelection(rows, keyOf, isLive);
-  const mayAct = useRole('operator') && !isPast;
+  const mayAct = useRole('operator') && !isPast && !asLanes;
+  const hidden = view.instances.filter(selection.has).length - selection.chosen.length;
 
   const offersOutbid = group === 'outbid' || view.instances.some(({ outbid }) => outbid);
   const groups = Object.entries(GROUPS).filter(([name]) => offersOutbid || name !== 'outbid');
 
   const toolbar = (
     <>
-      <SearchBox
-        label="Search instances"
-        value={search}
-        onChange={(text) => filter.set({ group, search: text })}
-      />
+      <SearchBox label="Search instances" value={search} onChange={setSearch} />
       <Choice
         label="Show"
         value={group}
-        onChange={(chosen) => filter.set({ group: chosen, search })}
+        onChange={setGroup}
         options={groups.map(([value, { label, includes }]) => ({
           value: value as Group,
           label,
           count: found.filter(includes).length,
         }))}
       />
-      {mayAct && selection.chosen.length > 0 && (
+      {mayAct && selection.chosen.length + hidden > 0 && (
         <div className="row push" role="group" aria-label="Selected instances">
-          <span className="muted">{whole(selection.chosen.length)} selected</span>
+          <span className="muted">
+            {whole(selection.chosen.length)} selected
+            {hidden > 0 && `, not counting ${whole(hidden)} that the filter hides`}
+          </span>
           <CommandButtons rows={selection.chosen} onDone={() => selection.choose([])} />
         </div>
       )}
@@ -77,7 +75,7 @@ export function Instances(props: { view: FleetView; isPast: boolean; asLanes: bo
         columns={asLanes ? laneColumns(view) : details}
         keyOf={keyOf}
         toneOf={(row) => (isStillBilling(row) ? 'bad' : undefined)}
-        selection={mayAct && !asLanes ? { ...selection, nameOf } : undefined}
+        selection={mayAct ? { ...selection, nameOf } : undefined}
         empty={<Nothing isFiltered={view.instances.length > 0} isPast={isPast} />}
       />
     </Panel>
@@ -85,7 +83,13 @@ export function Instances(props: { view: FleetView; isPast: boolean; asLanes: bo
 }
 
 function Nothing({ isFiltered, isPast }: { isFiltered: boolean; isPast: boolean }) {
-  if (isFiltered) return <Empty icon={SearchX} title="No instance matches" />;
+  if (isFiltered) {
+    return (
+      <Empty icon={SearchX} title="No instance matches">
+        Those that ended over a day earlier are in the <Link href="/fleet/history">history</Link>.
+      </Empty>
+    );
+  }
   if (isPast) return <Empty icon={Server} title="There were no instances then" />;
   return (
     <Empty icon={Server} title="No instances">

@@ -1,7 +1,6 @@
 import type { FleetView } from '@drover/api';
 import { sum } from '@drover/fleet';
 import { History } from 'lucide-react';
-import { useState } from 'react';
 import { useApi } from '../../api/queries';
 import { dph, plural, rate } from '../../format/figures';
 import { instant } from '../../format/times';
@@ -12,10 +11,11 @@ import { Badge } from '../../ui/indicators';
 import { Page, Tabs } from '../../ui/layout';
 import { serverNow } from '../../ui/time';
 import './fleet.css';
+import { KilledInstances } from './history';
 import { Instances } from './instances';
 import { Rollout } from './rollout';
 import { isLive, isStillBilling } from './states';
-import { TimeTravel } from './time-travel';
+import { TimeTravel, usePastTime } from './time-travel';
 import { StateChart } from './timeline';
 import { UnmanagedRentals } from './unmanaged';
 import { useFleet } from './use-fleet';
@@ -24,12 +24,9 @@ import { useFleet } from './use-fleet';
 const USUAL_DESTROY_MS = 10_000;
 
 export function FleetPage({ tab }: { tab?: string }) {
-  const [picked, setPastTime] = useState<number | null>(null);
-  // The control shows whole seconds, and the fleet must be the one of the time shown.
-  const pastTime = picked === null ? null : Math.floor(picked / 1000) * 1000;
-  // The rest of the account has no history.
-  const isUnmanaged = tab === 'unmanaged';
-  const isPast = pastTime !== null && !isUnmanaged;
+  const [pastTime, setPastTime] = usePastTime();
+  const canLookBack = tab !== 'unmanaged' && tab !== 'history';
+  const isPast = pastTime !== null && canLookBack;
   const live = useFleet();
   const past = useApi(
     'fleet',
@@ -44,7 +41,7 @@ export function FleetPage({ tab }: { tab?: string }) {
       title="Fleet"
       about={fleet.data && summaryOf(fleet.data)}
       actions={
-        !isUnmanaged && (
+        canLookBack && (
           <Button
             icon={History}
             aria-pressed={isPast}
@@ -63,6 +60,7 @@ export function FleetPage({ tab }: { tab?: string }) {
         tabs={[
           { href: '/fleet', label: 'Instances' },
           { href: '/fleet/timeline', label: 'Timeline' },
+          { href: '/fleet/history', label: 'History' },
           {
             href: '/fleet/unmanaged',
             label: 'Unmanaged',
@@ -73,15 +71,19 @@ export function FleetPage({ tab }: { tab?: string }) {
       {tab === 'timeline' && live.data && (
         <StateChart view={live.data} marker={pastTime} onPick={setPastTime} />
       )}
-      <Loaded query={fleet}>
-        {(view) =>
-          isUnmanaged ? (
-            <UnmanagedRentals view={view} />
-          ) : (
-            <Instances view={view} isPast={isPast} asLanes={tab === 'timeline'} />
-          )
-        }
-      </Loaded>
+      {tab === 'history' ? (
+        <KilledInstances />
+      ) : (
+        <Loaded query={fleet}>
+          {(view) =>
+            tab === 'unmanaged' ? (
+              <UnmanagedRentals view={view} />
+            ) : (
+              <Instances view={view} isPast={isPast} asLanes={tab === 'timeline'} />
+            )
+          }
+        </Loaded>
+      )}
     </Page>
   );
 }

@@ -13,7 +13,6 @@ import { floorInWords } from '../fleet/bid';
 import { awaited } from '../fleet/columns';
 import { CommandButtons } from '../fleet/commands';
 import { isLive, isStillBilling, StateBadge } from '../fleet/states';
-import { LINES_FETCHED } from '../logs/lines';
 import { LogViewer } from '../logs/viewer';
 import { CuzkPanel } from './cuzk';
 import { Diagnosis } from './diagnosis';
@@ -26,9 +25,7 @@ export function InstancePage({ uuid }: { uuid: string }) {
 }
 
 function Instance({ row }: { row: InstanceView }) {
-  const { uuid } = row;
   const bill = billInCents(row.bill);
-  const logs = useApi('instanceLogs', { uuid, tail: LINES_FETCHED });
   return (
     <Page
       title={nameOf(row)}
@@ -72,7 +69,9 @@ function Instance({ row }: { row: InstanceView }) {
         <Stat
           label="Proofs"
           value={whole(row.usage.proofs)}
-          unit={row.usage.proofs > 0 && `at ${perProof(row.bill.total / row.usage.proofs)} each`}
+          unit={
+            row.usage.proofs > 0 && `at about ${perProof(row.bill.total / row.usage.proofs)} each`
+          }
         >
           {row.proofs_failed !== null && (
             <p className="muted small">
@@ -84,10 +83,18 @@ function Instance({ row }: { row: InstanceView }) {
           )}
         </Stat>
         <Stat
-          label="Spent"
+          label="Estimate"
           value={usd(bill.total)}
           unit={`at ${dph(row.dph)}${row.outbid ? ' when it runs' : ''}`}
-        />
+        >
+          {!row.own && (
+            <p className="muted small">
+              {row.billed_usd === null
+                ? 'No charge read from vast.ai yet'
+                : `${usd(row.billed_usd)} billed by vast.ai so far`}
+            </p>
+          )}
+        </Stat>
       </div>
       <div className="columns lopsided">
         <div className="stack">
@@ -98,15 +105,13 @@ function Instance({ row }: { row: InstanceView }) {
         </div>
         <div className="stack">
           <Hardware row={row} />
-          <Card title="Bill" actions={<strong>{usd(bill.total)}</strong>}>
+          <Card title="Estimate in parts" actions={<strong>{usd(bill.total)}</strong>}>
             <Breakdown parts={byState(bill.by_state)} />
             <Breakdown parts={byItem(bill.by_item)} />
           </Card>
         </div>
       </div>
-      <Loaded query={logs}>
-        {(lines) => <LogViewer lines={lines} fileName={`${uuid}.log`} />}
-      </Loaded>
+      <LogViewer uuid={row.uuid} />
     </Page>
   );
 }

@@ -20,7 +20,7 @@ async function eventsOf(uuid: string, after = 0): Promise<ApiEvent[]> {
 export function Story({ row }: { row: InstanceView }) {
   const { uuid, bill, usage, ended_at } = row;
   const story = useQuery({ queryKey: ['events', uuid], queryFn: () => eventsOf(uuid) });
-  const reckoning = `${usd(bill.total)} for ${plural(usage.proofs, 'proof')}`;
+  const reckoning = `an estimated ${usd(bill.total)} for ${plural(usage.proofs, 'proof')}`;
   return (
     <Card title="Story">
       <Loaded query={story}>
@@ -32,7 +32,7 @@ export function Story({ row }: { row: InstanceView }) {
             })}
             <StepItem
               tone="neutral"
-              title={ended_at ? `Its bill: ${reckoning}` : `So far: ${reckoning}`}
+              title={ended_at ? `In all: ${reckoning}` : `So far: ${reckoning}`}
             />
           </ol>
         )}

@@ -1,9 +1,10 @@
 import { JobState, type JobRow, type JobsView } from '@drover/api';
 import { ListChecks } from 'lucide-react';
-import { useMemo, useState } from 'react';
+import { useMemo } from 'react';
 import { useApi } from '../../api/queries';
 import { plural } from '../../format/figures';
 import { nameOf } from '../../format/words';
+import { useChoiceParam, useParam } from '../../ui/address';
 import { Empty, Loaded, Notice } from '../../ui/feedback';
 import { Choice, SearchBox } from '../../ui/fields';
 import { Page, Panel } from '../../ui/layout';
@@ -13,7 +14,7 @@ import { JOB_STATES, jobColumns } from './columns';
 type Shown = JobState | 'all';
 
 export function JobsPage() {
-  const [shown, setShown] = useState<Shown>('all');
+  const [shown, setShown] = useChoiceParam<Shown>('state', JobState.options, 'all');
   const query = useApi('jobs', shown === 'all' ? {} : { state: shown }, { keepPrevious: true });
   return (
     <Page title="Jobs" about="Curio's open calls, and those of the last hour">
@@ -27,7 +28,7 @@ export function JobsPage() {
 
 function Jobs(props: { view: JobsView; shown: Shown; setShown: (shown: Shown) => void }) {
   const { view, shown, setShown } = props;
-  const [search, setSearch] = useState('');
+  const [search, setSearch] = useParam('search');
   const instances = useApi('fleet').data?.instances;
   const columns = useMemo(
     () => jobColumns(new Map(instances?.map((row) => [row.uuid, nameOf(row)]))),

@@ -1,28 +1,39 @@
 import type { LogLine } from '@drover/api';
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { ArrowDownToLine, Clock, Download, ScrollText } from 'lucide-react';
-import { useMemo, useState } from 'react';
+import { useEffect, useState } from 'react';
+import { useCommand } from '../../api/queries';
+import { whole } from '../../format/figures';
+import { inPageWords } from '../../format/refusals';
 import { calendarDay, timeOfDay } from '../../format/times';
+import { useParam } from '../../ui/address';
 import { Button } from '../../ui/button';
 import { download } from '../../ui/download';
-import { Empty } from '../../ui/feedback';
+import { Empty, Notice } from '../../ui/feedback';
 import { SearchBox } from '../../ui/fields';
 import { Panel } from '../../ui/layout';
 import { useFollow } from '../../ui/use-follow';
-import { asFile, matching, plainLines, toneOf } from './lines';
 import './logs.css';
+import { toneOf } from './tone';
+import { LINES_FETCHED, useLog } from './use-log';
 
 const LINE_HEIGHT = 20;
 
-export function LogViewer(props: { lines: LogLine[]; fileName: string; tall?: boolean }) {
-  const [source, setSource] = useState('');
-  const [search, setSearch] = useState('');
+/** An instance's log, or with no uuid Drover's own. */
+export function LogViewer({ uuid, tall }: { uuid?: string; tall?: boolean }) {
+  const [source, setSource] = useParam('source');
+  const [search, setSearch] = useParam('search');
   const [timestamps, setTimestamps] = useState(true);
+  const save = useCommand(async (client) => {
+    const text = await (uuid ? client.instanceLogFile({ uuid }) : client.managerLogFile());
+    if (text === '') throw new Error('Nothing is logged, so there is nothing to download.');
+    download(`${uuid ?? 'drover'}.log`, text);
+  }, 'Downloaded all that is kept of this log.');
 
-  const all = useMemo(() => plainLines(props.lines), [props.lines]);
-  const sources = useMemo(() => [...new Set(all.map(({ src }) => src))].sort(), [all]);
-  const { shown, following, toggle, scroller, onScroll } = useFollow(all);
-  const lines = useMemo(() => matching(shown, source, search), [shown, source, search]);
+  const log = useLog(uuid ?? '', source, search);
+  const { shown: lines, following, toggle, resume, scroller, onScroll } = useFollow(log.lines);
+  // Lines that are held still for the reader answer an earlier question.
+  useEffect(resume, [resume, source, search, log.isAnswered]);
   const virtualizer = useVirtualizer({
     count: lines.length,
     getScrollElement: () => scroller.current,
@@ -42,7 +53,7 @@ export function LogViewer(props: { lines: LogLine[]; fileName: string; tall?: bo
         onChange={(event) => setSource(event.target.value)}
       >
         <option value="">All sources</option>
-        {sources.map((name) => (
+        {log.sources.map((name) => (
           <option key={name}>{name}</option>
         ))}
       </select>
@@ -53,7 +64,7 @@ export function LogViewer(props: { lines: LogLine[]; fileName: string; tall?: bo
         <Button icon={ArrowDownToLine} aria-pressed={following} onClick={toggle}>
           Follow
         </Button>
-        <Button icon={Download} onClick={() => download(props.fileName, asFile(lines))}>
+        <Button icon={Download} {...save}>
           Download
         </Button>
       </div>
@@ -62,22 +73,18 @@ export function LogViewer(props: { lines: LogLine[]; fileName: string; tall?: bo
 
   return (
     <Panel label="Logs" toolbar={toolbar}>
+      {log.error && <Notice tone="warn">{inPageWords(log.error.message)}</Notice>}
       <div
         ref={scroller}
         onScroll={onScroll}
         className="log"
-        data-tall={props.tall}
+        data-tall={tall}
         role="log"
         aria-label="Log lines"
         aria-live="off"
         tabIndex={0}
       >
-        {lines.length === 0 && (
-          <Empty
-            icon={ScrollText}
-            title={all.length > 0 ? 'No line matches' : 'Nothing is logged yet'}
-          />
-        )}
+        {lines.length === 0 && !log.error && <Empty icon={ScrollText} title={whyEmpty(log)} />}
         <div
           className="log-lines mono"
           style={{ height: virtualizer.getTotalSize(), paddingTop: inView[0]?.start }}
@@ -101,8 +108,19 @@ export function LogViewer(props: { lines: LogLine[]; fileName: string; tall?: bo
           })}
         </div>
       </div>
+      {log.isCut && (
+        <p className="log-note muted small">
+          These are the last {whole(LINES_FETCHED)} {log.isFiltered ? 'matches' : 'lines'}. Search
+          and Download cover all that is kept.
+        </p>
+      )}
     </Panel>
   );
+}
+
+function whyEmpty({ isAnswered, isFiltered }: ReturnType<typeof useLog>): string {
+  if (isFiltered) return isAnswered ? 'No line matches' : 'Searching…';
+  return isAnswered ? 'Nothing is logged yet' : 'Loading…';
 }
 
 function Marked({ text, search }: { text: string; search: string }) {

@@ -1,10 +1,10 @@
 import type { Overview, SeriesPoint } from '@drover/api';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
-import { useState } from 'react';
 import { read, useBeginning } from '../../api/queries';
 import { TimeChart, type Series } from '../../charts/time-chart';
 import { rate, usd } from '../../format/figures';
 import { instant } from '../../format/times';
+import { useChoiceParam } from '../../ui/address';
 import { Loaded } from '../../ui/feedback';
 import { Choice } from '../../ui/fields';
 import { Card } from '../../ui/layout';
@@ -37,7 +37,7 @@ const limit = (name: string, level: number): Series<SeriesPoint> => ({
 });
 
 export function Charts({ overview }: { overview: Overview }) {
-  const [hours, setHours] = useState('24');
+  const [hours, setHours] = useChoiceParam('hours', HOURS, '24');
   const series = useSeries(Number(hours));
   const spent = series.data?.at(-1)?.spent_usd;
   return (
@@ -62,7 +62,7 @@ export function Charts({ overview }: { overview: Overview }) {
       <Card
         title="Spend over time"
         unit="$/h"
-        actions={<span className="muted small">{usd(spent)} in this period</span>}
+        actions={<span className="muted small">An estimated {usd(spent)} in this period</span>}
       >
         <Loaded query={series}>
           {(points) => (

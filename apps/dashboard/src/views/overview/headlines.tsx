@@ -13,7 +13,11 @@ export function Headlines({ overview }: { overview: Overview }) {
       <Capacity {...overview} />
       <Queue {...overview} />
       <Spend {...overview} />
-      <Stat label="Cost per proof" value={perProof(overview.usd_per_proof)} unit="last 24h">
+      <Stat
+        label="Cost per proof"
+        value={perProof(overview.usd_per_proof)}
+        unit="last 24h, estimated"
+      >
         <Footnotes
           first={[`${perProof(overview.usd_per_proof_at_capacity)} at full load`]}
           second={['with no idling or boots']}
@@ -110,6 +114,7 @@ function Spend({ budget, bids }: Overview) {
         second={[
           runs_out && `runs out ${calendarDay(runs_out.at)}, ${minuteOfDay(runs_out.at)}`,
           credit_usd !== null && `${usd(credit_usd)} of credit`,
+          'by the estimate, or the bill if larger',
           bids.outbid > 0 && 'counts the outbid in full',
         ]}
       />

@@ -1,4 +1,13 @@
-import { settingInfo, Settings, type SettingKey, type SettingsPatch } from '@drover/fleet';
+import {
+  asSentence,
+  checkInput,
+  settingInfo,
+  Settings,
+  settingWarnings,
+  unworkable,
+  type SettingKey,
+  type SettingsPatch,
+} from '@drover/fleet';
 
 /** What was typed, for the settings that were touched. The rest follow the server. */
 export type Draft = Partial<Record<SettingKey, string>>;
@@ -12,12 +21,20 @@ export function checkDraft(draft: Draft, settings: Settings): Checked {
   const checked: Checked = { changes: {}, problems: {} };
   for (const [key, text] of Object.entries(draft) as [SettingKey, string][]) {
     const value = valueOf(key, text);
-    const { error } = Settings.shape[key].safeParse(value);
-    if (error)
-      checked.problems[key] = Number.isNaN(value) ? 'Enter a number.' : error.issues[0]?.message;
+    const { problem } = checkInput(Settings.shape[key], value);
+    const refusal = problem ?? unworkable(settings, { [key]: value })[key];
+    if (refusal)
+      checked.problems[key] = Number.isNaN(value) ? 'Enter a number.' : asSentence(refusal);
     else if (value !== settings[key]) Object.assign(checked.changes, { [key]: value });
   }
   return checked;
+}
+
+/** A warning stands at the first of its settings that was touched, and once saved at the first. */
+export function warningAt(key: SettingKey, draft: Draft, settings: Settings): string | undefined {
+  return settingWarnings(settings, [key]).find(
+    ({ keys }) => key === (keys.find((one) => one in draft) ?? keys[0]),
+  )?.text;
 }
 
 /** All that a setting can be, if that is a short list. */

@@ -3,25 +3,33 @@ import { useState } from 'react';
 import { cache } from '../../api/cache';
 import { api, useRole } from '../../api/session';
 import { duration } from '../../format/times';
+import { useEdits } from '../../ui/edits';
 import { Field } from '../../ui/fields';
-import { checkDraft, choicesOf, type Draft } from './draft';
+import { createStore, type Store } from '../../ui/store';
+import { checkDraft, choicesOf, warningAt, type Draft } from './draft';
 
 export type SettingsForm = ReturnType<typeof useSettingsForm>;
 
-export function useSettingsForm(settings: Settings, proposed: Draft = {}) {
-  const [draft, setDraft] = useState(proposed);
-  const { changes, problems } = checkDraft(draft, settings);
+/** Unless its edits are `kept`, they go with the component. */
+export function useSettingsForm(settings: Settings, proposed: Draft = {}, kept?: Store<Draft>) {
+  const [own] = useState(() => createStore(proposed));
+  const { edits, save, ...typing } = useEdits(kept ?? own, (key: SettingKey) =>
+    String(settings[key] ?? ''),
+  );
+  const { changes, problems } = checkDraft(edits, settings);
+  const changed = Object.keys(changes).length;
   return {
+    ...typing,
     problems,
-    changed: Object.keys(changes).length,
+    changed,
+    touched: Object.keys(edits).length,
     invalid: Object.keys(problems).length,
-    textOf: (key: SettingKey) => draft[key] ?? String(settings[key] ?? ''),
-    type: (key: SettingKey, text: string) => setDraft({ ...draft, [key]: text }),
-    discard: () => setDraft({}),
-    save: async () => {
-      cache.setQueriesData({ queryKey: ['config'] }, await api().configure(changes));
-      setDraft({});
-    },
+    warningAt: (key: SettingKey) => warningAt(key, edits, { ...settings, ...changes }),
+    save: () =>
+      save(async () => {
+        if (changed === 0) return;
+        cache.setQueriesData({ queryKey: ['config'] }, await api().configure(changes));
+      }),
   };
 }
 
@@ -29,6 +37,7 @@ export function SettingField({ name, form }: { name: SettingKey; form: SettingsF
   const { label, unit, rows } = settingInfo(name);
   const text = form.textOf(name);
   const seconds = unit === 's' ? Number(text) : 0;
+  const warning = form.warningAt(name);
   return (
     <Field
       label={label}
@@ -40,7 +49,16 @@ export function SettingField({ name, form }: { name: SettingKey; form: SettingsF
       choices={choicesOf(name)?.map(String)}
       className={rows ? 'mono' : undefined}
       inputMode={unit ? 'decimal' : undefined}
-      hint={Settings.shape[name].description?.replace('; null ', '; empty ')}
+      hint={
+        <>
+          {Settings.shape[name].description?.replace('; null ', '; empty ')}
+          {warning && (
+            <div className="toned" data-tone="warn" role="status">
+              {warning}
+            </div>
+          )}
+        </>
+      }
       problem={form.problems[name]}
       disabled={!useRole('admin')}
     />

@@ -3,12 +3,13 @@ import { useApi, useCommand } from '../../api/queries';
 import { useRole } from '../../api/session';
 import { plural } from '../../format/figures';
 import { Button } from '../../ui/button';
+import { keptEdits } from '../../ui/edits';
 import { Loaded } from '../../ui/feedback';
 import { Card, Page, Tabs } from '../../ui/layout';
 import { SettingField, useSettingsForm } from './form';
 import { KillAll } from './kill-all';
 import { ModeSwitch } from './mode-switch';
-import { Runbook } from './runbook';
+import { Runbook, useRunbookForm } from './runbook';
 import './settings.css';
 import { Tokens } from './tokens';
 
@@ -16,6 +17,8 @@ const groupOf = (key: SettingKey) => settingInfo(key).group;
 
 /** The mode has a switch of its own. */
 const GROUPS = [...new Set(SETTING_KEYS.map(groupOf))].filter((group) => group !== 'Mode');
+
+const EDITS = keptEdits('/settings', 'Your changes to the settings are not saved.');
 
 const TABS = [
   { href: '/settings', label: 'Settings' },
@@ -37,15 +40,20 @@ function General() {
   return (
     <>
       <Loaded query={useApi('config')}>{(settings) => <Form settings={settings} />}</Loaded>
-      <Runbook />
       {mayAct && <KillAll />}
     </>
   );
 }
 
 function Form({ settings }: { settings: Settings }) {
-  const form = useSettingsForm(settings);
-  const save = useCommand(form.save, 'Settings saved.');
+  const form = useSettingsForm(settings, {}, EDITS);
+  const runbook = useRunbookForm();
+  const unsaved = form.touched + runbook.changed;
+  const save = useCommand(() => Promise.all([form.save(), runbook.save()]), 'Changes saved.');
+  function discard() {
+    form.discard();
+    runbook.discard();
+  }
   return (
     <form
       className="stack"
@@ -63,14 +71,15 @@ function Form({ settings }: { settings: Settings }) {
           </div>
         </Card>
       ))}
-      {form.changed + form.invalid > 0 && (
+      <Runbook form={runbook} />
+      {unsaved > 0 && (
         <div className="save-bar row">
           <span className="toned" data-tone={form.invalid > 0 ? 'bad' : 'neutral'}>
             {form.invalid > 0
               ? `${plural(form.invalid, 'value')} to mend`
-              : plural(form.changed, 'unsaved change')}
+              : plural(unsaved, 'unsaved change')}
           </span>
-          <Button onClick={form.discard}>Discard</Button>
+          <Button onClick={discard}>Discard</Button>
           <Button type="submit" variant="primary" disabled={save.disabled || form.invalid > 0}>
             Save changes
           </Button>

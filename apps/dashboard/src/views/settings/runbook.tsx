@@ -1,37 +1,41 @@
-import { useState } from 'react';
-import { useApi, useCommand } from '../../api/queries';
-import { useRole } from '../../api/session';
-import { Button } from '../../ui/button';
+import { cache } from '../../api/cache';
+import { useApi } from '../../api/queries';
+import { api, useRole } from '../../api/session';
+import { keptEdits, useEdits } from '../../ui/edits';
 import { Field } from '../../ui/fields';
 import { Card } from '../../ui/layout';
 
-export function Runbook() {
+const EDITS = keptEdits('/settings', 'Your change to the runbook is not saved.');
+
+export function useRunbookForm() {
   const saved = useApi('runbook').data?.text;
-  const [typed, setTyped] = useState<string>();
-  const text = typed ?? saved ?? '';
-  // Once it is saved, the field follows the server again.
-  if (typed !== undefined && typed === saved) setTyped(undefined);
-  const save = useCommand((client) => client.setRunbook({ text }), 'Runbook saved.');
-  const isAdmin = useRole('admin');
-  const isChanged = saved !== undefined && text !== saved;
+  const { edits, textOf, type, discard, save } = useEdits<'text'>(EDITS, () => saved ?? '');
+  const { text } = edits;
+  return {
+    isLoaded: saved !== undefined,
+    changed: text === undefined ? 0 : 1,
+    text: textOf('text'),
+    type: (typed: string) => type('text', typed),
+    discard,
+    save: () =>
+      save(async () => {
+        if (text === undefined) return;
+        await api().setRunbook({ text });
+        cache.setQueriesData({ queryKey: ['runbook'] }, { text });
+      }),
+  };
+}
+
+export function Runbook({ form }: { form: ReturnType<typeof useRunbookForm> }) {
   return (
-    <Card
-      title="Runbook"
-      actions={
-        isChanged && (
-          <Button small variant="primary" {...save}>
-            Save runbook
-          </Button>
-        )
-      }
-    >
+    <Card title="Runbook">
       <Field
         label="Your part of the runbook"
         hint="What the model should know about your cluster. It cannot loosen the budget."
         rows={5}
-        value={text}
-        onChange={setTyped}
-        disabled={!isAdmin || saved === undefined}
+        value={form.text}
+        onChange={form.type}
+        disabled={!useRole('admin') || !form.isLoaded}
       />
     </Card>
   );
