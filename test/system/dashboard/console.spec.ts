@@ -155,13 +155,13 @@ describeWith('nats-server', 'chromium')('the dashboard', () => {
       await page.route('**/api/agent/runbook', (route) =>
         route.request().postData()?.includes('lost') ? route.fulfill(refusal) : route.continue(),
       );
-      await press(button(page, 'Save runbook'));
+      await press(button(page, 'Save changes'));
       await page.getByText('The controller is away.').waitFor();
 
       for (const text of ['one', 'two', 'three']) {
         await runbook.fill(text);
-        await press(button(page, 'Save runbook'));
-        await button(page, 'Save runbook').waitFor({ state: 'detached' });
+        await press(button(page, 'Save changes'));
+        await button(page, 'Save changes').waitFor({ state: 'detached' });
       }
       expect(await page.getByText('The controller is away.').count()).toBe(1);
 
@@ -313,11 +313,15 @@ describeWith('nats-server', 'chromium')('the dashboard', () => {
 
       await page.getByLabel('Source').selectOption('setup');
       await page.getByLabel('Search the log').fill('LINE 42');
+      await log.getByText('line 42.').waitFor();
+      expect(await log.locator('.log-source').count()).toBe(1);
       const [file] = await Promise.all([
         page.waitForEvent('download'),
         press(button(page, 'Download')),
       ]);
-      expect(readFileSync(await file.path(), 'utf8')).toMatch(/^\S+Z \[setup\] line 42\.\n$/);
+      expect(readFileSync(await file.path(), 'utf8')).toMatch(
+        /^(\S+Z \[setup\] line \d+\.\n){200}\S+Z \[cuzk\] the newest line\n$/,
+      );
     });
 
     it('goes on following the thread as its oldest entries leave', async () => {
