@@ -52,11 +52,20 @@ describeWith('nats-server', 'chromium')("the dashboard's figures", () => {
   });
 
   it('measure the spend against a daily cap that binds first', async () => {
-    await drover.configure({ max_dph: 1e6, max_daily_usd: 50 });
+    const spend = region(page, 'Spend');
+    const most = async () => Number(await spend.getByRole('meter').getAttribute('aria-valuemax'));
+    await drover.configure({ max_dph: 1e9, max_daily_usd: 50 });
     await page.goto('/#/');
-    await region(page, 'Spend').getByText('that the day allows').waitFor();
-    const most = await region(page, 'Spend').getByRole('meter').getAttribute('aria-valuemax');
-    expect(Number(most)).toBeLessThan(1000);
+    await spend.getByText('that the day allows').waitFor();
+    expect(await most()).toBeLessThan(1e6);
+
+    // Whether a real cap runs out before midnight depends on the time of day.
+    const json = await drover.system.admin.overview();
+    const runs_out = { cap: 'max_daily_usd', at: '2030-01-31T12:00:00.000Z' };
+    Object.assign(json.budget, { tightest: 'max_dph', runs_out });
+    await page.route('**/api/overview*', (route) => route.fulfill({ json }));
+    await spend.getByText("until the day's budget runs out, Jan 31, 17:30").waitFor();
+    expect(await most()).toBe(50);
   });
 
   it('count from the time that is looked back to, which must have passed', async () => {

@@ -133,7 +133,7 @@ describeWith('nats-server', 'chromium')('the dashboard', () => {
       await page.goto('/#/fleet');
       await page.getByRole('searchbox').fill('failed benchmark');
       await press(page.getByRole('link', { name: 'history', exact: true }));
-      await row(page, 'slow').waitFor();
+      await row(page, 'slow').getByText('2020-03-01 15:30').waitFor();
       expect(await row(page, 'late').count()).toBe(0);
 
       await page.getByRole('searchbox').fill('');

@@ -1,8 +1,8 @@
 import type { AlertView, AlertWithRemedy } from '@drover/api';
 import { BellOff, CircleAlert, Info, TriangleAlert } from 'lucide-react';
-import { useState } from 'react';
 import { useApi, useCommand } from '../../api/queries';
 import { useRole } from '../../api/session';
+import { useChoiceParam } from '../../ui/address';
 import { Button } from '../../ui/button';
 import { Empty, Loaded } from '../../ui/feedback';
 import { Choice } from '../../ui/fields';
@@ -23,7 +23,7 @@ const SCOPES = [
 ];
 
 export function Alerts() {
-  const [scope, setScope] = useState('open');
+  const [scope, setScope] = useChoiceParam('alerts', SCOPES, 'open');
   return (
     <Card
       title="Alerts"

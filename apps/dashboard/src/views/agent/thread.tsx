@@ -97,7 +97,7 @@ const STATE_CHANGE =
 /** A transition is written for the model. A person wants the instance's name first. */
 function News({ text }: { text: string }) {
   const [, uuid, change, label = '', details] = STATE_CHANGE.exec(text) ?? [];
-  if (!uuid) return <LinkedText text={text} />;
+  if (!uuid) return <LinkedText text={text.replace('] uuid=', '] ')} />;
   return (
     <>
       <InstanceLink uuid={uuid} label={label} /> {dotted(change, details)}

@@ -3,7 +3,7 @@ import { KillCause } from '@drover/fleet';
 import { SearchX } from 'lucide-react';
 import { useApi } from '../../api/queries';
 import { plural, UNKNOWN, usd, whole } from '../../format/figures';
-import { dateAndTime } from '../../format/times';
+import { instant, localInput } from '../../format/times';
 import { KILL_CAUSES } from '../../format/words';
 import { useChoiceParam, useParam } from '../../ui/address';
 import { Empty, Loaded } from '../../ui/feedback';
@@ -28,8 +28,10 @@ const COLUMNS: Column<FleetRow>[] = [
     title: 'Killed',
     width: 150,
     from: 'tablet',
-    sortBy: (row) => row.entered_at,
-    cell: (row) => dateAndTime(row.entered_at),
+    sortBy: (row) => row.killed_at,
+    // With its year, which other times do without.
+    cell: ({ killed_at }) =>
+      killed_at && localInput(instant(killed_at)).slice(0, 16).replace('T', ' '),
   },
   figureColumn('Proofs', (row) => row.proofs_done, whole, 'laptop'),
   figureColumn('Estimate', (row) => row.spent_usd, usd, 'tablet'),

@@ -5,6 +5,7 @@ import { useState } from 'react';
 import { useApi, useCommand } from '../../api/queries';
 import { useRole } from '../../api/session';
 import { plural } from '../../format/figures';
+import { useParam } from '../../ui/address';
 import { Button } from '../../ui/button';
 import { openDialog } from '../../ui/dialog';
 import { Empty, Loaded } from '../../ui/feedback';
@@ -20,7 +21,7 @@ import './offers.css';
 const keyOf = (offer: OfferView) => offer.id;
 
 export function OfferSearch() {
-  const [filter, setFilter] = useState<string>();
+  const [filter, setFilter] = useParam('filter');
   const query = useApi('offers', { filter });
   const selection = useSelection(query.data?.offers ?? [], keyOf, (offer) => !offer.is_bad_host);
   const { chosen, choose } = selection;
@@ -80,7 +81,7 @@ export function OfferSearch() {
 
 function FilterForm({ onSearch }: { onSearch: (filter: string) => void }) {
   const saved = useApi('config').data?.offer_filter;
-  const [typed, setTyped] = useState<string>();
+  const [typed, setTyped] = useState(useParam('filter')[0] || undefined);
   const [problem, setProblem] = useState<string>();
   const text = typed ?? saved ?? '';
   const save = useCommand(

@@ -81,27 +81,44 @@ function Queue({ demand }: Overview) {
   );
 }
 
+/** The cap that the fleet meets first: in words, and as how much of it is used. */
+function bindingCap(budget: Overview['budget']) {
+  const { total_dph, max_dph, dph_left, tightest, runs_out } = budget;
+  const periodOf = (cap: string) => (cap === 'max_daily_usd' ? 'day' : 'month');
+  if (runs_out) {
+    const period = periodOf(runs_out.cap);
+    const [value, max] =
+      period === 'day'
+        ? [budget.spent_today_usd, budget.max_daily_usd]
+        : [budget.spent_month_usd, budget.max_monthly_usd];
+    const when = `${calendarDay(runs_out.at)}, ${minuteOfDay(runs_out.at)}`;
+    return { words: `until the ${period}'s budget runs out, ${when}`, value, max: max ?? 0 };
+  }
+  const max = Math.min(max_dph, Math.max(0, total_dph + dph_left));
+  const words =
+    tightest === 'max_dph'
+      ? `of ${dph(max)}`
+      : `of the ${dph(max)} that the ${periodOf(tightest)} allows`;
+  return { words, value: total_dph, max };
+}
+
 function Spend({ budget, bids }: Overview) {
-  const { total_dph, max_dph, spent_today_usd, max_daily_usd, credit_usd } = budget;
-  const { spent_month_usd, max_monthly_usd, runs_out, dph_left, tightest } = budget;
-  const allowed = Math.min(max_dph, Math.max(0, total_dph + dph_left));
-  const nearly = total_dph > 0.9 * allowed ? 'warn' : 'good';
+  const { total_dph, spent_today_usd, max_daily_usd, credit_usd } = budget;
+  const { spent_month_usd, max_monthly_usd, runs_out } = budget;
+  const { words, value, max } = bindingCap(budget);
+  const nearly = runs_out || value > 0.9 * max ? 'warn' : 'good';
   const cap = max_daily_usd === null ? '' : ` of ${usd(max_daily_usd)}`;
   return (
     <Stat
       label="Spend"
       value={dph(total_dph)}
-      unit={
-        tightest === 'max_dph'
-          ? `of ${dph(max_dph)}`
-          : `of the ${dph(allowed)} that the ${tightest === 'max_daily_usd' ? 'day' : 'month'} allows`
-      }
+      unit={words}
       action={<Edit label="Edit the budget" onClick={editBudget} />}
     >
       <Meter
         label="Spend against the budget"
-        value={total_dph}
-        max={allowed}
+        {...{ value, max }}
+        expected={runs_out ? max : 0}
         tone={budget.breach ? 'bad' : nearly}
       />
       <Footnotes
@@ -112,9 +129,8 @@ function Spend({ budget, bids }: Overview) {
           `${whole(budget.instances)} of ${plural(budget.max_instances, 'rental')}`,
         ]}
         second={[
-          runs_out && `runs out ${calendarDay(runs_out.at)}, ${minuteOfDay(runs_out.at)}`,
+          'estimated, or as billed if more',
           credit_usd !== null && `${usd(credit_usd)} of credit`,
-          'by the estimate, or the bill if larger',
           bids.outbid > 0 && 'counts the outbid in full',
         ]}
       />

@@ -1,7 +1,9 @@
-import { rowFilter, type KilledView, type RequestOf } from '@drover/api';
+import { rowFilter, type FleetRow, type KilledView, type RequestOf } from '@drover/api';
 import type { ReadModel } from '@drover/read-model';
 import { NO_MARKET } from '../sources/observations';
 import { fleetRow } from './rows';
+
+const killedAt = ({ killed_at, entered_at }: FleetRow) => Date.parse(killed_at ?? entered_at);
 
 /** Reads all of history a page at a time, and holds only the rows that it will answer with. */
 export async function findKilled(
@@ -19,7 +21,7 @@ export async function findKilled(
       .filter((row) => matches(row));
     found.total += rows.length;
     found.instances = [...rows.reverse(), ...found.instances]
-      .sort((one, other) => Date.parse(other.entered_at) - Date.parse(one.entered_at))
+      .sort((one, other) => killedAt(other) - killedAt(one))
       .slice(0, limit);
   }
   return found;
