@@ -18,4 +18,4 @@ const LABELS = new Map([
 
 /** Turns the API's "for_s: must be…" into "For: must be…". */
 export const inPageWords = (message: string): string =>
-  message.replace(/(?<=^|\s)\w+(?=: (?:must|is) )/g, (field) => LABELS.get(field) ?? field);
+  message.replace(/(?<=^|\s)\w+(?=: (?:must|is|takes) )/g, (field) => LABELS.get(field) ?? field);
