@@ -28,9 +28,9 @@ groups:
         annotations:
           summary: The fleet is frozen. Nothing is rented or destroyed, and rentals go on billing.
           description: >-
-            Read the cause in `drover status`. Stop any second Drover, and mend the way in if
-            workers are unheard. For any other cause, check what `drover confirm` shows, and
-            confirm.
+            Read the cause in the dashboard or `drover status`. Stop any second Drover, and mend
+            the way in if workers are unheard. For any other cause, check what Unfreeze or
+            `drover confirm` shows, and confirm.
           runbook_url: '{{ or $externalLabels.drover_url "http://127.0.0.1:1236" }}/remedies#frozen'
 
       - alert: DroverOverBudget

@@ -106,6 +106,7 @@ export const Environment = z
     DROVER_HEALTH_LISTEN: address.optional(),
     DROVER_PUBLIC_URL: baseUrl.optional(),
     DROVER_ALLOW_HTTP: flag,
+    DROVER_DEMO: flag,
     DROVER_LEGACY_WORKERS: flag,
     DROVER_LEGACY_LISTEN: address.optional(),
     DROVER_MAX_UNCONFIRMED: z.coerce

@@ -154,8 +154,8 @@ export function withLive<Reply>(
 
 export const howToThaw = (fleet: Fleet): string =>
   awaitsConfirmation(fleet)
-    ? 'Run `drover confirm` to compare it with your vast.ai account.'
-    : 'It thaws when workers can reach this Drover. `drover kill` ends those that are truly dead.';
+    ? 'Unfreeze in the dashboard, or `drover confirm`, first compares it with your vast.ai account.'
+    : 'It thaws when workers can reach this Drover. Kill those that are truly dead.';
 
 export const whileFrozen = (fleet: Fleet): Refused =>
   refuse(

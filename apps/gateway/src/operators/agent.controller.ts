@@ -1,6 +1,15 @@
 import type { RequestOf } from '@drover/api';
 import { Bus, FleetReplica, SUBJECTS } from '@drover/bus';
-import { performanceReport, remedyFor, rfc3339 } from '@drover/fleet';
+import {
+  isChangingBid,
+  isLive,
+  mayBeBilling,
+  performanceReport,
+  remedyFor,
+  rfc3339,
+  type ActionRecord,
+  type Fleet,
+} from '@drover/fleet';
 import { Controller } from '@nestjs/common';
 import { Endpoint } from '../http/endpoint';
 import { notFound } from '../http/errors';
@@ -9,6 +18,16 @@ import { Commands } from './commands';
 import { rangeOf } from './sources/paging';
 import { Tables } from './sources/tables';
 import { timeOrNull } from './times';
+
+/** An action is on record as done once it is ordered, and vast.ai follows later. */
+function isUnderWay(fleet: Fleet, { status, kind, uuid, bid }: ActionRecord): boolean {
+  const instance = fleet.instances.get(uuid ?? '');
+  if (status !== 'done' || !instance) return false;
+  if (kind === 'launch') return isLive(instance) && !instance.rental;
+  if (kind === 'raise_bid') return isChangingBid(instance) && instance.bid === bid;
+  const isLeaving = instance.state === 'draining' || !isLive(instance);
+  return kind === 'stop' && isLeaving && mayBeBilling(instance);
+}
 
 @Controller()
 export class AgentController {
@@ -21,11 +40,14 @@ export class AgentController {
 
   @Endpoint('actions')
   async actions(filter: RequestOf<'actions'>) {
-    const stored = await this.tables.read((model) => model.actions(filter));
+    const [stored, fleet] = await this.tables.read((model, seq) =>
+      Promise.all([model.actions(filter), this.replica.waitFor(seq)]),
+    );
     const actions = stored.map((action) => ({
       ...action,
       created_at: rfc3339(action.created_at),
       settled_at: timeOrNull(action.settled_at),
+      under_way: isUnderWay(fleet, action),
     }));
     return { actions };
   }

@@ -127,7 +127,12 @@ export const MONITORING_ROUTES = {
     path: '/api/whoami',
     access: 'viewer',
     summary: 'What the token may do',
-    reply: z.object({ name: z.string(), role: Role, version: z.string() }),
+    reply: z.object({
+      name: z.string(),
+      role: Role,
+      version: z.string(),
+      demo: z.boolean().describe('The marketplace is simulated'),
+    }),
   },
   metrics: {
     method: 'GET',

@@ -15,7 +15,13 @@ export const ThreadLine = z.object({
 });
 export type ThreadLine = z.infer<typeof ThreadLine>;
 
-export const ActionView = ActionRecord.extend({ created_at: time, settled_at: time.nullable() });
+export const ActionView = ActionRecord.extend({
+  created_at: time,
+  settled_at: time.nullable(),
+  under_way: z
+    .boolean()
+    .describe('It is done on record, and the rental is not yet made, gone or at its new bid'),
+});
 export type ActionView = z.infer<typeof ActionView>;
 
 export const AlertView = z.object({

@@ -15,7 +15,7 @@ export const REMEDIES = {
   frozen: {
     severity: 'critical',
     when: 'Drover may be wrong about the fleet, so it rents and destroys nothing. Rentals go on billing.',
-    next: 'Read the cause in `drover status`. Stop any second Drover, and mend the way in if workers are unheard. For any other cause, check what `drover confirm` shows, and confirm.',
+    next: 'Read the cause in the dashboard or `drover status`. Stop any second Drover, and mend the way in if workers are unheard. For any other cause, check what Unfreeze or `drover confirm` shows, and confirm.',
     more: [
       'Restored from a backup: make sure that the old Drover is off, then run `drover confirm`, which first shows how the log and the account differ. Never confirm a drill.',
       'The log is damaged, has lost events, or has come back empty: if a backup holds more than the log does, stop every service and restore it. Then run `drover confirm`.',

@@ -38,6 +38,7 @@ async function demo(flags: GatewayOptions, shutdown: Shutdown): Promise<void> {
   const config = {
     ...base,
     DROVER_DATA_DIR: dataDir,
+    DROVER_DEMO: true,
     VAST_URL: market.url,
     VAST_API_KEY: market.key,
   };

@@ -119,7 +119,7 @@ export async function overviewOf(
     pending_actions: pending.length,
     demand: demandView(demand, settings, now),
     sources: sourcesOf({ market, observed, demand, agent, instances, settings, now }),
-    setup: setupSteps(settings, setup, demand, attached),
+    setup: setupSteps(settings, setup, demand, attached, observed?.market.key_rejected ?? false),
   };
 }
 

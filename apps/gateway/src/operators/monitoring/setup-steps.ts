@@ -8,13 +8,14 @@ export function setupSteps(
   launch: LaunchSetup | null,
   demand: Demand | null,
   attached: boolean,
+  isKeyRejected: boolean,
 ): SetupStep[] {
   const ofProvisioner: SetupStep[] = [
     {
       key: 'api_key',
-      done: launch?.api_key === true,
+      done: launch?.api_key === true && !isKeyRejected,
       what: 'A vast.ai API key',
-      how: 'Set VAST_API_KEY, and restart Drover.',
+      how: `${isKeyRejected ? 'vast.ai rejects the present key. ' : ''}Set VAST_API_KEY, and restart Drover.`,
     },
     {
       key: 'public_url',
@@ -60,7 +61,7 @@ export function setupSteps(
     {
       key: 'mode',
       done: settings.mode !== 'observe',
-      what: 'Leave for the agent to act',
+      what: 'Permission for the agent to act',
       how: 'Change the setting mode to approve or auto.',
     },
   ];

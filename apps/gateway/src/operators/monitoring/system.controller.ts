@@ -26,7 +26,7 @@ export class SystemController {
 
   @Endpoint('whoami')
   whoami(_: RequestOf<'whoami'>, @Who() { name, role }: Identity) {
-    return { name, role, version };
+    return { name, role, version, demo: this.runtime.config.DROVER_DEMO };
   }
 
   @Endpoint('managerLogs')
