@@ -6,6 +6,6 @@ it('goes on after a failure, and names it', async () => {
     if (item === 'b') throw new Error('over budget');
     sent.push(item);
   });
-  await expect(sending).rejects.toThrow('2 done, 1 failed.\nb: over budget');
+  await expect(sending).rejects.toThrow('2 accepted, 1 failed.\nb: over budget');
   expect(sent).toEqual(['a', 'c']);
 });

@@ -16,6 +16,6 @@ export async function sendForEach<Item>(
     }
   }
   if (failures.length === 0) return;
-  const tally = `${items.length - failures.length} done, ${failures.length} failed.`;
+  const tally = `${items.length - failures.length} accepted, ${failures.length} failed.`;
   throw new Error([tally, ...failures.slice(0, FAILURES_NAMED)].join('\n'));
 }

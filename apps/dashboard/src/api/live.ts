@@ -12,7 +12,7 @@ const FRAME_MS = 16;
 
 /** What an event can change, by the middle word of its type. Every event may change the overview. */
 const ROUTES_CHANGED: Partial<Record<string, RouteName[]>> = {
-  instance: ['fleet', 'instance', 'events', 'machines', 'rollout', 'thread'],
+  instance: ['fleet', 'instance', 'events', 'machines', 'rollout', 'thread', 'actions'],
   settings: ['config', 'fleet', 'objective', 'offers', 'rollout', 'thread'],
   rollout: ['rollout', 'thread'],
   token: ['tokens', 'thread'],
@@ -71,7 +71,7 @@ async function followEvents(signal: AbortSignal): Promise<void> {
       refresh('overview');
       ROUTES_CHANGED[event.type.split('.')[1] ?? '']?.forEach(refresh);
     }
-  } catch (error) {
-    if (!signal.aborted) signOut(`You were signed out. ${(error as Error).message}`);
+  } catch {
+    if (!signal.aborted) signOut('You were signed out: Drover no longer accepts your token.');
   }
 }

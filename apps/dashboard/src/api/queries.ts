@@ -27,7 +27,6 @@ const POLL_MS: Partial<Record<RouteName, number>> = {
   objective: 60_000,
 };
 const RETRY_MS = 5000;
-const PATIENCE_MS = 40_000;
 
 interface Options {
   enabled?: boolean;
@@ -37,16 +36,8 @@ interface Options {
   settled?: boolean;
 }
 
-/** A request that hangs would otherwise hold up every later refresh of its route. */
-export async function read<N extends Readable>(name: N, input?: InputOf<N>): Promise<ReplyOf<N>> {
-  const call = api()[name] as (
-    input: InputOf<N> | undefined,
-    options: { signal: AbortSignal },
-  ) => Promise<ReplyOf<N>>;
-  const signal = AbortSignal.timeout(PATIENCE_MS);
-  return call(input, { signal }).catch((error: unknown) => {
-    throw signal.aborted ? new Error('Drover is taking too long to answer.') : error;
-  });
+export function read<N extends Readable>(name: N, input?: InputOf<N>): Promise<ReplyOf<N>> {
+  return (api()[name] as (input?: InputOf<N>) => Promise<ReplyOf<N>>)(input);
 }
 
 export function useApi<N extends Readable>(
@@ -71,7 +62,11 @@ export function useCommand(send: (client: Client) => Promise<unknown>, done: str
     onSuccess: () => toast(done),
     onError: (error) => toast(inPageWords(error.message), 'bad'),
   });
-  return { onClick: () => mutate(), disabled: isPending };
+  function onClick(click?: { detail: number }) {
+    // By the second click of a double click, another row's button may be under the pointer.
+    if ((click?.detail ?? 1) <= 1) mutate();
+  }
+  return { onClick, disabled: isPending };
 }
 
 /** When the log began, in epoch milliseconds. */

@@ -23,6 +23,12 @@ export const minuteOfDay = formatter(MINUTES);
 export const timeOfDay = formatter({ ...MINUTES, second: '2-digit' });
 export const dateAndTime = formatter({ ...DATE, ...MINUTES, second: '2-digit' });
 
+const RFC_3339 = /\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z/g;
+
+/** The server writes the times in its sentences in RFC 3339, since it knows no reader's zone. */
+export const withLocalTimes = (text: string): string =>
+  text.replace(RFC_3339, (time) => (Number.isNaN(instant(time)) ? time : dateAndTime(time)));
+
 /** The value of a datetime-local input, which is in the browser's time zone. */
 export function localInput(at: number): string {
   const offset = new Date(at).getTimezoneOffset() * 60_000;

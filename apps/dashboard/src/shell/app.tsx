@@ -1,12 +1,12 @@
 import { Compass } from 'lucide-react';
-import { useEffect, useRef } from 'react';
+import { memo, useEffect, useRef } from 'react';
 import { Link, Route, Router, Switch, useLocation } from 'wouter';
 import { stayLive } from '../api/live';
 import { session } from '../api/session';
 import { useAddress } from '../ui/address';
 import { DialogOutlet } from '../ui/dialog';
 import { UnsavedEdits } from '../ui/edits';
-import { Empty } from '../ui/feedback';
+import { AllOutOfDate, Empty } from '../ui/feedback';
 import { useStore } from '../ui/store';
 import { Toasts } from '../ui/toasts';
 import { AgentPage } from '../views/agent/page';
@@ -18,7 +18,7 @@ import { LogPage } from '../views/logs/page';
 import { OffersPage } from '../views/offers/page';
 import { OverviewPage } from '../views/overview/page';
 import { SettingsPage } from '../views/settings/page';
-import { Banners } from './banners';
+import { Banners, useOutage } from './banners';
 import { ErrorBoundary } from './error-boundary';
 import './shell.css';
 import { Sidebar } from './sidebar';
@@ -26,7 +26,9 @@ import { SignIn } from './sign-in';
 
 export function App() {
   const current = useStore(session);
-  if (current.status === 'checking') return null;
+  if (current.status === 'checking') {
+    return <div className="loading" role="progressbar" aria-label="Signing in" />;
+  }
   if (current.status === 'out') return <SignIn problem={current.problem} />;
   return (
     <Router hook={useAddress}>
@@ -38,6 +40,7 @@ export function App() {
 function Console() {
   useEffect(stayLive, []);
 
+  const outage = useOutage();
   const [location] = useLocation();
   const section = location.split('/')[1];
   const main = useRef<HTMLElement>(null);
@@ -51,10 +54,12 @@ function Console() {
     <div className="shell">
       <Sidebar />
       <main ref={main} tabIndex={-1} className="stack">
-        <Banners />
+        <Banners outage={outage} />
         <UnsavedEdits />
         <ErrorBoundary key={section}>
-          <Views />
+          <AllOutOfDate value={outage !== undefined}>
+            <Views />
+          </AllOutOfDate>
         </ErrorBoundary>
       </main>
       <DialogOutlet />
@@ -63,7 +68,8 @@ function Console() {
   );
 }
 
-function Views() {
+/** Each answer of the overview draws the console again, and the views need not follow. */
+const Views = memo(function Views() {
   return (
     <Switch>
       <Route path="/" component={OverviewPage} />
@@ -82,4 +88,4 @@ function Views() {
       </Route>
     </Switch>
   );
-}
+});

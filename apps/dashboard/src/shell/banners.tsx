@@ -4,17 +4,24 @@ import { connection } from '../api/live';
 import { useApi } from '../api/queries';
 import { api, useRole } from '../api/session';
 import { plural } from '../format/figures';
-import { timeOfDay } from '../format/times';
+import { timeOfDay, withLocalTimes } from '../format/times';
 import { Button } from '../ui/button';
 import { Dialog, openDialog } from '../ui/dialog';
 import { Loaded, Notice } from '../ui/feedback';
 import { useStore } from '../ui/store';
 import { setServerTime } from '../ui/time';
 
+/** Why the whole page is out of date, if it is. */
+export function useOutage(): string | undefined {
+  const { data, error } = useApi('overview');
+  return useStore(connection) === 'lost'
+    ? 'Connection lost. Reconnecting…'
+    : data && error?.message;
+}
+
 /** What is true of every view: its figures are old, or the fleet is frozen. */
-export function Banners() {
-  const { data: overview, error } = useApi('overview');
-  const isLost = useStore(connection) === 'lost';
+export function Banners({ outage }: { outage?: string }) {
+  const overview = useApi('overview').data;
   const isAdmin = useRole('admin');
   const at = overview?.at;
   useEffect(() => {
@@ -25,15 +32,11 @@ export function Banners() {
   const review = <Button onClick={() => openDialog(<UnfreezeDialog />)}>Unfreeze</Button>;
   return (
     <div className="banners stack tight">
-      {isLost && (
-        <Notice tone="warn">
-          <strong>Connection lost.</strong> Reconnecting…{asOf}
-        </Notice>
-      )}
-      {!isLost && overview && error && <Notice tone="warn">{error.message + asOf}</Notice>}
+      {outage && <Notice tone="warn">{outage + asOf}</Notice>}
       {overview?.frozen && (
         <Notice tone="bad" action={isAdmin && review}>
-          <strong>The fleet is frozen:</strong> {overview.frozen}. Nothing is rented or destroyed.
+          <strong>The fleet is frozen:</strong> {withLocalTimes(overview.frozen)}. Drover rents
+          nothing, and destroys only what you kill.
         </Notice>
       )}
     </div>
@@ -64,7 +67,7 @@ function Differences({ listed_at, matching, differences }: Comparison) {
       </p>
       {differences.map(({ vast_id, uuid, text }) => (
         <p key={uuid ?? vast_id}>
-          <strong>{vast_id ?? uuid}</strong> {text}
+          <strong>{vast_id ?? uuid}</strong> {withLocalTimes(text)}
         </p>
       ))}
     </>

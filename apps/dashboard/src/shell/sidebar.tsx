@@ -13,7 +13,7 @@ import type { ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
 import { connection } from '../api/live';
 import { useApi } from '../api/queries';
-import { session, signOut } from '../api/session';
+import { session, signOut, useIsDemo } from '../api/session';
 import { dotted } from '../format/words';
 import { IconButton } from '../ui/button';
 import { Badge, Count, Dot } from '../ui/indicators';
@@ -87,6 +87,7 @@ export function Brand() {
     <div className="brand">
       <img src="logo.svg" alt="" width={24} height={24} />
       Drover
+      {useIsDemo() && <Badge tone="info">Demo</Badge>}
     </div>
   );
 }

@@ -1,5 +1,5 @@
 import { CircleAlert, Info, TriangleAlert, type LucideIcon } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { createContext, use, type ReactNode } from 'react';
 import { Button } from './button';
 import './feedback.css';
 
@@ -36,19 +36,37 @@ interface Query<T> {
   refetch: () => Promise<unknown>;
 }
 
-/** Shows a query's data. If a refresh fails, what was loaded before stays. */
+/** True while a banner says that the whole page is out of date, so that no part repeats it. */
+export const AllOutOfDate = createContext(false);
+
+/** Shows a query's data. If a refresh fails, what was loaded before stays, and is called old. */
 export function Loaded<T>(props: { query: Query<T>; children: (data: T) => ReactNode }) {
   const { data, error, refetch } = props.query;
-  if (data !== undefined) return props.children(data);
+  const isSaid = use(AllOutOfDate);
+  const again = (
+    <Button small onClick={() => void refetch()}>
+      Try again
+    </Button>
+  );
+  if (data !== undefined) {
+    return (
+      <>
+        {error && !isSaid && (
+          <Notice tone="warn" action={again}>
+            <strong>This is out of date.</strong> {error.message}
+          </Notice>
+        )}
+        {props.children(data)}
+      </>
+    );
+  }
   if (!error) return <div className="loading" role="progressbar" aria-label="Loading" />;
   return (
     <div className="empty" role="alert">
       <CircleAlert aria-hidden />
       <strong>This could not be loaded</strong>
       <p className="muted">{error.message}</p>
-      <Button small onClick={() => void refetch()}>
-        Try again
-      </Button>
+      {again}
     </div>
   );
 }

@@ -27,6 +27,8 @@ interface TableProps<Row> {
   selection?: Selection<Row> & { nameOf: (row: Row) => string };
   toneOf?: (row: Row) => Tone | undefined;
   empty?: ReactNode;
+  /** Its rows may need more than two lines, so each is measured. */
+  wraps?: boolean;
 }
 
 const ROW_HEIGHT = 50;
@@ -74,6 +76,8 @@ export function Table<Row>(props: TableProps<Row>) {
               return (
                 <tr
                   key={keyOf(row)}
+                  ref={props.wraps ? virtualizer.measureElement : undefined}
+                  data-index={index}
                   aria-rowindex={index + 2}
                   data-tone={toneOf?.(row)}
                   style={{ height: ROW_HEIGHT }}

@@ -2,9 +2,11 @@ import type { ActionView } from '@drover/api';
 import type { ActionStatus } from '@drover/fleet';
 import { ListChecks } from 'lucide-react';
 import { Link } from 'wouter';
+import { newBid, rentals } from '../../api/outcomes';
 import { useApi, useCommand } from '../../api/queries';
 import { api, useRole } from '../../api/session';
 import { bidUsd, dph, rate, usd } from '../../format/figures';
+import { withLocalTimes } from '../../format/times';
 import { capitalised, dotted } from '../../format/words';
 import { Button } from '../../ui/button';
 import { Dialog, openDialog } from '../../ui/dialog';
@@ -32,27 +34,40 @@ const TONES: Record<ActionStatus, Tone> = {
   failed: 'bad',
 };
 
-export const usePendingActions = (): ActionView[] =>
-  useApi('actions', { status: 'pending' }).data?.actions.toReversed() ?? [];
-
 export function Approvals({ shown = Infinity }: { shown?: number }) {
-  const pending = usePendingActions();
   return (
     <Card title="Approvals" flush>
-      <ul className="items">
-        {pending.slice(0, shown).map((action) => (
-          <ActionItem key={action.id} action={action} />
-        ))}
-        <More count={pending.length - shown} noun="more approval" href="/agent/actions" />
-        {pending.length === 0 && (
-          <Item>
-            <span className="muted">
-              Nothing waits. In approve mode, each launch and stop comes here first.
-            </span>
-          </Item>
+      <Loaded query={useApi('actions', { status: 'pending' })}>
+        {({ actions }) => (
+          <ul className="items">
+            <PendingActions actions={actions} shown={shown} />
+            {actions.length === 0 && (
+              <Item>
+                <span className="muted">
+                  Nothing waits. In approve mode, each launch and stop comes here first.
+                </span>
+              </Item>
+            )}
+          </ul>
         )}
-      </ul>
+      </Loaded>
     </Card>
+  );
+}
+
+/** Oldest first, so that a new one moves none of the others. */
+export function PendingActions(props: { actions: ActionView[]; shown: number; brief?: boolean }) {
+  const { actions, shown, brief } = props;
+  return (
+    <>
+      {actions
+        .toReversed()
+        .slice(0, shown)
+        .map((action) => (
+          <ActionItem key={action.id} action={action} brief={brief} />
+        ))}
+      <More count={actions.length - shown} noun="more approval" href="/agent/actions" />
+    </>
   );
 }
 
@@ -102,6 +117,8 @@ export function ActionItem({ action, brief }: { action: ActionView; brief?: bool
       actions={
         mayAnswer ? (
           <Answer action={action} />
+        ) : action.under_way ? (
+          <Badge tone="info">Under way</Badge>
         ) : (
           <Badge tone={TONES[status]}>{capitalised(status)}</Badge>
         )
@@ -127,7 +144,7 @@ export function ActionItem({ action, brief }: { action: ActionView; brief?: bool
       )}
       {refusal && (
         <div className="toned" data-tone="bad">
-          {refusal.message}
+          {withLocalTimes(refusal.message)}
         </div>
       )}
     </Item>
@@ -155,8 +172,10 @@ function Answer({ action }: { action: ActionView }) {
 function ApproveDialog({ action }: { action: ActionView }) {
   const { id, kind, reason } = action;
   async function approve() {
-    await api().approve({ id });
-    return 'Approved.';
+    const { uuid } = await api().approve({ id });
+    if (uuid && kind === 'launch') return rentals([uuid]);
+    if (uuid && action.bid !== undefined) return newBid(uuid, action.bid);
+    return kind === 'stop' ? 'Approved. It bills until its work is finished.' : 'Approved.';
   }
   return (
     <Dialog

@@ -1,6 +1,7 @@
 import type { FleetRow } from '@drover/api';
 import { roundedBid } from '@drover/fleet';
 import { useState } from 'react';
+import { newBid } from '../../api/outcomes';
 import { api } from '../../api/session';
 import { bidUsd } from '../../format/figures';
 import { nameOf } from '../../format/words';
@@ -22,7 +23,7 @@ export function BidDialog({ row }: { row: FleetRow }) {
 
   async function send() {
     await api().bid({ uuid: row.uuid, bid });
-    return `Bidding ${bidUsd(bid)} an hour for ${nameOf(row)}.`;
+    return newBid(row.uuid, bid);
   }
 
   return (

@@ -59,13 +59,7 @@ export const fleetColumns = (pastTime: number | null): Column<FleetRow>[] => [
       <>
         <StateBadge row={row} />
         <div className="narrow-only line muted small">
-          {row.kill_cause
-            ? KILL_CAUSES[row.kill_cause]
-            : row.deadline && (
-                <>
-                  <TimeLeft until={row.deadline.at} pastTime={pastTime} /> to its deadline
-                </>
-              )}
+          <BriefOutlook row={row} pastTime={pastTime} />
         </div>
       </>
     ),
@@ -197,6 +191,15 @@ function Outlook({ row, pastTime }: { row: FleetRow; pastTime: number | null }) 
       <TimeLeft until={deadline.at} pastTime={pastTime} />
     </Lines>
   );
+}
+
+function BriefOutlook({ row, pastTime }: { row: FleetRow; pastTime: number | null }) {
+  const { kill_cause, held_until, deadline } = row;
+  if (kill_cause) return KILL_CAUSES[kill_cause];
+  const until = held_until ?? deadline?.at;
+  if (!until) return null;
+  const left = <TimeLeft until={until} pastTime={pastTime} />;
+  return held_until ? <>Held for {left}</> : <>{left} to its deadline</>;
 }
 
 function TimeLeft({ until, pastTime }: { until: string; pastTime: number | null }) {

@@ -1,6 +1,7 @@
 import type { Client, FleetRow } from '@drover/api';
 import { useState } from 'react';
 import { sendForEach } from '../../api/for-each';
+import { endOfBilling } from '../../api/outcomes';
 import { api, useRole } from '../../api/session';
 import { dph, plural } from '../../format/figures';
 import { dotted, gpus, nameOf } from '../../format/words';
@@ -15,7 +16,8 @@ interface Command {
   verb: string;
   done: string;
   effect: string;
-  danger?: boolean;
+  /** It ends the rental, which is not done until vast.ai says so. */
+  destroys?: boolean;
   asksHours?: boolean;
   fits: (row: FleetRow) => boolean;
   send: (
@@ -59,7 +61,7 @@ const COMMANDS: Command[] = [
     verb: 'Kill',
     done: 'Killed',
     effect: 'It is destroyed at once, and any proof in progress is lost. This cannot be undone.',
-    danger: true,
+    destroys: true,
     fits: isLive,
     send: (client, target) => client.kill(target),
   },
@@ -72,7 +74,7 @@ export function CommandButtons({ rows, onDone }: { rows: FleetRow[]; onDone?: ()
   const buttons = COMMANDS.filter(({ fits }) => rows.some(fits)).map((command) => (
     <Button
       key={command.verb}
-      variant={command.danger ? 'danger' : undefined}
+      variant={command.destroys ? 'danger' : undefined}
       onClick={() =>
         openDialog(
           <CommandDialog command={command} rows={rows.filter(command.fits)} onDone={onDone} />,
@@ -103,14 +105,16 @@ function CommandDialog(props: { command: Command; rows: FleetRow[]; onDone?: () 
       command.send(api(), { uuid, reason: reason.trim() || undefined }, Number(hours)),
     );
     onDone?.();
-    return `${command.done} ${what}.`;
+    const done = `${command.done} ${what}.`;
+    const uuids = rows.map(({ uuid }) => uuid);
+    return command.destroys ? endOfBilling(done, uuids) : done;
   }
 
   return (
     <Dialog
       title={`${command.verb} ${what}?`}
       confirm={command.verb}
-      danger={command.danger}
+      danger={command.destroys}
       onConfirm={send}
     >
       <p>{rows.length === 1 ? command.effect : `For each: ${command.effect}`}</p>

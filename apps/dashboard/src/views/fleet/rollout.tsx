@@ -5,14 +5,18 @@ import { plural } from '../../format/figures';
 import { capitalised } from '../../format/words';
 import { Button } from '../../ui/button';
 import { Dialog, openDialog } from '../../ui/dialog';
-import { Notice } from '../../ui/feedback';
+import { Loaded, Notice } from '../../ui/feedback';
 import { LinkedText } from '../../ui/linked-text';
 
 /** Shown while a roll-out runs, or while there are workers for one to replace. */
 export function Rollout() {
-  const view = useApi('rollout').data;
+  const query = useApi('rollout');
+  const isShown = query.data && (query.data.status === 'running' || query.data.outdated.length > 0);
+  return isShown && <Loaded query={query}>{(view) => <Progress {...view} />}</Loaded>;
+}
+
+function Progress(view: RolloutView) {
   const mayAct = useRole('operator');
-  if (!view) return null;
   const { status, reason, replaced, outdated } = view;
   const why = <LinkedText text={`${capitalised(reason ?? '').replace(/\.$/, '')}.`} />;
   if (status === 'running') {
@@ -25,7 +29,6 @@ export function Rollout() {
       </Notice>
     );
   }
-  if (outdated.length === 0) return null;
   const start = <Button onClick={() => openDialog(<StartDialog {...view} />)}>Roll out</Button>;
   const changed = [...new Set(outdated.flatMap(({ settings }) => settings))].join(', ');
   return (

@@ -1,5 +1,6 @@
 import type { FleetView, Unmanaged } from '@drover/api';
 import { CircleCheck } from 'lucide-react';
+import { endOfBilling } from '../../api/outcomes';
 import { api, useRole } from '../../api/session';
 import { dph } from '../../format/figures';
 import { dotted, gpus } from '../../format/words';
@@ -51,8 +52,8 @@ export function UnmanagedRentals({ view }: { view: FleetView }) {
 
 function DestroyDialog({ rental }: { rental: Unmanaged }) {
   async function destroy() {
-    await api().kill({ vast_id: rental.vast_id, force: true });
-    return `Destroying rental ${rental.vast_id}.`;
+    const { killed } = await api().kill({ vast_id: rental.vast_id, force: true });
+    return endOfBilling(`Killed rental ${rental.vast_id}.`, killed);
   }
   return (
     <Dialog

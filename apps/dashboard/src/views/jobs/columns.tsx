@@ -37,7 +37,10 @@ export function jobColumns(names: Map<string, string>): Column<JobRow>[] {
       cell: (row) => (
         <>
           <Lines below={dotted(KINDS[row.kind], row.market && 'market')}>{row.request_id}</Lines>
-          <div className="narrow-only prose muted small">{failureOf(row).why}</div>
+          <div className="narrow-only small">
+            {row.uuid && <Link href={`/instances/${row.uuid}`}>{nameOf(row.uuid)}</Link>}
+            <div className="prose clamped muted">{failureOf(row).why}</div>
+          </div>
         </>
       ),
     },
@@ -54,6 +57,7 @@ export function jobColumns(names: Map<string, string>): Column<JobRow>[] {
     {
       title: 'Worker',
       width: 96,
+      from: 'tablet',
       sortBy: ({ uuid }) => uuid && nameOf(uuid),
       cell: ({ uuid }) =>
         uuid ? (

@@ -5,7 +5,7 @@ import { useApi } from '../../api/queries';
 import { plural } from '../../format/figures';
 import { nameOf } from '../../format/words';
 import { useChoiceParam, useParam } from '../../ui/address';
-import { Empty, Loaded, Notice } from '../../ui/feedback';
+import { Empty, Loaded } from '../../ui/feedback';
 import { Choice, SearchBox } from '../../ui/fields';
 import { Page, Panel } from '../../ui/layout';
 import { Table } from '../../ui/table';
@@ -18,9 +18,6 @@ export function JobsPage() {
   const query = useApi('jobs', shown === 'all' ? {} : { state: shown }, { keepPrevious: true });
   return (
     <Page title="Jobs" about="Curio's open calls, and those of the last hour">
-      {query.data && query.error && (
-        <Notice tone="warn">These jobs are out of date. {query.error.message}</Notice>
-      )}
       <Loaded query={query}>{(view) => <Jobs {...{ view, shown, setShown }} />}</Loaded>
     </Page>
   );
@@ -60,6 +57,7 @@ function Jobs(props: { view: JobsView; shown: Shown; setShown: (shown: Shown) =>
         label="Jobs"
         rows={view.jobs.filter(matches)}
         columns={columns}
+        wraps
         keyOf={({ id }) => id}
         empty={all > 0 ? <Empty icon={ListChecks} title="No job matches" /> : <NoJobs />}
       />

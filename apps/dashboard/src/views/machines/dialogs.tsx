@@ -1,5 +1,6 @@
 import { Ban, StickyNote, Undo2 } from 'lucide-react';
 import { useState } from 'react';
+import { endOfBilling } from '../../api/outcomes';
 import { useCommand } from '../../api/queries';
 import { api, useRole } from '../../api/session';
 import { plural } from '../../format/figures';
@@ -93,8 +94,9 @@ export function BanDialog({ machineId }: { machineId?: MachineId }) {
 
   async function ban() {
     const { killed = [] } = await api().ban({ machine_id: machine.id, reason });
-    const toll = killed.length > 0 ? `, and killed ${plural(killed.length, 'worker')}` : '';
-    return `Banned machine ${machine.id}${toll}.`;
+    const banned = `Banned machine ${machine.id}`;
+    if (killed.length === 0) return `${banned}.`;
+    return endOfBilling(`${banned}, and killed ${plural(killed.length, 'worker')}.`, killed);
   }
 
   return (

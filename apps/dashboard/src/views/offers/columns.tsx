@@ -33,19 +33,24 @@ export const OFFER_COLUMNS: Column<OfferView>[] = [
   {
     title: 'Per proof',
     kind: 'figure',
-    width: 84,
+    width: 92,
     sortBy: ({ estimate }) => estimate.usd_per_proof,
-    cell: ({ estimate, dph_total }) => (
-      <Lines below={dph(dph_total)}>
-        <strong title={estimate.basis}>{perProof(estimate.usd_per_proof)}</strong>
-      </Lines>
+    cell: ({ estimate, dph_total, min_bid }) => (
+      <>
+        <Lines below={dph(dph_total)}>
+          <strong title={estimate.basis}>{perProof(estimate.usd_per_proof)}</strong>
+        </Lines>
+        {min_bid ? (
+          <div className="narrow-only muted small">bid {bidUsd(roundedBid(min_bid))}</div>
+        ) : null}
+      </>
     ),
   },
   {
     title: 'Min bid',
     kind: 'figure',
-    width: 92,
-    from: 'laptop',
+    width: 96,
+    from: 'tablet',
     sortBy: (offer) => offer.min_bid,
     cell: ({ min_bid, dph_base }) => (
       <Lines below={min_bid ? `${percent((100 * min_bid) / dph_base)} of price` : null}>
@@ -97,7 +102,7 @@ export const OFFER_COLUMNS: Column<OfferView>[] = [
   },
   {
     title: 'Notes',
-    width: '22%',
+    width: '18%',
     from: 'tablet',
     cell: (offer) => (
       <MachineStatus

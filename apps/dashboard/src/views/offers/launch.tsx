@@ -1,10 +1,13 @@
-import { minRateFor, type OfferView } from '@drover/api';
+import { minRateFor, type InputOf, type OfferView, type Overview } from '@drover/api';
 import { dphWithBid, OVER_THE_FLOOR, roundedBid, sum } from '@drover/fleet';
 import { useState } from 'react';
 import { refresh } from '../../api/cache';
+import { isRefusal } from '../../api/client';
 import { sendForEach } from '../../api/for-each';
+import { rentals } from '../../api/outcomes';
 import { useApi } from '../../api/queries';
 import { api } from '../../api/session';
+import { allowedDph, tightestCap } from '../../format/budget';
 import { bidUsd, dph, plural, rate, usd } from '../../format/figures';
 import { dotted, gpus } from '../../format/words';
 import { Dialog } from '../../ui/dialog';
@@ -13,6 +16,7 @@ import { AMOUNT, Choice, Field } from '../../ui/fields';
 import { Badge } from '../../ui/indicators';
 import { Facts, Item } from '../../ui/layout';
 import { LinkedText } from '../../ui/linked-text';
+import { report } from '../../ui/toasts';
 
 export const offerName = (offer: OfferView): string =>
   `${gpus(offer)} on machine ${offer.machine_id}`;
@@ -25,12 +29,29 @@ const KINDS = [
 const suggestedBid = ({ min_bid }: OfferView): string =>
   min_bid ? String(roundedBid(min_bid * OVER_THE_FLOOR)) : '';
 
+/**
+ * An offer keeps its key until Drover refuses it. So confirming again tries anew what was refused,
+ * and cannot rent twice what was rented, or may have been.
+ */
+async function deploy(
+  order: InputOf<'deploy'> & { offer_id: number },
+  keys: Map<number, string>,
+): Promise<string> {
+  const key = keys.get(order.offer_id) ?? crypto.getRandomValues(new Uint32Array(3)).join('-');
+  keys.set(order.offer_id, key);
+  try {
+    return (await api().deploy({ ...order, 'idempotency-key': key })).uuid;
+  } catch (error) {
+    if (isRefusal(error)) keys.delete(order.offer_id);
+    throw error;
+  }
+}
+
 export function LaunchDialog({ offers, onDone }: { offers: OfferView[]; onDone?: () => void }) {
   const [ceiling, setCeiling] = useState('');
   const [kind, setKind] = useState<'on_demand' | 'bid'>('on_demand');
   const [typed, setTyped] = useState<Record<number, string>>({});
-  // Confirming again after a failure must not rent the offers that succeeded a second time.
-  const [attempt] = useState(() => crypto.getRandomValues(new Uint32Array(3)).join('-'));
+  const [keys] = useState(() => new Map<number, string>());
   const settings = useApi('config').data;
   const budget = useApi('overview').data?.budget;
 
@@ -43,19 +64,27 @@ export function LaunchDialog({ offers, onDone }: { offers: OfferView[]; onDone?:
   const what = plural(offers.length, 'offer');
 
   async function launch() {
-    await sendForEach(offers, offerName, (offer) =>
-      api().deploy({
-        offer_id: offer.id,
-        machine_id: offer.machine_id,
-        bid: bidOf(offer),
-        max_dph: priceOf(offer),
-        min_rate: rateFor(offer),
-        force: offer.cooling_until !== null,
-        'idempotency-key': `${attempt}-${offer.id}`,
-      }),
-    ).finally(() => refresh('offers'));
+    const uuids: string[] = [];
+    try {
+      await sendForEach(offers, offerName, async (offer) => {
+        const order = {
+          offer_id: offer.id,
+          machine_id: offer.machine_id,
+          bid: bidOf(offer),
+          max_dph: priceOf(offer),
+          min_rate: rateFor(offer),
+          force: offer.cooling_until !== null,
+        };
+        uuids.push(await deploy(order, keys));
+      });
+    } catch (error) {
+      if (uuids.length > 0) report(rentals(uuids));
+      throw error;
+    } finally {
+      refresh('offers');
+    }
     onDone?.();
-    return `Launched ${what}.`;
+    return rentals(uuids);
   }
 
   return (
@@ -104,13 +133,23 @@ export function LaunchDialog({ offers, onDone }: { offers: OfferView[]; onDone?:
           'Daily cost': <strong>{usd(24 * price)}</strong>,
           'Spent before the first proof': `about ${usd(sum(offers.map(({ estimate }) => estimate.boot_usd)))}`,
           'Fleet after this':
-            budget && `${dph(budget.total_dph + price)} of ${dph(budget.max_dph)}`,
+            budget && `${dph(budget.total_dph + price)} of ${dph(allowedDph(budget))}`,
         }}
       />
-      {budget && budget.total_dph + price > budget.max_dph && (
-        <Notice tone="warn">This is over the budget. What does not fit will be refused.</Notice>
-      )}
+      {budget && <OverBudget budget={budget} price={price} count={offers.length} />}
     </Dialog>
+  );
+}
+
+function OverBudget(props: { budget: Overview['budget']; price: number; count: number }) {
+  const { budget, price, count } = props;
+  const limit =
+    price > budget.dph_left
+      ? `the ${dph(Math.max(0, budget.dph_left))} that ${tightestCap(budget)} leaves`
+      : budget.instances + count > budget.max_instances &&
+        `the limit of ${plural(budget.max_instances, 'rental')}`;
+  return (
+    limit && <Notice tone="warn">This is over {limit}. What does not fit will be refused.</Notice>
   );
 }
 

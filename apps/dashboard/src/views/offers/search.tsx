@@ -65,6 +65,7 @@ export function OfferSearch() {
               rows={offers}
               columns={OFFER_COLUMNS}
               keyOf={keyOf}
+              wraps
               selection={mayAct ? { ...selection, nameOf: offerName } : undefined}
               empty={
                 <Empty icon={SearchX} title="No offer matches">

@@ -1,4 +1,5 @@
 import { useApi } from '../../api/queries';
+import { useIsDemo } from '../../api/session';
 import { Loaded, Notice } from '../../ui/feedback';
 import { Page } from '../../ui/layout';
 import { ModeSwitch } from '../settings/mode-switch';
@@ -19,6 +20,12 @@ export function OverviewPage() {
       actions={<ModeSwitch />}
       about={query.data && <Sources sources={query.data.sources} />}
     >
+      {useIsDemo() && (
+        <Notice tone="info">
+          <strong>This is a demo.</strong> vast.ai, the workers and Curio are simulated, and no
+          money is spent.
+        </Notice>
+      )}
       <Loaded query={query}>
         {(overview) => (
           <>
@@ -35,7 +42,7 @@ export function OverviewPage() {
                 <Charts overview={overview} />
               </div>
               <div className="stack overview-side">
-                <NeedsYou stillBilling={overview.states.killed} />
+                <NeedsYou overview={overview} />
                 <AgentSummary
                   mode={overview.mode}
                   shown={overview.pending_actions + overview.open_alerts > 1 ? 2 : 5}

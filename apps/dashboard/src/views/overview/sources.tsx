@@ -1,4 +1,5 @@
 import type { Source } from '@drover/api';
+import { withLocalTimes } from '../../format/times';
 import { Dot } from '../../ui/indicators';
 import { Ago } from '../../ui/time';
 
@@ -19,7 +20,7 @@ export function Sources({ sources }: { sources: Source[] }) {
             <Dot tone={stale || problem ? 'warn' : calm} /> {NAMES[name]}{' '}
             <span className="muted">{at ? <Ago time={at} /> : 'not heard yet'}</span>{' '}
             <span className="toned" data-tone="warn">
-              {problem ?? (stale && at && 'stale')}
+              {problem ? withLocalTimes(problem) : stale && at && 'stale'}
             </span>
           </li>
         );

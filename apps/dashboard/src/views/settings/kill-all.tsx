@@ -1,4 +1,5 @@
 import { useState } from 'react';
+import { endOfBilling } from '../../api/outcomes';
 import { api } from '../../api/session';
 import { plural } from '../../format/figures';
 import { Button } from '../../ui/button';
@@ -33,7 +34,11 @@ function KillAllDialog() {
   const [typed, setTyped] = useState('');
   async function killAll() {
     const { killed } = await api().killAll();
-    return `Killed ${plural(killed.length, 'instance')}.`;
+    return endOfBilling(
+      killed.length > 0
+        ? `Killed ${plural(killed.length, 'instance')}.`
+        : 'Nothing was left to kill.',
+    );
   }
   return (
     <Dialog

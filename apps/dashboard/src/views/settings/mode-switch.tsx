@@ -1,7 +1,10 @@
+import type { Overview } from '@drover/api';
 import { Mode } from '@drover/fleet';
 import { useApi } from '../../api/queries';
 import { api, useRole } from '../../api/session';
+import { allowedDph, tightestCap } from '../../format/budget';
 import { dph } from '../../format/figures';
+import { dateAndTime } from '../../format/times';
 import { MODES } from '../../format/words';
 import { Dialog, openDialog } from '../../ui/dialog';
 import { Choice } from '../../ui/fields';
@@ -22,13 +25,29 @@ export function ModeSwitch() {
         options={OPTIONS}
         value={overview.mode}
         disabled={!isAdmin}
-        onChange={(mode) => openDialog(<ModeDialog mode={mode} budget={overview.budget.max_dph} />)}
+        onChange={askForMode}
       />
     </div>
   );
 }
 
-function ModeDialog({ mode, budget }: { mode: Mode; budget: number }) {
+export const askForMode = (mode: Mode): void => openDialog(<ModeDialog mode={mode} />);
+
+function spending(budget: Overview['budget']): string {
+  const { max_dph, tightest, runs_out } = budget;
+  const most = `It may spend up to ${dph(allowedDph(budget))} without asking`;
+  const why =
+    tightest === 'max_dph'
+      ? '.'
+      : `: that is what ${tightestCap(budget)} allows now. It never goes over ${dph(max_dph)}.`;
+  const end = runs_out
+    ? ` At the present rate the money runs out on ${dateAndTime(runs_out.at)}, and workers are drained before that.`
+    : '';
+  return most + why + end;
+}
+
+function ModeDialog({ mode }: { mode: Mode }) {
+  const budget = useApi('overview').data?.budget;
   async function change() {
     await api().configure({ mode });
     return `The mode is now ${mode}.`;
@@ -38,7 +57,7 @@ function ModeDialog({ mode, budget }: { mode: Mode; budget: number }) {
       <p>
         {MODES[mode].meaning}{' '}
         {mode === 'auto'
-          ? `It may spend up to ${dph(budget)} without asking.`
+          ? budget && spending(budget)
           : 'Deadlines and the benchmark still end workers that fail.'}
       </p>
     </Dialog>
