@@ -88,6 +88,17 @@ describeWith('nats-server', 'chromium')('what the dashboard says came of a comma
     expect(creates()).toBe(before);
   });
 
+  it('says that a launch failed, if its host raised the price at the last moment', async () => {
+    market.scriptRentals({ dph_base: 0.9 });
+    const lift = market.faults.always('list', 'bad_gateway');
+    await openLaunch(106);
+    await confirm(page, 'Launch');
+    await toast('good', 'on machine 106').waitFor();
+
+    lift();
+    expect(await toast('bad', 'on machine 106').innerText()).toContain('$0.50 was agreed');
+  });
+
   it('says that a bid was asked for, and then that vast.ai refused it', async () => {
     const { uuid } = await operator.deploy({ offer_id: 1004, bid: 0.3 });
     await eventually(async () =>
@@ -114,6 +125,7 @@ describeWith('nats-server', 'chromium')('what the dashboard says came of a comma
 
     await openLaunch(105);
     await dialog().getByText('over the $0.00/h that the daily budget of $0.01 leaves').waitFor();
+    expect(await dialog().innerText()).toMatch(/Left today\s+\$0\.0\d of \$0\.01/);
     await operator.configure({ max_daily_usd: null });
   });
 
@@ -189,7 +201,7 @@ describeWith('nats-server', 'chromium')('what the dashboard says came of a comma
       expect(await region(page, 'Actions').getByText('Done', { exact: true }).count()).toBe(0);
 
       await operator.configure({ register_timeout_s: 1 });
-      await toast('bad', /The launch of .+ failed: /).waitFor();
+      await toast('bad', 'failed: vast.ai never confirmed a rental.').waitFor();
       await region(page, 'Actions').getByText('Failed', { exact: true }).waitFor();
     });
   });

@@ -11,6 +11,10 @@ const sentence = (text: string) => withLocalTimes(text).replace(/\.?$/, '.');
 
 const machineOf = (row: FleetRow) => `${gpus(row)} on machine ${String(row.machine_id)}`;
 
+/** A create with no clear answer ends at the deadline to register, which is not its cause. */
+const whyFailed = ({ kill_cause, kill_reason }: FleetRow) =>
+  kill_cause === 'timeout' ? 'vast.ai never confirmed a rental' : (kill_reason ?? '');
+
 /** Watched until each worker registers, since a host may have raised its price in between. */
 export function rentals(uuids: readonly string[]): Asked {
   const asked = `Asked vast.ai for ${plural(uuids.length, 'rental')}.`;
@@ -24,7 +28,7 @@ export function rentals(uuids: readonly string[]): Asked {
       );
       if (failed.length > 0) {
         const lines = failed.map((row) =>
-          sentence(`The launch of ${machineOf(row)} failed: ${row.kill_reason ?? ''}`),
+          sentence(`The launch of ${machineOf(row)} failed: ${whyFailed(row)}`),
         );
         return { tone: 'bad', text: lines.join('\n'), open };
       }

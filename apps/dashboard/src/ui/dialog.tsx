@@ -4,6 +4,7 @@ import { inPageWords } from '../format/refusals';
 import { Button } from './button';
 import './dialog.css';
 import { Notice } from './feedback';
+import { LinkedText } from './linked-text';
 import { createStore, useStore } from './store';
 import { report, toast, type Outcome } from './toasts';
 
@@ -61,7 +62,7 @@ export function Dialog({ title, confirm, danger, disabled, onConfirm, children }
       dialog.current?.close();
     },
     onError({ message }) {
-      if (!dialog.current?.open) toast(message, 'bad');
+      if (!dialog.current?.open) toast(inPageWords(message), 'bad');
     },
   });
 
@@ -80,7 +81,11 @@ export function Dialog({ title, confirm, danger, disabled, onConfirm, children }
       >
         <h2 id={heading}>{title}</h2>
         {children}
-        {error && <Notice tone="bad">{inPageWords(error.message)}</Notice>}
+        {error && (
+          <Notice tone="bad">
+            <LinkedText text={inPageWords(error.message)} />
+          </Notice>
+        )}
         {isPending && <Notice tone="info">Asked. Closing this does not take it back.</Notice>}
         <footer className="row">
           <Button onClick={() => dialog.current?.close()}>{isPending ? 'Close' : 'Cancel'}</Button>

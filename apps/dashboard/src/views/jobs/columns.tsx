@@ -36,7 +36,9 @@ export function jobColumns(names: Map<string, string>): Column<JobRow>[] {
       sortBy: (row) => row.request_id,
       cell: (row) => (
         <>
-          <Lines below={dotted(KINDS[row.kind], row.market && 'market')}>{row.request_id}</Lines>
+          <Lines below={dotted(KINDS[row.kind], row.market && 'market')}>
+            <span className="prose">{row.request_id}</span>
+          </Lines>
           <div className="narrow-only small">
             {row.uuid && <Link href={`/instances/${row.uuid}`}>{nameOf(row.uuid)}</Link>}
             <div className="prose clamped muted">{failureOf(row).why}</div>

@@ -32,7 +32,7 @@ const COLUMNS: Column<Row>[] = [
       </Lines>
     ),
   },
-  figureColumn('Benchmark', (row) => row.result.rate, rate),
+  { ...figureColumn('Benchmark', (row) => row.result.rate, rate), width: 104 },
   figureColumn('Best', (row) => row.result.best_rate, rate, 'desktop'),
   figureColumn('At work', (row) => row.result.real_rate, rate, 'tablet'),
   figureColumn('Boot', (row) => row.result.boot_s, duration, 'tablet'),
@@ -46,7 +46,7 @@ const COLUMNS: Column<Row>[] = [
   {
     title: 'Actions',
     kind: 'actions',
-    width: 80,
+    width: 'calc(2 * var(--control-small) + var(--gap) + 4px)',
     cell: (row) => <MachineButtons machineId={row.machine_id} banned={row.ban !== null} />,
   },
 ];

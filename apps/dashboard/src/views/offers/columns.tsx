@@ -26,7 +26,7 @@ export const OFFER_COLUMNS: Column<OfferView>[] = [
           </>
         }
       >
-        <strong>{gpus(offer)}</strong>
+        <strong className="prose">{gpus(offer)}</strong>
       </Lines>
     ),
   },
@@ -49,7 +49,7 @@ export const OFFER_COLUMNS: Column<OfferView>[] = [
   {
     title: 'Min bid',
     kind: 'figure',
-    width: 96,
+    width: 104,
     from: 'tablet',
     sortBy: (offer) => offer.min_bid,
     cell: ({ min_bid, dph_base }) => (

@@ -7,7 +7,7 @@ import { sendForEach } from '../../api/for-each';
 import { rentals } from '../../api/outcomes';
 import { useApi } from '../../api/queries';
 import { api } from '../../api/session';
-import { allowedDph, tightestCap } from '../../format/budget';
+import { allowedDph, moneyLeft, tightestCap } from '../../format/budget';
 import { bidUsd, dph, plural, rate, usd } from '../../format/figures';
 import { dotted, gpus } from '../../format/words';
 import { Dialog } from '../../ui/dialog';
@@ -53,7 +53,10 @@ export function LaunchDialog({ offers, onDone }: { offers: OfferView[]; onDone?:
   const [typed, setTyped] = useState<Record<number, string>>({});
   const [keys] = useState(() => new Map<number, string>());
   const settings = useApi('config').data;
-  const budget = useApi('overview').data?.budget;
+  const latest = useApi('overview').data?.budget;
+  // Once a launch is sent, the latest budget counts it already.
+  const [before, setBefore] = useState<typeof latest>();
+  const budget = before ?? latest;
 
   const bidText = (offer: OfferView) => typed[offer.id] ?? suggestedBid(offer);
   const bidOf = (offer: OfferView) => (kind === 'bid' ? Number(bidText(offer)) : undefined);
@@ -65,6 +68,7 @@ export function LaunchDialog({ offers, onDone }: { offers: OfferView[]; onDone?:
 
   async function launch() {
     const uuids: string[] = [];
+    setBefore(budget);
     try {
       await sendForEach(offers, offerName, async (offer) => {
         const order = {
@@ -79,6 +83,7 @@ export function LaunchDialog({ offers, onDone }: { offers: OfferView[]; onDone?:
       });
     } catch (error) {
       if (uuids.length > 0) report(rentals(uuids));
+      else setBefore(undefined);
       throw error;
     } finally {
       refresh('offers');
@@ -134,6 +139,7 @@ export function LaunchDialog({ offers, onDone }: { offers: OfferView[]; onDone?:
           'Spent before the first proof': `about ${usd(sum(offers.map(({ estimate }) => estimate.boot_usd)))}`,
           'Fleet after this':
             budget && `${dph(budget.total_dph + price)} of ${dph(allowedDph(budget))}`,
+          ...(budget && moneyLeft(budget)),
         }}
       />
       {budget && <OverBudget budget={budget} price={price} count={offers.length} />}

@@ -2,12 +2,13 @@ import type { Overview } from '@drover/api';
 import { Mode } from '@drover/fleet';
 import { useApi } from '../../api/queries';
 import { api, useRole } from '../../api/session';
-import { allowedDph, tightestCap } from '../../format/budget';
+import { allowedDph, moneyLeft, tightestCap } from '../../format/budget';
 import { dph } from '../../format/figures';
 import { dateAndTime } from '../../format/times';
 import { MODES } from '../../format/words';
 import { Dialog, openDialog } from '../../ui/dialog';
 import { Choice } from '../../ui/fields';
+import { Facts } from '../../ui/layout';
 
 const OPTIONS = Mode.options.map((value) => ({ value, label: MODES[value].label }));
 
@@ -60,6 +61,7 @@ function ModeDialog({ mode }: { mode: Mode }) {
           ? budget && spending(budget)
           : 'Deadlines and the benchmark still end workers that fail.'}
       </p>
+      {mode === 'auto' && budget && <Facts facts={moneyLeft(budget)} />}
     </Dialog>
   );
 }
