@@ -1,4 +1,5 @@
 import { Market, serveMarket } from '@drover/simulator';
+import assert from 'node:assert';
 import { freshEnv, startDrover } from '../../support/drover';
 import { eventually } from '../../support/eventually';
 import { describeWith } from '../../support/programs';
@@ -172,7 +173,7 @@ describeWith('nats-server', 'chromium')('what the dashboard says came of a comma
         min_proofs_hr: 5000,
         demand_stale_s: 3600,
       });
-      await eventually(async () => expect((await actions('pending')).length).toBeGreaterThan(2));
+      await eventually(async () => assert((await actions('pending')).length > 2, 'Too few wait.'));
     });
 
     afterAll(() => operator.configure({ mode: 'observe' }));

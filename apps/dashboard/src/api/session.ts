@@ -88,7 +88,10 @@ export async function signIn(token: string): Promise<void> {
     session.set({ status: 'in', ...who });
   } catch (error) {
     if (wanted !== token) return;
-    if (isRefusal(error) && error.status === 401) return signOut(error.message);
+    if (isRefusal(error) && error.status === 401) {
+      signOut(error.message);
+      return;
+    }
     // While the form shows, a reload must not sign in as someone else.
     if (localStorage.getItem(STORED_TOKEN) !== token) localStorage.removeItem(STORED_TOKEN);
     session.set({ status: 'out', problem: `${(error as Error).message} Trying again…` });

@@ -28,7 +28,7 @@ const COLUMNS: Column<Row>[] = [
           </>
         }
       >
-        Machine {row.machine_id}
+        <span className="prose">Machine {row.machine_id}</span>
       </Lines>
     ),
   },
@@ -63,6 +63,7 @@ export function MachinePerformance() {
             )}
             columns={COLUMNS}
             keyOf={(row) => `${row.machine_id} ${gpus(row.result)}`}
+            wraps
             initialSort={{ title: 'Benchmark', descending: true }}
             empty={
               <Empty icon={Cpu} title="Nothing is measured yet">
