@@ -97,6 +97,17 @@ it.each([
   },
 );
 
+it("counts yesterday's last hours as today's after a step forward", () => {
+  const drover = new Scenario();
+  const ended_spend = { [NOON - 36 * HOUR]: { usd: 24, most_usd: 24 } };
+  drover.fleet = { ...drover.fleet, ended_spend };
+
+  drover.stepClock(3 * HOUR);
+
+  expect(spentUnder('max_daily_usd', drover.fleet, drover.now).usd).toBeCloseTo(3);
+  expect(spentUnder('max_monthly_usd', drover.fleet, drover.now).usd).toBeCloseTo(24);
+});
+
 it('a clock that is set back across midnight forgets nothing that the day has cost', () => {
   const drover = new Scenario();
   const uuid = drover.running(1);

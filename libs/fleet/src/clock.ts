@@ -83,13 +83,17 @@ function shiftDailySums(fleet: Fleet, was: Instant, now: Instant) {
 }
 
 /**
- * A step within a day leaves its sum alone, or a step there and back would forget some. After one
- * into another day, what does not fall in that goes to the day before, so that the month keeps it.
+ * The day so far takes its share of the hours that now fall in it, and the day before keeps the
+ * rest for the month. A step back within a day lowers nothing, or one there and back would.
  */
 function shiftSpend(sums: Fleet['ended_spend'], was: Instant, now: Instant): Fleet['ended_spend'] {
-  const { [startOfDay(was)]: moved, ...others } = sums;
-  if (!moved || startOfDay(was) === startOfDay(now)) return sums;
-  const [day, share] = [startOfDay(now), shareKept(startOfDay(was), was, now)];
+  const [before, day] = [startOfDay(was), startOfDay(now)];
+  const [from, share] =
+    before === day
+      ? [day - DAY, Math.max(0, now - was) / DAY]
+      : [before, shareKept(before, was, now)];
+  const { [from]: moved, ...others } = sums;
+  if (!moved) return sums;
   const shifted: Record<Instant, Spend> = others;
   shifted[day] = addSpend(shifted[day] ?? NO_SPEND, moved, share);
   if (share < 1) shifted[day - DAY] = addSpend(shifted[day - DAY] ?? NO_SPEND, moved, 1 - share);
