@@ -239,6 +239,9 @@ export class MoneyChecker {
   private mayBidEnd({ contract, uuid, outbidAt }: Worker, { cause, fault }, fleet): boolean {
     const { now, wall, tick, faults } = this.world;
     if (contract.isOutbid && (contract.machine.fault || fault === 'account')) return true;
+    // If no listing could show it, its time is up all the same, and nobody is blamed.
+    const isOverdue = now - contract.phases.at(-1).from >= fleet.settings.outbid_timeout_s * SECOND;
+    if (contract.isOutbid && isOverdue && fault === null) return true;
     const { interrupted_at } = fleet.instances.get(uuid);
     const wasOutbid = contract.isOutbid || Math.max(outbidAt, faults.lastEnd) >= now - 2 * tick;
     const hasWaited = wall - interrupted_at >= fleet.settings.outbid_timeout_s * SECOND;
