@@ -38,7 +38,7 @@ describeWith('nats-server', 'chromium')("a newcomer's first day with the dashboa
       route.request().method() === 'GET' ? route.continue() : route.abort(),
     );
     await second.getByLabel('Your part of the runbook').fill('lost');
-    await press(button(second, 'Save runbook'));
+    await press(button(second, 'Save changes'));
     await second.getByText('Drover did not answer').waitFor();
 
     await press(button(page, 'Sign out'));
