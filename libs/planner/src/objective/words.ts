@@ -43,7 +43,8 @@ function capInWords(cap: Cap, value: number, limit: number, { rate }: Worker): s
   if (cap === 'max_launches_per_15m') return `${cap} (${value}) lets the fleet grow too slowly`;
   const shown = cap === 'max_dph' || cap.endsWith('_usd') ? usd(value) : value;
   const allowed = limit > 0 ? plural(limit, 'worker') : 'no worker';
-  return `${cap} (${shown}) allows ${allowed} of about ${Math.round(rate)} proofs/h`;
+  const when = cap.endsWith('_usd') ? ' for as long as demand lasts' : '';
+  return `${cap} (${shown}) allows ${allowed} of about ${Math.round(rate)} proofs/h${when}`;
 }
 
 export function remedyInWords(floor: WarmFloor, hasDemand: boolean): string {

@@ -65,7 +65,7 @@ function awaited(fleet: Fleet): string {
   const [old, successor] = [step.predecessor, step.successor].map((uuid) =>
     fleet.instances.get(uuid),
   );
-  if (old?.state === 'draining') return `${step.predecessor} is draining`;
+  if (old?.state === 'draining') return `the old worker ${step.predecessor} is draining`;
   const doing = successor?.state === 'running' ? 'is yet to show that it works' : 'is booting';
-  return `${step.successor} ${doing}, to replace ${step.predecessor}`;
+  return `the successor ${step.successor} ${doing}, to replace ${step.predecessor}`;
 }
