@@ -17,7 +17,7 @@ export * from './model/time';
 export * from './model/traffic';
 export * from './observed';
 export * from './rates';
-export { spentUnder, toLaunch } from './rules/allowances';
+export { isLeaving, spentUnder, toLaunch } from './rules/allowances';
 export { asksFirst, type Receipt } from './rules/approvals';
 export { machineProblem } from './rules/bans';
 export { bidsToPlace } from './rules/bid-changes';

@@ -2,7 +2,7 @@ import axe from 'axe-core';
 import { freshEnv, startDrover } from '../../support/drover';
 import { eventually } from '../../support/eventually';
 import { describeWith } from '../../support/programs';
-import { button, launchChromium, newTab, press, region, signIn } from './browser';
+import { button, launchChromium, newTab, press, region, signIn, viewsWith } from './browser';
 import { clientsFor } from './workers';
 
 const PHONE = { width: 320, height: 640 };
@@ -11,31 +11,9 @@ const DESKTOP = { width: 1440, height: 900 };
 describeWith('nats-server', 'chromium')("the demo's dashboard, for everyone", () => {
   let env, drover, browser, page, operator, held;
 
-  /** Each view, and a region that shows that it is drawn. */
-  const views = () => ({
-    '': 'Demand and capacity',
-    fleet: 'Instances',
-    'fleet/timeline': 'Instances by state',
-    'fleet/unmanaged': 'The rest of the account',
-    [`instances/${held}`]: 'Story',
-    jobs: 'Jobs',
-    offers: 'Offers',
-    'offers/bans': 'Banned and skipped',
-    agent: 'Thread',
-    'agent/runs': 'Runs',
-    'agent/actions': 'Actions',
-    'agent/alerts': 'Alerts',
-    'agent/notes': 'Notes on machines',
-    'agent/machines': 'Machine performance',
-    costs: 'Costs',
-    settings: 'Deadlines',
-    'settings/tokens': 'Named tokens',
-    log: 'Logs',
-  });
-
   async function open(view: string) {
     await page.goto(`/#/${view}`);
-    await region(page, views()[view]).waitFor();
+    await region(page, viewsWith(held)[view]).waitFor();
     await eventually(async () => expect(await page.locator('.loading').count()).toBe(0));
   }
 
@@ -108,7 +86,7 @@ describeWith('nats-server', 'chromium')("the demo's dashboard, for everyone", ()
 
   it('has no serious violation of axe on any view, in either theme', async () => {
     const found = [];
-    for (const view of Object.keys(views())) {
+    for (const view of Object.keys(viewsWith(held))) {
       await open(view);
       found.push(...(await violations(`/${view}`)));
     }
@@ -146,7 +124,7 @@ describeWith('nats-server', 'chromium')("the demo's dashboard, for everyone", ()
         isNameWhole: document.querySelector('.brand').clientHeight < 30,
       };
     };
-    for (const view of Object.keys(views())) {
+    for (const view of Object.keys(viewsWith(held))) {
       await open(view);
       expect([view, await page.evaluate(faults)]).toEqual([
         view,

@@ -61,3 +61,25 @@ export async function confirm(page: Page, name: string) {
   await press(button(page.getByRole('dialog'), name));
   await page.locator('dialog').waitFor({ state: 'detached' });
 }
+
+/** Each view, and a region that shows that it is drawn. One is that instance's page. */
+export const viewsWith = (uuid: string) => ({
+  '': 'Demand and capacity',
+  fleet: 'Instances',
+  'fleet/timeline': 'Instances by state',
+  'fleet/unmanaged': 'The rest of the account',
+  [`instances/${uuid}`]: 'Story',
+  jobs: 'Jobs',
+  offers: 'Offers',
+  'offers/bans': 'Banned and skipped',
+  agent: 'Thread',
+  'agent/runs': 'Runs',
+  'agent/actions': 'Actions',
+  'agent/alerts': 'Alerts',
+  'agent/notes': 'Notes on machines',
+  'agent/machines': 'Machine performance',
+  costs: 'Costs',
+  settings: 'Deadlines',
+  'settings/tokens': 'Named tokens',
+  log: 'Logs',
+});

@@ -12,6 +12,7 @@ import {
   region,
   row,
   signIn,
+  viewsWith,
   visit,
 } from './browser';
 import { clientsFor } from './workers';
@@ -261,31 +262,12 @@ describeWith('nats-server', 'chromium')("an operator's day on the demo's market"
 
   it('finds every view drawn, and no wider than a phone', async () => {
     await page.setViewportSize({ width: 360, height: 740 });
-    const views = {
-      '': 'Demand and capacity',
-      'fleet/timeline': 'Instances by state',
-      'fleet/unmanaged': 'The rest of the account',
-      fleet: 'Instances',
-      [`instances/${approved}`]: 'Story',
-      jobs: 'Jobs',
-      offers: 'Offers',
-      'offers/bans': 'Banned and skipped',
-      costs: 'Costs',
-      settings: 'Deadlines',
-      log: 'Logs',
-      agent: 'Thread',
-      'agent/runs': 'Runs',
-      'agent/actions': 'Actions',
-      'agent/alerts': 'Alerts',
-      'agent/notes': 'Notes on machines',
-      'agent/machines': 'Machine performance',
-    };
     const looks = () => ({
       width: document.documentElement.scrollWidth,
       loading: document.querySelectorAll('.loading').length,
       broken: /could not be (loaded|drawn)/.test(document.body.textContent),
     });
-    for (const [view, landmark] of Object.entries(views)) {
+    for (const [view, landmark] of Object.entries(viewsWith(approved))) {
       await page.goto(`/#/${view}`);
       await region(page, landmark).waitFor();
       await eventually(async () =>

@@ -1,13 +1,13 @@
 // What came of the commands that Drover accepts at once, and vast.ai carries out later.
 import type { FleetRow } from '@drover/api';
-import { sum } from '@drover/fleet';
+import { asSentence, sum } from '@drover/fleet';
 import { bidUsd, dph, plural } from '../format/figures';
 import { withLocalTimes } from '../format/times';
 import { gpus, nameOf } from '../format/words';
 import type { Asked } from '../ui/toasts';
 import { api } from './session';
 
-const sentence = (text: string) => withLocalTimes(text).replace(/\.?$/, '.');
+const sentence = (text: string) => asSentence(withLocalTimes(text));
 
 const machineOf = (row: FleetRow) => `${gpus(row)} on machine ${String(row.machine_id)}`;
 

@@ -2,8 +2,8 @@ import type { RequestOf } from '@drover/api';
 import { Bus, FleetReplica, SUBJECTS } from '@drover/bus';
 import {
   isChangingBid,
+  isLeaving,
   isLive,
-  mayBeBilling,
   performanceReport,
   remedyFor,
   rfc3339,
@@ -25,8 +25,7 @@ function isUnderWay(fleet: Fleet, { status, kind, uuid, bid }: ActionRecord): bo
   if (status !== 'done' || !instance) return false;
   if (kind === 'launch') return isLive(instance) && !instance.rental;
   if (kind === 'raise_bid') return isChangingBid(instance) && instance.bid === bid;
-  const isLeaving = instance.state === 'draining' || !isLive(instance);
-  return kind === 'stop' && isLeaving && mayBeBilling(instance);
+  return kind === 'stop' && isLeaving(instance);
 }
 
 @Controller()

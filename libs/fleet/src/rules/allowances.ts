@@ -59,7 +59,7 @@ export function allowancesOf(fleet: Fleet, now: Instant): Allowance[] {
   const last = known.get(fleet);
   if (last?.now === now) return last.allowances;
 
-  const leaving = instancesWhere(fleet, (one) => mayBeBilling(one) && !isStaying(one));
+  const leaving = instancesWhere(fleet, isLeaving);
   const allowances = caps.flatMap((cap) =>
     PERIODS[cap].names.map((name, later): Allowance => {
       const limit = fleet.settings[cap] ?? Infinity;
@@ -80,6 +80,10 @@ export function allowancesOf(fleet: Fleet, now: Instant): Allowance[] {
 
 export const isStaying = (instance: Instance): boolean =>
   mayBeBilling(instance) && isLive(instance) && instance.state !== 'draining';
+
+/** Draining or killed, and its bill has not ended. */
+export const isLeaving = (instance: Instance): boolean =>
+  mayBeBilling(instance) && !isStaying(instance);
 
 /** The hours of a span that begins now which fall in the period. */
 export const hoursIn = ({ from, to }: Pick<Allowance, 'from' | 'to'>, now: Instant, span: number) =>

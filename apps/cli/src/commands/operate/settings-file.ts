@@ -1,5 +1,11 @@
 // The settings as a file: YAML, which JSON is too, with the values that `drover config` takes.
-import { SETTING_KEYS, Settings, type SettingKey, type SettingsPatch } from '@drover/fleet';
+import {
+  asSentence,
+  SETTING_KEYS,
+  Settings,
+  type SettingKey,
+  type SettingsPatch,
+} from '@drover/fleet';
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { decode } from 'whatwg-encoding';
@@ -77,7 +83,7 @@ export function parseSettings(given: string): SettingsPatch {
       if (patch.has(key)) throw new Error(`${key} is given twice.`);
       patch.set(key, valueIn(key, pair));
     } catch (error) {
-      throw at(pair.key.range[0], (error as Error).message.replace(/\.?$/, '.'));
+      throw at(pair.key.range[0], asSentence((error as Error).message));
     }
   }
   return Object.fromEntries(patch);
