@@ -9,6 +9,7 @@ const CHECK_EVERY_MS = 2000;
 export function keepStreams({ bus, config, log }: Runtime): Loop {
   let fleet_id: string | undefined;
   return repeat({ what: 'Checking the streams', log, everyMs: () => CHECK_EVERY_MS }, async () => {
+    if (fleet_id !== undefined && (await bus.hasAllStreams())) return;
     const loss = { fleet_id, found_at: new Date().toISOString() };
     const made = await bus.createStreams(config.DROVER_NATS_REPLICAS, loss);
     if (made.length > 0) log.error(`NATS had lost ${made.join(', ')}. They begin again, empty.`);

@@ -49,7 +49,7 @@ export class Feed implements OnModuleInit, OnModuleDestroy {
     const everyMs = () =>
       setUp() === readUnder ? replica.fleet.settings.demand_interval_s * SECOND : 0;
     this.loop = repeat(
-      { what: 'Updating demand', log: this.runtime.log, everyMs },
+      { what: 'Updating demand', log: this.runtime.log, everyMs, changes: replica.changes },
       async (signal) => {
         readUnder = setUp();
         const demand = await this.read(replica.fleet, signal).catch((error: unknown) => {

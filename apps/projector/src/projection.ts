@@ -4,9 +4,11 @@ import { isDamage, ReadModelWriter, UNREADABLE_ALERT } from '@drover/read-model'
 import { repeat, Runtime, type Loop } from '@drover/runtime';
 import { Controller, Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { EventPattern } from '@nestjs/microservices';
+import { BehaviorSubject, skip } from 'rxjs';
 import { repair } from './repair';
 
-const CHECK_EVERY_MS = 1000;
+const CHECK_EVERY_MS = 5000;
+const SUSPECT_FOR_MS = 1000;
 
 /** Gathers a batch of events, and writes it together with its checkpoint. */
 @Injectable()
@@ -16,7 +18,7 @@ export class Projection implements EventConsumer, OnModuleInit, OnModuleDestroy 
   private invalidation: AbortController | undefined;
   private loops: Loop[] = [];
   /** Whether there is a reason to look for damage before the daily look. */
-  private isSuspect = false;
+  private readonly isSuspect = new BehaviorSubject(false);
 
   constructor(
     private readonly writer: ReadModelWriter,
@@ -33,7 +35,7 @@ export class Projection implements EventConsumer, OnModuleInit, OnModuleDestroy 
   }
 
   suspect(): void {
-    this.isSuspect = true;
+    this.isSuspect.next(true);
   }
 
   async resume(): Promise<Checkpoint> {
@@ -57,15 +59,23 @@ export class Projection implements EventConsumer, OnModuleInit, OnModuleDestroy 
 
   onModuleInit(): void {
     const { log } = this.runtime;
-    const pauseMs = () => (this.isSuspect ? CHECK_EVERY_MS : DAY);
+    const pauseMs = () => (this.isSuspect.value ? SUSPECT_FOR_MS : DAY);
     this.loops = [
       repeat({ what: 'Checking the read model', log, everyMs: () => CHECK_EVERY_MS }, () =>
         this.check(),
       ),
-      repeat({ what: 'Looking for damage in the read model', log, everyMs: pauseMs }, async () => {
-        this.isSuspect = false;
-        await repair(this.runtime);
-      }),
+      repeat(
+        {
+          what: 'Looking for damage in the read model',
+          log,
+          everyMs: pauseMs,
+          changes: this.isSuspect.pipe(skip(1)),
+        },
+        async () => {
+          this.isSuspect.next(false);
+          await repair(this.runtime);
+        },
+      ),
     ];
   }
 
@@ -76,7 +86,7 @@ export class Projection implements EventConsumer, OnModuleInit, OnModuleDestroy 
 
   private noticingDamage<T>(work: Promise<T>): Promise<T> {
     return work.catch((error: unknown) => {
-      this.isSuspect ||= isDamage(error);
+      if (isDamage(error)) this.suspect();
       throw error;
     });
   }

@@ -1,6 +1,6 @@
 import type { NatsConnection } from 'nats';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { connectionOptions, connectToNats } from './connection';
+import { breaksOf, connectToNats } from './connection';
 import type {
   AgentRun,
   DemandEntry,
@@ -12,7 +12,7 @@ import type {
 import { JETSTREAM_TIMEOUT_MS, type Access } from './jetstream/access';
 import { Stream } from './jetstream/stream';
 import { hasSpaceFor } from './jetstream/space';
-import { createStreams, type Loss, type StreamName } from './jetstream/setup';
+import { createStreams, STREAM_NAMES, type Loss, type StreamName } from './jetstream/setup';
 import type { LeaseEntry } from './lease';
 import { EventLog } from './log/event-log';
 import { Snapshots } from './log/snapshots';
@@ -33,7 +33,6 @@ interface BusOptions {
 
 /** One connection to NATS, and everything that services say to each other over it. */
 export class Bus {
-  readonly name: string;
   readonly log: EventLog;
   readonly snapshots: Snapshots;
   readonly restoreWriter: RestoreWriter;
@@ -51,10 +50,11 @@ export class Bus {
   readonly leases: Stream<LeaseEntry>;
 
   private constructor(
-    private readonly options: BusOptions,
+    readonly name: string,
     private readonly access: Access,
+    /** The bus that opened the connection, if this one has only borrowed it. */
+    readonly lender?: Bus,
   ) {
-    this.name = options.name;
     this.log = new EventLog(access);
     this.snapshots = new Snapshots(access);
     this.restoreWriter = new RestoreWriter(access);
@@ -79,7 +79,17 @@ export class Bus {
     });
     const inboxPrefix = `_INBOX.${name}`;
     const requester = new Requester(connection, inboxPrefix);
-    return new Bus(options, { connection, requester, manager, warn, inboxPrefix });
+    const breaks = breaksOf(connection);
+    return new Bus(name, { connection, requester, manager, warn, inboxPrefix, breaks });
+  }
+
+  /** The same connection, for another service in this process. What they send goes out together. */
+  lend(name: string, warn: Access['warn']): Bus {
+    return new Bus(name, { ...this.access, warn }, this);
+  }
+
+  get breaks(): Access['breaks'] {
+    return this.access.breaks;
   }
 
   get server(): NatsConnection['info'] {
@@ -108,6 +118,11 @@ export class Bus {
     return this.server?.cluster ? 3 : 1;
   }
 
+  async hasAllStreams(): Promise<boolean> {
+    const names = await this.access.manager.streams.names().next();
+    return STREAM_NAMES.every((name) => names.includes(name));
+  }
+
   createStreams(replicas = this.defaultReplicas, loss?: Loss): Promise<StreamName[]> {
     return createStreams(this.access.manager, replicas, loss);
   }
@@ -131,12 +146,10 @@ export class Bus {
   }
 
   requestTransport(): RequestTransport {
-    const options = connectionOptions(this.options.url, this.name);
-    // NATS has answered before, so a failure of this second connection is an outage to wait out.
-    return new RequestTransport({ ...options, queue: this.name, waitOnFirstConnect: true });
+    return new RequestTransport(this.access.connection, this.name);
   }
 
   async close(): Promise<void> {
-    await this.access.connection.close();
+    if (!this.lender) await this.access.connection.close();
   }
 }

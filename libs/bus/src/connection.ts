@@ -1,9 +1,10 @@
 import { SetupError, withNatsScheme } from '@drover/config';
-import { connect, type ConnectionOptions, type NatsConnection } from 'nats';
+import { connect, Events, type ConnectionOptions, type NatsConnection } from 'nats';
+import { filter, from, share, type Observable } from 'rxjs';
 import { messageOf } from './errors';
 
 /** The client does not read credentials from a URL, so they are taken out here. */
-export function connectionOptions(urls: string, name: string): ConnectionOptions {
+function connectionOptions(urls: string, name: string): ConnectionOptions {
   const parsed = urls.split(',').map((url) => new URL(withNatsScheme(url)));
   const { username = '', password = '' } = parsed.find((url) => url.username) ?? {};
   const [user, pass] = [decodeURIComponent(username), decodeURIComponent(password)];
@@ -41,6 +42,12 @@ export async function connectToNats(urls: string, name: string): Promise<NatsCon
   }
   return connection;
 }
+
+export const breaksOf = (connection: NatsConnection): Observable<unknown> =>
+  from(connection.status()).pipe(
+    filter(({ type }) => type === Events.Disconnect || type === Events.Reconnect),
+    share({ resetOnRefCountZero: false }),
+  );
 
 /** Throws `SetupError` for a release of nats-server that can lose what it has acknowledged. */
 export function requireSafeServer(version: string): void {

@@ -19,6 +19,8 @@ interface Claim {
   service: string;
   holder: string;
   peer?: ReplicaAddress;
+  /** Something else keeps rivals out, so a renewal only shows that NATS can still write. */
+  isAlone?: boolean;
   signal: AbortSignal;
   onWait: () => void;
 }
@@ -28,6 +30,7 @@ export const activeReplica = async (leases: Stream<LeaseEntry>, service: string)
   (await leases.last(`lease.${service}`))?.value.peer ?? null;
 
 const RENEW_EVERY_MS = 1000;
+const RENEW_ALONE_EVERY_MS = 15_000;
 const VALID_FOR_MS = 4000;
 /** Longer than a lease is valid, so that two holders never both believe in theirs. */
 const TAKE_OVER_AFTER_MS = 5000;
@@ -61,6 +64,7 @@ export class Lease {
     private readonly entry: LeaseEntry,
     private seq: number,
     private renewedAt: number,
+    private readonly isAlone: boolean,
   ) {
     this.ended = this.keepRenewing();
   }
@@ -68,7 +72,7 @@ export class Lease {
   /** Waits for its turn. Null if the signal comes first. */
   static async acquire(
     leases: Stream<LeaseEntry>,
-    { service, holder, peer, signal, onWait }: Claim,
+    { service, holder, peer, isAlone = false, signal, onWait }: Claim,
   ): Promise<Lease | null> {
     const subject = `lease.${service}`;
     const entry = { holder, peer };
@@ -80,7 +84,7 @@ export class Lease {
         if (seq !== watched.seq) watched = { seq, since: now };
         if (isFreeFor(holder, current) || now - watched.since >= TAKE_OVER_AFTER_MS) {
           const taken = await leases.append(subject, entry, { lastSubjectSequence: seq });
-          return new Lease(leases, subject, entry, taken, now);
+          return new Lease(leases, subject, entry, taken, now, isAlone);
         }
       } catch (error) {
         if (!(error instanceof Conflict || error instanceof Unavailable)) throw error;
@@ -93,7 +97,12 @@ export class Lease {
 
   /** False after a pause or an outage that was long enough for a standby to take over. */
   get isHeld(): boolean {
+    if (this.isAtEase) return this.renewedAt > -Infinity;
     return performance.now() - this.renewedAt < VALID_FOR_MS;
+  }
+
+  private get isAtEase(): boolean {
+    return this.isAlone && this.lastError === null;
   }
 
   /** Lets a standby take over at once. */
@@ -107,7 +116,7 @@ export class Lease {
 
   private async keepRenewing(): Promise<void> {
     const { signal } = this.releasing;
-    do await pause(RENEW_EVERY_MS, signal);
+    do await pause(this.isAtEase ? RENEW_ALONE_EVERY_MS : RENEW_EVERY_MS, signal);
     while (!signal.aborted && (await this.renew()));
     this.renewedAt = -Infinity;
   }

@@ -1,4 +1,5 @@
-import { messageOf, pause } from '@drover/bus';
+import { messageOf } from '@drover/bus';
+import { firstValueFrom, fromEvent, merge, NEVER, timer, type Observable } from 'rxjs';
 import type { Log } from './log';
 
 export interface Loop {
@@ -10,15 +11,18 @@ interface Repetition {
   /** What is being done, for the log: "Listing the rentals". */
   what: string;
   log: Log;
-  /** The pause between turns. It is asked again during a pause, since a setting may change. */
+  /** The pause between turns. It may be `Infinity`. */
   everyMs: () => number;
+  /** Emits when the pause may have changed, as with a setting. */
+  changes?: Observable<unknown>;
 }
 
-const RECHECK_MS = 500;
+/** A longer timer would overflow, and fire at once. */
+const LONGEST_TIMER_MS = 2 ** 30;
 
 /** Does something now and then again and again, one turn at a time. A failure is logged once. */
 export function repeat(
-  { what, log, everyMs }: Repetition,
+  { what, log, everyMs, changes = NEVER }: Repetition,
   turn: (signal: AbortSignal) => Promise<unknown>,
 ): Loop {
   return inBackground(async (signal) => {
@@ -32,7 +36,10 @@ export function repeat(
       lastFailure = failure;
       const endedAt = performance.now();
       const left = () => endedAt + everyMs() - performance.now();
-      while (!hasStopped(signal) && left() > 0) await pause(Math.min(left(), RECHECK_MS), signal);
+      while (!hasStopped(signal) && left() > 0) {
+        const due = timer(Math.ceil(Math.min(left(), LONGEST_TIMER_MS)));
+        await firstValueFrom(merge(due, changes, fromEvent(signal, 'abort')));
+      }
     }
   });
 }

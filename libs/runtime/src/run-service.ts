@@ -9,11 +9,10 @@ import { Runtime, type Application, type Listening, type Service } from './servi
 interface RunOptions {
   config: Config;
   logSink: LogSink;
-  /**
-   * This replica's name in its lease. A successor with the same name need not wait for the lease
-   * to lapse, so give one only if something else keeps two from running at once.
-   */
-  holder?: string;
+  /** Something else keeps two from running at once, so there is no lease to wait for. */
+  isAlone?: boolean;
+  /** A connection to share with the other services of this process. */
+  shared?: Bus;
 }
 
 interface RunningService<App extends Application = Application> {
@@ -30,16 +29,18 @@ const RETRY_PAUSE_MS = 500;
 /** Connects a service, and runs it whenever it is the active replica. */
 export async function runService<App extends Application>(
   service: Service<App>,
-  { config, logSink, holder = randomUUID() }: RunOptions,
+  { config, logSink, isAlone, shared }: RunOptions,
 ): Promise<RunningService<App>> {
   const { name } = service;
+  const holder = isAlone ? 'up' : randomUUID();
   const toStream: LogSink = (record) => {
     // The operator's console shows these. Without NATS, the other sink is enough.
     bus.logs.append(SUBJECTS.serviceLogs(name), [toLogLine(record)]).catch(() => 0);
   };
   const log = createLog(name, config, [logSink, toStream]);
   const url = required(config, 'DROVER_NATS_URL');
-  const bus: Bus = await Bus.connect({ url, name, warn: (message) => log.warn(message) });
+  const warn = (message: string) => log.warn(message);
+  const bus: Bus = shared?.lend(name, warn) ?? (await Bus.connect({ url, name, warn }));
 
   let ports: Listening | undefined;
   let lease: Lease | null = null;
@@ -70,7 +71,7 @@ export async function runService<App extends Application>(
     while (!signal.aborted) {
       if (!service.scalesOut) {
         const onWait = onlyOnce(() => log.info(`The ${name} is standing by.`));
-        const claim = { service: name, holder, peer: ports?.peer };
+        const claim = { service: name, holder, isAlone, peer: ports?.peer };
         lease = await Lease.acquire(bus.leases, { ...claim, signal, onWait });
         if (!lease) return;
       }

@@ -26,7 +26,7 @@ export class Runtime {
     readonly metrics: Registry,
     /** False from the moment that a standby could have taken over. */
     readonly isActive: () => boolean,
-    /** Why it could not renew its lease, which is a write to NATS's disk every second. */
+    /** Why it could not renew its lease, which is a write to NATS's disk. */
     readonly leaseError: () => string | null = () => null,
   ) {}
 }

@@ -57,6 +57,7 @@ export class Scheduler implements OnModuleInit, OnModuleDestroy {
   private readonly routine = new Subject<void>();
   private inbox = new Inbox();
   private isRoutineQueued = false;
+  private readonly failures = new Subject<void>();
   private lastFailure: string | null = null;
   private loops: Loop[] = [];
 
@@ -80,6 +81,7 @@ export class Scheduler implements OnModuleInit, OnModuleDestroy {
       what: "The agent's timer",
       log: this.runtime.log,
       everyMs: () => this.pauseMs(),
+      changes: merge(this.replica.changes, this.failures),
     };
     this.loops = [
       inBackground((signal) => this.lookWhenWoken(signal)),
@@ -123,6 +125,7 @@ export class Scheduler implements OnModuleInit, OnModuleDestroy {
       this.runtime.log.warn(`The agent could not look at the fleet: ${failure}`);
     }
     this.lastFailure = failure;
+    if (failure !== null) this.failures.next();
   }
 
   private async followThread(after: number, signal: AbortSignal): Promise<void> {

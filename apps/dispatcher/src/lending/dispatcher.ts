@@ -19,7 +19,7 @@ import { callerProblem } from '@drover/fleet';
 import { monotonic } from '@drover/runtime';
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { randomUUID } from 'node:crypto';
-import { Observable, Subject } from 'rxjs';
+import { Observable, Subject, type Subscription } from 'rxjs';
 import type { Active, Download } from '../listeners/prover';
 import { Listeners } from '../listeners/listeners';
 import type { Call } from '../spool/receive';
@@ -30,6 +30,7 @@ import { responseOf } from './replies';
 export class Dispatcher implements Active, OnModuleInit, OnModuleDestroy {
   /** What the rules have asked for. It completes when this replica stops being the active one. */
   readonly effects = new Subject<Effect>();
+  private following: Subscription | undefined;
   private state = emptyQueue(monotonic());
   private readonly calls = new Map<string, Call>();
   private readonly pendingEffects: Effect[] = [];
@@ -53,7 +54,7 @@ export class Dispatcher implements Active, OnModuleInit, OnModuleDestroy {
   }
 
   onModuleInit(): void {
-    this.replica.changes.subscribe(() => {
+    this.following = this.replica.changes.subscribe(() => {
       if (this.state.open.size > 0) this.apply((queue, context) => sweep(queue, null, context));
     });
     this.listeners.active.next(this);
@@ -64,6 +65,7 @@ export class Dispatcher implements Active, OnModuleInit, OnModuleDestroy {
     this.effects.complete();
     for (const { body } of this.calls.values()) body.release();
     this.calls.clear();
+    this.following?.unsubscribe();
     await this.replica.close();
   }
 

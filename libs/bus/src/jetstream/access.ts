@@ -1,4 +1,5 @@
 import type { JetStreamManager, NatsConnection } from 'nats';
+import type { Observable } from 'rxjs';
 import type { Requester } from '../requests/requester';
 
 export const JETSTREAM_TIMEOUT_MS = 2500;
@@ -9,6 +10,8 @@ export interface Access {
   requester: Requester;
   manager: JetStreamManager;
   inboxPrefix: string;
+  /** Emits when the connection is lost, and when it is back. */
+  breaks: Observable<unknown>;
   /** Is told of a failure that is being retried. */
   warn: (message: string) => void;
 }

@@ -1,13 +1,5 @@
-import {
-  AckPolicy,
-  createInbox,
-  DeliverPolicy,
-  nanos,
-  type JetStreamManager,
-  type Msg,
-  type NatsConnection,
-  type Subscription,
-} from 'nats';
+import { AckPolicy, createInbox, DeliverPolicy, nanos, type Msg, type Subscription } from 'nats';
+import type { Unsubscribable } from 'rxjs';
 import { Unavailable } from '../errors';
 import type { Access } from './access';
 
@@ -26,8 +18,12 @@ export interface Delivery {
   string(): string;
 }
 
-const PULL_LASTS_MS = 2000;
-const SILENCE_MS = PULL_LASTS_MS + 1500;
+/**
+ * A pull that does not end in time shows that its consumer is gone. A single server cannot lose
+ * one in silence: it says so, or the connection breaks. So there a follower may wait long.
+ */
+const PULL_LASTS_MS = { usually: 2000, atRest: 30_000 };
+const LATE_BY_MS = 1500;
 const PULL_EXPIRED = 408;
 
 /**
@@ -38,6 +34,8 @@ const PULL_EXPIRED = 408;
 export class Cursor {
   private readonly inbox: string;
   private readonly subscription: Subscription;
+  private readonly watching: Unsubscribable;
+  private lastsMs = PULL_LASTS_MS.usually;
   private buffer: Delivery[] = [];
   private delivered = 0;
   private asked = 0;
@@ -45,24 +43,24 @@ export class Cursor {
   private wake: (() => void) | null = null;
 
   private constructor(
-    private readonly connection: NatsConnection,
-    private readonly manager: JetStreamManager,
-    private readonly consumer: { stream: string; name: string; inboxPrefix: string },
+    private readonly access: Access,
+    private readonly consumer: { stream: string; name: string },
     /** How many messages were known to be left when the last one arrived. */
     private left: number,
   ) {
-    this.inbox = createInbox(consumer.inboxPrefix);
-    this.subscription = connection.subscribe(this.inbox, {
+    this.inbox = createInbox(access.inboxPrefix);
+    this.watching = access.breaks.subscribe(() => this.fail('The connection to NATS broke'));
+    this.subscription = access.connection.subscribe(this.inbox, {
       callback: (error, message) => this.receive(error, message),
     });
   }
 
   static async open(
-    { connection, manager, inboxPrefix }: Access,
+    access: Access,
     stream: string,
     { after = 0, since, filter }: Start,
   ): Promise<Cursor> {
-    const { name, num_pending } = await manager.consumers.add(stream, {
+    const { name, num_pending } = await access.manager.consumers.add(stream, {
       ...(since === undefined
         ? { deliver_policy: DeliverPolicy.StartSequence, opt_start_seq: after + 1 }
         : {
@@ -75,7 +73,7 @@ export class Cursor {
       num_replicas: 1,
       inactive_threshold: nanos(30_000),
     });
-    return new Cursor(connection, manager, { stream, name, inboxPrefix }, num_pending);
+    return new Cursor(access, { stream, name }, num_pending);
   }
 
   get hasMore(): boolean {
@@ -101,17 +99,22 @@ export class Cursor {
 
   close(): void {
     this.wake?.();
-    if (this.subscription.isClosed() || this.connection.isClosed()) return;
+    this.watching.unsubscribe();
+    if (this.subscription.isClosed() || this.access.connection.isClosed()) return;
     this.subscription.unsubscribe();
     // The server drops an unused consumer by itself, so a failure here costs nothing.
-    this.manager.consumers.delete(this.consumer.stream, this.consumer.name).catch(() => false);
+    this.access.manager.consumers
+      .delete(this.consumer.stream, this.consumer.name)
+      .catch(() => false);
   }
 
   private pull(batch: number): void {
     const { stream, name } = this.consumer;
+    const isAtRest = this.left === 0 && !this.access.connection.info?.cluster;
+    this.lastsMs = PULL_LASTS_MS[isAtRest ? 'atRest' : 'usually'];
     // With both options, a pull waits for its first message and ends once it has all there are.
-    const request = JSON.stringify({ batch, expires: nanos(PULL_LASTS_MS), no_wait: true });
-    this.connection.publish(`$JS.API.CONSUMER.MSG.NEXT.${stream}.${name}`, request, {
+    const request = JSON.stringify({ batch, expires: nanos(this.lastsMs), no_wait: true });
+    this.access.connection.publish(`$JS.API.CONSUMER.MSG.NEXT.${stream}.${name}`, request, {
       reply: this.inbox,
     });
     this.asked = batch;
@@ -119,7 +122,10 @@ export class Cursor {
 
   private nextMessage(): Promise<void> {
     return new Promise((resolve) => {
-      const silence = setTimeout(() => this.fail('JetStream has stopped answering'), SILENCE_MS);
+      const silence = setTimeout(
+        () => this.fail('JetStream has stopped answering'),
+        this.lastsMs + LATE_BY_MS,
+      );
       this.wake = () => {
         clearTimeout(silence);
         this.wake = null;

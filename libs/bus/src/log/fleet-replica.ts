@@ -8,8 +8,12 @@ import { catchUp, fold, EMPTY_LOG, type LogState } from './log-state';
 
 const WAIT_MS = 10_000;
 
+/** The services on one connection share one, so that each event is read and folded once. */
+const shared = new WeakMap<Bus, Promise<FleetReplica>>();
+
 /** The fleet in memory, kept up to date, for a service that acts on its present state. */
 export class FleetReplica {
+  private users = 0;
   private readonly batches = new Subject<readonly LogEvent[]>();
   private readonly closing = new AbortController();
   private readonly following: Promise<void>;
@@ -25,7 +29,25 @@ export class FleetReplica {
   }
 
   static async open(bus: Bus): Promise<FleetReplica> {
-    return new FleetReplica(bus, await catchUp(bus.log, await bus.snapshots.load()));
+    const owner = bus.lender ?? bus;
+    const opening = shared.get(owner) ?? FleetReplica.load(owner);
+    shared.set(owner, opening);
+    const replica = await opening;
+    replica.users++;
+    await replica.waitFor().catch(async (error: unknown) => {
+      await replica.close();
+      throw error;
+    });
+    return replica;
+  }
+
+  private static async load(bus: Bus): Promise<FleetReplica> {
+    try {
+      return new FleetReplica(bus, await catchUp(bus.log, await bus.snapshots.load()));
+    } catch (error) {
+      shared.delete(bus);
+      throw error;
+    }
   }
 
   get fleet(): Fleet {
@@ -50,7 +72,10 @@ export class FleetReplica {
     return this.fleet;
   }
 
+  /** Once for each `open`. */
   async close(): Promise<void> {
+    if (--this.users !== 0) return;
+    shared.delete(this.bus);
     this.closing.abort();
     await this.following;
     this.batches.complete();

@@ -1,9 +1,32 @@
 import { ServerNats } from '@nestjs/microservices';
+import type { NatsConnection, Subscription, SubscriptionOptions } from 'nats';
 import { messageOf, Unavailable } from '../errors';
 import { NoResponders, type Requester } from './requester';
 
-/** Nest's own NATS transport, for the handlers of commands and queries. */
+/** Nest's own NATS transport, for the handlers of commands and queries, on the service's connection. */
 export class RequestTransport extends ServerNats {
+  private subscribed: Subscription[] = [];
+
+  constructor(
+    private readonly connection: NatsConnection,
+    private readonly queue: string,
+  ) {
+    super({ queue });
+  }
+
+  override listen(ready: () => void): Promise<void> {
+    this.subscribed = [...this.messageHandlers.keys()].map((subject) => {
+      const callback = this.getMessageHandler(subject) as SubscriptionOptions['callback'];
+      return this.connection.subscribe(subject, { queue: this.queue, callback });
+    });
+    return Promise.resolve(ready());
+  }
+
+  override close(): Promise<void> {
+    for (const subscription of this.subscribed.splice(0)) subscription.unsubscribe();
+    return Promise.resolve();
+  }
+
   /** Our patterns are subjects. Nest would try each as JSON, and throw, for every message. */
   protected override getRouteFromPattern(subject: string): string {
     return subject;

@@ -1,3 +1,4 @@
+import { Bus } from '@drover/bus';
 import { registerRunningDrover, required, type Address, type Config } from '@drover/config';
 import { isIP } from 'node:net';
 import { setImmediate as nextTurn } from 'node:timers/promises';
@@ -38,11 +39,14 @@ export async function startAllServices(
   shutdown.defer(() => folder.close());
   await loading;
   const { config } = folder;
-  // The folder's lock keeps out a second Drover, so after a crash there is no lease to wait for.
-  const holder = folder.ownsNats ? 'up' : undefined;
+  const url = required(config, 'DROVER_NATS_URL');
+  const shared = await Bus.connect({ url, name: 'up', warn: onWarning });
+  shutdown.defer(() => shared.close());
+  // The folder's lock keeps out a second Drover.
+  const options = { config, logSink, shared, isAlone: folder.ownsNats };
 
   async function run<App extends Application>(service: Service<App>) {
-    const running = await runService(service, { config, holder, logSink });
+    const running = await runService(service, options);
     shutdown.defer(() => running.stop());
     shutdown.triggerOn(running.ended);
     return running;
