@@ -93,6 +93,7 @@ export class Provisioner {
       gatewayAt: () => this.call(async () => world.answerAtPublicUrl()),
       now: () => world.wall,
       monotonic: () => world.now,
+      wakeIn: () => undefined,
       newId: world.newId,
       newToken: (uuid) => `${uuid}.${world.newId().padEnd(43, '0')}`,
       // The worst case: a process that has lost its lease never finds out.

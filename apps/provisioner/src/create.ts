@@ -60,9 +60,10 @@ export class CreateTask implements Task {
   }
 
   private next(): Instance | undefined {
-    const { replica, monotonic, isActive } = this.ports;
-    if (monotonic() < this.resumesAt || !isActive() || replica.fleet.frozen !== null)
-      return undefined;
+    const { replica, monotonic, isActive, wakeIn } = this.ports;
+    const waitMs = this.resumesAt - monotonic();
+    if (waitMs > 0) wakeIn(waitMs);
+    if (waitMs > 0 || !isActive() || replica.fleet.frozen !== null) return undefined;
     return instancesWhere(replica.fleet, awaitsCreate).sort(
       (a, b) => a.created_at - b.created_at,
     )[0];

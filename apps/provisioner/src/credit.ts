@@ -23,7 +23,9 @@ export class CreditTask implements Task {
   }
 
   runDue(): Promise<unknown> {
-    if (this.repeater.isDue) this.reading = this.repeater.ifDue(() => this.read());
+    const { isDue } = this.repeater;
+    const turn = this.repeater.ifDue(() => this.read());
+    if (isDue) this.reading = turn;
     return this.reading;
   }
 

@@ -19,6 +19,8 @@ export interface Ports {
   now: () => Instant;
   /** For durations. */
   monotonic: () => number;
+  /** Has every task run again after that time, at the latest. */
+  wakeIn: (ms: number) => void;
   newId: () => string;
   newToken: (uuid: string) => string;
   /** False from the moment that a standby could have taken over. */

@@ -4,7 +4,7 @@ import { VastClient } from '@drover/marketplace';
 import { monotonic, type Runtime } from '@drover/runtime';
 import type { OnModuleDestroy, OnModuleInit } from '@nestjs/common';
 import { randomUUID } from 'node:crypto';
-import { interval, merge, startWith, throttleTime, type Subscription } from 'rxjs';
+import { interval, merge, startWith, Subject, throttleTime, type Subscription } from 'rxjs';
 import { NO_KEY, provisioningWithNoKey } from './no-key';
 import type { Ports } from './ports';
 import { provisioning, type Provisioning, type Workers } from './provisioning';
@@ -12,19 +12,22 @@ import { workerEnvOf } from './worker-env';
 import { metered } from './metrics';
 import { publicUrlProblem, gatewayAt } from './public-url';
 
-const TICK_MS = 200;
+/** For what no task can foresee, such as a lease that is renewed again. */
+const TICK_MS = 5000;
 /** Each tick looks through the whole fleet, so a burst of events shares one. */
 const SHORTEST_PAUSE_MS = 100;
 /** Time for a create in flight to be answered and recorded. Cut off, it is found by its label. */
 const TIME_TO_FINISH_MS = 3000;
 
-/** Connects the tasks to NATS and vast.ai, and runs them on each change and as time passes. */
+/** Connects the tasks to NATS and vast.ai, and runs them on each change and when one is due. */
 export class Scheduler implements OnModuleInit, OnModuleDestroy {
   readonly provisioning: Provisioning;
   private readonly client: VastClient | null;
   private readonly running = new Set<Promise<unknown>>();
   private ticks: Subscription | undefined;
   private stopping = false;
+  private readonly due = new Subject<void>();
+  private alarm: { at: number; timer?: NodeJS.Timeout } = { at: Infinity };
 
   constructor(
     private readonly runtime: Runtime,
@@ -40,7 +43,7 @@ export class Scheduler implements OnModuleInit, OnModuleDestroy {
   }
 
   onModuleInit(): void {
-    this.ticks = merge(this.replica.changes, interval(TICK_MS))
+    this.ticks = merge(this.replica.changes, this.due, interval(TICK_MS))
       .pipe(startWith(null), throttleTime(SHORTEST_PAUSE_MS, undefined, { trailing: true }))
       .subscribe(() => this.runDue());
   }
@@ -48,6 +51,7 @@ export class Scheduler implements OnModuleInit, OnModuleDestroy {
   async onModuleDestroy(): Promise<void> {
     this.stopping = true;
     this.ticks?.unsubscribe();
+    clearTimeout(this.alarm.timer);
     const finished = new AbortController();
     void Promise.all(this.running).then(() => finished.abort());
     await pause(TIME_TO_FINISH_MS, finished.signal);
@@ -62,6 +66,18 @@ export class Scheduler implements OnModuleInit, OnModuleDestroy {
     }
   }
 
+  /** Only the soonest time is kept, since each task asks again whenever it is run. */
+  private wakeIn(ms: number): void {
+    const at = monotonic() + ms;
+    if (this.stopping || ms > TICK_MS || at >= this.alarm.at) return;
+    clearTimeout(this.alarm.timer);
+    const ring = () => {
+      this.alarm = { at: Infinity };
+      this.due.next();
+    };
+    this.alarm = { at, timer: setTimeout(ring, Math.max(0, ms) + 1) };
+  }
+
   private ports(): Omit<Ports, 'marketplace'> {
     const { bus, log, isActive } = this.runtime;
     return {
@@ -71,6 +87,7 @@ export class Scheduler implements OnModuleInit, OnModuleDestroy {
       gatewayAt,
       now: () => Date.now(),
       monotonic,
+      wakeIn: (ms) => this.wakeIn(ms),
       newId: randomUUID,
       newToken: newInstanceToken,
       isActive: () => !this.stopping && isActive(),

@@ -17,19 +17,27 @@ export class Repeater {
   constructor(
     /** For the log: "Listing the rentals". */
     private readonly what: string,
-    private readonly ports: Pick<Ports, 'monotonic' | 'warn'>,
+    private readonly ports: Pick<Ports, 'monotonic' | 'wakeIn' | 'warn'>,
     /** The pause after a turn, given how many have failed in a row. */
     private readonly pause: (failures: number) => number,
   ) {}
 
   /** No turn is running, and the pause is over. */
   get isDue(): boolean {
-    return !this.busy && this.ports.monotonic() - this.endedAt >= this.pause(this.failures);
+    return !this.busy && this.leftMs <= 0;
   }
 
-  /** Takes a turn if one is due. Never throws. */
+  private get leftMs(): number {
+    return this.endedAt + this.pause(this.failures) - this.ports.monotonic();
+  }
+
+  /** Takes a turn if one is due, and asks to be woken for the next. Never throws. */
   async ifDue(turn: () => Promise<unknown>): Promise<void> {
-    if (!this.isDue) return;
+    if (this.isDue) await this.take(turn);
+    if (!this.busy) this.ports.wakeIn(this.leftMs);
+  }
+
+  private async take(turn: () => Promise<unknown>): Promise<void> {
     this.busy = true;
     const failure = await turn().then(() => null, messageOf);
     if (failure !== null && failure !== this.lastFailure) {
