@@ -126,8 +126,7 @@ describeOnBoth('the read model', (create) => {
     expect(uuidsOf(await allInstances({ instances }, { from: worker.created_at }))).not.toContain(
       'imported',
     );
-    const ended = await instances.current({ endedSince: 0, mostEnded: 1 });
-    expect(ended.filter(({ ended_at }) => ended_at !== null)).toMatchObject([{ label: 'C.8' }]);
+    expect(await instances.lastEnded(1)).toMatchObject([{ label: 'C.8' }]);
     expect(await model.notes({ machine_id: 77 })).toMatchObject([{ note: HOSTILE }]);
     expect(await model.actions({ status: 'pending' })).toEqual([await model.action(3)]);
   });

@@ -27,14 +27,8 @@ export class InstanceQueries {
 
   constructor(private readonly connection: Connection) {}
 
-  /**
-   * Those that have not ended, and those that ended since a time: of these at most `mostEnded`,
-   * the latest. Callers share the records, and must not change them.
-   */
-  async current({
-    endedSince,
-    mostEnded,
-  }: { endedSince?: Instant; mostEnded?: number } = {}): Promise<InstanceRecord[]> {
+  /** Those that have not ended, or ended since a time. Callers share the records, and must not change them. */
+  async current({ endedSince }: { endedSince?: Instant } = {}): Promise<InstanceRecord[]> {
     const list = (options: FindManyOptions<InstanceRow>) =>
       this.connection.rows(InstanceRow, ['key', 'version', 'first_seq'], options);
     // In this order, one that ends between the two queries is in both, and never in neither.
@@ -42,13 +36,18 @@ export class InstanceQueries {
     const ended =
       endedSince === undefined
         ? []
-        : await list({
-            where: { ended_at: MoreThanOrEqual(endedSince) },
-            order: { ended_at: 'DESC' },
-            take: mostEnded,
-          });
+        : await list({ where: { ended_at: MoreThanOrEqual(endedSince) } });
     const wanted = [...new Map([...rows, ...ended].map((row) => [row.key, row])).values()];
     return this.load(wanted.sort((a, b) => a.first_seq - b.first_seq));
+  }
+
+  async lastEnded(count: number): Promise<InstanceRecord[]> {
+    const rows = await this.connection.rows(InstanceRow, ['first_seq', 'body'], {
+      where: { ended_at: MoreThanOrEqual(0) },
+      order: { ended_at: 'DESC' },
+      take: count,
+    });
+    return rows.sort((a, b) => a.first_seq - b.first_seq).map(({ body }) => parse(body));
   }
 
   /** All that existed in a period, or ever. In pages, since they may not fit in memory. */

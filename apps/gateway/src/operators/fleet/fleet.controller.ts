@@ -1,6 +1,17 @@
-import type { Dashboard, FleetView, InstanceView, RequestOf } from '@drover/api';
+import type { FleetView, InstanceView, RequestOf } from '@drover/api';
 import { FleetReplica } from '@drover/bus';
-import { billOf, capacityOf, DAY, mayBeBilling, proofsOf, rfc3339, sum } from '@drover/fleet';
+import {
+  billOf,
+  capacityOf,
+  DAY,
+  mayBeBilling,
+  proofsOf,
+  rfc3339,
+  sum,
+  type Fleet,
+  type Instance,
+} from '@drover/fleet';
+import type { ReadModel } from '@drover/read-model';
 import { Controller, type StreamableFile } from '@nestjs/common';
 import { Mutex } from 'async-mutex';
 import { Endpoint } from '../../http/endpoint';
@@ -22,6 +33,7 @@ const ENDED_ON_DASHBOARD = 1000;
 export class FleetController {
   /** Callers that read all of history take turns. */
   private readonly historyLock = new Mutex();
+  private lastEnded: { of: Fleet['ended']; records: Instance[] } | undefined;
 
   constructor(
     private readonly tables: Tables,
@@ -124,21 +136,26 @@ export class FleetController {
   }
 
   @Endpoint('dashboard')
-  dashboard(): Promise<Dashboard> {
-    return this.tables.read(async (model) => {
-      const [instances, bans, market, linesOf] = await Promise.all([
-        model.instances.current({ endedSince: 0, mostEnded: ENDED_ON_DASHBOARD }),
-        model.bans(),
-        this.observations.market(),
-        this.logs.lineCounts(),
-      ]);
-      return dashboardOf({
-        instances,
-        bad_hosts: badHosts(bans),
-        market,
-        linesOf,
-        now: Date.now(),
-      });
-    });
+  async dashboard(): Promise<StreamableFile> {
+    const [fleet, market, linesOf] = await Promise.all([
+      this.replica.waitFor(),
+      this.observations.market(),
+      this.logs.lineCounts(),
+    ]);
+    const [ended, bans] = await this.tables.read((model) =>
+      Promise.all([this.latelyEnded(fleet, model), model.bans()]),
+    );
+    const instances = [...fleet.instances.values(), ...ended];
+    return dashboardOf({ instances, bad_hosts: badHosts(bans), market, linesOf, now: Date.now() });
+  }
+
+  /** The tables are asked only once another instance has ended. */
+  private async latelyEnded({ ended, instances }: Fleet, model: ReadModel): Promise<Instance[]> {
+    const known =
+      this.lastEnded?.of === ended
+        ? this.lastEnded
+        : { of: ended, records: await model.instances.lastEnded(ENDED_ON_DASHBOARD) };
+    this.lastEnded = known;
+    return known.records.filter(({ uuid }) => !instances.has(uuid));
   }
 }

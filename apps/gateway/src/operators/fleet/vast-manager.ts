@@ -20,11 +20,15 @@ import { foreignRentals, listedRental } from './rows';
 /** The longest duration that Go can hold, which is what vast-manager shows before a listing. */
 const NEVER_LISTED_S = 9_223_372_036.854776;
 
+const JSON_TYPE = 'application/json; charset=utf-8';
+
 const ifSet = (instant: Instant | null | undefined) =>
   instant == null ? undefined : toTheSecond(instant);
 
 const highestRunnerFirst = (instances: readonly Instance[]): Instance[] =>
-  instances.toSorted((a, b) => (b.runner_id ?? 0) - (a.runner_id ?? 0));
+  instances.toSorted(
+    (a, b) => (b.runner_id ?? 0) - (a.runner_id ?? 0) || a.created_at - b.created_at,
+  );
 
 /** What is not set is left out of the JSON. */
 const statusRow = (instance: Instance): StatusRow => ({
@@ -50,7 +54,7 @@ interface Known {
   now: Instant;
 }
 
-export function dashboardOf({ instances, bad_hosts, market, linesOf, now }: Known): Dashboard {
+export function dashboardOf({ instances, bad_hosts, market, linesOf, now }: Known): StreamableFile {
   const rows: DashboardRow[] = [];
   const billing: DashboardRow[] = [];
   const shown = new Set<Rental | undefined>();
@@ -67,14 +71,28 @@ export function dashboardOf({ instances, bad_hosts, market, linesOf, now }: Know
     .filter((rental) => !shown.has(rental))
     .map(rentalRow);
   const all = [...rows, ...unregistered];
-  return {
-    instances: all,
+  const rest: Omit<Dashboard, 'instances'> = {
     bad_hosts,
     summary: summaryOf(all, [...billing, ...unregistered]),
     updated_at: toTheSecond(now),
     vast_cache_age_s:
       market.listed_at === null ? NEVER_LISTED_S : (now - market.listed_at) / SECOND,
   };
+  const body = Buffer.concat([
+    Buffer.from('{"instances":['),
+    ...all.map((row, index) => (index === 0 ? bytesOf(row).subarray(1) : bytesOf(row))),
+    Buffer.from(`],${JSON.stringify(rest).slice(1)}`),
+  ]);
+  return new StreamableFile(body, { type: JSON_TYPE });
+}
+
+const rowBytes = new WeakMap<DashboardRow, Buffer>();
+
+/** A row's JSON after a comma, kept for as long as the row is. */
+function bytesOf(row: DashboardRow): Buffer {
+  const bytes = rowBytes.get(row) ?? Buffer.from(`,${JSON.stringify(row)}`);
+  rowBytes.set(row, bytes);
+  return bytes;
 }
 
 function summaryOf(rows: DashboardRow[], billing: DashboardRow[]): Dashboard['summary'] {
@@ -181,7 +199,7 @@ export async function statusOf(pages: AsyncIterable<Instance[]>): Promise<Stream
   }
   rows.sort((a, b) => b.runner_id - a.runner_id);
   const body = Readable.from(asArray(rows), { objectMode: false });
-  return new StreamableFile(body, { type: 'application/json; charset=utf-8' });
+  return new StreamableFile(body, { type: JSON_TYPE });
 }
 
 async function* asArray(rows: Row[]): AsyncGenerator<string> {
