@@ -5,6 +5,8 @@ const { run } = require('./run');
 
 // With the scripts in the foreground, we can see when sqlite3 starts to compile.
 const NPM_CI = ['ci', '--include=dev', '--foreground-scripts', '--no-audit', '--no-fund'];
+// SQLite is one huge file, which takes three times as long to compile at the usual -O3.
+const QUICK_COMPILE = { JOBS: 'max', CFLAGS: '-O1', CXXFLAGS: '-O1' };
 
 exports.installDependencies = async function installDependencies() {
   if (isLinked() || matchesLockfile()) return;
@@ -13,7 +15,7 @@ exports.installDependencies = async function installDependencies() {
   function watchForCompiler(text) {
     if (compiling || !/^(gyp info|make: Entering)/m.test(text)) return;
     compiling = true;
-    say('  sqlite3 has no binary yet, so it is compiling: about two minutes, once.');
+    say('  sqlite3 has no binary yet, so it is compiling: about a minute, once.');
   }
 
   // The binary that sqlite3 would download has no digest. The lockfile has one for its source.
@@ -21,7 +23,7 @@ exports.installDependencies = async function installDependencies() {
   await step('Installing dependencies', () =>
     run('npm', [...NPM_CI, '--loglevel=warn'], {
       // A global install of this package would hand its flag down.
-      env: { JOBS: 'max', ...process.env, npm_config_global: 'false', ...fromSource },
+      env: { ...QUICK_COMPILE, ...process.env, npm_config_global: 'false', ...fromSource },
       onOutput: watchForCompiler,
     }).catch((error) => {
       if (compiling) error.message += '\nCompiling sqlite3 needs python3, make and a C++ compiler.';
