@@ -12,7 +12,7 @@ resources:
   - ingress.yaml
 
 images:
-  - { name: drover, newName: registry.example.com/drover, newTag: 0.1.0 }
+  - { name: drover, newName: registry.example.com/drover, newTag: 0.2.0 }
 
 # Every service gets these. Secrets belong in the Secret "drover", which you create.
 configMapGenerator:
