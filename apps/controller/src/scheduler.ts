@@ -2,7 +2,7 @@ import { Bus, SUBJECTS } from '@drover/bus';
 import { Schedule, DAY } from '@drover/fleet';
 import { inBackground, repeat, Runtime, type Loop } from '@drover/runtime';
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
-import { filter, firstValueFrom, fromEvent, merge, timer } from 'rxjs';
+import { filter, firstValueFrom, fromEvent, merge, timer, type Subscription } from 'rxjs';
 import { Decider } from './decider';
 import { LogWriter } from './log-writer';
 import { checkSpace } from './free-space';
@@ -18,6 +18,7 @@ const SPACE_CHECK_EVERY_MS = 30_000;
 export class Scheduler implements OnModuleInit, OnModuleDestroy {
   private readonly schedule = new Schedule();
   private loops: Loop[] = [];
+  private breaks: Subscription | undefined;
 
   constructor(
     private readonly writer: LogWriter,
@@ -29,6 +30,8 @@ export class Scheduler implements OnModuleInit, OnModuleDestroy {
   async onModuleInit(): Promise<void> {
     const { log } = this.runtime;
     await this.writer.open();
+    // With no snapshot to start from, the fold reads all that the first audit would.
+    let isRead = this.writer.seq === 0;
     await this.writer.catchUp();
     const latest = await this.bus.demand.last(SUBJECTS.demand('*'));
     if (latest) this.decider.observeDemand(latest.value);
@@ -36,6 +39,7 @@ export class Scheduler implements OnModuleInit, OnModuleDestroy {
     // Services that start next need not fold a long log all over again.
     await this.writer.snapshotIfDue();
 
+    this.breaks = this.bus.breaks.subscribe(() => this.writer.markStale());
     this.loops = [
       repeat({ what: 'Watching deadlines', log, everyMs: () => BETWEEN_CHECKS_MS }, (signal) =>
         this.sweepWhenDue(signal),
@@ -47,9 +51,10 @@ export class Scheduler implements OnModuleInit, OnModuleDestroy {
         this.decider.proveRecording(),
       ),
       // NATS finds a block that has rotted only when the block is read.
-      repeat({ what: 'Reading the whole log', log, everyMs: () => DAY }, (signal) =>
-        this.writer.audit(signal),
-      ),
+      repeat({ what: 'Reading the whole log', log, everyMs: () => DAY }, async (signal) => {
+        if (!isRead) await this.writer.audit(signal);
+        isRead = false;
+      }),
       repeat({ what: 'Checking free space', log, everyMs: () => SPACE_CHECK_EVERY_MS }, () =>
         checkSpace(this.runtime, this.decider),
       ),
@@ -62,6 +67,7 @@ export class Scheduler implements OnModuleInit, OnModuleDestroy {
   }
 
   async onModuleDestroy(): Promise<void> {
+    this.breaks?.unsubscribe();
     await Promise.all(this.loops.map((loop) => loop.stop()));
     await this.decider.idle();
     if (this.runtime.isActive()) await this.writer.snapshot();

@@ -78,7 +78,7 @@ export class Bus {
       timeout: JETSTREAM_TIMEOUT_MS,
     });
     const inboxPrefix = `_INBOX.${name}`;
-    const requester = new Requester(connection, inboxPrefix);
+    const requester = new Requester(connection, inboxPrefix, warn);
     const breaks = breaksOf(connection);
     return new Bus(name, { connection, requester, manager, warn, inboxPrefix, breaks });
   }
@@ -146,7 +146,7 @@ export class Bus {
   }
 
   requestTransport(): RequestTransport {
-    return new RequestTransport(this.access.connection, this.name);
+    return new RequestTransport(this.access.requester, this.name);
   }
 
   async close(): Promise<void> {

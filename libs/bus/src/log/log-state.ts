@@ -1,4 +1,4 @@
-import { EMPTY_FLEET, evolve, isKnownEvent, type Fleet } from '@drover/fleet';
+import { EMPTY_FLEET, evolveDraft, isKnownEvent, type Fleet } from '@drover/fleet';
 import { messageOf, Unavailable } from '../errors';
 import type { Loss } from '../jetstream/setup';
 import {
@@ -29,11 +29,11 @@ export const EMPTY_LOG: LogState = { fleet: EMPTY_FLEET, checkpoint: BEGINNING, 
 const MOST_DAMAGE_KEPT = 10;
 
 export function fold(state: LogState, events: readonly LogEvent[]): LogState {
-  let { fleet } = state;
+  const fleet = { ...state.fleet };
   const damage = [...state.damage, ...damageIn(events, state.checkpoint)];
   for (const event of events) {
     try {
-      if (isKnownEvent(event)) fleet = evolve(fleet, event);
+      if (isKnownEvent(event)) evolveDraft(fleet, event);
     } catch (error) {
       damage.push(unreadable(event.seq, error));
     }

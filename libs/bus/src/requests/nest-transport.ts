@@ -1,29 +1,28 @@
 import { ServerNats } from '@nestjs/microservices';
-import type { NatsConnection, Subscription, SubscriptionOptions } from 'nats';
 import { messageOf, Unavailable } from '../errors';
 import { NoResponders, type Requester } from './requester';
 
 /** Nest's own NATS transport, for the handlers of commands and queries, on the service's connection. */
 export class RequestTransport extends ServerNats {
-  private subscribed: Subscription[] = [];
+  private stops: (() => void)[] = [];
 
   constructor(
-    private readonly connection: NatsConnection,
+    private readonly requester: Requester,
     private readonly queue: string,
   ) {
     super({ queue });
   }
 
   override listen(ready: () => void): Promise<void> {
-    this.subscribed = [...this.messageHandlers.keys()].map((subject) => {
-      const callback = this.getMessageHandler(subject) as SubscriptionOptions['callback'];
-      return this.connection.subscribe(subject, { queue: this.queue, callback });
+    this.stops = [...this.messageHandlers.keys()].map((subject) => {
+      const handle = this.getMessageHandler(subject) as (error: null, request: unknown) => void;
+      return this.requester.serve(subject, this.queue, (request) => handle(null, request));
     });
     return Promise.resolve(ready());
   }
 
   override close(): Promise<void> {
-    for (const subscription of this.subscribed.splice(0)) subscription.unsubscribe();
+    for (const stop of this.stops.splice(0)) stop();
     return Promise.resolve();
   }
 

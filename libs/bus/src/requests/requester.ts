@@ -1,6 +1,7 @@
-import { createInbox, type Msg, type MsgHdrs, type NatsConnection } from 'nats';
+import { createInbox, Events, type Msg, type MsgHdrs, type NatsConnection } from 'nats';
 
 const NO_RESPONDERS = 503;
+const utf8 = new TextDecoder();
 
 /** Nobody is subscribed to the subject. */
 export class NoResponders extends Error {
@@ -9,10 +10,19 @@ export class NoResponders extends Error {
   }
 }
 
+interface Request {
+  subject: string;
+  data: Uint8Array;
+  reply: string;
+  headers?: MsgHdrs;
+}
+
 interface Waiting {
   subject: string;
-  settle(outcome: Msg | Error): void;
+  settle(outcome: Uint8Array | Error): void;
 }
+
+export type Handler = (request: Pick<Msg, 'subject' | 'data' | 'reply' | 'respond'>) => void;
 
 /**
  * Request and reply over one inbox. The client's own `request` builds an error, stack and all, for
@@ -21,11 +31,14 @@ interface Waiting {
 export class Requester {
   private readonly inbox: string;
   private readonly waiting = new Map<string, Waiting>();
+  private readonly handlers = new Map<string, Handler>();
+  private isConnected = true;
   private sent = 0;
 
   constructor(
     private readonly connection: NatsConnection,
     inboxPrefix: string,
+    private readonly warn: (message: string) => void,
   ) {
     this.inbox = createInbox(inboxPrefix);
     connection.subscribe(`${this.inbox}.*`, {
@@ -34,11 +47,11 @@ export class Requester {
         else
           this.waiting
             .get(reply.subject)
-            ?.settle(isNoResponders(reply) ? new NoResponders() : reply);
+            ?.settle(isNoResponders(reply) ? new NoResponders() : reply.data);
       },
     });
     void connection.closed().then(() => this.fail(new Error('the connection is closed')));
-    void this.watchPermissionErrors();
+    void this.watchStatus();
   }
 
   get isClosed(): boolean {
@@ -52,10 +65,10 @@ export class Requester {
     { timeoutMs, headers }: { timeoutMs: number; headers?: MsgHdrs },
   ): Promise<Reply> {
     const reply = `${this.inbox}.${++this.sent}`;
-    this.connection.publish(subject, Buffer.from(JSON.stringify(value)), { reply, headers });
-    const message = await new Promise<Msg>((resolve, reject) => {
+    this.send({ subject, reply, headers, data: Buffer.from(JSON.stringify(value)) });
+    const data = await new Promise<Uint8Array>((resolve, reject) => {
       const timer = setTimeout(() => settle(new Error('it timed out')), timeoutMs);
-      const settle = (outcome: Msg | Error) => {
+      const settle: Waiting['settle'] = (outcome) => {
         clearTimeout(timer);
         this.waiting.delete(reply);
         if (outcome instanceof Error) reject(outcome);
@@ -63,12 +76,45 @@ export class Requester {
       };
       this.waiting.set(reply, { subject, settle });
     });
-    return JSON.parse(message.string()) as Reply;
+    return JSON.parse(utf8.decode(data)) as Reply;
   }
 
-  /** NATS tells the connection, and not the inbox, of a subject that it may not publish. */
-  private async watchPermissionErrors(): Promise<void> {
-    for await (const { permissionContext: refused } of this.connection.status()) {
+  /** Has a subject's requests handled, or all under `NAME.>`. Gives a function that ends this. */
+  serve(subject: string, queue: string, handler: Handler): () => void {
+    const subscription = this.connection.subscribe(subject, {
+      queue,
+      callback: (error, request) => (error ? this.warn(error.message) : handler(request)),
+    });
+    this.handlers.set(subject, handler);
+    return () => {
+      this.handlers.delete(subject);
+      subscription.unsubscribe();
+    };
+  }
+
+  /**
+   * A handler in this process is spared the way through NATS and back. Not during an outage,
+   * though: an answer tells its caller that workers' reports can be recorded.
+   */
+  private send({ subject, data, ...options }: Request): void {
+    const { handlers } = this;
+    const handler = handlers.get(subject) ?? handlers.get(subject.replace(/\..*/, '.>'));
+    if (!handler || !this.isConnected || this.isClosed) {
+      this.connection.publish(subject, data, options);
+      return;
+    }
+    const respond = (answer: unknown) => {
+      this.waiting.get(options.reply)?.settle(answer as Uint8Array);
+      return true;
+    };
+    setImmediate(handler, { subject, data, reply: options.reply, respond });
+  }
+
+  private async watchStatus(): Promise<void> {
+    for await (const { type, permissionContext: refused } of this.connection.status()) {
+      if (type === Events.Disconnect) this.isConnected = false;
+      if (type === Events.Reconnect) this.isConnected = true;
+      // NATS tells the connection, and not the inbox, of a subject that it may not publish.
       if (refused?.operation !== 'publish') continue;
       this.fail(new Error(`this NATS user may not publish ${refused.subject}`), refused.subject);
     }

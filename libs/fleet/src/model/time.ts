@@ -8,6 +8,14 @@ export const DAY = 24 * HOUR;
 
 export const rfc3339 = (instant: Instant): string => new Date(instant).toISOString();
 
+let parsed = { time: '', instant: NaN };
+
+/** When an event happened. Each part of a fold asks, and parsing is slow, so the last is kept. */
+export function timeOf({ time }: { time: string }): Instant {
+  if (time !== parsed.time) parsed = { time, instant: Date.parse(time) };
+  return parsed.instant;
+}
+
 export const startOfDay = (instant: Instant): Instant => Math.floor(instant / DAY) * DAY;
 
 /** Of the UTC month, or of one that is so many months later. */

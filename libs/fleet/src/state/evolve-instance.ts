@@ -1,7 +1,7 @@
 import type { About, EventData, InstanceEvent } from '../events';
 import type { Results } from '../model/jobs';
 import { NO_USAGE } from '../model/lifecycle';
-import type { Instant } from '../model/time';
+import { timeOf, type Instant } from '../model/time';
 import { bookResults, evolveLedger } from './evolve-ledger';
 import { isWorking, mayBeBilling, openClaim, tallyOf, timeOutbid, type Instance } from './instance';
 import { blankJobRecord, NO_TALLY, withResults } from './job-record';
@@ -12,7 +12,7 @@ export function evolveInstance(
   instance: Instance | undefined,
   event: InstanceEvent,
 ): Instance | undefined {
-  const at = Date.parse(event.time);
+  const at = timeOf(event);
   const before = instance ?? begin(event, at);
   if (!before) return undefined;
   const next = { ...before, ...changes(before, event, at) };

@@ -1,6 +1,6 @@
 import type { InstanceEvent } from '../events';
 import { WorkKind, type Results } from '../model/jobs';
-import { MINUTE, SECOND, type Instant } from '../model/time';
+import { MINUTE, SECOND, timeOf, type Instant } from '../model/time';
 import { proofsOf, type Instance } from './instance';
 import {
   reached,
@@ -20,7 +20,7 @@ type Totals = Partial<Record<MeterName | KindMeterName, number>>;
 /** The ledger after an event, which has already made `instance` of `before`. */
 export function evolveLedger(before: Instance, instance: Instance, event: InstanceEvent): Ledger {
   const { ledger, launch, registered_at, usage } = instance;
-  const at = Date.parse(event.time);
+  const at = timeOf(event);
   switch (event.type) {
     case 'drover.instance.rented':
     case 'drover.instance.adopted':

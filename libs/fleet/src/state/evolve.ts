@@ -1,6 +1,6 @@
 import { afterClockStep } from '../clock';
 import { isInstanceEvent, type FleetEvent, type InstanceEvent } from '../events';
-import { DAY, type Instant } from '../model/time';
+import { DAY, timeOf, type Instant } from '../model/time';
 import { onstartOf } from '../settings';
 import { evolveBidHistory } from './bid-history';
 import { evolveInstance } from './evolve-instance';
@@ -16,27 +16,30 @@ import { countTokens } from './tokens';
 import { evolveModels } from './track-record';
 
 /** The fleet after one more event. An event of an unknown type changes nothing. */
-export function evolve(fleet: Fleet, event: FleetEvent): Fleet {
-  const instance = fleet.instances.get(event.subject);
-  const next = {
-    ...fleet,
-    last_event_at: Date.parse(event.time) || fleet.last_event_at,
-    launches: evolveLaunches(fleet.launches, event, instance),
-    rollout: evolveRollout(fleet.rollout, event, instance),
-    machines: evolveMachines(fleet.machines, event),
-    strikes: evolveStrikes(fleet.strikes, event),
-    models: evolveModels(fleet.models, event),
-  };
-  return Object.assign(
-    next,
-    isInstanceEvent(event) ? instanceChanges(fleet, event) : otherChanges(fleet, event),
-  );
+export const evolve = (fleet: Fleet, event: FleetEvent): Fleet => evolveDraft({ ...fleet }, event);
+
+/** The same in place, so that many events can share one copy. If it throws, it has changed nothing. */
+export function evolveDraft(draft: Fleet, event: FleetEvent): Fleet {
+  const instance = draft.instances.get(event.subject);
+  const changes = isInstanceEvent(event)
+    ? instanceChanges(draft, event, instance)
+    : otherChanges(draft, event);
+  const launches = evolveLaunches(draft.launches, event, instance);
+  const rollout = evolveRollout(draft.rollout, event, instance);
+  const machines = evolveMachines(draft.machines, event);
+  const strikes = evolveStrikes(draft.strikes, event);
+  const models = evolveModels(draft.models, event);
+  const last_event_at = timeOf(event) || draft.last_event_at;
+  const always = { last_event_at, launches, rollout, machines, strikes, models };
+  return Object.assign(draft, always, changes);
 }
 
 function evolveMachines(machines: Fleet['machines'], event: FleetEvent): Fleet['machines'] {
   const id = machineIdIn(event);
   if (id === null) return machines;
-  return machines.set(id, evolveMachine(machines.get(id) ?? blankMachine(id), event));
+  const before = machines.get(id);
+  const machine = evolveMachine(before ?? blankMachine(id), event);
+  return machine === before ? machines : machines.set(id, machine);
 }
 
 function otherChanges(fleet: Fleet, event: FleetEvent): Partial<Fleet> {
@@ -48,7 +51,7 @@ function otherChanges(fleet: Fleet, event: FleetEvent): Partial<Fleet> {
       return {
         frozen: reason,
         frozen_by: [...fleet.frozen_by, key],
-        frozen_at: fleet.frozen === null ? Date.parse(event.time) : fleet.frozen_at,
+        frozen_at: fleet.frozen === null ? timeOf(event) : fleet.frozen_at,
         freezes: key === UNREACHABLE ? fleet.freezes : [...fleet.freezes, key],
       };
     }
@@ -56,7 +59,7 @@ function otherChanges(fleet: Fleet, event: FleetEvent): Partial<Fleet> {
     case 'drover.fleet.thawed':
       return { frozen: null, frozen_by: [] };
     case 'drover.fleet.clock_stepped':
-      return afterClockStep(fleet, event.data.by_ms, Date.parse(event.time));
+      return afterClockStep(fleet, event.data.by_ms, timeOf(event));
     case 'drover.fleet.attached':
       return { attached: true };
     case 'drover.fleet.runner_ids_reserved':
@@ -70,7 +73,7 @@ function otherChanges(fleet: Fleet, event: FleetEvent): Partial<Fleet> {
     }
     case 'drover.token.created': {
       const { name, role, sha256, by: created_by = null } = event.data;
-      const token = { name, role, created_by, created_at: Date.parse(event.time) };
+      const token = { name, role, created_by, created_at: timeOf(event) };
       return { api_tokens: fleet.api_tokens.set(sha256, token) };
     }
     case 'drover.token.revoked':
@@ -90,16 +93,15 @@ const onstartsSoFar = (fleet: Fleet): Fleet['onstarts'] =>
     ]),
   );
 
-function instanceChanges(fleet: Fleet, event: InstanceEvent): Partial<Fleet> {
+function instanceChanges(fleet: Fleet, event: InstanceEvent, before?: Instance): Partial<Fleet> {
   const uuid = event.subject;
-  const before = fleet.instances.get(uuid);
   if (!before && event.type === 'drover.instance.charged')
     return withLateCharge(fleet, uuid, event.data);
   const tombstone = before ? undefined : fleet.ended.get(uuid);
   if (tombstone) return { ended: fleet.ended.set(uuid, evolveTombstone(tombstone, event)) };
   const instance = evolveInstance(before, event);
   if (!instance) return {};
-  const at = Date.parse(event.time);
+  const at = timeOf(event);
   return {
     ...indexLabel(fleet, instance),
     bid_history: evolveBidHistory(fleet.bid_history, before, instance, at),

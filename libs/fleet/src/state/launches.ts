@@ -1,6 +1,6 @@
 import type { FleetEvent } from '../events';
 import type { Fault } from '../model/lifecycle';
-import { HOUR, MINUTE, type Instant } from '../model/time';
+import { HOUR, MINUTE, timeOf, type Instant } from '../model/time';
 import { Archive } from './archive';
 import { isOutbid, type Instance } from './instance';
 
@@ -50,7 +50,7 @@ export function evolveLaunches(
   switch (event.type) {
     case 'drover.instance.launching': {
       const { key, offer, actor, bid } = event.data;
-      const at = Date.parse(event.time);
+      const at = timeOf(event);
       const recent = launches.by_agent.filter((earlier) => at - earlier.at < WASTE_WINDOW);
       const latest = { uuid: event.subject, at, is_bid: bid !== undefined };
       return {
@@ -61,13 +61,13 @@ export function evolveLaunches(
     }
     case 'drover.instance.running':
       return instance?.launch && event.data.from === 'bench_done'
-        ? { ...launches, ...NO_FAILURES, booted_at: Date.parse(event.time) }
+        ? { ...launches, ...NO_FAILURES, booted_at: timeOf(event) }
         : launches;
     case 'drover.fleet.topped_up':
       return { ...launches, ...NO_FAILURES };
     case 'drover.instance.killed': {
       if (!instance?.launch || instance.running_at !== null) return launches;
-      const at = Date.parse(event.time);
+      const at = timeOf(event);
       const { cause, fault, reason } = event.data;
       const { id: offer_id, machine_id } = instance.launch.offer;
       const skipped = instance.rental && fault ? { offer_id, machine_id, at } : { offer_id, at };

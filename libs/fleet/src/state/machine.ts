@@ -2,7 +2,7 @@ import type { EventData, FleetEvent } from '../events';
 import { isOvercharge, type Audit } from '../model/charge';
 import { sum } from '../model/figures';
 import type { Actor, KillCause } from '../model/lifecycle';
-import { DAY, type Instant } from '../model/time';
+import { DAY, timeOf, type Instant } from '../model/time';
 import {
   hardwareKey,
   measurementsIn,
@@ -78,7 +78,7 @@ export function evolveMachine(machine: Machine, event: FleetEvent): Machine {
   if (event.type === 'drover.machine.imported') return imported(machine, event.data);
   const changed = changes(machine, event);
   return measurementsIn(event).reduce(
-    (evolved, measurement) => measured(evolved, measurement, Date.parse(event.time)),
+    (evolved, measurement) => measured(evolved, measurement, timeOf(event)),
     changed ? { ...machine, ...changed } : machine,
   );
 }
@@ -87,7 +87,7 @@ function changes(machine: Machine, event: FleetEvent): Partial<Machine> | null {
   switch (event.type) {
     case 'drover.machine.banned': {
       const { reason, actor, host_id } = event.data;
-      return { ban: { reason, actor, host_id, at: Date.parse(event.time) } };
+      return { ban: { reason, actor, host_id, at: timeOf(event) } };
     }
     case 'drover.machine.unbanned':
       return { ban: null, cooling_until: null };
@@ -112,7 +112,7 @@ function changes(machine: Machine, event: FleetEvent): Partial<Machine> | null {
       return machine.excused_at ? { excused_at: null } : null;
     case 'drover.instance.killed': {
       const { fault, from } = event.data;
-      const at = Date.parse(event.time);
+      const at = timeOf(event);
       const wasExcused = (fault === 'network' || fault === 'launch') && from !== 'launching';
       if (fault !== 'machine') return wasExcused ? { excused_at: at } : null;
       return {

@@ -1,6 +1,6 @@
 import { Map } from 'immutable';
 import type { ActionRecord, EventData, EventType, FleetEvent } from '../events';
-import type { Instant } from '../model/time';
+import { timeOf, type Instant } from '../model/time';
 
 /** An event's data, as the fleet keeps it. */
 type Kept<T extends EventType> = Omit<EventData<T>, 'actor'>;
@@ -51,7 +51,7 @@ const worthKeeping = (action: Action, latest: number): boolean =>
   latest - action.id < (action.status === 'rejected' ? 10 * ACTIONS_KEPT : ACTIONS_KEPT);
 
 export function evolveMessages(messages: Messages, event: FleetEvent): Partial<Messages> {
-  const at = Date.parse(event.time);
+  const at = timeOf(event);
   const counted = (kind: keyof Messages['last_id'], id: number) => ({
     last_id: { ...messages.last_id, [kind]: id },
   });

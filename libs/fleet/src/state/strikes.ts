@@ -1,5 +1,5 @@
 import type { FleetEvent } from '../events';
-import { DAY, type Instant } from '../model/time';
+import { DAY, timeOf, type Instant } from '../model/time';
 
 /** A proof that was very likely forged. It outlasts its instance, since a machine can come back. */
 export interface Strike {
@@ -18,7 +18,7 @@ export const recentStrikes = (strikes: readonly Strike[], now: Instant): Strike[
 export function evolveStrikes(strikes: readonly Strike[], event: FleetEvent): readonly Strike[] {
   switch (event.type) {
     case 'drover.instance.struck': {
-      const at = Date.parse(event.time);
+      const at = timeOf(event);
       const against = strikeTarget(event.subject, event.data.machine_id);
       return [...recentStrikes(strikes, at), { key: event.data.key, against, at }];
     }

@@ -1,5 +1,5 @@
 import type { FleetEvent } from '../events';
-import { startOfDay, type Instant } from '../model/time';
+import { startOfDay, timeOf, type Instant } from '../model/time';
 
 /** A report is resent within seconds, in which the agent makes far fewer requests than this. */
 const KEYS_KEPT = 100;
@@ -18,7 +18,7 @@ export const tokensToday = ({ tokens }: { tokens: Tokens }, now: Instant): numbe
 
 export function countTokens(tokens: Tokens, event: FleetEvent<'drover.agent.used_tokens'>): Tokens {
   const { input, output, key } = event.data;
-  const day = startOfDay(Date.parse(event.time));
+  const day = startOfDay(timeOf(event));
   return {
     day,
     used: (tokens.day === day ? tokens.used : 0) + input + output,

@@ -1,12 +1,4 @@
-import {
-  evolveInstance,
-  isInstanceEvent,
-  shiftTimes,
-  shiftInstance,
-  type Instance,
-  type Instant,
-  type State,
-} from '@drover/fleet';
+import { evolveInstance, isInstanceEvent, shiftInstance, shiftTimes, timeOf, type Instance, type Instant, type State } from '@drover/fleet';
 import { IsNull } from 'typeorm';
 import { InstanceRow, rowKey } from '../database/rows';
 import type { Projection } from './projection';
@@ -49,7 +41,7 @@ export const instances: Projection<Tracked, InstanceRow> = {
       instance,
       history: state === before?.state ? history : [...history, { state, at: entered_at }],
       revisions: isRevision
-        ? [...revisions, { at: Date.parse(event.time), ...replaced(before, instance) }]
+        ? [...revisions, { at: timeOf(event), ...replaced(before, instance) }]
         : revisions,
       version: `${event.seq}-${event.id}`,
       first_seq,

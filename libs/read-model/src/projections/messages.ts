@@ -1,15 +1,5 @@
 import type { LogEvent } from '@drover/bus';
-import {
-  NO_MESSAGES,
-  evolveMessages,
-  shiftTimes,
-  type Action,
-  type Alert,
-  type Messages,
-  type Instant,
-  type Instruction,
-  type Note,
-} from '@drover/fleet';
+import { evolveMessages, NO_MESSAGES, shiftTimes, timeOf, type Action, type Alert, type Instant, type Instruction, type Messages, type Note } from '@drover/fleet';
 import { ActionRow, AlertRow, InstructionRow, NoteRow, rowKey } from '../database/rows';
 import { inBody, type Projection } from './projection';
 
@@ -35,7 +25,7 @@ export const alerts: Projection<AlertRecord, AlertRow> = {
     const held = alert && { alerts: NO_MESSAGES.alerts.set(alert.key, alert) };
     const open = messagesAfter({ ...held }, event).alerts.first();
     if (open) return { cleared_at: null, ...open };
-    return alert && { ...alert, cleared_at: Date.parse(event.time) };
+    return alert && { ...alert, cleared_at: timeOf(event) };
   },
   ...inBody(({ id, cleared_at }: AlertRecord) => ({ id, cleared_at })),
 };
