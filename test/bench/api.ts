@@ -31,9 +31,10 @@ async function drover({ worker, operator }) {
   const times = await timesOf(() => operator('/api/dashboard'));
   const reply = JSON.parse(await operator('/api/dashboard'));
   assert.equal(reply.summary.running, instances);
-  report(`at ${rounded(instances)} instances, median`, percentile(times, 0.5), 'ms', {
-    under: instances <= 1000 ? 50 : undefined,
-    note: `first ${rounded(times[0])}; ceiling ${rounded(await ceiling(reply))}: the same JSON from memory`,
+  const [took, bare] = [percentile(times, 0.5), await ceiling(reply)];
+  report(`at ${rounded(instances)} instances, over the ceiling`, took / bare, '×', {
+    atMost: 1.5,
+    note: `median ${rounded(took)} ms, first ${rounded(times[0])}; ceiling ${rounded(bare)}: the same JSON from memory`,
   });
 }
 

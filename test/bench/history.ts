@@ -44,7 +44,11 @@ function start(env) {
     const { node, nats } = usage();
     const cpu = rounded((node.cpuMs + nats.cpuMs) / 1000);
     const memory = `${rounded(node.peakMb)} MB, and nats-server ${rounded(nats.peakMb)}`;
-    return { seconds, note: `${cpu} s of processor time; at most ${memory}` };
+    return {
+      seconds,
+      mb: node.peakMb + nats.peakMb,
+      note: `${cpu} s of processor time; at most ${memory}`,
+    };
   });
 }
 
@@ -65,7 +69,14 @@ async function measure(length) {
 
   // The first start finds no snapshot, and leaves one.
   const [cold, warm] = [await start(env), await start(env)];
-  report('ready, with no snapshot', cold.seconds, 's', { note: cold.note });
+  report('ready, with no snapshot', cold.seconds, 's', {
+    atMost: hasTargets && (2 * readMs) / 1000,
+    note: `ceiling ${rounded(readMs / 1000)}: reading and parsing the log`,
+  });
+  report('its memory, with nats-server', cold.mb, 'MB', {
+    atMost: hasTargets && 500,
+    note: cold.note,
+  });
   report('ready', warm.seconds, 's', { under: hasTargets && 5, note: warm.note });
 }
 

@@ -8,7 +8,6 @@ import { benchmark, threadReaches, withBareNats, withNewDrover } from './support
 const { url, token, clients, count } = optionsOf({ url: '', token: '', clients: 32, count: 1000 });
 const WARM_UP = Math.ceil(count / 10);
 const EVENTS_EACH = 4;
-const TARGET = { atLeast: 200 };
 
 async function perSecond(times, atOnce, work) {
   return (1000 * times) / (await millisecondsOf(() => inClients(atOnce, times, work)));
@@ -18,7 +17,7 @@ async function elsewhere() {
   const call = client(url, token);
   const run = (times) => perSecond(times, clients, () => lifecycle(call));
   await run(WARM_UP);
-  report('lifecycles', await run(count), '/s', TARGET);
+  report('lifecycles', await run(count), '/s');
 }
 
 async function ceiling(bus) {
@@ -36,8 +35,11 @@ async function drover({ worker, operator, usage }, appends) {
   const after = usage();
   assert.equal(JSON.parse(await operator('/api/dashboard')).summary.running, WARM_UP + count);
 
-  const note = `ceiling ${rounded(appends / EVENTS_EACH)}: ${rounded(appends)} bare synced appends`;
-  report('lifecycles', rate, '/s', { ...TARGET, note });
+  report('lifecycles', rate, '/s');
+  report('share of the ceiling', (100 * rate * EVENTS_EACH) / appends, '%', {
+    atLeast: 50,
+    note: `ceiling ${rounded(appends / EVENTS_EACH)}: ${rounded(appends)} bare synced appends`,
+  });
   report('until the thread has caught up', lagMs, 'ms');
   const cpu = (part) => (after[part].cpuMs - before[part].cpuMs) / count;
   report('processor time for each', cpu('node') + cpu('nats'), 'ms', {

@@ -14,6 +14,7 @@ const AT_SCALE = [
   'soak',
   'history --events 100000',
   'history',
+  'command',
 ];
 
 const names = readdirSync(__dirname).flatMap((file) => /^(.*)\.ts$/.exec(file)?.[1] ?? []);

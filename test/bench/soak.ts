@@ -1,14 +1,13 @@
 import { pause } from '@drover/bus';
 import assert from 'node:assert';
-import { heading, optionsOf, percentile, report, rounded } from './support/figures';
+import { byQuarter, heading, optionsOf, report, rounded } from './support/figures';
 import { atRate, client, inClients, lifecycle } from './support/load';
 import { benchmark, threadReaches, withNewDrover } from './support/harness';
 
 // worker.sh reports every 30 s, and each time ships what its prover has logged since.
 const { workers, seconds, interval } = optionsOf({ workers: 1000, seconds: 240, interval: 30 });
 const hasTargets = workers <= 1000 || undefined;
-const IDLE_S = 5;
-const PARTS = 4;
+const AT_REST_S = { settling: 15, measured: 60 };
 
 const LOG = Array.from(
   { length: 20 },
@@ -54,7 +53,12 @@ async function watching(usage, work) {
 }
 
 async function drover({ env, workersUrl, worker, operator, usage }) {
-  const idle = await watching(usage, () => pause(IDLE_S * 1000));
+  await pause(AT_REST_S.settling * 1000);
+  const idle = await watching(usage, () => pause(AT_REST_S.measured * 1000));
+  report('share of a core, with no workers', idle.cpu, '%', {
+    atMost: 1,
+    note: `of which nats-server ${rounded(idle.natsCpu)}`,
+  });
   const uuids = await inClients(4, workers, () => lifecycle(worker));
   await threadReaches(operator, workers);
 
@@ -71,17 +75,14 @@ async function drover({ env, workersUrl, worker, operator, usage }) {
   );
 
   report('share of a core', busy.cpu, '%', {
-    under: hasTargets && 25,
-    note: `of which nats-server ${rounded(busy.natsCpu)}; with no workers ${rounded(idle.cpu)}`,
+    atMost: hasTargets && 15,
+    note: `of which nats-server ${rounded(busy.natsCpu)}`,
   });
   report('memory, at most', Math.max(...busy.mb), 'MB', {
     under: hasTargets && 400,
     note: `nats-server at the end ${rounded(busy.natsMb)}; with no workers ${rounded(idle.mb.at(-1))}`,
   });
-  const length = busy.mb.length / PARTS;
-  const quarters = Array.from({ length: PARTS }, (_, n) =>
-    percentile(busy.mb.slice(n * length, (n + 1) * length), 0.5),
-  );
+  const quarters = byQuarter(busy.mb);
   report('memory, growth in the last quarter', quarters[3] - quarters[2], 'MB', {
     note: `medians by quarter ${quarters.map(rounded).join(', ')}`,
   });

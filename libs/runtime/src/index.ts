@@ -1,5 +1,6 @@
 export * from './clock';
 export * from './health';
+export * from './heap';
 export * from './local/all-services';
 export { withBus } from './local/data-folder';
 export { installedNatsServer } from './local/nats-server';

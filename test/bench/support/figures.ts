@@ -23,17 +23,19 @@ export const heading = (text) => console.log(`\n${text}`);
 
 interface Beside {
   atLeast?: number;
+  atMost?: number;
   under?: number;
   /** The same work without Drover, or what else puts the figure in proportion. */
   note?: string;
 }
 
-export function report(what, value, unit, { atLeast, under, note = '' }: Beside = {}) {
+export function report(what, value, unit, { atLeast, atMost, under, note = '' }: Beside = {}) {
   const verdict = (sign, target, isMet) =>
-    `${sign} ${rounded(target)}: ${isMet ? 'met' : 'MISSED'}`;
-  const target = atLeast
-    ? verdict('≥', atLeast, value >= atLeast)
-    : under && verdict('<', under, value < under);
+    target && `${sign} ${rounded(target)}: ${isMet ? 'met' : 'MISSED'}`;
+  const target =
+    verdict('≥', atLeast, value >= atLeast) ??
+    verdict('≤', atMost, value <= atMost) ??
+    verdict('<', under, value < under);
   const figure = `${rounded(value).padStart(8)} ${unit.padEnd(4)}`;
   console.log(`  ${what.padEnd(40)}${figure} ${(target ?? '').padEnd(17)} ${note}`.trimEnd());
 }
@@ -42,4 +44,10 @@ export async function millisecondsOf(work) {
   const began = performance.now();
   await work();
   return performance.now() - began;
+}
+
+/** The median of each quarter of a series, which shows whether it has levelled off. */
+export function byQuarter(values) {
+  const length = values.length / 4;
+  return [0, 1, 2, 3].map((n) => percentile(values.slice(n * length, (n + 1) * length), 0.5));
 }

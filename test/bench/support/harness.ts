@@ -1,6 +1,6 @@
 import { Bus, pause } from '@drover/bus';
 import { startMarket } from '@drover/simulator';
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { freshEnv, startDrover } from '../../support/drover';
 import { startNats } from '../../support/nats';
@@ -16,13 +16,14 @@ export function benchmark(work) {
   void work();
 }
 
-/** A process's processor time and memory so far, from Linux's /proc. */
+/** A process's processor time, memory and open files, from Linux's /proc. */
 export function usageOf(pid) {
   const stat = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
   const status = readFileSync(`/proc/${pid}/status`, 'utf8');
   const megabytes = (field) => Number(new RegExp(`${field}:\\s+(\\d+)`).exec(status)[1]) / 1024;
   const cpuMs = (Number(stat[11]) + Number(stat[12])) * MS_PER_TICK;
-  return { cpuMs, mb: megabytes('VmRSS'), peakMb: megabytes('VmHWM') };
+  const files = readdirSync(`/proc/${pid}/fd`).length;
+  return { cpuMs, mb: megabytes('VmRSS'), peakMb: megabytes('VmHWM'), files };
 }
 
 /** NODE_OPTIONS reaches Drover, so that it can be profiled. */
@@ -59,7 +60,8 @@ export async function withUp(env, work) {
 export async function withNewDrover(work) {
   const market = await startMarket();
   try {
-    return await withUp(await benchEnv({ VAST_URL: market.url, VAST_API_KEY: market.key }), work);
+    const env = await benchEnv({ VAST_URL: market.url, VAST_API_KEY: market.key });
+    return await withUp(env, (up) => work({ ...up, market }));
   } finally {
     await market.close();
   }

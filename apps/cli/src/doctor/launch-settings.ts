@@ -1,29 +1,37 @@
 import { readEnvFile, type Config } from '@drover/config';
-import { usd, type Settings } from '@drover/fleet';
+import { DEFAULT_SETTINGS, onstartOf, usd, type Settings } from '@drover/fleet';
 import { FOR_WORKER_SH, workerEnvOf } from '@drover/provisioner';
 import { notConfigured, ok, warning, type CheckResult } from './result';
 
+const PROVER = 'WORKER_PROVER_CMD';
+
 export function checkWorkerEnv(config: Config, settings: Settings | null): CheckResult {
   const path = config.DROVER_WORKER_ENV_FILE;
+  // Throws what would keep the provisioner from starting.
+  workerEnvOf(config);
+  const names = path === undefined ? [] : Object.keys(readEnvFile(path));
+  const isCustom = settings?.worker_mode === 'custom';
+  if (isCustom && onstartOf(settings) === DEFAULT_SETTINGS.onstart && !names.includes(PROVER)) {
+    return warning(
+      `A custom worker will not start without ${PROVER}, and would be paid for until its deadline.`,
+      'Unless the image sets it, put it in the file that DROVER_WORKER_ENV_FILE names.',
+    );
+  }
   if (path === undefined) {
     return notConfigured(
       'Launched workers get no variables of yours.',
-      settings?.worker_mode === 'custom'
-        ? 'If the image needs some, set DROVER_WORKER_ENV_FILE.'
-        : null,
+      isCustom ? 'If the image needs some, set DROVER_WORKER_ENV_FILE.' : null,
     );
   }
-  // Throws what would keep the provisioner from starting.
-  workerEnvOf(config);
-  const names = settings?.worker_mode === 'custom' ? [] : Object.keys(readEnvFile(path));
+  if (isCustom) return ok(`${path} can be given to workers.`);
   const withheld = names.filter((name) => !FOR_WORKER_SH.includes(name));
   const fix = 'If your workers find their own work, run `drover config worker_mode=custom`.';
   if (withheld.length > 0) {
     const found = `Of ${path}, rentals do not get ${withheld.join(', ')}, which worker.sh does not read.`;
     return warning(found, `Remove them. ${fix}`);
   }
-  return names.includes('WORKER_PROVER_CMD')
-    ? warning(`${path} sets WORKER_PROVER_CMD, which must then run a cuzk daemon.`, fix)
+  return names.includes(PROVER)
+    ? warning(`${path} sets ${PROVER}, which must then run a cuzk daemon.`, fix)
     : ok(`${path} can be given to workers.`);
 }
 

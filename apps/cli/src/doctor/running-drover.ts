@@ -23,7 +23,7 @@ export async function checkDrover(
     const result = frozen
       ? failed(
           `The fleet is frozen: ${frozen}.`,
-          'Check `drover status`, then run `drover confirm`.',
+          'Run `drover alerts`, which says what ends this freeze.',
         )
       : ok(`Drover ${version} is running, and takes the ${role} token.`);
     return { result, running: { settings, has } };

@@ -12,14 +12,18 @@ export function logRedactor(config: Config): (text: string, uuid: string) => str
   const { DROVER_WORKER_ENV_FILE: path } = config;
   const variables = path !== undefined && existsSync(path) ? readEnvFile(path) : {};
   const redact = secretRedactor(config, Object.values(variables));
-  return (text, uuid) =>
-    withoutUrlSecrets(redact(text).replace(new RegExp(`${uuid}\\.[\\w-]{43}`, 'g'), '[secret]'));
+  return (text, uuid) => withoutUrlSecrets(withoutToken(redact(text), uuid));
 }
+
+/** Few texts hold one, and each worker's pattern has to be compiled. */
+const withoutToken = (text: string, uuid: string): string =>
+  text.includes(uuid) ? text.replace(new RegExp(`${uuid}\\.[\\w-]{43}`, 'g'), '[secret]') : text;
 
 /** LOGS keeps so many messages for each instance, so their size bounds its share of the stream. */
 export const CHUNK_BYTES = 16_000;
 /** Fits in a chunk even if JSON needs six bytes for each character. */
-const PIECES = /.{1,2400}/gsu;
+const PIECE_LENGTH = 2400;
+const PIECES = new RegExp(`.{1,${PIECE_LENGTH}}`, 'gsu');
 const LONGEST_SOURCE = 64;
 
 /** A push as messages for LOGS, and their size in all. */
@@ -56,6 +60,6 @@ function linesOf(text: string, src: string, ts: Instant): LogLine[] {
 }
 
 const inPieces = (line: LogLine): LogLine[] =>
-  sizeOf(line) < CHUNK_BYTES
+  line.text.length <= PIECE_LENGTH || sizeOf(line) < CHUNK_BYTES
     ? [line]
     : Array.from(line.text.matchAll(PIECES), ([text]) => ({ ...line, text }));

@@ -31,7 +31,7 @@ export const Overview = z.object({
   at: time,
   seq: z.number(),
   mode: Mode,
-  frozen: text.describe('Why nothing is rented or destroyed until an operator confirms'),
+  frozen: text.describe('Why nothing is rented or destroyed, or null'),
   budget: z.object({
     total_dph: z.number(),
     max_dph: z.number(),

@@ -176,7 +176,10 @@ export const INSTANCE_EVENTS = {
   'drover.instance.destroyed': About.extend({
     reason: z.string(),
     last_seen: time.optional().describe('Set if it went unobserved, at some time after this'),
-    total_usd: z.number().optional().describe("The rental's whole bill. Release 0.1.0 left it out"),
+    total_usd: z
+      .number()
+      .optional()
+      .describe('The estimate for the whole rental. Release 0.1.0 left it out'),
     unknown_usd: z.number().optional().describe('The most that it may have cost besides'),
   }).describe('The rental is confirmed gone, or was never made. Only this ends the bill.'),
 

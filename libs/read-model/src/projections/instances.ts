@@ -1,4 +1,13 @@
-import { evolveInstance, isInstanceEvent, shiftInstance, shiftTimes, timeOf, type Instance, type Instant, type State } from '@drover/fleet';
+import {
+  evolveInstance,
+  isInstanceEvent,
+  shiftInstance,
+  shiftTimes,
+  timeOf,
+  type Instance,
+  type Instant,
+  type State,
+} from '@drover/fleet';
 import { IsNull } from 'typeorm';
 import { InstanceRow, rowKey } from '../database/rows';
 import type { Projection } from './projection';

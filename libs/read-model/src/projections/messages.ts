@@ -1,5 +1,16 @@
 import type { LogEvent } from '@drover/bus';
-import { evolveMessages, NO_MESSAGES, shiftTimes, timeOf, type Action, type Alert, type Instant, type Instruction, type Messages, type Note } from '@drover/fleet';
+import {
+  evolveMessages,
+  NO_MESSAGES,
+  shiftTimes,
+  timeOf,
+  type Action,
+  type Alert,
+  type Instant,
+  type Instruction,
+  type Messages,
+  type Note,
+} from '@drover/fleet';
 import { ActionRow, AlertRow, InstructionRow, NoteRow, rowKey } from '../database/rows';
 import { inBody, type Projection } from './projection';
 

@@ -23,7 +23,7 @@ export const notesCommand = (): Command =>
     .addCommand(
       command('add', 'Add a note on a machine', ADD)
         .argument('<machine>', "the machine's id", wholeNumber)
-        .argument('<note...>')
+        .argument('<note...>', 'what to remember about it')
         .option('--author <name>', 'who wrote it')
         .action(withApi(add)),
     )

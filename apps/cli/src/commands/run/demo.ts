@@ -22,7 +22,7 @@ const INHERITED = [
 ];
 
 export const demoCommand = (): Command =>
-  withPorts(new Command('demo'))
+  withPorts(new Command('demo'), 'a free one')
     .description('Run Drover on a simulated marketplace and queue. Nothing is rented or kept')
     .action((flags: GatewayOptions) => Shutdown.manage((shutdown) => demo(flags, shutdown)));
 

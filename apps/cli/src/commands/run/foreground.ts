@@ -2,6 +2,7 @@ import { Bus, type ThreadEntry } from '@drover/bus';
 import { required, type Config } from '@drover/config';
 import {
   inBackground,
+  keepHeapSmall,
   startAllServices,
   type LocalDrover,
   type LogSink,
@@ -29,12 +30,11 @@ const problemsToStderr =
   };
 
 /** Runs every service in this process, and prints their problems. */
-export const startDrover = (config: Config, shutdown: Shutdown) =>
-  startAllServices(config, SERVICES, {
-    shutdown,
-    logSink: problemsToStderr(config),
-    onWarning: warn,
-  });
+export function startDrover(config: Config, shutdown: Shutdown) {
+  keepHeapSmall();
+  const logSink = problemsToStderr(config);
+  return startAllServices(config, SERVICES, { shutdown, logSink, onWarning: warn });
+}
 
 /** Prints each entry that the thread gains from now on: every transition and every decision. */
 export async function printThread(config: Config, shutdown: Shutdown): Promise<void> {

@@ -8,9 +8,9 @@ export interface GatewayOptions {
   legacyWorkers?: boolean;
 }
 
-export const withPorts = (command: Command): Command =>
+export const withPorts = (command: Command, workers = '127.0.0.1:1235'): Command =>
   command
-    .option('--listen <host:port>', "the workers' port (default: 127.0.0.1:1235)")
+    .option('--listen <host:port>', `the workers' port (default: ${workers})`)
     .option('--ui-listen <host:port>', "the operators' port (default: 127.0.0.1:1236)");
 
 export const withGatewayOptions = (command: Command): Command =>

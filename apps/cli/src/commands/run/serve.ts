@@ -1,6 +1,7 @@
 import { currentEnv, parseConfig } from '@drover/config';
 import {
   jsonToStdout,
+  keepHeapSmall,
   runService,
   serveHealth,
   SERVICE_NAMES,
@@ -22,6 +23,7 @@ export const serveCommand = (): Command =>
 
 async function serve(name: ServiceName, flags: GatewayOptions, shutdown: Shutdown): Promise<void> {
   const config = parseConfig(withFlags(currentEnv(), flags));
+  keepHeapSmall();
   const service: Service = await SERVICES[name]();
   const running = await runService(service, { config, logSink: jsonToStdout });
   shutdown.defer(() => running.stop());

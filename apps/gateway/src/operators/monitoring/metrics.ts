@@ -49,7 +49,7 @@ const FLEET_METRICS: Record<string, Metric<Overview>> = {
   demand_oldest_wait_seconds: { help: 'Of waiting proofs', read: (o) => o.demand.oldest_wait_s },
   open_alerts: { help: 'Not yet acknowledged', read: (o) => o.open_alerts },
   pending_actions: { help: 'Awaiting approval', read: (o) => o.pending_actions },
-  frozen: { help: '1 until an operator confirms', read: (o) => Number(o.frozen !== null) },
+  frozen: { help: '1 while the fleet is frozen', read: (o) => Number(o.frozen !== null) },
   mode: {
     help: "1 for the agent's mode",
     label: 'mode',
