@@ -3,7 +3,7 @@
 import { pause } from '@drover/bus';
 import { DEMO_SETTINGS, startSimulation } from '@drover/simulator';
 import assert from 'node:assert';
-import { readdirSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { byQuarter, heading, optionsOf, report, rounded } from './support/figures';
 import { benchmark, withBus, withNewDrover } from './support/harness';
@@ -16,24 +16,35 @@ const AT_WORK = ['launching', 'running', 'results', 'outbid', 'charged', 'destro
 
 const total = (values) => values.reduce((sum, value) => sum + value, 0);
 
-async function sample({ env, usage }, bus) {
+/** The spool's files have no names, so only the process shows them. */
+const spoolFiles = (pid) =>
+  execFileSync('find', [
+    `/proc/${pid}/fd`,
+    '-ignore_readdir_race',
+    '-lname',
+    '*/spool/*',
+    '-printf',
+    '.',
+  ]).length;
+
+async function sample({ pid, usage }, bus, curio) {
   const stateOf = (streams) => Promise.all(streams.map(async (one) => (await one.info()).state));
   const [ofRentals, ofServices] = await Promise.all([
     stateOf([bus.log.stream, bus.logs, bus.telemetry]),
     stateOf(STREAMS.map((name) => bus[name])),
   ]);
   const subjects = (states) => total(states.map(({ num_subjects = 0 }) => num_subjects));
-  const { node, nats } = usage();
+  const [{ node, nats }, spooled] = [usage(), spoolFiles(pid)];
   return {
     'memory in MB': node.mb,
     "nats-server's memory in MB": nats.mb,
-    'open files': node.files,
     "nats-server's open files": nats.files,
     consumers: total([...ofRentals, ...ofServices].map((state) => state.consumer_count)),
     'subjects of FLEET, LOGS and TELEMETRY': subjects(ofRentals),
     'other subjects': subjects(ofServices),
-    'files in the spool': readdirSync(join(env.DROVER_DATA_DIR, 'spool'), { recursive: true })
-      .length,
+    'open files, but for the spool': node.files - spooled,
+    'files in the spool': spooled,
+    "those beyond Curio's open calls": Math.max(0, spooled - curio.open),
   };
 }
 
@@ -53,7 +64,7 @@ async function drover(up, bus) {
   const samples = [];
   for (const end = performance.now() + minutes * 60_000; performance.now() < end;) {
     await look(up);
-    samples.push(await sample(up, bus));
+    samples.push(await sample(up, bus, curio));
   }
   await stop();
 

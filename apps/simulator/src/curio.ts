@@ -26,7 +26,8 @@ const MOST_TASKS = 2000;
 export class PretendCurio {
   readonly tasks = new Set<Task>();
   readonly counts = { posted: 0, accepted: 0, refused: 0, given_up: 0 };
-  private open = 0;
+  /** Calls that have not been answered. */
+  open = 0;
 
   constructor(private readonly maxPending: number) {}
 
