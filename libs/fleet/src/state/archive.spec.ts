@@ -2,7 +2,8 @@ import fc from 'fast-check';
 import { Archive } from './archive';
 
 const reloaded = (archive) => Archive.unpack(JSON.parse(JSON.stringify(archive.pack())));
-const keys = fc.oneof(fc.constantFrom('a', 'b', '__proto__', '\ud800'), fc.string());
+// 'Aa' and 'BB' have the same hash.
+const keys = fc.oneof(fc.constantFrom('Aa', 'BB', '__proto__', '\ud800'), fc.string());
 
 it('holds what a Map would, however often it is saved and loaded on the way', () => {
   const steps = fc.array(fc.tuple(keys, fc.integer(), fc.boolean()), { maxLength: 60 });
