@@ -4,7 +4,7 @@ import { filter, from, share, type Observable } from 'rxjs';
 import { messageOf } from './errors';
 
 /** The client does not read credentials from a URL, so they are taken out here. */
-function connectionOptions(urls: string, name: string): ConnectionOptions {
+export function connectionOptions(urls: string, name: string): ConnectionOptions {
   const parsed = urls.split(',').map((url) => new URL(withNatsScheme(url)));
   const { username = '', password = '' } = parsed.find((url) => url.username) ?? {};
   const [user, pass] = [decodeURIComponent(username), decodeURIComponent(password)];
@@ -45,7 +45,7 @@ export async function connectToNats(urls: string, name: string): Promise<NatsCon
 
 export const breaksOf = (connection: NatsConnection): Observable<unknown> =>
   from(connection.status()).pipe(
-    filter(({ type }) => type === Events.Disconnect || type === Events.Reconnect),
+    filter(({ type }) => type === Events.Disconnect),
     share({ resetOnRefCountZero: false }),
   );
 

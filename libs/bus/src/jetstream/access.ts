@@ -10,7 +10,7 @@ export interface Access {
   requester: Requester;
   manager: JetStreamManager;
   inboxPrefix: string;
-  /** Emits when the connection is lost, and when it is back. */
+  /** Emits when the connection is lost. */
   breaks: Observable<unknown>;
   /** Is told of a failure that is being retried. */
   warn: (message: string) => void;

@@ -18,7 +18,8 @@ export class RequestTransport extends ServerNats {
       const handle = this.getMessageHandler(subject) as (error: null, request: unknown) => void;
       return this.requester.serve(subject, this.queue, (request) => handle(null, request));
     });
-    return Promise.resolve(ready());
+    ready();
+    return Promise.resolve();
   }
 
   override close(): Promise<void> {
