@@ -1,6 +1,6 @@
 import { SetupError, withNatsScheme } from '@drover/config';
-import { connect, Events, type ConnectionOptions, type NatsConnection } from 'nats';
-import { filter, from, share, type Observable } from 'rxjs';
+import { connect, Events, type ConnectionOptions, type NatsConnection, type Status } from 'nats';
+import { filter, from, Subject, type Observable } from 'rxjs';
 import { messageOf } from './errors';
 
 /** The client does not read credentials from a URL, so they are taken out here. */
@@ -43,11 +43,12 @@ export async function connectToNats(urls: string, name: string): Promise<NatsCon
   return connection;
 }
 
-export const breaksOf = (connection: NatsConnection): Observable<unknown> =>
-  from(connection.status()).pipe(
-    filter(({ type }) => type === Events.Disconnect),
-    share({ resetOnRefCountZero: false }),
-  );
+/** It listens from the start, or its first subscriber would be told of breaks that are long over. */
+export function breaksOf(connection: NatsConnection): Observable<unknown> {
+  const statuses = new Subject<Status>();
+  from(connection.status()).subscribe(statuses);
+  return statuses.pipe(filter(({ type }) => type === Events.Disconnect));
+}
 
 /** Throws `SetupError` for a release of nats-server that can lose what it has acknowledged. */
 export function requireSafeServer(version: string): void {

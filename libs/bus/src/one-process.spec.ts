@@ -29,6 +29,13 @@ describeWith('nats-server')('services in one process', () => {
       request.respond(Buffer.from(String(2 * Number(String(Buffer.from(request.data)))))),
     );
 
+  it('read a stream for the first time after an outage', async () => {
+    await reserve(1);
+    await nats.restart();
+    await eventually(() => bus.log.head());
+    expect(await first.log.read()).toHaveLength(1);
+  });
+
   it('fold the log once, until the last of them has stopped', async () => {
     const [one, other] = await Promise.all([FleetReplica.open(first), FleetReplica.open(second)]);
     expect(one).toBe(other);
