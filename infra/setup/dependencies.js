@@ -5,8 +5,12 @@ const { run } = require('./run');
 
 // With the scripts in the foreground, we can see when sqlite3 starts to compile.
 const NPM_CI = ['ci', '--include=dev', '--foreground-scripts', '--no-audit', '--no-fund'];
-// SQLite is one huge file, which takes three times as long to compile at the usual -O3.
+// SQLite is one huge file, which takes far longer to compile at the usual -O3.
 const QUICK_COMPILE = { JOBS: 'max', CFLAGS: '-O1', CXXFLAGS: '-O1' };
+// A global install of this package hands these down, and `npm ci` would fail on them.
+const NOT_GLOBAL = { npm_config_global: 'false', npm_config_allow_scripts: undefined };
+// npm's own clone of a git URL is only built, packed and deleted, so it needs no SQLite.
+const ONLY_TO_BUILD = process.env._PACOTE_NO_PREPARE_ ? ['--ignore-scripts'] : [];
 
 exports.installDependencies = async function installDependencies() {
   if (isLinked() || matchesLockfile()) return;
@@ -21,9 +25,8 @@ exports.installDependencies = async function installDependencies() {
   // The binary that sqlite3 would download has no digest. The lockfile has one for its source.
   const fromSource = (await canCompile()) && { npm_config_build_from_source: 'sqlite3' };
   await step('Installing dependencies', () =>
-    run('npm', [...NPM_CI, '--loglevel=warn'], {
-      // A global install of this package would hand its flag down.
-      env: { ...QUICK_COMPILE, ...process.env, npm_config_global: 'false', ...fromSource },
+    run('npm', [...NPM_CI, ...ONLY_TO_BUILD, '--loglevel=warn'], {
+      env: { ...QUICK_COMPILE, ...process.env, ...NOT_GLOBAL, ...fromSource },
       onOutput: watchForCompiler,
     }).catch((error) => {
       if (compiling) error.message += '\nCompiling sqlite3 needs python3, make and a C++ compiler.';

@@ -110,6 +110,11 @@ describe("npm's prepare script, in a fresh checkout", () => {
   it.each([
     [{ npm_command: 'pack' }, ['npm ci', 'nest build']],
     [{ npm_command: 'install', npm_config_global: 'true' }, ['npm ci', 'nest build']],
+    [{ npm_command: 'install', npm_config_allow_scripts: 'sqlite3' }, ['npm ci', 'nest build']],
+    [
+      { npm_command: 'install', _PACOTE_NO_PREPARE_: 'git+x' },
+      ['npm ci, without scripts', 'nest build'],
+    ],
     [{ npm_command: 'install', NODE_ENV: 'production' }, []],
     [{ npm_command: 'ci' }, []],
   ])('with %j runs %j', async (env, calls) => {

@@ -18,7 +18,9 @@ export const lockfile = (version: string) =>
 export const natsServer = (version: string) => `#!/bin/sh\necho "nats-server: v${version}"\n`;
 
 const NPM = `#!/bin/sh
-echo "npm $1\${npm_config_build_from_source:+, compiling $npm_config_build_from_source}" >> calls
+[ -n "$npm_config_allow_scripts" ] && exit 1
+case "$*" in *--ignore-scripts*) how=', without scripts' ;; esac
+echo "npm $1$how\${npm_config_build_from_source:+, compiling $npm_config_build_from_source}" >> calls
 [ -f npm-says ] && cat npm-says
 [ -f npm-fails ] && exit 1
 mkdir -p node_modules/.bin node_modules/jest/bin
