@@ -71,7 +71,8 @@ export const gpuName: Kind = {
   },
 };
 
-const REGIONS = new Intl.DisplayNames('en', { type: 'region', fallback: 'none' });
+/** Made when it is needed, since loading the names would slow every command's start. */
+const regions = () => new Intl.DisplayNames('en', { type: 'region', fallback: 'none' });
 const NOT_COUNTRIES = new Set(['EU', 'EZ', 'QO', 'UN', 'XA', 'XB', 'ZZ']);
 
 export const country: Kind = {
@@ -79,7 +80,7 @@ export const country: Kind = {
   read(text) {
     // This also turns UK into GB.
     const code = /^[a-z]{2}$/i.test(text) ? new Intl.Locale(`und-${text}`).region : undefined;
-    return code && REGIONS.of(code) && !NOT_COUNTRIES.has(code) ? code : undefined;
+    return code && regions().of(code) && !NOT_COUNTRIES.has(code) ? code : undefined;
   },
 };
 
