@@ -12,6 +12,7 @@ import { repeat, Runtime, type Loop } from '@drover/runtime';
 import { Controller, Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { EventPattern } from '@nestjs/microservices';
 import { Mutex } from 'async-mutex';
+import { Subject } from 'rxjs';
 import { CheckpointStore, placeBefore, START, type Place } from '../checkpoint';
 import { threadTextOf, type ThreadText } from './entries';
 
@@ -36,6 +37,7 @@ export class ThreadWriter implements EventConsumer, OnModuleInit, OnModuleDestro
   private saved = this.progress;
   /** Where our last entry is in the thread. Another replica that has written since makes us fail. */
   private fence = 0;
+  private readonly commits = new Subject<void>();
   private saving: Loop | undefined;
 
   constructor(
@@ -77,6 +79,7 @@ export class ThreadWriter implements EventConsumer, OnModuleInit, OnModuleDestro
   /** Every entry has been stored by now. Saving the checkpoint too would double the disk's work. */
   commit({ seq, id }: Checkpoint): Promise<void> {
     if (seq !== this.progress.seq) this.progress = { ...this.progress, seq, id };
+    this.commits.next();
     return Promise.resolve();
   }
 
@@ -87,8 +90,9 @@ export class ThreadWriter implements EventConsumer, OnModuleInit, OnModuleDestro
 
   onModuleInit(): void {
     const { log } = this.runtime;
+    const everyMs = () => (this.progress === this.saved ? Infinity : SAVE_EVERY_MS);
     this.saving = repeat(
-      { what: "Saving the thread's checkpoint", log, everyMs: () => SAVE_EVERY_MS },
+      { what: "Saving the thread's checkpoint", log, everyMs, changes: this.commits },
       () => this.save(),
     );
   }

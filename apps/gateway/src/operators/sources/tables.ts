@@ -4,6 +4,7 @@ import { SECOND, serviceAlertKey } from '@drover/fleet';
 import { isDamage, ReadModel, Unreadable, UNREADABLE_ALERT } from '@drover/read-model';
 import { repeat, Runtime, type Loop } from '@drover/runtime';
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
+import { Subject } from 'rxjs';
 
 type Query<T> = (model: ReadModel, seq: number) => Promise<T>;
 
@@ -16,6 +17,7 @@ export class Tables implements OnModuleInit, OnApplicationShutdown {
   readonly unsynced: ReadModel;
   /** A read that has failed. It is tried until it works, since others may work all along. */
   private suspect: { query: Query<unknown>; since: number } | null = null;
+  private readonly failures = new Subject<void>();
   private watching: Loop | undefined;
 
   constructor(
@@ -37,6 +39,7 @@ export class Tables implements OnModuleInit, OnApplicationShutdown {
     } catch (error) {
       const failure = error instanceof SyntaxError ? Unreadable.because(error) : error;
       if (failure instanceof Unreadable) this.suspect ??= { query, since: performance.now() };
+      this.failures.next();
       throw failure;
     }
   }
@@ -45,8 +48,10 @@ export class Tables implements OnModuleInit, OnApplicationShutdown {
     // The gateway before this one may have left the alert open.
     if (this.alert) this.suspect = { query: (model) => model.overview(), since: performance.now() };
     const { log } = this.runtime;
-    this.watching = repeat({ what: 'Watching the read model', log, everyMs: () => SECOND }, () =>
-      this.retrySuspect(),
+    const everyMs = () => (this.suspect ? SECOND : Infinity);
+    this.watching = repeat(
+      { what: 'Watching the read model', log, everyMs, changes: this.failures },
+      () => this.retrySuspect(),
     );
   }
 
