@@ -6,6 +6,8 @@ import { heading, millisecondsOf, percentile, report, rounded } from './support/
 import { benchmark, withNewDrover } from './support/harness';
 
 const CALLS = 31;
+/** What release 0.1.0 takes, measured in this way. */
+const MOST_TIMES = 5.3;
 
 async function drover({ env }) {
   const status = async () => assert.equal((await runDrover(['status'], env)).code, 0);
@@ -17,7 +19,7 @@ async function drover({ env }) {
   }
   const [took, bare] = [percentile(times, 0.5), percentile(bareTimes, 0.5)];
   report('over node -e 0', took / bare, '×', {
-    atMost: 2.8,
+    atMost: MOST_TIMES,
     note: `medians ${rounded(took)} and ${rounded(bare)} ms`,
   });
 }
