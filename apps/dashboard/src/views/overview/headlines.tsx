@@ -1,6 +1,7 @@
 import type { Overview } from '@drover/api';
 import { Pencil } from 'lucide-react';
 import { useRole } from '../../api/session';
+import { allowedDph } from '../../format/budget';
 import { dph, perProof, plural, rate, usd, whole } from '../../format/figures';
 import { calendarDay, duration, minuteOfDay } from '../../format/times';
 import { IconButton } from '../../ui/button';
@@ -83,7 +84,7 @@ function Queue({ demand }: Overview) {
 
 /** The cap that the fleet meets first: in words, and as how much of it is used. */
 function bindingCap(budget: Overview['budget']) {
-  const { total_dph, max_dph, dph_left, tightest, runs_out } = budget;
+  const { total_dph, tightest, runs_out } = budget;
   const periodOf = (cap: string) => (cap === 'max_daily_usd' ? 'day' : 'month');
   if (runs_out) {
     const period = periodOf(runs_out.cap);
@@ -94,7 +95,7 @@ function bindingCap(budget: Overview['budget']) {
     const when = `${calendarDay(runs_out.at)}, ${minuteOfDay(runs_out.at)}`;
     return { words: `until the ${period}'s budget runs out, ${when}`, value, max: max ?? 0 };
   }
-  const max = Math.min(max_dph, Math.max(0, total_dph + dph_left));
+  const max = allowedDph(budget);
   const words =
     tightest === 'max_dph'
       ? `of ${dph(max)}`
