@@ -25,8 +25,7 @@ function node(...args) {
 }
 
 if (name === undefined) {
-  node(require.resolve('@nestjs/cli/bin/nest.js'), 'build');
-  node(require.resolve('../../apps/cli/build.js'));
+  node(require.resolve('../../infra/setup/setup.js'));
   console.log(`${availableParallelism()} cores of ${cpus()[0].model}, Node ${process.version}`);
   for (const each of AT_SCALE) node(__filename, ...each.split(' '));
 } else if (names.includes(name)) {
